@@ -1,0 +1,84 @@
+//! How a failure inside a kernel reaches the host.
+
+use crate::{DevicePtr, instruction};
+
+/// Why guarded code stopped.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Failure {
+    /// One of the constants below, which also say what the other two fields hold.
+    pub kind: u64,
+    #[allow(missing_docs)]
+    pub first: u64,
+    #[allow(missing_docs)]
+    pub second: u64,
+}
+
+impl Failure {
+    /// A panic: the key of its place in the source.
+    pub const PANIC: u64 = 0;
+    /// An index to read from, and the length that it passes.
+    pub const GATHER_INDEX: u64 = 1;
+    /// An index to write to, and the length that it passes.
+    pub const SCATTER_INDEX: u64 = 2;
+    /// The place of an offset that is lower than the one before, and its value.
+    pub const OFFSET_DECREASES: u64 = 3;
+    /// An offset, and the length that it passes.
+    pub const OFFSET_PAST_END: u64 = 4;
+    /// The number of items, and the length of the target that cannot hold them.
+    pub const TARGET_TOO_SHORT: u64 = 5;
+}
+
+/// Stops guarded code because of bad input.
+#[inline(always)]
+pub fn fail(kind: u64, first: usize, second: usize) -> ! {
+    // SAFETY: no pointer is involved, and outside a device it panics.
+    unsafe { instruction::fail(kind, first as u64, second as u64) }
+}
+
+/// The first failure on a stream, in memory that the host reads.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Report {
+    /// The number of the launch that failed, or 0. Written last.
+    pub launch: u64,
+    /// Valid once `launch` is set.
+    pub failure: Failure,
+}
+
+/// A launch's link to the fault record of its stream.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    /// The number of the first launch that failed, or 0, in the device's own memory.
+    pub failed: DevicePtr<u64>,
+    /// Where that launch describes its failure.
+    pub report: DevicePtr<Report>,
+    /// This launch's number, which is never 0.
+    pub launch: u64,
+    /// Whether an earlier launch may have failed.
+    pub is_in_doubt: bool,
+}
+
+impl Watch {
+    /// Whether an earlier launch failed, so that this one's input may be half-written. All threads get one answer.
+    #[inline(always)]
+    pub(crate) unsafe fn is_cancelled(&self) -> bool {
+        // SAFETY: the host keeps the word alive. Only this launch can be changing it, from 0 to its own number.
+        self.is_in_doubt && unsafe { self.failed.read(0) }.wrapping_sub(1) < self.launch - 1
+    }
+
+    /// Keeps `failure` if it is the first.
+    #[inline(always)]
+    pub(crate) unsafe fn record(&self, failure: Failure) {
+        // SAFETY: the host keeps both alive, and only the thread that wins the word writes the report.
+        unsafe {
+            if instruction::compare_swap64(self.failed.as_ptr(), 0, self.launch) == 0 {
+                let report = self.report.as_ptr();
+                (&raw mut (*report).failure).write(failure);
+                instruction::fence_system();
+                (&raw mut (*report).launch).write_volatile(self.launch);
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The GPU's instructions, and the markers that the compile step reads.
+//!
+//! Each is a non-generic function that is never inlined, so the host's optimiser knows nothing of it. The body here
+//! serves the emulator and the CPU device. For the GPU, `warpline-link` puts its own body behind the symbol.
+//!
+//! Items cross this layer by pointer, because their padding may not be read as an integer.
+
+use crate::fault::Failure;
+use crate::machine::{self, host_atomic};
+
+macro_rules! instructions {
+    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// Only a device may call it, with pointers that are valid and aligned for the access.
+        #[inline(never)]
+        #[unsafe(export_name = concat!("warpline_", stringify!($name)))]
+        #[allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
+        pub unsafe extern "C-unwind" fn $name($($argument: $type),*) $(-> $result)? $body
+    )*};
+}
+
+/// Where [`shuffle`] finds a lane's source. A source outside the warp is the lane itself.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug)]
+pub enum Shuffle {
+    /// The lane `operand % 32`.
+    From = 0,
+    /// `operand` lanes lower.
+    Up = 1,
+    /// `operand` lanes higher.
+    Down = 2,
+    /// The lane's own number xor `operand`.
+    Xor = 3,
+}
+
+/// What [`atomic32`] and [`atomic64`] do to a word.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Update {
+    Add = 0,
+    AddFloat = 1,
+    MinSigned = 2,
+    MaxSigned = 3,
+    MinUnsigned = 4,
+    MaxUnsigned = 5,
+    And = 6,
+    Or = 7,
+    Xor = 8,
+    Swap = 9,
+}
+
+/// The code that [`guard`] runs.
+pub type Guarded = unsafe extern "C-unwind" fn(*mut u8);
+
+instructions! {
+    /// Marks its caller as a kernel whose one argument points to `size` bytes of parameters.
+    fn declare_kernel(key_low: u64, key_high: u64, size: usize, align: usize, threads: usize, resident_blocks: usize, name: *const u8, name_len: usize) {
+        core::hint::black_box((key_low, key_high, size, align, threads, resident_blocks, name, name_len));
+    }
+
+    /// Runs `body(data)`. If it panics or calls [`fail`], fills in `failure` and returns false.
+    fn guard(body: Guarded, data: *mut u8, failure: *mut Failure) -> bool {
+        (machine::get().catch)(&mut || body(data)).map_err(|caught| failure.write(caught)).is_ok()
+    }
+
+    /// Leaves the enclosing [`guard`] with this failure.
+    fn fail(kind: u64, first: u64, second: u64) -> ! {
+        (machine::get().fail)(Failure { kind, first, second })
+    }
+
+    /// Whether any [`guard`] of this kernel can return false: a constant on the GPU.
+    fn can_fail() -> bool {
+        core::hint::black_box(true)
+    }
+
+    /// The compute capability that the kernel is compiled for, 75 or 90: a constant on the GPU.
+    fn architecture() -> u32 {
+        core::hint::black_box(75)
+    }
+
+    /// `%tid.x`.
+    fn thread_index() -> u32 {
+        (machine::get().place)().thread
+    }
+
+    /// `%ctaid.x`.
+    fn block_index() -> u32 {
+        (machine::get().place)().block
+    }
+
+    /// `%nctaid.x`.
+    fn block_count() -> u32 {
+        (machine::get().place)().blocks
+    }
+
+    /// The block's dynamic shared memory, aligned to 128 bytes.
+    fn shared_base() -> *mut u8 {
+        (machine::get().place)().shared
+    }
+
+    /// Nothing on the GPU. The emulator reports an access that leaves its array of `len` items, or shared memory.
+    fn check_shared(end: *const u8, index: usize, len: usize) {
+        (machine::get().check_shared)(end, index, len)
+    }
+
+    /// `barrier.sync 0`.
+    fn barrier() {
+        (machine::get().barrier)(false);
+    }
+
+    /// `barrier.red.or.pred`.
+    fn barrier_any(vote: bool) -> bool {
+        (machine::get().barrier)(vote)
+    }
+
+    /// `bar.warp.sync` of the whole warp.
+    fn warp_barrier() {
+        (machine::get().ballot)(false);
+    }
+
+    /// `vote.sync.ballot` of the whole warp.
+    fn ballot(vote: bool) -> u32 {
+        (machine::get().ballot)(vote)
+    }
+
+    /// `shfl.sync` of the whole warp, on each of `count` words in place.
+    fn shuffle(words: *mut u32, count: usize, mode: Shuffle, operand: u32) {
+        (machine::get().shuffle)(words, count, mode, operand)
+    }
+
+    /// Copies `bytes` by loads and stores of `width` bytes (1, 2, 4, 8 or 16), to which both sides are aligned.
+    fn copy(to: *mut u8, from: *const u8, bytes: usize, width: usize) {
+        assert!((to.addr() | from.addr() | bytes) & (width - 1) == 0, "a wide access is not aligned");
+        to.copy_from_nonoverlapping(from, bytes)
+    }
+
+    /// `prefetch.global.L2`. Any address is allowed.
+    fn prefetch(address: *const u8) {
+        core::hint::black_box(address);
+    }
+
+    /// `ld.relaxed.gpu` of 1, 2, 4 or 8 bytes, into the thread's own `to`.
+    fn load_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
+        (machine::get().pause)();
+        host_atomic::load(to, from, bytes)
+    }
+
+    /// `st.relaxed.gpu` of 1, 2, 4 or 8 bytes, out of the thread's own `from`.
+    fn store_relaxed(to: *mut u8, from: *mut u8, bytes: usize) {
+        (machine::get().pause)();
+        host_atomic::store(to, from, bytes)
+    }
+
+    /// A relaxed `atom.gpu` on global or shared memory. Returns the old word.
+    fn atomic32(word: *mut u32, update: Update, operand: u32) -> u32 {
+        (machine::get().pause)();
+        host_atomic::update32(word, update, operand)
+    }
+
+    /// [`atomic32`] on 64 bits.
+    fn atomic64(word: *mut u64, update: Update, operand: u64) -> u64 {
+        (machine::get().pause)();
+        host_atomic::update64(word, update, operand)
+    }
+
+    /// A relaxed `atom.gpu.cas`. Returns the old word.
+    fn compare_swap32(word: *mut u32, expected: u32, new: u32) -> u32 {
+        (machine::get().pause)();
+        host_atomic::compare_swap32(word, expected, new)
+    }
+
+    /// [`compare_swap32`] on 64 bits.
+    fn compare_swap64(word: *mut u64, expected: u64, new: u64) -> u64 {
+        (machine::get().pause)();
+        host_atomic::compare_swap64(word, expected, new)
+    }
+
+    /// `fence.acq_rel.gpu`.
+    fn fence() {
+        core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst)
+    }
+
+    /// `fence.acq_rel.sys`, which also orders writes to the host's memory.
+    fn fence_system() {
+        core::sync::atomic::fence(core::hint::black_box(core::sync::atomic::Ordering::SeqCst))
+    }
+
+    /// `nanosleep`, for a thread that waits for another block. The emulator tells a deadlock by it.
+    fn sleep(nanoseconds: u32) {
+        core::hint::black_box(nanoseconds);
+        (machine::get().sleep)()
+    }
+}
+
+/// Marks `address` as pointing to the device's global memory.
+///
+/// This one is an assembly comment, not a call, so that it costs the CPU device nothing.
+#[inline(always)]
+#[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
+pub fn global<T>(mut address: *mut T) -> *mut T {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the assembly is a comment.
+    unsafe {
+        core::arch::asm!("/* warpline_global {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+    }
+    address
+}

@@ -1,0 +1,4 @@
+//! Bitcode to PTX.
+
+/// The whole of a `build.rs`.
+pub fn build() {}
