@@ -193,6 +193,21 @@ instructions! {
         core::hint::black_box(nanoseconds);
         (machine::get().sleep)()
     }
+
+    /// `fma.rn.f32`, which `core` lacks.
+    fn multiply_add(a: f32, b: f32, c: f32) -> f32 {
+        libm::fmaf(a, b, c)
+    }
+
+    /// `ex2.approx.ftz.f32`.
+    fn rough_exp2(x: f32) -> f32 {
+        libm::exp2f(x)
+    }
+
+    /// `rcp.approx.ftz.f32`.
+    fn rough_reciprocal(x: f32) -> f32 {
+        1.0 / x
+    }
 }
 
 /// Marks `address` as pointing to the device's global memory.

@@ -1,0 +1,310 @@
+; The GPU's body of each function in `device/src/instruction.rs`, under the same symbol.
+;
+; To add an instruction, define it here with the signature that rustc gives it: `bool` is i1, `usize` is i64 and a
+; `repr(u32)` enum is i32. Every body is inlined, so a `switch` on a constant argument folds and a loop over a thread's
+; own array unrolls. Assembly that threads must run together needs `convergent`, as in #0.
+;
+; `declare_kernel`, `guard`, `fail`, `can_fail` and `architecture` have no body: the step rewrites their calls.
+
+declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, ptr, i64) nounwind
+declare i1 @warpline_guard(ptr, ptr, ptr) nounwind
+declare void @warpline_fail(i64, i64, i64) noreturn nounwind
+declare i1 @warpline_can_fail() nounwind willreturn speculatable memory(none)
+declare i32 @warpline_architecture() nounwind willreturn speculatable memory(none)
+
+attributes #0 = { convergent nounwind }
+
+; ---- Where a thread is
+
+@warpline_shared = external addrspace(3) global [0 x i8], align 128
+
+define i32 @warpline_thread_index() {
+  %index = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  ret i32 %index
+}
+
+define i32 @warpline_block_index() {
+  %index = call range(i32 0, 2147483647) i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  ret i32 %index
+}
+
+define i32 @warpline_block_count() {
+  %count = call range(i32 1, -2147483648) i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  ret i32 %count
+}
+
+define ptr @warpline_shared_base() {
+  ret ptr addrspacecast (ptr addrspace(3) @warpline_shared to ptr)
+}
+
+define void @warpline_check_shared(ptr %end, i64 %index, i64 %len) {
+  ret void
+}
+
+; ---- Collectives. The host's optimiser may have copied them into branches, so none is of the `.aligned` kind.
+
+define void @warpline_barrier() {
+  call void asm sideeffect "barrier.sync 0;", "~{memory}"() #0
+  ret void
+}
+
+define i1 @warpline_barrier_any(i1 %vote) {
+  %any = call i1 asm sideeffect "barrier.red.or.pred $0, 0, $1;", "=b,b,~{memory}"(i1 %vote) #0
+  ret i1 %any
+}
+
+define void @warpline_warp_barrier() {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  ret void
+}
+
+define i32 @warpline_ballot(i1 %vote) {
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %vote)
+  ret i32 %votes
+}
+
+define internal i32 @shuffle_word(i32 %maybe_padding, i32 %mode, i32 %operand) {
+  %word = freeze i32 %maybe_padding
+  switch i32 %mode, label %from [ i32 1, label %up  i32 2, label %down  i32 3, label %xor ]
+from:
+  %of_lane = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %word, i32 %operand, i32 31)
+  ret i32 %of_lane
+up:
+  %of_lower = call i32 @llvm.nvvm.shfl.sync.up.i32(i32 -1, i32 %word, i32 %operand, i32 0)
+  ret i32 %of_lower
+down:
+  %of_higher = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, i32 %word, i32 %operand, i32 31)
+  ret i32 %of_higher
+xor:
+  %of_partner = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %word, i32 %operand, i32 31)
+  ret i32 %of_partner
+}
+
+define void @warpline_shuffle(ptr %words, i64 %count, i32 %mode, i32 %operand) {
+start:
+  %is_empty = icmp eq i64 %count, 0
+  br i1 %is_empty, label %end, label %step
+step:
+  %index = phi i64 [ 0, %start ], [ %next, %step ]
+  %place = getelementptr inbounds i32, ptr %words, i64 %index
+  %own = load i32, ptr %place, align 4
+  %other = call i32 @shuffle_word(i32 %own, i32 %mode, i32 %operand)
+  store i32 %other, ptr %place, align 4
+  %next = add nuw i64 %index, 1
+  %is_last = icmp eq i64 %next, %count
+  br i1 %is_last, label %end, label %step
+end:
+  ret void
+}
+
+; ---- Memory
+
+define internal void @copy_one(ptr %to, ptr %from, i64 %width) {
+  switch i64 %width, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight  i64 16, label %sixteen ]
+one:
+  %byte = load i8, ptr %from, align 1
+  store i8 %byte, ptr %to, align 1
+  ret void
+two:
+  %half = load i16, ptr %from, align 2
+  store i16 %half, ptr %to, align 2
+  ret void
+four:
+  %word = load i32, ptr %from, align 4
+  store i32 %word, ptr %to, align 4
+  ret void
+eight:
+  %pair = load i64, ptr %from, align 8
+  store i64 %pair, ptr %to, align 8
+  ret void
+sixteen:
+  %quad = load <4 x i32>, ptr %from, align 16
+  store <4 x i32> %quad, ptr %to, align 16
+  ret void
+}
+
+define void @warpline_copy(ptr %to, ptr %from, i64 %bytes, i64 %width) {
+start:
+  %is_empty = icmp eq i64 %bytes, 0
+  br i1 %is_empty, label %end, label %step
+step:
+  %offset = phi i64 [ 0, %start ], [ %next, %step ]
+  %target = getelementptr inbounds i8, ptr %to, i64 %offset
+  %source = getelementptr inbounds i8, ptr %from, i64 %offset
+  call void @copy_one(ptr %target, ptr %source, i64 %width)
+  %next = add nuw i64 %offset, %width
+  %is_last = icmp uge i64 %next, %bytes
+  br i1 %is_last, label %end, label %step
+end:
+  ret void
+}
+
+define void @warpline_prefetch(ptr %address) {
+  %number = ptrtoint ptr %address to i64
+  call void asm sideeffect "prefetch.global.L2 [$0];", "l"(i64 %number) nounwind memory(inaccessiblemem: readwrite)
+  ret void
+}
+
+define void @warpline_load_relaxed(ptr %to, ptr %from, i64 %bytes) {
+  switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
+one:
+  %byte = load atomic i8, ptr %from syncscope("device") monotonic, align 1
+  store i8 %byte, ptr %to, align 1
+  ret void
+two:
+  %half = load atomic i16, ptr %from syncscope("device") monotonic, align 2
+  store i16 %half, ptr %to, align 1
+  ret void
+four:
+  %word = load atomic i32, ptr %from syncscope("device") monotonic, align 4
+  store i32 %word, ptr %to, align 1
+  ret void
+eight:
+  %pair = load atomic i64, ptr %from syncscope("device") monotonic, align 8
+  store i64 %pair, ptr %to, align 1
+  ret void
+}
+
+define void @warpline_store_relaxed(ptr %to, ptr %from, i64 %bytes) {
+  switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
+one:
+  %byte = load i8, ptr %from, align 1
+  store atomic i8 %byte, ptr %to syncscope("device") monotonic, align 1
+  ret void
+two:
+  %half = load i16, ptr %from, align 1
+  store atomic i16 %half, ptr %to syncscope("device") monotonic, align 2
+  ret void
+four:
+  %word = load i32, ptr %from, align 1
+  store atomic i32 %word, ptr %to syncscope("device") monotonic, align 4
+  ret void
+eight:
+  %pair = load i64, ptr %from, align 1
+  store atomic i64 %pair, ptr %to syncscope("device") monotonic, align 8
+  ret void
+}
+
+define i32 @warpline_atomic32(ptr %word, i32 %update, i32 %operand) {
+  switch i32 %update, label %add [
+    i32 1, label %add_float  i32 2, label %min_signed  i32 3, label %max_signed
+    i32 4, label %min_unsigned  i32 5, label %max_unsigned  i32 6, label %and
+    i32 7, label %or  i32 8, label %xor  i32 9, label %swap
+  ]
+add:
+  %before_add = atomicrmw add ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_add
+add_float:
+  %float = bitcast i32 %operand to float
+  %old_float = atomicrmw fadd ptr %word, float %float syncscope("device") monotonic
+  %before_add_float = bitcast float %old_float to i32
+  ret i32 %before_add_float
+min_signed:
+  %before_min_signed = atomicrmw min ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_min_signed
+max_signed:
+  %before_max_signed = atomicrmw max ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_max_signed
+min_unsigned:
+  %before_min_unsigned = atomicrmw umin ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_min_unsigned
+max_unsigned:
+  %before_max_unsigned = atomicrmw umax ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_max_unsigned
+and:
+  %before_and = atomicrmw and ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_and
+or:
+  %before_or = atomicrmw or ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_or
+xor:
+  %before_xor = atomicrmw xor ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_xor
+swap:
+  %before_swap = atomicrmw xchg ptr %word, i32 %operand syncscope("device") monotonic
+  ret i32 %before_swap
+}
+
+define i64 @warpline_atomic64(ptr %word, i32 %update, i64 %operand) {
+  switch i32 %update, label %add [
+    i32 1, label %add_float  i32 2, label %min_signed  i32 3, label %max_signed
+    i32 4, label %min_unsigned  i32 5, label %max_unsigned  i32 6, label %and
+    i32 7, label %or  i32 8, label %xor  i32 9, label %swap
+  ]
+add:
+  %before_add = atomicrmw add ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_add
+add_float:
+  %float = bitcast i64 %operand to double
+  %old_float = atomicrmw fadd ptr %word, double %float syncscope("device") monotonic
+  %before_add_float = bitcast double %old_float to i64
+  ret i64 %before_add_float
+min_signed:
+  %before_min_signed = atomicrmw min ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_min_signed
+max_signed:
+  %before_max_signed = atomicrmw max ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_max_signed
+min_unsigned:
+  %before_min_unsigned = atomicrmw umin ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_min_unsigned
+max_unsigned:
+  %before_max_unsigned = atomicrmw umax ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_max_unsigned
+and:
+  %before_and = atomicrmw and ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_and
+or:
+  %before_or = atomicrmw or ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_or
+xor:
+  %before_xor = atomicrmw xor ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_xor
+swap:
+  %before_swap = atomicrmw xchg ptr %word, i64 %operand syncscope("device") monotonic
+  ret i64 %before_swap
+}
+
+define i32 @warpline_compare_swap32(ptr %word, i32 %expected, i32 %new) {
+  %outcome = cmpxchg ptr %word, i32 %expected, i32 %new syncscope("device") monotonic monotonic
+  %old = extractvalue { i32, i1 } %outcome, 0
+  ret i32 %old
+}
+
+define i64 @warpline_compare_swap64(ptr %word, i64 %expected, i64 %new) {
+  %outcome = cmpxchg ptr %word, i64 %expected, i64 %new syncscope("device") monotonic monotonic
+  %old = extractvalue { i64, i1 } %outcome, 0
+  ret i64 %old
+}
+
+define void @warpline_fence() {
+  call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"() nounwind
+  ret void
+}
+
+define void @warpline_fence_system() {
+  call void asm sideeffect "fence.acq_rel.sys;", "~{memory}"() nounwind
+  ret void
+}
+
+define void @warpline_sleep(i32 %nanoseconds) {
+  call void asm sideeffect "nanosleep.u32 $0;", "r,~{memory}"(i32 %nanoseconds) nounwind
+  ret void
+}
+
+; ---- Arithmetic
+
+define float @warpline_multiply_add(float %a, float %b, float %c) {
+  %result = call float @llvm.fma.f32(float %a, float %b, float %c)
+  ret float %result
+}
+
+define float @warpline_rough_exp2(float %x) {
+  %result = call float asm "ex2.approx.ftz.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
+  ret float %result
+}
+
+define float @warpline_rough_reciprocal(float %x) {
+  %result = call float asm "rcp.approx.ftz.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
+  ret float %result
+}

@@ -1,0 +1,84 @@
+//! Why the step can fail.
+
+use std::path::Path;
+use std::{fmt, io};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The platform or toolchain cannot run the step.
+    Unsupported(String),
+    /// A file or process, and what went wrong with it.
+    Io(String, String),
+    /// This file holds code that kernels need, but no usable bitcode.
+    NoBitcode(String),
+    /// A kernel holds code that cannot run on a GPU.
+    Refused(Refusal),
+    /// LLVM failed, or the device crate broke its contract with this one.
+    Llvm(String),
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    /// What the code does, to follow "because it".
+    pub reason: String,
+    pub remedy: &'static str,
+    /// The kernel's type.
+    pub kernel: String,
+    /// The caller's closures in that type.
+    pub closures: Vec<String>,
+    /// The functions that lead to the code, outermost first.
+    pub chain: Vec<String>,
+}
+
+impl Error {
+    /// For `map_err`.
+    pub fn at<E: fmt::Display>(path: impl AsRef<Path>) -> impl FnOnce(E) -> Self {
+        move |error| Self::Io(path.as_ref().display().to_string(), error.to_string())
+    }
+
+    pub fn exit(self) -> ! {
+        use io::Write;
+        let _ = writeln!(io::stderr(), "\nerror: warpline: {self}");
+        // Other threads may be inside LLVM, whose exit handlers would pull its tables from under them.
+        unsafe extern "C" {
+            safe fn _exit(status: i32) -> !;
+        }
+        _exit(1)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unsupported(reason) => write!(out, "{reason}"),
+            Self::Io(subject, error) => write!(out, "{subject}: {error}"),
+            Self::NoBitcode(file) => write!(
+                out,
+                "`{file}` was built without the bitcode that kernels are made from\n  help: build with cargo, and \
+                 add `rustflags = [\"--emit=llvm-bc\"]` under `[build]` in `.cargo/config.toml`, or add that flag to \
+                 RUSTFLAGS if it is set; leave `lto` off"
+            ),
+            Self::Refused(refusal) => refusal.fmt(out),
+            Self::Llvm(message) => {
+                write!(out, "the GPU compiler failed: {}\n  note: this is a fault in Warpline", message.trim())
+            }
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { reason, remedy, kernel, closures, chain } = self;
+        match closures.as_slice() {
+            [] => write!(out, "a kernel")?,
+            closures => write!(out, "a closure in `{}`", closures.join("` or `"))?,
+        }
+        writeln!(out, " cannot run on a GPU, because it {reason}")?;
+        for (depth, function) in chain.iter().enumerate() {
+            writeln!(out, "  {} {function}", if depth == 0 { "call chain:" } else { "         ->" })?;
+        }
+        write!(out, "  kernel: {kernel}\n  help: {remedy}")
+    }
+}

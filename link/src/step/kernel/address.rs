@@ -1,0 +1,25 @@
+//! Tells LLVM which pointers are to global memory.
+
+use crate::step::llvm::{Builder, Module, Opcode, Value};
+use crate::step::names;
+
+const GLOBAL_SPACE: u32 = 1;
+
+/// Replaces each marker by a cast to the global address space and back, which `infer-address-spaces` must see next.
+pub fn lower_markers(module: &Module) {
+    for call in module.calls_of(names::GLOBAL) {
+        call.replace(as_global(module, &Builder::before(call), call.operand(0)));
+    }
+}
+
+/// Casts the base and not the sum, so that accesses near each other share one address register.
+fn as_global(module: &Module, builder: &Builder, pointer: Value) -> Value {
+    if pointer.is_instruction() && pointer.is(Opcode::OFFSET) {
+        let base = as_global(module, builder, pointer.operand(0));
+        let sum = builder.copy_of(pointer);
+        sum.set_operand(0, base);
+        return sum;
+    }
+    let global = builder.cast(Opcode::ADDRESS_SPACE_CAST, pointer, module.context.pointer(GLOBAL_SPACE));
+    builder.cast(Opcode::ADDRESS_SPACE_CAST, global, pointer.ty())
+}

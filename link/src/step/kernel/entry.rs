@@ -1,0 +1,74 @@
+//! What a kernel declares of itself, and the entry point that is built from it.
+
+use crate::step::error::{Error, Result};
+use crate::step::llvm::{Builder, Linkage, Module, Place, Value};
+use crate::step::names;
+
+/// The name of the kernel's Rust function in its own module.
+pub const BODY: &str = "warpline.body";
+
+pub struct Declaration {
+    pub key: [u64; 2],
+    pub type_name: String,
+    /// Of the parameters, in bytes.
+    pub size: u64,
+    align: u64,
+    threads: u64,
+    resident_blocks: u64,
+}
+
+impl Declaration {
+    /// Reads and removes the call of `declare_kernel`.
+    pub fn take(module: &Module) -> Result<Self> {
+        let calls = module.calls_of(names::DECLARE_KERNEL);
+        let declaration = calls.first().and_then(|call| Self::read(&call.arguments()));
+        calls.into_iter().for_each(Value::erase);
+        declaration.ok_or_else(|| Error::Llvm("a kernel's declaration is not constant".into()))
+    }
+
+    fn read(arguments: &[Value]) -> Option<Self> {
+        let number = |index: usize| arguments.get(index)?.as_integer();
+        let name = arguments.get(6)?.initializer()?.as_bytes()?;
+        Some(Self {
+            key: [number(0)?, number(1)?],
+            size: number(2)?,
+            align: number(3)?,
+            threads: number(4)?,
+            resident_blocks: number(5)?,
+            type_name: String::from_utf8_lossy(name.get(..number(7)? as usize)?).into(),
+        })
+    }
+
+    pub fn entry(&self) -> String {
+        names::entry(&self.type_name, self.key)
+    }
+
+    /// Adds the entry point, which hands the body its parameters where they lie.
+    pub fn wrap(&self, module: &Module) {
+        let (context, body) = (module.context, module.symbol(BODY).expect("the body is external"));
+        let entry = module.add_function(&self.entry(), context.void().function(&[context.pointer(0)]));
+        entry.make_kernel();
+        entry.add_attributes(&["convergent", "nounwind"]);
+        entry.add_text_attribute(Place::Function, "nvvm.maxntid", &self.threads.to_string());
+        if self.resident_blocks != 0 {
+            entry.add_text_attribute(Place::Function, "nvvm.minctasm", &self.resident_blocks.to_string());
+        }
+        entry.add_type_attribute(Place::FirstParameter, "byval", context.integer(8).array(self.size));
+        entry.add_attribute(Place::FirstParameter, "align", self.align);
+        entry.add_attribute(Place::FirstParameter, "readonly", 0);
+        entry.add_attribute(Place::FirstParameter, "noalias", 0);
+        entry.add_text_attribute(Place::FirstParameter, "nvvm.grid_constant", "");
+
+        let builder = Builder::at_end(entry.add_block());
+        builder.call(body, &[entry.parameter(0)]);
+        builder.return_void();
+        body.set_linkage(Linkage::Internal);
+    }
+
+    pub fn bound_thread_index(&self, module: &Module) {
+        let range = module.context.tuple(&[0, self.threads].map(|end| module.context.integer(32).constant(end)));
+        for call in module.calls_of("llvm.nvvm.read.ptx.sreg.tid.x") {
+            call.set_metadata("range", Some(range));
+        }
+    }
+}

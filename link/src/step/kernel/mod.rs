@@ -1,0 +1,168 @@
+//! One kernel's way from the program to PTX.
+
+mod address;
+mod entry;
+mod guard;
+mod refuse;
+mod unroll;
+
+use super::cache::Cache;
+use super::error::{Error, Result};
+use super::llvm::{Context, Linkage, Machine, Module, Output, Value};
+use super::names;
+use super::program::Program;
+use entry::Declaration;
+use std::cell::RefCell;
+
+pub const BASE_ARCHITECTURE: u32 = 75;
+const HOPPER: u32 = 90;
+/// What the drivers of CUDA 12.0 read.
+pub const PTX_VERSION: u32 = 80;
+/// Parameters of more than 4 KB came one version later.
+const LARGE_PARAMETERS: (u64, u32) = (4096, 81);
+
+/// LLVM's options. [`unroll`] asks for the loops that must go; others go only if they are small.
+pub const OPTIONS: &[&str] = &[
+    "-unroll-threshold=600",
+    "-pragma-unroll-threshold=100000",
+    "-unroll-full-max-count=256",
+    "-unroll-max-count=1",
+    "-unroll-max-upperbound=64",
+    "-unroll-allow-peeling=false",
+    "-sroa-max-alloca-slices=16384",
+];
+
+/// A math function of up to this many instructions is inlined.
+const SMALL_FUNCTION: usize = 100;
+
+/// Branches stay branches for now: as a `select`, the step of an unoptimised `for` would hide the loop's count.
+const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
+                      simplifycfg<no-speculate-blocks>))),globaldce";
+/// Joins each way out of a guard to the code that tests for it. LLVM would skip that for a GPU.
+const INLINE_GUARDS: &str = "always-inline,globaldce,function(sroa,early-cse,jump-threading)";
+const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,simplifycfg)";
+const DROP_CHECKS: &str = "function(sccp,correlated-propagation,constraint-elimination,simplifycfg)";
+const FINISH: &str = "always-inline,globaldce,function(infer-address-spaces,reassociate,loop-mssa(licm),gvn,bdce,\
+                      instcombine,dse,sroa,adce,simplifycfg,instcombine),globaldce";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Kernel {
+    pub key: [u64; 2],
+    pub entry: String,
+    pub images: Vec<Image>,
+}
+
+/// A kernel's code for GPUs of one compute capability and up.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Image {
+    pub architecture: u32,
+    pub can_fail: bool,
+    pub ptx: String,
+}
+
+thread_local! {
+    /// The type of the kernel that this thread is compiling.
+    static CURRENT: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// An error that LLVM could not return, in terms of the kernel that it was working on.
+pub fn explain_fatal(message: String) -> Error {
+    match CURRENT.take() {
+        kernel if kernel.is_empty() => Error::Llvm(message),
+        kernel => refuse::Fault::uncompilable(&message).explain(&kernel, None),
+    }
+}
+
+pub fn compile(program: &Program, root: &str, cache: &Cache) -> Result<Kernel> {
+    let (context, machine) = (Context::new(), Machine::gpu(BASE_ARCHITECTURE, PTX_VERSION)?);
+    let module = extract(program, root, &context, &machine)?;
+    let slot = cache.slot(&module.bitcode());
+    if let Some(kernel) = slot.read() {
+        return Ok(kernel);
+    }
+
+    guard::outline(&module)?;
+    machine.run(&module, INLINE)?;
+    guard::lower(&module);
+    let declaration = Declaration::take(&module)?;
+    CURRENT.set(declaration.type_name.clone());
+    declaration.wrap(&module);
+    module.run(INLINE_GUARDS)?;
+    machine.run(&module, TIDY)?;
+    declaration.bound_thread_index(&module);
+
+    let reads_architecture = !module.calls_of(names::ARCHITECTURE).is_empty();
+    let for_hopper = reads_architecture.then(|| (HOPPER, module.clone()));
+    let explain = |fault: refuse::Fault| {
+        fault.explain(&declaration.type_name, extract(program, root, &context, &machine).ok().as_ref())
+    };
+    let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
+    let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
+    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), images: images.collect::<Result<_>>()? };
+    CURRENT.take();
+    slot.write(&kernel);
+    Ok(kernel)
+}
+
+/// What `root` reaches. It depends on nothing else in the program, so that the cache knows it after an edit elsewhere.
+fn extract<'a>(program: &'a Program, root: &str, context: &'a Context, machine: &Machine) -> Result<Module<'a>> {
+    let (module, source) = (Module::new(context, machine), Module::open(context, &program.bitcode)?);
+    for (name, new_name) in [(root, entry::BODY), (names::DESCRIBE, names::DESCRIBE)] {
+        let function = source.symbol(name).ok_or_else(|| Error::Llvm(format!("`{name}` is lost")))?;
+        function.set_linkage(Linkage::External);
+        function.rename(new_name);
+    }
+    module.link(source)?;
+    let constants =
+        module.variables().into_iter().filter(|variable| !variable.is_declaration() && !variable.is_mutable());
+    constants.enumerate().for_each(|(index, constant)| constant.rename(&format!("constant_{index}")));
+    Ok(module)
+}
+
+fn finish(
+    module: &Module,
+    declaration: &Declaration,
+    architecture: u32,
+    explain: impl Fn(refuse::Fault) -> Error,
+) -> Result<Image> {
+    let version = if declaration.size > LARGE_PARAMETERS.0 { LARGE_PARAMETERS.1 } else { PTX_VERSION };
+    let machine = Machine::gpu(architecture, version)?;
+    answer(module, names::ARCHITECTURE, architecture.into());
+    if !guard::can_fail(module) {
+        answer(module, names::CAN_FAIL, 0);
+    }
+    unroll::registers(module, &machine, TIDY)?;
+    machine.run(module, DROP_CHECKS)?;
+    let can_fail = guard::can_fail(module);
+    answer(module, names::CAN_FAIL, can_fail.into());
+    module.calls_of(names::FAILED).into_iter().for_each(Value::erase);
+
+    address::lower_markers(module);
+    for function in module.definitions().into_iter().filter(|function| function.has_attribute("noinline")) {
+        if function.instructions().len() <= SMALL_FUNCTION {
+            function.remove_attributes(&["noinline"]);
+            function.add_attributes(&["alwaysinline"]);
+        }
+    }
+    machine.run(module, FINISH)?;
+    refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
+    if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
+        eprintln!("{}", module.text());
+    }
+    module.verify()?;
+    let ptx = machine.emit(module, Output::Assembly);
+    let ptx = ptx.map_err(|error| match error {
+        Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
+        other => other,
+    })?;
+    Ok(Image {
+        architecture,
+        can_fail,
+        ptx: format!("// {}\n{}", declaration.type_name, String::from_utf8_lossy(&ptx)),
+    })
+}
+
+/// Replaces each call of the function `name` by a constant.
+fn answer(module: &Module, name: &str, number: u64) {
+    module.calls_of(name).into_iter().for_each(|call| call.replace(call.ty().constant(number)));
+}

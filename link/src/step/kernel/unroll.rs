@@ -1,0 +1,89 @@
+//! Unrolls the loops that index a thread's own arrays, so that the arrays can live in registers.
+
+use crate::step::error::Result;
+use crate::step::llvm::{Block, Machine, Module, Opcode, Value};
+use std::collections::{HashMap, HashSet};
+
+/// Unrolling one loop can make the count of another constant.
+const ROUNDS: usize = 4;
+
+const PREPARE: &str = "function(loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),\
+                       simplifycfg,instcombine,loop-simplify)";
+const UNROLL: &str = "function(loop(indvars,loop-deletion,loop-unroll-full))";
+
+/// `tidy` is the passes that move arrays with constant indices to registers.
+pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
+    let hint = module.context.loop_hint("llvm.loop.unroll.enable");
+    let blocks = || module.definitions().into_iter().flat_map(Value::blocks);
+    let mut remaining = None;
+    for round in 0..ROUNDS {
+        if round > 0 {
+            let indices: usize = module.definitions().into_iter().map(|function| array_indices(function).len()).sum();
+            if indices == 0 || remaining.replace(indices) == Some(indices) {
+                break;
+            }
+            // A count may be hidden in memory, as it is in an array's `IntoIter`.
+            machine.run(module, "function(gvn,sccp,dse)")?;
+        }
+        machine.run(module, PREPARE)?;
+        for latch in module.definitions().into_iter().flat_map(latches_to_unroll) {
+            latch.terminator().set_metadata("llvm.loop", Some(hint));
+        }
+        machine.run(module, &format!("{UNROLL},{tidy}"))?;
+        blocks().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
+    }
+    Ok(())
+}
+
+/// The values that pick a place in a local array at run time.
+fn array_indices(function: Value) -> Vec<Value> {
+    let mut pending = function.instructions();
+    pending.retain(|instruction| instruction.is(Opcode::ALLOCA));
+    let (mut seen, mut indices) = (HashSet::new(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users().into_iter().filter(|&user| seen.insert(user)) {
+            match user.opcode() {
+                Some(Opcode::OFFSET) => indices.extend(user.operands().skip(1).filter(|index| !index.is_constant())),
+                Some(Opcode::PHI | Opcode::SELECT) => indices.push(user),
+                _ => continue,
+            }
+            pending.push(user);
+        }
+    }
+    indices
+}
+
+/// The blocks that close the loops whose counters those indices are computed from.
+fn latches_to_unroll(function: Value) -> Vec<Block> {
+    let loops = loops(function);
+    let (mut pending, mut seen, mut headers) = (array_indices(function), HashSet::new(), HashSet::new());
+    while let Some(value) = pending.pop() {
+        if !value.is_instruction() || !seen.insert(value) {
+            continue;
+        }
+        if value.is(Opcode::PHI) {
+            headers.insert(value.block());
+        }
+        if !value.is(Opcode::LOAD) {
+            pending.extend(value.operands());
+        }
+    }
+    headers.iter().filter_map(|header| loops.get(header)).flatten().copied().collect()
+}
+
+/// For the first block of each loop, the blocks that branch back to it.
+fn loops(function: Value) -> HashMap<Block, Vec<Block>> {
+    let (mut loops, mut is_open) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+    let mut path: Vec<_> = function.blocks().first().map(|&start| (start, start.successors())).into_iter().collect();
+    while let Some((block, successors)) = path.last_mut() {
+        let block = *block;
+        is_open.insert(block, !successors.is_empty());
+        match successors.pop().map(|next| (next, is_open.get(&next))) {
+            Some((next, None)) => path.push((next, next.successors())),
+            Some((next, Some(true))) => loops.entry(next).or_default().push(block),
+            Some((_, Some(false))) => {}
+            None => drop(path.pop()),
+        }
+    }
+    loops
+}

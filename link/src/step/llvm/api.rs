@@ -1,0 +1,208 @@
+//! The functions of LLVM's C API that the step uses, looked up at run time.
+
+use crate::step::error::{Error, Result};
+use libloading::Library;
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::path::Path;
+use std::sync::OnceLock;
+
+pub type Handle = *mut c_void;
+type Text = *const c_char;
+
+static API: OnceLock<Api> = OnceLock::new();
+
+/// Loads LLVM. It must come before anything else in this module.
+pub fn load(path: &Path) -> Result<()> {
+    if API.get().is_none() {
+        // SAFETY: this is the library that rustc itself loads.
+        let api = unsafe { Library::new(path) }.and_then(Api::new);
+        let api = api.map_err(|error| Error::Unsupported(format!("rustc's LLVM cannot be used: {error:?}")))?;
+        API.get_or_init(|| api);
+    }
+    Ok(())
+}
+
+pub fn get() -> &'static Api {
+    API.get().expect("LLVM is loaded first")
+}
+
+macro_rules! api {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        pub struct Api {
+            pub library: Library,
+            $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        impl Api {
+            fn new(library: Library) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: the signatures are those of LLVM's headers, and the library is never unloaded.
+                unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* library }) }
+            }
+        }
+    };
+}
+
+api! {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    LLVMParseCommandLineOptions(c_int, *const Text, Text);
+    LLVMInstallFatalErrorHandler(extern "C" fn(Text));
+    LLVMGetTargetFromTriple(Text, *mut Handle, *mut Text) -> c_int;
+    LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
+    LLVMDisposeTargetMachine(Handle);
+    LLVMSetTargetMachineAsmVerbosity(Handle, c_int);
+    LLVMCreateTargetDataLayout(Handle) -> Handle;
+    LLVMDisposeTargetData(Handle);
+    LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, c_int, *mut Text, *mut Handle) -> c_int;
+    LLVMCreatePassBuilderOptions() -> Handle;
+    LLVMDisposePassBuilderOptions(Handle);
+    LLVMRunPasses(Handle, Text, Handle, Handle) -> Handle;
+    LLVMGetErrorMessage(Handle) -> Text;
+    LLVMCreateFunctionPassManagerForModule(Handle) -> Handle;
+    LLVMRunFunctionPassManager(Handle, Handle) -> c_int;
+    LLVMDisposePassManager(Handle);
+
+    LLVMContextCreate() -> Handle;
+    LLVMContextDispose(Handle);
+    LLVMContextSetDiscardValueNames(Handle, c_int);
+    LLVMContextSetDiagnosticHandler(Handle, extern "C" fn(Handle, *mut c_void), *mut c_void);
+    LLVMGetDiagInfoSeverity(Handle) -> c_int;
+    LLVMGetDiagInfoDescription(Handle) -> Text;
+    LLVMCreateMemoryBufferWithMemoryRange(*const u8, usize, Text, c_int) -> Handle;
+    LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, Text) -> Handle;
+    LLVMGetBufferStart(Handle) -> *const u8;
+    LLVMGetBufferSize(Handle) -> usize;
+    LLVMDisposeMemoryBuffer(Handle);
+
+    LLVMModuleCreateWithNameInContext(Text, Handle) -> Handle;
+    LLVMGetBitcodeModuleInContext2(Handle, Handle, *mut Handle) -> c_int;
+    LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Text) -> c_int;
+    LLVMWriteBitcodeToMemoryBuffer(Handle) -> Handle;
+    LLVMPrintModuleToString(Handle) -> Text;
+    LLVMVerifyModule(Handle, c_int, *mut Text) -> c_int;
+    LLVMLinkModules2(Handle, Handle) -> c_int;
+    LLVMCloneModule(Handle) -> Handle;
+    LLVMDisposeModule(Handle);
+    LLVMStripModuleDebugInfo(Handle) -> c_int;
+    LLVMSetModuleInlineAsm2(Handle, Text, usize);
+    LLVMSetTarget(Handle, Text);
+    LLVMSetModuleDataLayout(Handle, Handle);
+    LLVMGetFirstFunction(Handle) -> Handle;
+    LLVMGetNextFunction(Handle) -> Handle;
+    LLVMGetNamedFunction(Handle, Text) -> Handle;
+    LLVMAddFunction(Handle, Text, Handle) -> Handle;
+    LLVMGetFirstGlobal(Handle) -> Handle;
+    LLVMGetNextGlobal(Handle) -> Handle;
+    LLVMGetNamedGlobal(Handle, Text) -> Handle;
+    LLVMAddGlobal(Handle, Handle, Text) -> Handle;
+    LLVMDeleteGlobal(Handle);
+    LLVMGetFirstGlobalAlias(Handle) -> Handle;
+    LLVMGetNextGlobalAlias(Handle) -> Handle;
+    LLVMGetNamedGlobalAlias(Handle, *const u8, usize) -> Handle;
+
+    LLVMGetValueKind(Handle) -> c_int;
+    LLVMIsAConstant(Handle) -> Handle;
+    LLVMIsAUser(Handle) -> Handle;
+    LLVMTypeOf(Handle) -> Handle;
+    LLVMGetValueName2(Handle, *mut usize) -> *const u8;
+    LLVMSetValueName2(Handle, *const u8, usize);
+    LLVMReplaceAllUsesWith(Handle, Handle);
+    LLVMGetFirstUse(Handle) -> Handle;
+    LLVMGetNextUse(Handle) -> Handle;
+    LLVMGetUser(Handle) -> Handle;
+    LLVMGetNumOperands(Handle) -> c_int;
+    LLVMGetOperand(Handle, c_uint) -> Handle;
+    LLVMSetOperand(Handle, c_uint, Handle);
+
+    LLVMIsDeclaration(Handle) -> c_int;
+    LLVMGlobalGetValueType(Handle) -> Handle;
+    LLVMSetLinkage(Handle, c_int);
+    LLVMSetVisibility(Handle, c_int);
+    LLVMSetComdat(Handle, Handle);
+    LLVMSetSection(Handle, Text);
+    LLVMIsGlobalConstant(Handle) -> c_int;
+    LLVMSetGlobalConstant(Handle, c_int);
+    LLVMIsThreadLocal(Handle) -> c_int;
+    LLVMSetExternallyInitialized(Handle, c_int);
+    LLVMGetInitializer(Handle) -> Handle;
+    LLVMSetInitializer(Handle, Handle);
+    LLVMSetFunctionCallConv(Handle, c_uint);
+    LLVMGetFunctionCallConv(Handle) -> c_uint;
+    LLVMSetInstructionCallConv(Handle, c_uint);
+    LLVMSetPersonalityFn(Handle, Handle);
+    LLVMGetParam(Handle, c_uint) -> Handle;
+
+    LLVMGetEnumAttributeKindForName(*const u8, usize) -> c_uint;
+    LLVMCreateEnumAttribute(Handle, c_uint, u64) -> Handle;
+    LLVMCreateTypeAttribute(Handle, c_uint, Handle) -> Handle;
+    LLVMCreateStringAttribute(Handle, *const u8, c_uint, *const u8, c_uint) -> Handle;
+    LLVMAddAttributeAtIndex(Handle, c_uint, Handle);
+    LLVMGetEnumAttributeAtIndex(Handle, c_uint, c_uint) -> Handle;
+    LLVMRemoveEnumAttributeAtIndex(Handle, c_uint, c_uint);
+    LLVMRemoveStringAttributeAtIndex(Handle, c_uint, *const u8, c_uint);
+    LLVMRemoveCallSiteEnumAttribute(Handle, c_uint, c_uint);
+
+    LLVMGetMDKindIDInContext(Handle, *const u8, c_uint) -> c_uint;
+    LLVMSetMetadata(Handle, c_uint, Handle);
+    LLVMMDStringInContext2(Handle, *const u8, usize) -> Handle;
+    LLVMMDNodeInContext2(Handle, *const Handle, usize) -> Handle;
+    LLVMTemporaryMDNode(Handle, *const Handle, usize) -> Handle;
+    LLVMMetadataReplaceAllUsesWith(Handle, Handle);
+    LLVMMetadataAsValue(Handle, Handle) -> Handle;
+    LLVMValueAsMetadata(Handle) -> Handle;
+
+    LLVMGetFirstBasicBlock(Handle) -> Handle;
+    LLVMGetNextBasicBlock(Handle) -> Handle;
+    LLVMAppendBasicBlockInContext(Handle, Handle, Text) -> Handle;
+    LLVMGetBasicBlockParent(Handle) -> Handle;
+    LLVMGetBasicBlockTerminator(Handle) -> Handle;
+    LLVMGetFirstInstruction(Handle) -> Handle;
+    LLVMGetNextInstruction(Handle) -> Handle;
+    LLVMGetInstructionParent(Handle) -> Handle;
+    LLVMGetInstructionOpcode(Handle) -> c_int;
+    LLVMGetConstOpcode(Handle) -> c_int;
+    LLVMInstructionEraseFromParent(Handle);
+    LLVMInstructionClone(Handle) -> Handle;
+    LLVMGetNumSuccessors(Handle) -> c_uint;
+    LLVMGetSuccessor(Handle, c_uint) -> Handle;
+    LLVMSetCondition(Handle, Handle);
+    LLVMGetCalledValue(Handle) -> Handle;
+    LLVMGetNumArgOperands(Handle) -> c_uint;
+    LLVMGetInlineAsmAsmString(Handle, *mut usize) -> *const u8;
+    LLVMSetVolatile(Handle, c_int);
+    LLVMGetOrdering(Handle) -> c_int;
+    LLVMSetOrdering(Handle, c_int);
+
+    LLVMGetTypeKind(Handle) -> c_int;
+    LLVMGetTypeContext(Handle) -> Handle;
+    LLVMGetIntTypeWidth(Handle) -> c_uint;
+    LLVMGetElementType(Handle) -> Handle;
+    LLVMVoidTypeInContext(Handle) -> Handle;
+    LLVMIntTypeInContext(Handle, c_uint) -> Handle;
+    LLVMPointerTypeInContext(Handle, c_uint) -> Handle;
+    LLVMArrayType2(Handle, u64) -> Handle;
+    LLVMFunctionType(Handle, *const Handle, c_uint, c_int) -> Handle;
+    LLVMConstInt(Handle, u64, c_int) -> Handle;
+    LLVMConstNull(Handle) -> Handle;
+    LLVMConstIntToPtr(Handle, Handle) -> Handle;
+    LLVMConstIntGetZExtValue(Handle) -> u64;
+    LLVMConstStringInContext2(Handle, *const u8, usize, c_int) -> Handle;
+    LLVMIsConstantString(Handle) -> c_int;
+    LLVMGetAsString(Handle, *mut usize) -> *const u8;
+
+    LLVMCreateBuilderInContext(Handle) -> Handle;
+    LLVMDisposeBuilder(Handle);
+    LLVMPositionBuilderAtEnd(Handle, Handle);
+    LLVMPositionBuilderBefore(Handle, Handle);
+    LLVMInsertIntoBuilder(Handle, Handle);
+    LLVMBuildCall2(Handle, Handle, Handle, *const Handle, c_uint, Text) -> Handle;
+    LLVMBuildRet(Handle, Handle) -> Handle;
+    LLVMBuildRetVoid(Handle) -> Handle;
+    LLVMBuildUnreachable(Handle) -> Handle;
+    LLVMBuildSwitch(Handle, Handle, Handle, c_uint) -> Handle;
+    LLVMAddCase(Handle, Handle, Handle);
+    LLVMBuildCast(Handle, c_int, Handle, Handle, Text) -> Handle;
+}

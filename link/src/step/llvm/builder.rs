@@ -1,0 +1,62 @@
+//! Writes new instructions.
+
+use super::{Block, Handle, Opcode, Type, Value};
+
+pub struct Builder(Handle);
+
+impl Builder {
+    pub fn before(instruction: Value) -> Self {
+        let builder = Self(llvm!(LLVMCreateBuilderInContext(instruction.context())));
+        llvm!(LLVMPositionBuilderBefore(builder.0, instruction.0));
+        builder
+    }
+
+    pub fn at_end(block: Block) -> Self {
+        let builder = Self(llvm!(LLVMCreateBuilderInContext(block.function().context())));
+        llvm!(LLVMPositionBuilderAtEnd(builder.0, block.0));
+        builder
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        let (start, len) = (arguments.as_ptr().cast(), arguments.len() as u32);
+        let call = llvm!(LLVMBuildCall2(self.0, function.signature().0, function.0, start, len, c"".as_ptr()));
+        llvm!(LLVMSetInstructionCallConv(call, llvm!(LLVMGetFunctionCallConv(function.0))));
+        Value(call)
+    }
+
+    /// Converts `value`, unless it is of type `to` already.
+    pub fn cast(&self, how: Opcode, value: Value, to: Type) -> Value {
+        Value(llvm!(LLVMBuildCast(self.0, how.0, value.0, to.0, c"".as_ptr())))
+    }
+
+    pub fn copy_of(&self, instruction: Value) -> Value {
+        let copy = llvm!(LLVMInstructionClone(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
+    pub fn switch(&self, value: Value, cases: &[(Value, Block)], otherwise: Block) {
+        let switch = llvm!(LLVMBuildSwitch(self.0, value.0, otherwise.0, cases.len() as u32));
+        for (case, block) in cases {
+            llvm!(LLVMAddCase(switch, case.0, block.0));
+        }
+    }
+
+    pub fn return_value(&self, value: Value) {
+        llvm!(LLVMBuildRet(self.0, value.0));
+    }
+
+    pub fn return_void(&self) {
+        llvm!(LLVMBuildRetVoid(self.0));
+    }
+
+    pub fn unreachable(&self) {
+        llvm!(LLVMBuildUnreachable(self.0));
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeBuilder(self.0));
+    }
+}

@@ -1,0 +1,135 @@
+//! A context, and the types and constants that live in it.
+
+use super::{Handle, Value, copy_message};
+use crate::step::error::{Error, Result};
+use std::cell::RefCell;
+use std::ffi::c_void;
+
+/// Owns modules and types. It stays on one thread.
+pub struct Context {
+    pub(super) handle: Handle,
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+impl Context {
+    pub fn new() -> Self {
+        extern "C" fn note(diagnostic: Handle, errors: *mut c_void) {
+            const ERROR: i32 = 0;
+            if llvm!(LLVMGetDiagInfoSeverity(diagnostic)) == ERROR {
+                // SAFETY: this is the context's box, which lives as long as the context.
+                let errors = unsafe { &*errors.cast::<RefCell<Vec<String>>>() };
+                errors.borrow_mut().push(copy_message(llvm!(LLVMGetDiagInfoDescription(diagnostic))));
+            }
+        }
+        let context = Self { handle: llvm!(LLVMContextCreate()), errors: Box::default() };
+        llvm!(LLVMContextSetDiagnosticHandler(context.handle, note, (&raw const *context.errors).cast_mut().cast()));
+        llvm!(LLVMContextSetDiscardValueNames(context.handle, 1));
+        context
+    }
+
+    /// Fails if a call returned a nonzero `status` or has reported an error.
+    pub(super) fn check(&self, status: i32) -> Result<()> {
+        let errors = self.errors.take();
+        if status == 0 && errors.is_empty() { Ok(()) } else { Err(Error::Llvm(errors.join("\n"))) }
+    }
+
+    pub fn void(&self) -> Type {
+        Type(llvm!(LLVMVoidTypeInContext(self.handle)))
+    }
+
+    pub fn integer(&self, bits: u32) -> Type {
+        Type(llvm!(LLVMIntTypeInContext(self.handle, bits)))
+    }
+
+    pub fn pointer(&self, address_space: u32) -> Type {
+        Type(llvm!(LLVMPointerTypeInContext(self.handle, address_space)))
+    }
+
+    /// `number` as a pointer.
+    pub fn address(&self, number: u64) -> Value {
+        Value(llvm!(LLVMConstIntToPtr(self.integer(64).constant(number).0, self.pointer(0).0)))
+    }
+
+    pub fn bytes(&self, bytes: &[u8]) -> Value {
+        Value(llvm!(LLVMConstStringInContext2(self.handle, bytes.as_ptr(), bytes.len(), 1)))
+    }
+
+    /// Metadata that lists constants.
+    pub fn tuple(&self, constants: &[Value]) -> Value {
+        let items: Vec<_> = constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+        let node = llvm!(LLVMMDNodeInContext2(self.handle, items.as_ptr(), items.len()));
+        Value(llvm!(LLVMMetadataAsValue(self.handle, node)))
+    }
+
+    /// The `llvm.loop` metadata that holds one `hint`. LLVM wants it to name itself first.
+    pub fn loop_hint(&self, hint: &str) -> Value {
+        let name = llvm!(LLVMMDStringInContext2(self.handle, hint.as_ptr(), hint.len()));
+        let itself = llvm!(LLVMTemporaryMDNode(self.handle, std::ptr::null(), 0));
+        let items = [itself, llvm!(LLVMMDNodeInContext2(self.handle, &name, 1))];
+        let node = llvm!(LLVMMDNodeInContext2(self.handle, items.as_ptr(), items.len()));
+        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        Value(llvm!(LLVMMetadataAsValue(self.handle, node)))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        llvm!(LLVMContextDispose(self.handle));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Type(pub(super) Handle);
+
+impl Type {
+    const FLOAT: i32 = 2;
+    const DOUBLE: i32 = 3;
+    const INTEGER: i32 = 8;
+    const POINTER: i32 = 12;
+    const VECTOR: i32 = 13;
+
+    fn kind(self) -> i32 {
+        llvm!(LLVMGetTypeKind(self.0))
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.kind() == Self::POINTER
+    }
+
+    /// A vector's item, or else the type itself.
+    pub fn scalar(self) -> Self {
+        if self.kind() == Self::VECTOR { Self(llvm!(LLVMGetElementType(self.0))) } else { self }
+    }
+
+    pub fn integer_bits(self) -> Option<u32> {
+        (self.kind() == Self::INTEGER).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
+    }
+
+    /// Rust's name for a float type.
+    pub fn float_name(self) -> Option<&'static str> {
+        match self.kind() {
+            Self::FLOAT => Some("f32"),
+            Self::DOUBLE => Some("f64"),
+            _ => None,
+        }
+    }
+
+    pub fn array(self, len: u64) -> Self {
+        Self(llvm!(LLVMArrayType2(self.0, len)))
+    }
+
+    /// The type of a function that returns this type.
+    pub fn function(self, parameters: &[Self]) -> Self {
+        Self(llvm!(LLVMFunctionType(self.0, parameters.as_ptr().cast(), parameters.len() as u32, 0)))
+    }
+
+    /// A constant of this integer type.
+    pub fn constant(self, number: u64) -> Value {
+        Value(llvm!(LLVMConstInt(self.0, number, 0)))
+    }
+
+    pub fn zero(self) -> Value {
+        Value(llvm!(LLVMConstNull(self.0)))
+    }
+}

@@ -1,0 +1,104 @@
+//! A target machine, which optimises modules and writes their code.
+
+use super::{Handle, Module, api, c_string, copy_message, take_buffer};
+use crate::step::error::{Error, Result};
+use std::ffi::{CString, c_char};
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+
+/// Sets LLVM's options for the whole process. `on_fatal` gets the message of an error that LLVM cannot return.
+pub fn start(options: &[&str], on_fatal: fn(String) -> !) {
+    static ON_FATAL: OnceLock<fn(String) -> !> = OnceLock::new();
+    extern "C" fn fatal(message: *const c_char) {
+        ON_FATAL.wait()(copy_message(message))
+    }
+    ON_FATAL.get_or_init(|| {
+        let options: Vec<_> = ["warpline-link"].iter().chain(options).map(|option| c_string(option)).collect();
+        let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        llvm!(LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()));
+        llvm!(LLVMInstallFatalErrorHandler(fatal));
+        llvm!(LLVMInitializeNVPTXTargetInfo());
+        llvm!(LLVMInitializeNVPTXTarget());
+        llvm!(LLVMInitializeNVPTXTargetMC());
+        llvm!(LLVMInitializeNVPTXAsmPrinter());
+        on_fatal
+    });
+}
+
+#[derive(Clone, Copy)]
+pub enum Output {
+    Assembly = 0,
+    Object = 1,
+}
+
+pub struct Machine {
+    handle: Handle,
+    triple: CString,
+}
+
+impl Machine {
+    /// A GPU of this compute capability, written for in this version of PTX. Both are ten times the usual number.
+    pub fn gpu(architecture: u32, ptx_version: u32) -> Result<Self> {
+        Self::new("nvptx64-nvidia-cuda", &format!("sm_{architecture}"), &format!("+ptx{ptx_version}"))
+    }
+
+    /// The CPU that this step runs on, which is of the kind that the program is linked for.
+    pub fn host() -> Result<Self> {
+        let target = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
+            // SAFETY: each target has these four functions, which take and return nothing.
+            unsafe {
+                let initialize =
+                    api::get().library.get::<unsafe extern "C" fn()>(format!("LLVMInitialize{target}{part}"));
+                initialize.map_err(|error| Error::Llvm(error.to_string()))?();
+            }
+        }
+        Self::new(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH), "", "")
+    }
+
+    fn new(triple: &str, cpu: &str, features: &str) -> Result<Self> {
+        const AGGRESSIVE: i32 = 3;
+        let [triple, cpu, features] = [triple, cpu, features].map(c_string);
+        let (mut target, mut message) = (null_mut(), null());
+        if llvm!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
+            return Err(Error::Llvm(copy_message(message)));
+        }
+        let handle =
+            llvm!(LLVMCreateTargetMachine(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), AGGRESSIVE, 0, 0));
+        llvm!(LLVMSetTargetMachineAsmVerbosity(handle, 0));
+        Ok(Self { handle, triple })
+    }
+
+    /// Makes this machine the target of `module`.
+    pub fn adopt(&self, module: &Module) {
+        let layout = llvm!(LLVMCreateTargetDataLayout(self.handle));
+        llvm!(LLVMSetTarget(module.handle, self.triple.as_ptr()));
+        llvm!(LLVMSetModuleDataLayout(module.handle, layout));
+        llvm!(LLVMDisposeTargetData(layout));
+    }
+
+    /// [`Module::run`], with this machine's costs and address spaces.
+    pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
+        module.run_for(self.handle, passes)
+    }
+
+    pub fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>> {
+        let (mut buffer, mut message) = (null_mut(), null());
+        match llvm!(LLVMTargetMachineEmitToMemoryBuffer(
+            self.handle,
+            module.handle,
+            output as i32,
+            &mut message,
+            &mut buffer
+        )) {
+            0 => module.context.check(0).and(Ok(take_buffer(buffer))),
+            _ => Err(Error::Llvm(copy_message(message))),
+        }
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeTargetMachine(self.handle));
+    }
+}

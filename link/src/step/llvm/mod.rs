@@ -1,0 +1,64 @@
+//! A typed face on LLVM's C API, from the copy of LLVM that ships with rustc.
+//!
+//! Contexts, modules, builders and machines own their handles. [`Value`], [`Block`] and [`Type`] are plain handles
+//! into them, under two rules that the types do not enforce: none is used after it or its module is deleted, and a
+//! method that names a kind of value is called on that kind only.
+
+/// Calls a function of the C API.
+macro_rules! llvm {
+    ($name:ident($($argument:expr),*)) => {{
+        let function = $crate::step::llvm::api::get().$name;
+        #[allow(unused_unsafe)]
+        // SAFETY: handles are live and of the right kind by this module's rules, and buffers outlive the call.
+        unsafe { function($($argument),*) }
+    }};
+}
+
+mod api;
+mod builder;
+mod context;
+mod machine;
+mod module;
+mod value;
+
+pub use api::load;
+pub use builder::Builder;
+pub use context::{Context, Type};
+pub use machine::{Machine, Output, start};
+pub use module::Module;
+pub use value::{Block, Linkage, Opcode, Place, Value};
+
+use api::Handle;
+use std::ffi::{CStr, CString, c_char};
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "")).unwrap_or_default()
+}
+
+/// Copies bytes that LLVM lends.
+fn copy_bytes(start: *const u8, len: usize) -> Vec<u8> {
+    // SAFETY: LLVM returned this pointer with this length, and nothing has run since.
+    if len == 0 { Vec::new() } else { unsafe { std::slice::from_raw_parts(start, len) }.to_vec() }
+}
+
+fn copy_text(start: *const u8, len: usize) -> String {
+    String::from_utf8(copy_bytes(start, len)).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+}
+
+/// Copies a message from LLVM. They are few, and end the step, so they are not freed.
+fn copy_message(message: *const c_char) -> String {
+    // SAFETY: LLVM's messages end in a zero.
+    if message.is_null() { String::new() } else { unsafe { CStr::from_ptr(message) }.to_string_lossy().into() }
+}
+
+fn take_buffer(buffer: Handle) -> Vec<u8> {
+    let bytes = copy_bytes(llvm!(LLVMGetBufferStart(buffer)), llvm!(LLVMGetBufferSize(buffer)));
+    llvm!(LLVMDisposeMemoryBuffer(buffer));
+    bytes
+}
+
+/// One of LLVM's linked lists, collected so that the caller may change it.
+fn list<T>(first: Handle, next: impl Fn(Handle) -> Handle, wrap: impl Fn(Handle) -> T) -> Vec<T> {
+    let live = |handle: Handle| (!handle.is_null()).then_some(handle);
+    std::iter::successors(live(first), |&handle| live(next(handle))).map(wrap).collect()
+}

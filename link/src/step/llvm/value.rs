@@ -1,0 +1,380 @@
+//! Values (functions, variables, constants, instructions) and basic blocks.
+
+use super::{Handle, Type, copy_bytes, copy_text, list};
+use std::ptr::null_mut;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Value(pub(super) Handle);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block(pub(super) Handle);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Opcode(pub(super) i32);
+
+impl Opcode {
+    pub const SWITCH: Self = Self(3);
+    pub const INVOKE: Self = Self(5);
+    pub const FLOAT_REMAINDER: Self = Self(19);
+    pub const ALLOCA: Self = Self(26);
+    pub const LOAD: Self = Self(27);
+    pub const OFFSET: Self = Self(29);
+    pub const TRUNCATE: Self = Self(30);
+    pub const ZERO_EXTEND: Self = Self(31);
+    pub const SIGN_EXTEND: Self = Self(32);
+    pub const FLOAT_TO_UNSIGNED: Self = Self(33);
+    pub const FLOAT_TO_SIGNED: Self = Self(34);
+    pub const UNSIGNED_TO_FLOAT: Self = Self(35);
+    pub const SIGNED_TO_FLOAT: Self = Self(36);
+    pub const FLOAT_EXTEND: Self = Self(38);
+    pub const POINTER_TO_INTEGER: Self = Self(39);
+    pub const INTEGER_TO_POINTER: Self = Self(40);
+    pub const PHI: Self = Self(44);
+    pub const CALL: Self = Self(45);
+    pub const SELECT: Self = Self(46);
+    pub const ATOMIC_UPDATE: Self = Self(57);
+    pub const ADDRESS_SPACE_CAST: Self = Self(60);
+}
+
+#[derive(Clone, Copy)]
+pub enum Linkage {
+    External = 0,
+    Internal = 8,
+}
+
+/// Where on a function an attribute sits.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Place {
+    FirstParameter = 1,
+    Function = u32::MAX,
+}
+
+/// `LLVMValueKind`.
+mod kind {
+    pub const FUNCTION: i32 = 5;
+    pub const ALIAS: i32 = 6;
+    pub const VARIABLE: i32 = 8;
+    pub const EXPRESSION: i32 = 10;
+    pub const DATA_ARRAY: i32 = 16;
+    pub const INTEGER: i32 = 18;
+    pub const ASSEMBLY: i32 = 23;
+    pub const INSTRUCTION: i32 = 24;
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()))
+}
+
+/// Any value.
+impl Value {
+    pub(super) fn new(handle: Handle) -> Option<Self> {
+        (!handle.is_null()).then_some(Self(handle))
+    }
+
+    pub(super) fn context(self) -> Handle {
+        llvm!(LLVMGetTypeContext(self.ty().0))
+    }
+
+    fn kind(self) -> i32 {
+        llvm!(LLVMGetValueKind(self.0))
+    }
+
+    pub fn is_function(self) -> bool {
+        self.kind() == kind::FUNCTION
+    }
+
+    pub fn is_variable(self) -> bool {
+        self.kind() == kind::VARIABLE
+    }
+
+    pub fn is_symbol(self) -> bool {
+        matches!(self.kind(), kind::FUNCTION | kind::ALIAS | kind::VARIABLE)
+    }
+
+    pub fn is_constant(self) -> bool {
+        !llvm!(LLVMIsAConstant(self.0)).is_null()
+    }
+
+    pub fn is_instruction(self) -> bool {
+        self.kind() == kind::INSTRUCTION
+    }
+
+    /// What an instruction or a constant expression does.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            kind::INSTRUCTION => Some(Opcode(llvm!(LLVMGetInstructionOpcode(self.0)))),
+            kind::EXPRESSION => Some(Opcode(llvm!(LLVMGetConstOpcode(self.0)))),
+            _ => None,
+        }
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    pub fn ty(self) -> Type {
+        Type(llvm!(LLVMTypeOf(self.0)))
+    }
+
+    pub fn name(self) -> String {
+        let mut len = 0;
+        let start = llvm!(LLVMGetValueName2(self.0, &mut len));
+        copy_text(start, len)
+    }
+
+    pub fn rename(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr(), name.len()));
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Self> {
+        let count = if llvm!(LLVMIsAUser(self.0)).is_null() { 0 } else { llvm!(LLVMGetNumOperands(self.0)) };
+        (0..count as u32).filter_map(move |index| Self::new(llvm!(LLVMGetOperand(self.0, index))))
+    }
+
+    pub fn operand(self, index: usize) -> Self {
+        self.operands().nth(index).expect("the value has this operand")
+    }
+
+    pub fn users(self) -> Vec<Self> {
+        list(llvm!(LLVMGetFirstUse(self.0)), |at| llvm!(LLVMGetNextUse(at)), |at| Self(llvm!(LLVMGetUser(at))))
+    }
+
+    pub fn replace_uses(self, with: Self) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, with.0));
+    }
+
+    /// The value of a constant integer of up to 64 bits.
+    pub fn as_integer(self) -> Option<u64> {
+        let fits = self.kind() == kind::INTEGER && self.ty().integer_bits()? <= 64;
+        fits.then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
+    }
+
+    /// The value of a constant array of bytes.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
+        (self.kind() == kind::DATA_ARRAY && llvm!(LLVMIsConstantString(self.0)) != 0).then(|| {
+            let mut len = 0;
+            let start = llvm!(LLVMGetAsString(self.0, &mut len));
+            copy_bytes(start, len)
+        })
+    }
+
+    /// The text of inline assembly.
+    pub fn as_assembly(self) -> Option<String> {
+        (self.kind() == kind::ASSEMBLY).then(|| {
+            let mut len = 0;
+            let start = llvm!(LLVMGetInlineAsmAsmString(self.0, &mut len));
+            copy_text(start, len)
+        })
+    }
+
+    /// What a call calls: a function, assembly or a pointer.
+    pub fn callee(self) -> Option<Self> {
+        matches!(self.opcode()?, Opcode::CALL | Opcode::INVOKE).then(|| Self(llvm!(LLVMGetCalledValue(self.0))))
+    }
+
+    /// The value that a variable starts with.
+    pub fn initializer(self) -> Option<Self> {
+        self.is_variable().then(|| Self::new(llvm!(LLVMGetInitializer(self.0))))?
+    }
+}
+
+/// A function, variable or alias.
+impl Value {
+    pub fn is_declaration(self) -> bool {
+        llvm!(LLVMIsDeclaration(self.0)) != 0
+    }
+
+    /// Also drops what the host's linker was to be told of the symbol.
+    pub fn set_linkage(self, linkage: Linkage) {
+        llvm!(LLVMSetVisibility(self.0, 0));
+        llvm!(LLVMSetLinkage(self.0, linkage as i32));
+        if self.kind() != kind::ALIAS {
+            llvm!(LLVMSetComdat(self.0, null_mut()));
+            llvm!(LLVMSetSection(self.0, c"".as_ptr()));
+        }
+    }
+
+    /// Keeps the symbol inside the program or shared library that it is linked into.
+    pub fn hide(self) {
+        llvm!(LLVMSetVisibility(self.0, 1));
+    }
+}
+
+/// A variable.
+impl Value {
+    pub fn is_mutable(self) -> bool {
+        llvm!(LLVMIsGlobalConstant(self.0)) == 0
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        llvm!(LLVMIsThreadLocal(self.0)) != 0
+    }
+
+    /// Stops the optimiser from trusting the first value.
+    pub fn distrust_initializer(self) {
+        llvm!(LLVMSetExternallyInitialized(self.0, 1));
+    }
+
+    pub fn delete_variable(self) {
+        llvm!(LLVMDeleteGlobal(self.0));
+    }
+}
+
+/// A function.
+impl Value {
+    pub fn signature(self) -> Type {
+        Type(llvm!(LLVMGlobalGetValueType(self.0)))
+    }
+
+    pub fn parameter(self, index: u32) -> Self {
+        Self(llvm!(LLVMGetParam(self.0, index)))
+    }
+
+    pub fn blocks(self) -> Vec<Block> {
+        list(llvm!(LLVMGetFirstBasicBlock(self.0)), |block| llvm!(LLVMGetNextBasicBlock(block)), Block)
+    }
+
+    pub fn add_block(self) -> Block {
+        Block(llvm!(LLVMAppendBasicBlockInContext(self.context(), self.0, c"".as_ptr())))
+    }
+
+    pub fn instructions(self) -> Vec<Self> {
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    /// The instructions that call it.
+    pub fn calls(self) -> Vec<Self> {
+        self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
+    }
+
+    pub fn make_kernel(self) {
+        const PTX_KERNEL: u32 = 71;
+        llvm!(LLVMSetFunctionCallConv(self.0, PTX_KERNEL));
+    }
+
+    pub fn remove_personality(self) {
+        llvm!(LLVMSetPersonalityFn(self.0, null_mut()));
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        !llvm!(LLVMGetEnumAttributeAtIndex(self.0, Place::Function as u32, attribute_kind(name))).is_null()
+    }
+
+    /// Adds attributes without a value to the function itself.
+    pub fn add_attributes(self, names: &[&str]) {
+        names.iter().for_each(|name| self.add_attribute(Place::Function, name, 0));
+    }
+
+    pub fn add_attribute(self, place: Place, name: &str, number: u64) {
+        self.attach(place, llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind(name), number)));
+    }
+
+    pub fn add_type_attribute(self, place: Place, name: &str, ty: Type) {
+        self.attach(place, llvm!(LLVMCreateTypeAttribute(self.context(), attribute_kind(name), ty.0)));
+    }
+
+    pub fn add_text_attribute(self, place: Place, name: &str, text: &str) {
+        let (name_len, text_len) = (name.len() as u32, text.len() as u32);
+        let attribute =
+            llvm!(LLVMCreateStringAttribute(self.context(), name.as_ptr(), name_len, text.as_ptr(), text_len));
+        self.attach(place, attribute);
+    }
+
+    fn attach(self, place: Place, attribute: Handle) {
+        llvm!(LLVMAddAttributeAtIndex(self.0, place as u32, attribute));
+    }
+
+    pub fn remove_attributes(self, names: &[&str]) {
+        let place = Place::Function as u32;
+        for name in names {
+            match attribute_kind(name) {
+                0 => llvm!(LLVMRemoveStringAttributeAtIndex(self.0, place, name.as_ptr(), name.len() as u32)),
+                kind => llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, place, kind)),
+            }
+        }
+    }
+}
+
+/// An instruction.
+impl Value {
+    pub fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::new(llvm!(LLVMGetNextInstruction(self.0)))
+    }
+
+    /// A call's arguments.
+    pub fn arguments(self) -> Vec<Self> {
+        self.operands().take(llvm!(LLVMGetNumArgOperands(self.0)) as usize).collect()
+    }
+
+    pub fn remove_call_attribute(self, name: &str) {
+        llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, Place::Function as u32, attribute_kind(name)));
+    }
+
+    pub fn set_operand(self, index: usize, value: Self) {
+        llvm!(LLVMSetOperand(self.0, index as u32, value.0));
+    }
+
+    /// Sets what a two-way branch tests.
+    pub fn set_condition(self, condition: Self) {
+        llvm!(LLVMSetCondition(self.0, condition.0));
+    }
+
+    pub fn set_metadata(self, name: &str, node: Option<Self>) {
+        let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr(), name.len() as u32));
+        llvm!(LLVMSetMetadata(self.0, kind, node.map_or(null_mut(), |node| node.0)));
+    }
+
+    /// Makes a load or store an ordinary one.
+    pub fn clear_volatile(self) {
+        llvm!(LLVMSetVolatile(self.0, 0));
+    }
+
+    /// Makes an atomic access relaxed, and tells whether it was stronger.
+    pub fn relax(self) -> bool {
+        const RELAXED: i32 = 2;
+        let was_stronger = llvm!(LLVMGetOrdering(self.0)) > RELAXED;
+        llvm!(LLVMSetOrdering(self.0, RELAXED));
+        was_stronger
+    }
+
+    /// Deletes an instruction that nothing uses.
+    pub fn erase(self) {
+        llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Deletes an instruction, and gives its users `value`.
+    pub fn replace(self, value: Self) {
+        self.replace_uses(value);
+        self.erase();
+    }
+}
+
+impl Block {
+    pub fn function(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+
+    pub fn instructions(self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstInstruction(self.0)), |instruction| llvm!(LLVMGetNextInstruction(instruction)), Value)
+    }
+
+    pub fn terminator(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    pub fn successors(self) -> Vec<Self> {
+        let terminator = self.terminator().0;
+        (0..llvm!(LLVMGetNumSuccessors(terminator))).map(|at| Self(llvm!(LLVMGetSuccessor(terminator, at)))).collect()
+    }
+
+    pub fn predecessors(self) -> Vec<Self> {
+        // A block is a value, which the branches to it use.
+        Value(self.0).users().into_iter().filter(|user| user.is_instruction()).map(Value::block).collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! The symbols that the step shares with the device crate and with its own IR, and readable names for others.
+
+pub const DECLARE_KERNEL: &str = "warpline_declare_kernel";
+pub const GUARD: &str = "warpline_guard";
+pub const FAIL: &str = "warpline_fail";
+pub const CAN_FAIL: &str = "warpline_can_fail";
+pub const ARCHITECTURE: &str = "warpline_architecture";
+pub const SHARED: &str = "warpline_shared";
+/// Starts the symbol of every function in the device crate's `math`.
+pub const MATH: &str = "warpline_math_";
+/// Is in the mangled name of every function of the module that holds the kernels' entry point.
+pub const LAUNCH_MODULE: &str = "15warpline_device6launch";
+
+// See `support.ll`.
+pub const PANIC: &str = "warpline.panic";
+pub const OVERFLOW: &str = "warpline.overflow";
+pub const FAILED: &str = "warpline.failed";
+pub const GLOBAL: &str = "warpline.global";
+pub const DESCRIBE: &str = "warpline.describe";
+pub const ORDER: &str = "warpline.order";
+
+/// A symbol as it is written in Rust.
+pub fn demangle(symbol: &str) -> String {
+    // LLVM tells copies of a symbol apart by a number after a dot.
+    let symbol =
+        symbol.rsplit_once('.').filter(|(_, copy)| copy.parse::<u32>().is_ok()).map_or(symbol, |(name, _)| name);
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// The functions, outside Warpline's own crates, whose closures are part of the type `kernel`.
+pub fn closure_owners(kernel: &str) -> Vec<String> {
+    let mut owners = Vec::new();
+    for (end, _) in kernel.match_indices("::{{closure}}") {
+        // Walk back to the start of the path, leaving out generic arguments.
+        let (mut path, mut depth) = (Vec::new(), 0);
+        for letter in kernel[..end].replace("->", "").chars().rev() {
+            match letter {
+                '>' => depth += 1,
+                '<' if depth > 0 => depth -= 1,
+                _ if depth > 0 => {}
+                _ if letter.is_alphanumeric() || "_:{}".contains(letter) => path.push(letter),
+                _ => break,
+            }
+        }
+        let path = path.iter().rev().collect::<String>().replace("::{{closure}}", "");
+        let is_ours = ["warpline::", "warpline_device::", "::"].iter().any(|start| path.starts_with(start));
+        if !is_ours && !owners.contains(&path) {
+            owners.push(path);
+        }
+    }
+    owners
+}
+
+/// What profilers call a kernel: its type, the function that holds its first closure, and part of its key.
+pub fn entry(kernel: &str, key: [u64; 2]) -> String {
+    let kind = kernel.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
+    let owner = closure_owners(kernel).into_iter().next().unwrap_or_default();
+    let owner: Vec<_> = owner.split("::").filter(|part| !part.is_empty()).collect();
+    let digits = format!("{:08x}", key[0] as u32);
+    let words = [&["warpline", kind], &owner[owner.len().saturating_sub(2)..], &[&digits]].concat();
+    words.join("_").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KERNEL: &str = "warpline_device::kernels::Reduce<a::Map<f32, stats::größe::mean<fn() -> u8>::{{closure}}>, \
+                          warpline::iter::sum<f32>::{{closure}}, stats::main::{{closure}}::{{closure}}>";
+
+    #[test]
+    fn closures_are_named_by_the_callers_functions() {
+        assert_eq!(closure_owners(KERNEL), ["stats::größe::mean", "stats::main"]);
+    }
+
+    #[test]
+    fn entries_are_identifiers() {
+        assert_eq!(entry(KERNEL, [0x1a2b, 7]), "warpline_Reduce_gr__e_mean_00001a2b");
+        assert_eq!(entry("a::Fill<u8>", [1, 2]), "warpline_Fill_00000001");
+    }
+}

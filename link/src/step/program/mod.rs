@@ -1,0 +1,50 @@
+//! The code that a program's kernels reach, in one module, with the host's ways taken out.
+
+mod gather;
+mod host_code;
+mod math;
+mod panics;
+
+pub use panics::Sites;
+
+use super::error::Result;
+use super::inputs::Inputs;
+use super::llvm::{Context, Linkage, Machine, Module};
+use super::{kernel, names};
+
+/// The functions that the step supplies.
+pub const SUPPLIED: &str = concat!(include_str!("../../instructions.ll"), include_str!("support.ll"));
+
+pub struct Program {
+    /// Every definition in it is internal, so that linking takes only what is asked for.
+    pub bitcode: Vec<u8>,
+    /// The function of each kernel.
+    pub roots: Vec<String>,
+    pub sites: Sites,
+}
+
+impl Program {
+    pub fn gather(inputs: &Inputs) -> Result<Self> {
+        let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
+        let module = Module::parse(&context, SUPPLIED)?;
+        machine.adopt(&module);
+        let roots = gather::link_reached(&module, inputs, &machine)?;
+
+        // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
+        machine.run(&module, "function(lower-invoke,unreachableblockelim,scalarizer)")?;
+        host_code::adapt(&module);
+        math::redirect(&module);
+        let sites = panics::mark(&module);
+        machine.run(&module, "function(simplifycfg)")?;
+        host_code::drop_assumptions(&module);
+
+        // What a kernel's own compilation adds calls to must outlive the removal of dead code.
+        let is_kept = |name: String| name == names::DESCRIBE || name.starts_with(gather::ROOT);
+        let definitions = || module.symbols().into_iter().filter(|symbol| !symbol.is_declaration());
+        definitions().filter(|symbol| !is_kept(symbol.name())).for_each(|symbol| symbol.set_linkage(Linkage::Internal));
+        machine.run(&module, "globaldce")?;
+        definitions().for_each(|symbol| symbol.set_linkage(Linkage::Internal));
+        module.verify()?;
+        Ok(Self { bitcode: module.bitcode(), roots, sites })
+    }
+}

@@ -1,0 +1,78 @@
+//! The table of kernels that is linked into the program. `host/src/cuda/image.rs` reads it.
+//!
+//! It is a run of strings that end in a zero. The first is the index, and the rest are PTX modules. The index has
+//! these lines, where an offset counts from the end of the index:
+//!
+//! ```text
+//! version <of this crate>
+//! absent <why the program has no kernels>
+//! kernel <low key> <high key> <architecture> <can fail> <offset> <entry>
+//! site <key> <line> <file>
+//! ```
+
+use super::error::{Error, Result};
+use super::kernel::{Image, Kernel};
+use super::llvm::{Context, Machine, Module, Output};
+use super::program::Sites;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const SYMBOL: &str = "WARPLINE_KERNELS";
+
+#[derive(Default)]
+pub struct Table {
+    kernels: BTreeMap<[u64; 2], Kernel>,
+    sites: Sites,
+    absent: Option<&'static str>,
+}
+
+impl Table {
+    /// Several crates may hold the same kernel. Any copy will do, and the choice is the same in every build.
+    pub fn new(kernels: impl Iterator<Item = Kernel>, sites: Sites) -> Self {
+        let mut kernels: Vec<_> = kernels.collect();
+        kernels.sort();
+        Self { kernels: kernels.into_iter().map(|kernel| (kernel.key, kernel)).collect(), sites, absent: None }
+    }
+
+    pub fn absent(reason: &'static str) -> Self {
+        Self { absent: Some(reason), ..Self::default() }
+    }
+
+    fn images(&self) -> impl Iterator<Item = (&Kernel, &Image)> {
+        self.kernels.values().flat_map(|kernel| kernel.images.iter().map(move |image| (kernel, image)))
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let (mut index, mut modules) = (format!("version {}\n", env!("CARGO_PKG_VERSION")), String::new());
+        index.extend(self.absent.map(|reason| format!("absent {reason}\n")));
+        for (Kernel { key: [low, high], entry, .. }, Image { architecture, can_fail, ptx }) in self.images() {
+            index += &format!("kernel {low} {high} {architecture} {can_fail} {} {entry}\n", modules.len());
+            modules.extend([ptx, "\0"]);
+        }
+        for (key, (file, line)) in &self.sites {
+            index += &format!("site {key} {line} {}\n", file.replace('\n', " "));
+        }
+        [index, modules].join("\0").into_bytes()
+    }
+
+    /// An object file that defines the table.
+    pub fn object(&self) -> Result<Vec<u8>> {
+        let (context, machine) = (Context::new(), Machine::host()?);
+        let module = Module::new(&context, &machine);
+        module.add_constant(SYMBOL, context.bytes(&self.bytes())).hide();
+        machine.emit(&module, Output::Object)
+    }
+
+    /// Leaves each module in the folder `<output>.ptx`, which is beside the output or in `WARPLINE_KEEP_PTX`.
+    pub fn keep_ptx(&self, output: &Path) -> Result<()> {
+        let parent = env::var_os("WARPLINE_KEEP_PTX").map_or_else(|| output.with_file_name(""), PathBuf::from);
+        let folder = parent.join(format!("{}.ptx", output.file_name().unwrap_or_default().display()));
+        let _ = fs::remove_dir_all(&folder);
+        for (kernel, image) in self.images() {
+            let file = folder.join(format!("{}.sm_{}.ptx", kernel.entry, image.architecture));
+            fs::create_dir_all(&folder).and_then(|()| fs::write(&file, &image.ptx)).map_err(Error::at(&file))?;
+        }
+        Ok(())
+    }
+}
