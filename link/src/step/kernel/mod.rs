@@ -38,8 +38,6 @@ const SMALL_FUNCTION: usize = 100;
 /// Branches stay branches for now: as a `select`, the step of an unoptimised `for` would hide the loop's count.
 const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
                       simplifycfg<no-speculate-blocks>))),globaldce";
-/// Joins each way out of a guard to the code that tests for it. LLVM would skip that for a GPU.
-const INLINE_GUARDS: &str = "always-inline,globaldce,function(sroa,early-cse,jump-threading)";
 const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,simplifycfg)";
 const DROP_CHECKS: &str = "function(sccp,correlated-propagation,constraint-elimination,simplifycfg)";
 const FINISH: &str = "always-inline,globaldce,function(infer-address-spaces,reassociate,loop-mssa(licm),gvn,bdce,\
@@ -87,8 +85,7 @@ pub fn compile(program: &Program, root: &str, cache: &Cache) -> Result<Kernel> {
     let declaration = Declaration::take(&module)?;
     CURRENT.set(declaration.type_name.clone());
     declaration.wrap(&module);
-    module.run(INLINE_GUARDS)?;
-    machine.run(&module, TIDY)?;
+    machine.run(&module, &format!("always-inline,globaldce,{TIDY}"))?;
     declaration.bound_thread_index(&module);
 
     let reads_architecture = !module.calls_of(names::ARCHITECTURE).is_empty();
@@ -132,6 +129,8 @@ fn finish(
         answer(module, names::CAN_FAIL, 0);
     }
     unroll::registers(module, &machine, TIDY)?;
+    // Joins each way out of a guard to the code that tests for it. LLVM would skip this pass for a GPU.
+    module.run("function(jump-threading)")?;
     machine.run(module, DROP_CHECKS)?;
     let can_fail = guard::can_fail(module);
     answer(module, names::CAN_FAIL, can_fail.into());

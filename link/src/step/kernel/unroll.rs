@@ -1,14 +1,14 @@
 //! Unrolls the loops that index a thread's own arrays, so that the arrays can live in registers.
 
 use crate::step::error::Result;
-use crate::step::llvm::{Block, Machine, Module, Opcode, Value};
+use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Unrolling one loop can make the count of another constant.
 const ROUNDS: usize = 4;
 
 const PREPARE: &str = "function(loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),\
-                       simplifycfg,instcombine,loop-simplify)";
+                       simplifycfg,instcombine)";
 const UNROLL: &str = "function(loop(indvars,loop-deletion,loop-unroll-full))";
 
 /// `tidy` is the passes that move arrays with constant indices to registers.
@@ -25,13 +25,28 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
             // A count may be hidden in memory, as it is in an array's `IntoIter`.
             machine.run(module, "function(gvn,sccp,dse)")?;
         }
+        join_latches(module, machine)?;
         machine.run(module, PREPARE)?;
+        join_latches(module, machine)?;
         for latch in module.definitions().into_iter().flat_map(latches_to_unroll) {
             latch.terminator().set_metadata("llvm.loop", Some(hint));
         }
         machine.run(module, &format!("{UNROLL},{tidy}"))?;
         blocks().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
     }
+    Ok(())
+}
+
+/// Gives each loop one way back to its start. Left alone, LLVM would split a loop that has several into nested loops
+/// of unknown counts, but it spares one that holds a convergent call.
+fn join_latches(module: &Module, machine: &Machine) -> Result<()> {
+    let pin = module.declare("warpline.pin", module.context.void().function(&[]));
+    pin.add_attributes(&["convergent"]);
+    for (header, _) in module.definitions().into_iter().flat_map(loops).filter(|(_, latches)| latches.len() > 1) {
+        Builder::before(header.terminator()).call(pin, &[]);
+    }
+    machine.run(module, "function(loop-simplify)")?;
+    pin.calls().into_iter().for_each(Value::erase);
     Ok(())
 }
 
