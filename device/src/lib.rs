@@ -1,18 +1,32 @@
 //! The part of Warpline that runs on the GPU. Use it through the `warpline` crate: nothing here is a stable interface.
 //!
 //! Kernels are generic Rust, built by the host compiler together with the caller's closures. The layers, lowest first:
-//! [`instruction`]s, the [`Thread`] with its warp and block collectives, lazy sources and sinks, and the kernels.
+//! [`instruction`]s, the [`Thread`] with its [`collective`]s, lazy [`source`]s and [`sink`]s, and the [`kernels`].
 #![no_std]
 
+pub mod atomic;
+pub mod collective;
 pub mod fault;
 pub mod instruction;
+pub mod kernels;
+mod key;
 pub mod launch;
 pub mod machine;
 mod pointer;
+pub mod registers;
 mod shared;
+pub mod sink;
+pub mod source;
 mod thread;
+pub mod view;
 
+pub use key::SortKey;
 pub use launch::Kernel;
 pub use pointer::DevicePtr;
 pub use shared::{Shared, SharedMemory};
 pub use thread::{Thread, WARP};
+
+/// What a device can hold: any type that is `Copy + Send + Sync`.
+pub trait Item: Copy + Send + Sync {}
+
+impl<T: Copy + Send + Sync> Item for T {}

@@ -1,1 +1,56 @@
-//! Warpline.
+//! Iterator chains with plain closures and your own types, run on an NVIDIA GPU.
+//!
+//! ```
+//! use warpline::prelude::*;
+//!
+//! let device = Device::best()?;
+//! let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+//! let y = device.range(0..3u32).map(|i| i as f32).collect()?;
+//! let a = 2.5;
+//! assert_eq!(x.iter().zip(&y).map(move |(x, y)| a * x * y).sum()?, 20.0); // one kernel
+//! # Ok::<(), warpline::Error>(())
+//! ```
+//!
+//! A program's `build.rs` calls `warpline_link::build()`, which compiles its closures for the GPU. Without a GPU the
+//! same program runs on the CPU's threads. Start from [`Device`], [`DeviceIterator`] and [`IndexedDeviceIterator`].
+
+mod cpu;
+mod cuda;
+mod device;
+#[cfg(feature = "emulator")]
+mod emulator;
+mod error;
+pub mod iter;
+pub mod kernel;
+mod plan;
+mod primitives;
+mod runtime;
+mod vec;
+
+pub use device::{Device, DeviceKind, MemoryUse};
+pub use error::{Error, Result};
+pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_iter};
+pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
+pub use warpline_device::source::{Integer, Number};
+pub use warpline_device::view::{AtomicView, View};
+pub use warpline_device::{Item, SortKey};
+
+/// The types and traits that most programs use.
+pub mod prelude {
+    pub use crate::{
+        Device, DeviceIterator, DeviceSlice, DeviceSliceMut, DeviceVec, IndexedDeviceIterator, IntoDeviceIterator,
+    };
+}
+
+/// What a closure must be to run on a device. It captures by value, with `move`, and only what is `Copy`.
+///
+/// A reference to a local would be a host address, so this does not compile:
+///
+/// ```compile_fail,E0373
+/// # use warpline::prelude::*;
+/// let scale = 2;
+/// Device::cpu().range(0..4).map(|i| i * scale).sum();
+/// ```
+pub trait Closure: Item + 'static {}
+
+impl<F: Item + 'static> Closure for F {}

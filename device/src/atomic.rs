@@ -1,0 +1,133 @@
+//! Relaxed atomics on global or shared memory, seen by the whole device. Order them with `Thread::fence`.
+//!
+//! Use these in kernels, not `core::sync::atomic`, whose orderings and scope do not carry over to the GPU.
+
+use crate::Item;
+use crate::instruction::{self, Update};
+use core::mem::MaybeUninit;
+
+mod sealed {
+    pub trait Word: Sized {
+        const ADD: super::Update;
+        const IS_SIGNED: bool;
+        fn to_word(self) -> u64;
+        fn from_word(word: u64) -> Self;
+    }
+}
+
+/// A number of 32 or 64 bits.
+pub trait AtomicNumber: Item + sealed::Word + 'static {}
+
+/// An integer of 32 or 64 bits.
+pub trait AtomicInteger: AtomicNumber {}
+
+macro_rules! words {
+    ($($type:ty: $add:ident, $is_signed:literal, $to_word:expr, $from_word:expr;)*) => {$(
+        impl AtomicNumber for $type {}
+
+        impl sealed::Word for $type {
+            const ADD: Update = Update::$add;
+            const IS_SIGNED: bool = $is_signed;
+
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                $to_word(self) as u64
+            }
+
+            #[inline(always)]
+            fn from_word(word: u64) -> Self {
+                $from_word(word as _)
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($type:ty: $is_signed:literal),*) => {$(
+        words!($type: Add, $is_signed, core::convert::identity, core::convert::identity::<$type>;);
+        impl AtomicInteger for $type {}
+    )*};
+}
+
+integers!(u32: false, u64: false, usize: false, i32: true, i64: true, isize: true);
+words! {
+    f32: AddFloat, true, f32::to_bits, f32::from_bits;
+    f64: AddFloat, true, f64::to_bits, f64::from_bits;
+}
+
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident: $bound:ident = $update:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// Only a device calls it. `place` holds a number that other threads touch only atomically.
+        #[inline(always)]
+        pub unsafe fn $name<T: $bound>(place: *mut T, operand: T) -> T {
+            // SAFETY: by this function's contract.
+            T::from_word(unsafe {
+                match size_of::<T>() {
+                    4 => instruction::atomic32(place.cast(), $update, operand.to_word() as u32).into(),
+                    _ => instruction::atomic64(place.cast(), $update, operand.to_word()),
+                }
+            })
+        }
+    )*};
+}
+
+updates! {
+    /// Adds, wrapping for integers, and returns the old value.
+    fetch_add: AtomicNumber = T::ADD;
+    /// Keeps the smaller, and returns the old value.
+    fetch_min: AtomicInteger = if T::IS_SIGNED { Update::MinSigned } else { Update::MinUnsigned };
+    /// Keeps the greater, and returns the old value.
+    fetch_max: AtomicInteger = if T::IS_SIGNED { Update::MaxSigned } else { Update::MaxUnsigned };
+    /// Bitwise and. Returns the old value.
+    fetch_and: AtomicInteger = Update::And;
+    /// Bitwise or. Returns the old value.
+    fetch_or: AtomicInteger = Update::Or;
+    /// Bitwise xor. Returns the old value.
+    fetch_xor: AtomicInteger = Update::Xor;
+    /// Stores, and returns the old value.
+    swap: AtomicNumber = Update::Swap;
+}
+
+/// Stores `new` if the place holds the bits of `current`. Returns the old value, as `Ok` if it was replaced.
+///
+/// # Safety
+/// As for [`fetch_add`].
+#[inline(always)]
+pub unsafe fn compare_exchange<T: AtomicNumber>(place: *mut T, current: T, new: T) -> Result<T, T> {
+    let (current, new) = (current.to_word(), new.to_word());
+    // SAFETY: by this function's contract.
+    let old = T::from_word(unsafe {
+        match size_of::<T>() {
+            4 => instruction::compare_swap32(place.cast(), current as u32, new as u32).into(),
+            _ => instruction::compare_swap64(place.cast(), current, new),
+        }
+    });
+    if old.to_word() == current { Ok(old) } else { Err(old) }
+}
+
+/// Reads what other threads may be writing.
+///
+/// # Safety
+/// As for [`fetch_add`].
+#[inline(always)]
+pub unsafe fn load<T: AtomicNumber>(place: *const T) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: by this function's contract; the instruction fills `value`.
+    unsafe {
+        instruction::load_relaxed(value.as_mut_ptr().cast(), place.cast(), size_of::<T>());
+        value.assume_init()
+    }
+}
+
+/// Writes what other threads may be reading.
+///
+/// # Safety
+/// As for [`fetch_add`].
+#[inline(always)]
+pub unsafe fn store<T: AtomicNumber>(place: *mut T, mut value: T) {
+    // SAFETY: by this function's contract.
+    unsafe { instruction::store_relaxed(place.cast(), (&raw mut value).cast(), size_of::<T>()) }
+}

@@ -1,0 +1,75 @@
+use super::warp::Lanes;
+use super::{Prefix, join};
+use crate::{Shared, SharedMemory, Thread, WARP};
+
+/// The shared memory of a block's reduce or scan. A barrier must part one use from the next.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockScratch<T>(Shared<Option<T>>);
+
+impl<T> BlockScratch<T> {
+    /// The bytes that [`take`](Self::take) uses in a block of `threads`.
+    pub const fn size(threads: usize) -> usize {
+        SharedMemory::size_of::<Option<T>>(threads / WARP)
+    }
+
+    /// Takes it from the block's shared memory.
+    #[inline(always)]
+    pub fn take(thread: Thread<'_>, shared: &mut SharedMemory) -> Self {
+        Self(shared.take(thread.warps()))
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// Gives every thread the fold of the block's values, in thread order. A thread may have none.
+    ///
+    /// `op` must be associative. If it can panic, pass it through [`guarded`](Self::guarded).
+    #[inline(always)]
+    pub fn block_reduce<T: Copy>(
+        self,
+        scratch: BlockScratch<T>,
+        value: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Option<T> {
+        self.reduce_warps(scratch, self.warp_reduce(value, op), op)
+    }
+
+    /// Gives every thread the fold of the threads before it, and of all. Otherwise as
+    /// [`block_reduce`](Self::block_reduce).
+    #[inline(always)]
+    pub fn block_scan<T: Copy>(
+        self,
+        scratch: BlockScratch<T>,
+        value: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Prefix<T> {
+        let in_warp = self.warp_scan(value, op);
+        let warps = self.scan_warps(scratch, in_warp.total, op);
+        let before = join(warps.of(self.warp().wrapping_sub(1)), in_warp.before, op);
+        Prefix { before, total: warps.of(self.warps() - 1) }
+    }
+
+    /// The fold of one value from each warp.
+    #[inline(always)]
+    pub(crate) fn reduce_warps<T: Copy>(
+        self,
+        scratch: BlockScratch<T>,
+        value: Option<T>,
+        op: impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        self.scan_warps(scratch, value, op).of(self.warps() - 1)
+    }
+
+    /// Gives lane `w` of every warp the fold of the values of warps `0..=w`.
+    #[inline(always)]
+    fn scan_warps<T: Copy>(self, scratch: BlockScratch<T>, value: Option<T>, op: impl Fn(T, T) -> T) -> Lanes<'a, T> {
+        // SAFETY: each warp writes its own slot, and the barrier comes before any is read.
+        let value = unsafe {
+            if self.lane() == 0 {
+                scratch.0.write(self.warp(), value);
+            }
+            self.barrier();
+            if self.lane() < self.warps() { scratch.0.read(self.lane()) } else { None }
+        };
+        Lanes::new(self, value).scan(self.warps(), op)
+    }
+}

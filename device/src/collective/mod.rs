@@ -1,0 +1,26 @@
+//! What the threads of a warp or block compute together. All keep operand order, and none needs an identity.
+
+mod block;
+mod warp;
+
+pub use block::BlockScratch;
+
+/// What a scan gives each thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Prefix<T> {
+    /// The fold of the values of all earlier threads, if any has one.
+    pub before: Option<T>,
+    /// The fold of all threads' values, if any has one.
+    pub total: Option<T>,
+}
+
+/// `op` on two values of which either may be missing.
+#[inline(always)]
+pub fn join<T>(left: Option<T>, right: Option<T>, op: impl FnOnce(T, T) -> T) -> Option<T> {
+    match (left, right) {
+        (Some(left), Some(right)) => Some(op(left, right)),
+        (left, None) => left,
+        (None, right) => right,
+    }
+}

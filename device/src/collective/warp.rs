@@ -1,0 +1,61 @@
+use super::Prefix;
+use crate::{Thread, WARP};
+use core::mem::MaybeUninit;
+
+/// A value in some lanes of a warp. Which lanes is a mask that all of them know, so it costs no shuffles.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes<'a, T: Copy> {
+    thread: Thread<'a>,
+    value: MaybeUninit<T>,
+    present: u32,
+}
+
+impl<'a, T: Copy> Lanes<'a, T> {
+    #[inline(always)]
+    pub fn new(thread: Thread<'a>, value: Option<T>) -> Self {
+        let present = thread.ballot(value.is_some());
+        Self { thread, value: value.map_or(MaybeUninit::uninit(), MaybeUninit::new), present }
+    }
+
+    /// The value of `lane`, which is none if the warp has no such lane.
+    #[inline(always)]
+    pub fn of(self, lane: usize) -> Option<T> {
+        let value = self.thread.shuffle(self.value, lane);
+        // SAFETY: the mask says that the lane has a value.
+        (lane < WARP && self.present >> lane & 1 == 1).then(|| unsafe { value.assume_init() })
+    }
+
+    /// Gives each of the first `width` lanes the fold of the values up to its own.
+    #[inline(always)]
+    pub fn scan(mut self, width: usize, op: impl Fn(T, T) -> T) -> Self {
+        let bit = 1u32 << self.thread.lane();
+        for step in 0..width.next_power_of_two().ilog2() {
+            let (lower, lower_present) = (self.thread.shuffle_up(self.value, 1 << step), self.present << (1 << step));
+            if self.present & lower_present & bit != 0 {
+                // SAFETY: the masks say that both lanes have a value.
+                self.value.write(unsafe { op(lower.assume_init(), self.value.assume_init()) });
+            } else if self.present & bit == 0 {
+                self.value = lower;
+            }
+            self.present |= lower_present;
+        }
+        self
+    }
+}
+
+impl Thread<'_> {
+    /// Gives every lane the fold of the warp's values, in lane order. A lane may have none.
+    ///
+    /// `op` must be associative. If it can panic, pass it through [`guarded`](Self::guarded).
+    #[inline(always)]
+    pub fn warp_reduce<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Option<T> {
+        Lanes::new(self, value).scan(WARP, op).of(WARP - 1)
+    }
+
+    /// Gives every lane the fold of the lanes before it, and of all. Otherwise as [`warp_reduce`](Self::warp_reduce).
+    #[inline(always)]
+    pub fn warp_scan<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Prefix<T> {
+        let through = Lanes::new(self, value).scan(WARP, op);
+        Prefix { before: through.of(self.lane().wrapping_sub(1)), total: through.of(WARP - 1) }
+    }
+}

@@ -1,0 +1,128 @@
+//! A thread's own run of adjacent items, and the wide moves that fill and empty it.
+
+use crate::instruction;
+use core::mem::MaybeUninit;
+
+const CAPACITY_BYTES: usize = 256;
+
+/// Room for [`items_in::<T>(256)`](items_in) items, which the GPU keeps in registers.
+///
+/// Stable Rust cannot size an array by `size_of::<T>()`, so the room is fixed in bytes. The unused part costs nothing,
+/// provided that every index is a constant once loops are unrolled.
+#[repr(C, align(16))]
+#[derive(Clone, Copy)]
+pub union Registers<T: Copy> {
+    bytes: MaybeUninit<[u8; CAPACITY_BYTES]>,
+    item: MaybeUninit<T>,
+}
+
+/// How many items of `size` bytes a thread takes to hold at most `bytes`: a power of two from 1 to 64.
+pub const fn items_in(bytes: usize, size: usize) -> usize {
+    assert!(bytes <= CAPACITY_BYTES);
+    let items = bytes / larger(size, 1);
+    1 << smaller(larger(items, 1), 64).ilog2()
+}
+
+/// `Ord::max`, for constants.
+pub const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
+/// `Ord::min`, for constants.
+pub const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
+
+/// The widest access that tiles `count` items.
+#[inline(always)]
+const fn width<T>(count: usize) -> usize {
+    1 << ((size_of::<T>() * count) | 16).trailing_zeros()
+}
+
+/// Whether runs of `count` items from `start` on can move by wide accesses.
+#[inline(always)]
+pub fn is_aligned<T>(start: *const T, count: usize) -> bool {
+    start.addr() & (width::<T>(count) - 1) == 0
+}
+
+/// Calls `body` on `0..len` so that the loop unrolls. `len` is at most the constant `count`, and mostly equal to it.
+#[inline(always)]
+pub fn unrolled(len: usize, count: usize, mut body: impl FnMut(usize)) {
+    if len == count {
+        for index in 0..count {
+            body(index);
+        }
+    } else {
+        for index in 0..count {
+            if index < len {
+                body(index);
+            }
+        }
+    }
+}
+
+impl<T: Copy> Registers<T> {
+    /// No items yet.
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self { bytes: MaybeUninit::uninit() }
+    }
+
+    /// `item(0)` to `item(count - 1)`, called in order.
+    ///
+    /// # Safety
+    /// `count` items fit.
+    #[inline(always)]
+    pub unsafe fn from_fn(count: usize, mut item: impl FnMut(usize) -> T) -> Self {
+        let mut registers = Self::empty();
+        for index in 0..count {
+            // SAFETY: by this function's contract.
+            unsafe { registers.set(index, item(index)) };
+        }
+        registers
+    }
+
+    /// Reads `count` items by wide loads.
+    ///
+    /// # Safety
+    /// `count` items fit, exist at `from`, and pass [`is_aligned`].
+    #[inline(always)]
+    pub unsafe fn load(from: *const T, count: usize) -> Self {
+        let mut registers = Self::empty();
+        let to = (&raw mut registers).cast();
+        // SAFETY: by this function's contract.
+        unsafe { instruction::copy(to, from.cast(), size_of::<T>() * count, width::<T>(count)) };
+        registers
+    }
+
+    /// Writes `count` items by wide stores.
+    ///
+    /// # Safety
+    /// `count` items fit, have room at `to`, and pass [`is_aligned`].
+    #[inline(always)]
+    pub unsafe fn store(&self, to: *mut T, count: usize) {
+        let from = core::ptr::from_ref(self).cast();
+        // SAFETY: by this function's contract.
+        unsafe { instruction::copy(to.cast(), from, size_of::<T>() * count, width::<T>(count)) };
+    }
+
+    /// Item `index`.
+    ///
+    /// # Safety
+    /// It has been set.
+    #[inline(always)]
+    pub unsafe fn get(&self, index: usize) -> T {
+        // SAFETY: by this function's contract.
+        unsafe { core::ptr::from_ref(self).cast::<T>().add(index).read() }
+    }
+
+    /// Sets item `index`.
+    ///
+    /// # Safety
+    /// It fits.
+    #[inline(always)]
+    pub unsafe fn set(&mut self, index: usize, item: T) {
+        // SAFETY: by this function's contract.
+        unsafe { core::ptr::from_mut(self).cast::<T>().add(index).write(item) }
+    }
+}

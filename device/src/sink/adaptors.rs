@@ -1,0 +1,130 @@
+//! Sinks that pass items on.
+
+use super::Sink;
+use crate::Item;
+use crate::registers::larger;
+use crate::source::Source;
+
+/// Drops each item, once it has been made.
+#[derive(Clone, Copy, Debug)]
+pub struct Discard;
+
+impl<T> Sink<T> for Discard {
+    #[inline(always)]
+    unsafe fn put(&self, _: usize, _: T) {}
+}
+
+/// Passes on a function of each item.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Mapped<F, K> {
+    pub function: F,
+    pub inner: K,
+}
+
+impl<T, U, F: Fn(T) -> U + Item, K: Sink<U>> Sink<T> for Mapped<F, K> {
+    const WIDEST: usize = K::WIDEST;
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.inner.put(index, (self.function)(item));
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.inner.is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        self.inner.put_wide(start, count, |i| (self.function)(item(i)));
+    }
+}
+
+/// Pairs each item with the one that `other` has at its index.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Zipped<S, K> {
+    pub other: S,
+    pub inner: K,
+}
+
+impl<T, S: Source, K: Sink<(T, S::Item)>> Sink<T> for Zipped<S, K> {
+    const WIDEST: usize = larger(S::WIDEST, K::WIDEST);
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.inner.put(index, (item, self.other.get(index)));
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.other.is_aligned(start, count) & self.inner.is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        let other = self.other.load(start, count);
+        self.inner.put_wide(start, count, |i| (item(i), other(i)));
+    }
+}
+
+/// Drops the items from `len` on, so it has room for any index.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Clipped<K> {
+    pub len: usize,
+    pub inner: K,
+}
+
+impl<T, K: Sink<T>> Sink<T> for Clipped<K> {
+    const WIDEST: usize = K::WIDEST;
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        if index < self.len {
+            self.inner.put(index, item);
+        }
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.inner.is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        if start + count <= self.len {
+            self.inner.put_wide(start, count, item);
+        } else {
+            (0..count).for_each(|i| self.put(start + i, item(i)));
+        }
+    }
+}
+
+/// Puts each item `distance` places further on.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Shifted<K> {
+    pub distance: usize,
+    pub inner: K,
+}
+
+impl<T, K: Sink<T>> Sink<T> for Shifted<K> {
+    const WIDEST: usize = K::WIDEST;
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.inner.put(self.distance + index, item);
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.inner.is_aligned(self.distance.wrapping_add(start), count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        self.inner.put_wide(self.distance + start, count, item);
+    }
+}

@@ -1,0 +1,38 @@
+use super::Sink;
+use crate::DevicePtr;
+use crate::atomic::fetch_or;
+use crate::fault::{Failure, fail};
+
+/// Takes `(index, item)` pairs and puts each item at its index, which must be below `len`.
+///
+/// Of the items for one index, exactly one whole item stays. Where a single store cannot ensure that, the first thread
+/// to set the place's bit in `claims` writes it.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Scatter<K> {
+    pub inner: K,
+    pub len: usize,
+    /// `len` cleared bits, unless `K::CAN_RACE`.
+    pub claims: DevicePtr<u32>,
+}
+
+impl<T, K: Sink<T>> Sink<(usize, T)> for Scatter<K> {
+    /// Never: neighbouring threads then take neighbouring items, which keeps nearly sorted stores adjacent.
+    #[inline(always)]
+    fn is_aligned(&self, _: usize, _: usize) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    unsafe fn put(&self, _: usize, (index, item): (usize, T)) {
+        if index >= self.len {
+            fail(Failure::SCATTER_INDEX, index, self.len);
+        }
+        let bit = 1 << (index % 32);
+        if K::CAN_RACE {
+            self.inner.put_racing(index, item);
+        } else if fetch_or(self.claims.as_ptr().add(index / 32), bit) & bit == 0 {
+            self.inner.put(index, item);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Sinks that end in memory.
+
+use super::Sink;
+use crate::registers::{self, Registers};
+use crate::{DevicePtr, Item, instruction};
+
+/// Writes each item to its place.
+#[derive(Clone, Copy, Debug)]
+pub struct Store<T>(pub DevicePtr<T>);
+
+impl<T: Item> Sink<T> for Store<T> {
+    const WIDEST: usize = size_of::<T>();
+    const CAN_RACE: bool = size_of::<T>() == align_of::<T>() && size_of::<T>() <= 8;
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.0.write(index, item);
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        registers::is_aligned(self.0.offset(start).as_ptr(), count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        Registers::from_fn(count, item).store(self.0.as_ptr().add(start), count);
+    }
+
+    #[inline(always)]
+    unsafe fn put_racing(&self, index: usize, mut item: T) {
+        instruction::store_relaxed(self.0.as_ptr().add(index).cast(), (&raw mut item).cast(), size_of::<T>());
+    }
+}
+
+/// Replaces what is in each place by `function(old, item)`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Update<T, F> {
+    pub items: DevicePtr<T>,
+    pub function: F,
+}
+
+impl<T: Item, U, F: Fn(T, U) -> T + Item> Sink<U> for Update<T, F> {
+    const WIDEST: usize = size_of::<T>();
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: U) {
+        let place = self.items.as_ptr().add(index);
+        place.write((self.function)(place.read(), item));
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        registers::is_aligned(self.items.offset(start).as_ptr(), count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> U) {
+        let old = Registers::load(self.items.as_ptr().add(start), count);
+        Store(self.items).put_wide(start, count, |i| (self.function)(old.get(i), item(i)));
+    }
+}
+
+/// A tuple of sinks unzips.
+macro_rules! unzip {
+    ($(($($field:tt $sink:ident $item:ident),*))*) => {$(
+        impl<$($item: Copy, $sink: Sink<$item>),*> Sink<($($item,)*)> for ($($sink,)*) {
+            const WIDEST: usize = {
+                let widest = size_of::<($($item,)*)>();
+                $(let widest = registers::larger(widest, $sink::WIDEST);)*
+                widest
+            };
+
+            #[inline(always)]
+            unsafe fn put(&self, index: usize, item: ($($item,)*)) {
+                $(self.$field.put(index, item.$field);)*
+            }
+
+            #[inline(always)]
+            fn is_aligned(&self, start: usize, count: usize) -> bool {
+                true $(& self.$field.is_aligned(start, count))*
+            }
+
+            #[inline(always)]
+            unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> ($($item,)*)) {
+                let items = Registers::from_fn(count, item);
+                $(self.$field.put_wide(start, count, |i| items.get(i).$field);)*
+            }
+        }
+    )*};
+}
+
+unzip! {
+    (0 S0 T0, 1 S1 T1)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3)
+}

@@ -1,0 +1,102 @@
+//! Sources that keep their bases' order, and so their wide loads.
+
+use super::Source;
+use crate::Item;
+use crate::registers::larger;
+
+/// A function of each item.
+#[derive(Clone, Copy, Debug)]
+pub struct Map<S, F> {
+    pub(super) base: S,
+    pub(super) function: F,
+}
+
+impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
+    type Item = U;
+    const BYTES: usize = S::BYTES;
+    const WIDEST: usize = S::WIDEST;
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> U {
+        (self.function)(self.base.get(index))
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.base.is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> U {
+        let item = self.base.load(start, count);
+        move |i| (self.function)(item(i))
+    }
+
+    #[inline(always)]
+    fn spans(&self, start: usize, count: usize, visit: &mut impl FnMut(*const u8, usize)) {
+        self.base.spans(start, count, visit);
+    }
+}
+
+/// Pairs of items with the same index.
+#[derive(Clone, Copy, Debug)]
+pub struct Zip<A, B>(pub(super) A, pub(super) B);
+
+impl<A: Source, B: Source> Source for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+    const BYTES: usize = A::BYTES + B::BYTES;
+    const WIDEST: usize = larger(A::WIDEST, B::WIDEST);
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> Self::Item {
+        (self.0.get(index), self.1.get(index))
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.0.is_aligned(start, count) & self.1.is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> Self::Item {
+        let (left, right) = (self.0.load(start, count), self.1.load(start, count));
+        move |i| (left(i), right(i))
+    }
+
+    #[inline(always)]
+    fn spans(&self, start: usize, count: usize, visit: &mut impl FnMut(*const u8, usize)) {
+        self.0.spans(start, count, visit);
+        self.1.spans(start, count, visit);
+    }
+}
+
+/// Each item with the one before it, if any. The base makes most items twice, but loads them once.
+#[derive(Clone, Copy, Debug)]
+pub struct Adjacent<S>(pub S);
+
+impl<S: Source> Source for Adjacent<S> {
+    type Item = (Option<S::Item>, S::Item);
+    const BYTES: usize = S::BYTES;
+    const WIDEST: usize = S::WIDEST;
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> Self::Item {
+        (index.checked_sub(1).map(|before| self.0.get(before)), self.0.get(index))
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.0.is_aligned(start, count) & self.0.is_aligned(start, 1)
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> Self::Item {
+        let (before, item) = (self.0.load(start.saturating_sub(1), 1), self.0.load(start, count));
+        move |i| (if i == 0 { (start > 0).then(|| before(0)) } else { Some(item(i - 1)) }, item(i))
+    }
+
+    #[inline(always)]
+    fn spans(&self, start: usize, count: usize, visit: &mut impl FnMut(*const u8, usize)) {
+        self.0.spans(start, count, visit);
+    }
+}

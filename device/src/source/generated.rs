@@ -1,0 +1,71 @@
+//! Sources that read no memory.
+
+use super::Source;
+use crate::Item;
+use num_traits::AsPrimitive;
+
+/// Each index itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Counter;
+
+impl Source for Counter {
+    type Item = usize;
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> usize {
+        index
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A primitive integer or float.
+pub trait Number: Item + num_traits::Num + PartialOrd + sealed::Sealed + 'static {
+    /// `first + step * index`, wrapping for integers.
+    #[doc(hidden)]
+    fn in_sequence(first: Self, step: Self, index: usize) -> Self;
+}
+
+/// A primitive integer.
+pub trait Integer: Number + Ord {
+    /// The length of `start..end`, if a `usize` holds it.
+    #[doc(hidden)]
+    fn distance(start: Self, end: Self) -> Option<usize>;
+}
+
+macro_rules! integers {
+    ($($type:ty)*) => {$(
+        impl sealed::Sealed for $type {}
+
+        impl Number for $type {
+            #[inline(always)]
+            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
+                first.wrapping_add(step.wrapping_mul(index.as_()))
+            }
+        }
+
+        impl Integer for $type {
+            fn distance(start: Self, end: Self) -> Option<usize> {
+                num_traits::cast(end.max(start).abs_diff(start))
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ty)*) => {$(
+        impl sealed::Sealed for $type {}
+
+        impl Number for $type {
+            #[inline(always)]
+            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
+                first + step * index as $type
+            }
+        }
+    )*};
+}
+
+integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+floats!(f32 f64);

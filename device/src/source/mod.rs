@@ -1,0 +1,70 @@
+//! Lazy inputs with random access: what a chain of indexed steps becomes on the device.
+// An adaptor's unsafe methods only hand their own contract on to its base, with the index mapped into its bounds.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+mod adaptors;
+mod generated;
+mod reorder;
+mod slice;
+
+pub use adaptors::{Adjacent, Map, Zip};
+pub use generated::{Counter, Integer, Number};
+pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
+pub use slice::Slice;
+
+use crate::{DevicePtr, Item};
+
+/// Items by index. A source does not know its length: an index is *in bounds* if it is below the one that the host
+/// pairs it with. Making an item may run a caller's closure, so kernels do it inside a guard.
+pub trait Source: Copy + Send + Sync {
+    /// What it yields.
+    type Item: Item;
+
+    /// The bytes that [`load`](Self::load) holds for one item.
+    const BYTES: usize = 0;
+    /// The most of those that come from one array.
+    const WIDEST: usize = 0;
+
+    /// Item `index`.
+    ///
+    /// # Safety
+    /// `index` is in bounds.
+    unsafe fn get(&self, index: usize) -> Self::Item;
+
+    /// Whether [`load`](Self::load) can take `count` items at `start`, and at every multiple of `count` from there.
+    #[inline(always)]
+    fn is_aligned(&self, _start: usize, _count: usize) -> bool {
+        true
+    }
+
+    /// Starts wide loads for `count` items, and returns what makes item `start + i` of them. Runs no closure itself.
+    ///
+    /// # Safety
+    /// The items are in bounds and aligned, `count * WIDEST` bytes fit in `Registers`, and `i < count`.
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, _count: usize) -> impl Fn(usize) -> Self::Item {
+        move |i| self.get(start + i)
+    }
+
+    /// Visits the stretches of memory, by address and bytes, that `count` items in bounds are streamed from.
+    #[inline(always)]
+    fn spans(&self, _start: usize, _count: usize, _visit: &mut impl FnMut(*const u8, usize)) {}
+
+    /// Where the items are, if they are stored as they stand.
+    #[inline(always)]
+    fn stored(&self) -> Option<DevicePtr<Self::Item>> {
+        None
+    }
+
+    /// `function` of each item.
+    #[inline(always)]
+    fn map<U: Item, F: Fn(Self::Item) -> U + Item>(self, function: F) -> Map<Self, F> {
+        Map { base: self, function }
+    }
+
+    /// Pairs of items.
+    #[inline(always)]
+    fn zip<B: Source>(self, other: B) -> Zip<Self, B> {
+        Zip(self, other)
+    }
+}

@@ -1,0 +1,39 @@
+use super::Source;
+use crate::registers::{self, Registers};
+use crate::{DevicePtr, Item};
+
+/// Items in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice<T>(pub DevicePtr<T>);
+
+impl<T: Item> Source for Slice<T> {
+    type Item = T;
+    const BYTES: usize = size_of::<T>();
+    const WIDEST: usize = size_of::<T>();
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> T {
+        self.0.read(index)
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        registers::is_aligned(self.0.offset(start).as_ptr(), count)
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> T {
+        let items = Registers::load(self.0.as_ptr().add(start), count);
+        move |i| items.get(i)
+    }
+
+    #[inline(always)]
+    fn spans(&self, start: usize, count: usize, visit: &mut impl FnMut(*const u8, usize)) {
+        visit(self.0.as_ptr().wrapping_add(start).cast(), count.wrapping_mul(size_of::<T>()));
+    }
+
+    #[inline(always)]
+    fn stored(&self) -> Option<DevicePtr<T>> {
+        Some(self.0)
+    }
+}

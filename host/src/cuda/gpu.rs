@@ -1,0 +1,171 @@
+//! What all streams of one GPU share: its context, memory pool and loaded kernels.
+
+use super::pinned::PinnedPool;
+use super::{Handle, Pinned, Stream, driver, image};
+use crate::runtime::{KernelCall, Ledger, Limits, lock};
+use crate::{Error, Result};
+use cudarc::driver::sys::{self, CUdevice_attribute::*, CUmemPool_attribute::*, CUresult};
+use std::alloc::Layout;
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError, RwLock};
+
+const OLDEST_CAPABILITY: u32 = 75;
+const OLDEST_DRIVER: i32 = 12_000;
+
+/// Opened once and never closed, since opening takes a third of a second.
+pub(crate) struct Gpu {
+    pub index: usize,
+    pub name: String,
+    pub limits: Limits,
+    pub ledger: Ledger,
+    pub(super) pool: Handle<sys::CUmemPoolHandle_st>,
+    pub(super) pinned: PinnedPool,
+    capability: u32,
+    context: Handle<sys::CUctx_st>,
+    functions: RwLock<BTreeMap<[u64; 2], Function>>,
+}
+
+/// A loaded kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Function {
+    pub(super) handle: Handle<sys::CUfunc_st>,
+    pub can_fail: bool,
+}
+
+impl Gpu {
+    pub fn open(index: usize) -> Result<&'static Self> {
+        static OPENED: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
+        let mut opened = lock(&OPENED);
+        if let Some(gpu) = opened.iter().find(|gpu| gpu.index == index) {
+            return Ok(gpu);
+        }
+        let count = count_gpus()?;
+        if index >= count {
+            return Err(Error::NoSuchGpu { index, count });
+        }
+        let gpu = Box::leak(Box::new(Self::new(index)?));
+        opened.push(gpu);
+        Ok(gpu)
+    }
+
+    fn new(index: usize) -> Result<Self> {
+        // SAFETY: the driver is initialised, and each pointer is to a local of the type that it expects.
+        unsafe {
+            let (mut device, mut model, mut version, mut context) = (0, [0; 256], 0, null_mut());
+            driver!(cuDeviceGet(&mut device, index as i32))?;
+            driver!(cuDeviceGetName(model.as_mut_ptr(), model.len() as i32, device))?;
+            driver!(cuDriverGetVersion(&mut version))?;
+            let name = format!("{} (cuda:{index})", CStr::from_ptr(model.as_ptr()).to_string_lossy());
+            let attribute = |which| {
+                let mut value = 0;
+                driver!(cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as usize)
+            };
+            let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+            let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            let capability = (major * 10 + minor) as u32;
+            if capability < OLDEST_CAPABILITY || version < OLDEST_DRIVER {
+                let reason = format!(
+                    "{name} has compute capability {major}.{minor} and a driver for CUDA {}, and Warpline needs 7.5 \
+                     and CUDA 12: set WARPLINE_DEVICE=cpu to run without it",
+                    version / 1000
+                );
+                return Err(Error::Unsupported { reason });
+            }
+            let limits = Limits {
+                multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+                shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            };
+            // The primary context is the one that other CUDA libraries in the process use too.
+            driver!(cuDevicePrimaryCtxRetain(&mut context, device))?;
+            driver!(cuCtxSetCurrent(context))?;
+            let (pool, context) = (new_pool(device)?, Handle(context));
+            let (ledger, pinned, functions) = (Ledger::new(), PinnedPool::default(), RwLock::default());
+            Ok(Self { index, name, limits, ledger, pool, pinned, capability, context, functions })
+        }
+    }
+
+    /// Makes this GPU the calling thread's. Other libraries may have changed that since the last call.
+    #[inline]
+    pub(super) fn bind(&self) -> Result<()> {
+        // SAFETY: the context is never released.
+        unsafe { driver!(cuCtxSetCurrent(self.context.0)) }
+    }
+
+    pub fn new_stream(&'static self) -> Result<Stream> {
+        Stream::new(self)
+    }
+
+    pub fn pinned(&'static self, layout: Layout) -> Result<Pinned> {
+        Pinned::new(self, layout)
+    }
+
+    /// The bytes that the pool has taken from the driver.
+    pub fn reserved(&self) -> Result<usize> {
+        let mut bytes = 0u64;
+        self.bind()?;
+        // SAFETY: this attribute is a `u64`.
+        unsafe {
+            driver!(cuMemPoolGetAttribute(self.pool.0, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, (&raw mut bytes).cast()))
+        }?;
+        Ok(bytes as usize)
+    }
+
+    /// The kernel of `call`, loaded on first use.
+    pub fn function(&self, call: &KernelCall) -> Result<Function> {
+        if let Some(&function) = self.functions.read().unwrap_or_else(PoisonError::into_inner).get(&call.key) {
+            return Ok(function);
+        }
+        let function = self.load(call)?;
+        Ok(*self.functions.write().unwrap_or_else(PoisonError::into_inner).entry(call.key).or_insert(function))
+    }
+
+    #[cold]
+    fn load(&self, call: &KernelCall) -> Result<Function> {
+        use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as SHARED_LIMIT;
+        let image = image::find(call.key, self.capability)?;
+        let entry = CString::new(image.entry).expect("an entry's name is an identifier");
+        let (mut module, mut function) = (null_mut(), null_mut());
+        self.bind()?;
+        // SAFETY: both texts end in a zero, and the module is never unloaded.
+        unsafe {
+            driver!(cuModuleLoadData(&mut module, image.ptx.as_ptr().cast()))?;
+            driver!(cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
+            driver!(cuFuncSetAttribute(function, SHARED_LIMIT, self.limits.shared_bytes as i32))?;
+        }
+        Ok(Function { handle: Handle(function), can_fail: image.can_fail })
+    }
+}
+
+fn count_gpus() -> Result<usize> {
+    // SAFETY: loading the driver's library has no precondition, and nothing else is called without it.
+    unsafe {
+        if !sys::is_culib_present() {
+            return Err(Error::NoDriver);
+        }
+        match sys::cuInit(0) {
+            CUresult::CUDA_ERROR_NO_DEVICE => return Ok(0),
+            CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Error::NoDriver),
+            status => super::check("cuInit", status)?,
+        }
+        let mut count = 0;
+        driver!(cuDeviceGetCount(&mut count))?;
+        Ok(count as usize)
+    }
+}
+
+/// A pool of our own that keeps what is freed. The driver's default gives it back at every wait.
+unsafe fn new_pool(device: sys::CUdevice) -> Result<Handle<sys::CUmemPoolHandle_st>> {
+    // SAFETY: zero is valid for each field, and the threshold is a `u64`.
+    unsafe {
+        let mut properties: sys::CUmemPoolProps = std::mem::zeroed();
+        properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+        properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+        properties.location.id = device;
+        let (mut pool, mut threshold) = (null_mut(), u64::MAX);
+        driver!(cuMemPoolCreate(&mut pool, &properties))?;
+        driver!(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut threshold).cast()))?;
+        Ok(Handle(pool))
+    }
+}

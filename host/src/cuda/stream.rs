@@ -1,0 +1,148 @@
+//! A CUDA stream.
+
+use super::gpu::Function;
+use super::{Gpu, Handle, check, driver};
+use crate::runtime::KernelCall;
+use crate::{Error, Result};
+use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
+use std::alloc::Layout;
+use std::ptr::null_mut;
+
+/// What the driver aligns every allocation to.
+pub(super) const ALIGNMENT: usize = 256;
+
+pub(crate) struct Stream {
+    pub gpu: &'static Gpu,
+    handle: Handle<sys::CUstream_st>,
+}
+
+impl Stream {
+    pub(super) fn new(gpu: &'static Gpu) -> Result<Self> {
+        let mut handle = null_mut();
+        gpu.bind()?;
+        // SAFETY: the context is bound.
+        unsafe { driver!(cuStreamCreate(&mut handle, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        Ok(Self { gpu, handle: Handle(handle) })
+    }
+
+    pub fn handle(&self) -> sys::CUstream {
+        self.handle.0
+    }
+
+    pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
+        if layout.align() > ALIGNMENT {
+            return Err(Error::Unsupported {
+                reason: format!("items on a GPU are aligned to at most {ALIGNMENT} bytes"),
+            });
+        }
+        self.gpu.bind()?;
+        let mut address = 0;
+        // SAFETY: the pool and the stream are alive.
+        let mut ask =
+            || unsafe { sys::cuMemAllocFromPoolAsync(&mut address, layout.size(), self.gpu.pool.0, self.handle.0) };
+        let mut status = ask();
+        if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            // Frees that are still queued, on any stream, may make room.
+            // SAFETY: the context is bound.
+            unsafe { driver!(cuCtxSynchronize()).and_then(|()| driver!(cuMemPoolTrimTo(self.gpu.pool.0, 0))) }?;
+            status = ask();
+        }
+        match status {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: layout.size() }),
+            _ => check("cuMemAllocFromPoolAsync", status).map(|()| address as *mut u8),
+        }
+    }
+
+    /// # Safety
+    /// `start` came from [`allocate`](Self::allocate), and no later work uses it.
+    pub unsafe fn free(&self, start: *mut u8) {
+        // It fails only on a lost GPU, which the next call reports.
+        // SAFETY: by this function's contract.
+        self.gpu.bind().and_then(|()| unsafe { driver!(cuMemFreeAsync(start as u64, self.handle.0)) }).ok();
+    }
+
+    /// # Safety
+    /// The bytes are this GPU's.
+    pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.gpu.bind()?;
+        // SAFETY: by this function's contract.
+        unsafe { driver!(cuMemsetD8Async(start as u64, 0, bytes, self.handle.0)) }
+    }
+
+    /// # Safety
+    /// `parameters` are those of `function`, and suit `call`.
+    pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
+        let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
+        let (function, stream, mut arguments) = (function.handle.0, self.handle.0, [parameters.cast()]);
+        self.gpu.bind()?;
+        // SAFETY: by this function's contract; the driver copies the parameters before it returns.
+        unsafe {
+            driver!(cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared,
+                stream,
+                arguments.as_mut_ptr(),
+                null_mut()
+            ))
+        }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the stream is alive.
+        unsafe { driver!(cuStreamSynchronize(self.handle.0)) }
+    }
+
+    /// Makes later work wait for what `other` has queued.
+    pub fn follow(&self, other: sys::CUstream) -> Result<()> {
+        let event = Event::after(self.gpu, other)?;
+        // SAFETY: both are alive, and the event may be destroyed while it is awaited.
+        unsafe { driver!(cuStreamWaitEvent(self.handle.0, event.0, 0)) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: the driver lets queued work finish first.
+        self.gpu.bind().and_then(|()| unsafe { driver!(cuStreamDestroy_v2(self.handle.0)) }).ok();
+    }
+}
+
+/// A point in a stream's work.
+pub(super) struct Event(sys::CUevent);
+
+impl Event {
+    /// The end of what `stream` has queued.
+    pub fn after(gpu: &Gpu, stream: sys::CUstream) -> Result<Self> {
+        let mut handle = null_mut();
+        gpu.bind()?;
+        // SAFETY: the context is bound, and the stream is one of its own.
+        unsafe {
+            driver!(cuEventCreate(&mut handle, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            let event = Self(handle);
+            driver!(cuEventRecord(handle, stream))?;
+            Ok(event)
+        }
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the event is alive.
+        unsafe { driver!(cuEventSynchronize(self.0)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the only handle.
+        unsafe { driver!(cuEventDestroy_v2(self.0)) }.ok();
+    }
+}

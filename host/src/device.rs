@@ -1,0 +1,258 @@
+//! Opening a device, and the sources that start from one.
+
+use crate::iter::{Range, Repeat, Sequence};
+use crate::runtime::{Backend, Job, Stream};
+use crate::{DeviceVec, Error, Integer, Item, Number, Result, cuda};
+use std::sync::Arc;
+use std::{env, fmt, ops};
+
+/// A device and one stream of work on it. Clones share the stream.
+///
+/// Work on a stream runs in order, and a call waits only if the host needs something from it. All streams of a device
+/// can use all its data.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// let device = Device::best()?;
+/// println!("running on {}", device.name());
+/// assert_eq!(device.range(1..5u32).sum()?, 10);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) stream: Arc<Stream>,
+}
+
+/// Which back end a [`Device`] is.
+///
+/// ```
+/// assert_eq!(warpline::Device::cpu().kind(), warpline::DeviceKind::Cpu);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// An NVIDIA GPU.
+    Cuda,
+    /// The host's threads.
+    Cpu,
+    /// The GPU's kernels, run on the host.
+    Emulator,
+}
+
+/// Bytes of a device's memory, over all its streams. See [`Device::memory`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// Held by vectors and scratch.
+    pub in_use: usize,
+    /// The most that was in use since [`Device::reset_peak_memory`].
+    pub peak: usize,
+    /// Taken from the driver, in use or kept in the pool for later.
+    pub reserved: usize,
+}
+
+impl Device {
+    pub(crate) fn new(backend: Backend) -> Self {
+        Self { stream: Arc::new(Stream::new(backend)) }
+    }
+
+    /// A new stream on the device that `WARPLINE_DEVICE` names: `cpu`, `cuda`, `cuda:N` or `emulator`. If that is not
+    /// set, on GPU 0, or on the CPU if there is no GPU. A GPU that is present but unusable is an error.
+    ///
+    /// ```
+    /// let device = warpline::Device::best()?;
+    /// assert!(!device.name().is_empty());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn best() -> Result<Self> {
+        let name = env::var_os("WARPLINE_DEVICE").unwrap_or_default();
+        match &*name.to_string_lossy() {
+            "" => match Self::cuda(0) {
+                Err(Error::NoDriver | Error::NoSuchGpu { .. }) => Ok(Self::cpu()),
+                gpu => gpu,
+            },
+            "cpu" => Ok(Self::cpu()),
+            "cuda" => Self::cuda(0),
+            #[cfg(feature = "emulator")]
+            "emulator" => Ok(Self::emulator(0)),
+            name => match name.strip_prefix("cuda:").map(str::parse) {
+                Some(Ok(index)) => Self::cuda(index),
+                _ => Err(Error::BadDeviceName { value: name.into() }),
+            },
+        }
+    }
+
+    /// A new stream on GPU `index`.
+    ///
+    /// ```
+    /// assert!(warpline::Device::cuda(999).is_err());
+    /// ```
+    pub fn cuda(index: usize) -> Result<Self> {
+        Ok(Self::new(Backend::Cuda(cuda::Gpu::open(index)?.new_stream()?)))
+    }
+
+    /// A new stream on the host's threads, which are those of rayon's current pool.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::cpu().repeat(2u64, 10).product()?, 1024);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn cpu() -> Self {
+        Self::new(Backend::Cpu)
+    }
+
+    /// A new stream that runs the GPU's kernels on the calling thread, interleaved in an order that `seed` picks.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// for seed in 0..3 {
+    ///     assert_eq!(Device::emulator(seed).range(0..1000u32).max()?, Some(999));
+    /// }
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[cfg(feature = "emulator")]
+    pub fn emulator(seed: u64) -> Self {
+        Self::new(Backend::Emulator { seed })
+    }
+
+    /// Another stream on this device, with errors of its own.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let x = device.upload(&[1, 2, 3])?;
+    /// assert_eq!(x.iter_on(&device.new_stream()?).sum()?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn new_stream(&self) -> Result<Self> {
+        Ok(Self::new(self.backend().new_stream()?))
+    }
+
+    /// Which back end this is. See [`DeviceKind`].
+    pub fn kind(&self) -> DeviceKind {
+        self.backend().kind()
+    }
+
+    /// A name for people, such as `NVIDIA H100 80GB HBM3 (cuda:0)`. See [`Device`].
+    pub fn name(&self) -> String {
+        self.backend().name()
+    }
+
+    /// Waits for this stream's work, and returns its first failure that no call has returned yet.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// device.range(0..10u32).for_each(|i| assert!(i < 5))?;
+    /// assert!(device.synchronize().is_err());
+    /// assert!(device.synchronize().is_ok());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn synchronize(&self) -> Result<()> {
+        Job::run(self, Job::wait)
+    }
+
+    /// How much of the device's memory Warpline holds.
+    ///
+    /// ```
+    /// let device = warpline::Device::best()?;
+    /// device.reset_peak_memory();
+    /// let x = device.upload(&[0u32; 1000])?;
+    /// assert!(device.memory()?.peak >= 4 * x.len());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn memory(&self) -> Result<MemoryUse> {
+        self.backend().memory()
+    }
+
+    /// Starts [`MemoryUse::peak`] again from what is in use. See [`memory`](Self::memory).
+    pub fn reset_peak_memory(&self) {
+        self.backend().ledger().reset_peak();
+    }
+
+    /// Copies `items` to the device. They may be changed as soon as this returns.
+    ///
+    /// ```
+    /// let x = warpline::Device::best()?.upload(&[(1, 0.5), (2, 0.25)])?;
+    /// assert_eq!(x.get(1)?, (2, 0.25));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn upload<T: Item + 'static>(&self, items: &[T]) -> Result<DeviceVec<T>> {
+        // SAFETY: the copy fills it.
+        let mut vector = unsafe { DeviceVec::uninit(self, items.len()) }?;
+        vector.copy_from_host(items)?;
+        Ok(vector)
+    }
+
+    /// The integers of `range`, lazily.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.range(-1..2).collect()?.to_vec()?, [-1, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn range<T: Integer>(&self, range: ops::Range<T>) -> Range<T> {
+        Range { device: self.clone(), range }
+    }
+
+    /// `item`, `len` times, lazily.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.repeat('a', 2).collect()?.to_vec()?, ['a', 'a']);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn repeat<T: Item + 'static>(&self, item: T, len: usize) -> Repeat<T> {
+        Repeat { device: self.clone(), item, len }
+    }
+
+    /// `first + step * i` for each `i` below `len`, lazily. Integers wrap.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.sequence(1.0, 0.5, 3).collect()?.to_vec()?, [1.0, 1.5, 2.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn sequence<T: Number>(&self, first: T, step: T, len: usize) -> Sequence<T> {
+        Sequence { device: self.clone(), first, step, len }
+    }
+
+    /// The driver's handle (`CUstream`) of this stream, if it is on a GPU. It belongs to the GPU's primary context, and
+    /// lives as long as any clone of this `Device`.
+    ///
+    /// ```
+    /// assert!(warpline::Device::cpu().cuda_stream().is_none());
+    /// ```
+    pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
+        self.backend().cuda().map(|stream| stream.handle().cast())
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<Backend> {
+        &self.stream.backend
+    }
+
+    pub(crate) fn is_same_stream(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.stream, &other.stream)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Device").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name())
+    }
+}

@@ -1,0 +1,393 @@
+use super::{Enumerate, IntoDeviceIterator, Map, With, Zip, fold, sparse, write};
+use crate::plan::Plan;
+use crate::runtime::Job;
+use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target};
+use std::convert::identity;
+use std::iter::{Product, Sum};
+
+/// A lazy chain of steps on a device.
+///
+/// Nothing happens until a method that returns a [`Result`] runs the chain, fused into as few kernels as it can be.
+/// That call also returns the faults of the lazy steps, such as unequal lengths. Closures run in no fixed order.
+///
+/// An operator (`op`) must be associative, but need not commute. It sees only real items and folds of adjacent ones.
+/// How items are grouped depends on their number alone, so float results repeat on a device.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+/// let y = device.range(0..3u32).map(|i| i as f32).collect()?;
+/// assert_eq!(x.iter().zip(&y).map(|(x, y)| x * y).sum()?, 8.0);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait DeviceIterator: Clone {
+    /// What it yields.
+    type Item: Item;
+
+    /// The stream that will run it: that of its first source.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..3).map(|i| i + 1).device().kind(), device.kind());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn device(&self) -> &Device;
+
+    /// No other crate can name `Job`, which seals the trait.
+    #[doc(hidden)]
+    fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>>;
+
+    /// `function` of each item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..4).map(|i| -i).collect()?.to_vec()?, [-1, -2, -3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn map<U: Item, F: Fn(Self::Item) -> U + Closure>(self, function: F) -> Map<Self, F> {
+        Map { base: self, function }
+    }
+
+    /// Pairs of these items and those of `other`, which must be as many.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let letters = device.upload(&['a', 'b'])?;
+    /// assert_eq!(device.range(1..3).zip(&letters).collect()?.to_vec()?, [(1, 'a'), (2, 'b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn zip<J: IntoDeviceIterator>(self, other: J) -> Zip<Self, J::Iter>
+    where
+        Self: KnownLength,
+    {
+        Zip { base: self, other: other.into_device_iter() }
+    }
+
+    /// Each item after its index.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat('a', 2).enumerate().collect()?.to_vec()?, [(0, 'a'), (1, 'a')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn enumerate(self) -> Enumerate<Self> {
+        Enumerate { base: self }
+    }
+
+    /// Each item with a view of `table`, which is how a closure reads other device data. To write as well, pass
+    /// [`table.atomic()`](DeviceVec::atomic).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.upload(&[1, 10, 100])?;
+    /// let sums = device.range(0..2usize).with(&table).map(|(i, table)| table[i] + table[i + 1]);
+    /// assert_eq!(sums.collect()?.to_vec()?, [11, 110]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn with<T: Table>(self, table: T) -> With<Self, T> {
+        With { base: self, table }
+    }
+
+    /// The items in a new vector. It waits only if the data decides how many they are.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat(7, 2).collect()?.to_vec()?, [7, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect(self) -> Result<DeviceVec<Self::Item>>
+    where
+        Self::Item: 'static,
+    {
+        Job::run(self.device(), |job| self.plan(job)?.collect(job))
+    }
+
+    /// The halves of pairs in two new vectors.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (numbers, squares) = device.range(2..4).map(|i| (i, i * i)).unzip()?;
+    /// assert_eq!((numbers.to_vec()?, squares.to_vec()?), (vec![2, 3], vec![4, 9]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn unzip<A: Item + 'static, B: Item + 'static>(self) -> Result<(DeviceVec<A>, DeviceVec<B>)>
+    where
+        Self: DeviceIterator<Item = (A, B)>,
+    {
+        write::unzip(self)
+    }
+
+    /// Writes the items to the front of `target`, and returns how many they are. It waits only if the data decides that.
+    ///
+    /// A target that is too short is an error. If that shows only while running, the target has the first items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[0; 3])?;
+    /// assert_eq!(device.range(5..7).write_to(&mut x)?, 2);
+    /// assert_eq!(x.to_vec()?, [5, 6, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn write_to(self, target: impl Target<Self::Item>) -> Result<usize> {
+        write::write_to(self, target)
+    }
+
+    /// As [`write_to`](Self::write_to), but the number of items goes to the first place of `count`, with no wait.
+    ///
+    /// A fault that shows only while running comes from the next call that waits, as a panic does.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (mut x, mut count) = (device.upload(&[0; 3])?, device.upload(&[0])?);
+    /// device.range(5..7).write_counted(&mut x, &mut count)?;
+    /// assert_eq!((x.to_vec()?, count.get(0)?), (vec![5, 6, 0], 2));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn write_counted(self, target: impl Target<Self::Item>, count: impl Target<usize>) -> Result<()> {
+        write::write_counted(self, target, count)
+    }
+
+    /// Writes the value of each `(index, value)` to that index of `target`. If an index repeats, one whole value stays.
+    ///
+    /// It waits, to report an index out of range. Other values may have been written by then.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&['.'; 3])?;
+    /// device.upload(&[(2usize, 'b'), (0, 'a')])?.iter().scatter_pairs(&mut x)?;
+    /// assert_eq!(x.to_vec()?, ['a', '.', 'b']);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn scatter_pairs<T: Item>(self, target: impl Target<T>) -> Result<()>
+    where
+        Self: DeviceIterator<Item = (usize, T)>,
+    {
+        write::scatter(self, target)
+    }
+
+    /// Calls `function` on each item. See [`Atomic`](crate::Atomic) for a use.
+    fn for_each(self, function: impl Fn(Self::Item) + Closure) -> Result<()> {
+        write::for_each(self, function)
+    }
+
+    /// The items folded by `op`, first to last, or `None` if there are none.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// // Each item is the map x ↦ a·x + b, and the operator composes two.
+    /// let maps = device.upload(&[(2, 1), (3, 1), (1, 5)])?;
+    /// assert_eq!(maps.iter().reduce(|(a, b), (c, d)| (a * c, b * c + d))?, Some((6, 9)));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn reduce(self, op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure) -> Result<Option<Self::Item>>
+    where
+        Self::Item: 'static,
+    {
+        fold::to_host(self, op, identity)
+    }
+
+    /// `first` and then the items, folded by `op`. `first` enters once and need not be an identity. To fold into a
+    /// wider type, [`map`](Self::map) to it first.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat(200u8, 2).map(u32::from).fold(1000, |a, b| a + b)?, 1400);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn fold(self, first: Self::Item, op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure) -> Result<Self::Item>
+    where
+        Self::Item: 'static,
+    {
+        fold::to_host(self, op, fold::starting_from(first, op))
+    }
+
+    /// As [`fold`](Self::fold), but the result goes to the first place of `target`, with no wait.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut most = device.upload(&[0])?;
+    /// device.range(0..10).fold_into(3, i32::max, &mut most)?;
+    /// assert_eq!(most.get(0)?, 9);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn fold_into(
+        self,
+        first: Self::Item,
+        op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure,
+        target: impl Target<Self::Item>,
+    ) -> Result<()> {
+        fold::to_device(self, op, fold::starting_from(first, op), target)
+    }
+
+    /// The sum, for whatever implements [`Sum`]. Integers overflow as they do on the host.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..101u32).sum()?, 5050);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn sum(self) -> Result<Self::Item>
+    where
+        Self::Item: Sum + 'static,
+    {
+        fold::to_host(self, fold::add, fold::or_zero)
+    }
+
+    /// As [`sum`](Self::sum), but the result goes to the first place of `target`, with no wait.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut sums = device.upload(&[0; 2])?;
+    /// device.range(1..4).sum_into(sums.slice_mut(1..))?;
+    /// assert_eq!(sums.to_vec()?, [0, 6]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn sum_into(self, target: impl Target<Self::Item>) -> Result<()>
+    where
+        Self::Item: Sum,
+    {
+        fold::to_device(self, fold::add, fold::or_zero, target)
+    }
+
+    /// The product, for whatever implements [`Product`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..6u32).product()?, 120);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn product(self) -> Result<Self::Item>
+    where
+        Self::Item: Product + 'static,
+    {
+        fold::to_host(self, fold::multiply, fold::or_one)
+    }
+
+    /// The number of items. Each is made, so a closure's panic is not missed.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(3..8).count()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn count(self) -> Result<usize> {
+        self.map(|_| 1).sum()
+    }
+
+    /// The least item, in the order of [`SortKey`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[0.5, -1.0, f32::NAN])?.iter().min()?, Some(-1.0));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn min(self) -> Result<Option<Self::Item>>
+    where
+        Self::Item: SortKey,
+    {
+        fold::to_host(self, fold::first_least(identity), identity)
+    }
+
+    /// The greatest item, in the order of [`SortKey`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[(1, 'z'), (2, 'a')])?.iter().max()?, Some((2, 'a')));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn max(self) -> Result<Option<Self::Item>>
+    where
+        Self::Item: SortKey,
+    {
+        fold::to_host(self, fold::last_greatest(identity), identity)
+    }
+
+    /// The item with the least key: the first of equals, as in std.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[3i32, -1, 1])?.iter().min_by_key(|x| x.abs())?, Some(-1));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn min_by_key<K: SortKey>(self, key: impl Fn(Self::Item) -> K + Closure) -> Result<Option<Self::Item>>
+    where
+        Self::Item: 'static,
+    {
+        let keyed = self.map(move |item| (key(item), item));
+        fold::to_host(keyed, fold::first_least(|(key, _)| key), |least| least.map(|(_, item)| item))
+    }
+
+    /// The item with the greatest key: the last of equals, as in std.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[3i32, -1, -3])?.iter().max_by_key(|x| x.abs())?, Some(-3));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn max_by_key<K: SortKey>(self, key: impl Fn(Self::Item) -> K + Closure) -> Result<Option<Self::Item>>
+    where
+        Self::Item: 'static,
+    {
+        let keyed = self.map(move |item| (key(item), item));
+        fold::to_host(keyed, fold::last_greatest(|(key, _)| key), |greatest| greatest.map(|(_, item)| item))
+    }
+
+    /// Whether `predicate` holds for some item. It stops early, but may test items past the first that passes.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.range(0..10).any(|i| i == 7)?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn any(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<bool> {
+        Job::run(self.device(), |job| {
+            let hits = sparse(&self, job)?.mapped(move |item| item.is_some_and(predicate).then_some(()));
+            Ok(fold::find_first(job, hits)?.is_some())
+        })
+    }
+
+    /// Whether `predicate` holds for every item, which it does if there are none. It stops early, as `any` does.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.range(0..10).all(|i| i < 10)?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn all(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<bool> {
+        self.any(move |item| !predicate(item)).map(|has_failure| !has_failure)
+    }
+}
+
+/// A [`DeviceIterator`] whose number of items does not depend on the data, so that it can be zipped: an indexed
+/// iterator, a scan, a fold of chunks or segments, or a merge.
+///
+/// ```compile_fail,E0277
+/// # use warpline::prelude::*;
+/// # let device = Device::cpu();
+/// device.range(0..4).filter(|i| i > 1).zip(device.range(0..2));
+/// ```
+pub trait KnownLength: DeviceIterator {}

@@ -1,0 +1,61 @@
+//! Lazy maps over host items that cannot go to a device.
+
+use crate::{Device, DeviceVec, Error, Item, Result};
+use std::fmt;
+
+/// The items of `items` by reference, for a [`map`](HostIter::map) that runs on the host.
+///
+/// ```
+/// let boxes = [Box::new(1), Box::new(2), Box::new(3)];
+/// let numbers = warpline::host_iter(&boxes).map(|number| **number);
+/// assert_eq!(numbers.get(2)?, 3);
+/// assert_eq!(numbers.upload(&warpline::Device::best()?)?.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub fn host_iter<'a, T>(items: &'a [T]) -> HostIter<impl Fn(usize) -> &'a T + Clone> {
+    HostIter { len: items.len(), item: move |index| &items[index] }
+}
+
+/// From [`host_iter`], which has the example.
+#[must_use = "iterators are lazy, and do nothing until a step runs them"]
+#[derive(Clone)]
+pub struct HostIter<F> {
+    len: usize,
+    item: F,
+}
+
+impl<T, F: Fn(usize) -> T + Clone> HostIter<F> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// `function` of each item, lazily.
+    pub fn map<U>(self, function: impl Fn(T) -> U + Clone) -> HostIter<impl Fn(usize) -> U + Clone> {
+        HostIter { len: self.len, item: move |index| function((self.item)(index)) }
+    }
+
+    /// Makes item `index` alone.
+    pub fn get(&self, index: usize) -> Result<T> {
+        if index < self.len { Ok((self.item)(index)) } else { Err(Error::IndexOutOfRange { index, len: self.len }) }
+    }
+
+    /// Makes all items, and copies them to `device`.
+    pub fn upload(&self, device: &Device) -> Result<DeviceVec<T>>
+    where
+        T: Item + 'static,
+    {
+        device.upload(&(0..self.len).map(&self.item).collect::<Vec<_>>())
+    }
+}
+
+impl<F> fmt::Debug for HostIter<F> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("HostIter").field("len", &self.len).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,84 @@
+//! What can stand for an iterator as an argument.
+
+use super::{IndexedDeviceIterator, Iter, KnownLength};
+use crate::{DeviceSlice, DeviceSliceMut, DeviceVec, Item};
+
+/// A `&DeviceVec`, a slice or an indexed iterator.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// fn norm(x: impl IntoDeviceIterator<Item = f32>) -> warpline::Result<f32> {
+///     Ok(x.into_device_iter().map(|x| x * x).sum()?.sqrt())
+/// }
+///
+/// let x = Device::best()?.upload(&[3.0, 4.0])?;
+/// assert_eq!((norm(&x)?, norm(x.slice(1..))?, norm(x.iter().map(|x| 2.0 * x))?), (5.0, 4.0, 10.0));
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceIterator>::Item> {
+    /// What it yields.
+    type Item: Item;
+    /// The iterator.
+    type Iter: IndexedDeviceIterator<Item = Self::Item>;
+
+    /// The items, lazily.
+    fn into_device_iter(self) -> Self::Iter;
+}
+
+/// Whatever is [`IntoDeviceIterator`] or a [`KnownLength`]. It is what [`DeviceVec::update_with`] takes.
+pub trait IntoKnownLength: Sized + sealed::Sealed {
+    /// What it yields.
+    type Element: Item;
+
+    #[doc(hidden)]
+    fn into_known_length(self) -> impl KnownLength<Item = Self::Element>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<I: KnownLength> sealed::Sealed for I {}
+
+impl<I: KnownLength> IntoKnownLength for I {
+    type Element = I::Item;
+
+    fn into_known_length(self) -> impl KnownLength<Item = I::Item> {
+        self
+    }
+}
+
+impl<I: IndexedDeviceIterator> IntoDeviceIterator for I {
+    type Item = I::Item;
+    type Iter = I;
+
+    fn into_device_iter(self) -> I {
+        self
+    }
+}
+
+macro_rules! stored {
+    ($($type:ty),*) => {$(
+        impl<'a, T> sealed::Sealed for $type {}
+
+        impl<'a, T: Item + 'static> IntoKnownLength for $type {
+            type Element = T;
+
+            fn into_known_length(self) -> impl KnownLength<Item = T> {
+                self.iter()
+            }
+        }
+
+        impl<'a, T: Item + 'static> IntoDeviceIterator for $type {
+            type Item = T;
+            type Iter = Iter<'a, T>;
+
+            fn into_device_iter(self) -> Iter<'a, T> {
+                self.iter()
+            }
+        }
+    )*};
+}
+
+stored!(&'a DeviceVec<T>, DeviceSlice<'a, T>, &'a DeviceSlice<'a, T>, &'a DeviceSliceMut<'_, T>);

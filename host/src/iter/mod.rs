@@ -1,0 +1,53 @@
+//! Lazy iterators over a device's items. The traits are in the [prelude](crate::prelude); the types here rarely need a
+//! name, and the method that makes each has its example.
+
+/// Declares a lazy iterator's type. `Debug` is by name alone, since closures have none.
+macro_rules! lazy {
+    ($(#[$doc:meta])* $name:ident<$($lifetime:lifetime,)? $($parameter:ident),*> { $($field:ident: $type:ty),* $(,)? }) => {
+        $(#[$doc])*
+        #[must_use = "iterators are lazy, and do nothing until a step runs them"]
+        #[derive(Clone)]
+        pub struct $name<$($lifetime,)? $($parameter),*> {
+            $(pub(crate) $field: $type,)*
+        }
+
+        impl<$($lifetime,)? $($parameter),*> std::fmt::Debug for $name<$($lifetime,)? $($parameter),*> {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+mod device_iterator;
+mod elementwise;
+mod fold;
+mod host;
+mod indexed;
+mod into;
+mod reorder;
+mod sources;
+mod write;
+
+pub use device_iterator::{DeviceIterator, KnownLength};
+pub use elementwise::{Enumerate, Map, With, Zip};
+pub use host::{HostIter, host_iter};
+pub use indexed::IndexedDeviceIterator;
+pub use into::{IntoDeviceIterator, IntoKnownLength};
+pub use reorder::{Chain, Gather, Rev, Skip, StepBy, Take};
+pub use sources::{Iter, Range, Repeat, Sequence};
+
+use crate::Result;
+use crate::plan::{Dense, Plan};
+use crate::runtime::Job;
+use warpline_device::source::Source;
+
+/// The items of `iterator` by index, for `job`.
+pub(crate) fn dense<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<impl Source<Item = I::Item>>> {
+    iterator.plan(job)?.dense(job)
+}
+
+/// The items of `iterator` in order, perhaps with gaps, for `job`.
+pub(crate) fn sparse<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<impl Source<Item = Option<I::Item>>>> {
+    iterator.plan(job)?.sparse(job)
+}

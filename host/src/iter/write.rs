@@ -1,0 +1,79 @@
+//! The steps that write items somewhere.
+
+use super::DeviceIterator;
+use crate::plan::{Count, Plan, collect_counted};
+use crate::runtime::{Access, Job};
+use crate::{DeviceVec, Error, Item, Result, Target, primitives};
+use warpline_device::fault::{Failure, fail};
+use warpline_device::sink::{Clipped, Discard, Mapped, Scatter, Sink, Store};
+
+pub(super) fn unzip<A: Item, B: Item>(
+    iterator: impl DeviceIterator<Item = (A, B)>,
+) -> Result<(DeviceVec<A>, DeviceVec<B>)> {
+    Job::run(iterator.device(), |job| {
+        let plan = iterator.plan(job)?;
+        let bound = plan.count().bound();
+        // SAFETY: there is room for all that may come, and the vectors are cut to what came.
+        unsafe {
+            let (left, right) = (DeviceVec::uninit(job.device(), bound)?, DeviceVec::uninit(job.device(), bound)?);
+            let sinks =
+                (Store(left.raw().bind(job, Access::Overwrite)?), Store(right.raw().bind(job, Access::Overwrite)?));
+            let count = collect_counted(plan, job, sinks)?;
+            Ok((left.fitted(job, count)?, right.fitted(job, count)?))
+        }
+    })
+}
+
+/// The sink of `target`, made safe for any count. An exact count that it cannot hold is refused at once.
+fn clipped<T>(job: &Job, count: Count, target: &impl Target<T>) -> Result<impl Sink<T>> {
+    let certain = if let Count::Exact(count) = count { count } else { 0 };
+    Error::unless_room(certain, target.room())?;
+    Ok(Clipped { len: target.room(), inner: target.sink(job, certain)? })
+}
+
+pub(super) fn write_to<I: DeviceIterator>(iterator: I, target: impl Target<I::Item>) -> Result<usize> {
+    Job::run(iterator.device(), |job| {
+        let plan = iterator.plan(job)?;
+        // SAFETY: a clipped sink has room for anything.
+        let count = unsafe { collect_counted(plan, job, clipped(job, plan.count(), &target)?) }?;
+        Error::unless_room(count, target.room()).map(|()| count)
+    })
+}
+
+pub(super) fn write_counted<I: DeviceIterator>(
+    iterator: I,
+    target: impl Target<I::Item>,
+    count: impl Target<usize>,
+) -> Result<()> {
+    Error::unless_room(1, count.room())?;
+    Job::run(iterator.device(), |job| {
+        let (plan, room) = (iterator.plan(job)?, target.room());
+        job.defers_checks();
+        let (sink, count) = (clipped(job, plan.count(), &target)?, count.sink(job, 1)?);
+        let check =
+            move |count: usize| if count <= room { count } else { fail(Failure::TARGET_TOO_SHORT, count, room) };
+        // SAFETY: a clipped sink has room for anything, and `count` for one item.
+        unsafe {
+            plan.drive(job, sink, Mapped { function: check, inner: count })?;
+            if let Count::Exact(exact) = plan.count() { primitives::put_one(job, exact, count) } else { Ok(()) }
+        }
+    })
+}
+
+pub(super) fn for_each<I: DeviceIterator>(iterator: I, function: impl Fn(I::Item) + Item) -> Result<()> {
+    // SAFETY: the sink has room for anything.
+    Job::run(iterator.device(), |job| unsafe { iterator.plan(job)?.map(function).drive(job, Discard, Discard) })
+}
+
+pub(super) fn scatter<T: Item>(pairs: impl DeviceIterator<Item = (usize, T)>, target: impl Target<T>) -> Result<()> {
+    fn scattering<T, K: Sink<T>>(job: &Job, inner: K, len: usize) -> Result<Scatter<K>> {
+        Ok(Scatter { inner, len, claims: job.zeroed(if K::CAN_RACE { 0 } else { len.div_ceil(32) })? })
+    }
+    Job::run(pairs.device(), |job| {
+        let plan = pairs.plan(job)?;
+        let sink = scattering(job, target.sink(job, 0)?, target.room())?;
+        job.checks_input();
+        // SAFETY: the sink checks each index.
+        unsafe { plan.drive(job, sink, Discard) }
+    })
+}

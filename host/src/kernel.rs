@@ -1,0 +1,147 @@
+//! Kernels of your own, from the parts that Warpline's are made of. `docs/kernels.md` is the guide.
+//!
+//! ```
+//! use warpline::kernel::{BlockScratch, DevicePtr, Kernel, SharedMemory, Thread};
+//! use warpline::prelude::*;
+//!
+//! /// The sum of each row of 64 numbers.
+//! #[derive(Clone, Copy)]
+//! struct RowSums {
+//!     rows: DevicePtr<u32>,
+//!     sums: DevicePtr<u32>,
+//! }
+//!
+//! // SAFETY: each block keeps to its own row and sum, and all its threads reach the reduce.
+//! unsafe impl Kernel for RowSums {
+//!     const THREADS: usize = 64;
+//!
+//!     fn shared_bytes(&self) -> usize {
+//!         BlockScratch::<u32>::size(64)
+//!     }
+//!
+//!     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+//!         let scratch = BlockScratch::take(thread, &mut shared);
+//!         let number = unsafe { self.rows.read(thread.block() * 64 + thread.index()) };
+//!         let sum = thread.block_reduce(scratch, Some(number), u32::wrapping_add);
+//!         if let (0, Some(sum)) = (thread.index(), sum) {
+//!             unsafe { self.sums.write(thread.block(), sum) };
+//!         }
+//!     }
+//! }
+//!
+//! let device = Device::emulator(0);
+//! let (rows, mut sums) = (device.range(0..128).collect()?, device.upload(&[0; 2])?);
+//! // SAFETY: there is a row and a sum for each of the two blocks.
+//! unsafe { device.launch(2, |bind| Ok(RowSums { rows: bind.read(&rows)?, sums: bind.write(&mut sums)? })) }?;
+//! assert_eq!(sums.to_vec()?, [2016, 6112]);
+//! # Ok::<(), warpline::Error>(())
+//! ```
+
+use crate::runtime::{Access, Job};
+use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result};
+
+pub use warpline_device::collective::{BlockScratch, Prefix};
+pub use warpline_device::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP, atomic};
+
+/// Turns vectors into a kernel's pointers. It orders the launch with their other streams, and tracks what a failure
+/// leaves half-written. See the [module](self) for an example.
+pub struct Bind<'a>(&'a Job<'a>);
+
+impl Bind<'_> {
+    /// The address of items that the kernel only reads.
+    pub fn read<'a, T: Item + 'static>(&self, items: impl Into<DeviceSlice<'a, T>>) -> Result<DevicePtr<T>> {
+        items.into().0.bind(self.0, Access::Read)
+    }
+
+    /// The address of items that the kernel reads or writes.
+    pub fn write<'a, T: Item + 'static>(&self, items: impl Into<DeviceSliceMut<'a, T>>) -> Result<DevicePtr<T>> {
+        items.into().0.bind(self.0, Access::Change)
+    }
+
+    /// The address of items that the kernel replaces, every one. Unlike [`write`](Self::write), it takes a vector that
+    /// an earlier failure left half-written.
+    pub fn overwrite<'a, T: Item + 'static>(&self, items: impl Into<DeviceSliceMut<'a, T>>) -> Result<DevicePtr<T>> {
+        items.into().0.bind(self.0, Access::Overwrite)
+    }
+}
+
+impl std::fmt::Debug for Bind<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Bind").field(self.0.device()).finish()
+    }
+}
+
+impl<'a, T> From<&'a DeviceVec<T>> for DeviceSlice<'a, T> {
+    fn from(items: &'a DeviceVec<T>) -> Self {
+        Self(items.raw())
+    }
+}
+
+impl<'a, T> From<&'a mut DeviceVec<T>> for DeviceSliceMut<'a, T> {
+    fn from(items: &'a mut DeviceVec<T>) -> Self {
+        Self(items.raw())
+    }
+}
+
+impl<'a, T> From<&'a mut DeviceSliceMut<'_, T>> for DeviceSliceMut<'a, T> {
+    fn from(items: &'a mut DeviceSliceMut<'_, T>) -> Self {
+        Self(items.raw())
+    }
+}
+
+impl Device {
+    /// Queues the kernel that `arguments` makes, on `blocks` blocks. On the CPU device it is an error. See
+    /// [`kernel`](crate::kernel) for an example.
+    ///
+    /// # Safety
+    /// The kernel's pointers come from the [`Bind`], to vectors that outlive this call and are long enough for that
+    /// many blocks.
+    pub unsafe fn launch<K: Kernel>(&self, blocks: usize, arguments: impl FnOnce(&Bind) -> Result<K>) -> Result<()> {
+        // SAFETY: by this function's contract.
+        Job::run(self, |job| unsafe { job.launch(arguments(&Bind(job))?, blocks) })
+    }
+
+    /// As [`launch`](Self::launch), but the CPU device calls `on_cpu` once instead, with pointers that it may follow.
+    /// `examples/own_kernel.rs` shows it.
+    ///
+    /// # Safety
+    /// As for `launch`.
+    pub unsafe fn launch_or<K: Kernel>(
+        &self,
+        blocks: usize,
+        arguments: impl FnOnce(&Bind) -> Result<K>,
+        on_cpu: impl FnOnce(&K),
+    ) -> Result<()> {
+        Job::run(self, |job| {
+            let kernel = arguments(&Bind(job))?;
+            if job.is_on_cpu() {
+                return job.on_cpu(std::any::type_name::<K>(), blocks, || {
+                    on_cpu(&kernel);
+                    Ok(())
+                });
+            }
+            // SAFETY: by this function's contract.
+            unsafe { job.launch(kernel, blocks) }
+        })
+    }
+
+    /// The GPU's multiprocessors, for sizing a launch. The other devices say 2.
+    ///
+    /// ```
+    /// assert!(warpline::Device::best()?.multiprocessors() > 0);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn multiprocessors(&self) -> usize {
+        self.backend().limits().multiprocessors
+    }
+
+    /// The most that [`Kernel::shared_bytes`] may be. The other devices say what an H100 does.
+    ///
+    /// ```
+    /// assert!(warpline::Device::best()?.max_shared_bytes() >= 64 << 10);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn max_shared_bytes(&self) -> usize {
+        self.backend().limits().shared_bytes
+    }
+}

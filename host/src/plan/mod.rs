@@ -1,0 +1,76 @@
+//! What a chain of steps becomes once a job has bound its inputs.
+//!
+//! A plan has at most one kernel of its own. The steps before that kernel are fused into its source, and the steps
+//! after it into its sink. Where a second kernel needs its items by index, the first stores them: a hidden pass.
+
+mod collect;
+mod dense;
+mod then;
+
+pub(crate) use collect::{collect, collect_counted};
+pub use dense::Dense;
+
+use crate::runtime::{Access, Job};
+use crate::{DeviceVec, Item, Result};
+use warpline_device::sink::Sink;
+use warpline_device::source::{Slice, Source};
+
+/// How many items a plan makes.
+#[derive(Clone, Copy, Debug)]
+pub enum Count {
+    Exact(usize),
+    /// The data decides.
+    AtMost(usize),
+}
+
+/// A recipe for items. It is good for the job that it was made for, and no other.
+pub trait Plan: Copy {
+    type Item: Item;
+
+    fn count(&self) -> Count;
+
+    /// Puts item `i` at index `i` of `sink`. Unless the count is exact, puts it at index 0 of `count`.
+    ///
+    /// # Safety
+    /// The job has bound the sinks' memory, and `sink` has room for as many items as may come.
+    unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()>;
+
+    /// The items in a vector of their own.
+    fn collect(self, job: &Job) -> Result<DeviceVec<Self::Item>> {
+        collect(self, job)
+    }
+
+    /// The items by index.
+    fn dense(self, job: &Job) -> Result<Dense<impl Source<Item = Self::Item>>> {
+        self.stored(job)
+    }
+
+    /// The items in memory that lasts as long as the job.
+    fn stored(self, job: &Job) -> Result<Dense<Slice<Self::Item>>> {
+        let items = self.collect(job)?;
+        // Binding it for a write makes the job keep it.
+        Ok(Dense { source: Slice(items.raw().bind(job, Access::Change)?), len: items.len() })
+    }
+
+    /// The items in order, perhaps with gaps between them.
+    fn sparse(self, job: &Job) -> Result<Dense<impl Source<Item = Option<Self::Item>>>> {
+        Ok(self.dense(job)?.mapped(Some))
+    }
+
+    fn map<U: Item>(self, function: impl Fn(Self::Item) -> U + Item) -> impl Plan<Item = U> {
+        then::Mapped { base: self, function }
+    }
+
+    /// # Safety
+    /// `other` is the job's, with as many items as may come.
+    unsafe fn zip<S: Source>(self, other: S) -> impl Plan<Item = (Self::Item, S::Item)> {
+        then::Zipped { base: self, other }
+    }
+}
+
+impl Count {
+    pub fn bound(self) -> usize {
+        let (Self::Exact(count) | Self::AtMost(count)) = self;
+        count
+    }
+}

@@ -1,0 +1,37 @@
+use super::tuning::shape;
+use crate::plan::Dense;
+use crate::runtime::Job;
+use crate::{Item, Result, cpu};
+use warpline_device::DevicePtr;
+use warpline_device::kernels::Apply;
+use warpline_device::sink::{Sink, Store};
+use warpline_device::source::{Counter, Slice, Source};
+
+/// Hands each item to the sink.
+pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<S>, sink: K) -> Result<()> {
+    let Dense { source, len } = input;
+    // SAFETY: by this module's contract; the blocks cover `len` items and none starts past them.
+    unsafe {
+        if job.is_on_cpu() {
+            return job.on_cpu("Apply", len, || cpu::apply(source, len, sink));
+        }
+        shape!("apply", (THREADS, ROWS) in [(256, 1), (128, 1), (512, 1), (128, 2), (256, 2)], {
+            let kernel = Apply::<S, K, THREADS, ROWS> { source, sink, len };
+            job.launch(kernel, len.div_ceil(Apply::<S, K, THREADS, ROWS>::TILE))
+        })
+    }
+}
+
+/// Puts `item` at index 0.
+pub(crate) unsafe fn put_one<T: Item>(job: &Job, item: T, sink: impl Sink<T>) -> Result<()> {
+    // SAFETY: by this module's contract.
+    unsafe { apply(job, Dense { source: Counter.map(move |_| item), len: 1 }, sink) }
+}
+
+/// Copies stored items to `to`, which does not overlap them. It goes by bytes, so all types share one kernel.
+pub(crate) unsafe fn copy<T: Item>(job: &Job, items: Dense<Slice<T>>, to: DevicePtr<T>) -> Result<()> {
+    type Byte = std::mem::MaybeUninit<u8>;
+    let bytes = Dense { source: Slice(items.source.0.cast::<Byte>()), len: items.len * size_of::<T>() };
+    // SAFETY: by this module's contract.
+    unsafe { apply(job, bytes, Store(to.cast::<Byte>())) }
+}

@@ -1,0 +1,34 @@
+use super::tuning::{knob, shape};
+use crate::plan::Dense;
+use crate::runtime::Job;
+use crate::{Item, Result, cpu};
+use warpline_device::WARP;
+use warpline_device::kernels::Reduce;
+use warpline_device::sink::Sink;
+use warpline_device::source::Source;
+
+/// Folds the items that are `Some`, in order, and puts the result at index 0.
+pub(crate) unsafe fn reduce<T, S, F, K>(job: &Job, input: Dense<S>, op: F, sink: K) -> Result<()>
+where
+    T: Item,
+    S: Source<Item = Option<T>>,
+    F: Fn(T, T) -> T + Item,
+    K: Sink<Option<T>>,
+{
+    let Dense { source, len } = input;
+    // SAFETY: by this module's contract; the warps' shares cover `len` items, and each block has a partial.
+    unsafe {
+        if job.is_on_cpu() {
+            return job.on_cpu("Reduce", len, || cpu::reduce(source, len, op).map(|total| sink.put(0, total)));
+        }
+        shape!("reduce", (THREADS, BYTES) in [(256, 64), (256, 128), (512, 64), (512, 128), (256, 32)], {
+            let (row, warps) = (Reduce::<T, S, F, K, THREADS, BYTES>::ROW, THREADS / WARP);
+            let most_warps = job.multiprocessors() * knob("reduce_warps", 256);
+            let share = len.div_ceil(most_warps).max(1).next_multiple_of(row);
+            let blocks = len.div_ceil(share * warps).max(1);
+            let mut queue = job.queue();
+            let (partials, finished) = (queue.scratch(blocks)?, queue.counter()?);
+            queue.launch(Reduce::<T, S, F, K, THREADS, BYTES> { source, len, op, sink, share, partials, finished }, blocks)
+        })
+    }
+}

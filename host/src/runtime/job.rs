@@ -1,0 +1,221 @@
+//! One call's work on a stream: the buffers that it uses, its temporaries, and what becomes of its failures.
+
+use super::buffer::Doubt;
+use super::epoch::Epoch;
+use super::memory::{Mailbox, layout_of};
+use super::stream::Queue;
+use super::{Access, Allocation, Buffer, panics, trace};
+use crate::{Device, DeviceKind, Error, Item, Result};
+use std::cell::{Cell, RefCell};
+use std::ptr;
+use std::sync::Arc;
+use warpline_device::sink::Store;
+use warpline_device::{DevicePtr, Kernel};
+
+/// One call's work.
+pub struct Job<'a> {
+    device: &'a Device,
+    pub(super) epoch: Arc<Epoch>,
+    /// The job's last launch, or the stream's last before it.
+    last_launch: Cell<u64>,
+    has_launched: Cell<bool>,
+    is_awaited: Cell<bool>,
+    must_wait: Cell<bool>,
+    unread_slots: Cell<usize>,
+    held: RefCell<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    written: Vec<(Arc<Buffer>, Access)>,
+    other_streams: Vec<Device>,
+    temporaries: Vec<Allocation>,
+    mailboxes: Vec<Mailbox>,
+}
+
+/// Where a kernel leaves one value for the host.
+pub(crate) struct Slot<'a, T> {
+    job: &'a Job<'a>,
+    place: DevicePtr<T>,
+}
+
+impl<T: Item> Slot<'_, T> {
+    pub(crate) fn sink(&self) -> Store<T> {
+        Store(self.place)
+    }
+
+    /// Waits for the value.
+    ///
+    /// # Safety
+    /// Work that puts it has been queued.
+    pub(crate) unsafe fn wait(self) -> Result<T> {
+        self.job.wait()?;
+        self.job.unread_slots.update(|slots| slots - 1);
+        // SAFETY: that work has ended well, and the job keeps the mailbox.
+        Ok(unsafe { self.place.read(0) })
+    }
+}
+
+impl<'a> Job<'a> {
+    /// Runs `body` as a job on `device`.
+    #[inline]
+    pub(crate) fn run<R>(device: &'a Device, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        let job = Self::start(device)?;
+        match body(&job) {
+            Ok(result) => job.finish(Ok(())).map(|()| result),
+            Err(error) => job.finish(Err(&error)).and(Err(error)),
+        }
+    }
+
+    fn start(device: &'a Device) -> Result<Self> {
+        let (epoch, launches) = device.stream.position()?;
+        let [has_launched, is_awaited, must_wait] = [false; 3].map(Cell::new);
+        let (last_launch, held) = (Cell::new(launches), RefCell::default());
+        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, unread_slots: Cell::new(0), held })
+    }
+
+    fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
+        let is_owed = self.must_wait.get() && outcome.is_ok() && !self.is_awaited.get();
+        let verdict = if is_owed { self.wait() } else { Ok(()) };
+        let error = outcome.err().or(verdict.as_ref().err());
+        let held = self.held.borrow();
+        let in_doubt = self.epoch.is_in_doubt() && self.has_launched.get();
+        let doubt = in_doubt.then(|| Doubt { epoch: self.epoch.clone(), launch: self.last_launch.get() });
+        for (buffer, access) in &held.written {
+            match error {
+                None => buffer.written(*access, doubt.clone()),
+                // Bad input that this job found itself leaves its targets readable.
+                Some(error) if self.epoch.is_over() && !error.poisons() && self.must_wait.get() => {}
+                Some(_) => buffer.written(Access::Change, doubt.clone()),
+            }
+        }
+        held.other_streams.iter().try_for_each(|home| home.backend().follow(self.device.backend()))?;
+        verdict
+    }
+
+    pub(crate) fn device(&self) -> &'a Device {
+        self.device
+    }
+
+    pub(crate) fn is_on_cpu(&self) -> bool {
+        self.device.kind() == DeviceKind::Cpu
+    }
+
+    pub(crate) fn multiprocessors(&self) -> usize {
+        self.device.backend().limits().multiprocessors
+    }
+
+    /// Refuses an input that belongs to another device.
+    pub(crate) fn accept(&self, device: &Device) -> Result<()> {
+        if ptr::eq(device.backend().ledger(), self.device.backend().ledger()) {
+            return Ok(());
+        }
+        Err(Error::DeviceMismatch { expected: self.device.name(), found: device.name() })
+    }
+
+    /// Makes `buffer` ready for this job's launches.
+    pub(crate) fn bind(&self, buffer: &Arc<Buffer>, access: Access) -> Result<()> {
+        let (home, held) = (&buffer.home, &mut *self.held.borrow_mut());
+        if !home.is_same_stream(self.device) && !held.other_streams.iter().any(|other| other.is_same_stream(home)) {
+            self.accept(home)?;
+            self.device.backend().follow(home.backend())?;
+            held.other_streams.push(home.clone());
+        }
+        // Within an epoch the device itself cancels what follows a failure. Across epochs the host must know.
+        if access != Access::Overwrite
+            && let Some(Doubt { epoch, launch }) = buffer.doubt()
+            && !Arc::ptr_eq(&epoch, &self.epoch)
+        {
+            if epoch.failure_by(u64::MAX).is_none() {
+                self.device.backend().synchronize()?;
+            }
+            if let Some(cause) = epoch.settle(launch) {
+                return Err(Error::poisoned_by(cause.clone()));
+            }
+        }
+        if access != Access::Read {
+            held.written.push((buffer.clone(), access));
+        }
+        Ok(())
+    }
+
+    /// Room for `len` items until the job ends.
+    pub(crate) fn temporary<T>(&self, len: usize) -> Result<DevicePtr<T>> {
+        Ok(self.keep(Allocation::new(self.device.backend(), layout_of::<T>(len)?)?))
+    }
+
+    /// A [`temporary`](Self::temporary) of zero bytes.
+    pub(crate) fn zeroed<T>(&self, len: usize) -> Result<DevicePtr<T>> {
+        Ok(self.keep(Allocation::zeroed(self.device.backend(), layout_of::<T>(len)?)?))
+    }
+
+    fn keep<T>(&self, allocation: Allocation) -> DevicePtr<T> {
+        let start = allocation.start();
+        self.held.borrow_mut().temporaries.push(allocation);
+        start
+    }
+
+    pub(crate) fn slot<T>(&self) -> Result<Slot<'_, T>> {
+        let mailbox = Mailbox::new(self.device.backend(), layout_of::<T>(1)?)?;
+        let place = mailbox.start();
+        self.held.borrow_mut().mailboxes.push(mailbox);
+        self.unread_slots.update(|slots| slots + 1);
+        Ok(Slot { job: self, place })
+    }
+
+    /// Says that the device checks indices or offsets for this job, so it must wait to return their faults.
+    pub(crate) fn checks_input(&self) {
+        self.must_wait.set(true);
+    }
+
+    /// Leaves such faults to the next call that waits.
+    pub(crate) fn defers_checks(&self) {
+        self.must_wait.set(false);
+    }
+
+    /// Locks the stream. Do not wait while holding this.
+    pub(crate) fn queue(&self) -> Queue<'_> {
+        self.device.stream.queue(self)
+    }
+
+    /// [`Queue::launch`], for a kernel that needs none of the stream's scratch.
+    ///
+    /// # Safety
+    /// As there.
+    pub(crate) unsafe fn launch<K: Kernel>(&self, kernel: K, blocks: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { self.queue().launch(kernel, blocks) }
+    }
+
+    /// The CPU device's launch of the primitive `name` on `len` items: runs `work` unless earlier work has failed, and
+    /// keeps its failure for the next wait. The stream is not locked meanwhile, since rayon may run other callers' jobs
+    /// on this thread.
+    pub(crate) fn on_cpu(&self, name: &str, len: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let is_cancelled = self.epoch.failure_by(u64::MAX).is_some();
+        let failure = if is_cancelled { None } else { trace::timed_on_cpu(name, len, || panics::catch(work)?).err() };
+        self.queue().ran_on_host(failure);
+        Ok(())
+    }
+
+    pub(super) fn launched(&self, number: u64) {
+        self.last_launch.set(number);
+        self.has_launched.set(true);
+        self.is_awaited.set(false);
+    }
+
+    /// Waits for the job's work so far, and returns any failure up to it.
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.device.backend().synchronize()?;
+        self.is_awaited.set(true);
+        self.epoch.settle(self.last_launch.get()).map_or(Ok(()), |error| Err(self.epoch.hand_out(error)))
+    }
+}
+
+impl Drop for Job<'_> {
+    fn drop(&mut self) {
+        // A job that stops early may leave a kernel that writes its mailbox. If the wait fails, nothing runs.
+        if self.has_launched.get() && !self.is_awaited.get() && self.unread_slots.get() > 0 {
+            self.device.backend().synchronize().ok();
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A stream's launches, and the scratch that they share.
+
+use super::epoch::Epoch;
+use super::memory::layout_of;
+use super::{Allocation, Backend, Job, KernelCall, lock, panics, trace};
+use crate::{Error, Result};
+use std::alloc::Layout;
+use std::sync::{Arc, Mutex, MutexGuard};
+use warpline_device::launch::Launch;
+use warpline_device::{DevicePtr, Kernel};
+
+pub(crate) struct Stream {
+    pub backend: Arc<Backend>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    epoch: Option<Arc<Epoch>>,
+    launches: u64,
+    /// A word that is zero between launches.
+    counter: Option<Allocation>,
+    /// Means nothing between launches.
+    scratch: Option<Allocation>,
+}
+
+impl Stream {
+    pub fn new(backend: Backend) -> Self {
+        panics::install();
+        Self { backend: Arc::new(backend), state: Mutex::default() }
+    }
+
+    /// The epoch for new work, and the number of the last launch.
+    pub(super) fn position(&self) -> Result<(Arc<Epoch>, u64)> {
+        let state = &mut *lock(&self.state);
+        let epoch = match &state.epoch {
+            Some(epoch) if !epoch.is_over() => epoch,
+            _ => state.epoch.insert(Arc::new(Epoch::new(&self.backend)?)),
+        };
+        Ok((epoch.clone(), state.launches))
+    }
+
+    pub(super) fn queue<'a>(&'a self, job: &'a Job<'a>) -> Queue<'a> {
+        Queue { job, backend: &self.backend, state: lock(&self.state) }
+    }
+}
+
+/// The right to launch next on a stream, and so to use its scratch.
+pub(crate) struct Queue<'a> {
+    job: &'a Job<'a>,
+    backend: &'a Arc<Backend>,
+    state: MutexGuard<'a, State>,
+}
+
+impl Queue<'_> {
+    /// A word that is zero, and that the launch must leave zero.
+    pub fn counter(&mut self) -> Result<DevicePtr<u32>> {
+        grow(&mut self.state.counter, layout_of::<u32>(1)?, |layout| Allocation::zeroed(self.backend, layout))
+    }
+
+    /// Room for `len` items, for the launches of this queue. The stream keeps it, so it is for small things.
+    pub fn scratch<T>(&mut self, len: usize) -> Result<DevicePtr<T>> {
+        grow(&mut self.state.scratch, layout_of::<T>(len)?, |layout| Allocation::new(self.backend, layout))
+    }
+
+    /// Queues `kernel` on `blocks` blocks.
+    ///
+    /// # Safety
+    /// The kernel's arguments suit that many blocks, and the job has bound or owns all memory that they name.
+    pub unsafe fn launch<K: Kernel>(&mut self, kernel: K, blocks: usize) -> Result<()> {
+        let call = KernelCall::new(&kernel, blocks);
+        let mut launch = Launch { watch: self.job.epoch.watch(0, false), kernel };
+        // SAFETY: by this function's contract; `Launch` starts with its watch.
+        unsafe { self.submit(&call, (&raw mut launch).cast(), size_of::<Launch<K>>()) }
+    }
+
+    unsafe fn submit(&mut self, call: &KernelCall, launch: *mut Launch<()>, bytes: usize) -> Result<()> {
+        if call.blocks == 0 {
+            return Ok(());
+        }
+        check_limits(call, bytes, self.backend)?;
+        let (epoch, number) = (&self.job.epoch, self.next_number());
+        // SAFETY: the caller passes a launch of the kernel that `call` describes.
+        trace::timed(self.backend, call, || unsafe {
+            match &**self.backend {
+                Backend::Cuda(stream) => {
+                    let function = stream.gpu.function(call)?;
+                    (*launch).watch = epoch.watch(number, function.can_fail);
+                    stream.launch(function, call, launch.cast())
+                }
+                #[cfg(feature = "emulator")]
+                Backend::Emulator { seed } => {
+                    (*launch).watch = epoch.watch(number, true);
+                    if epoch.failure_by(number).is_none()
+                        && let Err(error) = crate::emulator::run(call, launch, seed ^ number.rotate_right(20))
+                    {
+                        self.state.counter = None;
+                        epoch.record(number, error);
+                    }
+                    Ok(())
+                }
+                Backend::Cpu => Err(Error::Unsupported {
+                    reason: "the CPU device runs no kernels: give it a version of its own with `launch_or`".into(),
+                }),
+            }
+        })
+    }
+
+    /// Counts work that the host has done, or skipped, as a launch.
+    pub(super) fn ran_on_host(&mut self, failure: Option<Error>) {
+        let number = self.next_number();
+        if let Some(error) = failure {
+            self.job.epoch.record(number, error);
+        }
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.state.launches += 1;
+        self.job.launched(self.state.launches);
+        self.state.launches
+    }
+}
+
+/// What the oldest supported GPUs take as a kernel's parameters.
+const PARAMETER_BYTES: usize = 4096;
+
+fn check_limits(call: &KernelCall, parameter_bytes: usize, backend: &Backend) -> Result<()> {
+    let shared_bytes = backend.limits().shared_bytes;
+    let reason = if call.blocks > i32::MAX as usize {
+        return Err(Error::TooLong);
+    } else if parameter_bytes > PARAMETER_BYTES {
+        format!(
+            "closures and arguments take {parameter_bytes} bytes, and a kernel takes {PARAMETER_BYTES}: \
+             upload large tables and read them through `with`"
+        )
+    } else if call.shared_bytes > shared_bytes {
+        format!("the kernel needs {} bytes of shared memory, and a block has {shared_bytes}", call.shared_bytes)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Unsupported { reason })
+}
+
+fn grow<T>(
+    kept: &mut Option<Allocation>,
+    layout: Layout,
+    allocate: impl FnOnce(Layout) -> Result<Allocation>,
+) -> Result<DevicePtr<T>> {
+    kept.take_if(|allocation| !allocation.holds(layout));
+    Ok(match kept {
+        Some(allocation) => allocation.start(),
+        None => kept.insert(allocate(layout)?).start(),
+    })
+}

@@ -1,0 +1,101 @@
+//! Vectors in a device's memory, and their slices.
+
+/// Gives the same methods to [`DeviceVec`] and [`DeviceSliceMut`], both of which have `raw()`.
+macro_rules! writable_methods {
+    ($($method:item)*) => {
+        impl<T: $crate::Item + 'static> $crate::DeviceVec<T> {
+            $($method)*
+        }
+
+        impl<T: $crate::Item + 'static> $crate::DeviceSliceMut<'_, T> {
+            $($method)*
+        }
+    };
+}
+
+mod in_place;
+mod raw;
+mod slice;
+mod slice_mut;
+mod table;
+mod target;
+
+pub(crate) use raw::RawSlice;
+pub use slice::DeviceSlice;
+pub use slice_mut::DeviceSliceMut;
+pub use table::{Atomic, Table};
+pub use target::Target;
+
+use crate::runtime::Buffer;
+use crate::{Device, Result};
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Items in a device's memory. Dropping it frees them after the work that is queued.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// let mut x = Device::best()?.upload(&[1, 2, 3])?;
+/// x.update(|x| x * x)?;
+/// assert_eq!(x.to_vec()?, [1, 4, 9]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub struct DeviceVec<T> {
+    buffer: Arc<Buffer>,
+    len: usize,
+    items: PhantomData<T>,
+}
+
+impl<T> DeviceVec<T> {
+    /// Room for `len` items, as the output of a [kernel](crate::kernel) of your own.
+    ///
+    /// # Safety
+    /// Each item must be written before it is read.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// // SAFETY: `fill` writes every item.
+    /// let mut x = unsafe { DeviceVec::uninit(&Device::best()?, 2) }?;
+    /// x.fill(7)?;
+    /// assert_eq!(x.to_vec()?, [7, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub unsafe fn uninit(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self { buffer: Buffer::new::<T>(device, len)?, len, items: PhantomData })
+    }
+
+    /// The number of items. See [`truncate`](Self::truncate).
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Keeps only the first `len` items. The memory stays allocated.
+    ///
+    /// ```
+    /// let mut x = warpline::Device::best()?.upload(&[1, 2, 3])?;
+    /// x.truncate(2);
+    /// assert_eq!(x.len(), 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub(crate) fn raw(&self) -> RawSlice<'_, T> {
+        RawSlice { buffer: &self.buffer, start: self.buffer.start(), len: self.len, is_whole: true }
+    }
+}
+
+impl<T> fmt::Debug for DeviceVec<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.raw().describe("DeviceVec", formatter)
+    }
+}

@@ -1,0 +1,101 @@
+use super::{DeviceSlice, RawSlice};
+use crate::iter::Iter;
+use crate::{Device, Result};
+use std::fmt;
+use std::ops::RangeBounds;
+
+/// Items of a [`DeviceVec`](crate::DeviceVec), borrowed for writing.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// let mut x = Device::best()?.upload(&[1, 2, 3, 4])?;
+/// let mut tail: DeviceSliceMut<'_, i32> = x.slice_mut(2..);
+/// tail.fill(0)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 0, 0]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub struct DeviceSliceMut<'a, T>(pub(crate) RawSlice<'a, T>);
+
+impl<'a, T> DeviceSliceMut<'a, T> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    pub(crate) fn raw(&self) -> RawSlice<'a, T> {
+        self.0
+    }
+}
+
+impl<T> fmt::Debug for DeviceSliceMut<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe("DeviceSliceMut", formatter)
+    }
+}
+
+writable_methods! {
+    /// The stream that made the vector. Its iterators and its methods work on that stream.
+    ///
+    /// ```
+    /// let x = warpline::Device::cpu().upload(&[1])?;
+    /// assert_eq!(x.device().kind(), warpline::DeviceKind::Cpu);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn device(&self) -> &Device {
+        &self.raw().buffer.home
+    }
+
+    /// The items in `range`. Panics if that is out of bounds. See [`DeviceSlice`].
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> DeviceSlice<'_, T> {
+        DeviceSlice(self.raw().slice(range))
+    }
+
+    /// The items in `range`, for writing. Panics if that is out of bounds. See [`DeviceSliceMut`].
+    #[track_caller]
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> DeviceSliceMut<'_, T> {
+        DeviceSliceMut(self.raw().slice(range))
+    }
+
+    /// The items before `index` and the rest, both for writing. Panics if `index` is past the end.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// let mut x = Device::best()?.upload(&[1, 2, 0, 0])?;
+    /// let (front, back) = x.split_at_mut(2);
+    /// front.iter().write_to(back)?;
+    /// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn split_at_mut(&mut self, index: usize) -> (DeviceSliceMut<'_, T>, DeviceSliceMut<'_, T>) {
+        (DeviceSliceMut(self.raw().slice(..index)), DeviceSliceMut(self.raw().slice(index..)))
+    }
+
+    /// The items, lazily. See [`DeviceIterator`](crate::DeviceIterator).
+    pub fn iter(&self) -> Iter<'_, T> {
+        self.slice(..).iter()
+    }
+
+    /// The items, lazily, for work on `stream`. See [`Device::new_stream`].
+    pub fn iter_on(&self, stream: &Device) -> Iter<'_, T> {
+        self.slice(..).iter_on(stream)
+    }
+
+    /// Copies the items to the host. See [`DeviceVec`](crate::DeviceVec).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.slice(..).to_vec()
+    }
+
+    /// Copies item `index` to the host. See [`Device::upload`].
+    pub fn get(&self, index: usize) -> Result<T> {
+        self.slice(..).get(index)
+    }
+}

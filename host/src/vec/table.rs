@@ -1,0 +1,67 @@
+use super::RawSlice;
+use crate::runtime::{Access, Job};
+use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
+use std::fmt;
+use warpline_device::view::{atomic_view, view};
+
+/// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], or an
+/// [`Atomic`] as an [`AtomicView`].
+pub trait Table: Copy {
+    /// What the closure gets.
+    type View: Item;
+
+    #[doc(hidden)]
+    fn view(self, job: &Job) -> Result<Self::View>;
+}
+
+impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
+    type View = View<'a, T>;
+
+    fn view(self, job: &Job) -> Result<Self::View> {
+        // SAFETY: the items are the job's device's, and stay borrowed for as long as the view lives.
+        Ok(unsafe { view(self.0.bind(job, Access::Read)?, self.0.len) })
+    }
+}
+
+macro_rules! borrowed_tables {
+    ($($type:ty),*) => {$(
+        impl<'a, T: Item + 'static> Table for &'a $type {
+            type View = View<'a, T>;
+
+            fn view(self, job: &Job) -> Result<Self::View> {
+                self.slice(..).view(job)
+            }
+        }
+    )*};
+}
+
+borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
+
+/// Numbers borrowed for atomic updates.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// let device = Device::best()?;
+/// let mut counts = device.upload(&[0u32; 3])?;
+/// device.range(0..10usize).with(counts.atomic()).for_each(|(i, counts)| _ = counts.fetch_add(i % 3, 1))?;
+/// assert_eq!(counts.to_vec()?, [4, 3, 3]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Atomic<'a, T>(pub(super) RawSlice<'a, T>);
+
+impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
+    type View = AtomicView<'a, T>;
+
+    fn view(self, job: &Job) -> Result<Self::View> {
+        // SAFETY: the items are the job's device's, and the exclusive borrow leaves only atomic accesses.
+        Ok(unsafe { atomic_view(self.0.bind(job, Access::Change)?, self.0.len) })
+    }
+}
+
+impl<T> fmt::Debug for Atomic<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe("Atomic", formatter)
+    }
+}

@@ -1,0 +1,62 @@
+use crate::runtime::{Access, Job};
+use crate::{DeviceSliceMut, DeviceVec, Item, Result};
+use warpline_device::sink::{Sink, Store};
+
+/// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to four
+/// targets, which unzips.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// let device = Device::best()?;
+/// let (mut numbers, mut flags) = (device.upload(&[0; 3])?, device.upload(&[false; 2])?);
+/// device.range(1..3).map(|i| (i, i > 1)).write_to((numbers.slice_mut(1..), &mut flags))?;
+/// assert_eq!((numbers.to_vec()?, flags.to_vec()?), (vec![0, 1, 2], vec![false, true]));
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait Target<T> {
+    /// The items that it has room for.
+    #[doc(hidden)]
+    fn room(&self) -> usize;
+
+    /// `written` is how many items from the first on are certain to be replaced.
+    #[doc(hidden)]
+    fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>>;
+}
+
+macro_rules! targets {
+    ($($type:ty),*) => {$(
+        impl<T: Item + 'static> Target<T> for $type {
+            fn room(&self) -> usize {
+                self.len()
+            }
+
+            fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>> {
+                let access = if written == self.len() { Access::Overwrite } else { Access::Change };
+                self.raw().bind(job, access).map(Store)
+            }
+        }
+    )*};
+}
+
+targets!(&mut DeviceVec<T>, DeviceSliceMut<'_, T>, &mut DeviceSliceMut<'_, T>);
+
+macro_rules! tuples {
+    ($(($($field:tt $target:ident $item:ident),*))*) => {$(
+        impl<$($item: Item, $target: Target<$item>),*> Target<($($item,)*)> for ($($target,)*) {
+            fn room(&self) -> usize {
+                usize::MAX$(.min(self.$field.room()))*
+            }
+
+            fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<($($item,)*)>> {
+                Ok(($(self.$field.sink(job, written)?,)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (0 A TA, 1 B TB)
+    (0 A TA, 1 B TB, 2 C TC)
+    (0 A TA, 1 B TB, 2 C TC, 3 D TD)
+}
