@@ -45,7 +45,7 @@ pub fn key<K: Kernel>() -> [u64; 2] {
 
 /// One thread of a launch. The emulator calls it; for the GPU the host only takes its address, so that it is compiled.
 ///
-/// The compile step looks for kernels in this module alone.
+/// The compile step finds kernels by the path of this function.
 ///
 /// # Safety
 /// `launch` points to a `Launch<K>`, and the caller is a device.

@@ -17,22 +17,32 @@ pub fn all(inputs: &Inputs, cache: &Cache) -> Result<Table> {
     if !inputs.units.iter().any(|unit| unit.has_kernels) {
         return Ok(Table::default());
     }
+    inputs.check_unmerged()?;
     let program = Program::gather(inputs)?;
 
     let next = AtomicUsize::new(0);
     let work = || {
         let roots = std::iter::from_fn(|| program.roots.get(next.fetch_add(1, Relaxed)));
-        let kernels: Result<Vec<_>> = roots.map(|root| kernel::compile(&program, root, cache)).collect();
-        // One error is enough.
-        kernels.inspect_err(|_| next.store(program.roots.len(), Relaxed))
+        roots.map(|root| kernel::compile(&program, root, cache)).collect::<Vec<_>>()
     };
     let workers = thread::available_parallelism().map_or(1, usize::from).min(program.roots.len());
-    let kernels = thread::scope(|scope| {
+    let outcomes = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let workers = (0..workers).map(start).collect::<std::io::Result<Vec<_>>>().map_err(Error::at("a thread"))?;
-        let finished =
-            workers.into_iter().map(|worker| worker.join().unwrap_or(Err(Error::Llvm("it panicked".into()))));
+        let finished = workers.into_iter().map(|worker| worker.join().map_err(|_| Error::Llvm("it panicked".into())));
         finished.collect::<Result<Vec<_>>>()
     })?;
-    Ok(Table::new(kernels.into_iter().flatten(), program.sites))
+
+    let (mut kernels, mut refusals) = (Vec::new(), Vec::new());
+    for outcome in outcomes.into_iter().flatten() {
+        match outcome {
+            Ok(kernel) => kernels.push(kernel),
+            Err(Error::Refused(more)) => refusals.extend(more),
+            Err(error) => return Err(error),
+        }
+    }
+    // One closure is often in several kernels.
+    refusals.sort();
+    refusals.dedup_by(|one, other| (&one.closures, &one.reason) == (&other.closures, &other.reason));
+    if refusals.is_empty() { Ok(Table::new(kernels, program.sites)) } else { Err(Error::Refused(refusals)) }
 }

@@ -1,9 +1,13 @@
 //! Why the step can fail.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+const HEADING: &str = "\nerror: warpline: ";
+const ADD_FLAG: &str = "help: add `rustflags = [\"--emit=llvm-bc\"]` under `[build]` in `.cargo/config.toml`, or add that \
+                        flag to RUSTFLAGS if it is set, and leave `lto` off";
 
 #[derive(Debug)]
 pub enum Error {
@@ -13,21 +17,27 @@ pub enum Error {
     Io(String, String),
     /// This file holds code that kernels need, but no usable bitcode.
     NoBitcode(String),
-    /// A kernel holds code that cannot run on a GPU.
-    Refused(Refusal),
+    /// The replay would have to repeat this cargo command.
+    NotRepeatable(String),
+    /// What went wrong in the replay.
+    Replay(String),
+    /// This source file changed between the build and its replay.
+    Edited(PathBuf),
+    /// Kernels hold code that cannot run on a GPU.
+    Refused(Vec<Refusal>),
     /// LLVM failed, or the device crate broke its contract with this one.
     Llvm(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refusal {
+    /// The caller's functions whose closures are in the kernel.
+    pub closures: Vec<String>,
     /// What the code does, to follow "because it".
     pub reason: String,
     pub remedy: &'static str,
     /// The kernel's type.
     pub kernel: String,
-    /// The caller's closures in that type.
-    pub closures: Vec<String>,
     /// The functions that lead to the code, outermost first.
     pub chain: Vec<String>,
 }
@@ -40,7 +50,7 @@ impl Error {
 
     pub fn exit(self) -> ! {
         use io::Write;
-        let _ = writeln!(io::stderr(), "\nerror: warpline: {self}");
+        let _ = writeln!(io::stderr(), "{HEADING}{self}");
         // Other threads may be inside LLVM, whose exit handlers would pull its tables from under them.
         unsafe extern "C" {
             safe fn _exit(status: i32) -> !;
@@ -52,15 +62,25 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Unsupported(reason) => write!(out, "{reason}"),
+            Self::Unsupported(reason) | Self::Replay(reason) => write!(out, "{reason}"),
             Self::Io(subject, error) => write!(out, "{subject}: {error}"),
-            Self::NoBitcode(file) => write!(
-                out,
-                "`{file}` was built without the bitcode that kernels are made from\n  help: build with cargo, and \
-                 add `rustflags = [\"--emit=llvm-bc\"]` under `[build]` in `.cargo/config.toml`, or add that flag to \
-                 RUSTFLAGS if it is set; leave `lto` off"
-            ),
-            Self::Refused(refusal) => refusal.fmt(out),
+            Self::NoBitcode(file) => {
+                write!(out, "`{file}` was built without the bitcode that kernels are made from\n  {ADD_FLAG}")
+            }
+            Self::NotRepeatable(command) => {
+                write!(
+                    out,
+                    "kernels are made from bitcode, and `cargo {command}` cannot be repeated to get it\n  {ADD_FLAG}"
+                )
+            }
+            Self::Edited(file) => write!(out, "`{}` changed during the build\n  help: build again", file.display()),
+            Self::Refused(refusals) => {
+                write!(
+                    out,
+                    "{}",
+                    refusals.iter().map(Refusal::to_string).collect::<Vec<_>>().join(&format!("\n{HEADING}"))
+                )
+            }
             Self::Llvm(message) => {
                 write!(out, "the GPU compiler failed: {}\n  note: this is a fault in Warpline", message.trim())
             }

@@ -7,7 +7,8 @@ use super::cache::Cache;
 use super::error::{Error, Result};
 use super::inputs::Inputs;
 use super::process::Process;
-use super::{compile, llvm, table, toolchain};
+use super::table::Table;
+use super::{compile, llvm, replay, toolchain};
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The name under which gcc looks for its linker.
-const STAND_IN: &str = "collect2";
+pub const STAND_IN: &str = "collect2";
 const LLVM: &str = "llvm";
 
 /// Sets up the hook's folder, which holds links to this script and to LLVM, and the cache.
@@ -32,16 +33,11 @@ pub fn install() -> Result<()> {
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder)
         .and_then(|()| symlink(env::current_exe()?, folder.join(STAND_IN)))
+        .and_then(|()| symlink(STAND_IN, folder.join(replay::WRAPPER)))
         .and_then(|()| symlink(library, folder.join(LLVM)))
         .map_err(Error::at(&folder))?;
     println!("cargo::rustc-link-arg={argument}");
     Ok(())
-}
-
-/// The hook's folder, if this process was started as the linker.
-pub fn folder_if_linking() -> Option<PathBuf> {
-    let name = PathBuf::from(env::args_os().next()?);
-    name.ends_with(STAND_IN).then(|| name.with_file_name(""))
 }
 
 /// Compiles the kernels and becomes the real link.
@@ -53,25 +49,53 @@ pub fn link(folder: &Path) -> Result<Infallible> {
     let output = output.ok_or_else(|| Error::at(&driver.program)("the link names no output"))?;
 
     llvm::load(&folder.join(LLVM))?;
-    let table = compile::all(&Inputs::read(&arguments)?, &Cache::new(folder));
-    let table = match table {
-        // rustdoc keeps no bitcode, and its examples should still run on the CPU.
-        Err(Error::NoBitcode(_)) if output.ends_with("rust_out") => table::Table::absent(
-            "doctests are not compiled for the GPU; run them with WARPLINE_DEVICE=cpu, or move the code to a test",
-        ),
-        table => table?,
+    let inputs = Inputs::read(&arguments)?;
+    let compile = || {
+        let table = compile::all(&inputs, &Cache::new(folder))?;
+        table.keep_ptx(&output)?;
+        table.object()
     };
-    table.keep_ptx(&output)?;
+    if let Some(tables) = replay::tables() {
+        replay::deliver(&tables, &output, compile)?;
+        std::process::exit(0);
+    }
+    let table = match compile() {
+        Err(missing @ Error::NoBitcode(_)) => without_bitcode(&driver, folder, &inputs, &output).ok_or(missing)?,
+        table => table,
+    }?;
 
     // rustc deletes the folder of its own temporary files, whose name it shows only in their paths.
     let temporary = arguments.iter().map(Path::new).find(|path| path.ends_with("symbols.o")).unwrap_or(&output);
     let [object, list] = ["warpline.o", "warpline.arguments"].map(|extension| temporary.with_extension(extension));
-    fs::write(&object, table.object()?).map_err(Error::at(&object))?;
+    fs::write(&object, table).map_err(Error::at(&object))?;
     arguments.push(object.into());
     fs::write(&list, quote(&arguments)).map_err(Error::at(&list))?;
     let mut from_list = OsString::from("@");
     from_list.push(&list);
     Err(Error::at(&driver.program)(driver.command().arg(from_list).exec()))
+}
+
+/// The table for a link whose inputs have no bitcode, or `None` if cargo is not behind the link.
+fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Path) -> Option<Result<Vec<u8>>> {
+    let is_cargo = |program: &Path| {
+        env::var_os("CARGO").is_some_and(|cargo| fs::canonicalize(cargo).is_ok_and(|cargo| cargo == program))
+    };
+    let caller =
+        driver.ancestors().find(|process| process.program.ends_with("rustdoc") || is_cargo(&process.program))?;
+    if caller.program.ends_with("rustdoc") {
+        let reason =
+            "doctests are not compiled for the GPU; run them with WARPLINE_DEVICE=cpu, or move the code to a test";
+        return Some(Table::absent(reason).object());
+    }
+    Some(match replay::object(&caller, &folder.join(replay::WRAPPER), output) {
+        // These build only to see that the package builds.
+        Err(Error::NotRepeatable(command)) if command == "package" || command == "publish" => {
+            Table::absent("the program was built by `cargo package`; build it with `cargo build`").object()
+        }
+        // The two builds must have read the same text.
+        Ok(table) => inputs.edited_source().map_or(Ok(table), |file| Err(Error::Edited(file))),
+        error => error,
+    })
 }
 
 /// Whether this is the argument of [`toolchain::divert_linker`], from this or another package's build script.

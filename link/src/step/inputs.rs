@@ -4,7 +4,7 @@ use super::error::{Error, Result};
 use super::names;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub struct Unit {
     /// Where in the file it starts, and its length.
     range: (u64, u64),
     pub has_kernels: bool,
+    /// False if it counts its steps for coverage or profiling, or is left for the linker to compile.
+    is_plain: bool,
     bitcode: OnceLock<Vec<u8>>,
 }
 
@@ -66,21 +68,52 @@ impl Inputs {
         range: (u64, u64),
     ) -> std::result::Result<(), Box<dyn std::error::Error>> {
         let bytes = file.range(range.0, range.1);
-        let mut has_kernels = false;
+        // What is no ELF object may hold anything.
+        let (mut has_kernels, mut is_plain) = (true, false);
         if let Ok(object) = object::File::parse(bytes) {
+            (has_kernels, is_plain) = (false, object.section_by_name("__llvm_prf_cnts").is_none());
             // One read of all names, where a symbol's own `name` would make one each.
             let names = object.section_by_name(".strtab").map(|names| names.data()).transpose()?.unwrap_or_default();
             for (symbol, start) in object.symbols().zip(name_offsets(&object)) {
                 let name = names.read_bytes_at_until(start..names.len() as u64, 0).unwrap_or_default();
-                if symbol.is_undefined() {
-                    has_kernels |= name == names::DECLARE_KERNEL.as_bytes();
-                } else if symbol.is_global() {
+                has_kernels |= symbol.is_definition() && String::from_utf8_lossy(name).contains(names::ENTRY);
+                if symbol.is_global() && !symbol.is_undefined() {
                     self.definers.entry(name.into()).or_insert(self.units.len());
                 }
             }
         }
-        self.units.push(Unit { file: path.into(), name: name.into(), range, has_kernels, bitcode: OnceLock::new() });
+        self.units.push(Unit {
+            file: path.into(),
+            name: name.into(),
+            range,
+            has_kernels,
+            is_plain,
+            bitcode: OnceLock::new(),
+        });
         Ok(())
+    }
+
+    /// Fails if LTO has merged the instructions into the program, for it may have changed them and their calls.
+    pub fn check_unmerged(&self) -> Result<()> {
+        let is_library = |unit: usize| self.units[unit].file.extension().is_some_and(|extension| extension == "rlib");
+        match self.units.iter().find(|unit| unit.has_kernels) {
+            Some(unit) if !self.definer(names::DECLARE_KERNEL).is_some_and(is_library) => {
+                Err(Error::NoBitcode(unit.file.display().to_string()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A source file that has changed since rustc read it.
+    pub fn edited_source(&self) -> Option<PathBuf> {
+        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let lists: BTreeSet<_> = self.units.iter().map(Unit::dependency_file).collect();
+        lists.into_iter().find_map(|list| {
+            let (read_at, rules) = (modified(&list)?, fs::read_to_string(list).ok()?);
+            let mut sources =
+                rules.lines().filter_map(|rule| Some(PathBuf::from(rule.strip_suffix(':')?.replace("\\ ", " "))));
+            sources.find(|source| modified(source).is_some_and(|time| time > read_at && time.elapsed().is_ok()))
+        })
     }
 
     /// The number of the unit that defines `symbol`.
@@ -113,13 +146,22 @@ impl Unit {
         Ok(self.bitcode.get_or_init(|| found))
     }
 
+    /// How the names of the crate's files start.
+    fn stem(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+
+    /// The make rules in which rustc lists the crate's outputs and sources.
+    fn dependency_file(&self) -> PathBuf {
+        self.file.with_file_name(format!("{}.d", self.stem()))
+    }
+
     /// What `--emit=llvm-bc` wrote: a file for each of several objects, or one for the crate.
     fn emitted_bitcode(&self) -> Option<Vec<u8>> {
-        let stem = self.name.split('.').next()?;
-        let of_crate = format!("{stem}.bc");
+        let of_crate = format!("{}.bc", self.stem());
         // The list of outputs tells this build's bitcode from what an earlier build left behind.
-        let outputs = fs::read(self.file.with_file_name(format!("{stem}.d"))).ok()?;
-        String::from_utf8_lossy(&outputs).contains(&format!("{of_crate}:")).then_some(())?;
+        let outputs = fs::read(self.dependency_file()).ok()?;
+        (self.is_plain && String::from_utf8_lossy(&outputs).contains(&format!("{of_crate}:"))).then_some(())?;
         let of_object = self.file.with_file_name(&self.name).with_extension("bc");
         fs::read(of_object).or_else(|_| fs::read(self.file.with_file_name(of_crate))).ok()
     }

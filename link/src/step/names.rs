@@ -8,8 +8,8 @@ pub const ARCHITECTURE: &str = "warpline_architecture";
 pub const SHARED: &str = "warpline_shared";
 /// Starts the symbol of every function in the device crate's `math`.
 pub const MATH: &str = "warpline_math_";
-/// Is in the mangled name of every function of the module that holds the kernels' entry point.
-pub const LAUNCH_MODULE: &str = "15warpline_device6launch";
+/// Is in the mangled name of each instance of `warpline_device::launch::entry`.
+pub const ENTRY: &str = "15warpline_device6launch5entry";
 
 // See `support.ll`.
 pub const PANIC: &str = "warpline.panic";

@@ -11,6 +11,7 @@ pub struct Process {
     pub program: PathBuf,
     /// Without the program's name.
     pub arguments: Vec<OsString>,
+    parent: Option<u32>,
     name: OsString,
     environment: Vec<OsString>,
     directory: PathBuf,
@@ -27,7 +28,22 @@ impl Process {
         };
         let mut arguments = strings("cmdline")?;
         let name = arguments.remove(0);
-        Ok(Self { program: link("exe")?, arguments, name, environment: strings("environ")?, directory: link("cwd")? })
+        let status = fs::read_to_string(file("status")).map_err(Error::at(file("status")))?;
+        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok());
+        Ok(Self {
+            program: link("exe")?,
+            arguments,
+            parent,
+            name,
+            environment: strings("environ")?,
+            directory: link("cwd")?,
+        })
+    }
+
+    /// Its parent, and so on up, as far as they can be read.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
+        let parent = |child: &Self| Self::read(child.parent?).ok();
+        std::iter::successors(parent(self), parent)
     }
 
     /// The same program, environment and directory, with no arguments yet.

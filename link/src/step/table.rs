@@ -29,8 +29,7 @@ pub struct Table {
 
 impl Table {
     /// Several crates may hold the same kernel. Any copy will do, and the choice is the same in every build.
-    pub fn new(kernels: impl Iterator<Item = Kernel>, sites: Sites) -> Self {
-        let mut kernels: Vec<_> = kernels.collect();
+    pub fn new(mut kernels: Vec<Kernel>, sites: Sites) -> Self {
         kernels.sort();
         Self { kernels: kernels.into_iter().map(|kernel| (kernel.key, kernel)).collect(), sites, absent: None }
     }

@@ -3,6 +3,7 @@
 mod address;
 mod entry;
 mod guard;
+mod pointers;
 mod refuse;
 mod unroll;
 
@@ -37,11 +38,12 @@ const SMALL_FUNCTION: usize = 100;
 
 /// Branches stay branches for now: as a `select`, the step of an unoptimised `for` would hide the loop's count.
 const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
-                      simplifycfg<no-speculate-blocks>))),globaldce";
+                      tailcallelim,simplifycfg<no-speculate-blocks>))),globaldce";
 const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,simplifycfg)";
 const DROP_CHECKS: &str = "function(sccp,correlated-propagation,constraint-elimination,simplifycfg)";
-const FINISH: &str = "always-inline,globaldce,function(infer-address-spaces,reassociate,loop-mssa(licm),gvn,bdce,\
-                      instcombine,dse,sroa,adce,simplifycfg,instcombine),globaldce";
+const FINISH: &str = "always-inline,globaldce,function(reassociate,loop-mssa(licm),gvn,bdce,instcombine,dse,sroa,adce,\
+                      simplifycfg),globaldce";
+const NAME_SPACES: &str = "function(infer-address-spaces,early-cse<memssa>,loop-mssa(licm),instcombine)";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kernel {
@@ -136,7 +138,6 @@ fn finish(
     answer(module, names::CAN_FAIL, can_fail.into());
     module.calls_of(names::FAILED).into_iter().for_each(Value::erase);
 
-    address::lower_markers(module);
     for function in module.definitions().into_iter().filter(|function| function.has_attribute("noinline")) {
         if function.instructions().len() <= SMALL_FUNCTION {
             function.remove_attributes(&["noinline"]);
@@ -145,6 +146,9 @@ fn finish(
     }
     machine.run(module, FINISH)?;
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
+    module.symbol(&declaration.entry()).map_or(Ok(()), pointers::check).map_err(&explain)?;
+    address::lower_markers(module);
+    machine.run(module, NAME_SPACES)?;
     if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
         eprintln!("{}", module.text());
     }

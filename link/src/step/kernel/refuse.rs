@@ -28,13 +28,13 @@ impl Fault {
     /// `original` is the kernel's module before anything was inlined.
     pub fn explain(self, kernel: &str, original: Option<&Module>) -> Error {
         let chain = original.zip(self.culprit).and_then(|(module, culprit)| call_chain(module, &culprit));
-        Error::Refused(Refusal {
+        Error::Refused(vec![Refusal {
             reason: self.reason,
             remedy: self.remedy,
             kernel: kernel.into(),
             closures: names::closure_owners(kernel),
             chain: chain.unwrap_or_default(),
-        })
+        }])
     }
 }
 
@@ -57,7 +57,7 @@ fn symbol_fault(symbol: Value) -> Option<(u8, Fault)> {
     let (name, shown) = (symbol.name(), names::demangle(&symbol.name()));
     let fault = |rank, reason: String, remedy| Some((rank, Fault::new(reason, remedy, Some(name.clone()))));
     let starts = |starts: &[&str]| starts.iter().any(|start| shown.trim_start_matches('<').starts_with(start));
-    if symbol.users().is_empty() || name == names::SHARED {
+    if symbol.users().is_empty() || name == names::SHARED || name == names::GLOBAL {
         None
     } else if symbol.is_variable() && symbol.is_thread_local() {
         fault(1, format!("uses the thread-local `{shown}`"), ON_HOST)

@@ -19,6 +19,7 @@ impl Opcode {
     pub const FLOAT_REMAINDER: Self = Self(19);
     pub const ALLOCA: Self = Self(26);
     pub const LOAD: Self = Self(27);
+    pub const STORE: Self = Self(28);
     pub const OFFSET: Self = Self(29);
     pub const TRUNCATE: Self = Self(30);
     pub const ZERO_EXTEND: Self = Self(31);
@@ -33,8 +34,16 @@ impl Opcode {
     pub const PHI: Self = Self(44);
     pub const CALL: Self = Self(45);
     pub const SELECT: Self = Self(46);
+    pub const COMPARE_SWAP: Self = Self(56);
     pub const ATOMIC_UPDATE: Self = Self(57);
     pub const ADDRESS_SPACE_CAST: Self = Self(60);
+    pub const FREEZE: Self = Self(68);
+
+    /// Whether it only takes values apart or packs them together: shifts, `or`, casts, and moves in and out of
+    /// vectors and structs.
+    pub fn moves_bits(self) -> bool {
+        matches!(self.0, 20 | 21 | 24 | 30 | 31 | 41 | 50..=54)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +62,7 @@ pub enum Place {
 
 /// `LLVMValueKind`.
 mod kind {
+    pub const PARAMETER: i32 = 0;
     pub const FUNCTION: i32 = 5;
     pub const ALIAS: i32 = 6;
     pub const VARIABLE: i32 = 8;
@@ -79,6 +89,10 @@ impl Value {
 
     fn kind(self) -> i32 {
         llvm!(LLVMGetValueKind(self.0))
+    }
+
+    pub fn is_parameter(self) -> bool {
+        self.kind() == kind::PARAMETER
     }
 
     pub fn is_function(self) -> bool {

@@ -34,7 +34,7 @@ pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine) -> Res
 
 fn kernels_of(module: &Module) -> Vec<Value> {
     let mut candidates = module.definitions();
-    candidates.retain(|function| function.name().contains(names::LAUNCH_MODULE));
+    candidates.retain(|function| function.name().contains(names::ENTRY));
     candidates.iter().for_each(|&function| module.read_body(function));
     let callers: HashSet<_> =
         module.calls_of(names::DECLARE_KERNEL).iter().map(|call| call.block().function()).collect();

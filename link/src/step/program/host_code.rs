@@ -22,12 +22,15 @@ const HOST_ATTRIBUTES: &[&str] = &[
 ];
 
 pub fn adapt(module: &Module) {
+    module.variables().into_iter().for_each(|variable| answer_detection(module, variable));
     // Its first value may be long out of date when a kernel runs. A use that is left in the end is refused.
     for variable in module.variables().into_iter().filter(|variable| variable.is_mutable()) {
         if !variable.is_declaration() {
             variable.distrust_initializer();
         }
     }
+    // `spin_loop`.
+    module.calls_of("llvm.x86.sse2.pause").into_iter().for_each(Value::erase);
     module.functions().into_iter().for_each(|function| function.remove_attributes(HOST_ATTRIBUTES));
     for function in module.definitions() {
         function.remove_personality();
@@ -35,6 +38,30 @@ pub fn adapt(module: &Module) {
         // The host's verdicts on unrolling and vectorising.
         function.blocks().into_iter().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
         function.instructions().into_iter().for_each(|instruction| adapt_instruction(module, instruction));
+    }
+}
+
+/// Replaces a static in which a library remembers what the CPU can do.
+fn answer_detection(module: &Module, variable: Value) {
+    /// Three words, in each of which the top bit says that the others are known. A GPU has none of the features.
+    const NO_FEATURES: [[u8; 8]; 3] = [(1u64 << 63).to_le_bytes(); 3];
+    if !variable.is_mutable() {
+        return;
+    }
+    let is_cpufeatures = |path: &str| {
+        let is_sibling = |function: Value| names::demangle(&function.name()).starts_with(&format!("{path}init_get"));
+        module.functions().into_iter().any(is_sibling)
+    };
+    let answer = match names::demangle(&variable.name()).as_str() {
+        "std_detect::detect::cache::CACHE" => Some(module.context.bytes(NO_FEATURES.as_flattened())),
+        "libm::math::arch::x86::fma::fma::FUNC" => module.symbol("warpline.multiply_add64"),
+        "libm::math::arch::x86::fma::fmaf::FUNC" => module.symbol("warpline_multiply_add"),
+        // The `cpufeatures` crate's, where 255 is "not yet known" and 0 is "absent".
+        name if name.strip_suffix("STORAGE").is_some_and(is_cpufeatures) => Some(module.context.bytes(&[0])),
+        _ => None,
+    };
+    if let Some(answer) = answer {
+        variable.replace_uses(module.add_constant("", answer));
     }
 }
 

@@ -1,0 +1,138 @@
+//! Gets kernels for a build that keeps no usable bitcode, by repeating its cargo command in a second target directory.
+//!
+//! There the build script is also rustc's wrapper, which asks for bitcode, and the hook writes only each program's
+//! table. Cargo gives crates the same identity in both builds, so kernels have the same keys, and programs the same
+//! file names.
+
+use super::cargo_line;
+use super::error::{Error, Result};
+use super::process::Process;
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+/// The name under which the build script is rustc's wrapper.
+pub const WRAPPER: &str = "rustc-wrapper";
+/// Set in the second build, to the folder for its tables.
+const TABLES: &str = "WARPLINE_REPLAY_TABLES";
+
+/// Runs the second build, and returns the table that it made for `output`, as an object file.
+pub fn object(cargo: &Process, wrapper: &Path, output: &Path) -> Result<Vec<u8>> {
+    // An output lies in `deps` or `examples`, in the folder of its profile.
+    let target = output.ancestors().nth(2).unwrap_or(Path::new(".")).join("warpline");
+    let tables = target.join("tables");
+    fs::create_dir_all(&tables).map_err(Error::at(&tables))?;
+
+    let mut command = cargo.command();
+    command.args(cargo_line::for_replay(&cargo.arguments, &target, || aliases(cargo))?).stdin(Stdio::null());
+    command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
+    command.env("RUSTC_WRAPPER", wrapper).env(TABLES, &tables).env("CARGO_TERM_COLOR", "never");
+    if env::var_os("WARPLINE_KEEP_PTX").is_none() {
+        command.env("WARPLINE_KEEP_PTX", output.with_file_name(""));
+    }
+    let outcome = command.output().map_err(Error::at(&cargo.program))?;
+    if !outcome.status.success() {
+        let log = String::from_utf8_lossy(&outcome.stderr);
+        let log = &log[log.find("error").unwrap_or(0)..];
+        return Err(Error::Replay(format!("the second build, which makes the bitcode for kernels, failed:\n{log}")));
+    }
+    let [object, error] = results(&tables, output);
+    match fs::read_to_string(error) {
+        Ok(message) => Err(Error::Replay(message)),
+        Err(_) => fs::read(object).map_err(|_| Error::NoBitcode(output.display().to_string())),
+    }
+}
+
+/// What `cargo --list` prints, which holds the aliases.
+fn aliases(cargo: &Process) -> String {
+    let list = cargo.command().args(["--list", "--color=never"]).output();
+    list.map(|list| String::from_utf8_lossy(&list.stdout).into()).unwrap_or_default()
+}
+
+/// Where the second build leaves the table of `output`, or else its error.
+fn results(tables: &Path, output: &Path) -> [PathBuf; 2] {
+    let name = output.file_name().unwrap_or_default().display();
+    ["o", "error"].map(|extension| tables.join(format!("{name}.{extension}")))
+}
+
+/// The folder for tables, if this is the second build.
+pub fn tables() -> Option<PathBuf> {
+    env::var_os(TABLES).map(PathBuf::from)
+}
+
+/// Does the second build's link. An error is left for the first build's link of the same program, which it concerns.
+pub fn deliver(tables: &Path, output: &Path, object: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+    let [object_file, error_file] = results(tables, output);
+    let _ = [&object_file, &error_file].map(fs::remove_file);
+    let written = match object() {
+        Ok(object) => fs::write(object_file, object),
+        Err(error) => fs::write(error_file, error.to_string()),
+    };
+    written.map_err(Error::at(tables))?;
+    fs::write(output, []).map_err(Error::at(output))
+}
+
+/// Becomes the compiler that cargo asked its wrapper to run.
+pub fn wrap_rustc() -> Result<Infallible> {
+    let mut arguments = env::args_os().skip(1);
+    let rustc = arguments.next().unwrap_or_default();
+    Err(Error::at(&rustc)(Command::new(&rustc).args(with_bitcode(arguments.collect())).exec()))
+}
+
+/// rustc's `arguments`, changed to leave one file of plain bitcode if they compile code for the program.
+fn with_bitcode(arguments: Vec<OsString>) -> Vec<OsString> {
+    const DROPPED: [&str; 8] = [
+        "lto",
+        "linker-plugin-lto",
+        "embed-bitcode",
+        "codegen-units",
+        "incremental",
+        "instrument-coverage",
+        "profile-generate",
+        "split-debuginfo",
+    ];
+    let any = |test: fn(&str) -> bool| arguments.iter().any(|argument| argument.to_str().is_some_and(test));
+    let is_for_program = any(|argument| argument.starts_with("--emit=dep-info") && argument.contains("link"))
+        && !any(|argument| argument == "proc-macro" || argument.starts_with("build_script_"));
+    if !is_for_program {
+        return arguments;
+    }
+    let is_dropped = |option: &str| DROPPED.contains(&option.split('=').next().unwrap_or_default());
+    let (mut kept, mut arguments) = (Vec::new(), arguments.into_iter().peekable());
+    while let Some(argument) = arguments.next() {
+        let drops = match argument.to_str().unwrap_or_default() {
+            "-C" | "--codegen" => arguments.next_if(|option| option.to_str().is_some_and(is_dropped)).is_some(),
+            text => text.strip_prefix("-C").or(text.strip_prefix("--codegen=")).is_some_and(is_dropped),
+        };
+        kept.extend((!drops).then_some(argument));
+    }
+    kept.extend(["--emit=llvm-bc", "-Ccodegen-units=1", "-Cembed-bitcode=no", "-Cdebuginfo=0"].map(OsString::from));
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(line: &str) -> String {
+        with_bitcode(line.split(' ').map(OsString::from).collect()).join(" ".as_ref()).into_string().unwrap()
+    }
+
+    #[test]
+    fn program_code_gets_plain_bitcode() {
+        assert_eq!(
+            rewritten("--emit=dep-info,link -C lto=thin -C opt-level=3 -Cinstrument-coverage -C codegen-units=8"),
+            "--emit=dep-info,link -C opt-level=3 --emit=llvm-bc -Ccodegen-units=1 -Cembed-bitcode=no -Cdebuginfo=0"
+        );
+    }
+
+    #[test]
+    fn other_calls_are_left_alone() {
+        for line in ["-vV", "--crate-name build_script_build --emit=dep-info,link", "--emit=dep-info,metadata -C lto"] {
+            assert_eq!(rewritten(line), line);
+        }
+    }
+}
