@@ -12,6 +12,7 @@ pub mod kernels;
 mod key;
 pub mod launch;
 pub mod machine;
+mod math;
 mod pointer;
 pub mod registers;
 mod shared;

@@ -1,8 +1,6 @@
 //! What stands behind the [instructions](crate::instruction) when they run on the host.
 
 pub(crate) mod host_atomic;
-#[path = "../math/mod.rs"]
-mod math;
 
 use crate::fault::Failure;
 use crate::instruction::Shuffle;

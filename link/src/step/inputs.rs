@@ -31,13 +31,11 @@ pub struct Inputs {
 
 impl Inputs {
     /// Reads the symbols of the Rust objects and libraries among the linker's `arguments`.
-    ///
-    /// Of the standard library only `core` counts: the rest needs an allocator or an operating system.
     pub fn read(arguments: &[OsString]) -> Result<Self> {
         let mut inputs = Self::default();
         for path in arguments.iter().map(Path::new) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_wanted_library = name.ends_with(".rlib") && (!is_standard(path) || name.starts_with("libcore-"));
+            let is_wanted_library = name.ends_with(".rlib") && !name.starts_with("libcompiler_builtins-");
             if is_wanted_library || name.ends_with(".rcgu.o") {
                 inputs.add_file(path, &name).map_err(Error::at(path))?;
             }
@@ -117,8 +115,12 @@ impl Inputs {
     }
 
     /// The number of the unit that defines `symbol`.
+    ///
+    /// Of the standard library only `core` counts, as the rest needs an allocator or an operating system. Debug builds
+    /// find instances of its generic functions in the other crates too.
     pub fn definer(&self, symbol: &str) -> Option<usize> {
-        self.definers.get(symbol.as_bytes()).copied()
+        let unit = *self.definers.get(symbol.as_bytes())?;
+        (!self.units[unit].is_standard() || names::is_of_core(symbol)).then_some(unit)
     }
 }
 
@@ -128,20 +130,17 @@ fn name_offsets<'a>(object: &object::File<'a, impl ReadRef<'a>>) -> Vec<u64> {
     elf.symbols().map(|symbol| symbol.elf_symbol().st_name.get(elf.endian()).into()).collect()
 }
 
-fn is_standard(path: &Path) -> bool {
-    path.ancestors().nth(3).is_some_and(|folder| folder.ends_with("rustlib"))
-}
-
 impl Unit {
-    pub fn is_core(&self) -> bool {
-        self.name.starts_with("core-")
+    /// Whether it is part of the standard library, which lies in `rustlib/<target>/lib`.
+    pub fn is_standard(&self) -> bool {
+        self.file.ancestors().nth(3).is_some_and(|folder| folder.ends_with("rustlib"))
     }
 
     pub fn bitcode(&self) -> Result<&[u8]> {
         if let Some(bitcode) = self.bitcode.get() {
             return Ok(bitcode);
         }
-        let found = if self.is_core() { self.embedded_bitcode() } else { self.emitted_bitcode() };
+        let found = if self.is_standard() { self.embedded_bitcode() } else { self.emitted_bitcode() };
         let found = found.ok_or_else(|| Error::NoBitcode(self.file.display().to_string()))?;
         Ok(self.bitcode.get_or_init(|| found))
     }

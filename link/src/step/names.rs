@@ -27,6 +27,14 @@ pub fn demangle(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
 }
 
+/// Whether a symbol of the standard library is `core`'s, or a method of a primitive type.
+pub fn is_of_core(symbol: &str) -> bool {
+    let name = demangle(symbol);
+    let owner = name.trim_start_matches(['<', '&', '*']).trim_start_matches("mut ");
+    owner.starts_with("core::")
+        || name.starts_with('<') && !["std::", "alloc::"].iter().any(|host| owner.starts_with(host))
+}
+
 /// The functions, outside Warpline's own crates, whose closures are part of the type `kernel`.
 pub fn closure_owners(kernel: &str) -> Vec<String> {
     let mut owners = Vec::new();

@@ -87,7 +87,7 @@ impl<'a> Search<'a> {
         let home = if symbol.is_declaration() { self.inputs.definer(&name) } else { Some(unit) };
         let is_panic = symbol.is_function()
             && symbol.has_attribute("noreturn")
-            && home.is_some_and(|home| self.inputs.units[home].is_core());
+            && home.is_some_and(|home| self.inputs.units[home].is_standard());
         if is_panic || is_left_out(&name) {
             self.leave_out(unit, symbol, &name);
         } else if symbol.is_declaration() {
