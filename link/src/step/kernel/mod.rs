@@ -131,8 +131,7 @@ fn finish(
         answer(module, names::CAN_FAIL, 0);
     }
     unroll::registers(module, &machine, TIDY)?;
-    // Joins each way out of a guard to the code that tests for it. LLVM would skip this pass for a GPU.
-    module.run("function(jump-threading)")?;
+    unroll::thread_jumps(module)?;
     machine.run(module, DROP_CHECKS)?;
     let can_fail = guard::can_fail(module);
     answer(module, names::CAN_FAIL, can_fail.into());

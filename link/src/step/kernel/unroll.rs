@@ -25,7 +25,9 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
             // A count may be hidden in memory, as it is in an array's `IntoIter`.
             machine.run(module, "function(gvn,sccp,dse)")?;
         }
+        thread_jumps(module)?;
         join_latches(module, machine)?;
+        simplify_steps(module, machine)?;
         machine.run(module, PREPARE)?;
         join_latches(module, machine)?;
         for latch in module.definitions().into_iter().flat_map(latches_to_unroll) {
@@ -35,6 +37,11 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
         blocks().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
     }
     Ok(())
+}
+
+/// Joins the branch that makes an `Option`, or leaves a guard, to the one that tests it. For a GPU LLVM would skip this.
+pub fn thread_jumps(module: &Module) -> Result<()> {
+    module.run("function(jump-threading)")
 }
 
 /// Gives each loop one way back to its start. Left alone, LLVM would split a loop that has several into nested loops
@@ -48,6 +55,41 @@ fn join_latches(module: &Module, machine: &Machine) -> Result<()> {
     machine.run(module, "function(loop-simplify)")?;
     pin.calls().into_iter().for_each(Value::erase);
     Ok(())
+}
+
+/// At some opt-levels the host leaves `Iterator::next` as "advance unless done; leave if done", which hides the count.
+/// A copy of that step at the end of the loop, where it is known not to be done, folds to a plain addition.
+fn simplify_steps(module: &Module, machine: &Machine) -> Result<()> {
+    /// Deep enough for `counter + select(counter == end, 0, step)`.
+    const DEPTH: usize = 3;
+    fn copy(builder: &Builder, value: Value, depth: usize) -> Option<Value> {
+        let opcode = value.opcode().filter(|_| value.is_instruction() && depth > 0)?;
+        if opcode == Opcode::COMPARE {
+            return Some(builder.copy_of(value));
+        }
+        [Opcode::ADD, Opcode::SUBTRACT, Opcode::OFFSET, Opcode::SELECT, Opcode::ZERO_EXTEND, Opcode::SIGN_EXTEND]
+            .contains(&opcode)
+            .then_some(())?;
+        let operands: Vec<_> = value.operands().map(|operand| copy(builder, operand, depth - 1)).collect();
+        let result = operands.iter().any(Option::is_some).then(|| builder.copy_of(value))?;
+        for (index, operand) in operands.into_iter().enumerate() {
+            operand.into_iter().for_each(|operand| result.set_operand(index, operand));
+        }
+        Some(result)
+    }
+
+    let mut has_copies = false;
+    for (header, latches) in module.definitions().into_iter().flat_map(loops) {
+        for counter in header.instructions().into_iter().take_while(|instruction| instruction.is(Opcode::PHI)) {
+            for (index, from) in counter.incoming_blocks().enumerate().filter(|(_, from)| latches.contains(from)) {
+                if let Some(step) = copy(&Builder::before(from.terminator()), counter.operand(index), DEPTH) {
+                    counter.set_operand(index, step);
+                    has_copies = true;
+                }
+            }
+        }
+    }
+    if has_copies { machine.run(module, "function(correlated-propagation,early-cse,instcombine)") } else { Ok(()) }
 }
 
 /// The values that pick a place in a local array at run time.

@@ -168,6 +168,7 @@ api! {
     LLVMInstructionClone(Handle) -> Handle;
     LLVMGetNumSuccessors(Handle) -> c_uint;
     LLVMGetSuccessor(Handle, c_uint) -> Handle;
+    LLVMGetIncomingBlock(Handle, c_uint) -> Handle;
     LLVMSetCondition(Handle, Handle);
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;

@@ -16,6 +16,8 @@ pub struct Opcode(pub(super) i32);
 impl Opcode {
     pub const SWITCH: Self = Self(3);
     pub const INVOKE: Self = Self(5);
+    pub const ADD: Self = Self(8);
+    pub const SUBTRACT: Self = Self(10);
     pub const FLOAT_REMAINDER: Self = Self(19);
     pub const ALLOCA: Self = Self(26);
     pub const LOAD: Self = Self(27);
@@ -31,6 +33,7 @@ impl Opcode {
     pub const FLOAT_EXTEND: Self = Self(38);
     pub const POINTER_TO_INTEGER: Self = Self(39);
     pub const INTEGER_TO_POINTER: Self = Self(40);
+    pub const COMPARE: Self = Self(42);
     pub const PHI: Self = Self(44);
     pub const CALL: Self = Self(45);
     pub const SELECT: Self = Self(46);
@@ -324,6 +327,11 @@ impl Value {
     /// A call's arguments.
     pub fn arguments(self) -> Vec<Self> {
         self.operands().take(llvm!(LLVMGetNumArgOperands(self.0)) as usize).collect()
+    }
+
+    /// Where each operand of a `phi` comes from.
+    pub fn incoming_blocks(self) -> impl Iterator<Item = Block> {
+        (0..self.operands().count() as u32).map(move |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index))))
     }
 
     pub fn remove_call_attribute(self, name: &str) {
