@@ -1,6 +1,6 @@
 //! One thread of a running kernel: where it is, how it meets others, and how it calls code that may panic.
 
-use crate::fault::Watch;
+use crate::fault::{self, Failure, Watch};
 use crate::instruction::{self, Shuffle};
 use core::mem::{ManuallyDrop, MaybeUninit};
 
@@ -169,6 +169,12 @@ impl<'a> Thread<'a> {
             self.watch.record(failure.assume_init());
         }
         None
+    }
+
+    /// Whether `index` is below `len`. If not, the next call that waits returns `Error::GatherOutOfRange`.
+    #[inline(always)]
+    pub fn check_index(self, index: usize, len: usize) -> bool {
+        self.guard(|| index < len || fault::fail(Failure::GATHER_INDEX, index, len)).is_some()
     }
 
     /// `op` behind a [`guard`](Self::guard), for collectives. A call that panics gives its left operand.

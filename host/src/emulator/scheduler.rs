@@ -68,7 +68,8 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     fn run_blocks(&mut self) -> Result<(), String> {
-        let resident = self.random.random_range(1..=MOST_THREADS / self.call.threads).min(self.call.blocks);
+        // As on a GPU, each of the two multiprocessors holds at least a block.
+        let resident = self.random.random_range(2..=MOST_THREADS / self.call.threads).min(self.call.blocks);
         self.threads.resize_with(resident * self.call.threads, || None);
         self.borrow_stacks()?;
         (0..resident).for_each(|seat| self.start_block(seat));
