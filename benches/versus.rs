@@ -8,5 +8,6 @@ mod cases;
 fn main() -> warpline::Result<()> {
     let mut bench = cases::Bench::from_arguments()?;
     bench.group("core", cases::core::run)?;
+    bench.group("scan", cases::scan::run)?;
     Ok(())
 }

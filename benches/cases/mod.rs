@@ -3,6 +3,7 @@
 pub mod core;
 mod harness;
 mod inputs;
+pub mod scan;
 
 pub use harness::Bench;
 

@@ -15,6 +15,7 @@ pub mod machine;
 mod math;
 mod pointer;
 pub mod registers;
+pub mod segments;
 mod shared;
 pub mod sink;
 pub mod source;

@@ -101,7 +101,17 @@ impl<T: Copy> Registers<T> {
     /// `count` items fit, have room at `to`, and pass [`is_aligned`].
     #[inline(always)]
     pub unsafe fn store(&self, to: *mut T, count: usize) {
-        let from = core::ptr::from_ref(self).cast();
+        // SAFETY: by this function's contract.
+        unsafe { self.store_part(0, to, count) }
+    }
+
+    /// As [`store`](Self::store), for the items from `first` on.
+    ///
+    /// # Safety
+    /// As there, and `first` is a multiple of `count`.
+    #[inline(always)]
+    pub unsafe fn store_part(&self, first: usize, to: *mut T, count: usize) {
+        let from = core::ptr::from_ref(self).cast::<T>().wrapping_add(first).cast();
         // SAFETY: by this function's contract.
         unsafe { instruction::copy(to.cast(), from, size_of::<T>() * count, width::<T>(count)) };
     }

@@ -40,7 +40,7 @@
 use crate::runtime::{Access, Job};
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result};
 
-pub use warpline_device::collective::{BlockScratch, Prefix};
+pub use warpline_device::collective::{BlockScratch, Prefix, TileScratch};
 pub use warpline_device::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP, atomic};
 
 /// Turns vectors into a kernel's pointers. It orders the launch with their other streams, and tracks what a failure

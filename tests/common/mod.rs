@@ -33,10 +33,15 @@ pub fn on_kinds(kinds: &[DeviceKind], test: impl Fn(&Device) -> Result<()>) {
     on_devices(|device| if kinds.contains(&device.kind()) { test(device) } else { Ok(()) });
 }
 
-/// Runs `test` on a GPU, if one is under test, unless `WARPLINE_TEST_SMALL` is set, as it is under a sanitizer.
+/// Whether `WARPLINE_TEST_SMALL` is set, as it is under a sanitizer.
+pub fn is_small_run() -> bool {
+    std::env::var_os("WARPLINE_TEST_SMALL").is_some()
+}
+
+/// Runs `test` on a GPU, if one is under test, unless this is a small run.
 #[track_caller]
 pub fn on_gpu_at_scale(test: impl Fn(&Device) -> Result<()>) {
-    if std::env::var_os("WARPLINE_TEST_SMALL").is_none() {
+    if !is_small_run() {
         on_kinds(&[DeviceKind::Cuda], test);
     }
 }
@@ -133,4 +138,10 @@ pub fn compose((a, b): (u32, u32), (c, d): (u32, u32)) -> (u32, u32) {
 /// `len` seeded operands for [`compose`], none of which forgets its input.
 pub fn affine_maps(len: usize, seed: u64) -> Vec<(u32, u32)> {
     random(len, seed, |generator| (generator.random::<u32>() | 1, generator.random()))
+}
+
+/// The inclusive scan of `items`, one by one.
+pub fn serial_scan<T: Copy>(items: impl IntoIterator<Item = T>, op: impl Fn(T, T) -> T) -> Vec<T> {
+    let mut total = None;
+    items.into_iter().map(|item| *total.insert(total.map_or(item, |total| op(total, item)))).collect()
 }

@@ -1,9 +1,15 @@
 //! What the threads of a warp or block compute together. All keep operand order, and none needs an identity.
 
 mod block;
+mod compact;
+mod look_back;
+pub(crate) mod tile;
 mod warp;
 
 pub use block::BlockScratch;
+pub(crate) use compact::Packed;
+pub use look_back::{LAST_GENERATION, LookBack, StatusWord};
+pub use tile::{Shape, TileScratch};
 
 /// What a scan gives each thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,14 @@
 
 mod apply;
 mod reduce;
+mod run_fold;
+mod scan;
+mod segment_fold;
+mod select;
 
 pub use apply::Apply;
 pub use reduce::Reduce;
+pub use run_fold::RunFold;
+pub use scan::{MaybeBounds, NoBounds, Scan, ScanRule};
+pub use segment_fold::SegmentFold;
+pub use select::Select;

@@ -128,3 +128,18 @@ impl<T, K: Sink<T>> Sink<T> for Shifted<K> {
         self.inner.put_wide(self.distance + start, count, item);
     }
 }
+
+/// Fills the first `len` places from the back.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Mirrored<K> {
+    pub len: usize,
+    pub inner: K,
+}
+
+impl<T, K: Sink<T>> Sink<T> for Mirrored<K> {
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.inner.put(self.len - 1 - index, item);
+    }
+}

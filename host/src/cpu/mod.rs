@@ -4,9 +4,11 @@
 //! needs what its kernel needs: a source with `len` items, and a sink with room for what it gets.
 
 mod apply;
+mod chained;
 mod reduce;
 
 pub(crate) use apply::apply;
+pub(crate) use chained::{fold_runs, fold_segments, scan, select};
 pub(crate) use reduce::reduce;
 
 use crate::Result;

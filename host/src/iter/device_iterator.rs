@@ -1,4 +1,7 @@
-use super::{Enumerate, IntoDeviceIterator, Map, With, Zip, fold, sparse, write};
+use super::{
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, InclusiveScan,
+    IntoDeviceIterator, Map, Offsets, Runs, Segments, With, Zip, fold, select, sparse, write,
+};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target};
@@ -94,6 +97,159 @@ pub trait DeviceIterator: Clone {
         With { base: self, table }
     }
 
+    /// The items that pass `predicate`, in order. Each is tested once. Before a fold it needs no buffer.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..10).filter(|i| i % 3 == 0).collect()?.to_vec()?, [0, 3, 6, 9]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn filter<F: Fn(Self::Item) -> bool + Closure>(self, predicate: F) -> Filter<Self, F> {
+        Filter { base: self, predicate }
+    }
+
+    /// The results of `function` that are `Some`, in order.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let text = device.upload(&['4', 'x', '2'])?;
+    /// assert_eq!(text.iter().filter_map(|c| c.to_digit(10)).collect()?.to_vec()?, [4, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn filter_map<U: Item, F: Fn(Self::Item) -> Option<U> + Closure>(self, function: F) -> FilterMap<Self, F> {
+        FilterMap { base: self, function }
+    }
+
+    /// The first item of each run of equal ones. The steps before it may make an item twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 1, 2, 1])?.iter().dedup().collect()?.to_vec()?, [1, 2, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn dedup(self) -> Dedup<Self>
+    where
+        Self::Item: PartialEq,
+    {
+        Dedup { base: self }
+    }
+
+    /// For each item, the fold of the items up to and with it.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..5).inclusive_scan(|a, b| a + b).collect()?.to_vec()?, [1, 3, 6, 10]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn inclusive_scan<F: Fn(Self::Item, Self::Item) -> Self::Item + Closure>(self, op: F) -> InclusiveScan<Self, F> {
+        InclusiveScan { base: self, op }
+    }
+
+    /// For each item, the fold of `first` and the items before it.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..5).exclusive_scan(0, |a, b| a + b).collect()?.to_vec()?, [0, 1, 3, 6]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn exclusive_scan<F: Fn(Self::Item, Self::Item) -> Self::Item + Closure>(
+        self,
+        first: Self::Item,
+        op: F,
+    ) -> ExclusiveScan<Self, Self::Item, F> {
+        ExclusiveScan { base: self, first, op }
+    }
+
+    /// The first item, then `difference(item, the one before)` for each other. The steps before it may make an item twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 3, 6])?.iter().adjacent_difference(|a, b| a - b).collect()?.to_vec()?, [1, 2, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn adjacent_difference<F: Fn(Self::Item, Self::Item) -> Self::Item + Closure>(
+        self,
+        difference: F,
+    ) -> AdjacentDifference<Self, F> {
+        AdjacentDifference { base: self, difference }
+    }
+
+    /// Groups of `size` items, of which the last may be short. A size of 0 is an error.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..5).chunks(2).sum().collect()?.to_vec()?, [1, 5, 4]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn chunks(self, size: usize) -> Segments<Self, ChunkSize>
+    where
+        Self: KnownLength,
+    {
+        Segments { base: self, cut: ChunkSize(size) }
+    }
+
+    /// The groups between `n + 1` offsets, which may be empty and need not cover all items.
+    ///
+    /// The step that runs it waits, to report offsets that decrease or pass the end.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let offsets = device.upload(&[0, 3, 3, 5])?;
+    /// assert_eq!(device.range(0..5).segments(&offsets).sum().collect()?.to_vec()?, [3, 0, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn segments<J: IntoDeviceIterator<Item = usize>>(self, offsets: J) -> Segments<Self, Offsets<J::Iter>>
+    where
+        Self: KnownLength,
+    {
+        Segments { base: self, cut: Offsets(offsets.into_device_iter()) }
+    }
+
+    /// Groups of adjacent items whose `keys` are equal. The keys must be as many, and each may be made twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// // Run-length encoding.
+    /// let text = device.upload(b"aaab")?;
+    /// assert_eq!(device.repeat(1, 4).runs(&text).sum().collect()?.to_vec()?, [(b'a', 3), (b'b', 1)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn runs<J: IntoDeviceIterator<Item: PartialEq>>(self, keys: J) -> Runs<Self, J::Iter>
+    where
+        Self: KnownLength,
+    {
+        Runs { base: self, keys: keys.into_device_iter() }
+    }
+
+    /// For the count at each `index`, the pairs `(index, 0)` to `(index, count - 1)`.
+    ///
+    /// Work is shared out by pairs, however uneven the counts. The step that runs it waits for their total.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// // Run-length decoding.
+    /// let (counts, letters) = (device.upload(&[3usize, 0, 1])?, device.upload(b"axb")?);
+    /// let text = counts.iter().expand().with(&letters).map(|((index, _), letters)| letters[index]);
+    /// assert_eq!(text.collect()?.to_vec()?, b"aaab");
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn expand(self) -> Expand<Self>
+    where
+        Self: DeviceIterator<Item = usize>,
+    {
+        Expand { base: self }
+    }
+
     /// The items in a new vector. It waits only if the data decides how many they are.
     ///
     /// ```
@@ -123,6 +279,43 @@ pub trait DeviceIterator: Clone {
         Self: DeviceIterator<Item = (A, B)>,
     {
         write::unzip(self)
+    }
+
+    /// The items that pass `predicate` and those that do not, each in order, in two new vectors.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (even, odd) = device.range(0..5).partition(|i| i % 2 == 0)?;
+    /// assert_eq!((even.to_vec()?, odd.to_vec()?), (vec![0, 2, 4], vec![1, 3]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn partition(
+        self,
+        predicate: impl Fn(Self::Item) -> bool + Closure,
+    ) -> Result<(DeviceVec<Self::Item>, DeviceVec<Self::Item>)>
+    where
+        Self::Item: 'static,
+    {
+        select::partition(self, predicate)
+    }
+
+    /// Writes the items that pass `predicate` and then the others, each in order, and returns how many passed.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[0; 5])?;
+    /// assert_eq!(device.range(0..5).partition_to(&mut x, |i| i % 2 == 0)?, 3);
+    /// assert_eq!(x.to_vec()?, [0, 2, 4, 1, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn partition_to(
+        self,
+        target: impl Target<Self::Item>,
+        predicate: impl Fn(Self::Item) -> bool + Closure,
+    ) -> Result<usize> {
+        select::partition_to(self, target, predicate)
     }
 
     /// Writes the items to the front of `target`, and returns how many they are. It waits only if the data decides that.

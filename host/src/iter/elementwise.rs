@@ -8,17 +8,7 @@ use warpline_device::source::Counter;
 
 macro_rules! elementwise {
     ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr) => {
-        impl<I: DeviceIterator, $($parameters)*> DeviceIterator for $name {
-            type Item = $item;
-
-            fn device(&self) -> &Device {
-                self.base.device()
-            }
-
-            fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = Self::Item>> {
-                Ok($plan)
-            }
-        }
+        flow!($name, [I: DeviceIterator, $($parameters)*], Item = $item, |$self, $job| $plan);
 
         impl<I: KnownLength, $($parameters)*> KnownLength for $name {}
 

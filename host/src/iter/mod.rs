@@ -19,6 +19,23 @@ macro_rules! lazy {
     };
 }
 
+/// Implements [`DeviceIterator`] for a step that runs on the device of its field `base`.
+macro_rules! flow {
+    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr) => {
+        impl<$($parameters)*> DeviceIterator for $name {
+            type Item = $item;
+
+            fn device(&self) -> &Device {
+                self.base.device()
+            }
+
+            fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = Self::Item>> {
+                Ok($plan)
+            }
+        }
+    };
+}
+
 mod device_iterator;
 mod elementwise;
 mod fold;
@@ -26,6 +43,10 @@ mod host;
 mod indexed;
 mod into;
 mod reorder;
+mod runs;
+mod scan;
+mod segments;
+mod select;
 mod sources;
 mod write;
 
@@ -35,6 +56,10 @@ pub use host::{HostIter, host_iter};
 pub use indexed::IndexedDeviceIterator;
 pub use into::{IntoDeviceIterator, IntoKnownLength};
 pub use reorder::{Chain, Gather, Rev, Skip, StepBy, Take};
+pub use runs::Runs;
+pub use scan::{AdjacentDifference, ExclusiveScan, InclusiveScan};
+pub use segments::{ChunkSize, Cut, Offsets, Segments};
+pub use select::{Dedup, Expand, Filter, FilterMap};
 pub use sources::{Iter, Range, Repeat, Sequence};
 
 use crate::Result;

@@ -9,18 +9,10 @@ use warpline_device::source;
 /// `$base` is the base's `Dense`.
 macro_rules! reorder {
     ($name:ty, [$($parameters:tt)*], |$self:ident, $job:ident, $base:ident| len: $len:expr, plan: $plan:expr) => {
-        impl<I: IndexedDeviceIterator, $($parameters)*> DeviceIterator for $name {
-            type Item = I::Item;
-
-            fn device(&self) -> &Device {
-                self.base.device()
-            }
-
-            fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = I::Item>> {
-                let $base = dense(&$self.base, $job)?;
-                Ok($plan)
-            }
-        }
+        flow!($name, [I: IndexedDeviceIterator, $($parameters)*], Item = I::Item, |$self, $job| {
+            let $base = dense(&$self.base, $job)?;
+            $plan
+        });
 
         impl<I: IndexedDeviceIterator, $($parameters)*> KnownLength for $name {}
 

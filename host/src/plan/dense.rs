@@ -2,7 +2,7 @@ use super::{Count, Plan};
 use crate::runtime::Job;
 use crate::{Item, Result, primitives};
 use warpline_device::sink::Sink;
-use warpline_device::source::{Counter, Map, Skip, Slice, Source, Zip};
+use warpline_device::source::{Adjacent, Counter, Map, Skip, Slice, Source, Zip};
 
 /// A source with its length: the plan of an indexed iterator.
 #[derive(Clone, Copy)]
@@ -26,8 +26,12 @@ impl<S: Source> Dense<S> {
         Dense { source: Counter.zip(self.source), len: self.len }
     }
 
+    /// Each item with the one before it.
+    pub(crate) fn adjacent(self) -> Dense<Adjacent<S>> {
+        Dense { source: Adjacent(self.source), len: self.len }
+    }
+
     /// Pairs with `other`, which must be as long.
-    #[allow(dead_code)]
     pub(crate) fn zipped<B: Source>(self, other: Dense<B>) -> Result<Dense<Zip<S, B>>> {
         crate::Error::unless_equal(self.len, other.len)?;
         Ok(Dense { source: self.source.zip(other.source), len: self.len })

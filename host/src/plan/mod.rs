@@ -5,10 +5,16 @@
 
 mod collect;
 mod dense;
+mod groups;
+mod scan;
+mod sparse;
 mod then;
 
 pub(crate) use collect::{collect, collect_counted};
 pub use dense::Dense;
+pub(crate) use groups::{FoldedRuns, FoldedSegments};
+pub(crate) use scan::{Exclusive, Inclusive, PlainRule, Scanned, WithinGroups};
+pub(crate) use sparse::Sparse;
 
 use crate::runtime::{Access, Job};
 use crate::{DeviceVec, Item, Result};

@@ -4,7 +4,7 @@ use crate::runtime::Job;
 use crate::{Item, Result, cpu};
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Apply;
-use warpline_device::sink::{Sink, Store};
+use warpline_device::sink::{Discard, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
 
 /// Hands each item to the sink.
@@ -34,4 +34,18 @@ pub(crate) unsafe fn copy<T: Item>(job: &Job, items: Dense<Slice<T>>, to: Device
     let bytes = Dense { source: Slice(items.source.0.cast::<Byte>()), len: items.len * size_of::<T>() };
     // SAFETY: by this module's contract.
     unsafe { apply(job, bytes, Store(to.cast::<Byte>())) }
+}
+
+/// Turns round the `len` items at `items`.
+pub(crate) unsafe fn reverse<T: Item>(job: &Job, items: DevicePtr<T>, len: usize) -> Result<()> {
+    // SAFETY: by this module's contract; each index in the first half owns its item and the mirrored one.
+    unsafe {
+        let swap = move |front: usize| {
+            let back = len - 1 - front;
+            let (first, last) = (items.read(front), items.read(back));
+            items.write(front, last);
+            items.write(back, first);
+        };
+        apply(job, Dense::indices(len / 2).mapped(swap), Discard)
+    }
 }

@@ -4,8 +4,12 @@
 //! sink must have room for every item that it gets.
 
 mod apply;
+mod chained;
 mod reduce;
+mod segments;
 pub(crate) mod tuning;
 
-pub(crate) use apply::{apply, copy, put_one};
+pub(crate) use apply::{apply, copy, put_one, reverse};
+pub(crate) use chained::{Restarts, fold_runs, scan, select};
 pub(crate) use reduce::reduce;
+pub(crate) use segments::{SegmentBounds, fold_segments, index_offsets};

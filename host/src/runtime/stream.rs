@@ -3,9 +3,11 @@
 use super::epoch::Epoch;
 use super::memory::layout_of;
 use super::{Allocation, Backend, Job, KernelCall, lock, panics, trace};
+use crate::primitives::tuning::knob;
 use crate::{Error, Result};
 use std::alloc::Layout;
 use std::sync::{Arc, Mutex, MutexGuard};
+use warpline_device::collective::{LAST_GENERATION, LookBack, StatusWord};
 use warpline_device::launch::Launch;
 use warpline_device::{DevicePtr, Kernel};
 
@@ -22,6 +24,9 @@ struct State {
     counter: Option<Allocation>,
     /// Means nothing between launches.
     scratch: Option<Allocation>,
+    /// Look-back words. Each launch tags its own with a new generation, so they need no clearing.
+    statuses: Option<Allocation>,
+    generation: u32,
 }
 
 impl Stream {
@@ -61,6 +66,19 @@ impl Queue<'_> {
     /// Room for `len` items, for the launches of this queue. The stream keeps it, so it is for small things.
     pub fn scratch<T>(&mut self, len: usize) -> Result<DevicePtr<T>> {
         grow(&mut self.state.scratch, layout_of::<T>(len)?, |layout| Allocation::new(self.backend, layout))
+    }
+
+    /// Fresh look-back slots for one launch of `tiles` tiles.
+    pub fn look_back<T: Copy>(&mut self, tiles: usize) -> Result<LookBack<T>> {
+        let state = &mut *self.state;
+        if state.generation == LAST_GENERATION {
+            (state.statuses, state.generation) = (None, 0);
+        }
+        state.generation += 1;
+        let layout = layout_of::<StatusWord>(LookBack::<T>::words(tiles.min(MOST_BLOCKS)))?;
+        let words = grow(&mut state.statuses, layout, |layout| Allocation::zeroed(self.backend, layout))?;
+        // SAFETY: the words start as zeros, and only earlier generations have written them.
+        Ok(unsafe { LookBack::new(words, state.generation, knob("patience", 40) as u32) })
     }
 
     /// Queues `kernel` on `blocks` blocks.
@@ -121,12 +139,13 @@ impl Queue<'_> {
     }
 }
 
+const MOST_BLOCKS: usize = i32::MAX as usize;
 /// What the oldest supported GPUs take as a kernel's parameters.
 const PARAMETER_BYTES: usize = 4096;
 
 fn check_limits(call: &KernelCall, parameter_bytes: usize, backend: &Backend) -> Result<()> {
     let shared_bytes = backend.limits().shared_bytes;
-    let reason = if call.blocks > i32::MAX as usize {
+    let reason = if call.blocks > MOST_BLOCKS {
         return Err(Error::TooLong);
     } else if parameter_bytes > PARAMETER_BYTES {
         format!(

@@ -2,9 +2,9 @@
 
 use super::{Atomic, RawSlice};
 use crate::iter::IntoKnownLength;
-use crate::plan::{Dense, Plan};
+use crate::plan::{Plan, collect_counted};
 use crate::runtime::{Access, Job};
-use crate::{Closure, DeviceIterator, Error, Item, Result, primitives};
+use crate::{Closure, DeviceIterator, DeviceVec, Error, IntoDeviceIterator, Item, Result, primitives};
 use warpline_device::sink::{Discard, Store, Update};
 
 writable_methods! {
@@ -27,7 +27,7 @@ writable_methods! {
 
     /// Sets every item to `item`. See [`DeviceSliceMut`](crate::DeviceSliceMut).
     pub fn fill(&mut self, item: T) -> Result<()> {
-        self.raw().fill(item)
+        self.device().repeat(item, self.len()).write_to(self.slice_mut(..)).map(drop)
     }
 
     /// Replaces each item by `function(item)`. See [`DeviceVec`](crate::DeviceVec).
@@ -71,7 +71,55 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reverse(&mut self) -> Result<()> {
-        self.raw().reverse()
+        // SAFETY: the job binds these items.
+        Job::run(self.device(), |job| unsafe { primitives::reverse(job, self.raw().bind(job, Access::Change)?, self.len()) })
+    }
+
+    /// Replaces each item by the fold of the items up to it, as [`inclusive_scan`](DeviceIterator::inclusive_scan) gives.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[1, 2, 3])?;
+    /// x.scan_in_place(|a, b| a + b)?;
+    /// assert_eq!(x.to_vec()?, [1, 3, 6]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn scan_in_place(&mut self, op: impl Fn(T, T) -> T + Closure) -> Result<()> {
+        self.raw().scan_in_place(self.iter().inclusive_scan(op))
+    }
+
+    /// Replaces each item by the fold of `first` and the items before it, as
+    /// [`exclusive_scan`](DeviceIterator::exclusive_scan) gives.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[1, 2, 3])?;
+    /// x.exclusive_scan_in_place(0, |a, b| a + b)?;
+    /// assert_eq!(x.to_vec()?, [0, 1, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn exclusive_scan_in_place(&mut self, first: T, op: impl Fn(T, T) -> T + Closure) -> Result<()> {
+        self.raw().scan_in_place(self.iter().exclusive_scan(first, op))
+    }
+
+    /// As [`scan_in_place`](Self::scan_in_place), starting afresh in each run of equal `keys`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (keys, mut x) = (device.upload(&['a', 'a', 'b'])?, device.upload(&[1, 2, 3])?);
+    /// x.scan_runs_in_place(&keys, |a, b| a + b)?;
+    /// assert_eq!(x.to_vec()?, [1, 3, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn scan_runs_in_place(
+        &mut self,
+        keys: impl IntoDeviceIterator<Item: PartialEq>,
+        op: impl Fn(T, T) -> T + Closure,
+    ) -> Result<()> {
+        self.raw().scan_in_place(self.iter().runs(keys).inclusive_scan(op))
     }
 
     /// The items as a table that closures can update, through [`with`](DeviceIterator::with). See [`Atomic`].
@@ -83,28 +131,34 @@ writable_methods! {
     }
 }
 
-impl<T: Item> RawSlice<'_, T> {
-    fn fill(self, item: T) -> Result<()> {
-        Job::run(&self.buffer.home, |job| {
-            let sink = Store(self.bind(job, Access::Overwrite)?);
-            // SAFETY: the sink has these `len` places.
-            unsafe { primitives::apply(job, Dense::indices(self.len).mapped(move |_| item), sink) }
-        })
+impl<T: Item + 'static> DeviceVec<T> {
+    /// Keeps only the items that pass `predicate`, in order and in place. It waits for their number.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.range(0..6).collect()?;
+    /// x.retain(|x| x % 2 == 1)?;
+    /// assert_eq!(x.to_vec()?, [1, 3, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn retain(&mut self, predicate: impl Fn(T) -> bool + Closure) -> Result<()> {
+        let kept = self.iter().filter(predicate);
+        // SAFETY: a filter of stored items may write over them.
+        let len = Job::run(self.device(), |job| unsafe {
+            collect_counted(kept.plan(job)?, job, Store(self.raw().bind(job, Access::Change)?))
+        })?;
+        self.truncate(len);
+        Ok(())
     }
+}
 
-    fn reverse(self) -> Result<()> {
-        Job::run(&self.buffer.home, |job| {
-            let (items, len) = (self.bind(job, Access::Change)?, self.len);
-            // SAFETY: each index in the first half owns its item and the mirrored one.
-            unsafe {
-                let swap = move |front: usize| {
-                    let back = len - 1 - front;
-                    let (first, last) = (items.read(front), items.read(back));
-                    items.write(front, last);
-                    items.write(back, first);
-                };
-                primitives::apply(job, Dense::indices(len / 2).mapped(swap), Discard)
-            }
+impl<T: Item> RawSlice<'_, T> {
+    /// Writes `scan`, which is of exactly these items, over them.
+    fn scan_in_place(self, scan: impl DeviceIterator<Item = T>) -> Result<()> {
+        // SAFETY: a scan's tile reads only its own items, and before it writes them.
+        Job::run(&self.buffer.home, |job| unsafe {
+            scan.plan(job)?.drive(job, Store(self.bind(job, Access::Change)?), Discard)
         })
     }
 }

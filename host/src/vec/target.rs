@@ -1,5 +1,6 @@
 use crate::runtime::{Access, Job};
-use crate::{DeviceSliceMut, DeviceVec, Item, Result};
+use crate::{DeviceSliceMut, DeviceVec, Item, Result, primitives};
+use std::ops::Range;
 use warpline_device::sink::{Sink, Store};
 
 /// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to four
@@ -22,6 +23,11 @@ pub trait Target<T> {
     /// `written` is how many items from the first on are certain to be replaced.
     #[doc(hidden)]
     fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>>;
+
+    /// # Safety
+    /// The job has made the sink, and `range` is within its room.
+    #[doc(hidden)]
+    unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()>;
 }
 
 macro_rules! targets {
@@ -34,6 +40,11 @@ macro_rules! targets {
             fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>> {
                 let access = if written == self.len() { Access::Overwrite } else { Access::Change };
                 self.raw().bind(job, access).map(Store)
+            }
+
+            unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
+                // SAFETY: by this method's contract.
+                unsafe { primitives::reverse(job, self.raw().start.offset(range.start), range.len()) }
             }
         }
     )*};
@@ -50,6 +61,12 @@ macro_rules! tuples {
 
             fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<($($item,)*)>> {
                 Ok(($(self.$field.sink(job, written)?,)*))
+            }
+
+            unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
+                // SAFETY: by this method's contract.
+                $(unsafe { self.$field.reverse(job, range.clone()) }?;)*
+                Ok(())
             }
         }
     )*};

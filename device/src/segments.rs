@@ -1,0 +1,192 @@
+//! Where segments of items begin and end.
+
+use crate::collective::tile::{Shape, Tile};
+use crate::source::Source;
+use crate::{DevicePtr, Item, Shared, SharedMemory, atomic};
+use core::ops::Range;
+
+/// Offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
+pub trait Bounds: Item {
+    /// The number of offsets, at least 1.
+    fn count(&self) -> usize;
+
+    /// # Safety
+    /// `index` is below the count.
+    unsafe fn offset(&self, index: usize) -> usize;
+
+    /// [`first_past`](Self::first_past) the start of tile `tile`, which is at `position`.
+    ///
+    /// # Safety
+    /// The bounds were made for this size of tile, and `tile` is at most one past the last.
+    unsafe fn first_past_tile(&self, tile: usize, position: usize) -> usize;
+
+    /// The first of `indices` whose offset is past `position`, or their end.
+    ///
+    /// # Safety
+    /// `indices` ends by the count.
+    #[inline(always)]
+    unsafe fn first_past(&self, indices: Range<usize>, position: usize) -> usize {
+        let Range { start: mut low, end: mut high } = indices;
+        while low < high {
+            let middle = low + (high - low) / 2;
+            // SAFETY: `middle` is one of `indices`.
+            if unsafe { self.offset(middle) } > position { high = middle } else { low = middle + 1 }
+        }
+        low
+    }
+}
+
+/// Segments of `size` items, which is not 0, with a shorter one at the end if need be.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Chunks {
+    pub size: usize,
+    pub len: usize,
+    /// The number of chunks.
+    pub chunks: usize,
+}
+
+impl Bounds for Chunks {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.chunks + 1
+    }
+
+    #[inline(always)]
+    unsafe fn offset(&self, index: usize) -> usize {
+        if index < self.chunks { index.wrapping_mul(self.size) } else { self.len }
+    }
+
+    #[inline(always)]
+    unsafe fn first_past_tile(&self, _: usize, position: usize) -> usize {
+        if position < self.len { position / self.size.max(1) + 1 } else { self.count() }
+    }
+}
+
+/// Stored offsets.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Offsets {
+    pub offsets: DevicePtr<usize>,
+    pub count: usize,
+    /// The answers of `first_past_tile`.
+    pub by_tile: DevicePtr<usize>,
+}
+
+impl Bounds for Offsets {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    unsafe fn offset(&self, index: usize) -> usize {
+        // SAFETY: by this method's contract.
+        unsafe { self.offsets.read(index) }
+    }
+
+    #[inline(always)]
+    unsafe fn first_past_tile(&self, tile: usize, _: usize) -> usize {
+        // SAFETY: by this method's contract.
+        unsafe { self.by_tile.read(tile) }
+    }
+}
+
+/// For each item that the offsets cover, which start at 0: its segment, and its rank in that.
+#[derive(Clone, Copy, Debug)]
+pub struct Expanded(pub Offsets);
+
+impl Expanded {
+    /// The tile that the offsets are made for. A search spans only its segments, which stay in the L1 cache.
+    pub const TILE: usize = 1024;
+}
+
+impl Source for Expanded {
+    type Item = (usize, usize);
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> (usize, usize) {
+        let (Self(bounds), tile) = (self, index / Self::TILE);
+        // SAFETY: the index is in bounds, so its tile and the next have an entry, and some offset is at or before it.
+        unsafe {
+            let segment = bounds.first_past(bounds.by_tile.read(tile)..bounds.by_tile.read(tile + 1), index) - 1;
+            (segment, index - bounds.offset(segment))
+        }
+    }
+}
+
+/// The offsets that fall in a tile: after its first item's index, and up to its end.
+#[derive(Clone, Copy)]
+pub(crate) struct Ends<'a, B> {
+    tile: Tile<'a>,
+    bounds: B,
+    pub first: usize,
+    pub end: usize,
+}
+
+impl<'a, B: Bounds> Ends<'a, B> {
+    /// The shared memory of [`heads`](Self::heads).
+    pub const fn shared_bytes(shape: Shape) -> usize {
+        SharedMemory::size_of::<u32>(shape.tile() / 32)
+    }
+
+    #[inline(always)]
+    pub unsafe fn new(tile: Tile<'a>, bounds: B) -> Self {
+        // SAFETY: the caller's bounds were made for this size of tile.
+        let [first, end] = unsafe {
+            [0, 1].map(|later| bounds.first_past_tile(tile.number + later, tile.start + later * tile.shape.tile()))
+        };
+        Self { tile, bounds, first, end }
+    }
+
+    /// Shares out among the threads each index and offset here, though of equal offsets perhaps only the first.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+        let Self { tile, bounds, first, end } = *self;
+        // Searching from each item bounds the work, however many empty segments there are.
+        let is_crowded = end - first > tile.len;
+        let mut turn = tile.thread.index();
+        while turn < tile.len.min(end - first) {
+            // SAFETY: only indices in `first..end` are read.
+            unsafe {
+                let index =
+                    if is_crowded { bounds.first_past(first..end - 1, tile.start + turn) } else { first + turn };
+                let offset = bounds.offset(index);
+                if !is_crowded || offset == tile.start + turn + 1 {
+                    visit(index, offset);
+                }
+            }
+            turn += tile.shape.threads;
+        }
+    }
+
+    /// A bit for each of this thread's items that is at an offset. The whole block calls it.
+    #[inline(always)]
+    pub fn heads(&self, shared: &mut SharedMemory) -> u32 {
+        let Tile { thread, shape, start, .. } = self.tile;
+        let words: Shared<u32> = shared.take(shape.tile() / 32);
+        // SAFETY: barriers part clearing, marking and reading, and each mark is inside the tile.
+        unsafe {
+            if thread.index() < shape.tile() / 32 {
+                let starts_tile = thread.index() == 0 && self.first > 0 && self.bounds.offset(self.first - 1) == start;
+                words.write(thread.index(), starts_tile.into());
+            }
+            thread.barrier();
+            self.for_each(|_, offset| {
+                let item = offset - start;
+                if item < shape.tile() {
+                    atomic::fetch_or(words.at(item / 32), 1 << (item % 32));
+                }
+            });
+            thread.barrier();
+            let first = thread.index() * shape.items;
+            (words.read(first / 32) >> (first % 32)) & (u32::MAX >> (32 - shape.items))
+        }
+    }
+}
+
+/// `op` within groups, on values that say whether a group starts among their items. It keeps the last group's fold.
+#[inline(always)]
+pub fn restarting<T>(op: impl Fn(T, T) -> T + Copy) -> impl Fn((bool, T), (bool, T)) -> (bool, T) + Copy {
+    move |(left_starts, left), (starts, right)| (left_starts | starts, if starts { right } else { op(left, right) })
+}

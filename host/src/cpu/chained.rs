@@ -1,0 +1,207 @@
+//! Scan, select and the folds of groups: each block needs something from all blocks before it.
+
+use super::{block_len, block_range, for_each_mut};
+use crate::{Item, Result};
+use std::ops::Range;
+use warpline_device::collective::join;
+use warpline_device::kernels::{MaybeBounds, ScanRule};
+use warpline_device::segments::Bounds;
+use warpline_device::sink::Sink;
+use warpline_device::source::Source;
+
+/// Works through `len` items a few blocks at a time, so that each item is made once and stays in cache.
+///
+/// `load` fills a block's state, which may hold that of an earlier block. `link` then sees the states in order, and
+/// `emit` finishes them.
+fn in_waves<B: Default + Send>(
+    len: usize,
+    load: impl Fn(Range<usize>, &mut B) + Sync,
+    mut link: impl FnMut(&mut B),
+    emit: impl Fn(Range<usize>, &mut B) + Sync,
+) -> Result<()> {
+    let (blocks, wave) = (len.div_ceil(block_len(len)), 8 * rayon::current_num_threads());
+    let mut states: Vec<B> = std::iter::repeat_with(B::default).take(wave.min(blocks)).collect();
+    for first in (0..blocks).step_by(wave) {
+        states.truncate(blocks - first);
+        for_each_mut(&mut states, |block, state| load(block_range(first + block, len), state))?;
+        states.iter_mut().for_each(&mut link);
+        for_each_mut(&mut states, |block, state| emit(block_range(first + block, len), state))?;
+    }
+    Ok(())
+}
+
+/// A block's items, what it passes on to later blocks, and its place in the output.
+struct Block<T, C> {
+    items: Vec<T>,
+    carry: Option<C>,
+    start: usize,
+}
+
+impl<T, C> Default for Block<T, C> {
+    fn default() -> Self {
+        Self { items: Vec::new(), carry: None, start: 0 }
+    }
+}
+
+impl<T: Copy, C> Block<T, C> {
+    /// Takes the next places after `count`.
+    fn place(&mut self, count: &mut usize) {
+        self.start = *count;
+        *count += self.items.len();
+    }
+
+    unsafe fn put_all(&self, sink: impl Sink<T>) {
+        for (index, &item) in (self.start..).zip(&self.items) {
+            // SAFETY: `place` gave this block these indices.
+            unsafe { sink.put(index, item) };
+        }
+    }
+}
+
+/// Cuts `range` at the offsets. Gives each piece, with the index of the first offset past its start.
+fn pieces(bounds: impl Bounds, mut range: Range<usize>) -> impl Iterator<Item = (Range<usize>, usize)> {
+    let (mut index, count) = (0, bounds.count());
+    // SAFETY: only indices below the count are read.
+    let offset = move |index| if index < count { unsafe { bounds.offset(index) } } else { usize::MAX };
+    std::iter::from_fn(move || {
+        let start = range.clone().next()?;
+        index += usize::from(offset(index) <= start);
+        if offset(index) <= start {
+            // SAFETY: the indices end at the count.
+            index = unsafe { bounds.first_past(index..count, start) };
+        }
+        range.start = offset(index).min(range.end);
+        Some((start..range.start, index))
+    })
+}
+
+pub(crate) unsafe fn scan<S: Source, R: ScanRule<S::Item>>(
+    source: S,
+    len: usize,
+    rule: R,
+    bounds: impl MaybeBounds,
+    sink: impl Sink<R::Output>,
+) -> Result<()> {
+    let (op, mut total) = (|left, right| rule.combine(left, right), None);
+    // SAFETY: blocks are disjoint and in bounds, and each is loaded before it is put.
+    unsafe {
+        let load = |range: Range<usize>, block: &mut Block<R::State, R::State>| {
+            block.items.clear();
+            let mut add = |piece: Range<usize>, head| {
+                block.items.extend(piece.map(|index| rule.lift(source.get(index), Some(index) == head)));
+            };
+            match bounds.get() {
+                None => add(range, None),
+                Some(bounds) => pieces(bounds, range)
+                    .for_each(|(piece, next)| add(piece, next.checked_sub(1).map(|index| bounds.offset(index)))),
+            }
+            block.carry = block.items.iter().copied().reduce(op);
+        };
+        let link = |block: &mut Block<_, _>| (block.carry, total) = (total, join(total, block.carry, op));
+        in_waves(len, load, link, |range, block| {
+            let (mut before, sink) = (block.carry, sink);
+            for (index, &own) in range.zip(&block.items) {
+                let through = before.map_or(own, |before| op(before, own));
+                sink.put(index, rule.output(before, own, through));
+                before = Some(through);
+            }
+        })
+    }
+}
+
+pub(crate) unsafe fn select<T: Item, const WAYS: usize>(
+    source: impl Source<Item = Option<(bool, T)>>,
+    len: usize,
+    kept: impl Sink<T>,
+    rest: impl Sink<T>,
+) -> Result<[usize; WAYS]> {
+    let mut counts = [0; WAYS];
+    // SAFETY: blocks are disjoint and in bounds. A wave is loaded before any of it is put, at no later index.
+    unsafe {
+        let load = |range: Range<usize>, ways: &mut [Block<T, ()>; 2]| {
+            ways.iter_mut().for_each(|way| way.items.clear());
+            for (is_kept, item) in range.filter_map(|index| source.get(index)) {
+                ways[usize::from(!is_kept)].items.push(item);
+            }
+        };
+        let link =
+            |ways: &mut [Block<T, ()>; 2]| ways.iter_mut().zip(&mut counts).for_each(|(way, count)| way.place(count));
+        in_waves(len, load, link, |_, ways| {
+            ways[0].put_all(kept);
+            ways[1].put_all(rest);
+        })?;
+    }
+    Ok(counts)
+}
+
+pub(crate) unsafe fn fold_runs<T: Item>(
+    source: impl Source<Item = (bool, T)>,
+    len: usize,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<T>,
+) -> Result<usize> {
+    let (mut count, mut open) = (0, None);
+    // SAFETY: blocks are disjoint and in bounds, and each run that ends gets an index of its own.
+    unsafe {
+        // A block holds the runs that end in it, and carries whether it starts with a mark, and the run left open.
+        let load = |mut range: Range<usize>, block: &mut Block<T, (bool, T)>| {
+            block.items.clear();
+            block.carry = range.next().map(|index| source.get(index)).map(|(starts_marked, first)| {
+                block.items.extend(starts_marked.then_some(first));
+                let step = |open, (is_marked, item)| {
+                    if is_marked {
+                        block.items.push(open);
+                    }
+                    if is_marked { item } else { op(open, item) }
+                };
+                (starts_marked, range.map(|index| source.get(index)).fold(first, step))
+            });
+        };
+        let link = |block: &mut Block<T, (bool, T)>| {
+            let Some((starts_marked, left_open)) = block.carry else { return };
+            if let Some(first) = block.items.first_mut() {
+                *first = join(open.take(), (!starts_marked).then_some(*first), op).unwrap_or(*first);
+            }
+            open = join(open, Some(left_open), op);
+            block.place(&mut count);
+        };
+        in_waves(len, load, link, |_, block| block.put_all(sink))?;
+        open.inspect(|&last| sink.put(count, last));
+    }
+    Ok(count + usize::from(open.is_some()))
+}
+
+/// Puts the first index and the fold of each segment that is not empty.
+pub(crate) unsafe fn fold_segments<S: Source>(
+    source: S,
+    len: usize,
+    bounds: impl Bounds,
+    op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+    sink: impl Sink<(usize, Option<S::Item>)>,
+) -> Result<()> {
+    let mut open = None;
+    // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its last piece.
+    unsafe {
+        // A block puts its whole segments, and holds the pieces of the others.
+        let load = |range, block: &mut Vec<_>| {
+            for (piece, next) in pieces(bounds, range).filter(|(_, next)| (1..bounds.count()).contains(next)) {
+                let (start, end) = (bounds.offset(next - 1), bounds.offset(next));
+                let fold = piece.clone().map(|index| source.get(index)).reduce(op);
+                if piece == (start..end) {
+                    sink.put(next - 1, (start, fold));
+                } else {
+                    block.push((next - 1, fold, piece.end == end));
+                }
+            }
+        };
+        let link = |block: &mut Vec<(usize, Option<S::Item>, bool)>| {
+            for (segment, fold, is_last) in block.drain(..) {
+                open = join(open, fold, op);
+                if is_last {
+                    sink.put(segment, (bounds.offset(segment), open.take()));
+                }
+            }
+        };
+        in_waves(len, load, link, |_, _| ())
+    }
+}

@@ -1,0 +1,195 @@
+//! Groups of items given by runs of equal keys.
+
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
+use crate::plan::{Dense, Exclusive, FoldedRuns, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
+use crate::runtime::Job;
+use crate::{Closure, Device, Item, Result, SortKey};
+use std::cmp::Reverse;
+use std::convert::identity;
+use std::iter::Sum;
+use warpline_device::kernels::NoBounds;
+use warpline_device::source::Source;
+
+lazy! {
+    /// Groups of adjacent items with equal keys, from [`DeviceIterator::runs`]. A fold yields each run's first key.
+    Runs<I, J> { base: I, keys: J }
+}
+
+impl<T, K, I, J> Runs<I, J>
+where
+    T: Item + 'static,
+    K: Item + PartialEq,
+    I: KnownLength<Item = T>,
+    J: IndexedDeviceIterator<Item = K>,
+{
+    /// Each run's items folded by `op`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// assert_eq!(device.range(1..4).runs(&keys).reduce(|first, _| first).collect()?.to_vec()?, [('a', 1), ('b', 3)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn reduce(self, op: impl Fn(T, T) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
+        Fold { base: self.base, keys: self.keys, op }
+    }
+
+    /// For each run, `first` and then its items, folded by `op`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// assert_eq!(device.range(1..4).runs(&keys).fold(10, |a, b| a + b).collect()?.to_vec()?, [('a', 13), ('b', 13)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn fold(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
+        self.reduce(op).map(move |(key, fold)| (key, op(first, fold)))
+    }
+
+    /// Each run's sum. See [`DeviceIterator::runs`].
+    pub fn sum(self) -> impl DeviceIterator<Item = (K, T)>
+    where
+        T: Sum,
+    {
+        self.reduce(fold::add)
+    }
+
+    /// Each run's least item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..4).runs(device.repeat('a', 3)).min().collect()?.to_vec()?, [('a', 1)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn min(self) -> impl DeviceIterator<Item = (K, T)>
+    where
+        T: SortKey,
+    {
+        self.reduce(fold::first_least(identity))
+    }
+
+    /// Each run's greatest item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..4).runs(device.repeat('a', 3)).max().collect()?.to_vec()?, [('a', 3)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn max(self) -> impl DeviceIterator<Item = (K, T)>
+    where
+        T: SortKey,
+    {
+        self.reduce(fold::last_greatest(identity))
+    }
+
+    /// Each run's first least item, after its index within the run.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (keys, x) = (device.upload(&['a', 'b', 'b'])?, device.upload(&[5, 9, 7])?);
+    /// assert_eq!(x.iter().runs(&keys).argmin().collect()?.to_vec()?, [('a', (0, 5)), ('b', (1, 7))]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn argmin(self) -> impl DeviceIterator<Item = (K, (usize, T))>
+    where
+        T: SortKey,
+    {
+        self.first_least(identity)
+    }
+
+    /// Each run's first greatest item, after its index within the run.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (keys, x) = (device.upload(&['a', 'b', 'b'])?, device.upload(&[5, 9, 7])?);
+    /// assert_eq!(x.iter().runs(&keys).argmax().collect()?.to_vec()?, [('a', (0, 5)), ('b', (0, 9))]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn argmax(self) -> impl DeviceIterator<Item = (K, (usize, T))>
+    where
+        T: SortKey,
+    {
+        self.first_least(Reverse)
+    }
+
+    /// An inclusive scan that starts afresh in each run.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// assert_eq!(device.range(1..4).runs(&keys).inclusive_scan(|a, b| a + b).collect()?.to_vec()?, [1, 3, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn inclusive_scan(self, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
+        Scan { base: self.base, keys: self.keys, rule: Inclusive(op) }
+    }
+
+    /// An exclusive scan that starts from `first` in each run.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// assert_eq!(device.range(1..4).runs(&keys).exclusive_scan(0, |a, b| a + b).collect()?.to_vec()?, [0, 1, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn exclusive_scan(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
+        Scan { base: self.base, keys: self.keys, rule: Exclusive { first, op } }
+    }
+
+    fn first_least<O: SortKey>(self, order: impl Fn(T) -> O + Closure) -> impl DeviceIterator<Item = (K, (usize, T))> {
+        let least = fold::first_least(move |(_, item): (usize, T)| order(item));
+        let base = self.base.enumerate().map(|(index, item)| (index, (index, item)));
+        let folds = Runs { base, keys: self.keys }.reduce(move |(start, left), (_, right)| (start, least(left, right)));
+        folds.map(|(key, (start, (index, item)))| (key, (index.wrapping_sub(start), item)))
+    }
+}
+
+/// Each item with its key, marked true where that differs from the key before.
+pub(crate) fn marked<I: DeviceIterator, J: DeviceIterator<Item: PartialEq>>(
+    items: &I,
+    keys: &J,
+    job: &Job,
+) -> Result<Dense<impl Source<Item = (bool, (J::Item, I::Item))>>> {
+    let pairs = dense(items, job)?.zipped(dense(keys, job)?.adjacent())?;
+    Ok(pairs.mapped(|(item, (before, key))| (before.is_some_and(|before| before != key), (key, item))))
+}
+
+#[derive(Clone)]
+struct Fold<I, J, F> {
+    base: I,
+    keys: J,
+    op: F,
+}
+
+flow!(
+    Fold<I, J, F>,
+    [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item],
+    Item = (J::Item, I::Item),
+    |self, job| {
+        let op = self.op;
+        let op = move |(key, left): Self::Item, (_, right): Self::Item| (key, op(left, right));
+        FoldedRuns { input: marked(&self.base, &self.keys, job)?, op }
+    }
+);
+
+#[derive(Clone)]
+struct Scan<I, J, R> {
+    base: I,
+    keys: J,
+    rule: R,
+}
+
+flow!(Scan<I, J, R>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, R: PlainRule<I::Item>], Item = I::Item, |self, job| {
+    let input = marked(&self.base, &self.keys, job)?.mapped(|(is_marked, (_, item))| (is_marked, item));
+    Scanned { input, rule: WithinGroups(self.rule), restarts: NoBounds }
+});
+
+impl<I: KnownLength, J: DeviceIterator<Item: PartialEq>, R: PlainRule<I::Item>> KnownLength for Scan<I, J, R> {}

@@ -1,0 +1,213 @@
+//! Groups of items given by a size or by offsets.
+
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
+use crate::plan::{Exclusive, FoldedSegments, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
+use crate::primitives::SegmentBounds;
+use crate::runtime::Job;
+use crate::{Closure, Device, Error, Item, Result, SortKey};
+use std::cmp::Reverse;
+use std::convert::identity;
+use std::iter::Sum;
+use warpline_device::segments::Chunks;
+
+/// How [`Segments`] are cut: by a [`ChunkSize`] or by [`Offsets`].
+pub trait Cut: Clone {
+    #[doc(hidden)]
+    fn bounds(&self, job: &Job, len: usize) -> Result<impl SegmentBounds>;
+}
+
+/// The [`Cut`] of [`DeviceIterator::chunks`].
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkSize(pub(crate) usize);
+
+impl Cut for ChunkSize {
+    fn bounds(&self, _: &Job, len: usize) -> Result<impl SegmentBounds> {
+        match self.0 {
+            0 => Err(Error::invalid("the chunk size must not be 0")),
+            size => Ok(Chunks { size, len, chunks: len.div_ceil(size) }),
+        }
+    }
+}
+
+/// The [`Cut`] of [`DeviceIterator::segments`].
+#[derive(Clone, Debug)]
+pub struct Offsets<J>(pub(crate) J);
+
+impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
+    fn bounds(&self, job: &Job, _: usize) -> Result<impl SegmentBounds> {
+        if self.0.is_empty() {
+            return Err(Error::invalid("n segments need n + 1 offsets, but there are none"));
+        }
+        job.checks_input();
+        self.0.plan(job)?.stored(job)
+    }
+}
+
+lazy! {
+    /// Groups of adjacent items, from [`DeviceIterator::chunks`] or [`DeviceIterator::segments`].
+    ///
+    /// Work is shared out by items, so it takes the same time whether the groups are tiny, huge or uneven.
+    Segments<I, C> { base: I, cut: C }
+}
+
+impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
+    /// Each group's items folded by `op`, or `None` if it has none.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let offsets = device.upload(&[0, 2, 2])?;
+    /// assert_eq!(device.range(3..5).segments(&offsets).reduce(|a, b| a * b).collect()?.to_vec()?, [Some(12), None]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn reduce(self, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = Option<T>> {
+        self.fold_and(op, identity)
+    }
+
+    /// For each group, `first` and then its items, folded by `op`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(1..6).chunks(2).fold(10, |a, b| a + b).collect()?.to_vec()?, [13, 17, 15]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn fold(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
+        self.fold_and(op, fold::starting_from(first, op))
+    }
+
+    /// Each group's sum. See [`DeviceIterator::segments`].
+    pub fn sum(self) -> impl KnownLength<Item = T>
+    where
+        T: Sum,
+    {
+        self.fold_and(fold::add, fold::or_zero)
+    }
+
+    /// Each group's least item, if it has any.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[4, 2, 7])?.iter().chunks(2).min().collect()?.to_vec()?, [Some(2), Some(7)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn min(self) -> impl KnownLength<Item = Option<T>>
+    where
+        T: SortKey,
+    {
+        self.reduce(fold::first_least(identity))
+    }
+
+    /// Each group's greatest item, if it has any.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[4, 2, 7])?.iter().chunks(2).max().collect()?.to_vec()?, [Some(4), Some(7)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn max(self) -> impl KnownLength<Item = Option<T>>
+    where
+        T: SortKey,
+    {
+        self.reduce(fold::last_greatest(identity))
+    }
+
+    /// Each group's first least item, after its index within the group.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[4, 2, 7])?.iter().chunks(2).argmin().collect()?.to_vec()?, [Some((1, 2)), Some((0, 7))]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn argmin(self) -> impl KnownLength<Item = Option<(usize, T)>>
+    where
+        T: SortKey,
+    {
+        self.first_least(identity)
+    }
+
+    /// Each group's first greatest item, after its index within the group.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[2, 4, 4])?.iter().chunks(3).argmax().collect()?.to_vec()?, [Some((1, 4))]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn argmax(self) -> impl KnownLength<Item = Option<(usize, T)>>
+    where
+        T: SortKey,
+    {
+        self.first_least(Reverse)
+    }
+
+    /// An inclusive scan that starts afresh in each group. It yields every item: any before the first offset are
+    /// scanned as one more group, and so are any after the last.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat(1, 5).chunks(3).inclusive_scan(|a, b| a + b).collect()?.to_vec()?, [1, 2, 3, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn inclusive_scan(self, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
+        Scan { base: self.base, cut: self.cut, rule: Inclusive(op) }
+    }
+
+    /// An exclusive scan that starts from `first` in each group. It yields every item, as the inclusive one does.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat(1, 5).chunks(3).exclusive_scan(0, |a, b| a + b).collect()?.to_vec()?, [0, 1, 2, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn exclusive_scan(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
+        Scan { base: self.base, cut: self.cut, rule: Exclusive { first, op } }
+    }
+
+    fn fold_and<U: Item>(
+        self,
+        op: impl Fn(T, T) -> T + Closure,
+        finish: impl Fn(Option<T>) -> U + Closure,
+    ) -> impl KnownLength<Item = U> {
+        Fold { base: self.base, cut: self.cut, op }.map(move |(_, fold)| finish(fold))
+    }
+
+    fn first_least<K: SortKey>(self, key: impl Fn(T) -> K + Closure) -> impl KnownLength<Item = Option<(usize, T)>> {
+        let op = fold::first_least(move |(_, item): (usize, T)| key(item));
+        let least = Fold { base: self.base.enumerate(), cut: self.cut, op };
+        least.map(|(start, least)| least.map(|(index, item)| (index.wrapping_sub(start), item)))
+    }
+}
+
+#[derive(Clone)]
+struct Fold<I, C, F> {
+    base: I,
+    cut: C,
+    op: F,
+}
+
+flow!(Fold<I, C, F>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item], Item = (usize, Option<I::Item>), |self, job| {
+    let input = dense(&self.base, job)?;
+    FoldedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op }
+});
+
+impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item> KnownLength for Fold<I, C, F> {}
+
+#[derive(Clone)]
+struct Scan<I, C, R> {
+    base: I,
+    cut: C,
+    rule: R,
+}
+
+flow!(Scan<I, C, R>, [I: DeviceIterator, C: Cut, R: PlainRule<I::Item>], Item = I::Item, |self, job| {
+    let input = dense(&self.base, job)?.mapped(|item| (false, item));
+    Scanned { input, rule: WithinGroups(self.rule), restarts: self.cut.bounds(job, input.len)? }
+});
+
+impl<I: KnownLength, C: Cut, R: PlainRule<I::Item>> KnownLength for Scan<I, C, R> {}

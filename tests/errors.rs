@@ -1,0 +1,198 @@
+//! Each fault is an error that names its cause, and the device works afterwards.
+
+mod common;
+
+use common::*;
+use std::process::Command;
+use warpline::prelude::*;
+use warpline::{DeviceKind, Error, Result};
+
+const PANIC_LINE: u32 = line!() + 3;
+
+fn unless_unlucky(number: u32) -> u32 {
+    assert!(number != 4321, "{number} is unlucky");
+    number
+}
+
+#[track_caller]
+fn assert_panicked<T: std::fmt::Debug>(result: Result<T>) {
+    match result {
+        Err(Error::Panic { file, line, .. }) => assert_eq!((file.as_str(), line), (file!(), PANIC_LINE)),
+        other => panic!("expected a panic, not {other:?}"),
+    }
+}
+
+#[track_caller]
+fn assert_poisoned<T: std::fmt::Debug>(result: Result<T>) {
+    match result {
+        Err(Error::Poisoned { cause, .. }) => assert_panicked::<()>(Err(*cause)),
+        other => panic!("expected poison, not {other:?}"),
+    }
+}
+
+fn assert_works(device: &Device) {
+    assert_eq!(device.upload(&[1, 2, 3]).unwrap().iter().sum(), Ok(6));
+    assert_items(device.repeat(1u32, 20_000).inclusive_scan(|a, b| a + b), 1..=20_000);
+}
+
+#[test]
+fn a_panic_in_any_kernel_comes_back_with_its_place() {
+    on_devices(|device| {
+        let (numbers, wait) = (device.range(0..40_000u32), |made: Result<DeviceVec<u32>>| made?.to_vec());
+        let (failing, failing_max) = (numbers.clone().map(unless_unlucky), |a: u32, b: u32| unless_unlucky(b).max(a));
+        assert_panicked(wait(failing.clone().collect()));
+        assert_panicked(failing.clone().max());
+        assert_panicked(numbers.clone().reduce(failing_max));
+        assert_panicked(wait(failing.clone().inclusive_scan(u32::max).collect()));
+        assert_panicked(wait(numbers.clone().inclusive_scan(failing_max).collect()));
+        assert_panicked(wait(numbers.clone().inclusive_scan(u32::max).map(unless_unlucky).collect()));
+        assert_panicked(failing.clone().filter(|i| i % 2 == 0).collect());
+        assert_panicked(numbers.clone().partition(|i| unless_unlucky(i) > 9));
+        assert_panicked(wait(failing.clone().chunks(7).fold(0, u32::max).collect()));
+        assert_panicked(failing.runs(numbers.map(|i| i / 9)).max().collect());
+        assert_works(device);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_comes_back_once_and_poisons_what_follows_it() {
+    on_devices(|device| {
+        let (mut x, before) = (device.range(0..5000u32).collect()?, device.upload(&[1u32])?);
+        x.update(unless_unlucky)?;
+        let derived = x.iter().map(|x| x + 1).collect()?;
+        assert_panicked(device.synchronize());
+        device.synchronize()?;
+        assert_poisoned(x.to_vec());
+        assert_poisoned(derived.iter().sum());
+        assert_poisoned(x.slice_mut(1..).fill(0));
+        assert_eq!(before.to_vec()?, [1]);
+        x.fill(2)?;
+        assert_eq!(x.iter().sum()?, 10_000);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_stream_has_its_own_errors_but_poison_follows_the_data() {
+    on_devices(|device| {
+        let (other, mut x) = (device.new_stream()?, device.range(0..5000u32).collect()?);
+        x.update(unless_unlucky)?;
+        assert_works(&other);
+        assert_poisoned(x.iter_on(&other).sum());
+        other.synchronize()?;
+        assert_panicked(device.synchronize());
+        Ok(())
+    });
+}
+
+#[test]
+fn the_host_devices_keep_the_message() {
+    on_kinds(&[DeviceKind::Cpu, DeviceKind::Emulator], |device| {
+        let error = device.range(0..5000u32).map(unless_unlucky).max().unwrap_err();
+        assert!(error.to_string().ends_with(&format!("errors.rs:{PANIC_LINE}: 4321 is unlucky")), "{error}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_view_checks_its_index_at_the_callers_line() {
+    on_devices(|device| {
+        let table = device.upload(&[1u32, 2])?;
+        let (result, line) = (device.range(0..3usize).with(&table).map(|(i, table)| table[i]).sum(), line!());
+        assert!(matches!(&result, Err(Error::Panic { line: at, .. }) if *at == line), "{result:?}");
+        Ok(())
+    });
+}
+
+#[test]
+fn bad_lengths_and_indices_are_told_apart() {
+    on_devices(|device| {
+        let (x, indices, mut out) = (device.upload(&[1, 2, 3])?, device.upload(&[0, 7, 1])?, device.upload(&[0; 3])?);
+        assert!(matches!(
+            x.iter().zip(x.slice(1..)).take(1).count(),
+            Err(Error::LengthMismatch { left: 3, right: 2, .. })
+        ));
+        assert!(matches!(
+            out.update_with(x.slice(1..), |a, _| a),
+            Err(Error::LengthMismatch { left: 3, right: 2, .. })
+        ));
+        assert!(matches!(out.copy_from_host(&[1]), Err(Error::LengthMismatch { left: 3, right: 1, .. })));
+        assert!(matches!(x.get(3), Err(Error::IndexOutOfRange { index: 3, len: 3, .. })));
+        assert!(matches!(x.iter().get(4), Err(Error::IndexOutOfRange { index: 4, len: 3, .. })));
+        assert!(matches!(x.iter().gather(&indices).collect(), Err(Error::GatherOutOfRange { index: 7, len: 3, .. })));
+        assert!(matches!(x.iter().scatter(&indices, &mut out), Err(Error::ScatterOutOfRange { index: 7, len: 3, .. })));
+        assert!(matches!(x.iter().sum_into(out.slice_mut(..0)), Err(Error::TargetTooShort { needed: 1, len: 0, .. })));
+        assert!(matches!(x.iter().step_by(0).count(), Err(Error::InvalidArgument { .. })));
+        assert!(matches!(device.range(0..u128::MAX).count(), Err(Error::TooLong { .. })));
+        assert_eq!(out.get(2)?, 0);
+        assert_works(device);
+        Ok(())
+    });
+}
+
+#[test]
+fn data_of_another_device_is_refused() {
+    on_devices(|device| {
+        let other = if device.kind() == DeviceKind::Cpu { Device::emulator(0) } else { Device::cpu() };
+        let (here, mut there) = (device.upload(&[1])?, other.upload(&[2])?);
+        let faults = [
+            here.iter().zip(&there).count(),
+            here.iter().zip(other.range(0..1)).count(),
+            here.iter().with(&there).count(),
+            here.iter().write_to(&mut there),
+        ];
+        for fault in faults {
+            let Err(Error::DeviceMismatch { expected, found, .. }) = fault else { panic!("{fault:?}") };
+            assert_eq!((expected, found), (device.name(), other.name()));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn running_out_of_memory_is_an_error() {
+    on_devices(|device| {
+        assert!(matches!(
+            device.repeat(0u8, 1 << 50).collect(),
+            Err(Error::OutOfMemory { bytes: 0x4_0000_0000_0000, .. })
+        ));
+        assert!(matches!(device.repeat(0u64, usize::MAX).collect(), Err(Error::OutOfMemory { .. })));
+        assert_works(device);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_too_large_for_a_launch_is_refused() {
+    let table = [1u8; 5000];
+    let error = Device::emulator(0).range(0..9usize).map(move |i| table[i]).sum().unwrap_err();
+    assert!(error.to_string().contains("read them through `with`"), "{error}");
+}
+
+#[test]
+fn a_missing_gpu_is_named() {
+    let error = Device::cuda(999).unwrap_err();
+    assert!(matches!(error, Error::NoDriver { .. } | Error::NoSuchGpu { index: 999, .. }), "{error}");
+}
+
+/// The variable is the process's, so each value is tried in a child that runs this test.
+#[test]
+fn warpline_device_picks_the_device() {
+    if std::env::var_os("PRINT_BEST_DEVICE").is_some() {
+        return println!("best: {:?}", Device::best().map(|device| device.kind()));
+    }
+    let best = |value: &str| {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "warpline_device_picks_the_device", "--nocapture"]);
+        String::from_utf8(child.env("PRINT_BEST_DEVICE", "1").env("WARPLINE_DEVICE", value).output().unwrap().stdout)
+            .unwrap()
+    };
+    assert!(best("cpu").contains("best: Ok(Cpu)") && best("emulator").contains("best: Ok(Emulator)"));
+    for value in ["gpu", "cuda:", "cuda:-1", "CPU "] {
+        assert!(best(value).contains(&format!("BadDeviceName {{ value: {value:?}")));
+    }
+    if matches!(Device::cuda(0), Err(Error::NoDriver { .. })) {
+        assert!(best("").contains("best: Ok(Cpu)") && best("cuda:0").contains("best: Err(NoDriver"));
+    }
+}

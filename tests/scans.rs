@@ -1,0 +1,120 @@
+//! Scans, against serial Rust.
+
+mod common;
+
+use common::*;
+use proptest::prelude::*;
+use rand::RngExt;
+use warpline::prelude::*;
+
+#[test]
+fn scans_keep_operand_order() {
+    check(32, (lengths(), any::<u64>(), 0..3usize), |device, &(len, seed, skipped)| {
+        let (maps, first) = (affine_maps(len + skipped, seed), (3, 4));
+        let (mut x, maps) = (device.upload(&maps)?, &maps[skipped..]);
+        let mut x = x.slice_mut(skipped..);
+        let inclusive = serial_scan(maps.iter().copied(), compose);
+        let exclusive = serial_scan([first].into_iter().chain(maps.iter().copied()), compose);
+        assert_items(x.iter().inclusive_scan(compose), inclusive.iter().copied());
+        assert_items(x.iter().exclusive_scan(first, compose), exclusive[..len].iter().copied());
+        if seed % 2 == 0 {
+            x.scan_in_place(compose)?;
+            assert_same(&x.to_vec()?, &inclusive);
+        } else {
+            x.exclusive_scan_in_place(first, compose)?;
+            assert_same(&x.to_vec()?, &exclusive[..len]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn operators_see_only_real_adjacent_items_across_groups_of_tiles() {
+    check(3, prop::sample::select(&[100_003, 400_001]), |device, &len| {
+        assert_items(
+            device.range(0..len).map(Span::at).inclusive_scan(Span::join),
+            (1..=len).map(|end| Span::of(0..end)),
+        );
+        Ok(())
+    });
+}
+
+/// Large items make small tiles, so many groups of tiles are in flight, and more than look-back's window in all.
+#[test]
+fn large_items_scan() {
+    on_devices(|device| {
+        let add = |a: [u32; 96], b: [u32; 96]| std::array::from_fn(|i| a[i].wrapping_add(b[i]));
+        let len = if device.kind() == warpline::DeviceKind::Emulator { 9000 } else { 200_000 };
+        let sums = device.repeat(std::array::from_fn(|i| i as u32), len).inclusive_scan(add);
+        assert_items(sums.map(|sums| (sums[1], sums[95])), (1..=len as u32).map(|count| (count, 95 * count)));
+        Ok(())
+    });
+}
+
+#[test]
+fn narrow_and_odd_items_scan() {
+    check(6, lengths(), |device, &len| {
+        let bytes = random(len, 1, |generator| generator.random::<u8>());
+        let (x, add) = (device.upload(&bytes)?, |a: [u8; 3], b: [u8; 3]| [a[0] ^ b[0], a[1].max(b[1]), b[2]]);
+        assert_items(x.iter().inclusive_scan(u8::wrapping_add), serial_scan(bytes.iter().copied(), u8::wrapping_add));
+        assert_items(x.iter().map(|x| [x; 3]).inclusive_scan(add), serial_scan(bytes.iter().map(|&x| [x; 3]), add));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_literal_first_does_not_narrow() {
+    on_devices(|device| {
+        let x = device.upload(&[1i64 << 40, 1, 0])?;
+        assert_items(x.iter().exclusive_scan(0, |a, b| a + b), [0, 1 << 40, (1 << 40) + 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn float_scans_repeat() {
+    for kind in 0..devices_seeded(0).len() {
+        let is_gpu = devices_seeded(0)[kind].kind() == warpline::DeviceKind::Cuda && !is_small_run();
+        let (len, runs) = if is_gpu { (1 << 24, 50) } else { (600_000, 3) };
+        let numbers = random(len, 1, |generator| generator.random::<f32>() - 0.5);
+        let scan = |seed| {
+            let x = devices_seeded(seed)[kind].upload(&numbers).unwrap();
+            items(x.iter().inclusive_scan(|a, b| a + b).map(f32::to_bits)).unwrap()
+        };
+        let first = scan(0);
+        (1..runs).for_each(|seed| assert_same(&scan(seed), &first));
+    }
+}
+
+#[test]
+fn steps_fuse_on_both_sides_of_a_scan() {
+    check(6, lengths(), |device, &len| {
+        let host = random_below(len, 2, 100);
+        let (x, sums) = (device.upload(&host)?, serial_scan(host.iter().map(|&x| u64::from(x)), |a, b| a + b));
+        let scan = x.iter().map(u64::from).inclusive_scan(|a, b| a + b);
+        let mut y = device.range(0..len as u64).collect()?;
+        y.update_with(scan.clone().zip(&x).enumerate(), |y, (i, (sum, x))| y + i as u64 + sum - u64::from(x))?;
+        assert_same(&y.to_vec()?, &(0..len).map(|i| 2 * i as u64 + sums[i] - u64::from(host[i])).collect::<Vec<_>>());
+        // Each of these costs a hidden pass.
+        assert_eq!(scan.clone().max()?, sums.last().copied());
+        assert_items(scan.adjacent_difference(|a, b| a - b), host.iter().map(|&x| u64::from(x)));
+        let odd = host.iter().copied().filter(|x| x % 2 == 1);
+        assert_items(x.iter().filter(|x| x % 2 == 1).inclusive_scan(u32::max), serial_scan(odd, u32::max));
+        Ok(())
+    });
+}
+
+#[test]
+fn lengths_pass_32_bits() {
+    on_gpu_at_scale(|device| {
+        let (len, mut wrong) = ((1usize << 32) + 5, device.upload(&[0u32, 0])?);
+        let counts = device.repeat(1usize, len).inclusive_scan(|a, b| a + b).enumerate();
+        counts.with(wrong.atomic()).for_each(move |((index, count), wrong)| {
+            if count != index + 1 || count == len {
+                wrong.fetch_add(usize::from(count == index + 1), 1);
+            }
+        })?;
+        assert_eq!(wrong.to_vec()?, [0, 1]);
+        Ok(())
+    });
+}
