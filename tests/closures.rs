@@ -1,0 +1,118 @@
+//! What a closure may do, against the same closure on the host. `link/tests/builds.rs` has what it may not.
+
+mod common;
+
+use common::{assert_items, on_devices, random};
+use rand::rngs::{SmallRng, StdRng};
+use rand::{RngExt, SeedableRng};
+use std::fmt::Debug;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use warpline::prelude::*;
+use warpline::{Closure, Error, Item};
+
+#[track_caller]
+fn agrees<T: Item + PartialEq + Debug + 'static>(closure: impl Fn(u32) -> T + Closure) {
+    let inputs: Vec<u32> = (0..300).chain(random(3_000, 3, |generator| generator.random::<u32>() >> generator.random_range(0..32))).collect();
+    on_devices(|device| {
+        assert_items(device.upload(&inputs)?.iter().map(closure), inputs.iter().copied().map(closure));
+        Ok(())
+    });
+}
+
+#[test]
+fn wide_integers() {
+    agrees(|x| {
+        let wide = i128::from(x).wrapping_mul(0x1234_5678_9abc_def1_2345_6789_abcd_ef01).rotate_left(x);
+        let narrow = i128::from(x) - 100;
+        (wide.checked_div(narrow), wide.checked_rem(narrow), wide.checked_mul(narrow), (wide as u128).isqrt())
+    });
+}
+
+#[test]
+fn random_generators() {
+    agrees(|x| {
+        let (mut small, mut standard) = (SmallRng::seed_from_u64(x.into()), StdRng::seed_from_u64(x.into()));
+        (small.random_range(0..=x), small.random::<f64>(), standard.random::<u64>())
+    });
+}
+
+#[test]
+fn sorting_searching_and_hashing() {
+    agrees(|x| {
+        let mut numbers = [x, x ^ 5, x / 3, 7, x % 11];
+        numbers.sort_unstable();
+        let mut hasher = DefaultHasher::new();
+        numbers.hash(&mut hasher);
+        (numbers, numbers.partition_point(|&number| number < 7), hasher.finish())
+    });
+}
+
+#[test]
+fn constants_statics_and_text() {
+    static PRIMES: [u32; 5] = [2, 3, 5, 7, 11];
+    const NAMES: [&str; 3] = ["one", "three", "fifty-five"];
+    agrees(|x| {
+        let word = match x % 7 {
+            0 => "12",
+            1 => "three",
+            2 => "-7",
+            3 => "4096",
+            4 => "one",
+            _ => "",
+        };
+        let name = NAMES[x as usize % 3];
+        let is_letter = char::from_u32(x % 2_000).is_some_and(char::is_alphabetic);
+        (PRIMES[x as usize % 5], word.parse::<i16>().ok(), word == name, word.cmp(name), is_letter)
+    });
+}
+
+#[test]
+fn calls_that_the_compiler_can_resolve() {
+    fn gcd(a: u32, b: u32) -> u32 {
+        if b == 0 { a } else { gcd(b, a % b) }
+    }
+    agrees(|x| {
+        let (by_pointer, by_table): (fn(u32, u32) -> u32, &dyn Fn(u32) -> u32) = (gcd, &|y| x ^ y);
+        by_table(by_pointer(std::hint::black_box(x), 360))
+    });
+}
+
+#[test]
+fn large_captures() {
+    let table: [u32; 900] = std::array::from_fn(|index| (index * index) as u32);
+    agrees(move |x| table[x as usize % table.len()]);
+}
+
+#[test]
+fn a_panic_names_its_line() {
+    #[track_caller]
+    #[inline(never)]
+    fn require(condition: bool) {
+        assert!(condition, "it is {condition}");
+    }
+    #[cold]
+    fn give_up(x: u32) -> ! {
+        panic!("gave up at {x}")
+    }
+    let give_up_line = line!() - 2;
+    let first_line = line!() + 2;
+    let fallible = |x: u32| match x % 8 {
+        0 => 100 / (x - 8),
+        1 => [1, 2, 3][x as usize],
+        2 => x.checked_sub(11).unwrap(),
+        3 => u8::try_from(x * 100).expect("it is small").into(),
+        4 => (require(x != 12), x).1,
+        5 => (require(x != 13), x).1,
+        6 => b"text"[..x as usize].len() as u32,
+        _ => give_up(x),
+    };
+    on_devices(|device| {
+        for (x, want) in (8..15).zip(first_line..).chain([(15, give_up_line)]) {
+            match device.upload(&[0x10, x, 0x18])?.iter().map(fallible).sum() {
+                Err(Error::Panic { file, line, .. }) => assert_eq!((file.as_str(), line), (file!(), want)),
+                other => panic!("{x} gave {other:?}"),
+            }
+        }
+        Ok(())
+    });
+}
