@@ -19,6 +19,14 @@ pub(crate) fn panic_site(key: u64) -> Option<(&'static str, u32)> {
     image::panic_site(key)
 }
 
+/// With `WARPLINE_REQUIRE_PTX` set, fails as a GPU would if the kernel has no code, so that CI needs no GPU to tell.
+#[cfg(feature = "emulator")]
+pub(crate) fn require_ptx(key: [u64; 2]) -> Result<()> {
+    use std::sync::LazyLock;
+    static IS_ON: LazyLock<bool> = LazyLock::new(|| std::env::var_os("WARPLINE_REQUIRE_PTX").is_some());
+    if *IS_ON { image::find(key, 75).map(drop) } else { Ok(()) }
+}
+
 /// Calls a driver function, and names it in any error.
 macro_rules! driver {
     ($function:ident($($argument:expr),* $(,)?)) => {

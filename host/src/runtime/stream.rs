@@ -108,6 +108,7 @@ impl Queue<'_> {
                 }
                 #[cfg(feature = "emulator")]
                 Backend::Emulator { seed } => {
+                    crate::cuda::require_ptx(call.key)?;
                     (*launch).watch = epoch.watch(number, true);
                     if epoch.failure_by(number).is_none()
                         && let Err(error) = crate::emulator::run(call, launch, seed ^ number.rotate_right(20))

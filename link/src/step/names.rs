@@ -59,6 +59,14 @@ pub fn closure_owners(kernel: &str) -> Vec<String> {
     owners
 }
 
+/// A type's name without the paths of Warpline's own modules.
+pub fn without_modules(name: &str) -> String {
+    let is_break = |letter: char| !letter.is_alphanumeric() && !"_:{}".contains(letter);
+    let is_ours = |path: &str| path.starts_with("warpline::") || path.starts_with("warpline_device::");
+    let pieces = name.split_inclusive(is_break);
+    pieces.map(|piece| piece.rsplit("::").next().filter(|_| is_ours(piece)).unwrap_or(piece)).collect()
+}
+
 /// What profilers call a kernel: its type, the function that holds its first closure, and part of its key.
 pub fn entry(kernel: &str, key: [u64; 2]) -> String {
     let kind = kernel.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
@@ -79,6 +87,14 @@ mod tests {
     #[test]
     fn closures_are_named_by_the_callers_functions() {
         assert_eq!(closure_owners(KERNEL), ["stats::größe::mean", "stats::main"]);
+    }
+
+    #[test]
+    fn our_modules_are_left_out() {
+        assert_eq!(
+            without_modules("warpline_device::a::Map<warpline::b::Sum, my::f::{{closure}}>"),
+            "Map<Sum, my::f::{{closure}}>"
+        );
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Tells LLVM which pointers are to global memory.
+//! Tells LLVM which pointers are to global memory, and when the parameters need an ordinary address.
 
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
@@ -22,4 +22,20 @@ fn as_global(module: &Module, builder: &Builder, pointer: Value) -> Value {
     }
     let global = builder.cast(Opcode::ADDRESS_SPACE_CAST, pointer, module.context.pointer(GLOBAL_SPACE));
     builder.cast(Opcode::ADDRESS_SPACE_CAST, global, pointer.ty())
+}
+
+/// NVPTX crashes on parameters whose address is compared or taken as a number, unless the address also escapes. This
+/// lets it escape into an unused cast. The parameters are still read in place.
+pub fn expose_parameters(module: &Module, entry: Value) {
+    let parameters = entry.parameter(0);
+    let mut pending = parameters.users();
+    while let Some(user) = pending.pop() {
+        if user.is(Opcode::OFFSET) {
+            pending.extend(user.users());
+        } else if !user.is(Opcode::LOAD) && !user.callee().is_some_and(|callee| callee.name().starts_with("llvm.mem")) {
+            let builder = Builder::before(entry.blocks()[0].terminator());
+            builder.cast(Opcode::ADDRESS_SPACE_CAST, parameters, module.context.pointer(GLOBAL_SPACE));
+            return;
+        }
+    }
 }

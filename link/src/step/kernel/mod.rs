@@ -145,9 +145,11 @@ fn finish(
     }
     machine.run(module, FINISH)?;
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
-    module.symbol(&declaration.entry()).map_or(Ok(()), pointers::check).map_err(&explain)?;
+    let entry = module.symbol(&declaration.entry()).expect("it is external");
+    pointers::check(entry).map_err(&explain)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
+    address::expose_parameters(module, entry);
     if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
         eprintln!("{}", module.text());
     }

@@ -31,7 +31,7 @@ impl Fault {
         Error::Refused(vec![Refusal {
             reason: self.reason,
             remedy: self.remedy,
-            kernel: kernel.into(),
+            kernel: names::without_modules(kernel),
             closures: names::closure_owners(kernel),
             chain: chain.unwrap_or_default(),
         }])
@@ -71,7 +71,9 @@ fn symbol_fault(symbol: Value) -> Option<(u8, Fault)> {
     } else if starts(&["std::io::", "std::fs::", "std::net::", "std::env::", "std::process::", "std::time::"]) {
         fault(0, format!("does input or output (`{shown}`)"), ON_HOST)
     } else if starts(&["alloc::", "__rustc::__rust_", "__rust_"]) {
-        fault(1, "allocates memory".into(), "use an array of fixed size, or pass device memory by `with`")
+        // The way to an allocation says more than the way to its end.
+        let rank = if shown.contains("drop") || shown.contains("dealloc") { 2 } else { 1 };
+        fault(rank, "allocates memory".into(), "use an array of fixed size, or pass device memory by `with`")
     } else if shown.ends_with(">::fmt") {
         fault(3, format!("formats text (`{shown}`)"), ON_HOST)
     } else {
