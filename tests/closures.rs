@@ -12,7 +12,9 @@ use warpline::{Closure, Error, Item};
 
 #[track_caller]
 fn agrees<T: Item + PartialEq + Debug + 'static>(closure: impl Fn(u32) -> T + Closure) {
-    let inputs: Vec<u32> = (0..300).chain(random(3_000, 3, |generator| generator.random::<u32>() >> generator.random_range(0..32))).collect();
+    let inputs: Vec<u32> = (0..300)
+        .chain(random(3_000, 3, |generator| generator.random::<u32>() >> generator.random_range(0..32)))
+        .collect();
     on_devices(|device| {
         assert_items(device.upload(&inputs)?.iter().map(closure), inputs.iter().copied().map(closure));
         Ok(())

@@ -80,7 +80,9 @@ impl State {
             6 => self.short = double as i16 / 2 + (short.leading_zeros() as i16),
             7 => self.word = word.wrapping_pow(byte.into()) ^ word / (k | 1),
             8 => self.word = word.isqrt() + word.checked_ilog10().unwrap_or(99) + long.trailing_zeros(),
-            9 => self.word = (0..byte % 9).fold(word, |word, i| word.wrapping_mul(k) ^ u32::from(array[i as usize % 6])),
+            9 => {
+                self.word = (0..byte % 9).fold(word, |word, i| word.wrapping_mul(k) ^ u32::from(array[i as usize % 6]))
+            }
             10 => self.word = u32::from_be_bytes(word.to_le_bytes().map(|part| part.saturating_sub(byte))),
             11 => self.word = maybe.map_or(k, |letter| letter.len_utf8() as u32 + u32::from(letter.is_alphanumeric())),
             12 => self.long = long.wrapping_mul(short.into()).rem_euclid(i64::from(word) + 1),
@@ -116,7 +118,10 @@ impl State {
                 self.short ^= steps;
             }
             38 => self.array = std::array::from_fn(|index| array[(index + usize::from(byte)) % 6] ^ index as u16),
-            _ => self.long = array.windows(2).zip(1..).map(|(pair, weight)| i64::from(pair[0].max(pair[1])) * weight).sum(),
+            _ => {
+                self.long =
+                    array.windows(2).zip(1..).map(|(pair, weight)| i64::from(pair[0].max(pair[1])) * weight).sum()
+            }
         }
     }
 
@@ -153,7 +158,8 @@ fn back<const SEED: u64>(state: State) -> u64 {
 /// Runs the program `SEED` in the chain that it chooses.
 fn check<const SEED: u64>() {
     let len = 1 + choose(SEED, 400, 9_000) as usize;
-    let host = random(len, BASE << 16 | SEED, |generator| generator.random::<u64>() >> (generator.random_range(0..8) * 8));
+    let host =
+        random(len, BASE << 16 | SEED, |generator| generator.random::<u64>() >> (generator.random_range(0..8) * 8));
     let (front, back) = (front::<SEED>, back::<SEED>);
     let (serial, whole) = (host.iter().copied(), move |x| back(front(x)));
     println!("program {SEED} of WARPLINE_SEED={BASE}");
@@ -162,8 +168,16 @@ fn check<const SEED: u64>() {
         let (got, want): (Vec<u64>, Vec<u64>) = match const { choose(SEED, 401, 6) } {
             0 => (items(input.iter().map(front).collect()?.iter().map(back))?, serial.clone().map(whole).collect()),
             1 => (
-                items(input.iter().skip(1).zip(input.iter().rev().skip(1)).map(move |(a, b)| whole(a ^ b >> 1) as u8))?.into_iter().map(u64::from).collect(),
-                serial.clone().skip(1).zip(serial.clone().rev().skip(1)).map(|(a, b)| whole(a ^ b >> 1) & 255).collect(),
+                items(input.iter().skip(1).zip(input.iter().rev().skip(1)).map(move |(a, b)| whole(a ^ b >> 1) as u8))?
+                    .into_iter()
+                    .map(u64::from)
+                    .collect(),
+                serial
+                    .clone()
+                    .skip(1)
+                    .zip(serial.clone().rev().skip(1))
+                    .map(|(a, b)| whole(a ^ b >> 1) & 255)
+                    .collect(),
             ),
             2 => (
                 input.iter().map(whole).reduce(u64::wrapping_add)?.into_iter().collect(),

@@ -109,7 +109,9 @@ float_tests!(f64, u64);
 fn wide_integers() -> Vec<u128> {
     let ties = (0..128).flat_map(|bit| [24, 53].map(|kept| (1u128 << bit) + (1 << bit >> kept)));
     let near_ties = ties.flat_map(|tie| [tie - 1, tie, tie + 1, tie.wrapping_neg()]);
-    near_ties.chain(random(1_000, 2, |generator| generator.random::<u128>() >> generator.random_range(0..128))).collect()
+    near_ties
+        .chain(random(1_000, 2, |generator| generator.random::<u128>() >> generator.random_range(0..128)))
+        .collect()
 }
 
 /// The GPU's own versions also build for the host, where they are checked with no GPU.
@@ -143,7 +145,10 @@ mod gpu_versions {
                 ("powf", warpline_math_pow_f32(x, y), wide.powf(y.into())),
                 ("powi", warpline_math_powi_f32(x, y as i32), x.powi(y as i32).into()),
             ] {
-                assert!(super::f32::distance(got, want as f32) <= 3, "{name} of ({x:e}, {y:e}) is {got:e}, not {want:e}");
+                assert!(
+                    super::f32::distance(got, want as f32) <= 3,
+                    "{name} of ({x:e}, {y:e}) is {got:e}, not {want:e}"
+                );
             }
         }
     }

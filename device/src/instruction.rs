@@ -81,6 +81,11 @@ instructions! {
         core::hint::black_box(75)
     }
 
+    /// `number` itself, which the GPU's optimiser can see and the host's cannot.
+    fn hidden(number: usize) -> usize {
+        core::hint::black_box(number)
+    }
+
     /// `%tid.x`.
     fn thread_index() -> u32 {
         (machine::get().place)().thread

@@ -45,6 +45,14 @@ pub fn is_aligned<T>(start: *const T, count: usize) -> bool {
     start.addr() & (width::<T>(count) - 1) == 0
 }
 
+/// An index that the host's optimiser knows nothing of. It runs first, and would otherwise vectorise loops over
+/// registers or give them a count that varies, after which the items can only live in memory.
+#[inline(always)]
+pub fn hidden(index: usize) -> usize {
+    // SAFETY: the instruction follows no pointer.
+    unsafe { instruction::hidden(index) }
+}
+
 /// Calls `body` on `0..len` so that the loop unrolls. `len` is at most the constant `count`, and mostly equal to it.
 #[inline(always)]
 pub fn unrolled(len: usize, count: usize, mut body: impl FnMut(usize)) {
@@ -54,7 +62,7 @@ pub fn unrolled(len: usize, count: usize, mut body: impl FnMut(usize)) {
         }
     } else {
         for index in 0..count {
-            if index < len {
+            if hidden(index) < len {
                 body(index);
             }
         }
@@ -123,7 +131,7 @@ impl<T: Copy> Registers<T> {
     #[inline(always)]
     pub unsafe fn get(&self, index: usize) -> T {
         // SAFETY: by this function's contract.
-        unsafe { core::ptr::from_ref(self).cast::<T>().add(index).read() }
+        unsafe { core::ptr::from_ref(self).cast::<T>().add(hidden(index)).read() }
     }
 
     /// Sets item `index`.
@@ -133,6 +141,6 @@ impl<T: Copy> Registers<T> {
     #[inline(always)]
     pub unsafe fn set(&mut self, index: usize, item: T) {
         // SAFETY: by this function's contract.
-        unsafe { core::ptr::from_mut(self).cast::<T>().add(index).write(item) }
+        unsafe { core::ptr::from_mut(self).cast::<T>().add(hidden(index)).write(item) }
     }
 }

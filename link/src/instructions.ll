@@ -139,6 +139,10 @@ end:
   ret void
 }
 
+define i64 @warpline_hidden(i64 %number) {
+  ret i64 %number
+}
+
 define void @warpline_prefetch(ptr %address) {
   %number = ptrtoint ptr %address to i64
   call void asm sideeffect "prefetch.global.L2 [$0];", "l"(i64 %number) nounwind memory(inaccessiblemem: readwrite)

@@ -81,7 +81,7 @@ impl<'a> Tile<'a> {
                 }
             } else {
                 for i in 0..count {
-                    if i < len {
+                    if registers::hidden(i) < len {
                         visit(i, source.get(start + i));
                     }
                 }

@@ -1,0 +1,33 @@
+//! A summed-area table: each cell holds the sum of all cells above and to the left, so any rectangle sums in four reads.
+
+use warpline::prelude::*;
+
+const ROWS: usize = 300;
+const COLUMNS: usize = 400;
+
+/// The scan of each row of a grid, written as the columns of the result.
+fn scan_rows_and_transpose(grid: &DeviceVec<u64>, width: usize) -> warpline::Result<DeviceVec<u64>> {
+    let (height, mut transposed) = (grid.len() / width, grid.device().repeat(0, grid.len()).collect()?);
+    let sums = grid.iter().chunks(width).inclusive_scan(|a, b| a + b);
+    sums.enumerate()
+        .map(move |(cell, sum)| (cell % width * height + cell / width, sum))
+        .scatter_pairs(&mut transposed)?;
+    Ok(transposed)
+}
+
+fn pixel(row: usize, column: usize) -> u64 {
+    (row * column % 256) as u64
+}
+
+fn main() -> warpline::Result<()> {
+    let device = Device::best()?;
+    let image = device.range(0..ROWS * COLUMNS).map(|cell| pixel(cell / COLUMNS, cell % COLUMNS)).collect()?;
+    let table = scan_rows_and_transpose(&scan_rows_and_transpose(&image, COLUMNS)?, ROWS)?;
+
+    let up_to = |row: usize, column: usize| table.get(row * COLUMNS + column);
+    let from_table = up_to(199, 349)? + up_to(99, 49)? - up_to(99, 349)? - up_to(199, 49)?;
+    let one_by_one: u64 = (100..200).flat_map(|row| (50..350).map(move |column| pixel(row, column))).sum();
+    println!("rows 100..200, columns 50..350 on {device}: {from_table} from the table, {one_by_one} cell by cell");
+    assert_eq!(from_table, one_by_one);
+    Ok(())
+}

@@ -1,0 +1,194 @@
+//! Memory and streams. A device's memory is counted for the whole process, so these tests take turns.
+
+mod common;
+
+use common::*;
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+use std::sync::{Mutex, PoisonError};
+use warpline::prelude::*;
+use warpline::{DeviceKind, Error, Result};
+
+fn in_turn(test: impl Fn(&Device) -> Result<()>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    on_devices(test);
+}
+
+/// The most memory that `work` holds at once, on a stream that has no scratch yet.
+fn extra_bytes(device: &Device, work: impl FnOnce(&Device) -> Result<()>) -> Result<usize> {
+    let (stream, before) = (device.new_stream()?, device.memory()?.in_use);
+    device.reset_peak_memory();
+    work(&stream)?;
+    stream.synchronize()?;
+    Ok(device.memory()?.peak - before)
+}
+
+#[test]
+fn a_fused_chain_needs_no_memory_that_grows() {
+    in_turn(|device| {
+        let is_gpu = device.kind() == DeviceKind::Cuda && !is_small_run();
+        let chain = |len| {
+            move |stream: &Device| stream.range(0..len).filter(|i: u64| i % 3 == 0).map(|i| i ^ 5).max().map(drop)
+        };
+        let [short, long] = if is_gpu { [1 << 30, 1 << 34] } else { [1 << 19, 1 << 21] };
+        let bytes = extra_bytes(device, chain(long))?;
+        assert!(bytes < 256 << 10 && (is_small_run() || bytes <= extra_bytes(device, chain(short))?));
+        Ok(())
+    });
+}
+
+#[test]
+fn scratch_stays_under_a_hundredth_of_the_input() {
+    in_turn(|device| {
+        let len = 1 << 19;
+        let (x, mut y) = (device.range(0..len as u32).collect()?, device.repeat(0, len).collect()?);
+        let offsets = device.sequence(0, 16, len / 16 + 1).collect()?;
+        let bytes = extra_bytes(device, |stream| {
+            x.iter_on(stream).inclusive_scan(u32::max).write_to(&mut y)?;
+            x.iter_on(stream).partition_to(&mut y, |x| x % 2 == 0)?;
+            x.iter_on(stream).segments(&offsets).fold(0, u32::max).write_to(&mut y).map(drop)
+        })?;
+        assert!(bytes < 4 * len / 100, "{bytes} bytes");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_warm_call_takes_nothing_from_the_driver() {
+    in_turn(|device| {
+        let call = || device.range(0..100_000u32).filter(|i| i % 2 == 0).collect()?.iter().max();
+        call()?;
+        let warm = device.memory()?;
+        for _ in 0..10 {
+            assert_eq!(call()?, Some(99_998));
+        }
+        let after = device.memory()?;
+        assert_eq!((after.reserved, after.in_use), (warm.reserved, warm.in_use));
+        Ok(())
+    });
+}
+
+#[test]
+fn work_on_another_stream_is_ordered_with_the_data() {
+    in_turn(|device| {
+        let (other, len) = (device.new_stream()?, if device.kind() == DeviceKind::Cuda { 1 << 22 } else { 1 << 12 });
+        for round in 0..20u64 {
+            let mut x = device.repeat(round, len).collect()?;
+            let copy = x.iter_on(&other).collect()?;
+            x.fill(99)?;
+            other.repeat(1, len).write_to(&mut x)?;
+            assert_eq!(x.iter().zip(&copy).map(|(x, copy)| x + copy).sum()?, (round + 1) * len as u64);
+        }
+        Ok(())
+    });
+}
+
+/// A kernel that runs until another stream tells it to stop shows, without a clock, that no call waited for it.
+#[test]
+fn only_a_call_that_needs_a_value_waits() {
+    use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread, atomic};
+
+    #[derive(Clone, Copy)]
+    struct Gate {
+        is_open: DevicePtr<u32>,
+        opens: bool,
+    }
+    unsafe impl Kernel for Gate {
+        const THREADS: usize = 32;
+
+        unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+            // SAFETY: both launches touch the word only atomically.
+            unsafe {
+                // Gives up after some seconds, so that a call that does wait fails the test instead of hanging it.
+                for _ in 0..if self.opens { 0 } else { 10_000 } {
+                    if atomic::load(self.is_open.as_ptr()) == 1 {
+                        return;
+                    }
+                    thread.sleep(1_000_000);
+                }
+                atomic::store(self.is_open.as_ptr(), if self.opens { 1 } else { 2 });
+            }
+        }
+    }
+
+    in_turn(|device| {
+        if device.kind() != DeviceKind::Cuda || is_small_run() {
+            return Ok(());
+        }
+        let (other, mut x) = (device.new_stream()?, device.repeat(1u32, 1 << 20).collect()?);
+        let (mut count, mut flag, mut is_open) = (device.upload(&[0])?, device.upload(&[1])?, None);
+        for is_warm in [false, true] {
+            flag.fill(u32::from(!is_warm))?;
+            device.synchronize()?;
+            // SAFETY: the flag outlives both launches.
+            unsafe {
+                device.launch(1, |bind| Ok(Gate { is_open: *is_open.insert(bind.write(&mut flag)?), opens: false }))
+            }?;
+            let sums = x.iter().inclusive_scan(u32::wrapping_add).collect()?;
+            sums.iter().filter(|sum| sum % 2 == 0).write_counted(&mut x, &mut count)?;
+            sums.iter().chunks(10).fold(0, u32::max).write_to(&mut x)?;
+            drop(sums);
+            assert_eq!(other.range(0..10).sum()?, 45);
+            // SAFETY: as above. Binding the flag would make this stream wait for the first.
+            unsafe { other.launch(1, |_| Ok(Gate { is_open: is_open.unwrap(), opens: true })) }?;
+            other.synchronize()?;
+            assert_eq!((device.synchronize()?, flag.get(0)?), ((), 1));
+        }
+        Ok(())
+    });
+}
+
+/// One of a mix of calls, some of which fail on purpose. On a shared stream any may meet another thread's panic.
+fn mixed_call(stream: &Device, table: &DeviceVec<u32>, random: &mut SmallRng) -> Result<()> {
+    let len = random.random_range(1..table.len());
+    let (numbers, last) = (table.slice(..len).iter_on(stream), len as u32 - 1);
+    match random.random_range(0..40) {
+        0 => assert!(matches!(stream.repeat(0u8, 1 << 50).collect(), Err(Error::OutOfMemory { .. }))),
+        1 => {
+            let error = numbers.map(move |x| assert!(x != last)).collect()?.to_vec().unwrap_err();
+            assert!(matches!(error, Error::Panic { .. } | Error::Poisoned { .. }), "{error}");
+        }
+        2..12 => drop(numbers.inclusive_scan(u32::max).collect()?),
+        12..20 => assert_eq!(numbers.filter(|x| x % 2 == 0).collect()?.len(), len.div_ceil(2)),
+        20..30 => assert_eq!(numbers.inclusive_scan(u32::max).collect()?.get(len - 1)?, last),
+        _ => {
+            assert_eq!(stream.upload(&vec![2u32; len])?.iter().zip(numbers).map(|(a, b)| a + b).max()?, Some(last + 2))
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn many_threads_mix_calls_failures_and_streams() {
+    in_turn(|device| {
+        let (calls, longest) = match device.kind() {
+            _ if is_small_run() => (160, 20_000),
+            DeviceKind::Emulator => (1600, 9000),
+            DeviceKind::Cpu => (100_000, 600),
+            _ => (100_000, 20_000),
+        };
+        let before = device.memory()?.in_use;
+        let shared = device.new_stream()?;
+        let table = shared.range(0..longest).collect()?;
+        table.device().synchronize()?;
+        std::thread::scope(|scope| {
+            for thread in 0..16 {
+                let (shared, table) = (&shared, &table);
+                scope.spawn(move || {
+                    let (own, mut random) = (shared.new_stream().unwrap(), SmallRng::seed_from_u64(thread));
+                    for _ in 0..calls / 16 {
+                        let is_shared = random.random_ratio(1, 3);
+                        match mixed_call(if is_shared { shared } else { &own }, table, &mut random) {
+                            Err(Error::Panic { .. } | Error::Poisoned { .. }) if is_shared => {}
+                            outcome => outcome.unwrap(),
+                        }
+                    }
+                });
+            }
+        });
+        drop((table, shared));
+        assert_eq!(device.memory()?.in_use, before);
+        Ok(())
+    });
+}
