@@ -53,10 +53,16 @@ pub fn hidden(index: usize) -> usize {
     unsafe { instruction::hidden(index) }
 }
 
+/// `len == count`, without letting the host's optimiser use `len` where the code says the constant `count`.
+#[inline(always)]
+pub fn is_full(len: usize, count: usize) -> bool {
+    len == hidden(count)
+}
+
 /// Calls `body` on `0..len` so that the loop unrolls. `len` is at most the constant `count`, and mostly equal to it.
 #[inline(always)]
 pub fn unrolled(len: usize, count: usize, mut body: impl FnMut(usize)) {
-    if len == count {
+    if is_full(len, count) {
         for index in 0..count {
             body(index);
         }

@@ -74,7 +74,7 @@ impl<'a> Tile<'a> {
         let start = self.start + self.thread.index() * count;
         // SAFETY: by this method's contract; only the thread's own `len` items are made.
         unsafe {
-            if len == count && source.is_aligned(0, count) {
+            if registers::is_full(len, count) && source.is_aligned(0, count) {
                 let item = source.load(start, count);
                 for i in 0..count {
                     visit(i, item(i));
