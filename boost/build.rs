@@ -1,0 +1,5 @@
+//! Compiles the kernels of this package's program, tests, examples and benchmark.
+
+fn main() {
+    warpline_link::build();
+}

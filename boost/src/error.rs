@@ -1,0 +1,76 @@
+//! What can go wrong.
+
+/// The result of anything here that can fail.
+///
+/// ```
+/// let refused: warpline_boost::Result<()> = warpline_boost::Config::default().set("num_leaves", "many");
+/// assert!(refused.is_err());
+/// ```
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A fault, with its cause.
+///
+/// ```
+/// use warpline_boost::{Error, Model};
+/// assert!(matches!("a poem".parse::<Model>(), Err(Error::Model { line: 1, .. })));
+/// ```
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The device failed, or a closure panicked on it.
+    #[error(transparent)]
+    Device(#[from] warpline::Error),
+
+    /// A parameter is unknown, out of range or at odds with another.
+    #[error("{name} {problem}")]
+    #[non_exhaustive]
+    Parameter {
+        /// Its name in LightGBM.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+
+    /// One row's label or weight cannot be used.
+    #[error("row {row}: {problem}")]
+    #[non_exhaustive]
+    Row {
+        /// Its index among this worker's rows.
+        row: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+
+    /// The input as a whole cannot be used: lengths disagree, it is empty, or it passes a limit.
+    #[error("{problem}")]
+    #[non_exhaustive]
+    Input {
+        /// What is wrong with it.
+        problem: String,
+    },
+
+    /// A model's text is damaged, or uses something that is not supported.
+    #[error("line {line}: {problem}")]
+    #[non_exhaustive]
+    Model {
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn parameter(name: &str, problem: impl Into<String>) -> Self {
+        Self::Parameter { name: name.into(), problem: problem.into() }
+    }
+
+    pub(crate) fn input(problem: impl Into<String>) -> Self {
+        Self::Input { problem: problem.into() }
+    }
+}
+
+/// Refuses `what` unless it has `expected` items.
+pub(crate) fn expect_len(what: &str, len: usize, expected: usize) -> Result<()> {
+    if len == expected { Ok(()) } else { Err(Error::input(format!("expected {expected} {what}, found {len}"))) }
+}

@@ -1,0 +1,151 @@
+//! How good predictions are, as XGBoost measures it.
+
+mod area;
+mod by_row;
+mod evaluation;
+mod name;
+mod ranking;
+
+pub use evaluation::Evaluation;
+
+use crate::{Error, Result, Workers};
+use by_row::RowLoss;
+use ranking::Ranker;
+
+/// A measure of predictions, made by parsing its name.
+///
+/// | Names | For |
+/// |---|---|
+/// | `rmse`, `rmsle`, `mae`, `mape` | regression |
+/// | `logloss`, `error`, `error@0.7` | two classes |
+/// | `mlogloss`, `merror` | several classes |
+/// | `auc`, `aucpr` | two or several classes |
+/// | `ndcg`, `map`, `pre` | ranking. `@k` looks at the first k of a group (32 if not given). A final `-` scores a group with nothing relevant as 0, not 1 |
+///
+/// ```
+/// use warpline::prelude::*;
+/// use warpline_boost::{Alone, Evaluation, Metric, Tally};
+///
+/// let device = Device::best()?;
+/// let (predictions, labels) = (device.upload(&[1.0, 5.0])?, device.upload(&[2.0, 2.0])?);
+/// let rows = Evaluation::new(&predictions, &labels);
+/// let mae: Metric = "mae".parse()?;
+/// assert_eq!(mae.evaluate(&rows, &Alone)?, 2.0);
+/// assert!(mae.is_better(1.5, 2.0));
+///
+/// let elsewhere = Tally { residue: 5.0, weight: 1.0 };
+/// assert_eq!(mae.finish(mae.tally(&rows)? + elsewhere)?, 3.0);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metric {
+    name: String,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Row(RowLoss),
+    RocArea,
+    PrecisionRecallArea,
+    Ranking(Ranker),
+}
+
+/// What some rows add to a metric. Tallies of other rows add to it. See [`Metric`] for an example.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// The weighted sum of the rows' losses, or of the groups' scores.
+    pub residue: f64,
+    /// The sum of their weights.
+    pub weight: f64,
+}
+
+impl std::ops::Add for Tally {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { residue: self.residue + other.residue, weight: self.weight + other.weight }
+    }
+}
+
+impl Metric {
+    /// Makes `ndcg` take a label itself as its gain, not 2^label - 1.
+    ///
+    /// ```
+    /// let ndcg: warpline_boost::Metric = "ndcg@5-".parse()?;
+    /// assert_ne!(ndcg.clone().with_linear_gain(), ndcg);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_linear_gain(mut self) -> Self {
+        if let Kind::Ranking(ranker) = &mut self.kind {
+            ranker.has_linear_gain = true;
+        }
+        self
+    }
+
+    /// The value over the rows of all `workers`, each of which has whole groups.
+    ///
+    /// `auc` and `aucpr` need all rows in one order, so they refuse several workers.
+    pub fn evaluate(&self, rows: &Evaluation, workers: &dyn Workers) -> Result<f64> {
+        if matches!(self.kind, Kind::RocArea | Kind::PrecisionRecallArea) && workers.count() == 1 {
+            rows.check(self)?;
+            return area::mean(rows, self.kind == Kind::RocArea);
+        }
+        let Tally { residue, weight } = self.tally(rows)?;
+        let tallies = workers.gather_numbers(&[residue, weight]);
+        self.finish(tallies.iter().fold(Tally::default(), |sum, own| sum + Tally { residue: own[0], weight: own[1] }))
+    }
+
+    /// What `rows` add to the metric. `auc` and `aucpr` have no tally.
+    pub fn tally(&self, rows: &Evaluation) -> Result<Tally> {
+        rows.check(self)?;
+        match self.kind {
+            Kind::Row(loss) => by_row::tally(rows, loss),
+            Kind::Ranking(ranker) => ranker.tally(rows),
+            _ => Err(Error::input(format!("{self} needs all rows in one place, so it cannot be added up from parts"))),
+        }
+    }
+
+    /// The value of the rows that add up to `tally`.
+    pub fn finish(&self, Tally { residue, weight }: Tally) -> Result<f64> {
+        let mean = if weight == 0.0 { residue } else { residue / weight };
+        match self.kind {
+            Kind::Row(RowLoss::Squared | RowLoss::SquaredLog) => Ok(mean.sqrt()),
+            Kind::Row(RowLoss::ClassError | RowLoss::ClassLog) => Ok(residue / weight),
+            Kind::Ranking(_) if mean > 1.0 + 1e-6 => Err(Error::input(format!(
+                "{self} is {mean}, above 1: groups with nothing relevant count 1 whatever their weight"
+            ))),
+            Kind::Ranking(_) if mean > 1.0 => Ok(1.0),
+            _ => Ok(mean),
+        }
+    }
+
+    /// Whether `value` is strictly better than `other`. Anything is better than NaN.
+    pub fn is_better(&self, value: f64, other: f64) -> bool {
+        (other.is_nan() && !value.is_nan()) || if self.is_by_row() { value < other } else { value > other }
+    }
+
+    pub(crate) fn is_by_row(&self) -> bool {
+        matches!(self.kind, Kind::Row(_))
+    }
+
+    pub(crate) fn is_ranking(&self) -> bool {
+        matches!(self.kind, Kind::Ranking(_))
+    }
+
+    /// Whether it takes the labels of one prediction a row as yes or no.
+    pub(crate) fn judges_classes(&self) -> bool {
+        matches!(self.kind, Kind::Row(RowLoss::Log | RowLoss::Error { .. }) | Kind::RocArea | Kind::PrecisionRecallArea)
+    }
+}
+
+fn sort_on_host<T: warpline::Item + 'static>(
+    items: &mut warpline::DeviceVec<T>,
+    order: impl Fn(&T, &T) -> std::cmp::Ordering,
+) -> Result<()> {
+    let mut sorted = items.to_vec()?;
+    sorted.sort_by(order);
+    Ok(items.copy_from_host(&sorted)?)
+}

@@ -1,0 +1,118 @@
+//! A trained model, and LightGBM's text format for it.
+
+mod predict;
+mod read;
+mod write;
+
+use crate::error::expect_len;
+use crate::objective::Output;
+use crate::{Error, Result};
+
+/// Trees whose leaves add up to each class's raw score.
+///
+/// It is read with [`str::parse`] and written with [`ToString`] or [`save`](Self::save), in LightGBM's text format.
+///
+/// ```
+/// # use warpline_boost::{Config, Dataset, Model};
+/// # let device = warpline::Device::cpu();
+/// let x: Vec<f64> = (0..100).map(f64::from).collect();
+/// let y: Vec<f32> = x.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+/// let mut model = warpline_boost::train(&device, &Config::default(), &Dataset::new(&x, &y)?)?;
+/// model.truncate(80);
+/// model.set_feature_names(&["age"])?;
+///
+/// let copy: Model = model.to_string().parse()?;
+/// assert_eq!((copy.rounds(), copy.output().classes()), (80, 1));
+/// assert_eq!(copy.feature_names(), ["age"]);
+/// assert!((copy.predict(&device, &[70.0])?[0] - 3.0).abs() < 1e-3);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    output: Output,
+    feature_names: Vec<String>,
+    /// Tree `t` belongs to round `t / classes` and class `t % classes`.
+    pub(crate) trees: Vec<Tree>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tree {
+    /// The root is first. There is one fewer than leaves.
+    pub forks: Vec<Fork>,
+    pub leaf_values: Vec<f64>,
+    /// Known for a tree that was trained here.
+    pub history: Option<History>,
+}
+
+/// What LightGBM needs for feature importances and contributions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct History {
+    pub gains: Vec<f64>,
+    pub fork_rows: Vec<usize>,
+    pub leaf_rows: Vec<usize>,
+}
+
+/// An inner node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fork {
+    pub threshold: f64,
+    pub feature: u32,
+    /// LightGBM's `decision_type`: a sum of the constants below.
+    pub decision: u8,
+    /// Left and right. A fork is its index, and leaf `l` is `!l`.
+    pub children: [i32; 2],
+}
+
+impl Fork {
+    pub const MISSING_GOES_LEFT: u8 = 2;
+    pub const ZERO_IS_MISSING: u8 = 4;
+    pub const NAN_IS_MISSING: u8 = 8;
+}
+
+impl Tree {
+    pub fn leaf(value: f64, rows: usize) -> Self {
+        Self {
+            forks: Vec::new(),
+            leaf_values: vec![value],
+            history: Some(History { leaf_rows: vec![rows], ..History::default() }),
+        }
+    }
+}
+
+impl Model {
+    pub(crate) fn new(output: Output, features: usize) -> Self {
+        let feature_names = (0..features).map(|feature| format!("Column_{feature}")).collect();
+        Self { output, feature_names, trees: Vec::new() }
+    }
+
+    /// How raw scores become predictions.
+    pub fn output(&self) -> Output {
+        self.output
+    }
+
+    /// Rounds of boosting: the trees of each class.
+    pub fn rounds(&self) -> usize {
+        self.trees.len() / self.output.classes()
+    }
+
+    /// Keeps the first `rounds`, as after early stopping.
+    pub fn truncate(&mut self, rounds: usize) {
+        self.trees.truncate(rounds.saturating_mul(self.output.classes()));
+    }
+
+    /// One name for each feature: `Column_0` and so on, unless they were set.
+    pub fn feature_names(&self) -> &[String] {
+        &self.feature_names
+    }
+
+    /// Names the features. The format allows no empty name and no white space in one.
+    pub fn set_feature_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
+        expect_len("feature names", names.len(), self.feature_names.len())?;
+        let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        if let Some(name) = names.iter().find(|name| name.is_empty() || name.contains(char::is_whitespace)) {
+            return Err(Error::input(format!("the feature name {name:?} is not one word")));
+        }
+        self.feature_names = names;
+        Ok(())
+    }
+}

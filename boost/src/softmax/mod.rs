@@ -1,0 +1,136 @@
+//! Softmax and log-softmax over the channels of a `(num, channels, spatial)` array, and their backward passes.
+//!
+//! A lane is all channels of one sample and one spatial place. An entry of minus infinity is masked: it gives 0, or minus
+//! infinity. A lane that is all masked, or holds a NaN, is all NaN. Work is queued on the target's stream.
+//!
+//! ```
+//! use warpline::prelude::*;
+//! use warpline_boost::softmax::Softmax;
+//!
+//! let device = Device::best()?;
+//! let softmax = Softmax::new(1, 2, 1);
+//! let (input, mut shares) = (device.upload(&[2000.0f32, 2000.0])?, device.upload(&[0.0; 2])?);
+//! softmax.forward(&input, &mut shares)?;
+//! assert_eq!(shares.to_vec()?, [0.5, 0.5]);
+//!
+//! let (mut gradient, mut input_gradient) = (device.upload(&[1.0, 0.0])?, device.upload(&[0.0; 2])?);
+//! softmax.backward(&shares, &gradient, &mut input_gradient)?;
+//! softmax.backward_in_place(&shares, &mut gradient)?;
+//! assert_eq!([gradient.to_vec()?, input_gradient.to_vec()?], [[0.25, -0.25]; 2]);
+//!
+//! let mut masked = device.upload(&[3.0, f64::NEG_INFINITY])?;
+//! softmax.log().forward_in_place(&mut masked)?;
+//! assert_eq!(masked.to_vec()?, [0.0, f64::NEG_INFINITY]);
+//! # Ok::<(), warpline_boost::Error>(())
+//! ```
+
+mod cpu;
+mod launch;
+mod pass;
+mod staged;
+mod tiled;
+
+use crate::Result;
+use pass::{Backward, Forward};
+use warpline::prelude::*;
+
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+mod sealed {
+    pub trait Real: num_traits::Float + Send + Sync + 'static {}
+
+    impl Real for f32 {}
+    impl Real for f64 {}
+}
+
+/// `f32` or `f64`. See the [module](self) for an example of each.
+pub trait Real: sealed::Real {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// Entry `(n, c, s)` is at `(n * channels + c) * spatial + s`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Shape {
+    num: usize,
+    channels: usize,
+    spatial: usize,
+}
+
+/// The softmax of arrays of one shape. See the [module](self) for an example of each method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Softmax {
+    shape: Shape,
+    is_log: bool,
+}
+
+impl Softmax {
+    /// For arrays whose entry `(n, c, s)` is at `(n * channels + c) * spatial + s`.
+    pub fn new(num: usize, channels: usize, spatial: usize) -> Self {
+        Self { shape: Shape { num, channels, spatial }, is_log: false }
+    }
+
+    /// The log-softmax of the same shape.
+    #[must_use]
+    pub fn log(self) -> Self {
+        Self { is_log: true, ..self }
+    }
+
+    /// Writes the softmax of `input` to `output`.
+    pub fn forward<'a, T: Real>(
+        &self,
+        input: impl Into<DeviceSlice<'a, T>>,
+        output: impl Into<DeviceSliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (input, is_log) = (input.into(), self.is_log);
+        self.shape.check(input.len())?;
+        launch::run(self.shape, output.into(), false, |bind, _| Ok(Forward { input: bind.read(input)?, is_log }))
+    }
+
+    /// Replaces `data` by its softmax.
+    pub fn forward_in_place<'a, T: Real>(&self, data: impl Into<DeviceSliceMut<'a, T>>) -> Result<()> {
+        launch::run(self.shape, data.into(), true, |_, input| Ok(Forward { input, is_log: self.is_log }))
+    }
+
+    /// From the forward pass's `output` and the loss's `gradient` by it, writes the gradient by the input.
+    pub fn backward<'a, T: Real>(
+        &self,
+        output: impl Into<DeviceSlice<'a, T>>,
+        gradient: impl Into<DeviceSlice<'a, T>>,
+        input_gradient: impl Into<DeviceSliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (output, gradient, is_log) = (output.into(), gradient.into(), self.is_log);
+        self.shape.check(output.len())?;
+        self.shape.check(gradient.len())?;
+        launch::run(self.shape, input_gradient.into(), false, |bind, _| {
+            Ok(Backward { output: bind.read(output)?, gradient: bind.read(gradient)?, is_log })
+        })
+    }
+
+    /// As [`backward`](Self::backward), replacing `gradient`.
+    pub fn backward_in_place<'a, T: Real>(
+        &self,
+        output: impl Into<DeviceSlice<'a, T>>,
+        gradient: impl Into<DeviceSliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (output, is_log) = (output.into(), self.is_log);
+        self.shape.check(output.len())?;
+        launch::run(self.shape, gradient.into(), true, |bind, gradient| {
+            Ok(Backward { output: bind.read(output)?, gradient, is_log })
+        })
+    }
+}
+
+impl Shape {
+    fn check(self, len: usize) -> Result<()> {
+        let Self { num, channels, spatial } = self;
+        if num.saturating_mul(channels).saturating_mul(spatial) == len {
+            return Ok(());
+        }
+        Err(crate::Error::input(format!(
+            "an array of {len} entries does not have the shape ({num}, {channels}, {spatial})"
+        )))
+    }
+}

@@ -1,0 +1,73 @@
+//! The processes that share a job, and the two ways in which they talk.
+
+mod exact_sum;
+#[cfg(feature = "mpi")]
+mod mpi;
+
+#[cfg(feature = "mpi")]
+pub use self::mpi::Mpi;
+pub(crate) use exact_sum::ExactSum;
+
+/// The processes that each hold some of the rows. All must make the same calls in the same order.
+///
+/// If row `i` of the whole is dealt to worker `i % count`, the model is the same for any count.
+///
+/// ```
+/// use warpline_boost::{Alone, Workers};
+/// let mut rows = [426];
+/// Alone.sum(&mut rows);
+/// assert_eq!((Alone.rank(), Alone.count(), rows), (0, 1, [426]));
+/// assert_eq!(Alone.gather(b"mine"), [b"mine"]);
+/// ```
+pub trait Workers {
+    /// This worker's number, from 0.
+    fn rank(&self) -> usize;
+
+    /// How many there are.
+    fn count(&self) -> usize;
+
+    /// Replaces each value by its sum over all workers.
+    fn sum(&self, values: &mut [i64]);
+
+    /// Every worker's bytes, in order of rank.
+    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>>;
+}
+
+/// The only worker of a job.
+///
+/// ```
+/// assert_eq!(warpline_boost::Workers::count(&warpline_boost::Alone), 1);
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Alone;
+
+impl Workers for Alone {
+    fn rank(&self) -> usize {
+        0
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn sum(&self, _: &mut [i64]) {}
+
+    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+        vec![bytes.to_vec()]
+    }
+}
+
+impl dyn Workers + '_ {
+    pub(crate) fn total(&self, count: usize) -> usize {
+        let mut total = [count as i64];
+        self.sum(&mut total);
+        total[0] as usize
+    }
+
+    /// Every worker's numbers, in order of rank.
+    pub(crate) fn gather_numbers(&self, numbers: &[f64]) -> Vec<Vec<f64>> {
+        let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+        let decode = |bytes: &Vec<u8>| bytes.as_chunks().0.iter().map(|&word| f64::from_le_bytes(word)).collect();
+        self.gather(&bytes).iter().map(decode).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! Several workers, as threads. `ci.sh` runs real MPI ranks.
+
+use crate::common::*;
+use std::sync::{Barrier, Mutex};
+use warpline::Device;
+use warpline_boost::{Config, Dataset, Trainer, Workers, objective};
+
+struct Threads<'a> {
+    rank: usize,
+    posts: &'a Mutex<Vec<Vec<u8>>>,
+    barrier: &'a Barrier,
+}
+
+impl Workers for Threads<'_> {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn count(&self) -> usize {
+        self.posts.lock().unwrap().len()
+    }
+
+    fn sum(&self, values: &mut [i64]) {
+        let posts = self.gather(&values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = posts.iter().map(|post| i64::from_le_bytes(post.as_chunks().0[index])).sum();
+        }
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+        self.posts.lock().unwrap()[self.rank] = bytes.to_vec();
+        self.barrier.wait();
+        let posts = self.posts.lock().unwrap().clone();
+        self.barrier.wait();
+        posts
+    }
+}
+
+/// Each worker's model and metrics.
+fn train_on(count: usize, config: &Config, rows: usize, metrics: [&str; 2]) -> Vec<(String, [f64; 2])> {
+    const WIDTH: usize = 3;
+    let (features, labels) = random_table(5, rows, WIDTH);
+    let (posts, barrier) = (&Mutex::new(vec![Vec::new(); count]), &Barrier::new(count));
+    let work = |rank: usize| {
+        let own = || (rank..rows).step_by(count);
+        let features: Vec<f64> = own().flat_map(|row| &features[row * WIDTH..][..WIDTH]).copied().collect();
+        let (labels, weights): (Vec<f32>, Vec<f32>) =
+            own().map(|row| (labels[row], 0.1 + (row % 13) as f32 / 3.0)).unzip();
+        let (data, workers) = (
+            Dataset::new(&features, &labels).unwrap().with_weights(&weights).unwrap(),
+            Threads { rank, posts, barrier },
+        );
+        let mut trainer =
+            Trainer::new(&Device::best().unwrap(), config, objective::from_config(config).unwrap(), &data, &workers)
+                .unwrap();
+        assert!((0..3).all(|_| trainer.step().unwrap()));
+        let metrics = metrics.map(|name| trainer.training_metric(&name.parse().unwrap()).unwrap());
+        (trainer.into_model().to_string(), metrics)
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..count).map(|rank| scope.spawn(move || work(rank))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn any_number_of_workers_gives_one_model() {
+    // The first has bins from a sample, and the last a worker with no rows.
+    for (objective, classes, rows, count, metrics) in [
+        ("regression", 1, 250_000, 3, ["rmse", "ndcg@50"]),
+        ("multiclass", 3, 1001, 4, ["mlogloss", "auc"]),
+        ("binary", 1, 1001, 2, ["error", "aucpr"]),
+        ("regression", 1, 6, 7, ["mae", "ndcg"]),
+    ] {
+        let mut config = Config::default();
+        (config.objective, config.num_class, config.is_unbalance) = (objective.into(), classes, true);
+        (config.min_data_in_leaf, config.min_data_in_bin) = (1, 1);
+        let (model, values) = train_on(1, &config, rows, metrics).remove(0);
+        for (other_model, other_values) in train_on(count, &config, rows, metrics) {
+            assert!(other_model == model, "{objective} on {count} workers");
+            assert_close(&other_values, &values, [1e-12, 0.0], objective);
+        }
+    }
+}
