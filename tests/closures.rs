@@ -1,4 +1,4 @@
-//! What a closure may do, against the same closure on the host. `link/tests/builds.rs` has what it may not.
+//! What a closure may do, against the same closure on the host. `link/tests/builds` has what it may not.
 
 mod common;
 

@@ -120,6 +120,7 @@ mod gpu_versions {
 
     unsafe extern "C-unwind" {
         safe fn warpline_math_exp_f32(x: f32) -> f32;
+        safe fn warpline_math_exp_f64(x: f64) -> f64;
         safe fn warpline_math_exp2_f32(x: f32) -> f32;
         safe fn warpline_math_log_f32(x: f32) -> f32;
         safe fn warpline_math_log2_f32(x: f32) -> f32;
@@ -150,6 +151,13 @@ mod gpu_versions {
                     "{name} of ({x:e}, {y:e}) is {got:e}, not {want:e}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn the_fast_f64_exp_is_within_one_unit_of_the_host() {
+        for (x, _) in super::f64::operands(200_000) {
+            assert!(super::f64::distance(warpline_math_exp_f64(x), x.exp()) <= 1, "{x:e}");
         }
     }
 

@@ -209,6 +209,11 @@ instructions! {
         libm::fmaf(a, b, c)
     }
 
+    /// `fma.rn.f64`.
+    fn multiply_add64(a: f64, b: f64, c: f64) -> f64 {
+        libm::fma(a, b, c)
+    }
+
     /// `ex2.approx.ftz.f32`.
     fn rough_exp2(x: f32) -> f32 {
         libm::exp2f(x)

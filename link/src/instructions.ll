@@ -309,6 +309,11 @@ define float @warpline_multiply_add(float %a, float %b, float %c) {
   ret float %result
 }
 
+define double @warpline_multiply_add64(double %a, double %b, double %c) {
+  %result = call double @llvm.fma.f64(double %a, double %b, double %c)
+  ret double %result
+}
+
 define float @warpline_rough_exp2(float %x) {
   %result = call float asm "ex2.approx.ftz.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
   ret float %result

@@ -4,6 +4,7 @@
 //! `warpline_math_<name>_<float>`, if there is one.
 
 mod fast;
+mod fast64;
 mod wide;
 
 macro_rules! export {
@@ -57,7 +58,7 @@ export! { f32:
 }
 
 export! { f64:
-    exp(x: f64) -> f64 = libm::exp(x);
+    exp(x: f64) -> f64 = fast64::exp(x);
     exp2(x: f64) -> f64 = libm::exp2(x);
     log(x: f64) -> f64 = libm::log(x);
     log2(x: f64) -> f64 = libm::log2(x);

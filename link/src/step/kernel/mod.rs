@@ -3,6 +3,7 @@
 mod address;
 mod entry;
 mod guard;
+mod overlap;
 mod pointers;
 mod refuse;
 mod unroll;

@@ -1,5 +1,6 @@
 //! Unrolls the loops that index a thread's own arrays, so that the arrays can live in registers.
 
+use super::overlap;
 use crate::step::error::Result;
 use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
 use std::collections::{HashMap, HashSet};
@@ -25,6 +26,7 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
             // A count may be hidden in memory, as it is in an array's `IntoIter`.
             machine.run(module, "function(gvn,sccp,dse)")?;
         }
+        overlap::rule_out(module);
         thread_jumps(module)?;
         join_latches(module, machine)?;
         simplify_steps(module, machine)?;

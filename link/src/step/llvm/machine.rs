@@ -6,12 +6,24 @@ use std::ffi::{CString, c_char};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
-/// Sets LLVM's options for the whole process. `on_fatal` gets the message of an error that LLVM cannot return.
+/// Sets LLVM's options for the whole process. `on_fatal` gets the message of an error that LLVM cannot return,
+/// or of a crash.
 pub fn start(options: &[&str], on_fatal: fn(String) -> !) {
     static ON_FATAL: OnceLock<fn(String) -> !> = OnceLock::new();
     extern "C" fn fatal(message: *const c_char) {
         ON_FATAL.wait()(copy_message(message))
     }
+    extern "C" fn crashed(signal: i32) {
+        // The message needs the allocator, which the crash may have left locked.
+        alarm(10);
+        ON_FATAL.wait()(format!("it crashed with signal {signal}"))
+    }
+    unsafe extern "C" {
+        safe fn alarm(seconds: u32) -> u32;
+        safe fn signal(signal: i32, handler: extern "C" fn(i32)) -> usize;
+    }
+    /// SIGILL, SIGTRAP, SIGABRT and SIGSEGV.
+    const CRASHES: [i32; 4] = [4, 5, 6, 11];
     ON_FATAL.get_or_init(|| {
         let options: Vec<_> = ["warpline-link"].iter().chain(options).map(|option| c_string(option)).collect();
         let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
@@ -23,6 +35,9 @@ pub fn start(options: &[&str], on_fatal: fn(String) -> !) {
         llvm!(LLVMInitializeNVPTXAsmPrinter());
         on_fatal
     });
+    for crash in CRASHES {
+        signal(crash, crashed);
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -54,7 +54,7 @@ fn answer_detection(module: &Module, variable: Value) {
     };
     let answer = match names::demangle(&variable.name()).as_str() {
         "std_detect::detect::cache::CACHE" => Some(module.context.bytes(NO_FEATURES.as_flattened())),
-        "libm::math::arch::x86::fma::fma::FUNC" => module.symbol("warpline.multiply_add64"),
+        "libm::math::arch::x86::fma::fma::FUNC" => module.symbol("warpline_multiply_add64"),
         "libm::math::arch::x86::fma::fmaf::FUNC" => module.symbol("warpline_multiply_add"),
         // The `cpufeatures` crate's, where 255 is "not yet known" and 0 is "absent".
         name if name.strip_suffix("STORAGE").is_some_and(is_cpufeatures) => Some(module.context.bytes(&[0])),

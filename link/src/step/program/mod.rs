@@ -28,10 +28,12 @@ impl Program {
         let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
         let module = Module::parse(&context, SUPPLIED)?;
         machine.adopt(&module);
+        // Keeps the scalariser off the wide accesses. It goes with the host's attributes.
+        module.definitions().into_iter().for_each(|supplied| supplied.add_attributes(&["optnone", "noinline"]));
         let roots = gather::link_reached(&module, inputs, &machine)?;
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
-        machine.run(&module, "function(lower-invoke,unreachableblockelim,scalarizer)")?;
+        machine.run(&module, "function(lower-invoke,unreachableblockelim,scalarizer<load-store>)")?;
         host_code::adapt(&module);
         math::redirect(&module);
         let sites = panics::mark(&module);

@@ -27,11 +27,6 @@ define void @warpline.order() {
   ret void
 }
 
-define double @warpline.multiply_add64(double %a, double %b, double %c) {
-  %result = call double @llvm.fma.f64(double %a, double %b, double %c)
-  ret double %result
-}
-
 define i32 @memcmp(ptr %left, ptr %right, i64 %len) {
 start:
   br label %test

@@ -1,0 +1,246 @@
+//! Builds a small workspace as a user would. The ignored tests are slow or need more tools: see `docs/compile-step.md`.
+#![cfg(target_os = "linux")]
+
+mod project;
+
+use project::{ANSWER, Project, repository, scratch};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+const APP: &str = "target/debug/app";
+const HOST: &str = if cfg!(target_arch = "aarch64") { "aarch64-unknown-linux-gnu" } else { "x86_64-unknown-linux-gnu" };
+
+fn plain() -> Project {
+    Project::plain("plain, with \"odd\" é's")
+}
+
+fn flagged() -> Project {
+    Project::with_flag("flagged")
+}
+
+fn modules(project: &Project, program: &str) -> Vec<String> {
+    project.kernels(program).into_values().collect()
+}
+
+/// A module's instructions, whatever their order and registers.
+fn instructions(ptx: &str) -> Vec<&str> {
+    let mut names: Vec<_> = ptx
+        .lines()
+        .filter(|line| line.ends_with(';'))
+        .filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')))
+        .collect();
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn both_routes_give_the_same_kernels() {
+    let [replayed, direct] = [(plain as fn() -> Project, true), (flagged, false)].map(|(project, replays)| {
+        let project = project();
+        assert_eq!(project.cargo("run").out, ANSWER);
+        assert_eq!(project.has_replayed("debug"), replays);
+        modules(&project, APP)
+    });
+    assert!(replayed.iter().map(|ptx| instructions(ptx)).eq(direct.iter().map(|ptx| instructions(ptx))));
+    assert_registers_and_wide_accesses(&direct);
+}
+
+#[track_caller]
+fn assert_registers_and_wide_accesses(kernels: &[String]) {
+    assert!(kernels.iter().all(|ptx| !ptx.contains(".local") && !ptx.contains("call")));
+    for access in ["ld.global.v4", "st.global.v4"] {
+        assert!(kernels.iter().any(|ptx| ptx.contains(access)), "no {access}");
+    }
+}
+
+#[test]
+fn an_edit_in_a_dependency_reaches_the_kernels() {
+    for project in [plain, flagged] {
+        let project = project();
+        project.cargo("build");
+        project.write("library/src/lib.rs", &project.read("library/src/lib.rs").replace("1_111_111", "2_222_222"));
+        assert_eq!(project.cargo("run").out, "375 2222222\n");
+        let kernels = modules(&project, APP).concat();
+        assert!(kernels.contains("2222222") && !kernels.contains("1111111"));
+    }
+}
+
+#[test]
+fn every_kind_of_target_has_its_kernels() {
+    for project in [plain, flagged] {
+        let project = project();
+        let tests = project.cargo("test").out;
+        assert_eq!(tests.matches("test result: ok. 1 passed").count(), 3, "{tests}");
+        assert_eq!(project.cargo("bench --profile dev --bench bench").out, "bench 1111111\n");
+        project.cargo("build -p plugin");
+        assert_eq!(project.cargo("r --example load target/debug/libplugin.so").out, "42 4\n");
+    }
+}
+
+#[test]
+fn a_program_without_the_build_script_says_so_and_runs_on_the_cpu() {
+    let project = flagged();
+    assert!(project.cargo("run -p unhooked").out.contains("warpline_link::build()"));
+    assert_eq!(project.set("WARPLINE_DEVICE", "cpu").run("target/debug/unhooked"), "1111111\n");
+}
+
+#[test]
+fn the_programs_own_flags_may_vary() {
+    let project = flagged();
+    let expect_kernels = |flags: &str| {
+        project.cargo(&format!("rustc -p app --bin app -- {flags}"));
+        assert_eq!(project.run(APP), ANSWER, "{flags}");
+        assert_registers_and_wide_accesses(&modules(&project, APP));
+    };
+    for level in ["1", "2", "3", "s", "z"] {
+        expect_kernels(&format!("-Copt-level={level}"));
+    }
+    expect_kernels("-Copt-level=3 -Ctarget-cpu=native -Csymbol-mangling-version=v0");
+    expect_kernels("-Ccodegen-units=4 -Clink-arg=-fuse-ld=bfd");
+    // Past the limit on one argument's length, rustc hands the linker a file of arguments.
+    project.write("long.flags", &format!("-Clink-arg=-Wl,{}", ["--gc-sections"; 11_000].join(",")));
+    expect_kernels("@long.flags");
+    assert!(!project.has_replayed("debug"));
+}
+
+#[test]
+fn what_cannot_run_on_a_gpu_fails_the_build() {
+    let log = expect_refusals(&plain(), "build -p refused");
+    let chain = ["call chain: refused::allocates::{{closure}}", "-> refused::digits"];
+    assert!(chain.iter().all(|line| log.contains(line)), "{log}");
+    expect_refusals(&flagged(), "rustc -p refused -- -Copt-level=3");
+}
+
+#[track_caller]
+fn expect_refusals(project: &Project, command: &str) -> String {
+    let outcome = project.attempt_cargo(command);
+    assert!(!outcome.is_success);
+    for (function, reason) in [
+        ("allocates", "allocates memory"),
+        ("prints", "does input or output (`std::io::stdio::_print`)"),
+        ("reads_thread_local", "uses the thread-local `refused::LAST"),
+        ("reads_static", "uses the static `refused::COUNTER`"),
+        ("has_assembly", "holds the host's assembly `nop`"),
+        ("recurses", "recurses in `refused::ways`"),
+        ("calls_pointer", "calls through a function pointer"),
+        ("captures_reference", "follows a pointer to the host's memory"),
+        ("captures_slice", "follows a pointer to the host's memory"),
+        ("captures_strings", "follows a pointer to the host's memory"),
+        ("follows_item", "follows a pointer to the host's memory"),
+        ("stores_literal", "stores a reference"),
+        ("stores_table_entry", "stores a reference"),
+        ("returns_literal", "stores a reference"),
+    ] {
+        let message = format!("a closure in `refused::{function}` cannot run on a GPU, because it {reason}");
+        assert!(outcome.log.contains(&message), "no \"{message}\" in\n{}", outcome.log);
+    }
+    outcome.log
+}
+
+#[test]
+fn lto_aborting_panics_and_the_native_cpu_work() {
+    // The flag is there, but the bitcode that LTO leaves is of no use.
+    let project = Project::plain("lto").set("RUSTFLAGS", "--emit=llvm-bc -Ctarget-cpu=native");
+    let project = project.set("CARGO_PROFILE_DEV_LTO", "fat").set("CARGO_PROFILE_DEV_PANIC", "abort");
+    let project = project.set("CARGO_PROFILE_DEV_DEBUG", "false");
+    assert_eq!(project.cargo("run").out, ANSWER);
+    assert!(project.has_replayed("debug"));
+}
+
+#[test]
+#[ignore = "builds everything many times"]
+fn every_profile_works() {
+    for (name, settings) in [
+        ("fat", &[("LTO", "fat"), ("PANIC", "abort"), ("STRIP", "true")][..]),
+        ("thin", &[("LTO", "thin"), ("OPT_LEVEL", "s"), ("CODEGEN_UNITS", "8"), ("INCREMENTAL", "true")]),
+    ] {
+        let set = |project: Project, &(name, value)| project.set(&format!("CARGO_PROFILE_RELEASE_{name}"), value);
+        let project = settings.iter().fold(Project::with_flag(name), set);
+        assert_eq!(project.cargo("run --release").out, ANSWER);
+        assert_registers_and_wide_accesses(&modules(&project, "target/release/app"));
+    }
+}
+
+#[test]
+#[ignore = "builds everything twice"]
+fn rustflags_may_override_the_flag() {
+    let project = Project::with_flag("rustflags").set("RUSTFLAGS", "-Ctarget-cpu=native -Cinstrument-coverage");
+    assert_eq!(project.cargo(&format!("run --target {HOST} --target-dir elsewhere")).out, ANSWER);
+}
+
+#[test]
+#[ignore = "needs clang and mold"]
+fn clang_and_mold_work() {
+    let project = flagged();
+    project.cargo("rustc -p app --bin app -- -Clink-arg=-fuse-ld=mold");
+    assert_eq!(project.run(APP), ANSWER);
+    drop(project);
+    let project = Project::plain("clang").set("RUSTFLAGS", "--emit=llvm-bc -C linker=clang -Clink-arg=-fuse-ld=mold");
+    assert_eq!(project.cargo("run").out, ANSWER);
+    assert!(fs::read(project.root.join(APP)).unwrap().windows(5).any(|bytes| bytes == b"mold "));
+}
+
+#[test]
+#[ignore = "builds everything again"]
+fn an_unsupported_toolchain_warns_and_leaves_the_cpu() {
+    let project = Project::plain("unsupported");
+    project.write("linker", "#!/bin/sh\n[ \"$1\" = --version ] && echo other || exec cc \"$@\"\n");
+    let linker = project.root.join("linker");
+    fs::set_permissions(&linker, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let project = project.set("RUSTFLAGS", &format!("-Clinker={}", linker.display())).set("WARPLINE_DEVICE", "cpu");
+    let outcome = project.cargo("run");
+    assert_eq!(outcome.out, ANSWER);
+    assert!(outcome.log.contains("Warpline will run on the CPU only: the linker"), "{}", outcome.log);
+}
+
+#[test]
+#[ignore = "needs another Rust, with the standard library for Windows, in the folder WARPLINE_OTHER_RUST"]
+fn another_rust_works_and_warns_of_another_platform() {
+    let folder = env::var("WARPLINE_OTHER_RUST").expect("WARPLINE_OTHER_RUST is set");
+    let project = Project::with_flag("other-rust").toolchain(Path::new(&folder));
+    assert_eq!(project.cargo("run").out, ANSWER);
+    assert_registers_and_wide_accesses(&modules(&project, APP));
+    expect_refusals(&project, "build -p refused");
+    let log = project.cargo("check --target x86_64-pc-windows-gnu").log;
+    assert!(log.contains("Warpline will run on the CPU only"), "{log}");
+}
+
+#[test]
+#[ignore = "builds nalgebra"]
+fn other_crates_run_in_closures() {
+    assert_eq!(flagged().cargo("run -p numerics").out, "half agrees\nnum-complex agrees\nnalgebra agrees\n");
+}
+
+#[test]
+#[ignore = "builds everything twice"]
+fn it_installs_from_git() {
+    let project = Project::plain("git");
+    let source = format!("git = \"file://{}\"", repository().display());
+    let head = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository()).output().unwrap().stdout;
+    let source = format!("{source}, rev = \"{}\"", String::from_utf8(head).unwrap().trim());
+    project.depend_on(&source, &source);
+    project.cargo("install --debug --force --path app --root installed");
+    assert_eq!(project.run("installed/bin/app"), ANSWER);
+}
+
+#[test]
+#[ignore = "builds everything again"]
+fn it_works_from_its_packages() {
+    let (project, packages) = (Project::with_flag("packaged"), scratch().join("packages"));
+    let _ = fs::remove_dir_all(&packages);
+    let mut package = Command::new(env!("CARGO"));
+    package.args(["package", "--allow-dirty", "--no-verify", "-pwarpline", "-pwarpline-device", "-pwarpline-link"]);
+    assert!(package.arg("--target-dir").arg(&packages).current_dir(repository()).status().unwrap().success());
+    let [host, device, link] = ["warpline", "warpline-device", "warpline-link"].map(|name| {
+        let name = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        let unpacked =
+            Command::new("tar").args(["-xmf", &format!("package/{name}.crate")]).current_dir(&packages).status();
+        assert!(unpacked.unwrap().success());
+        format!("path = {:?}", packages.join(name))
+    });
+    project.depend_on(&host, &link);
+    let patch = format!("\n[patch.crates-io]\nwarpline-device = {{ {device} }}\nwarpline-link = {{ {link} }}\n");
+    project.write("Cargo.toml", &(project.read("Cargo.toml") + &patch));
+    assert_eq!(project.cargo("run").out, ANSWER);
+}

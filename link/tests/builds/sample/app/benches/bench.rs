@@ -1,0 +1,3 @@
+fn main() {
+    println!("bench {}", library::scrambled_zero().unwrap());
+}
