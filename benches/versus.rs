@@ -9,5 +9,6 @@ fn main() -> warpline::Result<()> {
     let mut bench = cases::Bench::from_arguments()?;
     bench.group("core", cases::core::run)?;
     bench.group("scan", cases::scan::run)?;
+    bench.group("order", cases::order::run)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 pub mod core;
 mod harness;
 mod inputs;
+pub mod order;
 pub mod scan;
 
 pub use harness::Bench;

@@ -131,6 +131,11 @@ instructions! {
         (machine::get().ballot)(vote)
     }
 
+    /// The lanes of the whole warp that pass the same low byte, by a ballot on each bit. `match.any` is slower.
+    fn match_byte(byte: u32) -> u32 {
+        (0..8).map(|bit| byte >> bit & 1 == 1).fold(!0, |peers, is_set| peers & if is_set { ballot(true) } else { !ballot(false) })
+    }
+
     /// `shfl.sync` of the whole warp, on each of `count` words in place.
     fn shuffle(words: *mut u32, count: usize, mode: Shuffle, operand: u32) {
         (machine::get().shuffle)(words, count, mode, operand)

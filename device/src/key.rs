@@ -10,60 +10,146 @@ mod sealed {
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
 /// [`Reverse`] of them. Floats go by `total_cmp`. Other types are ordered through the `_by_key` methods.
 pub trait SortKey: Item + sealed::Sealed + 'static {
+    /// The bytes of [`ordered_bits`](Self::ordered_bits).
+    #[doc(hidden)]
+    const KEY_BYTES: usize;
+
+    /// The key that goes first. No key has a lower value in any byte of its ordered bits.
+    #[doc(hidden)]
+    const FIRST_KEY: Self;
+
+    /// The key that goes last. No key has a higher value in any byte of its ordered bits.
+    #[doc(hidden)]
+    const LAST_KEY: Self;
+
     /// Whether `self` goes strictly before `other`.
     #[doc(hidden)]
     fn precedes(self, other: Self) -> bool;
+
+    /// A number that is in the same order as the key, if `KEY_BYTES` is at most 16.
+    #[doc(hidden)]
+    fn ordered_bits(self) -> u128;
 }
 
-macro_rules! primitives {
-    ($($type:ty)* => |$a:ident, $b:ident| $precedes:expr) => {$(
+macro_rules! primitive {
+    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr) => {
         impl sealed::Sealed for $type {}
 
         impl SortKey for $type {
+            const KEY_BYTES: usize = size_of::<Self>();
+            const FIRST_KEY: Self = $first;
+            const LAST_KEY: Self = $last;
+
             #[inline(always)]
             fn precedes(self, $b: Self) -> bool {
                 let $a = self;
                 $precedes
             }
+
+            #[inline(always)]
+            fn ordered_bits(self) -> u128 {
+                let $a = self;
+                ($bits) as u128
+            }
         }
+    };
+}
+
+macro_rules! integers {
+    ($($unsigned:ty, $signed:ty;)*) => {$(
+        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a);
+        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned());
     )*};
 }
 
-primitives!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bool char => |a, b| a.lt(&b));
-primitives!(f32 f64 => |a, b| a.total_cmp(&b).is_lt());
+macro_rules! floats {
+    ($($float:ty, $signed:ty;)*) => {$(
+        primitive!($float, Self::from_bits(!0), Self::from_bits(!0 >> 1), |a, b| a.total_cmp(&b).is_lt(), {
+            let bits = a.to_bits().cast_signed();
+            (bits ^ (bits >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned()
+        });
+    )*};
+}
+
+integers!(u8, i8; u16, i16; u32, i32; u64, i64; u128, i128; usize, isize;);
+floats!(f32, i32; f64, i64;);
+primitive!(bool, false, true, |a, b| !a & b, a);
+primitive!(char, '\0', char::MAX, |a, b| a < b, a);
+
+/// `high`, followed by the ordered bits of `low`.
+#[inline(always)]
+fn append<K: SortKey>(high: u128, low: K) -> u128 {
+    high.unbounded_shl(8 * K::KEY_BYTES as u32) | low.ordered_bits()
+}
 
 impl<K: SortKey> sealed::Sealed for Reverse<K> {}
 
 impl<K: SortKey> SortKey for Reverse<K> {
+    const KEY_BYTES: usize = K::KEY_BYTES;
+    const FIRST_KEY: Self = Reverse(K::LAST_KEY);
+    const LAST_KEY: Self = Reverse(K::FIRST_KEY);
+
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {
         other.0.precedes(self.0)
+    }
+
+    #[inline(always)]
+    fn ordered_bits(self) -> u128 {
+        self.0.ordered_bits() ^ !u128::MAX.unbounded_shl(8 * K::KEY_BYTES as u32)
     }
 }
 
 impl<K: SortKey, const N: usize> sealed::Sealed for [K; N] {}
 
 impl<K: SortKey, const N: usize> SortKey for [K; N] {
+    const KEY_BYTES: usize = N * K::KEY_BYTES;
+    const FIRST_KEY: Self = [K::FIRST_KEY; N];
+    const LAST_KEY: Self = [K::LAST_KEY; N];
+
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {
         (0..N).rev().fold(false, |later, i| self[i].precedes(other[i]) | (!other[i].precedes(self[i]) & later))
+    }
+
+    #[inline(always)]
+    fn ordered_bits(self) -> u128 {
+        (0..N).fold(0, |high, i| append(high, self[i]))
     }
 }
 
 /// The fields are listed twice, the second time last first.
 macro_rules! tuples {
-    ($(($($key:ident)*; $($field:tt)*))*) => {$(
+    ($(($($key:ident $place:tt)*; $($field:tt)*))*) => {$(
         impl<$($key: SortKey),*> sealed::Sealed for ($($key,)*) {}
 
         impl<$($key: SortKey),*> SortKey for ($($key,)*) {
+            const KEY_BYTES: usize = 0 $(+ $key::KEY_BYTES)*;
+            const FIRST_KEY: Self = ($($key::FIRST_KEY,)*);
+            const LAST_KEY: Self = ($($key::LAST_KEY,)*);
+
             #[inline(always)]
             fn precedes(self, other: Self) -> bool {
                 let later = false;
                 $(let later = self.$field.precedes(other.$field) | (!other.$field.precedes(self.$field) & later);)*
                 later
             }
+
+            #[inline(always)]
+            fn ordered_bits(self) -> u128 {
+                let bits = 0;
+                $(let bits = append(bits, self.$place);)*
+                bits
+            }
         }
     )*};
 }
 
-tuples!((A; 0) (A B; 1 0) (A B C; 2 1 0) (A B C D; 3 2 1 0) (A B C D E; 4 3 2 1 0) (A B C D E F; 5 4 3 2 1 0));
+tuples! {
+    (A 0; 0)
+    (A 0 B 1; 1 0)
+    (A 0 B 1 C 2; 2 1 0)
+    (A 0 B 1 C 2 D 3; 3 2 1 0)
+    (A 0 B 1 C 2 D 3 E 4; 4 3 2 1 0)
+    (A 0 B 1 C 2 D 3 E 4 F 5; 5 4 3 2 1 0)
+}

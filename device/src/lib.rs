@@ -13,6 +13,7 @@ mod key;
 pub mod launch;
 pub mod machine;
 mod math;
+pub mod order;
 mod pointer;
 pub mod registers;
 pub mod segments;

@@ -58,6 +58,13 @@ impl<T> Shared<T> {
         Self { start: self.start.wrapping_add(start), len: len.min(self.len.saturating_sub(start)) }
     }
 
+    /// The same places, for items that are no larger.
+    #[inline(always)]
+    pub(crate) fn narrowed<U>(self) -> Shared<U> {
+        const { assert!(size_of::<U>() <= size_of::<T>() && align_of::<U>() <= align_of::<T>()) };
+        Shared { start: self.start.cast(), len: self.len }
+    }
+
     /// Item `index`.
     ///
     /// # Safety

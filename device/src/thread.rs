@@ -106,6 +106,12 @@ impl<'a> Thread<'a> {
         on_device!(instruction::ballot(vote))
     }
 
+    /// The lanes that pass the same `byte` as this one.
+    #[inline(always)]
+    pub(crate) fn match_byte(self, byte: u8) -> u32 {
+        on_device!(instruction::match_byte(byte.into()))
+    }
+
     /// The `value` of lane `lane % 32`.
     #[inline(always)]
     pub fn shuffle<T: Copy>(self, value: T, lane: usize) -> T {

@@ -24,12 +24,14 @@ pub mod iter;
 pub mod kernel;
 mod plan;
 mod primitives;
+mod random;
 mod runtime;
 mod vec;
 
 pub use device::{Device, DeviceKind, MemoryUse};
 pub use error::{Error, Result};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_iter};
+pub use random::{Normal, Philox, Uniform};
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
 pub use warpline_device::source::{Integer, Number};
 pub use warpline_device::view::{AtomicView, View};

@@ -5,10 +5,16 @@
 
 mod apply;
 mod chained;
+mod histogram;
+mod merge;
+mod radix_sort;
 mod reduce;
 
 pub(crate) use apply::apply;
 pub(crate) use chained::{fold_runs, fold_segments, scan, select};
+pub(crate) use histogram::histogram;
+pub(crate) use merge::{TILE as SORTED_TILE, merge, sort_tiles};
+pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::reduce;
 
 use crate::Result;

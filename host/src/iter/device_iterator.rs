@@ -2,11 +2,13 @@ use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, InclusiveScan,
     IntoDeviceIterator, Map, Offsets, Runs, Segments, With, Zip, fold, select, sparse, write,
 };
+use super::{Sample, Weight, histogram, rank};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target};
 use std::convert::identity;
 use std::iter::{Product, Sum};
+use std::ops::Range;
 
 /// A lazy chain of steps on a device.
 ///
@@ -572,6 +574,92 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn all(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<bool> {
         self.any(move |item| !predicate(item)).map(|has_failure| !has_failure)
+    }
+
+    /// Whether no item goes before the one ahead of it, in the order of [`SortKey`]. It stops early.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload(&[1, 2, 2])?.iter().is_sorted()?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[allow(clippy::wrong_self_convention, reason = "as in std")]
+    fn is_sorted(self) -> Result<bool>
+    where
+        Self::Item: SortKey,
+    {
+        rank::is_sorted(self)
+    }
+
+    /// How often each index below `bins` occurs. Other indices are dropped, and 0 bins are an error.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[2, 0, 2, 7])?.iter().histogram(3)?.to_vec()?, [1, 0, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn histogram(self, bins: usize) -> Result<DeviceVec<usize>>
+    where
+        Self: DeviceIterator<Item = usize>,
+    {
+        histogram::of_indices(self, bins)
+    }
+
+    /// How many items fall in each of `bins` equal parts of `range`. A bin holds its lower edge but not its upper, and
+    /// integers are binned exactly. Items out of range and NaNs are dropped. An empty range or 0 bins are an error.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(-1..11).histogram_even(0..10, 3)?.to_vec()?, [4, 3, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn histogram_even(self, range: Range<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
+    where
+        Self::Item: Sample,
+    {
+        histogram::even(self, range, bins)
+    }
+
+    /// How many items fall from each of `edges` up to the next. Items outside them and NaNs are dropped.
+    ///
+    /// It waits, to report edges that do not rise.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let edges = device.upload(&[0, 1, 10])?;
+    /// assert_eq!(device.range(0..100).histogram_edges(&edges)?.to_vec()?, [1, 9]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn histogram_edges(self, edges: impl IntoDeviceIterator<Item = Self::Item>) -> Result<DeviceVec<usize>>
+    where
+        Self::Item: PartialOrd,
+    {
+        histogram::by_edges(self, edges.into_device_iter())
+    }
+
+    /// For each index below `bins`, the sum of the weights of its occurrences. Float sums repeat, because it sorts a
+    /// copy of the indices and weights first.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (bins, weights) = (device.upload(&[1, 0, 1])?, device.upload(&[0.5, 2.0, 0.25])?);
+    /// assert_eq!(bins.iter().histogram_weighted(&weights, 3)?.to_vec()?, [2.0, 0.75, 0.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn histogram_weighted<W: Weight>(
+        self,
+        weights: impl IntoDeviceIterator<Item = W>,
+        bins: usize,
+    ) -> Result<DeviceVec<W>>
+    where
+        Self: KnownLength<Item = usize>,
+    {
+        histogram::weighted(self.zip(weights), bins)
     }
 }
 

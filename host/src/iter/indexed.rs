@@ -1,6 +1,9 @@
-use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, fold, write};
+use super::merge::Merge;
+use super::search::{Contains, LowerBound, Search, UpperBound};
+use super::sets::{Keeps, SetOperation};
+use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, fold, rank, write};
 use crate::runtime::Job;
-use crate::{Closure, DeviceIterator, Error, Result, SortKey, Target, primitives};
+use crate::{Closure, DeviceIterator, DeviceVec, Error, Result, SortKey, Target, primitives};
 use std::cmp::Reverse;
 use std::convert::identity;
 
@@ -190,5 +193,275 @@ pub trait IndexedDeviceIterator: KnownLength {
         Self::Item: SortKey,
     {
         fold::to_host(self.enumerate(), fold::first_least(|(_, item)| Reverse(item)), identity)
+    }
+
+    /// The indices that would sort the items. Those of equal items rise; map to [`Reverse`] for a descending order.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[0.5, 0.9, 0.1])?.iter().argsort()?.to_vec()?, [2, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn argsort(self) -> Result<DeviceVec<usize>>
+    where
+        Self::Item: SortKey,
+    {
+        rank::argsort(self)
+    }
+
+    /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.
+    ///
+    /// For a small `k` it reads the items once and sorts few. Some items are made twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[5, 9, 1, 9])?.iter().top_k(3)?.to_vec()?, [(1, 9), (3, 9), (0, 5)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn top_k(self, k: usize) -> Result<DeviceVec<(usize, Self::Item)>>
+    where
+        Self::Item: SortKey,
+    {
+        rank::top_k(self, k)
+    }
+
+    /// For each query, the first index of these sorted items that is not less than it.
+    ///
+    /// If the items are not sorted, each answer is some index up to their number.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (sorted, queries) = (device.upload(&[1, 4, 4, 9])?, device.upload(&[4, 5])?);
+    /// assert_eq!(sorted.iter().lower_bound(&queries).collect()?.to_vec()?, [1, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn lower_bound(
+        self,
+        queries: impl IntoDeviceIterator<Item = Self::Item>,
+    ) -> impl IndexedDeviceIterator<Item = usize>
+    where
+        Self::Item: SortKey,
+    {
+        Search { base: self, queries: queries.into_device_iter(), _question: LowerBound }
+    }
+
+    /// For each query, the first index of these sorted items that is greater than it.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (sorted, queries) = (device.upload(&[1, 4, 4, 9])?, device.upload(&[4, 5])?);
+    /// assert_eq!(sorted.iter().upper_bound(&queries).collect()?.to_vec()?, [3, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn upper_bound(
+        self,
+        queries: impl IntoDeviceIterator<Item = Self::Item>,
+    ) -> impl IndexedDeviceIterator<Item = usize>
+    where
+        Self::Item: SortKey,
+    {
+        Search { base: self, queries: queries.into_device_iter(), _question: UpperBound }
+    }
+
+    /// For each query, whether these sorted items hold it.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (sorted, queries) = (device.upload(&[1, 4, 4, 9])?, device.upload(&[4, 5])?);
+    /// assert_eq!(sorted.iter().contains(&queries).collect()?.to_vec()?, [true, false]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn contains(self, queries: impl IntoDeviceIterator<Item = Self::Item>) -> impl IndexedDeviceIterator<Item = bool>
+    where
+        Self::Item: SortKey,
+    {
+        Search { base: self, queries: queries.into_device_iter(), _question: Contains }
+    }
+
+    /// These sorted items and those of `other`, in one sorted order. On a tie these go first.
+    ///
+    /// If an input is not sorted, all items come in some order.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[1, 2, 2, 5])?, device.upload(&[2, 3])?);
+    /// assert_eq!(a.iter().merge(&b).collect()?.to_vec()?, [1, 2, 2, 2, 3, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn merge(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl KnownLength<Item = Self::Item>
+    where
+        Self::Item: SortKey,
+    {
+        Merge { base: self, other: other.into_device_iter(), less: Self::Item::precedes }
+    }
+
+    /// As [`merge`](Self::merge), for items that are sorted by `key`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[(1, 'a'), (2, 'a')])?, device.upload(&[(2, 'b'), (3, 'b')])?);
+    /// let merged = a.iter().merge_by_key(&b, |(key, _)| key).collect()?;
+    /// assert_eq!(merged.to_vec()?, [(1, 'a'), (2, 'a'), (2, 'b'), (3, 'b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn merge_by_key<K: SortKey>(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl KnownLength<Item = Self::Item> {
+        Merge { base: self, other: other.into_device_iter(), less: move |a, b| key(a).precedes(key(b)) }
+    }
+
+    /// The union of two sorted multisets. Of `m` equal items here and `n` in `other`, it has these `m`, and then the
+    /// last `n - m` of the other's.
+    ///
+    /// Each set operation makes items more than once, and stores an index for each. If an input is not sorted, the
+    /// result is some of the items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[1, 2, 2, 5])?, device.upload(&[2, 3])?);
+    /// assert_eq!(a.iter().union(&b).collect()?.to_vec()?, [1, 2, 2, 3, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn union(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
+    where
+        Self::Item: SortKey,
+    {
+        self.union_by_key(other, identity)
+    }
+
+    /// As [`union`](Self::union), for items that are sorted and compared by `key`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[(1, 'a'), (2, 'a')])?, device.upload(&[(2, 'b'), (3, 'b')])?);
+    /// let kept = a.iter().union_by_key(&b, |(key, _)| key).collect()?;
+    /// assert_eq!(kept.to_vec()?, [(1, 'a'), (2, 'a'), (3, 'b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn union_by_key<K: SortKey>(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl DeviceIterator<Item = Self::Item> {
+        SetOperation { base: self, other: other.into_device_iter(), key, keeps: Keeps::UNION }
+    }
+
+    /// The intersection of two sorted multisets. Of `m` equal items here and `n` in `other`, it has the first
+    /// `min(m, n)` of these.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[1, 2, 2, 5])?, device.upload(&[2, 3])?);
+    /// assert_eq!(a.iter().intersection(&b).collect()?.to_vec()?, [2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn intersection(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
+    where
+        Self::Item: SortKey,
+    {
+        self.intersection_by_key(other, identity)
+    }
+
+    /// As [`intersection`](Self::intersection), for items that are sorted and compared by `key`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[(1, 'a'), (2, 'a')])?, device.upload(&[(2, 'b'), (3, 'b')])?);
+    /// let kept = a.iter().intersection_by_key(&b, |(key, _)| key).collect()?;
+    /// assert_eq!(kept.to_vec()?, [(2, 'a')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn intersection_by_key<K: SortKey>(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl DeviceIterator<Item = Self::Item> {
+        SetOperation { base: self, other: other.into_device_iter(), key, keeps: Keeps::INTERSECTION }
+    }
+
+    /// The difference of two sorted multisets. Of `m` equal items here and `n` in `other`, it has the last `m - n` of
+    /// these.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[1, 2, 2, 5])?, device.upload(&[2, 3])?);
+    /// assert_eq!(a.iter().difference(&b).collect()?.to_vec()?, [1, 2, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn difference(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
+    where
+        Self::Item: SortKey,
+    {
+        self.difference_by_key(other, identity)
+    }
+
+    /// As [`difference`](Self::difference), for items that are sorted and compared by `key`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[(1, 'a'), (2, 'a')])?, device.upload(&[(2, 'b'), (3, 'b')])?);
+    /// let kept = a.iter().difference_by_key(&b, |(key, _)| key).collect()?;
+    /// assert_eq!(kept.to_vec()?, [(1, 'a')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn difference_by_key<K: SortKey>(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl DeviceIterator<Item = Self::Item> {
+        SetOperation { base: self, other: other.into_device_iter(), key, keeps: Keeps::DIFFERENCE }
+    }
+
+    /// The symmetric difference of two sorted multisets. Of `m` equal items here and `n` in `other`, it has the last
+    /// `|m - n|` of the longer run.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[1, 2, 2, 5])?, device.upload(&[2, 3])?);
+    /// assert_eq!(a.iter().symmetric_difference(&b).collect()?.to_vec()?, [1, 2, 3, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn symmetric_difference(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+    ) -> impl DeviceIterator<Item = Self::Item>
+    where
+        Self::Item: SortKey,
+    {
+        self.symmetric_difference_by_key(other, identity)
+    }
+
+    /// As [`symmetric_difference`](Self::symmetric_difference), for items that are sorted and compared by `key`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (a, b) = (device.upload(&[(1, 'a'), (2, 'a')])?, device.upload(&[(2, 'b'), (3, 'b')])?);
+    /// let kept = a.iter().symmetric_difference_by_key(&b, |(key, _)| key).collect()?;
+    /// assert_eq!(kept.to_vec()?, [(1, 'a'), (3, 'b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn symmetric_difference_by_key<K: SortKey>(
+        self,
+        other: impl IntoDeviceIterator<Item = Self::Item>,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl DeviceIterator<Item = Self::Item> {
+        SetOperation { base: self, other: other.into_device_iter(), key, keeps: Keeps::SYMMETRIC_DIFFERENCE }
     }
 }

@@ -1,7 +1,7 @@
 //! Groups of items given by a size or by offsets.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Exclusive, FoldedSegments, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
+use crate::plan::{Dense, Exclusive, FoldedSegments, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
 use crate::primitives::SegmentBounds;
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey};
@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
 use warpline_device::segments::Chunks;
+use warpline_device::source::Slice;
 
 /// How [`Segments`] are cut: by a [`ChunkSize`] or by [`Offsets`].
 pub trait Cut: Clone {
@@ -35,12 +36,20 @@ pub struct Offsets<J>(pub(crate) J);
 
 impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
     fn bounds(&self, job: &Job, _: usize) -> Result<impl SegmentBounds> {
-        if self.0.is_empty() {
-            return Err(Error::invalid("n segments need n + 1 offsets, but there are none"));
-        }
-        job.checks_input();
-        self.0.plan(job)?.stored(job)
+        stored_offsets(&self.0, job)
     }
+}
+
+/// At least one offset, in memory. The job will wait for their check.
+pub(crate) fn stored_offsets(
+    offsets: &impl IndexedDeviceIterator<Item = usize>,
+    job: &Job,
+) -> Result<Dense<Slice<usize>>> {
+    if offsets.is_empty() {
+        return Err(Error::invalid("n segments need n + 1 offsets, but there are none"));
+    }
+    job.checks_input();
+    offsets.plan(job)?.stored(job)
 }
 
 lazy! {

@@ -5,11 +5,19 @@
 
 mod apply;
 mod chained;
+mod histogram;
+mod merge;
+mod merge_sort;
+mod radix_sort;
 mod reduce;
 mod segments;
+mod sort;
 pub(crate) mod tuning;
 
 pub(crate) use apply::{apply, copy, put_one, reverse};
 pub(crate) use chained::{Restarts, fold_runs, scan, select};
+pub(crate) use histogram::histogram;
+pub(crate) use merge::merge;
 pub(crate) use reduce::reduce;
 pub(crate) use segments::{SegmentBounds, fold_segments, index_offsets};
+pub(crate) use sort::{indices, permute, sort, sort_by, sort_with};

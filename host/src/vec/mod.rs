@@ -17,6 +17,7 @@ mod in_place;
 mod raw;
 mod slice;
 mod slice_mut;
+mod sort;
 mod table;
 mod target;
 

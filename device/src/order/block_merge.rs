@@ -1,0 +1,113 @@
+//! A tile in shared memory, and the merging of runs within it.
+
+use super::{Less, partition_point};
+use crate::registers::{Registers, larger, smaller, unrolled};
+use crate::sink::Sink;
+use crate::{Item, Shared, SharedMemory, Thread};
+use core::mem::MaybeUninit;
+
+/// Each thread owns `ITEMS` adjacent places. Every method is a collective of the block.
+#[derive(Clone, Copy)]
+pub(super) struct Tile<'a, T, const THREADS: usize, const BYTES: usize> {
+    thread: Thread<'a>,
+    /// One more than the tile's, so that a merge may read ahead.
+    pub items: Shared<MaybeUninit<T>>,
+    /// Where each thread's merge starts in the first run.
+    starts: Shared<u32>,
+}
+
+impl<'a, T: Item, const THREADS: usize, const BYTES: usize> Tile<'a, T, THREADS, BYTES> {
+    /// Odd, so that threads' places start in different banks.
+    pub const ITEMS: usize = (smaller(larger(BYTES / larger(size_of::<T>(), 4), 1), 63) - 1) | 1;
+    pub const LEN: usize = THREADS * Self::ITEMS;
+    pub const SHARED_BYTES: usize = SharedMemory::size_of::<T>(Self::LEN + 1) + SharedMemory::size_of::<u32>(THREADS);
+
+    #[inline(always)]
+    pub fn take(thread: Thread<'a>, shared: &mut SharedMemory) -> Self {
+        Self { thread, starts: shared.take(THREADS), items: shared.take(Self::LEN + 1) }
+    }
+
+    /// Calls `body` on each row in which this thread's place, `row * THREADS + index`, is below `len`.
+    #[inline(always)]
+    fn for_rows(self, len: usize, body: impl FnMut(usize)) {
+        let rows = (len + THREADS - 1 - self.thread.index()) / THREADS;
+        unrolled(rows as u32 as usize, Self::ITEMS, body);
+    }
+
+    /// Fills the first `len` places by `item(row)`, and ends in a barrier. False if any thread's item failed.
+    ///
+    /// # Safety
+    /// `len` is at most `LEN`, and nobody is reading the tile.
+    #[inline(always)]
+    pub unsafe fn fill(self, len: usize, item: impl Fn(usize) -> T) -> bool {
+        let (thread, index) = (self.thread, self.thread.index());
+        // SAFETY: each place has one writer.
+        let outcome = thread.guard(|| unsafe {
+            let mut items = Registers::empty();
+            self.for_rows(len, |row| items.set(row, MaybeUninit::new(item(row))));
+            (0..Self::ITEMS).for_each(|row| self.items.write(row * THREADS + index, items.get(row)));
+        });
+        if thread.can_fail() {
+            return !thread.barrier_any(outcome.is_none());
+        }
+        thread.barrier();
+        true
+    }
+
+    /// Puts the first `len` items at the indices from `start` on.
+    ///
+    /// # Safety
+    /// They were written before a barrier, and the sink has room.
+    #[inline(always)]
+    pub unsafe fn drain(self, len: usize, sink: &impl Sink<T>, start: usize) {
+        let index = self.thread.index();
+        // SAFETY: by this function's contract.
+        self.thread.guard(|| unsafe {
+            let items = Registers::from_fn(Self::ITEMS, |row| self.items.read(row * THREADS + index));
+            self.for_rows(len, |row| sink.put(start + index + row * THREADS, items.get(row).assume_init()));
+        });
+    }
+
+    /// Merges the runs `left..middle` and `middle..right` in place, and ends in a barrier.
+    ///
+    /// If threads' pieces do not fit together, `less` is no order, and the tile stays as it is. So no item is lost.
+    ///
+    /// # Safety
+    /// The runs were written before a barrier. All threads with a place in them pass the same bounds.
+    #[inline(always)]
+    pub unsafe fn merge(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
+        let (thread, first) = (self.thread, (self.thread.index() * Self::ITEMS) as u32);
+        let (from, to) = (first.max(left), (first + Self::ITEMS as u32).min(right));
+        let count = if left < middle && middle < right { to.saturating_sub(from) as usize } else { 0 };
+        let mut merged = Registers::empty();
+        // SAFETY: items are compared and taken only from within their runs. Barriers part the reads from the writes.
+        unsafe {
+            let read = |place: u32| self.items.read(place as usize);
+            let goes_first = |b: MaybeUninit<T>, a: MaybeUninit<T>| less(b.assume_init(), a.assume_init());
+            let end = thread.guard(|| {
+                if count == 0 {
+                    return 0;
+                }
+                let is_taken = |i| !goes_first(read(middle + from - 1 - i), read(i));
+                let mut i = partition_point(left.max(from.saturating_sub(right - middle)), middle.min(from), is_taken);
+                self.starts.write(thread.index(), i);
+                let mut j = middle + from - i;
+                let (mut a, mut b) = (read(i), read(j));
+                unrolled(count, Self::ITEMS, |step| {
+                    let takes_second = if (i < middle) & (j < right) { goes_first(b, a) } else { j < right };
+                    merged.set(step, if takes_second { b } else { a });
+                    let next = if takes_second { j } else { i } + 1;
+                    let item = read(next);
+                    (i, a, j, b) = if takes_second { (i, a, next, item) } else { (next, item, j, b) };
+                });
+                i
+            });
+            thread.barrier();
+            let fits = end.is_some_and(|end| count == 0 || to == right || end == self.starts.read(thread.index() + 1));
+            if !thread.barrier_any(!fits) {
+                unrolled(count, Self::ITEMS, |step| self.items.write(from as usize + step, merged.get(step)));
+            }
+            thread.barrier();
+        }
+    }
+}

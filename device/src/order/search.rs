@@ -1,0 +1,82 @@
+//! Binary search. On items that are not in order it finds some place, and still reads only within them.
+
+use crate::source::Source;
+use crate::{DevicePtr, Item};
+use num_traits::PrimInt;
+
+/// The first index of `low..high` that fails `is_before`, or `high`.
+#[inline(always)]
+pub fn partition_point<N: PrimInt>(mut low: N, mut high: N, is_before: impl Fn(N) -> bool) -> N {
+    while low < high {
+        let middle = low + ((high - low) >> 1);
+        (low, high) = if is_before(middle) { (middle + N::one(), high) } else { (low, middle) };
+    }
+    low
+}
+
+const FAN_BITS: u32 = 3;
+const FAN: usize = 1 << FAN_BITS;
+
+/// Samples of `len` sorted items, which make a search read one sector for each three steps.
+///
+/// Level 0 is the items, and each level above has every eighth of the one below. They are stored from the top down.
+#[derive(Clone, Copy)]
+pub struct SearchIndex<T> {
+    pub len: usize,
+    /// 0 for no samples, or [`levels_for`](Self::levels_for) the length.
+    pub levels: u32,
+    /// Holds [`sample`](Self::sample) for each place below [`places`](Self::places).
+    pub samples: DevicePtr<T>,
+}
+
+impl<T: Item> SearchIndex<T> {
+    pub fn levels_for(len: usize) -> u32 {
+        len.max(1).ilog2() / FAN_BITS
+    }
+
+    #[inline(always)]
+    fn level_len(self, level: u32) -> usize {
+        self.len >> (level * FAN_BITS)
+    }
+
+    /// A level takes whole nodes.
+    #[inline(always)]
+    fn level_places(self, level: u32) -> usize {
+        (self.level_len(level) | (FAN - 1)) + 1
+    }
+
+    pub fn places(self) -> usize {
+        (1..=self.levels).map(|level| self.level_places(level)).sum()
+    }
+
+    /// The index of the item that belongs at `place`.
+    #[inline(always)]
+    pub fn sample(self, mut place: usize) -> usize {
+        let mut level = self.levels;
+        while place >= self.level_places(level) {
+            (place, level) = (place - self.level_places(level), level - 1);
+        }
+        ((place + 1).min(self.level_len(level)) << (level * FAN_BITS)) - 1
+    }
+
+    /// How many items at the front pass `is_before`.
+    ///
+    /// # Safety
+    /// `items` has `len` items, and the samples are written.
+    #[inline(always)]
+    pub unsafe fn count_before(self, items: &impl Source<Item = T>, is_before: impl Fn(T) -> bool) -> usize {
+        // SAFETY: each read is below the length of its level.
+        unsafe {
+            let (mut count, mut samples) = (0, self.samples);
+            for level in (1..self.levels + 1).rev() {
+                for step in (0..FAN_BITS).map(|halvings| FAN >> 1 >> halvings) {
+                    let passes = count + step <= self.level_len(level) && is_before(samples.read(count + step - 1));
+                    count += if passes { step } else { 0 };
+                }
+                (count, samples) = (count * FAN, samples.offset(self.level_places(level)));
+            }
+            let end = if self.levels == 0 { self.len } else { self.len.min(count + FAN - 1) };
+            partition_point(count, end, |index| is_before(items.get(index)))
+        }
+    }
+}
