@@ -86,6 +86,22 @@ fn large_captures() {
 }
 
 #[test]
+fn long_copies() {
+    let shifted = |x: u32| {
+        let mut numbers: [u32; 75] = std::array::from_fn(|index| x ^ index as u32);
+        numbers.copy_within(x as usize % 9..60, x as usize % 13);
+        numbers
+    };
+    agrees(shifted);
+    // A filter moves its items from shared to global memory.
+    on_devices(|device| {
+        let is_kept = |numbers: [u32; 75]| numbers[74] % 3 == 1;
+        assert_items(device.range(0..500).map(shifted).filter(is_kept), (0..500).map(shifted).filter(|&x| is_kept(x)));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_panic_names_its_line() {
     #[track_caller]
     #[inline(never)]

@@ -202,7 +202,7 @@ fn another_rust_works_and_warns_of_another_platform() {
     assert_eq!(project.cargo("run").out, ANSWER);
     assert_registers_and_wide_accesses(&modules(&project, APP));
     expect_refusals(&project, "build -p refused");
-    let log = project.cargo("check --target x86_64-pc-windows-gnu").log;
+    let log = project.cargo("check --target x86_64-pc-windows-msvc").log;
     assert!(log.contains("Warpline will run on the CPU only"), "{log}");
 }
 

@@ -3,6 +3,7 @@
 mod address;
 mod entry;
 mod guard;
+mod long_copy;
 mod overlap;
 mod pointers;
 mod refuse;
@@ -148,6 +149,7 @@ fn finish(
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(entry).map_err(&explain)?;
+    long_copy::expand(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
     address::expose_parameters(module, entry);

@@ -143,6 +143,8 @@ api! {
     LLVMGetEnumAttributeAtIndex(Handle, c_uint, c_uint) -> Handle;
     LLVMRemoveEnumAttributeAtIndex(Handle, c_uint, c_uint);
     LLVMRemoveStringAttributeAtIndex(Handle, c_uint, *const u8, c_uint);
+    LLVMGetCallSiteEnumAttribute(Handle, c_uint, c_uint) -> Handle;
+    LLVMGetEnumAttributeValue(Handle) -> u64;
     LLVMRemoveCallSiteEnumAttribute(Handle, c_uint, c_uint);
 
     LLVMGetMDKindIDInContext(Handle, *const u8, c_uint) -> c_uint;

@@ -334,6 +334,12 @@ impl Value {
         (0..self.operands().count() as u32).map(move |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index))))
     }
 
+    /// What a call promises of the address that is its argument `index`.
+    pub fn alignment_of(self, index: u32) -> u64 {
+        let attribute = llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("align")));
+        if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
+    }
+
     pub fn remove_call_attribute(self, name: &str) {
         llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, Place::Function as u32, attribute_kind(name)));
     }
