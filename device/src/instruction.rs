@@ -152,11 +152,6 @@ instructions! {
         core::hint::black_box(address);
     }
 
-    /// `cp.async.bulk.prefetch.L2`, from compute capability 9.0 on. Both arguments are multiples of 16.
-    fn prefetch_bulk(address: *const u8, bytes: u32) {
-        core::hint::black_box((address, bytes));
-    }
-
     /// `ld.relaxed.gpu` of 1, 2, 4 or 8 bytes, into the thread's own `to`.
     fn load_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();

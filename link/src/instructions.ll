@@ -172,12 +172,6 @@ define void @warpline_prefetch(ptr %address) {
   ret void
 }
 
-define void @warpline_prefetch_bulk(ptr %address, i32 %bytes) {
-  %number = ptrtoint ptr %address to i64
-  call void asm sideeffect "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r"(i64 %number, i32 %bytes) nounwind memory(inaccessiblemem: readwrite)
-  ret void
-}
-
 define void @warpline_load_relaxed(ptr %to, ptr %from, i64 %bytes) {
   switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
 one:

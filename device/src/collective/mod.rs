@@ -1,14 +1,16 @@
 //! What the threads of a warp or block compute together. All keep operand order, and none needs an identity.
 
 mod block;
+mod board;
 mod compact;
 mod look_back;
 pub(crate) mod tile;
 mod warp;
 
 pub use block::BlockScratch;
+pub use board::{Board, BoardWord, LAST_GENERATION};
 pub(crate) use compact::Packed;
-pub use look_back::{LAST_GENERATION, LookBack, StatusWord};
+pub use look_back::LookBack;
 pub use tile::{Shape, TileScratch};
 
 /// What a scan gives each thread.

@@ -15,12 +15,21 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// About `bytes` for each of `threads`, or fewer threads where items of `size` would overfill shared memory.
-    pub const fn new(threads: usize, bytes: usize, size: usize) -> Self {
-        const MOST_BYTES: usize = 48 << 10;
-        let items = smaller(items_in(bytes, size), 32);
-        let fitting = if items > 1 { threads } else { MOST_BYTES / larger(size, 1) / WARP * WARP };
-        Self { threads: larger(smaller(threads, fitting), WARP), items }
+    /// The shape for `S`, in a kernel that also holds `held` bytes for each item.
+    ///
+    /// A thread takes about `bytes` from each array. Beyond 64, the lanes' loads span so many lines that the L1 cache
+    /// falls behind the memory bus. There are fewer than `threads` if the tile would overfill shared memory.
+    pub const fn new<S: Source>(threads: usize, bytes: usize, held: usize) -> Self {
+        const MOST_SHARED_BYTES: usize = 56 << 10;
+        let items = smaller(items_in(bytes, larger(S::WIDEST, larger(S::BYTES, held).div_ceil(2))), 32);
+        let room = if items > 1 { MOST_SHARED_BYTES } else { MOST_SHARED_BYTES / 2 };
+        Self { threads: larger(smaller(threads, room / larger(items * held, 1) / WARP * WARP), WARP), items }
+    }
+
+    /// Blocks that must fit on a multiprocessor, so that one works while another waits. Large items get all the
+    /// registers that they need instead.
+    pub const fn resident_blocks(self) -> usize {
+        if self.items > 2 { 1024 / self.threads } else { 0 }
     }
 
     /// Items in a tile.
@@ -95,21 +104,16 @@ impl<'a> Tile<'a> {
     /// same, and makes every load equally quick, so that no tile holds up the ones behind it.
     #[inline(always)]
     pub fn prefetch(self, source: &impl Source, len: usize, ahead: usize) {
-        let (stride, ahead) = (ahead >> 32, ahead & 0xFFFF_FFFF);
+        const LINE_BYTES: usize = 128;
         let (start, count) = (self.start + ahead * self.shape.tile(), self.shape.tile());
         if ahead > 0 && start + count <= len {
             source.spans(start, count, &mut |address, bytes| {
-                if stride == 0 {
-                    if self.thread.index() == 0 && unsafe { instruction::architecture() } >= 90 {
-                        unsafe { instruction::prefetch_bulk(address.map_addr(|at| at & !15), bytes as u32 & !15) };
+                for row in 0..bytes.div_ceil(self.shape.threads * LINE_BYTES) {
+                    let offset = (row * self.shape.threads + self.thread.index()) * LINE_BYTES;
+                    if offset < bytes {
+                        // SAFETY: a prefetch takes any address.
+                        unsafe { instruction::prefetch(address.wrapping_add(offset)) };
                     }
-                    return;
-                }
-                let mut offset = self.thread.index() * stride;
-                while offset < bytes {
-                    // SAFETY: a prefetch takes any address.
-                    unsafe { instruction::prefetch(address.wrapping_add(offset)) };
-                    offset += self.shape.threads * stride;
                 }
             });
         }

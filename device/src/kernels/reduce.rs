@@ -1,12 +1,12 @@
-use crate::collective::{BlockScratch, join};
+use crate::collective::{BlockScratch, Board, join};
 use crate::registers::{items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{DevicePtr, Item, Kernel, SharedMemory, Thread, WARP, atomic};
+use crate::{Item, Kernel, SharedMemory, Thread, WARP};
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink.
 ///
-/// Each warp folds a stretch of its own, and the last block to finish folds the blocks' results. The tree depends only
+/// Each warp folds a stretch of its own, and the last block waits for and folds the blocks' results. The tree depends only
 /// on `len` and `share`, so floats repeat.
 #[derive(Clone, Copy)]
 pub struct Reduce<T, S, F, K, const THREADS: usize, const BYTES: usize> {
@@ -16,10 +16,8 @@ pub struct Reduce<T, S, F, K, const THREADS: usize, const BYTES: usize> {
     pub sink: K,
     /// Items for each warp: a multiple of `ROW`.
     pub share: usize,
-    /// Room for a result from each block.
-    pub partials: DevicePtr<Option<T>>,
-    /// Zero before the launch and after it.
-    pub finished: DevicePtr<u32>,
+    /// A slot for each block.
+    pub partials: Board<T>,
 }
 
 impl<T, S, F, K, const THREADS: usize, const BYTES: usize> Reduce<T, S, F, K, THREADS, BYTES>
@@ -30,9 +28,11 @@ where
 {
     /// Adjacent items that a lane folds before the warp shuffles. Large results get less unrolling.
     const RUN: usize = smaller(
-        items_in(BYTES, if S::BYTES == 0 { 8 } else { S::BYTES }),
+        items_in(BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
         larger(512 / larger(size_of::<T>(), 1).next_power_of_two(), 1),
     );
+    /// Threads in a block. Large results need more registers than a large block leaves them.
+    pub const BLOCK: usize = if size_of::<T>() > 64 { smaller(THREADS, 128) } else { THREADS };
     /// Items that a warp takes at once.
     pub const ROW: usize = WARP * Self::RUN;
 
@@ -59,23 +59,22 @@ where
         total
     }
 
-    /// Publishes this block's result, and tells whether all others have done so already.
+    /// The fold of this thread's share of the results of all blocks but the last, once they are in.
     #[inline(always)]
-    unsafe fn is_last_to_finish(&self, thread: Thread<'_>, total: Option<T>) -> bool {
-        let mut is_last = false;
-        if thread.index() == 0 {
-            // SAFETY: the slot is this block's. The fences order it with the count, which the last block alone resets.
-            unsafe {
-                self.partials.write(thread.block(), total);
-                thread.fence();
-                is_last = atomic::fetch_add(self.finished.as_ptr(), 1) as usize == thread.blocks() - 1;
-                if is_last {
-                    thread.fence();
-                    atomic::store(self.finished.as_ptr(), 0);
-                }
+    unsafe fn fold_partials(&self, thread: Thread<'_>) -> Option<T> {
+        let others = thread.blocks() - 1;
+        let each = others.div_ceil(Self::BLOCK);
+        let (mut block, end, mut fold) = (thread.index() * each, others.min((thread.index() + 1) * each), None);
+        while block < end {
+            // SAFETY: each block has a slot.
+            let posting = unsafe { self.partials.read(block) };
+            if posting.is_ready {
+                (block, fold) = (block + 1, join(fold, posting.value, thread.guarded(&self.op)));
+            } else {
+                thread.sleep(Board::<T>::PATIENCE);
             }
         }
-        thread.barrier_any(is_last)
+        fold
     }
 }
 
@@ -87,28 +86,28 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    const THREADS: usize = THREADS;
+    const THREADS: usize = Self::BLOCK;
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<T>::size(THREADS)
+        BlockScratch::<T>::size(Self::BLOCK)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
         let start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share);
-        // SAFETY: the stretch ends by `len`, and partials are read only once all are written.
+        // SAFETY: the stretch ends by `len`, and each block writes its own slot.
         unsafe {
             let stretch = self.fold_stretch(thread, start, self.len.min(start.saturating_add(self.share)));
             let mut total = thread.reduce_warps(scratch, stretch, op);
-            if thread.blocks() > 1 {
-                if !self.is_last_to_finish(thread, total) {
-                    return;
+            if thread.block() + 1 < thread.blocks() {
+                if thread.index() == 0 {
+                    self.partials.write(thread.block(), total, true);
                 }
-                let each = thread.blocks().div_ceil(THREADS);
-                let mine = thread.index() * each..thread.blocks().min((thread.index() + 1) * each);
-                let mine = mine.fold(None, |fold, block| join(fold, self.partials.read(block), op));
-                total = thread.block_reduce(scratch, mine, op);
+                return;
+            } else if thread.block() > 0 {
+                thread.barrier();
+                total = join(thread.block_reduce(scratch, self.fold_partials(thread), op), total, op);
             }
             if thread.index() == 0 {
                 thread.guard(|| self.sink.put(0, total));

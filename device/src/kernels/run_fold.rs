@@ -1,6 +1,6 @@
 use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack, Packed, join};
-use crate::registers::{Registers, larger};
+use crate::registers::Registers;
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread};
@@ -21,7 +21,7 @@ pub struct RunFold<T, S, F, K, C, const THREADS: usize, const BYTES: usize> {
 }
 
 impl<T, S: Source, F, K, C, const THREADS: usize, const BYTES: usize> RunFold<T, S, F, K, C, THREADS, BYTES> {
-    pub const SHAPE: Shape = Shape::new(THREADS, BYTES, larger(S::BYTES, size_of::<T>()));
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
 /// `op` on stretches of items, each given by the runs that end in it and the fold of the run that is still open.
@@ -43,6 +43,7 @@ where
     C: Sink<usize>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<(u32, T)>::size(Self::SHAPE.threads)

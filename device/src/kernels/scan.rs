@@ -57,8 +57,7 @@ pub struct Scan<S: Source, R: ScanRule<S::Item>, B, K, const THREADS: usize, con
 }
 
 impl<S: Source, R: ScanRule<S::Item>, B, K, const THREADS: usize, const BYTES: usize> Scan<S, R, B, K, THREADS, BYTES> {
-    pub const SHAPE: Shape =
-        Shape::new(THREADS, BYTES, larger(S::BYTES, larger(size_of::<R::State>(), size_of::<R::Output>())));
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, larger(size_of::<R::State>(), size_of::<R::Output>()));
 }
 
 // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
@@ -71,6 +70,7 @@ where
     K: Sink<R::Output>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
         let Shape { threads, items } = Self::SHAPE;

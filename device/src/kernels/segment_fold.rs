@@ -1,6 +1,6 @@
 use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack, TileScratch, join};
-use crate::registers::{Registers, larger, unrolled};
+use crate::registers::{Registers, unrolled};
 use crate::segments::{Bounds, Ends, restarting};
 use crate::sink::Sink;
 use crate::source::Source;
@@ -24,7 +24,7 @@ pub struct SegmentFold<S: Source, B, F, K, const THREADS: usize, const BYTES: us
 }
 
 impl<S: Source, B, F, K, const THREADS: usize, const BYTES: usize> SegmentFold<S, B, F, K, THREADS, BYTES> {
-    pub const SHAPE: Shape = Shape::new(THREADS, BYTES, larger(S::BYTES, size_of::<S::Item>()));
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<S::Item>());
 }
 
 // SAFETY: a segment is put by the one tile that has its last item, and all threads reach every collective but
@@ -38,6 +38,7 @@ where
     K: Sink<(usize, Option<T>)>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
         let Shape { threads, items } = Self::SHAPE;

@@ -1,6 +1,6 @@
 use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack, Packed};
-use crate::registers::{Registers, larger};
+use crate::registers::Registers;
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread};
@@ -25,7 +25,7 @@ impl<T, S, K, R, C, const WAYS: usize, const THREADS: usize, const BYTES: usize>
 where
     S: Source<Item = Option<(bool, T)>>,
 {
-    pub const SHAPE: Shape = Shape::new(THREADS, BYTES, larger(S::BYTES, size_of::<T>()));
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
 /// A tile has fewer than 2^16 items, so one word counts both ways.
@@ -46,6 +46,7 @@ where
     C: Sink<[usize; WAYS]>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<u32>::size(Self::SHAPE.threads)

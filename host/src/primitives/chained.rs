@@ -13,8 +13,7 @@ use warpline_device::source::Source;
 /// How many tiles ahead a block fetches its source into the L2 cache.
 pub(super) fn tiles_ahead<S: Source>(shape: Shape, len: usize) -> usize {
     let bytes = knob("ahead_kib", 4096) << 10;
-    let stride = knob("stride", 128) << 32;
-    if len.saturating_mul(S::BYTES) <= 2 * bytes { 0 } else { stride | bytes / (shape.tile() * S::BYTES) }
+    if len.saturating_mul(S::BYTES) <= 2 * bytes { 0 } else { bytes / (shape.tile() * S::BYTES) }
 }
 
 /// Where a scan restarts, besides where its items say so.
@@ -45,7 +44,7 @@ where
     K: Sink<R::Output>,
 {
     let Dense { source, len } = input;
-    shape!("scan", (THREADS, BYTES) in [(256, 128), (128, 128), (512, 128), (256, 64), (128, 256)], {
+    shape!("scan", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
         let shape = Scan::<S, R, (), K, THREADS, BYTES>::SHAPE;
         let (bounds, tiles) = (restarts.prepare(job, len, shape.tile())?, len.div_ceil(shape.tile()));
         // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
@@ -83,7 +82,7 @@ where
         } else if len == 0 {
             return put_one(job, [0; WAYS], counts);
         }
-        shape!("select", (THREADS, BYTES) in [(256, 128), (128, 128), (512, 128), (256, 64), (512, 64)], {
+        shape!("select", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
             let shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
@@ -109,7 +108,7 @@ where
         } else if len == 0 {
             return put_one(job, 0, count);
         }
-        shape!("runs", (THREADS, BYTES) in [(256, 128), (128, 128), (128, 256), (256, 64), (512, 64)], {
+        shape!("runs", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
             let shape = RunFold::<T, S, F, K, C, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));

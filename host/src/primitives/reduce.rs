@@ -21,14 +21,13 @@ where
         if job.is_on_cpu() {
             return job.on_cpu("Reduce", len, || cpu::reduce(source, len, op).map(|total| sink.put(0, total)));
         }
-        shape!("reduce", (THREADS, BYTES) in [(256, 64), (256, 128), (512, 64), (512, 128), (256, 32)], {
-            let (row, warps) = (Reduce::<T, S, F, K, THREADS, BYTES>::ROW, THREADS / WARP);
-            let most_warps = job.multiprocessors() * knob("reduce_warps", 256);
-            let share = len.div_ceil(most_warps).max(1).next_multiple_of(row);
-            let blocks = len.div_ceil(share * warps).max(1);
-            let mut queue = job.queue();
-            let (partials, finished) = (queue.scratch(blocks)?, queue.counter()?);
-            queue.launch(Reduce::<T, S, F, K, THREADS, BYTES> { source, len, op, sink, share, partials, finished }, blocks)
+        shape!("reduce", (THREADS, BYTES) in [(512, 64), (256, 64), (1024, 64), (512, 32)], {
+            let row = Reduce::<T, S, F, K, THREADS, BYTES>::ROW;
+            let warps = Reduce::<T, S, F, K, THREADS, BYTES>::BLOCK / WARP;
+            let share = len.div_ceil(job.multiprocessors() * knob("reduce_warps", 32)).max(1).next_multiple_of(row);
+            let (mut queue, blocks) = (job.queue(), len.div_ceil(share * warps).max(1));
+            let partials = queue.board(blocks)?;
+            queue.launch(Reduce::<T, S, F, K, THREADS, BYTES> { source, len, op, sink, share, partials }, blocks)
         })
     }
 }

@@ -3,13 +3,11 @@
 use super::epoch::Epoch;
 use super::memory::layout_of;
 use super::{Allocation, Backend, Job, KernelCall, lock, panics, trace};
-use crate::primitives::tuning::knob;
 use crate::{Error, Result};
-use std::alloc::Layout;
 use std::sync::{Arc, Mutex, MutexGuard};
-use warpline_device::collective::{LAST_GENERATION, LookBack, StatusWord};
+use warpline_device::Kernel;
+use warpline_device::collective::{Board, BoardWord, LAST_GENERATION, LookBack};
 use warpline_device::launch::Launch;
-use warpline_device::{DevicePtr, Kernel};
 
 pub(crate) struct Stream {
     pub backend: Arc<Backend>,
@@ -20,12 +18,8 @@ pub(crate) struct Stream {
 struct State {
     epoch: Option<Arc<Epoch>>,
     launches: u64,
-    /// A word that is zero between launches.
-    counter: Option<Allocation>,
-    /// Means nothing between launches.
-    scratch: Option<Allocation>,
-    /// Look-back words. Each launch tags its own with a new generation, so they need no clearing.
-    statuses: Option<Allocation>,
+    /// What blocks publish for each other. Each launch tags its own with a new generation, so they need no clearing.
+    board: Option<Allocation>,
     generation: u32,
 }
 
@@ -58,27 +52,26 @@ pub(crate) struct Queue<'a> {
 }
 
 impl Queue<'_> {
-    /// A word that is zero, and that the launch must leave zero.
-    pub fn counter(&mut self) -> Result<DevicePtr<u32>> {
-        grow(&mut self.state.counter, layout_of::<u32>(1)?, |layout| Allocation::zeroed(self.backend, layout))
-    }
-
-    /// Room for `len` items, for the launches of this queue. The stream keeps it, so it is for small things.
-    pub fn scratch<T>(&mut self, len: usize) -> Result<DevicePtr<T>> {
-        grow(&mut self.state.scratch, layout_of::<T>(len)?, |layout| Allocation::new(self.backend, layout))
-    }
-
-    /// Fresh look-back slots for one launch of `tiles` tiles.
-    pub fn look_back<T: Copy>(&mut self, tiles: usize) -> Result<LookBack<T>> {
+    /// Empty slots for one launch.
+    pub fn board<T: Copy>(&mut self, slots: usize) -> Result<Board<T>> {
         let state = &mut *self.state;
         if state.generation == LAST_GENERATION {
-            (state.statuses, state.generation) = (None, 0);
+            (state.board, state.generation) = (None, 0);
         }
         state.generation += 1;
-        let layout = layout_of::<StatusWord>(LookBack::<T>::words(tiles.min(MOST_BLOCKS)))?;
-        let words = grow(&mut state.statuses, layout, |layout| Allocation::zeroed(self.backend, layout))?;
+        let layout = layout_of::<BoardWord>(Board::<T>::words(slots))?;
+        state.board.take_if(|words| !words.holds(layout));
+        let words = match &state.board {
+            Some(words) => words.start(),
+            None => state.board.insert(Allocation::zeroed(self.backend, layout)?).start(),
+        };
         // SAFETY: the words start as zeros, and only earlier generations have written them.
-        Ok(unsafe { LookBack::new(words, state.generation, knob("patience", 40) as u32) })
+        Ok(unsafe { Board::new(words, slots, state.generation) })
+    }
+
+    /// Look-back slots for one launch of `tiles` tiles.
+    pub fn look_back<T: Copy>(&mut self, tiles: usize) -> Result<LookBack<T>> {
+        if tiles > MOST_BLOCKS { Err(Error::TooLong) } else { self.board(LookBack::<T>::slots(tiles)).map(LookBack) }
     }
 
     /// Queues `kernel` on `blocks` blocks.
@@ -113,7 +106,6 @@ impl Queue<'_> {
                     if epoch.failure_by(number).is_none()
                         && let Err(error) = crate::emulator::run(call, launch, seed ^ number.rotate_right(20))
                     {
-                        self.state.counter = None;
                         epoch.record(number, error);
                     }
                     Ok(())
@@ -159,16 +151,4 @@ fn check_limits(call: &KernelCall, parameter_bytes: usize, backend: &Backend) ->
         return Ok(());
     };
     Err(Error::Unsupported { reason })
-}
-
-fn grow<T>(
-    kept: &mut Option<Allocation>,
-    layout: Layout,
-    allocate: impl FnOnce(Layout) -> Result<Allocation>,
-) -> Result<DevicePtr<T>> {
-    kept.take_if(|allocation| !allocation.holds(layout));
-    Ok(match kept {
-        Some(allocation) => allocation.start(),
-        None => kept.insert(allocate(layout)?).start(),
-    })
 }
