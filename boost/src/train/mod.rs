@@ -64,6 +64,20 @@ pub struct Trainer<'a> {
 
 impl<'a> Trainer<'a> {
     /// Bins `data` onto the device. The objective's parameters in `config` play no part here.
+    ///
+    /// Training takes at most two bytes of device memory a cell, 64 a row and class, and a histogram a leaf:
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let (rows, features, leaves) = (20_000, 17, 31);
+    /// let values: Vec<f64> = (0..rows * features).map(|cell| (cell as f64).sin()).collect();
+    /// let labels: Vec<f32> = values.chunks(features).map(|row| (row[0] * row[1]) as f32).collect();
+    /// let (device, mut config) = (warpline::Device::best()?, Config::default());
+    /// (config.num_leaves, config.num_iterations) = (leaves, 2);
+    /// warpline_boost::train(&device, &config, &Dataset::new(&values, &labels)?)?;
+    /// assert!(device.memory()?.peak <= 2 * rows * features + 64 * rows + leaves * features * 256 * 16);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn new(
         device: &Device,
         config: &Config,

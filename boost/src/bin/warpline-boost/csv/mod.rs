@@ -112,7 +112,10 @@ impl Table {
         let rows = self.features[start..].par_chunks_mut(width).zip(batch);
         let parsed: Vec<_> = rows.map(|(features, (_, record))| parse_row(record, layout, columns, features)).collect();
         for (outcome, &(line, _)) in parsed.into_iter().zip(batch) {
-            let [label, weight] = outcome.with_context(|| format!("line {line}"))?;
+            let [label, weight] = outcome.map_err(|error| {
+                let may_be_header = layout.names.is_none() && line == layout.first_line;
+                anyhow!("line {line}: {error:#}{}", if may_be_header { "; if this is the header, give --header true" } else { "" })
+            })?;
             self.labels.extend(label);
             self.weights.extend(weight);
             self.lines.push(line);
@@ -143,7 +146,7 @@ fn parse_row(
     };
     let target = [required(columns.label, "label")?, required(columns.weight, "weight")?];
     for (feature, &column) in features.iter_mut().zip(&columns.features) {
-        *feature = value(column)?;
+        *feature = value(column).map_err(|error| anyhow!("{error} (--ignore-column leaves a column out)"))?;
     }
     Ok(target)
 }
