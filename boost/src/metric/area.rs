@@ -3,6 +3,7 @@
 use super::Evaluation;
 use super::evaluation::weight_at;
 use crate::{Result, Target};
+use std::cmp::Reverse;
 use warpline::prelude::*;
 
 /// The weight of the positive and of the negative rows so far.
@@ -46,7 +47,7 @@ fn curve(rows: &Evaluation, class: usize) -> Result<DeviceVec<Point>> {
         (predictions[row * classes + class] + 0.0, label, weight_at(weights, row) as f32)
     });
     let mut ranked = ranked.collect()?;
-    super::sort_on_host(&mut ranked, |left, right| right.0.total_cmp(&left.0))?;
+    ranked.sort_by_key(|(prediction, _, _)| Reverse(prediction))?;
 
     let steps = ranked.iter().map(|(_, label, weight)| {
         let (label, weight) = (f64::from(label), f64::from(weight));

@@ -140,12 +140,3 @@ impl Metric {
         matches!(self.kind, Kind::Row(RowLoss::Log | RowLoss::Error { .. }) | Kind::RocArea | Kind::PrecisionRecallArea)
     }
 }
-
-fn sort_on_host<T: warpline::Item + 'static>(
-    items: &mut warpline::DeviceVec<T>,
-    order: impl Fn(&T, &T) -> std::cmp::Ordering,
-) -> Result<()> {
-    let mut sorted = items.to_vec()?;
-    sorted.sort_by(order);
-    Ok(items.copy_from_host(&sorted)?)
-}

@@ -3,6 +3,7 @@
 use super::evaluation::weight_at;
 use super::{Evaluation, Tally};
 use crate::{Error, Result};
+use std::cmp::Reverse;
 use warpline::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,23 +91,14 @@ impl Ranker {
         labels: DeviceSlice<f32>,
         offsets: &DeviceVec<usize>,
     ) -> Result<DeviceVec<[f64; 2]>> {
-        let groups = offsets
-            .to_vec()?
-            .windows(2)
-            .enumerate()
-            .flat_map(|(group, ends)| vec![group; ends[1] - ends[0]])
-            .collect::<Vec<_>>();
-        let groups = labels.device().upload(&groups)?;
-        let groups = groups.iter();
+        let groups = offsets.iter().skip(1).upper_bound(labels.device().range(0..labels.len()));
         // Adding 0 makes -0 sort with 0.
         let mut ranked = groups
             .zip(keys)
             .zip(labels)
             .map(|((group, key), label)| Row { group: group as u32, key: key + 0.0, label })
             .collect()?;
-        super::sort_on_host(&mut ranked, |left, right| {
-            left.group.cmp(&right.group).then(right.key.total_cmp(&left.key))
-        })?;
+        ranked.sort_by_key(|row| (row.group, Reverse(row.key)))?;
 
         let hits = ranked.iter().map(|row| f64::from(row.label != 0.0));
         let hits_so_far = hits.segments(offsets).inclusive_scan(|left, right| left + right).collect()?;

@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use super::staged::Staged;
-use super::tiled::{Exchange, Tiled, Tiling};
+use super::tiled::{NOT_YET, THREADS, Tiled, Tiling};
 use super::{Real, Shape, cpu};
 use crate::Result;
 use warpline::kernel::{Bind, DevicePtr};
@@ -36,53 +36,39 @@ pub(super) fn run<T: Real, P: Pass<T>>(
     // A thread holds up to 128 bytes. Short lanes take fewer registers, so that more blocks run at once.
     let held = if size_of::<P::Entry>() > 8 {
         8
-    } else if size_of::<P::Entry>() > 4 || shape.channels <= super::tune("SHORT", 16) {
+    } else if size_of::<P::Entry>() > 4 || shape.channels <= 16 {
         16
     } else {
         32
     };
     // A block on every other multiprocessor is sure to run at once, even beside other streams' work.
     let most_parts = (device.multiprocessors() / 2).max(2);
-    let threads = if held == 32 { super::tune("THREADS", 256) } else { 256 };
-    let tiling = Tiling::new(shape, threads, held, most_parts);
+    let tiling = Tiling::new(shape, held, most_parts);
     if tiling.rounds > 1 || u32::try_from(shape.channels * shape.spatial).is_err() {
-        run_tiled::<T, P, 256, 8, true>(&device, shape, Tiling::new(shape, 256, 8, most_parts), bind_arrays)
+        run_tiled::<T, P, 8, true>(&device, shape, Tiling::new(shape, 8, most_parts), bind_arrays)
     } else if const { size_of::<P::Entry>() > 8 } {
-        run_tiled::<T, P, 256, 8, false>(&device, shape, tiling, bind_arrays)
+        run_tiled::<T, P, 8, false>(&device, shape, tiling, bind_arrays)
     } else if const { size_of::<P::Entry>() > 4 } || held == 16 {
-        run_tiled::<T, P, 256, 16, false>(&device, shape, tiling, bind_arrays)
+        run_tiled::<T, P, 16, false>(&device, shape, tiling, bind_arrays)
     } else {
-        match threads {
-            128 => run_tiled::<T, P, 128, 32, false>(&device, shape, tiling, bind_arrays),
-            512 => run_tiled::<T, P, 512, 32, false>(&device, shape, tiling, bind_arrays),
-            1024 => run_tiled::<T, P, 1024, 32, false>(&device, shape, tiling, bind_arrays),
-            _ => run_tiled::<T, P, 256, 32, false>(&device, shape, tiling, bind_arrays),
-        }
+        run_tiled::<T, P, 32, false>(&device, shape, tiling, bind_arrays)
     }
 }
 
-fn run_tiled<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const IS_LONG: bool>(
+fn run_tiled<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool>(
     device: &Device,
     shape: Shape,
     tiling: Tiling,
     bind_arrays: impl FnOnce(&Bind) -> warpline::Result<(P, DevicePtr<T>)>,
 ) -> Result<()> {
-    let mut scratch = None;
-    if tiling.parts > 1 && device.kind() != warpline::DeviceKind::Cpu {
-        // SAFETY: the kernel writes each summary before it is read.
-        let summaries = unsafe { DeviceVec::uninit(device, tiling.blocks() * THREADS / tiling.team) }?;
-        scratch = Some((device.repeat(0u32, tiling.tiles + 1).collect()?, summaries));
-    }
+    let has_posts = tiling.parts > 1 && device.kind() != warpline::DeviceKind::Cpu;
+    let mut posts = has_posts
+        .then(|| device.repeat([NOT_YET; 2], tiling.blocks() * THREADS / tiling.team).collect())
+        .transpose()?;
     let arguments = |bind: &Bind| {
-        let (pass, target) = bind_arrays(bind)?;
-        let exchange = match &mut scratch {
-            Some((counters, summaries)) => {
-                Some(Exchange { counters: bind.write(counters)?, summaries: bind.overwrite(summaries)? })
-            }
-            None => None,
-        };
-        Ok(Tiled::<T, P, THREADS, HELD, IS_LONG> { pass, target, shape, tiling, exchange })
+        let ((pass, target), posts) = (bind_arrays(bind)?, posts.as_mut().map(|posts| bind.write(posts)).transpose()?);
+        Ok(Tiled::<T, P, HELD, IS_LONG> { pass, target, shape, tiling, posts })
     };
-    // SAFETY: every array has the shape, and the blocks and the scratch are the tiling's.
+    // SAFETY: every array has the shape, and the blocks and the posts are the tiling's.
     Ok(unsafe { device.launch_or(tiling.blocks(), arguments, |kernel| cpu::run(&kernel.pass, kernel.target, shape)) }?)
 }

@@ -39,10 +39,36 @@ pub(crate) fn tune(name: &str, default: usize) -> usize {
 }
 
 mod sealed {
-    pub trait Real: num_traits::Float + Send + Sync + 'static {}
+    pub trait Real: num_traits::Float + num_traits::AsPrimitive<f64> + Send + Sync {
+        /// `exp` of a number that is not positive. For `f32` its error is a part in 10^7 for each unit of that number.
+        fn quick_exp(self) -> Self;
 
-    impl Real for f32 {}
-    impl Real for f64 {}
+        fn narrow(wide: f64) -> Self;
+    }
+
+    impl Real for f32 {
+        #[inline(always)]
+        fn quick_exp(self) -> Self {
+            warpline::kernel::rough_exp2(self * std::f32::consts::LOG2_E)
+        }
+
+        #[inline(always)]
+        fn narrow(wide: f64) -> Self {
+            wide as f32
+        }
+    }
+
+    impl Real for f64 {
+        #[inline(always)]
+        fn quick_exp(self) -> Self {
+            self.exp()
+        }
+
+        #[inline(always)]
+        fn narrow(wide: f64) -> Self {
+            wide
+        }
+    }
 }
 
 /// `f32` or `f64`. See the [module](self) for an example of each.

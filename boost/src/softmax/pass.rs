@@ -27,7 +27,7 @@ impl<T: Real> Summary<T> {
     /// The sum with the shift of a `peak` that is at least its own.
     #[inline(always)]
     pub fn sum_under<P: Pass<T>>(self, peak: T) -> T {
-        if P::HAS_PEAK { self.sum * (self.peak - shift(peak)).exp() } else { self.sum }
+        if P::HAS_PEAK { self.sum * (self.peak - shift(peak)).quick_exp() } else { self.sum }
     }
 
     #[inline(always)]
@@ -105,13 +105,13 @@ impl<T: Real> Pass<T> for Forward<T> {
 
     #[inline(always)]
     fn term(&self, entry: T, shift: T) -> T {
-        (entry - shift).exp()
+        (entry - shift).quick_exp()
     }
 
     #[inline(always)]
     fn output(&self, Summary { peak, sum }: Summary<T>) -> impl Fn(T) -> T {
         let (is_log, divisor) = (self.is_log, if self.is_log { sum.ln() } else { sum.recip() });
-        move |entry| if is_log { entry - peak - divisor } else { (entry - peak).exp() * divisor }
+        move |entry| if is_log { entry - peak - divisor } else { (entry - peak).quick_exp() * divisor }
     }
 }
 
@@ -157,6 +157,6 @@ impl<T: Real> Pass<T> for Backward<T> {
     #[inline(always)]
     fn output(&self, Summary { sum, .. }: Summary<T>) -> impl Fn((T, T)) -> T {
         let is_log = self.is_log;
-        move |(output, gradient)| if is_log { gradient - output.exp() * sum } else { output * (gradient - sum) }
+        move |(output, gradient)| if is_log { gradient - output.quick_exp() * sum } else { output * (gradient - sum) }
     }
 }

@@ -4,7 +4,7 @@
 
 use super::pass::{Pass, Summary};
 use super::{Real, Shape};
-use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread, WARP};
 
 const THREADS: usize = 256;
 /// Entries that a thread copies.
@@ -27,10 +27,10 @@ impl<T: Real, P: Pass<T>> Staged<T, P> {
         if shape.channels > 64 || shape.spatial >= 16 {
             return None;
         }
-        let fitting = CAPACITY.min(STAGE_BYTES / size_of::<P::Entry>()) / (shape.channels * shape.spatial);
-        // Whole rounds of lanes keep every thread busy.
-        let round = THREADS / shape.spatial;
-        Some(if fitting > round { fitting / round * round } else { fitting })
+        let fitting = CAPACITY.min(super::tune("CAP", 4096)).min(STAGE_BYTES / size_of::<P::Entry>())
+            / (shape.channels * shape.spatial);
+        // Runs then start on whole cache lines, and warps are full.
+        Some(if fitting > WARP { fitting / WARP * WARP } else { fitting })
     }
 }
 

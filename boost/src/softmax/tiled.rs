@@ -8,6 +8,8 @@ use super::pass::{Pass, Summary};
 use super::{Real, Shape};
 use warpline::kernel::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP, atomic};
 
+pub(super) const THREADS: usize = 256;
+
 /// How a block's threads and a launch's blocks divide the array.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tiling {
@@ -23,13 +25,13 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    /// For blocks of `threads` that each hold `held` entries, of which blocks `most_parts` can surely run at once.
-    pub fn new(shape: Shape, threads: usize, held: usize, most_parts: usize) -> Self {
-        let across = shape.spatial.next_power_of_two().min(super::tune("ACROSS", WARP));
-        let team = shape.channels.div_ceil(held).next_power_of_two().min(threads / across);
+    /// For threads that each hold `held` entries, where `most_parts` blocks can surely run at once.
+    pub fn new(shape: Shape, held: usize, most_parts: usize) -> Self {
+        let across = shape.spatial.next_power_of_two().min(WARP);
+        let team = shape.channels.div_ceil(held).next_power_of_two().min(THREADS / across);
         let pieces = shape.channels.div_ceil(team * held);
         let rounds = pieces.div_ceil(most_parts);
-        let tiles = (shape.num * shape.spatial).div_ceil(threads / team);
+        let tiles = (shape.num * shape.spatial).div_ceil(THREADS / team);
         Self { across, team, parts: pieces.div_ceil(rounds), rounds, tiles }
     }
 
@@ -38,24 +40,21 @@ impl Tiling {
     }
 }
 
-/// Where the parts of tiles meet.
-#[derive(Clone, Copy)]
-pub(super) struct Exchange<T> {
-    /// Zeros: for each tile, the parts that have arrived; then the blocks that have started.
-    pub counters: DevicePtr<u32>,
-    /// `[tile][part][lane of the tile]`.
-    pub summaries: DevicePtr<Summary<T>>,
-}
+/// A summary on its way between blocks: the bits of two `f64`, each [`NOT_YET`] until it is written.
+pub(super) type Post = [u64; 2];
+
+/// A NaN that is never posted, so that a post needs no flag and no fence.
+pub(super) const NOT_YET: u64 = u64::MAX;
 
 /// Only if `IS_LONG` can it take several rounds, or lanes that span 2^32 places. Both cost registers.
 #[derive(Clone, Copy)]
-pub(super) struct Tiled<T, P, const THREADS: usize, const HELD: usize, const IS_LONG: bool> {
+pub(super) struct Tiled<T, P, const HELD: usize, const IS_LONG: bool> {
     pub pass: P,
     pub target: DevicePtr<T>,
     pub shape: Shape,
     pub tiling: Tiling,
-    /// There if a tile has several parts.
-    pub exchange: Option<Exchange<T>>,
+    /// `[tile][part][lane of the tile]`, if a tile has several parts.
+    pub posts: Option<DevicePtr<Post>>,
 }
 
 /// The threads that share this thread's lane.
@@ -102,22 +101,18 @@ impl<T: Real> Team<'_, T> {
     }
 }
 
-// SAFETY: each place is read and written by one thread. All threads of a block make the same collectives. Blocks take
-// their work in the order in which they start, and a tile has no more parts than can run at once, so waits end.
-unsafe impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const IS_LONG: bool> Kernel
-    for Tiled<T, P, THREADS, HELD, IS_LONG>
-{
+// SAFETY: each place is read and written by one thread. All threads of a block make the same collectives. Blocks start
+// in order, as Warpline's scans also assume, and a tile has no more parts than can run at once, so waits end.
+unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel for Tiled<T, P, HELD, IS_LONG> {
     const THREADS: usize = THREADS;
-    const RESIDENT_BLOCKS: usize = if IS_LONG || size_of::<T>() > 4 {
-        2
-    } else if HELD * size_of::<P::Entry>() > 64 {
-        1024
-    } else {
-        1536
-    } / if IS_LONG || size_of::<T>() > 4 { 1 } else { THREADS };
+    const RESIDENT_BLOCKS: usize = match (IS_LONG || size_of::<T>() > 4, HELD * size_of::<P::Entry>()) {
+        (true, _) => 2,
+        (false, ..=64) => 6,
+        (false, _) => 4,
+    };
 
     fn shared_bytes(&self) -> usize {
-        2 * SharedMemory::size_of::<T>(THREADS) + SharedMemory::size_of::<u32>(1)
+        2 * SharedMemory::size_of::<T>(THREADS)
     }
 
     #[inline(always)]
@@ -126,9 +121,10 @@ unsafe impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const 
             (self.tiling, self.shape);
         let team =
             Team { thread, across, extent: across * members, scratch: [shared.take(THREADS), shared.take(THREADS)] };
-        // SAFETY: `len` keeps every place in the array, and the exchange has room for the tiling.
+        // SAFETY: `len` keeps every place in the array, and the posts have room for the tiling.
         unsafe {
-            let (tile, part) = self.take_work(thread, shared.take(1));
+            let (block, divisor) = (thread.block() as u32, (parts as u32).max(1));
+            let (tile, part) = ((block / divisor) as usize, (block % divisor) as usize);
             let member = (thread.index() >> across.trailing_zeros()) & (members - 1);
             let lane_in_tile =
                 (thread.index() >> team.extent.trailing_zeros()) * across + (thread.index() & (across - 1));
@@ -148,16 +144,14 @@ unsafe impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const 
             let mut entries = [P::padding(); HELD];
             let load = |entries: &mut [P::Entry; HELD], round: usize| {
                 let (start, len) = piece(round);
-                *entries = [P::padding(); HELD];
-                if len > 0 {
-                    // Reading the last entry again is cheaper than a branch for each.
-                    for (index, entry) in (0u32..).zip(entries.iter_mut()) {
-                        *entry = self.pass.read(start + offset(index.min(len - 1)));
-                    }
+                if len == 0 {
+                    *entries = [P::padding(); HELD];
+                    return;
                 }
-                let len = thread.shuffle(len, thread.lane());
                 for (index, entry) in (0u32..).zip(entries) {
-                    *entry = if index < len { *entry } else { P::padding() };
+                    // Reading the last entry again is cheaper than a branch for each.
+                    let read = self.pass.read(start + offset(index.min(len - 1)));
+                    *entry = if index < len { read } else { P::padding() };
                 }
             };
 
@@ -172,8 +166,18 @@ unsafe impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const 
                 }
                 round += 1;
             }
-            if let Some(exchange) = self.exchange {
-                whole = self.meet(team, exchange, [tile, part, lane_in_tile, member], whole);
+            if let Some(posts) = self.posts {
+                let lanes = THREADS >> members.trailing_zeros();
+                let posts = posts.offset(tile * parts * lanes + lane_in_tile);
+                if member == 0 {
+                    post(posts.offset(part * lanes), whole);
+                }
+                let (mut others, mut other) = (Summary::empty(), member);
+                while other < parts {
+                    others = others.merge::<P>(wait_for(thread, posts.offset(other * lanes)));
+                    other += members;
+                }
+                whole = team.summarise::<P>(others.peak, |peak| others.sum_under::<P>(peak));
             }
 
             let output = self.pass.output(whole);
@@ -194,61 +198,23 @@ unsafe impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const 
     }
 }
 
-impl<T: Real, P: Pass<T>, const THREADS: usize, const HELD: usize, const IS_LONG: bool>
-    Tiled<T, P, THREADS, HELD, IS_LONG>
-{
-    /// This block's tile and part.
-    #[inline(always)]
-    unsafe fn take_work(&self, thread: Thread<'_>, ticket: Shared<u32>) -> (usize, usize) {
-        let Some(exchange) = self.exchange else { return (thread.block(), 0) };
-        // SAFETY: the last counter is the tickets', and the barrier parts the write from the reads.
-        let ticket = unsafe {
-            if thread.index() == 0 {
-                ticket.write(0, atomic::fetch_add(exchange.counters.offset(self.tiling.tiles).as_ptr(), 1));
-            }
-            thread.barrier();
-            ticket.read(0)
-        };
-        let parts = (self.tiling.parts as u32).max(1);
-        ((ticket / parts) as usize, (ticket % parts) as usize)
+#[inline(always)]
+unsafe fn post<T: Real>(place: DevicePtr<Post>, Summary { peak, sum }: Summary<T>) {
+    for (index, value) in [peak, sum].into_iter().enumerate() {
+        let bits = if value.is_nan() { f64::NAN } else { value.as_() }.to_bits();
+        // SAFETY: the caller's post exists, and is touched only by atomics.
+        unsafe { atomic::store(place.cast::<u64>().offset(index).as_ptr(), bits) };
     }
+}
 
-    /// Publishes this part's summary of the lane, and waits for the whole lane's.
-    #[inline(always)]
-    unsafe fn meet(
-        &self,
-        team: Team<'_, T>,
-        exchange: Exchange<T>,
-        [tile, part, lane, member]: [usize; 4],
-        own: Summary<T>,
-    ) -> Summary<T> {
-        let (thread, Tiling { parts, team: members, .. }) = (team.thread, self.tiling);
-        let lanes = THREADS >> members.trailing_zeros();
-        let (summaries, arrived) =
-            (exchange.summaries.offset(tile * parts * lanes + lane), exchange.counters.offset(tile));
-        let mut others = Summary::empty();
-        // SAFETY: a summary has one writer. Barriers and fences order it before the count, and the count before reads.
-        unsafe {
-            if member == 0 {
-                summaries.write(part * lanes, own);
-            }
-            thread.barrier();
-            if thread.index() == 0 {
-                thread.fence();
-                let mut count = atomic::fetch_add(arrived.as_ptr(), 1) + 1;
-                while (count as usize) < parts {
-                    thread.sleep(20);
-                    count = atomic::load(arrived.as_ptr());
-                }
-                thread.fence();
-            }
-            thread.barrier();
-            let mut other = member;
-            while other < parts {
-                others = others.merge::<P>(summaries.read(other * lanes));
-                other += members;
-            }
+#[inline(always)]
+unsafe fn wait_for<T: Real>(thread: Thread<'_>, place: DevicePtr<Post>) -> Summary<T> {
+    loop {
+        // SAFETY: as in `post`.
+        let [peak, sum] = [0, 1].map(|index| unsafe { atomic::load(place.cast::<u64>().offset(index).as_ptr()) });
+        if peak != NOT_YET && sum != NOT_YET {
+            return Summary { peak: T::narrow(f64::from_bits(peak)), sum: T::narrow(f64::from_bits(sum)) };
         }
-        team.summarise::<P>(others.peak, |peak| others.sum_under::<P>(peak))
+        thread.sleep(50);
     }
 }

@@ -114,7 +114,10 @@ impl Table {
         for (outcome, &(line, _)) in parsed.into_iter().zip(batch) {
             let [label, weight] = outcome.map_err(|error| {
                 let may_be_header = layout.names.is_none() && line == layout.first_line;
-                anyhow!("line {line}: {error:#}{}", if may_be_header { "; if this is the header, give --header true" } else { "" })
+                anyhow!(
+                    "line {line}: {error:#}{}",
+                    if may_be_header { "; if this is the header, give --header true" } else { "" }
+                )
             })?;
             self.labels.extend(label);
             self.weights.extend(weight);
