@@ -43,7 +43,6 @@ fn train(device: &warpline::Device) -> Result<(), Box<dyn std::error::Error>> {
     }
     let mut config = Config::default();
     (config.objective, config.num_leaves) = ("binary".into(), 255);
-    config.num_iterations = std::env::var("ROUNDS").map_or(100, |rounds| rounds.parse().unwrap());
     let data = Dataset::new(&features, &labels)?;
 
     // The first run also loads the kernels. Both are reported.

@@ -50,8 +50,26 @@ def check(program: str, folder: Path, data: str, params: dict[str, Any], is_ours
     print(f"same predictions from {'our' if is_ours else 'their'} model: {params}")
 
 
+def check_training(program: str, folder: Path) -> None:
+    """With continuous labels and large leaves no two splits tie, so both must grow the same trees."""
+    random = np.random.default_rng(2)
+    x = random.normal(size=(20_000, 6))
+    x[:, 1], x[:, 2] = x[:, 1].round(1), x[:, 2].clip(0)
+    y = np.sin(2 * x).sum(axis=1) + x[:, 0] * x[:, 3] + random.normal(size=len(x))
+    x[x[:, 5] > 1, 4] = np.nan
+    data, model = folder / "data.csv", folder / "model.txt"
+    np.savetxt(data, np.column_stack([y, x]), delimiter=",")
+    command = [program, "train", f"--data={data}", f"--model={model}", f"--num-iterations={ROUNDS}", "--num-leaves=100"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    theirs = lightgbm.train({"num_leaves": 100, "verbosity": -1}, lightgbm.Dataset(x, y), ROUNDS)
+    ours = lightgbm.Booster(model_file=model)
+    np.testing.assert_allclose(np.asarray(ours.predict(x)), np.asarray(theirs.predict(x)), rtol=0, atol=1e-6)
+    print("same trees from the same rows")
+
+
 def main(program: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
+        check_training(program, Path(folder))
         for cases, is_ours in ((BOTH_WAYS, True), (BOTH_WAYS + ONLY_THEIRS, False)):
             for data, params in cases:
                 check(program, Path(folder), data, params, is_ours)

@@ -34,10 +34,6 @@ use crate::Result;
 use pass::{Backward, Forward};
 use warpline::prelude::*;
 
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 mod sealed {
     pub trait Real: num_traits::Float + num_traits::AsPrimitive<f64> + Send + Sync {
         /// `exp` of a number that is not positive. For `f32` its error is a part in 10^7 for each unit of that number.

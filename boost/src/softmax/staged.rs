@@ -27,8 +27,7 @@ impl<T: Real, P: Pass<T>> Staged<T, P> {
         if shape.channels > 64 || shape.spatial >= 16 {
             return None;
         }
-        let fitting = CAPACITY.min(super::tune("CAP", 4096)).min(STAGE_BYTES / size_of::<P::Entry>())
-            / (shape.channels * shape.spatial);
+        let fitting = CAPACITY.min(STAGE_BYTES / size_of::<P::Entry>()) / (shape.channels * shape.spatial);
         // Runs then start on whole cache lines, and warps are full.
         Some(if fitting > WARP { fitting / WARP * WARP } else { fitting })
     }
