@@ -110,6 +110,7 @@ fn files_as_people_save_them_give_the_clean_result() {
         each_line(|_, line| format!("\"{}\"", line.replace(',', "\",\""))),
         format!("Survey; 2024\nRows,60\n\n{}", clean()),
         format!("Survey,,,,\nRows,60,,,\n,size,,shape,\n{}", clean()),
+        format!("One, two, three, four, five, six words\n{}", clean()),
         headless(),
         format!("Survey\n{}", headless().replace('\n', ",\n")),
     ];
@@ -227,4 +228,12 @@ fn every_objective_has_a_metric_that_suits_it() {
     ] {
         assert!(folder.run(&format!("{TRAIN} --objective {objective}")).unwrap().contains(metric), "{objective}");
     }
+}
+
+#[test]
+fn a_header_of_years_is_asked_about_once() {
+    let folder = Folder::with(with_line(1, "label,2020,2021,2022,2023"));
+    assert_refused(folder.run(TRAIN), "--header true");
+    folder.run(&format!("{TRAIN} --header true")).unwrap();
+    assert_eq!(folder.predictions(""), Folder::with(clean()).trained_predictions(""));
 }

@@ -76,7 +76,7 @@ pub fn run(matches: &ArgMatches, job: &Job) -> Result<()> {
             summary += &format!("kept the first {}, which did best\n", model.rounds());
         } else if rounds < config.num_iterations {
             summary +=
-                "stopped because no leaf can be split: see --min-data-in-leaf, and check that the labels differ\n";
+                "no leaf can be split: see --min-data-in-leaf, or the labels (binary takes all above 0 as one)\n";
         }
         let values = curves[0].values.get(best).into_iter().chain(other_metrics.get(best).into_iter().flatten());
         summary.extend(

@@ -83,8 +83,8 @@ fn usual_width(rows: &[Row]) -> usize {
     counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
 }
 
-/// The index of the header among `rows`, whose usual `width` is given.
-fn header(rows: &[Row], width: usize, options: &Options) -> Result<Option<usize>> {
+/// The index of the header among `rows`, whose usual `width` is given. It may hold the model's `features`.
+fn header(rows: &[Row], width: usize, options: &Options, features: &[String]) -> Result<Option<usize>> {
     let is_wide = |row: &Row| 2 * row.filled().len() > width;
     match options.has_header {
         Some(false) => return Ok(None),
@@ -94,10 +94,15 @@ fn header(rows: &[Row], width: usize, options: &Options) -> Result<Option<usize>
     let first_data = (rows.iter().position(|row| row.cells.len() == width && row.numbers() > row.words()))
         .or_else(|| rows.iter().position(|row| row.cells.len() == width && row.numbers() > 0))
         .unwrap_or(rows.len());
+    let holds_features = |row: &Row| !features.is_empty() && features.iter().all(|name| row.texts.contains(name));
+    if rows.get(first_data).is_some_and(|row| row.words() > 0 && holds_features(row)) {
+        // Names such as years look like a row.
+        return Ok(Some(first_data));
+    }
     // Titles, groups of columns and units have fewer different words than the names have.
     let variety = |row: &Row| row.texts.iter().filter(|text| !text.is_empty()).collect::<HashSet<_>>().len();
     let worded = (0..first_data).filter(|&index| is_wide(&rows[index]) && rows[index].numbers() < rows[index].words());
-    let header = worded.max_by_key(|&index| variety(&rows[index]));
+    let header = worded.max_by_key(|&index| (rows[index].filled().len() == width, variety(&rows[index])));
     match rows.get(first_data) {
         Some(row) if header.is_none() && row.counts_up() => {
             bail!("line {} may be the header or a row; say which with --header true or --header false", row.line)
@@ -107,14 +112,14 @@ fn header(rows: &[Row], width: usize, options: &Options) -> Result<Option<usize>
 }
 
 impl Layout {
-    /// `head` is the file's first lines.
-    pub fn of(head: &[u8], options: &Options) -> Result<Self> {
+    /// `head` is the file's first lines, and `features` the names to expect, if any are known.
+    pub fn of(head: &[u8], options: &Options, features: &[String]) -> Result<Self> {
         ensure!(!head.contains(&0), "this is not a text file, or is UTF-16 with no byte-order mark");
         let separator = separator(head)?;
         let rows = rows(head, separator, usize::MAX)?;
         ensure!(!rows.is_empty(), "the file is empty");
         let width = usual_width(&rows);
-        let header = header(&rows, width, options)?;
+        let header = header(&rows, width, options, features)?;
 
         let is_title = |row: &&Row| row.numbers() == 0 && row.words() == 1 && row.filled().len() < width;
         let body = &rows[header.map_or_else(|| rows.iter().take_while(is_title).count(), |header| header + 1)..];

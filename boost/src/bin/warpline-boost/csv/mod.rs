@@ -76,7 +76,11 @@ impl Table {
         while lines < HEAD.0 && (head.len() < HEAD.1 || lines < 8) && text.read_until(b'\n', &mut head)? > 0 {
             lines += usize::from(!head.ends_with(b"\n\n"));
         }
-        let layout = Layout::of(&head, options)?;
+        let known = match purpose {
+            Purpose::Training => &[],
+            Purpose::Validation(features) | Purpose::Prediction(features) => features,
+        };
+        let layout = Layout::of(&head, options, known)?;
         let columns = Columns::choose(&layout, options, purpose)?;
         ensure!(
             !columns.features.is_empty(),
