@@ -71,10 +71,15 @@ fn folds(bench: &Bench) -> Result<()> {
     bench.events(name, BIG, 12 * BIG, || rows.clone().fold_into(Loss::default(), add, &mut loss))?;
     bench.expect(name, || Ok(is_near(loss.get(0)?.residue, BIG as f64 / 12.0)))?;
 
-    // Unlike CUB's, this time includes the wait for the result.
+    let (name, mut first_least) = ("cub.argmin_f32", bench.zeros(1)?);
+    let lesser = |a: (usize, f32), b: (usize, f32)| if b.1 < a.1 { b } else { a };
+    bench
+        .events(name, BIG, 4 * BIG, || x.iter().enumerate().fold_into((0, f32::INFINITY), lesser, &mut first_least))?;
+    bench.expect(name, || Ok(Some(first_least.get(0)?) == x.iter().argmin()?))?;
+    // The method orders by `total_cmp` and waits for its result, neither of which CUB's does.
     let mut least = None;
-    bench.events("cub.argmin_f32", BIG, 4 * BIG, || x.iter().argmin().map(|found| least = found))?;
-    bench.expect("cub.argmin_f32", || Ok(x.get(least.unwrap().0)? == x.iter().fold(1.0, f32::min)?))?;
+    bench.events("warpline.argmin_f32", BIG, 4 * BIG, || x.iter().argmin().map(|found| least = found))?;
+    bench.expect("warpline.argmin_f32", || Ok(x.get(least.unwrap().0)? == x.iter().fold(1.0, f32::min)?))?;
     bench.host("host.cub_reduce_copy_sync_pageable", 1000, 4000, || x.slice(..1000).iter().sum().map(drop))
 }
 
@@ -102,12 +107,13 @@ fn latency(bench: &Bench) -> Result<()> {
 
 /// From and to ordinary host memory. `peers/cub_bench_transfer.cu` times the bus itself, from pinned memory.
 fn transfers(bench: &Bench) -> Result<()> {
-    if !bench.wants(&["host.upload_f32", "host.download_f32"]) {
+    if !bench.wants(&["host.upload_f32", "host.download_f32_to_new_vec"]) {
         return Ok(());
     }
-    let (host, mut x) = (vec![1.5f32; BIG], bench.zeros(BIG)?);
+    let (mut host, mut x) = (vec![1.5f32; BIG], bench.zeros(BIG)?);
     bench.host("host.upload_f32", BIG, 4 * BIG, || x.copy_from_host(&host).and(bench.device.synchronize()))?;
-    bench.measure("host.download_f32", BIG, 4 * BIG, || {
+    bench.host("host.download_f32", BIG, 4 * BIG, || x.copy_to_host(&mut host))?;
+    bench.measure("host.download_f32_to_new_vec", BIG, 4 * BIG, || {
         let mut fresh = Vec::new();
         bench.by_clock(|| x.to_vec().map(|items| fresh = items))
     })

@@ -1,8 +1,9 @@
 //! Where segments of items begin and end.
 
-use crate::collective::tile::{Shape, Tile};
+use crate::collective::Staged;
+use crate::collective::tile::Tile;
 use crate::source::Source;
-use crate::{DevicePtr, Item, Shared, SharedMemory, atomic};
+use crate::{DevicePtr, Item, WARP};
 use core::ops::Range;
 
 /// Offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
@@ -20,6 +21,12 @@ pub trait Bounds: Item {
     /// The bounds were made for this size of tile, and `tile` is at most one past the last.
     unsafe fn first_past_tile(&self, tile: usize, position: usize) -> usize;
 
+    /// Where the offsets are, if they are in memory.
+    #[inline(always)]
+    fn stored(&self) -> Option<DevicePtr<usize>> {
+        None
+    }
+
     /// The first of `indices` whose offset is past `position`, or their end.
     ///
     /// # Safety
@@ -33,6 +40,30 @@ pub trait Bounds: Item {
             if unsafe { self.offset(middle) } > position { high = middle } else { low = middle + 1 }
         }
         low
+    }
+}
+
+/// Some [`Bounds`], or [`NoBounds`].
+pub trait MaybeBounds: Item {
+    /// The bounds, if there are any.
+    fn get(&self) -> Option<impl Bounds>;
+}
+
+/// No segments.
+#[derive(Clone, Copy, Debug)]
+pub struct NoBounds;
+
+impl MaybeBounds for NoBounds {
+    #[inline(always)]
+    fn get(&self) -> Option<impl Bounds> {
+        None::<Chunks>
+    }
+}
+
+impl<B: Bounds> MaybeBounds for B {
+    #[inline(always)]
+    fn get(&self) -> Option<impl Bounds> {
+        Some(*self)
     }
 }
 
@@ -90,6 +121,11 @@ impl Bounds for Offsets {
         // SAFETY: by this method's contract.
         unsafe { self.by_tile.read(tile) }
     }
+
+    #[inline(always)]
+    fn stored(&self) -> Option<DevicePtr<usize>> {
+        Some(self.offsets)
+    }
 }
 
 /// For each item that the offsets cover, which start at 0: its segment, and its rank in that.
@@ -125,27 +161,28 @@ pub(crate) struct Ends<'a, B> {
 }
 
 impl<'a, B: Bounds> Ends<'a, B> {
-    /// The shared memory of [`heads`](Self::heads).
-    pub const fn shared_bytes(shape: Shape) -> usize {
-        SharedMemory::size_of::<u32>(shape.tile() / 32)
-    }
-
     #[inline(always)]
     pub unsafe fn new(tile: Tile<'a>, bounds: B) -> Self {
         // SAFETY: the caller's bounds were made for this size of tile.
         let [first, end] = unsafe {
             [0, 1].map(|later| bounds.first_past_tile(tile.number + later, tile.start + later * tile.shape.tile()))
         };
+        if let Some(offsets) = bounds.stored() {
+            tile.prefetch_bytes(
+                offsets.as_ptr().wrapping_add(first).cast(),
+                tile.len.min(end - first) * size_of::<usize>(),
+            );
+        }
         Self { tile, bounds, first, end }
     }
 
-    /// Shares out among the threads each index and offset here, though of equal offsets perhaps only the first.
+    /// Shares out among `warps` each index and offset here, though of equal offsets perhaps only the first.
     #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+    pub fn for_each(&self, warps: Range<usize>, mut visit: impl FnMut(usize, usize)) {
         let Self { tile, bounds, first, end } = *self;
         // Searching from each item bounds the work, however many empty segments there are.
         let is_crowded = end - first > tile.len;
-        let mut turn = tile.thread.index();
+        let mut turn = tile.thread.index().wrapping_sub(warps.start * WARP);
         while turn < tile.len.min(end - first) {
             // SAFETY: only indices in `first..end` are read.
             unsafe {
@@ -156,37 +193,22 @@ impl<'a, B: Bounds> Ends<'a, B> {
                     visit(index, offset);
                 }
             }
-            turn += tile.shape.threads;
+            turn += warps.len() * WARP;
         }
     }
 
-    /// A bit for each of this thread's items that is at an offset. The whole block calls it.
+    /// Marks the items that are at an offset. The whole block calls it, while it loads the tile.
     #[inline(always)]
-    pub fn heads(&self, shared: &mut SharedMemory) -> u32 {
+    pub unsafe fn mark<T: Item>(&self, staged: Staged<'_, T>) {
         let Tile { thread, shape, start, .. } = self.tile;
-        let words: Shared<u32> = shared.take(shape.tile() / 32);
-        // SAFETY: barriers part clearing, marking and reading, and each mark is inside the tile.
+        // SAFETY: by this method's contract; each mark is inside the tile.
         unsafe {
-            if thread.index() < shape.tile() / 32 {
-                let starts_tile = thread.index() == 0 && self.first > 0 && self.bounds.offset(self.first - 1) == start;
-                words.write(thread.index(), starts_tile.into());
-            }
-            thread.barrier();
-            self.for_each(|_, offset| {
-                let item = offset - start;
-                if item < shape.tile() {
-                    atomic::fetch_or(words.at(item / 32), 1 << (item % 32));
-                }
+            self.for_each(0..thread.warps(), |_, offset| {
+                staged.mark((offset - start) % shape.tile(), (offset - start < shape.tile()).into())
             });
-            thread.barrier();
-            let first = thread.index() * shape.items;
-            (words.read(first / 32) >> (first % 32)) & (u32::MAX >> (32 - shape.items))
+            if thread.index() == 0 && self.first > 0 {
+                staged.mark(0, (self.bounds.offset(self.first - 1) == start).into());
+            }
         }
     }
-}
-
-/// `op` within groups, on values that say whether a group starts among their items. It keeps the last group's fold.
-#[inline(always)]
-pub fn restarting<T>(op: impl Fn(T, T) -> T + Copy) -> impl Fn((bool, T), (bool, T)) -> (bool, T) + Copy {
-    move |(left_starts, left), (starts, right)| (left_starts | starts, if starts { right } else { op(left, right) })
 }

@@ -43,9 +43,30 @@ impl<'a> Thread<'a> {
         op: impl Fn(T, T) -> T + Copy,
     ) -> Prefix<T> {
         let in_warp = self.warp_scan(value, op);
-        let warps = self.scan_warps(scratch, in_warp.total, op);
-        let before = join(warps.of(self.warp().wrapping_sub(1)), in_warp.before, op);
-        Prefix { before, total: warps.of(self.warps() - 1) }
+        let Prefix { before, total } = self.scan_of_warps(scratch, in_warp.total, op);
+        Prefix { before: join(before, in_warp.before, op), total }
+    }
+
+    /// The scan of one value from each warp.
+    #[inline(always)]
+    pub(crate) fn scan_of_warps<T: Copy>(
+        self,
+        scratch: BlockScratch<T>,
+        value: Option<T>,
+        op: impl Fn(T, T) -> T,
+    ) -> Prefix<T> {
+        let warps = self.scan_warps(scratch, value, op);
+        Prefix { before: warps.of(self.warp().wrapping_sub(1)), total: warps.of(self.warps() - 1) }
+    }
+
+    /// A barrier that tells whether a guard failed in any thread. In a kernel that cannot fail it takes no vote.
+    #[inline(always)]
+    pub(crate) fn barrier_after_guard(self, has_failed: bool) -> bool {
+        if self.can_fail() {
+            return self.barrier_any(has_failed);
+        }
+        self.barrier();
+        false
     }
 
     /// The fold of one value from each warp.

@@ -2,16 +2,19 @@
 
 mod block;
 mod board;
-mod compact;
+mod exchange;
 mod look_back;
+mod staged;
 pub(crate) mod tile;
 mod warp;
 
 pub use block::BlockScratch;
 pub use board::{Board, BoardWord, LAST_GENERATION};
-pub(crate) use compact::Packed;
+pub use exchange::TileScratch;
 pub use look_back::LookBack;
-pub use tile::{Shape, TileScratch};
+pub(crate) use staged::Staged;
+pub use staged::{Mark, restarting};
+pub use tile::Shape;
 
 /// What a scan gives each thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

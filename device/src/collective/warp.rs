@@ -28,6 +28,16 @@ impl<'a, T: Copy> Lanes<'a, T> {
     /// Gives each of the first `width` lanes the fold of the values up to its own.
     #[inline(always)]
     pub fn scan(mut self, width: usize, op: impl Fn(T, T) -> T) -> Self {
+        // Mostly no lane lacks a value, and a constant mask folds away. Large values are not worth the second copy.
+        if size_of::<T>() <= 32 && width == WARP && self.present == u32::MAX {
+            self.present = u32::MAX;
+            return self.scan_present(WARP, op);
+        }
+        self.scan_present(width, op)
+    }
+
+    #[inline(always)]
+    fn scan_present(mut self, width: usize, op: impl Fn(T, T) -> T) -> Self {
         let bit = 1u32 << self.thread.lane();
         for step in 0..width.next_power_of_two().ilog2() {
             let (lower, lower_present) = (self.thread.shuffle_up(self.value, 1 << step), self.present << (1 << step));

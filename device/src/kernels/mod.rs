@@ -14,6 +14,6 @@ mod select;
 pub use apply::Apply;
 pub use reduce::Reduce;
 pub use run_fold::RunFold;
-pub use scan::{MaybeBounds, NoBounds, Scan, ScanRule};
+pub use scan::Scan;
 pub use segment_fold::SegmentFold;
 pub use select::Select;

@@ -1,12 +1,12 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, Packed, join};
-use crate::registers::Registers;
+use crate::collective::{BlockScratch, LookBack, Staged, join};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread};
 use num_traits::{PrimInt, WrappingAdd};
 
-/// Folds each run of `len` items, which is not 0. An item marked true ends the run before it, so the first is not.
+/// Puts the first index and the fold of each run of `len` items, which is not 0. An item marked true ends the run
+/// before it, so the first is not marked.
 #[derive(Clone, Copy)]
 pub struct RunFold<T, S, F, K, C, const THREADS: usize, const BYTES: usize> {
     pub source: S,
@@ -15,7 +15,7 @@ pub struct RunFold<T, S, F, K, C, const THREADS: usize, const BYTES: usize> {
     pub sink: K,
     /// Gets the number of runs, at index 0.
     pub count: C,
-    pub look_back: LookBack<(usize, T)>,
+    pub look_back: LookBack<Stretch<usize, T>>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
 }
@@ -24,92 +24,124 @@ impl<T, S: Source, F, K, C, const THREADS: usize, const BYTES: usize> RunFold<T,
     pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
-/// `op` on stretches of items, each given by the runs that end in it and the fold of the run that is still open.
+/// What adjacent items pass on to those after them.
+#[derive(Clone, Copy)]
+pub struct Stretch<N, T> {
+    /// The runs that end among them.
+    ended: N,
+    /// Where the last of those ends, or 0.
+    open_start: N,
+    /// The fold of the items from there on.
+    open: T,
+}
+
 #[inline(always)]
-fn across_runs<N: PrimInt + WrappingAdd, T>(op: impl Fn(T, T) -> T + Copy) -> impl Fn((N, T), (N, T)) -> (N, T) + Copy {
-    move |(earlier, left), (ended, right)| {
-        (earlier.wrapping_add(&ended), if ended.is_zero() { op(left, right) } else { right })
+fn across_runs<N: PrimInt + WrappingAdd, T>(
+    op: impl Fn(T, T) -> T + Copy,
+) -> impl Fn(Stretch<N, T>, Stretch<N, T>) -> Stretch<N, T> + Copy {
+    move |left, right| match right.ended.is_zero() {
+        true => Stretch { open: op(left.open, right.open), ..left },
+        false => Stretch { ended: left.ended.wrapping_add(&right.ended), ..right },
     }
 }
 
-// SAFETY: the scan gives each run that ends a slot of its own, and all threads reach every collective but look-back,
-// which is warp 0's.
+/// `marks` with only its lowest `count` set bits, of which it has more.
+#[inline(always)]
+fn lowest_bits(marks: u64, count: u32) -> u64 {
+    let mut width = 0;
+    for step in [32, 16, 8, 4, 2, 1] {
+        width += if (marks << (64 - width - step)).count_ones() <= count { step } else { 0 };
+    }
+    marks & ((1 << width) - 1)
+}
+
+// SAFETY: each run that ends has a rank of its own, and all threads reach every collective but look-back, which is
+// warp 0's.
 unsafe impl<T, S, F, K, C, const THREADS: usize, const BYTES: usize> Kernel for RunFold<T, S, F, K, C, THREADS, BYTES>
 where
     T: Item,
     S: Source<Item = (bool, T)>,
     F: Fn(T, T) -> T + Item,
-    K: Sink<T>,
+    K: Sink<(usize, T)>,
     C: Sink<usize>,
 {
     const THREADS: usize = Self::SHAPE.threads;
-    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<(u32, T)>::size(Self::SHAPE.threads)
-            + SharedMemory::size_of::<usize>(1)
-            + Packed::<T>::size(Self::SHAPE.tile())
+        BlockScratch::<Stretch<u16, T>>::size(Self::SHAPE.threads)
+            + SharedMemory::size_of::<Option<Stretch<usize, T>>>(1)
+            + SharedMemory::size_of::<Option<Stretch<u16, T>>>(Self::SHAPE.threads)
+            + Staged::<T>::size(Self::SHAPE)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, op) = (Tile::new(thread, Self::SHAPE, self.len), thread.guarded(&self.op));
-        let (scratch, start) = (BlockScratch::take(thread, &mut shared), shared.take::<usize>(1));
-        let packed = Packed::take(&mut shared, Self::SHAPE.tile());
+        let (tile, Shape { threads, items, .. }) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE);
+        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take(1));
+        let (carries, staged) = (shared.take::<Option<Stretch<u16, T>>>(threads), Staged::take(tile, &mut shared));
+        let (op, guarded) = (&self.op, thread.guarded(&self.op));
         tile.prefetch(&self.source, self.len, self.ahead);
-        // SAFETY: a thread reads only the folds that its marks name, and the barrier comes before others read them.
+        // SAFETY: the scan is read only after the barrier, and only if every thread made its part.
         unsafe {
-            // What ends at each marked item. Where that lies in earlier threads, the item itself holds its place.
-            let mut ended = Registers::empty();
-            let own = thread.guard(|| {
-                let (mut marks, mut open) = (0u32, None);
-                tile.for_own(&self.source, |i, (is_marked, item)| {
-                    marks |= u32::from(is_marked) << i;
-                    ended.set(i, open.unwrap_or(item));
-                    open = join(open.filter(|_| !is_marked), Some(item), &self.op);
-                });
-                (marks, open)
+            let run = staged.load(&self.source, || ());
+            let own = staged.fold_run::<true>(run, op);
+            let (ended, open_start) =
+                (run.marks.count_ones() as u16, thread.index() * items + (run.marks | 1).ilog2() as usize);
+            let own_stretch = own.flatten().map(|open| Stretch { ended, open_start: open_start as u16, open });
+            let in_tile = thread.block_scan(scratch, own_stretch, across_runs(guarded));
+            let total = in_tile.total.map(|Stretch { ended, open_start, open }| Stretch {
+                ended: ended.into(),
+                open_start: tile.start + usize::from(open_start),
+                open,
             });
-            let (marks, open) = own.unwrap_or((0, None));
-            // Completes what a thread or tile knows of its first run, from what came `before`.
-            let complete = |before: Option<T>, known: T| {
-                before.map_or(known, |before| if marks & 1 == 1 { before } else { op(before, known) })
-            };
-
-            let in_tile = thread.block_scan(scratch, open.map(|open| (marks.count_ones(), open)), across_runs(op));
-            let total = in_tile.total.map(|(ended, open)| (ended as usize, open));
             self.look_back.publish(tile, total);
-
-            let first_rank = in_tile.before.map_or(0, |(ended, _)| ended);
-            if marks != 0 {
-                let mut rank = first_rank;
-                for i in 0..Self::SHAPE.items {
-                    if marks >> i & 1 == 1 {
-                        packed.write(rank, ended.get(i));
-                        rank += 1;
-                    }
+            carries.write(thread.index(), in_tile.before);
+            if thread.warp() == 0 {
+                let earlier = self.look_back.resolve(tile, total, across_runs(guarded));
+                if thread.lane() == 0 {
+                    earlier_tiles.write(0, earlier);
                 }
-                packed.write(first_rank, complete(in_tile.before.map(|(_, open)| open), packed.read(first_rank)));
             }
-            let before = if thread.warp() == 0 { self.look_back.resolve(tile, total, across_runs(op)) } else { None };
-            if thread.index() == 0 {
-                start.write(0, before.map_or(0, |(ended, _)| ended));
+            if thread.barrier_after_guard(own.is_none()) {
+                return;
             }
-            thread.barrier();
 
-            let (start, ended_here) = (start.read(0), in_tile.total.map_or(0, |(ended, _)| ended));
-            packed.drain(thread, 1, ended_here.saturating_sub(1), &self.sink, start + 1);
-            if thread.index() == 0 {
-                let first = (ended_here > 0).then(|| (start, complete(before.map(|(_, open)| open), packed.read(0))));
-                let last = if tile.is_last() { join(before, total, across_runs(op)) } else { None };
-                thread.guard(|| {
-                    first.inspect(|&(index, fold)| self.sink.put(index, fold));
-                    if let Some((index, fold)) = last {
-                        self.sink.put(index, fold);
-                        self.count.put(0, index + 1);
-                    }
-                });
-            }
+            let earlier = earlier_tiles.read(0);
+            let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
+            // Runs go to threads by rank, so that their stores are adjacent. Each finds the thread that has its end.
+            let close = |rank: u32| {
+                let mut owner = 0;
+                for bit in (0..threads.next_power_of_two().ilog2()).rev() {
+                    let later = owner | 1 << bit;
+                    owner = if later < threads && ended_before(later) <= rank { later } else { owner };
+                }
+                let (marks, first) = (staged.marks_of(owner), tile.start + owner * items);
+                let earlier_marks = lowest_bits(marks, rank - ended_before(owner));
+                let end = first + (marks ^ earlier_marks).trailing_zeros() as usize;
+                let start = match (earlier_marks.checked_ilog2(), carries.read(owner)) {
+                    (Some(place), _) => first + place as usize,
+                    (None, Some(carry)) if rank > 0 => tile.start + usize::from(carry.open_start),
+                    _ => earlier.map_or(0, |earlier| earlier.open_start),
+                };
+                let carry = |owner| carries.read(owner).map(|carry| carry.open);
+                if let Some(fold) = staged.fold_group((start, end), carry, earlier.map(|earlier| earlier.open), op) {
+                    self.sink.put(earlier.map_or(0, |earlier| earlier.ended) + rank as usize, (start, fold));
+                }
+            };
+            thread.guard(|| {
+                let mut rank = thread.index();
+                while rank < total.map_or(0, |total| total.ended) {
+                    close(rank as u32);
+                    rank += threads;
+                }
+                if tile.is_last()
+                    && thread.index() == 0
+                    && let Some(all) = join(earlier, total, across_runs(op))
+                {
+                    self.sink.put(all.ended, (all.open_start, all.open));
+                    self.count.put(0, all.ended + 1);
+                }
+            });
         }
     }
 }

@@ -1,131 +1,84 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, TileScratch, join};
-use crate::registers::{Registers, larger, unrolled};
-use crate::segments::{Bounds, Ends};
+use crate::collective::{BlockScratch, LookBack, Mark, Staged, join, restarting};
+use crate::segments::{Ends, MaybeBounds};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread};
 
-/// What a scan folds and what it writes.
-pub trait ScanRule<T>: Item {
-    type State: Item;
-    type Output: Item;
-
-    /// `is_at_offset` comes from the scan's bounds, if it has any.
-    fn lift(&self, item: T, is_at_offset: bool) -> Self::State;
-
-    fn combine(&self, left: Self::State, right: Self::State) -> Self::State;
-
-    /// An item's result, from the fold of those `before` it, its `own` state, and the fold `through` it.
-    fn output(&self, before: Option<Self::State>, own: Self::State, through: Self::State) -> Self::Output;
-}
-
-/// Where a scan's items are at an offset: some [`Bounds`], or [`NoBounds`].
-pub trait MaybeBounds: Item {
-    fn get(&self) -> Option<impl Bounds>;
-}
-
+/// Scans `len` items in one pass, afresh at each that is marked or at an offset. The sink may write over the source,
+/// index for index.
 #[derive(Clone, Copy)]
-pub struct NoBounds;
-
-impl MaybeBounds for NoBounds {
-    #[inline(always)]
-    fn get(&self) -> Option<impl Bounds> {
-        None::<crate::segments::Chunks>
-    }
-}
-
-impl<B: Bounds> MaybeBounds for B {
-    #[inline(always)]
-    fn get(&self) -> Option<impl Bounds> {
-        Some(*self)
-    }
-}
-
-/// Scans `len` items in one pass. The sink may write over the source, index for index.
-#[derive(Clone, Copy)]
-pub struct Scan<S: Source, R: ScanRule<S::Item>, B, K, const THREADS: usize, const BYTES: usize> {
+pub struct Scan<M, T, S, B, F, G, K, const THREADS: usize, const BYTES: usize> {
     pub source: S,
     pub len: usize,
-    pub rule: R,
-    /// Made for `SHAPE`.
+    /// Made for `SHAPE`. If there are any, marks are `bool`.
     pub bounds: B,
+    pub op: F,
+    /// An item's result, from the folds of its group before it and through it.
+    pub output: G,
     pub sink: K,
-    pub look_back: LookBack<R::State>,
+    pub look_back: LookBack<(M, T)>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
 }
 
-impl<S: Source, R: ScanRule<S::Item>, B, K, const THREADS: usize, const BYTES: usize> Scan<S, R, B, K, THREADS, BYTES> {
-    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, larger(size_of::<R::State>(), size_of::<R::Output>()));
+impl<M, T, S: Source, B, F, G, K, const THREADS: usize, const BYTES: usize> Scan<M, T, S, B, F, G, K, THREADS, BYTES> {
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
 // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
 // warp 0's.
-unsafe impl<S, R, B, K, const THREADS: usize, const BYTES: usize> Kernel for Scan<S, R, B, K, THREADS, BYTES>
+unsafe impl<M, T, S, B, F, G, K, const THREADS: usize, const BYTES: usize> Kernel
+    for Scan<M, T, S, B, F, G, K, THREADS, BYTES>
 where
-    S: Source,
-    R: ScanRule<S::Item>,
+    M: Mark,
+    T: Item,
+    S: Source<Item = (M, T)>,
     B: MaybeBounds,
-    K: Sink<R::Output>,
+    F: Fn(T, T) -> T + Item,
+    G: Fn(Option<T>, T) -> T + Item,
+    K: Sink<T>,
 {
     const THREADS: usize = Self::SHAPE.threads;
-    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
-        let Shape { threads, items } = Self::SHAPE;
-        BlockScratch::<R::State>::size(threads)
-            + SharedMemory::size_of::<Option<R::State>>(1)
-            + TileScratch::<R::Output>::size(threads, items)
-            + self.bounds.get().map_or(0, |_| Ends::<crate::segments::Chunks>::shared_bytes(Self::SHAPE))
+        BlockScratch::<(M, T)>::size(Self::SHAPE.threads)
+            + SharedMemory::size_of::<Option<(M, T)>>(1)
+            + Staged::<T>::size(Self::SHAPE)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, count, rule) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE.items, &self.rule);
+        let (tile, op) = (Tile::new(thread, Self::SHAPE, self.len), &self.op);
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take(1));
-        let exchange = TileScratch::take(thread, &mut shared, count);
-        let op = |left, right| rule.combine(left, right);
-        let guarded = thread.guarded(op);
+        let (staged, across) = (Staged::take(tile, &mut shared), restarting(thread.guarded(op)));
         tile.prefetch(&self.source, self.len, self.ahead);
-        // SAFETY: a thread reads only the states that it set, and a warp stores only if all its lanes made outputs.
+        // SAFETY: runs are read only if the tile was loaded whole, so every slot that is stored holds an item.
         unsafe {
-            let heads = self.bounds.get().map_or(0, |bounds| Ends::new(tile, bounds).heads(&mut shared));
-            let mut states = Registers::empty();
-            let own_total = thread.guard(|| {
-                let mut total = None;
-                tile.for_own(&self.source, |i, item| {
-                    states.set(i, rule.lift(item, heads >> i & 1 == 1));
-                    total = join(total, Some(states.get(i)), op);
-                });
-                total
-            });
+            let ends = self.bounds.get().map(|bounds| Ends::new(tile, bounds));
+            let run = staged.load(&self.source, || ends.iter().for_each(|ends| ends.mark(staged)));
+            let own = staged.fold_run::<false>(run, op).flatten().map(|open| (M::new(run.marks != 0), open));
 
-            let in_tile = thread.block_scan(scratch, own_total.flatten(), guarded);
+            let in_tile = thread.block_scan(scratch, own, across);
             if thread.warp() == 0 {
                 self.look_back.publish(tile, in_tile.total);
-                let before = self.look_back.resolve(tile, in_tile.total, guarded);
+                let before = self.look_back.resolve(tile, in_tile.total, across);
                 if thread.lane() == 0 {
                     earlier_tiles.write(0, before);
                 }
             }
             thread.barrier();
 
-            let mut outputs = Registers::empty();
-            let has_outputs = own_total.is_some()
-                && thread
-                    .guard(|| {
-                        let mut before = join(earlier_tiles.read(0), in_tile.before, op);
-                        unrolled(tile.own_len(), count, |i| {
-                            let own = states.get(i);
-                            let through = before.map_or(own, |before| op(before, own));
-                            outputs.set(i, rule.output(before, own, through));
-                            before = Some(through);
-                        });
-                    })
-                    .is_some();
-            if !thread.can_fail() || thread.ballot(!has_outputs) == 0 {
-                exchange.store(tile, &outputs, &self.sink);
+            if run.is_whole {
+                let mut open = join(earlier_tiles.read(0), in_tile.before, across).map(|(_, open)| open);
+                let step = |starts: bool, item| {
+                    let before = open.filter(|_| !starts);
+                    (self.output)(before, *open.insert(before.map_or(item, |before| op(before, item))))
+                };
+                let is_done = thread.guard(|| staged.items.walk_own::<true>(tile, run.marks, step)).is_some();
+                if !thread.can_fail() || thread.ballot(!is_done) == 0 {
+                    staged.items.store(tile, &self.sink);
+                }
             }
         }
     }

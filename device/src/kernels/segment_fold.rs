@@ -1,7 +1,6 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, TileScratch, join};
-use crate::registers::{Registers, unrolled};
-use crate::segments::{Bounds, Ends, restarting};
+use crate::collective::{BlockScratch, LookBack, Staged, restarting};
+use crate::segments::{Bounds, Ends};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread};
@@ -38,73 +37,53 @@ where
     K: Sink<(usize, Option<T>)>,
 {
     const THREADS: usize = Self::SHAPE.threads;
-    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
-        let Shape { threads, items } = Self::SHAPE;
+        let threads = Self::SHAPE.threads;
         BlockScratch::<(bool, T)>::size(threads)
             + SharedMemory::size_of::<Option<T>>(threads)
-            + TileScratch::<T>::size(threads, items)
-            + Ends::<B>::shared_bytes(Self::SHAPE)
+            + Staged::<T>::size(Self::SHAPE)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, count, op) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE.items, &self.op);
+        let (tile, op) = (Tile::new(thread, Self::SHAPE, self.len), &self.op);
         let (scratch, carries) = (BlockScratch::take(thread, &mut shared), shared.take(Self::SHAPE.threads));
-        let (scanned, across) = (TileScratch::take(thread, &mut shared, count), restarting(thread.guarded(op)));
+        let (staged, across) = (Staged::take(tile, &mut shared), restarting(thread.guarded(op)));
         tile.prefetch(&self.source, self.len, self.ahead);
-        // SAFETY: the scan is read only after the barrier, at items of this tile, and only if every thread made its part.
+        // SAFETY: the scan is read only after the barrier, and only if every thread made its part.
         unsafe {
             let ends = Ends::new(tile, self.bounds);
-            let mut items = Registers::empty();
-            let is_loaded = thread.guard(|| tile.for_own(&self.source, |i, item| items.set(i, item))).is_some();
-            let heads = ends.heads(&mut shared);
-            let own = thread.guard(|| {
-                let mut open = None;
-                unrolled(if is_loaded { tile.own_len() } else { 0 }, count, |i| {
-                    let fold = open.filter(|_| heads >> i & 1 == 0).map_or(items.get(i), |open| op(open, items.get(i)));
-                    items.set(i, fold);
-                    open = Some(fold);
-                });
-                open.map(|open| (heads != 0, open))
-            });
-            scanned.write_own(thread, &items);
-
-            let in_tile = thread.block_scan(scratch, own.flatten(), across);
+            let run = staged.load(&self.source.map(|item| (false, item)), || ends.mark(staged));
+            let own = staged.fold_run::<true>(run, op);
+            let in_tile = thread.block_scan(scratch, own.flatten().map(|open| (run.marks != 0, open)), across);
             self.look_back.publish(tile, in_tile.total);
             carries.write(thread.index(), in_tile.before.map(|(_, open)| open));
-            let is_broken = if thread.can_fail() {
-                thread.barrier_any(!is_loaded || own.is_none())
-            } else {
-                thread.barrier();
-                false
-            };
+            let is_broken = thread.barrier_after_guard(own.is_none());
 
-            // Puts the segment that ends at offset `index`, which is `end`. `earlier` is what earlier tiles left open.
+            // Puts the segment that ends at offset `index`, which is `end`.
             let close = |index: usize, end: usize, earlier: Option<T>| {
-                let (start, last) = (self.bounds.offset(index - 1), end - 1 - tile.start);
+                let start = self.bounds.offset(index - 1);
                 if start < end && !is_broken {
-                    let is_longer_than_run = start < tile.start + last / count * count;
-                    let carry = if is_longer_than_run { carries.read(last / count) } else { None };
-                    let carry = join(earlier.filter(|_| start < tile.start), carry, op);
-                    self.sink.put(index - 1, (start, join(carry, Some(scanned.read(last)), op)));
+                    let fold = staged.fold_group((start, end), |owner| carries.read(owner), earlier, op);
+                    self.sink.put(index - 1, (start, fold));
                 }
             };
             // Only the tile's first segment needs the tiles before it, so the other warps do not wait for them.
-            thread.guard(|| {
-                ends.for_each(|index, end| {
-                    if index > ends.first {
-                        close(index, end, None)
-                    }
-                })
-            });
             if thread.warp() == 0 {
                 let earlier = self.look_back.resolve(tile, in_tile.total, across).map(|(_, open)| open);
                 if thread.lane() == 0 && (1..ends.end).contains(&ends.first) {
                     thread.guard(|| close(ends.first, self.bounds.offset(ends.first), earlier));
                 }
             }
+            let helpers = if thread.warps() > 1 { 1..thread.warps() } else { 0..1 };
+            thread.guard(|| {
+                ends.for_each(helpers, |index, end| {
+                    if index > ends.first {
+                        close(index, end, None);
+                    }
+                });
+            });
         }
     }
 }

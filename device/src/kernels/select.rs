@@ -1,12 +1,16 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, Packed};
+use crate::collective::{BlockScratch, LookBack};
 use crate::registers::Registers;
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{Item, Kernel, SharedMemory, Thread};
+use crate::{Item, Kernel, Shared, SharedMemory, Thread, WARP};
+use core::mem::MaybeUninit;
 
 /// Packs the items that are `Some`, in order: those marked true into `kept` and, with two `WAYS`, the others into
 /// `rest`. With one way all are marked true, and `kept` may write over the source.
+///
+/// Each warp packs its stretch into shared memory, the kept from the front and the rest from the back, and writes them
+/// out once look-back has found their place.
 #[derive(Clone, Copy)]
 pub struct Select<S, K, R, C, const WAYS: usize, const THREADS: usize, const BYTES: usize> {
     pub source: S,
@@ -20,22 +24,85 @@ pub struct Select<S, K, R, C, const WAYS: usize, const THREADS: usize, const BYT
     pub ahead: usize,
 }
 
+#[inline(always)]
+fn add<N: num_traits::WrappingAdd, const WAYS: usize>(left: [N; WAYS], right: [N; WAYS]) -> [N; WAYS] {
+    core::array::from_fn(|way| left[way].wrapping_add(&right[way]))
+}
+
 impl<T, S, K, R, C, const WAYS: usize, const THREADS: usize, const BYTES: usize>
     Select<S, K, R, C, WAYS, THREADS, BYTES>
 where
+    T: Item,
     S: Source<Item = Option<(bool, T)>>,
 {
     pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
+
+    /// Where the item of this `rank` that goes this `way` is among the warp's slots.
+    #[inline(always)]
+    fn slot(way: usize, rank: u32) -> usize {
+        (if way == 0 { rank } else { (Self::SHAPE.stretch() as u32 - 1).wrapping_sub(rank) }) as usize
+    }
+
+    /// Adds the batch at `first` to the warp's `slots`, of which `filled` are taken each way.
+    #[inline(always)]
+    unsafe fn pack_batch(&self, tile: Tile<'_>, first: usize, slots: Shared<T>, filled: &mut [u32; WAYS]) {
+        let (thread, Shape { vector, rows, .. }) = (tile.thread, Self::SHAPE);
+        let mut items = Registers::empty();
+        // SAFETY: only items that a mask names are read, and the scan gives each a slot of its own.
+        unsafe {
+            let masks = thread.guard(|| {
+                let mut masks = [0u32; WAYS];
+                tile.for_batch(&self.source, first, |i, item| {
+                    let goes = |way: usize| matches!(item, Some((is_kept, _)) if is_kept == (way == 0));
+                    masks = core::array::from_fn(|way| masks[way] | u32::from(goes(way)) << i);
+                    items.set(i, item.map_or(MaybeUninit::uninit(), |(_, item)| MaybeUninit::new(item)));
+                });
+                masks
+            });
+            let masks = masks.unwrap_or([0; WAYS]);
+            // A row has at most 128 items, so a byte counts them, and one scan serves all rows.
+            let row_count =
+                |mask: u32, row: usize| u64::from((mask >> (row * vector) & ((1 << vector) - 1)).count_ones());
+            let counts = masks.map(|mask| (0..rows).fold(0, |counts, row| counts | row_count(mask, row) << (8 * row)));
+            let prefix = thread.warp_scan(Some(counts), add);
+            let [before, total] = [prefix.before, prefix.total].map(|counts| counts.unwrap_or([0; WAYS]));
+            for row in 0..rows {
+                let of_row = |counts: [u64; WAYS]| counts.map(|counts| u32::from((counts >> (8 * row)) as u8));
+                let mut ranks = add(*filled, of_row(before));
+                *filled = add(*filled, of_row(total));
+                for i in row * vector..(row + 1) * vector {
+                    let goes = masks.map(|mask| mask >> i & 1);
+                    if goes[0] | goes[WAYS - 1] == 1 {
+                        let slot =
+                            if goes[0] == 1 { Self::slot(0, ranks[0]) } else { Self::slot(WAYS - 1, ranks[WAYS - 1]) };
+                        slots.write(slot, items.get(i).assume_init());
+                    }
+                    ranks = add(ranks, goes);
+                }
+            }
+        }
+    }
+
+    /// Puts the warp's `len` items of one `way` at the indices from `start` on.
+    #[inline(always)]
+    unsafe fn drain(thread: Thread<'_>, slots: Shared<T>, way: usize, len: u32, sink: &impl Sink<T>, start: usize) {
+        // Starting before the first item makes each store cover whole sectors.
+        let skew = (start % WARP) as u32;
+        let mut turn = thread.lane() as u32;
+        thread.guard(|| {
+            while turn < len + skew {
+                if let Some(rank) = turn.checked_sub(skew) {
+                    // SAFETY: the warp packed these before a barrier, and the sink has room for all items.
+                    unsafe { sink.put(start + rank as usize, slots.read(Self::slot(way, rank))) };
+                }
+                turn += WARP as u32;
+            }
+        });
+    }
 }
 
-/// A tile has fewer than 2^16 items, so one word counts both ways.
-#[inline(always)]
-fn halves(word: Option<u32>) -> [u32; 2] {
-    [word.unwrap_or(0) & 0xFFFF, word.unwrap_or(0) >> 16]
-}
-
-// SAFETY: the scan gives each item a slot of its own, and all threads reach every collective but look-back, which is
-// warp 0's. A tile writes only where tiles that have published, and so have loaded, read.
+// SAFETY: each warp keeps to its own slots, and all threads reach every collective but look-back, which is warp 0's.
+// A tile writes only where tiles that have published, and so have loaded, read.
 unsafe impl<T, S, K, R, C, const WAYS: usize, const THREADS: usize, const BYTES: usize> Kernel
     for Select<S, K, R, C, WAYS, THREADS, BYTES>
 where
@@ -46,72 +113,42 @@ where
     C: Sink<[usize; WAYS]>,
 {
     const THREADS: usize = Self::SHAPE.threads;
-    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks();
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<u32>::size(Self::SHAPE.threads)
+        BlockScratch::<[u32; WAYS]>::size(Self::SHAPE.threads)
             + SharedMemory::size_of::<[usize; WAYS]>(1)
-            + Packed::<T>::size(Self::SHAPE.tile())
+            + SharedMemory::size_of::<T>(Self::SHAPE.tile())
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let tile = Tile::new(thread, Self::SHAPE, self.len);
-        let (scratch, starts) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
-        let packed = Packed::take(&mut shared, Self::SHAPE.tile());
-        let add =
-            |left: [usize; WAYS], right: [usize; WAYS]| core::array::from_fn(|way| left[way].wrapping_add(right[way]));
+        let (tile, stretch) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE.stretch());
+        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
+        let slots = shared.take(Self::SHAPE.tile()).slice(thread.warp() * stretch, stretch);
+        let widen = |counts: Option<[u32; WAYS]>| counts.unwrap_or([0; WAYS]).map(|count| count as usize);
         tile.prefetch(&self.source, self.len, self.ahead);
-        // SAFETY: a thread reads only the items that its masks name, and the barrier comes before they are drained.
+        // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
-            let mut items = Registers::empty();
-            let masks = thread.guard(|| {
-                let (mut present, mut kept) = (0u32, 0u32);
-                tile.for_own(&self.source, |i, item| {
-                    present |= u32::from(item.is_some()) << i;
-                    kept |= u32::from(matches!(item, Some((true, _)))) << i;
-                    items.set(
-                        i,
-                        item.map_or(core::mem::MaybeUninit::uninit(), |(_, item)| core::mem::MaybeUninit::new(item)),
-                    );
-                });
-                (present, kept)
-            });
-            let (present, kept) = masks.unwrap_or((0, 0));
-
-            let own = kept.count_ones() | (present & !kept).count_ones() << 16;
-            let in_tile = thread.block_scan(scratch, Some(own), u32::wrapping_add);
-            let ([mut kept_rank, rest_before], totals) = (halves(in_tile.before), halves(in_tile.total));
-            let total = core::array::from_fn(|way| totals[way] as usize);
-            self.look_back.publish(tile, Some(total));
-
-            let mut rest_rank = totals[0] + rest_before;
-            for i in 0..Self::SHAPE.items {
-                let (is_present, is_kept) = (present >> i & 1, kept >> i & 1);
-                if is_present == 1 {
-                    packed.write(
-                        if WAYS == 1 || is_kept == 1 { kept_rank } else { rest_rank },
-                        items.get(i).assume_init(),
-                    );
-                }
-                kept_rank += is_kept;
-                rest_rank += is_present - is_kept;
-            }
+            let mut filled = [0; WAYS];
+            tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled));
+            let in_tile = thread.scan_of_warps(scratch, Some(filled), add);
             if thread.warp() == 0 {
-                let before = self.look_back.resolve(tile, Some(total), add).unwrap_or([0; WAYS]);
+                let total = widen(in_tile.total);
+                self.look_back.publish(tile, Some(total));
+                let earlier = self.look_back.resolve(tile, Some(total), add).unwrap_or([0; WAYS]);
                 if thread.lane() == 0 {
-                    starts.write(0, before);
+                    earlier_tiles.write(0, earlier);
                     if tile.is_last() {
-                        thread.guard(|| self.counts.put(0, add(before, total)));
+                        thread.guard(|| self.counts.put(0, add(earlier, total)));
                     }
                 }
             }
             thread.barrier();
 
-            let starts = starts.read(0);
-            packed.drain(thread, 0, totals[0], &self.kept, starts[0]);
+            let starts = add(earlier_tiles.read(0), widen(in_tile.before));
+            Self::drain(thread, slots, 0, filled[0], &self.kept, starts[0]);
             if WAYS == 2 {
-                packed.drain(thread, totals[0], totals[1], &self.rest, starts[WAYS - 1]);
+                Self::drain(thread, slots, 1, filled[WAYS - 1], &self.rest, starts[WAYS - 1]);
             }
         }
     }

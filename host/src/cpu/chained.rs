@@ -3,9 +3,8 @@
 use super::{block_len, block_range, for_each_mut};
 use crate::{Item, Result};
 use std::ops::Range;
-use warpline_device::collective::join;
-use warpline_device::kernels::{MaybeBounds, ScanRule};
-use warpline_device::segments::Bounds;
+use warpline_device::collective::{Mark, join, restarting};
+use warpline_device::segments::{Bounds, MaybeBounds};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
@@ -75,35 +74,34 @@ fn pieces(bounds: impl Bounds, mut range: Range<usize>) -> impl Iterator<Item = 
     })
 }
 
-pub(crate) unsafe fn scan<S: Source, R: ScanRule<S::Item>>(
-    source: S,
+pub(crate) unsafe fn scan<M: Mark, T: Item>(
+    source: impl Source<Item = (M, T)>,
     len: usize,
-    rule: R,
     bounds: impl MaybeBounds,
-    sink: impl Sink<R::Output>,
+    (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+    sink: impl Sink<T>,
 ) -> Result<()> {
-    let (op, mut total) = (|left, right| rule.combine(left, right), None);
+    let mut total = None;
     // SAFETY: blocks are disjoint and in bounds, and each is loaded before it is put.
     unsafe {
-        let load = |range: Range<usize>, block: &mut Block<R::State, R::State>| {
+        let load = |range: Range<usize>, block: &mut Block<(M, T), (M, T)>| {
             block.items.clear();
-            let mut add = |piece: Range<usize>, head| {
-                block.items.extend(piece.map(|index| rule.lift(source.get(index), Some(index) == head)));
-            };
-            match bounds.get() {
-                None => add(range, None),
-                Some(bounds) => pieces(bounds, range)
-                    .for_each(|(piece, next)| add(piece, next.checked_sub(1).map(|index| bounds.offset(index)))),
+            block.items.extend(range.clone().map(|index| source.get(index)));
+            if let Some(bounds) = bounds.get() {
+                for (piece, next) in pieces(bounds, range.clone()) {
+                    if next > 0 && bounds.offset(next - 1) == piece.start {
+                        block.items[piece.start - range.start].0 = M::new(true);
+                    }
+                }
             }
-            block.carry = block.items.iter().copied().reduce(op);
+            block.carry = block.items.iter().copied().reduce(restarting(op));
         };
-        let link = |block: &mut Block<_, _>| (block.carry, total) = (total, join(total, block.carry, op));
+        let link = |block: &mut Block<_, _>| (block.carry, total) = (total, join(total, block.carry, restarting(op)));
         in_waves(len, load, link, |range, block| {
-            let (mut before, sink) = (block.carry, sink);
-            for (index, &own) in range.zip(&block.items) {
-                let through = before.map_or(own, |before| op(before, own));
-                sink.put(index, rule.output(before, own, through));
-                before = Some(through);
+            let (mut open, sink) = (block.carry.map(|(_, open)| open), sink);
+            for (index, &(mark, item)) in range.zip(&block.items) {
+                let before = open.filter(|_| !mark.is_set());
+                sink.put(index, output(before, *open.insert(before.map_or(item, |before| op(before, item)))));
             }
         })
     }

@@ -215,7 +215,7 @@ pub trait DeviceIterator: Clone {
         Segments { base: self, cut: Offsets(offsets.into_device_iter()) }
     }
 
-    /// Groups of adjacent items whose `keys` are equal. The keys must be as many, and each may be made twice.
+    /// Groups of adjacent items whose `keys` are equal. The keys must be as many, and each may be made more than once.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -1,13 +1,13 @@
 //! Groups of items given by runs of equal keys.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Dense, Exclusive, FoldedRuns, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
+use crate::plan::{Dense, Exclusive, First, FoldedRuns, Inclusive, Plan, Scanned};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, SortKey};
 use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
-use warpline_device::kernels::NoBounds;
+use warpline_device::segments::NoBounds;
 use warpline_device::source::Source;
 
 lazy! {
@@ -32,7 +32,7 @@ where
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reduce(self, op: impl Fn(T, T) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
-        Fold { base: self.base, keys: self.keys, op }
+        Fold { base: self.base, keys: self.keys, op }.map(|(key, _, fold)| (key, fold))
     }
 
     /// For each run, `first` and then its items, folded by `op`.
@@ -128,7 +128,7 @@ where
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn inclusive_scan(self, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
-        Scan { base: self.base, keys: self.keys, rule: Inclusive(op) }
+        Scan { base: self.base, keys: self.keys, op, first: Inclusive }
     }
 
     /// An exclusive scan that starts from `first` in each run.
@@ -141,27 +141,26 @@ where
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn exclusive_scan(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
-        Scan { base: self.base, keys: self.keys, rule: Exclusive { first, op } }
+        Scan { base: self.base, keys: self.keys, op, first: Exclusive(first) }
     }
 
     fn first_least<O: SortKey>(self, order: impl Fn(T) -> O + Closure) -> impl DeviceIterator<Item = (K, (usize, T))> {
-        let least = fold::first_least(move |(_, item): (usize, T)| order(item));
-        let base = self.base.enumerate().map(|(index, item)| (index, (index, item)));
-        let folds = Runs { base, keys: self.keys }.reduce(move |(start, left), (_, right)| (start, least(left, right)));
-        folds.map(|(key, (start, (index, item)))| (key, (index.wrapping_sub(start), item)))
+        let op = fold::first_least(move |(_, item): (usize, T)| order(item));
+        let least = Fold { base: self.base.enumerate(), keys: self.keys, op };
+        least.map(|(key, start, (index, item))| (key, (index.wrapping_sub(start), item)))
     }
 }
 
-/// Each item with its key, marked true where that differs from the key before.
-pub(crate) fn marked<I: DeviceIterator, J: DeviceIterator<Item: PartialEq>>(
-    items: &I,
-    keys: &J,
-    job: &Job,
-) -> Result<Dense<impl Source<Item = (bool, (J::Item, I::Item))>>> {
-    let pairs = dense(items, job)?.zipped(dense(keys, job)?.adjacent())?;
-    Ok(pairs.mapped(|(item, (before, key))| (before.is_some_and(|before| before != key), (key, item))))
+/// Each item, marked true where its key differs from the key before.
+fn marked<T: Item>(
+    items: Dense<impl Source<Item = T>>,
+    keys: Dense<impl Source<Item: PartialEq>>,
+) -> Result<Dense<impl Source<Item = (bool, T)>>> {
+    let pairs = items.zipped(keys.adjacent())?;
+    Ok(pairs.mapped(|(item, (before, key))| (before.is_some_and(|before| before != key), item)))
 }
 
+/// Each run's key, first index and fold.
 #[derive(Clone)]
 struct Fold<I, J, F> {
     base: I,
@@ -172,24 +171,30 @@ struct Fold<I, J, F> {
 flow!(
     Fold<I, J, F>,
     [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item],
-    Item = (J::Item, I::Item),
+    Item = (J::Item, usize, I::Item),
     |self, job| {
-        let op = self.op;
-        let op = move |(key, left): Self::Item, (_, right): Self::Item| (key, op(left, right));
-        FoldedRuns { input: marked(&self.base, &self.keys, job)?, op }
+        let keys = dense(&self.keys, job)?;
+        let folds = FoldedRuns { input: marked(dense(&self.base, job)?, keys)?, op: self.op };
+        // Making a run's key once more is cheaper than carrying it through the kernel.
+        // SAFETY: a run starts at one of the items, which are as many as the keys.
+        folds.map(move |(start, fold)| (unsafe { keys.source.get(start) }, start, fold))
     }
 );
 
 #[derive(Clone)]
-struct Scan<I, J, R> {
+struct Scan<I, J, F, E> {
     base: I,
     keys: J,
-    rule: R,
+    op: F,
+    first: E,
 }
 
-flow!(Scan<I, J, R>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, R: PlainRule<I::Item>], Item = I::Item, |self, job| {
-    let input = marked(&self.base, &self.keys, job)?.mapped(|(is_marked, (_, item))| (is_marked, item));
-    Scanned { input, rule: WithinGroups(self.rule), restarts: NoBounds }
+flow!(Scan<I, J, F, E>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>], Item = I::Item, |self, job| {
+    let input = marked(dense(&self.base, job)?, dense(&self.keys, job)?)?;
+    Scanned { input, op: self.op, first: self.first, restarts: NoBounds }
 });
 
-impl<I: KnownLength, J: DeviceIterator<Item: PartialEq>, R: PlainRule<I::Item>> KnownLength for Scan<I, J, R> {}
+impl<I: KnownLength, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>>
+    KnownLength for Scan<I, J, F, E>
+{
+}

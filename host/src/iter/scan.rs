@@ -1,10 +1,9 @@
 //! Steps in which an item depends on those before it.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::plan::{Exclusive, Inclusive, Plan, Scanned};
+use crate::plan::{Exclusive, Inclusive, Plan};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result};
-use warpline_device::kernels::NoBounds;
 
 lazy! {
     /// From [`DeviceIterator::inclusive_scan`].
@@ -12,7 +11,7 @@ lazy! {
 }
 
 flow!(InclusiveScan<I, F>, [I: DeviceIterator, F: Fn(I::Item, I::Item) -> I::Item + Closure], Item = I::Item, |self, job| {
-    Scanned { input: dense(&self.base, job)?, rule: Inclusive(self.op), restarts: NoBounds }
+    dense(&self.base, job)?.scanned(Inclusive, self.op)
 });
 
 impl<I: KnownLength, F: Fn(I::Item, I::Item) -> I::Item + Closure> KnownLength for InclusiveScan<I, F> {}
@@ -23,7 +22,7 @@ lazy! {
 }
 
 flow!(ExclusiveScan<I, T, F>, [I: DeviceIterator<Item = T>, T: Item, F: Fn(T, T) -> T + Closure], Item = T, |self, job| {
-    Scanned { input: dense(&self.base, job)?, rule: Exclusive { first: self.first, op: self.op }, restarts: NoBounds }
+    dense(&self.base, job)?.scanned(Exclusive(self.first), self.op)
 });
 
 impl<I: KnownLength<Item = T>, T: Item, F: Fn(T, T) -> T + Closure> KnownLength for ExclusiveScan<I, T, F> {}

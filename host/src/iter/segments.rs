@@ -1,7 +1,7 @@
 //! Groups of items given by a size or by offsets.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Dense, Exclusive, FoldedSegments, Inclusive, PlainRule, Plan, Scanned, WithinGroups};
+use crate::plan::{Dense, Exclusive, First, FoldedSegments, Inclusive, Plan, Scanned};
 use crate::primitives::SegmentBounds;
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey};
@@ -163,7 +163,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn inclusive_scan(self, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
-        Scan { base: self.base, cut: self.cut, rule: Inclusive(op) }
+        Scan { base: self.base, cut: self.cut, op, first: Inclusive }
     }
 
     /// An exclusive scan that starts from `first` in each group. It yields every item, as the inclusive one does.
@@ -175,7 +175,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn exclusive_scan(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
-        Scan { base: self.base, cut: self.cut, rule: Exclusive { first, op } }
+        Scan { base: self.base, cut: self.cut, op, first: Exclusive(first) }
     }
 
     fn fold_and<U: Item>(
@@ -208,15 +208,19 @@ flow!(Fold<I, C, F>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::I
 impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item> KnownLength for Fold<I, C, F> {}
 
 #[derive(Clone)]
-struct Scan<I, C, R> {
+struct Scan<I, C, F, E> {
     base: I,
     cut: C,
-    rule: R,
+    op: F,
+    first: E,
 }
 
-flow!(Scan<I, C, R>, [I: DeviceIterator, C: Cut, R: PlainRule<I::Item>], Item = I::Item, |self, job| {
+flow!(Scan<I, C, F, E>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>], Item = I::Item, |self, job| {
     let input = dense(&self.base, job)?.mapped(|item| (false, item));
-    Scanned { input, rule: WithinGroups(self.rule), restarts: self.cut.bounds(job, input.len)? }
+    Scanned { input, op: self.op, first: self.first, restarts: self.cut.bounds(job, input.len)? }
 });
 
-impl<I: KnownLength, C: Cut, R: PlainRule<I::Item>> KnownLength for Scan<I, C, R> {}
+impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>> KnownLength
+    for Scan<I, C, F, E>
+{
+}

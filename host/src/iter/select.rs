@@ -4,9 +4,8 @@ use super::{DeviceIterator, dense, sparse};
 use crate::plan::{Dense, Inclusive, Plan, Sparse};
 use crate::runtime::{Access, Job};
 use crate::{Closure, Device, DeviceVec, Error, Item, Result, Target, primitives};
-use warpline_device::kernels::NoBounds;
 use warpline_device::segments::Expanded;
-use warpline_device::sink::{Mirrored, Sink, Store};
+use warpline_device::sink::{Discard, Mirrored, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 lazy! {
@@ -50,7 +49,7 @@ flow!(Expand<I>, [I: DeviceIterator<Item = usize>], Item = (usize, usize), |self
     // SAFETY: there is room for a zero and each running total, and the last of those goes to the slot.
     let len = unsafe {
         job.device().backend().zero(offsets.as_ptr() as *mut u8, size_of::<usize>())?;
-        primitives::scan(job, counts, Inclusive(usize::saturating_add), NoBounds, Store(offsets.offset(1)))?;
+        counts.scanned(Inclusive, usize::saturating_add).drive(job, Store(offsets.offset(1)), Discard)?;
         primitives::copy(job, Dense { source: Slice(offsets.offset(counts.len)), len: 1 }, total.sink().0)?;
         total.wait()?
     };

@@ -28,7 +28,7 @@ impl<S: Source, B: SegmentBounds, F: Fn(S::Item, S::Item) -> S::Item + Item> Pla
     }
 }
 
-/// The fold of each run. An item marked true ends the run before it, so the first item is not.
+/// Each run's first index and fold. An item marked true ends the run before it, so the first item is not.
 #[derive(Clone, Copy)]
 pub struct FoldedRuns<S, F> {
     pub(crate) input: Dense<S>,
@@ -36,13 +36,13 @@ pub struct FoldedRuns<S, F> {
 }
 
 impl<T: Item, S: Source<Item = (bool, T)>, F: Fn(T, T) -> T + Item> Plan for FoldedRuns<S, F> {
-    type Item = T;
+    type Item = (usize, T);
 
     fn count(&self) -> Count {
         Count::AtMost(self.input.len)
     }
 
-    unsafe fn drive(self, job: &Job, sink: impl Sink<T>, count: impl Sink<usize>) -> Result<()> {
+    unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
         unsafe { primitives::fold_runs(job, self.input, self.op, sink, count) }
     }

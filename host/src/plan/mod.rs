@@ -13,7 +13,7 @@ mod then;
 pub(crate) use collect::{collect, collect_counted};
 pub use dense::Dense;
 pub(crate) use groups::{FoldedRuns, FoldedSegments};
-pub(crate) use scan::{Exclusive, Inclusive, PlainRule, Scanned, WithinGroups};
+pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
 pub(crate) use sparse::Sparse;
 
 use crate::runtime::{Access, Job};

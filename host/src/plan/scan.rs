@@ -1,99 +1,80 @@
-//! The plan of a scan, and the rules that make the four kinds out of one kernel.
+//! The plan of a scan.
 
 use super::{Count, Dense, Plan};
 use crate::primitives::{self, Restarts};
 use crate::runtime::Job;
 use crate::{Item, Result};
-use warpline_device::kernels::ScanRule;
-use warpline_device::segments::restarting;
+use warpline_device::collective::Mark;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
+/// A scan that starts afresh at each item that is marked or at a restart. With a `first` it is exclusive.
 #[derive(Clone, Copy)]
-pub struct Scanned<S, R, B> {
+pub struct Scanned<S, B, F, E> {
     pub(crate) input: Dense<S>,
-    pub(crate) rule: R,
     pub(crate) restarts: B,
+    pub(crate) op: F,
+    pub(crate) first: E,
 }
 
-impl<S: Source, R: ScanRule<S::Item>, B: Restarts> Plan for Scanned<S, R, B> {
-    type Item = R::Output;
+/// What a scan's groups start from: nothing if it is [`Inclusive`], or the value of an [`Exclusive`] one.
+pub trait First<T>: Item {
+    fn get(self) -> Option<T>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Inclusive;
+
+impl<T> First<T> for Inclusive {
+    #[inline(always)]
+    fn get(self) -> Option<T> {
+        None
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Exclusive<T>(pub(crate) T);
+
+impl<T: Item> First<T> for Exclusive<T> {
+    #[inline(always)]
+    fn get(self) -> Option<T> {
+        Some(self.0)
+    }
+}
+
+impl<M, T, S, B, F, E> Plan for Scanned<S, B, F, E>
+where
+    M: Mark,
+    T: Item,
+    S: Source<Item = (M, T)>,
+    B: Restarts<M>,
+    F: Fn(T, T) -> T + Item,
+    E: First<T>,
+{
+    type Item = T;
 
     fn count(&self) -> Count {
         Count::Exact(self.input.len)
     }
 
-    unsafe fn drive(self, job: &Job, sink: impl Sink<R::Output>, _: impl Sink<usize>) -> Result<()> {
+    unsafe fn drive(self, job: &Job, sink: impl Sink<T>, _: impl Sink<usize>) -> Result<()> {
+        let Self { input, restarts, op, first } = self;
+        let output = move |before: Option<T>, through| match first.get() {
+            None => through,
+            Some(first) => before.map_or(first, |before| op(first, before)),
+        };
         // SAFETY: by this method's contract.
-        unsafe { primitives::scan(job, self.input, self.rule, self.restarts, sink) }
+        unsafe { primitives::scan(job, input, restarts, (op, output), sink) }
     }
 }
 
-/// A scan's rule whose states and outputs are its items.
-pub trait PlainRule<T>: ScanRule<T, State = T, Output = T> {}
-
-impl<T, R: ScanRule<T, State = T, Output = T>> PlainRule<T> for R {}
-
-#[derive(Clone, Copy)]
-pub struct Inclusive<F>(pub(crate) F);
-
-impl<T: Item, F: Fn(T, T) -> T + Item> ScanRule<T> for Inclusive<F> {
-    type State = T;
-    type Output = T;
-
-    fn lift(&self, item: T, _: bool) -> T {
-        item
-    }
-
-    fn combine(&self, left: T, right: T) -> T {
-        self.0(left, right)
-    }
-
-    fn output(&self, _: Option<T>, _: T, through: T) -> T {
-        through
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Exclusive<T, F> {
-    pub(crate) first: T,
-    pub(crate) op: F,
-}
-
-impl<T: Item, F: Fn(T, T) -> T + Item> ScanRule<T> for Exclusive<T, F> {
-    type State = T;
-    type Output = T;
-
-    fn lift(&self, item: T, _: bool) -> T {
-        item
-    }
-
-    fn combine(&self, left: T, right: T) -> T {
-        (self.op)(left, right)
-    }
-
-    fn output(&self, before: Option<T>, _: T, _: T) -> T {
-        before.map_or(self.first, |before| (self.op)(self.first, before))
-    }
-}
-
-/// A rule that starts afresh at each offset, and at each item marked true.
-#[derive(Clone, Copy)]
-pub struct WithinGroups<R>(pub(crate) R);
-
-impl<T: Item, R: PlainRule<T>> ScanRule<(bool, T)> for WithinGroups<R> {
-    type State = (bool, T);
-    type Output = T;
-
-    fn lift(&self, (is_marked, item): (bool, T), is_at_offset: bool) -> (bool, T) {
-        (is_marked | is_at_offset, item)
-    }
-
-    fn combine(&self, left: (bool, T), right: (bool, T)) -> (bool, T) {
-        restarting(|left, right| self.0.combine(left, right))(left, right)
-    }
-
-    fn output(&self, before: Option<(bool, T)>, (starts, own): (bool, T), (_, through): (bool, T)) -> T {
-        self.0.output(before.filter(|_| !starts).map(|(_, before)| before), own, through)
+impl<S: Source> Dense<S> {
+    /// The scan of all items as one group.
+    pub(crate) fn scanned(
+        self,
+        first: impl First<S::Item>,
+        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+    ) -> impl Plan<Item = S::Item> {
+        Scanned { input: self.mapped(|item| ((), item)), restarts: warpline_device::segments::NoBounds, op, first }
     }
 }

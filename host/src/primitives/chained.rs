@@ -5,8 +5,9 @@ use super::{SegmentBounds, put_one};
 use crate::plan::Dense;
 use crate::runtime::Job;
 use crate::{Item, Result, cpu};
-use warpline_device::collective::Shape;
-use warpline_device::kernels::{MaybeBounds, NoBounds, RunFold, Scan, ScanRule, Select};
+use warpline_device::collective::{Mark, Shape};
+use warpline_device::kernels::{RunFold, Scan, Select};
+use warpline_device::segments::{MaybeBounds, NoBounds};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
@@ -16,19 +17,19 @@ pub(super) fn tiles_ahead<S: Source>(shape: Shape, len: usize) -> usize {
     if len.saturating_mul(S::BYTES) <= 2 * bytes { 0 } else { bytes / (shape.tile() * S::BYTES) }
 }
 
-/// Where a scan restarts, besides where its items say so.
-pub trait Restarts: Copy {
+/// Where a scan restarts, besides where its items' marks, of type `M`, say so.
+pub trait Restarts<M>: Copy {
     /// Gets them ready for tiles of `tile` items.
     fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds>;
 }
 
-impl Restarts for NoBounds {
+impl<M> Restarts<M> for NoBounds {
     fn prepare(self, _: &Job, _: usize, _: usize) -> Result<impl MaybeBounds> {
         Ok(self)
     }
 }
 
-impl<B: SegmentBounds> Restarts for B {
+impl<B: SegmentBounds> Restarts<bool> for B {
     fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds> {
         // SAFETY: the sink has room for anything.
         unsafe { self.check(job, len, warpline_device::sink::Discard) }?;
@@ -36,25 +37,36 @@ impl<B: SegmentBounds> Restarts for B {
     }
 }
 
-/// Puts what `rule` makes of each item and the fold of those before it. The sink may be the source's own memory.
-pub(crate) unsafe fn scan<S, R, K>(job: &Job, input: Dense<S>, rule: R, restarts: impl Restarts, sink: K) -> Result<()>
+/// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
+/// may be the source's own memory.
+pub(crate) unsafe fn scan<M, T, S, F, G, K>(
+    job: &Job,
+    input: Dense<S>,
+    restarts: impl Restarts<M>,
+    (op, output): (F, G),
+    sink: K,
+) -> Result<()>
 where
-    S: Source,
-    R: ScanRule<S::Item>,
-    K: Sink<R::Output>,
+    M: Mark,
+    T: Item,
+    S: Source<Item = (M, T)>,
+    F: Fn(T, T) -> T + Item,
+    G: Fn(Option<T>, T) -> T + Item,
+    K: Sink<T>,
 {
     let Dense { source, len } = input;
-    shape!("scan", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
-        let shape = Scan::<S, R, (), K, THREADS, BYTES>::SHAPE;
+    shape!("scan", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
+        let shape = Scan::<M, T, S, (), F, G, K, THREADS, BYTES>::SHAPE;
         let (bounds, tiles) = (restarts.prepare(job, len, shape.tile())?, len.div_ceil(shape.tile()));
         // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
         unsafe {
             if job.is_on_cpu() {
-                return job.on_cpu("Scan", len, || cpu::scan(source, len, rule, bounds, sink));
+                return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
             }
             let mut queue = job.queue();
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
-            queue.launch(Scan::<S, R, _, K, THREADS, BYTES> { source, len, rule, bounds, sink, look_back, ahead }, tiles)
+            let kernel = Scan::<M, T, S, _, F, G, K, THREADS, BYTES> { source, len, bounds, op, output, sink, look_back, ahead };
+            queue.launch(kernel, tiles)
         }
     })
 }
@@ -82,7 +94,7 @@ where
         } else if len == 0 {
             return put_one(job, [0; WAYS], counts);
         }
-        shape!("select", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
+        shape!("select", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
             let shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
@@ -91,24 +103,28 @@ where
     }
 }
 
-/// Puts the fold of each run, and their number at index 0 of `count`. An item marked true ends the run before it.
+/// Puts the first index and the fold of each run, and their number at index 0 of `count`. An item marked true ends the
+/// run before it.
 pub(crate) unsafe fn fold_runs<T, S, F, K, C>(job: &Job, input: Dense<S>, op: F, sink: K, count: C) -> Result<()>
 where
     T: Item,
     S: Source<Item = (bool, T)>,
     F: Fn(T, T) -> T + Item,
-    K: Sink<T>,
+    K: Sink<(usize, T)>,
     C: Sink<usize>,
 {
     let Dense { source, len } = input;
     // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("RunFold", len, || cpu::fold_runs(source, len, op, sink).map(|runs| count.put(0, runs)));
+            let numbered = input.enumerated().mapped(|(index, (is_marked, item))| (is_marked, (index, item))).source;
+            let op = move |(start, left), (_, right)| (start, op(left, right));
+            return job
+                .on_cpu("RunFold", len, || cpu::fold_runs(numbered, len, op, sink).map(|runs| count.put(0, runs)));
         } else if len == 0 {
             return put_one(job, 0, count);
         }
-        shape!("runs", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
+        shape!("runs", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
             let shape = RunFold::<T, S, F, K, C, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));

@@ -104,7 +104,7 @@ where
     // SAFETY: by this module's contract; the bounds are checked, and there is a block and a look-back slot for each tile.
     unsafe {
         given.check(job, len, Mapped { function: |start| (start, None), inner: sink })?;
-        shape!("segments", (THREADS, BYTES) in [(512, 64), (256, 64), (384, 64), (1024, 64), (256, 128), (512, 128)], {
+        shape!("segments", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
             let shape = SegmentFold::<S, (), F, K, THREADS, BYTES>::SHAPE;
             let (bounds, tiles) = (given.for_tiles(job, len, shape.tile())?, len.div_ceil(shape.tile()));
             if job.is_on_cpu() {

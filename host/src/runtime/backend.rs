@@ -22,6 +22,7 @@ pub(crate) enum Backend {
 pub(crate) struct KernelCall {
     pub key: [u64; 2],
     pub name: &'static str,
+    #[cfg_attr(not(feature = "emulator"), expect(dead_code, reason = "only the emulator calls it"))]
     pub entry: unsafe extern "C-unwind" fn(*const u8),
     pub blocks: usize,
     pub threads: usize,
@@ -115,6 +116,7 @@ impl Backend {
         if start.is_null() {
             return Err(Error::OutOfMemory { bytes: layout.size() });
         }
+        super::prefer_huge_pages(start, layout.size());
         if self.kind() == DeviceKind::Emulator {
             // Junk shows up a kernel that reads what nothing wrote.
             // SAFETY: just allocated.

@@ -36,6 +36,20 @@ pub(crate) fn layout_of<T>(len: usize) -> Result<Layout> {
     layout.map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })
 }
 
+/// Asks Linux for large pages under a fresh allocation of the host's. Faulting in small ones is slower than the bus.
+pub(crate) fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: this advice changes no contents, and may be refused.
+        unsafe {
+            libc::madvise(start.wrapping_add(skipped).cast(), whole, libc::MADV_HUGEPAGE);
+        }
+    }
+}
+
 /// Device memory, freed in the order of the stream that allocated it.
 pub(crate) struct Allocation {
     backend: Arc<Backend>,

@@ -12,7 +12,7 @@ mod trace;
 pub(crate) use backend::{Backend, KernelCall, Limits};
 pub use buffer::{Access, Buffer};
 pub use job::Job;
-pub(crate) use memory::{Allocation, Ledger};
+pub(crate) use memory::{Allocation, Ledger, prefer_huge_pages};
 pub(crate) use stream::Stream;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,6 +1,6 @@
 use super::RawSlice;
 use crate::iter::Iter;
-use crate::runtime::{Access, Job};
+use crate::runtime::{Access, Job, prefer_huge_pages};
 use crate::{Device, Error, Item, Result};
 use std::fmt;
 use std::ops::RangeBounds;
@@ -55,6 +55,7 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let (mut items, bytes) = (Vec::<T>::new(), self.len() * size_of::<T>());
         items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes })?;
+        prefer_huge_pages(items.as_mut_ptr().cast(), bytes);
         Job::run(self.device(), |job| {
             let start = self.0.bind(job, Access::Read)?;
             // SAFETY: both sides hold `bytes`.
@@ -64,6 +65,19 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
         // SAFETY: they are copied, and the wait found that no failure left them half-written.
         unsafe { items.set_len(self.len()) };
         Ok(items)
+    }
+
+    /// Copies the items over `items`, which must be as many.
+    pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
+        Error::unless_equal(self.len(), items.len())?;
+        Job::run(self.device(), |job| {
+            let start = self.0.bind(job, Access::Read)?;
+            job.wait()?;
+            // SAFETY: the lengths are equal, and the wait found that no failure left the items half-written.
+            unsafe {
+                job.device().backend().download(items.as_mut_ptr().cast(), start.as_ptr().cast(), size_of_val(items))
+            }
+        })
     }
 
     /// Copies item `index` to the host.

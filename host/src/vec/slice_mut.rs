@@ -94,6 +94,20 @@ writable_methods! {
         self.slice(..).to_vec()
     }
 
+    /// Copies the items over `items`, which must be as many. Unlike `to_vec`, it need not wait for fresh pages.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut items = [0; 2];
+    /// device.range(4..6).collect()?.copy_to_host(&mut items)?;
+    /// assert_eq!(items, [4, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
+        self.slice(..).copy_to_host(items)
+    }
+
     /// Copies item `index` to the host. See [`Device::upload`].
     pub fn get(&self, index: usize) -> Result<T> {
         self.slice(..).get(index)

@@ -1,0 +1,165 @@
+//! A tile of items in shared memory, with a bit for each that starts a group: what the scans and group folds work on.
+
+use super::tile::{Shape, Tile};
+use super::{TileScratch, join};
+use crate::registers::Registers;
+use crate::source::Source;
+use crate::{Item, Shared, SharedMemory, atomic};
+
+/// Whether a group starts: a `bool`, or `()` where there are no groups, so that they cost nothing.
+pub trait Mark: Item {
+    /// The mark for `is_set`, as far as this type can tell.
+    fn new(is_set: bool) -> Self;
+    /// Whether a group starts.
+    fn is_set(self) -> bool;
+}
+
+impl Mark for bool {
+    #[inline(always)]
+    fn new(is_set: bool) -> Self {
+        is_set
+    }
+
+    #[inline(always)]
+    fn is_set(self) -> bool {
+        self
+    }
+}
+
+impl Mark for () {
+    #[inline(always)]
+    fn new(_: bool) {}
+
+    #[inline(always)]
+    fn is_set(self) -> bool {
+        false
+    }
+}
+
+/// `op` within groups, on folds that say whether a group starts among their items. It keeps the last group's.
+#[inline(always)]
+pub fn restarting<M: Mark, T>(op: impl Fn(T, T) -> T + Copy) -> impl Fn((M, T), (M, T)) -> (M, T) + Copy {
+    move |(left_mark, left), (mark, right)| {
+        (M::new(left_mark.is_set() | mark.is_set()), if mark.is_set() { right } else { op(left, right) })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Staged<'a, T> {
+    tile: Tile<'a>,
+    pub items: TileScratch<T>,
+    marks: Shared<u32>,
+}
+
+/// What a thread knows of its run once the tile is staged.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    /// A bit for each item that starts a group.
+    pub marks: u64,
+    /// False after a failure in the block, which then has no items.
+    pub is_whole: bool,
+}
+
+impl<'a, T: Item> Staged<'a, T> {
+    pub const fn size(shape: Shape) -> usize {
+        TileScratch::<T>::size(shape.threads, shape.items) + SharedMemory::size_of::<u32>(shape.tile() / 32)
+    }
+
+    #[inline(always)]
+    pub fn take(tile: Tile<'a>, shared: &mut SharedMemory) -> Self {
+        Self {
+            tile,
+            items: TileScratch::take(tile.thread, shared, tile.shape.items),
+            marks: shared.take(tile.shape.tile() / 32),
+        }
+    }
+
+    /// Loads the tile, and lets `more_marks` call [`mark`](Self::mark). The whole block calls it.
+    ///
+    /// # Safety
+    /// The tile is in bounds of `source`, for which its shape was made.
+    #[inline(always)]
+    pub unsafe fn load<M: Mark>(self, source: &impl Source<Item = (M, T)>, more_marks: impl FnOnce()) -> Run {
+        let (Tile { thread, shape, .. }, has_marks) = (self.tile, M::new(true).is_set());
+        // SAFETY: barriers part clearing the marks, filling the tile and reading it. Lanes' vectors are disjoint.
+        unsafe {
+            if has_marks {
+                let words = shape.tile() / 32;
+                for word in (0..words.div_ceil(shape.threads)).map(|turn| turn * shape.threads + thread.index()) {
+                    if word < words {
+                        self.marks.write(word, 0);
+                    }
+                }
+                thread.barrier();
+            }
+            let load_batch = |first| {
+                let (mut items, mut marks) = (Registers::empty(), 0u32);
+                self.tile.for_batch(source, first, |i, (mark, item)| {
+                    items.set(i, item);
+                    marks |= u32::from(mark.is_set()) << i;
+                });
+                for row in 0..shape.rows {
+                    let place = self.tile.place(first, row);
+                    items.store_part(row * shape.vector, self.items.at(place), shape.vector);
+                    self.mark(place, marks >> (row * shape.vector) & ((1 << shape.vector) - 1));
+                }
+            };
+            let has_failed = thread.guard(|| self.tile.for_batches(load_batch)).is_none();
+            more_marks();
+            let is_whole = !thread.barrier_after_guard(has_failed);
+            Run { marks: if has_marks { self.marks_of(thread.index()) } else { 0 }, is_whole }
+        }
+    }
+
+    /// Sets the `bits` of the items from `place` on, which lie in one word.
+    #[inline(always)]
+    pub unsafe fn mark(self, place: usize, bits: u32) {
+        if bits != 0 {
+            // SAFETY: the caller is loading the tile, during which marks are only touched atomically.
+            unsafe { atomic::fetch_or(self.marks.at(place / 32), bits << (place % 32)) };
+        }
+    }
+
+    /// The marks of the run of thread `owner`, once the tile is loaded.
+    #[inline(always)]
+    pub unsafe fn marks_of(self, owner: usize) -> u64 {
+        let (first, items) = (owner * self.tile.shape.items, self.tile.shape.items);
+        // SAFETY: by this method's contract.
+        let word = |later: usize| u64::from(unsafe { self.marks.read(first / 32 + later) });
+        if items == 64 { word(0) | word(1) << 32 } else { word(0) >> (first % 32) & ((1 << items) - 1) }
+    }
+
+    /// The fold of the last group in this thread's run, if that has items. If `SCANS`, each item is replaced by the fold
+    /// of its group so far within the run. The outer `None` is for a failure.
+    #[inline(always)]
+    pub unsafe fn fold_run<const SCANS: bool>(self, run: Run, op: impl Fn(T, T) -> T + Copy) -> Option<Option<T>> {
+        let mut open = None;
+        let step = |starts: bool, item| *open.insert(open.filter(|_| !starts).map_or(item, |open| op(open, item)));
+        // SAFETY: the tile is loaded, and the run is this thread's.
+        run.is_whole.then(|| {
+            self.tile.thread.guard(|| unsafe { self.items.walk_own::<SCANS>(self.tile, run.marks, step) })
+        })??;
+        Some(open)
+    }
+
+    /// The fold of the group from item `start` to `end`, both counted from the input's start, after the runs have been
+    /// scanned. It ends in this tile or just before it.
+    ///
+    /// `carry(t)` is what the tile has left open before thread `t`, and `earlier` what earlier tiles have.
+    #[inline(always)]
+    pub unsafe fn fold_group(
+        self,
+        (start, end): (usize, usize),
+        carry: impl FnOnce(usize) -> Option<T>,
+        earlier: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Option<T> {
+        let (tile_start, items) = (self.tile.start, self.tile.shape.items);
+        let here = (end - tile_start).checked_sub(1).and_then(|last| {
+            let carry = if start < tile_start + last / items * items { carry(last / items) } else { None };
+            // SAFETY: the caller has passed a barrier since every run was scanned.
+            join(carry, Some(unsafe { self.items.at(last).read() }), op)
+        });
+        join(earlier.filter(|_| start < tile_start), here, op)
+    }
+}
