@@ -98,9 +98,12 @@ impl BinMatrix {
         features: usize,
         bins: usize,
     ) -> Result<Self> {
-        let device = columns.device().clone();
-        let group_width = 1 << (device.max_shared_bytes() / (bins * CELL_BYTES)).clamp(8, 32).ilog2();
-        let shape = Shape { rows, features, bins, group_width };
+        let group_width = 1 << (columns.device().max_shared_bytes() / (bins * CELL_BYTES)).clamp(8, 32).ilog2();
+        Self::with_shape(columns, is_packed, Shape { rows, features, bins, group_width })
+    }
+
+    fn with_shape(columns: DeviceSlice<u8>, is_packed: bool, shape: Shape) -> Result<Self> {
+        let (device, Shape { rows, features, bins, group_width }) = (columns.device(), shape);
         let last = shape.groups() - 1;
         let (group_words, per_word) = (shape.start(1).max(1), 32 / shape.bits());
         let words = device.range(0..shape.start(last) + rows * shape.row_words(last)).with(columns).map(
@@ -118,5 +121,27 @@ impl BinMatrix {
             },
         );
         Ok(Self { words: words.collect()?, shape })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::histogram::{Gradients, Histogram};
+
+    /// Most GPUs have less shared memory than the emulator.
+    #[test]
+    fn narrower_groups_give_the_same_sums() -> Result<()> {
+        let (device, rows, features) = (Device::emulator(1), 700, 37);
+        let columns = device.upload(&(0..rows * features).map(|cell| (cell * cell / 7) as u8).collect::<Vec<_>>())?;
+        let values = device.upload(&(0..rows).map(|row| (row as f32).sin()).collect::<Vec<_>>())?;
+        let gradients = Gradients::new(values.slice(..), values.slice(..))?;
+        let sums = |group_width| -> Result<_> {
+            let matrix =
+                BinMatrix::with_shape(columns.slice(..), false, Shape { rows, features, bins: 256, group_width })?;
+            Ok(Histogram::new(&device, &matrix, &gradients, None, None)?.sums()?.to_vec()?)
+        };
+        assert!(sums(16)? == sums(32)? && sums(8)? == sums(32)?);
+        Ok(())
     }
 }
