@@ -103,8 +103,21 @@ xor:
   ret i32 %of_partner
 }
 
-define void @warpline_shuffle(ptr %words, i64 %count, i32 %mode, i32 %operand) {
+; `number`, but hidden from the optimiser if it is over `limit`. That keeps the loop over a large item rolled: the item
+; would not fit in registers anyway, and the driver would take seconds over the code.
+define internal i64 @hidden_above(i64 %number, i64 %limit) {
+  %is_above = icmp ugt i64 %number, %limit
+  br i1 %is_above, label %hide, label %keep
+hide:
+  %hidden = call i64 asm "mov.u64 $0, $1;", "=l,l"(i64 %number) nounwind willreturn memory(none)
+  ret i64 %hidden
+keep:
+  ret i64 %number
+}
+
+define void @warpline_shuffle(ptr %words, i64 %known_count, i32 %mode, i32 %operand) {
 start:
+  %count = call i64 @hidden_above(i64 %known_count, i64 40)
   %is_empty = icmp eq i64 %count, 0
   br i1 %is_empty, label %end, label %step
 step:

@@ -27,7 +27,9 @@ pub fn check_target() -> Result<()> {
 
 /// The LLVM that rustc uses: its own, or the system's where a distribution built rustc.
 pub fn llvm_library() -> Result<PathBuf> {
-    let sysroot = PathBuf::from(output_of(Command::new(variable("RUSTC")?).args(["--print", "sysroot"]))?);
+    let sysroot = PathBuf::from(output_of(
+        Command::new(variable("RUSTC").unwrap_or("rustc".into())).args(["--print", "sysroot"]),
+    )?);
     let is_llvm = |path: &PathBuf| {
         // A linker script of the same name lies beside the library.
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libLLVM"))

@@ -212,16 +212,28 @@ fn other_crates_run_in_closures() {
     assert_eq!(flagged().cargo("run -p numerics").out, "half agrees\nnum-complex agrees\nnalgebra agrees\n");
 }
 
+/// The repository's address for git, and its last commit.
+fn git_source() -> (String, String) {
+    let head = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository()).output().unwrap().stdout;
+    (format!("file://{}", repository().display()), String::from_utf8(head).unwrap().trim().into())
+}
+
 #[test]
 #[ignore = "builds everything twice"]
-fn it_installs_from_git() {
-    let project = Project::plain("git");
-    let source = format!("git = \"file://{}\"", repository().display());
-    let head = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository()).output().unwrap().stdout;
-    let source = format!("{source}, rev = \"{}\"", String::from_utf8(head).unwrap().trim());
+fn it_works_from_git() {
+    let (project, (address, commit)) = (Project::plain("git"), git_source());
+    let source = format!("git = \"{address}\", rev = \"{commit}\"");
     project.depend_on(&source, &source);
-    project.cargo("install --debug --force --path app --root installed");
-    assert_eq!(project.run("installed/bin/app"), ANSWER);
+    assert_eq!(project.cargo("run").out, ANSWER);
+}
+
+#[test]
+#[ignore = "builds the trainer twice"]
+fn an_installed_trainer_has_its_kernels() {
+    let (project, (address, commit)) = (Project::plain("git"), git_source());
+    project.cargo(&format!("install --debug --force --root installed --git {address} --rev {commit} warpline-boost"));
+    let kernels = project.kernels("installed/bin/warpline-boost");
+    assert!(kernels.keys().any(|entry| entry.contains("Histogram")), "{:?}", kernels.keys());
 }
 
 #[test]

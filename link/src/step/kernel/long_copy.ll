@@ -16,7 +16,10 @@ step:
   store UNIT %unit, ptr %target, align WIDTH
   %next = add nuw i64 %done, WIDTH
   %is_last = icmp eq i64 %done, %last
-  br i1 %is_last, label %end, label %step
+  br i1 %is_last, label %end, label %step, !llvm.loop !0
 end:
   ret void
 }
+
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.unroll.disable"}

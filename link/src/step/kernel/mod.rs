@@ -1,9 +1,9 @@
 //! One kernel's way from the program to PTX.
 
 mod address;
+mod copies;
 mod entry;
 mod guard;
-mod long_copy;
 mod overlap;
 mod pointers;
 mod refuse;
@@ -28,7 +28,7 @@ const LARGE_PARAMETERS: (u64, u32) = (4096, 81);
 pub const OPTIONS: &[&str] = &[
     "-unroll-threshold=600",
     "-pragma-unroll-threshold=100000",
-    "-unroll-full-max-count=256",
+    "-unroll-full-max-count=65",
     "-unroll-max-count=1",
     "-unroll-max-upperbound=64",
     "-unroll-allow-peeling=false",
@@ -42,7 +42,7 @@ const SMALL_FUNCTION: usize = 100;
 const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
                       tailcallelim,simplifycfg<no-speculate-blocks>))),globaldce";
 const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,simplifycfg)";
-const DROP_CHECKS: &str = "function(sccp,correlated-propagation,constraint-elimination,simplifycfg)";
+const DROP_CHECKS: &str = "function(sroa,sccp,correlated-propagation,constraint-elimination,simplifycfg)";
 const FINISH: &str = "always-inline,globaldce,function(reassociate,loop-mssa(licm),gvn,bdce,instcombine,dse,sroa,adce,\
                       simplifycfg),globaldce";
 const NAME_SPACES: &str = "function(infer-address-spaces,early-cse<memssa>,loop-mssa(licm),instcombine)";
@@ -133,6 +133,7 @@ fn finish(
         answer(module, names::CAN_FAIL, 0);
     }
     unroll::registers(module, &machine, TIDY)?;
+    copies::split_short(module);
     unroll::thread_jumps(module)?;
     machine.run(module, DROP_CHECKS)?;
     let can_fail = guard::can_fail(module);
@@ -149,9 +150,10 @@ fn finish(
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(entry).map_err(&explain)?;
-    long_copy::expand(module, &machine)?;
+    copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
+    unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
     if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
         eprintln!("{}", module.text());

@@ -14,7 +14,6 @@ const UNROLL: &str = "function(loop(indvars,loop-deletion,loop-unroll-full))";
 
 /// `tidy` is the passes that move arrays with constant indices to registers.
 pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
-    let hint = module.context.loop_hint("llvm.loop.unroll.enable");
     let blocks = || module.definitions().into_iter().flat_map(Value::blocks);
     let mut remaining = None;
     for round in 0..ROUNDS {
@@ -32,13 +31,26 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
         simplify_steps(module, machine)?;
         machine.run(module, PREPARE)?;
         join_latches(module, machine)?;
-        for latch in module.definitions().into_iter().flat_map(latches_to_unroll) {
-            latch.terminator().set_metadata("llvm.loop", Some(hint));
-        }
+        hint(module, "llvm.loop.unroll.enable", |header| !header.instructions().into_iter().any(walks_large_array));
         machine.run(module, &format!("{UNROLL},{tidy}"))?;
         blocks().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
     }
     Ok(())
+}
+
+/// Tells the driver to leave the loops over local arrays that are still rolled. It would try for minutes to fit large
+/// items in registers.
+pub fn keep_the_rest(module: &Module) {
+    hint(module, "llvm.loop.unroll.disable", |_| true);
+}
+
+/// Gives a hint to the loops over local arrays whose first block `is_wanted`.
+fn hint(module: &Module, name: &str, is_wanted: impl Fn(Block) -> bool) {
+    let hint = module.context.loop_hint(name);
+    let loops = module.definitions().into_iter().flat_map(array_loops);
+    for latch in loops.filter(|&(header, _)| is_wanted(header)).flat_map(|(_, latches)| latches) {
+        latch.terminator().set_metadata("llvm.loop", Some(hint));
+    }
 }
 
 /// Joins the branch that makes an `Option`, or leaves a guard, to the one that tests it. For a GPU LLVM would skip this.
@@ -112,9 +124,8 @@ fn array_indices(function: Value) -> Vec<Value> {
     indices
 }
 
-/// The blocks that close the loops whose counters those indices are computed from.
-fn latches_to_unroll(function: Value) -> Vec<Block> {
-    let loops = loops(function);
+/// The [`loops`] whose counters those indices are computed from.
+fn array_loops(function: Value) -> HashMap<Block, Vec<Block>> {
     let (mut pending, mut seen, mut headers) = (array_indices(function), HashSet::new(), HashSet::new());
     while let Some(value) = pending.pop() {
         if !value.is_instruction() || !seen.insert(value) {
@@ -127,7 +138,24 @@ fn latches_to_unroll(function: Value) -> Vec<Block> {
             pending.extend(value.operands());
         }
     }
-    headers.iter().filter_map(|header| loops.get(header)).flatten().copied().collect()
+    loops(function).into_iter().filter(|(header, _)| headers.contains(header)).collect()
+}
+
+/// Whether `counter` takes many steps through more bytes than a thread should keep in registers. Unrolling that would
+/// only make code that the driver needs seconds or minutes for.
+fn walks_large_array(counter: Value) -> bool {
+    const MANY_STEPS: u64 = 16;
+    const REGISTER_BYTES: u64 = 256;
+    let span = || {
+        let next = counter.operands().find(|next| next.is(Opcode::ADD) && next.operand(0) == counter)?;
+        let users = [counter.users(), next.users()].concat();
+        let tests = users.iter().filter(|user| user.is(Opcode::COMPARE));
+        let end = tests.filter_map(|test| test.operand(1).as_integer()).min()?;
+        let is_local = |place: &&Value| place.is(Opcode::OFFSET) && place.operand(0).is(Opcode::ALLOCA);
+        let stride = users.iter().filter(is_local).map(|place| place.stride()).max()?;
+        (end.checked_div(next.operand(1).as_integer()?)? > MANY_STEPS).then(|| end.saturating_mul(stride))
+    };
+    counter.is(Opcode::PHI) && span() > Some(REGISTER_BYTES)
 }
 
 /// For the first block of each loop, the blocks that branch back to it.

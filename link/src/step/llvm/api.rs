@@ -171,6 +171,10 @@ api! {
     LLVMGetNumSuccessors(Handle) -> c_uint;
     LLVMGetSuccessor(Handle, c_uint) -> Handle;
     LLVMGetIncomingBlock(Handle, c_uint) -> Handle;
+    LLVMGetGEPSourceElementType(Handle) -> Handle;
+    LLVMGetGlobalParent(Handle) -> Handle;
+    LLVMGetModuleDataLayout(Handle) -> Handle;
+    LLVMABISizeOfType(Handle, Handle) -> u64;
     LLVMSetCondition(Handle, Handle);
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
@@ -202,6 +206,10 @@ api! {
     LLVMPositionBuilderBefore(Handle, Handle);
     LLVMInsertIntoBuilder(Handle, Handle);
     LLVMBuildCall2(Handle, Handle, Handle, *const Handle, c_uint, Text) -> Handle;
+    LLVMBuildInBoundsGEP2(Handle, Handle, Handle, *const Handle, c_uint, Text) -> Handle;
+    LLVMBuildLoad2(Handle, Handle, Handle, Text) -> Handle;
+    LLVMBuildStore(Handle, Handle, Handle) -> Handle;
+    LLVMSetAlignment(Handle, c_uint);
     LLVMBuildRet(Handle, Handle) -> Handle;
     LLVMBuildRetVoid(Handle) -> Handle;
     LLVMBuildUnreachable(Handle) -> Handle;

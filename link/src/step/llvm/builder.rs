@@ -29,6 +29,24 @@ impl Builder {
         Value(llvm!(LLVMBuildCast(self.0, how.0, value.0, to.0, c"".as_ptr())))
     }
 
+    /// Reads at `offset` bytes from `base`.
+    pub fn load(&self, ty: Type, base: Value, offset: u64, alignment: u32) -> Value {
+        let load = llvm!(LLVMBuildLoad2(self.0, ty.0, self.offset(base, offset), c"".as_ptr()));
+        llvm!(LLVMSetAlignment(load, alignment));
+        Value(load)
+    }
+
+    /// Writes at `offset` bytes from `base`.
+    pub fn store(&self, value: Value, base: Value, offset: u64, alignment: u32) {
+        let store = llvm!(LLVMBuildStore(self.0, value.0, self.offset(base, offset)));
+        llvm!(LLVMSetAlignment(store, alignment));
+    }
+
+    fn offset(&self, base: Value, bytes: u64) -> Handle {
+        let [byte, word] = [8, 64].map(|bits| Type(llvm!(LLVMIntTypeInContext(base.context(), bits))));
+        llvm!(LLVMBuildInBoundsGEP2(self.0, byte.0, base.0, &word.constant(bytes).0, 1, c"".as_ptr()))
+    }
+
     pub fn copy_of(&self, instruction: Value) -> Value {
         let copy = llvm!(LLVMInstructionClone(instruction.0));
         llvm!(LLVMInsertIntoBuilder(self.0, copy));

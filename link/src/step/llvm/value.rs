@@ -340,6 +340,12 @@ impl Value {
         if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
     }
 
+    /// The bytes by which an offset instruction moves for each step of its first index.
+    pub fn stride(self) -> u64 {
+        let layout = llvm!(LLVMGetModuleDataLayout(llvm!(LLVMGetGlobalParent(self.block().function().0))));
+        llvm!(LLVMABISizeOfType(layout, llvm!(LLVMGetGEPSourceElementType(self.0))))
+    }
+
     pub fn remove_call_attribute(self, name: &str) {
         llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, Place::Function as u32, attribute_kind(name)));
     }

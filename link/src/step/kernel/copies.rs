@@ -1,0 +1,96 @@
+//! Rewrites the calls of `memcpy` and `memmove` that LLVM would do badly.
+
+use crate::step::error::Result;
+use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
+
+/// NVPTX writes a shorter copy out as loads and stores.
+const LONG: u64 = 128;
+const WIDEST: u64 = 16;
+
+/// Each copy, and whether its two sides may overlap.
+fn copies(module: &Module) -> Vec<(Value, bool)> {
+    let of_kind = |(prefix, may_overlap)| {
+        let functions = module.functions().into_iter().filter(move |function| function.name().starts_with(prefix));
+        functions.flat_map(Value::calls).map(move |call| (call, may_overlap))
+    };
+    [("llvm.memcpy", false), ("llvm.memmove", true)].into_iter().flat_map(of_kind).collect()
+}
+
+/// The widest access, up to `limit` bytes, that tiles a copy and is aligned on both sides.
+fn width(copy: Value, limit: u64) -> u64 {
+    1 << (copy.operand(2).as_integer().unwrap_or(1) | copy.alignment_of(0) | copy.alignment_of(1) | limit)
+        .trailing_zeros()
+}
+
+/// Turns each short copy to or from a local variable into loads and stores. A struct that is only ever copied whole
+/// would otherwise stay in local memory.
+pub fn split_short(module: &Module) {
+    fn is_local(pointer: Value) -> bool {
+        pointer.is(Opcode::ALLOCA) || pointer.is(Opcode::OFFSET) && is_local(pointer.operand(0))
+    }
+    for (call, _) in copies(module) {
+        let [to, from] = [0, 1].map(|index| call.operand(index));
+        let Some(len) = call.operand(2).as_integer().filter(|&len| len < LONG && (is_local(to) || is_local(from)))
+        else {
+            continue;
+        };
+        let (builder, width) = (Builder::before(call), width(call, 8));
+        let (unit, offsets) = (module.context.integer(8 * width as u32), (0..len).step_by(width as usize));
+        let alignment = |side, offset: u64| 1 << (call.alignment_of(side) | offset).trailing_zeros();
+        let units: Vec<_> = offsets.clone().map(|at| builder.load(unit, from, at, alignment(1, at))).collect();
+        offsets.zip(units).for_each(|(at, unit)| builder.store(unit, to, at, alignment(0, at)));
+        call.erase();
+    }
+}
+
+/// Turns each copy that is long, or of unknown length, into a loop of the widest accesses that it allows. NVPTX would
+/// copy byte by byte, and would silently drop a `memmove` between two address spaces.
+pub fn expand_long(module: &Module, machine: &Machine) -> Result<()> {
+    let (context, mut loops) = (module.context, Vec::new());
+    for (call, may_overlap) in copies(module) {
+        if call.operand(2).as_integer().is_none_or(|len| len >= LONG) {
+            let [to, from, bytes] = [0, 1, 2].map(|index| call.operand(index));
+            let width = width(call, WIDEST);
+            let name = format!("warpline.long_copy.{width}");
+            if module.symbol(&name).is_none() {
+                let unit = if width == WIDEST { "<4 x i32>".into() } else { format!("i{}", 8 * width) };
+                let text = include_str!("long_copy.ll").replace("WIDTH", &width.to_string()).replace("UNIT", &unit);
+                let source = Module::parse(context, &text)?;
+                machine.adopt(&source);
+                module.link(source)?;
+            }
+            let (builder, function) = (Builder::before(call), module.symbol(&name).expect("it was just linked"));
+            let [to, from] = [to, from].map(|side| builder.cast(Opcode::ADDRESS_SPACE_CAST, side, context.pointer(0)));
+            let bytes = builder.cast(Opcode::ZERO_EXTEND, bytes, context.integer(64));
+            builder.call(function, &[to, from, bytes, context.integer(1).constant(may_overlap.into())]);
+            call.erase();
+            loops.push(function);
+        }
+    }
+    loops.iter().for_each(|function| function.set_linkage(Linkage::Internal));
+    if loops.is_empty() { Ok(()) } else { machine.run(module, "always-inline,globaldce") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::step::llvm::{self, Context, Output};
+    use crate::step::{kernel, toolchain};
+
+    #[test]
+    fn a_long_move_between_address_spaces_is_kept_and_wide() -> Result<()> {
+        llvm::load(&toolchain::llvm_library()?)?;
+        llvm::start(kernel::OPTIONS, |message| panic!("{message}"));
+        let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
+        let text = "define void @drain(ptr addrspace(1) %to, ptr addrspace(3) %from) {
+            call void @llvm.memmove.p1.p3.i64(ptr addrspace(1) align 16 %to, ptr addrspace(3) align 16 %from, i64 1200, i1 0)
+            ret void
+        }";
+        let module = Module::parse(&context, text)?;
+        machine.adopt(&module);
+        expand_long(&module, &machine)?;
+        let ptx = String::from_utf8(machine.emit(&module, Output::Assembly)?).unwrap();
+        assert!(ptx.contains("ld.shared.v") && ptx.contains("st.global.v"), "{ptx}");
+        Ok(())
+    }
+}
