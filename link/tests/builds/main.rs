@@ -40,6 +40,7 @@ fn both_routes_give_the_same_kernels() {
         let project = project();
         assert_eq!(project.cargo("run").out, ANSWER);
         assert_eq!(project.has_replayed("debug"), replays);
+        assert_knows_panic_site(&project);
         modules(&project, APP)
     });
     assert!(replayed.iter().map(|ptx| instructions(ptx)).eq(direct.iter().map(|ptx| instructions(ptx))));
@@ -47,8 +48,15 @@ fn both_routes_give_the_same_kernels() {
 }
 
 #[track_caller]
+fn assert_knows_panic_site(project: &Project) {
+    let program = fs::read(project.root.join(APP)).unwrap();
+    let is_site = |line: &[u8]| line.starts_with(b"site ") && line.ends_with(b" 7 library/src/lib.rs");
+    assert!(program.split(|&byte| byte == b'\n').any(is_site));
+}
+
+#[track_caller]
 fn assert_registers_and_wide_accesses(kernels: &[String]) {
-    assert!(kernels.iter().all(|ptx| !ptx.contains(".local") && !ptx.contains("call")));
+    assert!(kernels.iter().all(|ptx| ptx.contains(".maxntid") && !ptx.contains(".local") && !ptx.contains("call")));
     for access in ["ld.global.v4", "st.global.v4"] {
         assert!(kernels.iter().any(|ptx| ptx.contains(access)), "no {access}");
     }
@@ -201,6 +209,7 @@ fn another_rust_works_and_warns_of_another_platform() {
     let project = Project::with_flag("other-rust").toolchain(Path::new(&folder));
     assert_eq!(project.cargo("run").out, ANSWER);
     assert_registers_and_wide_accesses(&modules(&project, APP));
+    assert_knows_panic_site(&project);
     expect_refusals(&project, "build -p refused");
     let log = project.cargo("check --target x86_64-pc-windows-msvc").log;
     assert!(log.contains("Warpline will run on the CPU only"), "{log}");

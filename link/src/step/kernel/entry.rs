@@ -58,6 +58,13 @@ impl Declaration {
         entry.add_attribute(Place::FirstParameter, "readonly", 0);
         entry.add_attribute(Place::FirstParameter, "noalias", 0);
         entry.add_text_attribute(Place::FirstParameter, "nvvm.grid_constant", "");
+        // LLVM 20 reads the same from here instead.
+        let number = |number| context.integer(32).constant(number);
+        module.annotate(entry, "maxntidx", number(self.threads));
+        module.annotate(entry, "grid_constant", context.tuple(&[number(1)]));
+        if self.resident_blocks != 0 {
+            module.annotate(entry, "minctasm", number(self.resident_blocks));
+        }
 
         let builder = Builder::at_end(entry.add_block());
         builder.call(body, &[entry.parameter(0)]);

@@ -155,9 +155,6 @@ fn finish(
     machine.run(module, NAME_SPACES)?;
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
-    if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
-        eprintln!("{}", module.text());
-    }
     module.verify()?;
     let ptx = machine.emit(module, Output::Assembly);
     let ptx = ptx.map_err(|error| match error {

@@ -81,7 +81,6 @@ api! {
     LLVMGetBitcodeModuleInContext2(Handle, Handle, *mut Handle) -> c_int;
     LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Text) -> c_int;
     LLVMWriteBitcodeToMemoryBuffer(Handle) -> Handle;
-    LLVMPrintModuleToString(Handle) -> Text;
     LLVMVerifyModule(Handle, c_int, *mut Text) -> c_int;
     LLVMLinkModules2(Handle, Handle) -> c_int;
     LLVMCloneModule(Handle) -> Handle;
@@ -148,6 +147,7 @@ api! {
     LLVMRemoveCallSiteEnumAttribute(Handle, c_uint, c_uint);
 
     LLVMGetMDKindIDInContext(Handle, *const u8, c_uint) -> c_uint;
+    LLVMAddNamedMetadataOperand(Handle, Text, Handle);
     LLVMSetMetadata(Handle, c_uint, Handle);
     LLVMMDStringInContext2(Handle, *const u8, usize) -> Handle;
     LLVMMDNodeInContext2(Handle, *const Handle, usize) -> Handle;

@@ -54,7 +54,7 @@ impl Context {
         Value(llvm!(LLVMConstStringInContext2(self.handle, bytes.as_ptr(), bytes.len(), 1)))
     }
 
-    /// Metadata that lists constants.
+    /// Metadata that lists constants or other metadata.
     pub fn tuple(&self, constants: &[Value]) -> Value {
         let items: Vec<_> = constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
         let node = llvm!(LLVMMDNodeInContext2(self.handle, items.as_ptr(), items.len()));

@@ -77,10 +77,6 @@ impl<'a> Module<'a> {
         take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.handle)))
     }
 
-    pub fn text(&self) -> String {
-        copy_message(llvm!(LLVMPrintModuleToString(self.handle)))
-    }
-
     /// Drops debug information and `global_asm!`.
     pub fn strip(&self) {
         llvm!(LLVMStripModuleDebugInfo(self.handle));
@@ -129,6 +125,15 @@ impl<'a> Module<'a> {
     /// The function `name`, declared if it is new.
     pub fn declare(&self, name: &str, signature: Type) -> Value {
         self.symbol(name).unwrap_or_else(|| self.add_function(name, signature))
+    }
+
+    /// Adds a property of a kernel to `nvvm.annotations`.
+    pub fn annotate(&self, kernel: Value, name: &str, value: Value) {
+        let context = self.context.handle;
+        let name =
+            llvm!(LLVMMetadataAsValue(context, llvm!(LLVMMDStringInContext2(context, name.as_ptr(), name.len()))));
+        let node = self.context.tuple(&[kernel, Value(name), value]);
+        llvm!(LLVMAddNamedMetadataOperand(self.handle, c"nvvm.annotations".as_ptr(), node.0));
     }
 
     pub fn add_constant(&self, name: &str, value: Value) -> Value {

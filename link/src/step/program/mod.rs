@@ -33,11 +33,11 @@ impl Program {
         let roots = gather::link_reached(&module, inputs, &machine)?;
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
-        machine.run(&module, "function(lower-invoke,unreachableblockelim,scalarizer<load-store>)")?;
+        machine.run(&module, "function(lower-invoke,simplifycfg<no-speculate-blocks>,scalarizer<load-store>)")?;
         host_code::adapt(&module);
         math::redirect(&module);
         let sites = panics::mark(&module);
-        machine.run(&module, "function(simplifycfg)")?;
+        machine.run(&module, "function(simplifycfg<no-speculate-blocks>)")?;
         host_code::drop_assumptions(&module);
 
         // What a kernel's own compilation adds calls to must outlive the removal of dead code.

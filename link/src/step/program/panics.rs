@@ -69,6 +69,8 @@ fn location(variable: Value) -> Option<(String, u32)> {
     let [file, numbers] = fields.as_slice() else { return None };
     let (file, numbers) = (file.initializer()?.as_bytes()?, numbers.as_bytes().filter(|bytes| bytes.len() == 16)?);
     let (len, line) = (u64::from_le_bytes(*numbers.first_chunk()?), u32::from_le_bytes(*numbers[8..].first_chunk()?));
-    let file = file.strip_suffix(&[0]).filter(|file| file.len() as u64 == len)?;
+    // Rust 1.89 counts the zero.
+    let fits = |file: &&[u8]| file.len() as u64 == len || file.len() as u64 + 1 == len && file.ends_with(b".rs");
+    let file = file.strip_suffix(&[0]).filter(fits)?;
     Some((String::from_utf8_lossy(file).into(), line))
 }

@@ -4,6 +4,7 @@ use warpline::prelude::*;
 
 #[inline(never)]
 pub fn scramble(x: u32) -> u32 {
+    assert!(x != u32::MAX);
     x ^ 1_111_111
 }
 
