@@ -138,6 +138,25 @@ fn bad_groups_are_errors_that_leave_the_inputs() {
 }
 
 #[test]
+fn scatter_reduce_folds_each_place_in_order() {
+    check(8, (lengths(), prop::sample::select(&[1, 7, 5000])), |device, &(len, places)| {
+        let (maps, mut want) = (affine_maps(len, 3), affine_maps(places, 4));
+        let host: Vec<_> = random_below(len, 5, places as u32).into_iter().map(|index| index as usize).collect();
+        let (x, mut indices) = (device.upload(&maps)?, device.upload(&host)?);
+        let (mut factors, mut terms) = device.upload(&want)?.iter().unzip()?;
+        x.iter().scatter_reduce(&indices, (&mut factors, &mut terms), compose)?;
+        host.iter().zip(maps).for_each(|(&index, map)| want[index] = compose(want[index], map));
+        if len > 0 {
+            indices.slice_mut(len - 1..).fill(places)?;
+            let refused = x.iter().scatter_reduce(&indices, (&mut factors, &mut terms), compose);
+            assert!(matches!(refused, Err(Error::ScatterOutOfRange { index, .. }) if index == places));
+        }
+        assert_items(factors.iter().zip(&terms), want);
+        Ok(())
+    });
+}
+
+#[test]
 fn extreme_shapes_come_out_right() {
     on_devices(|device| {
         let is_gpu = device.kind() == warpline::DeviceKind::Cuda && !is_small_run();

@@ -128,6 +128,7 @@ fn only_a_call_that_needs_a_value_waits() {
             let sums = x.iter().inclusive_scan(u32::wrapping_add).collect()?;
             sums.iter().filter(|sum| sum % 2 == 0).write_counted(&mut x, &mut count)?;
             sums.iter().chunks(10).fold(0, u32::max).write_to(&mut x)?;
+            x.sort()?;
             drop(sums);
             assert_eq!(other.range(0..10).sum()?, 45);
             // SAFETY: as above. Binding the flag would make this stream wait for the first.

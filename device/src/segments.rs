@@ -3,7 +3,7 @@
 use crate::collective::Staged;
 use crate::collective::tile::Tile;
 use crate::source::Source;
-use crate::{DevicePtr, Item, WARP};
+use crate::{DevicePtr, Item};
 use core::ops::Range;
 
 /// Offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
@@ -176,13 +176,13 @@ impl<'a, B: Bounds> Ends<'a, B> {
         Self { tile, bounds, first, end }
     }
 
-    /// Shares out among `warps` each index and offset here, though of equal offsets perhaps only the first.
+    /// Shares out among the threads each index and offset here, though of equal offsets perhaps only the first.
     #[inline(always)]
-    pub fn for_each(&self, warps: Range<usize>, mut visit: impl FnMut(usize, usize)) {
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
         let Self { tile, bounds, first, end } = *self;
         // Searching from each item bounds the work, however many empty segments there are.
         let is_crowded = end - first > tile.len;
-        let mut turn = tile.thread.index().wrapping_sub(warps.start * WARP);
+        let mut turn = tile.thread.index();
         while turn < tile.len.min(end - first) {
             // SAFETY: only indices in `first..end` are read.
             unsafe {
@@ -193,7 +193,7 @@ impl<'a, B: Bounds> Ends<'a, B> {
                     visit(index, offset);
                 }
             }
-            turn += warps.len() * WARP;
+            turn += tile.shape.threads;
         }
     }
 
@@ -203,7 +203,7 @@ impl<'a, B: Bounds> Ends<'a, B> {
         let Tile { thread, shape, start, .. } = self.tile;
         // SAFETY: by this method's contract; each mark is inside the tile.
         unsafe {
-            self.for_each(0..thread.warps(), |_, offset| {
+            self.for_each(|_, offset| {
                 staged.mark((offset - start) % shape.tile(), (offset - start < shape.tile()).into())
             });
             if thread.index() == 0 && self.first > 0 {

@@ -10,7 +10,7 @@ use super::warp::Lanes;
 use crate::WARP;
 
 /// The groups back that a tile watches at first. One of them nearly always has its prefix.
-const NEAR_GROUPS: usize = 8;
+const NEAR_GROUPS: usize = 16;
 
 /// A slot for each tile's total, and then one for each group's total, which its prefix replaces as final.
 #[derive(Clone, Copy, Debug)]

@@ -26,7 +26,7 @@ impl Shape {
     /// A tile lives for microseconds, most of them spent waiting for earlier tiles, so speed follows the bytes that a
     /// multiprocessor has in its tiles. Shared memory holds twice what registers can spare.
     pub const fn new<S: Source>(threads: usize, bytes: usize, size: usize) -> Self {
-        const MOST_SHARED_BYTES: usize = 48 << 10;
+        const MOST_SHARED_BYTES: usize = 52 << 10;
         let items = items_in(bytes, size);
         let threads = larger(smaller(threads, MOST_SHARED_BYTES / larger(items * size, 1) / WARP * WARP), WARP);
         let vector = smaller(smaller(items_in(16, larger(S::WIDEST, size)), 4), items);

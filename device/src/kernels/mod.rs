@@ -15,5 +15,5 @@ pub use apply::Apply;
 pub use reduce::Reduce;
 pub use run_fold::RunFold;
 pub use scan::Scan;
-pub use segment_fold::SegmentFold;
+pub use segment_fold::{Seam, SegmentFold};
 pub use select::Select;

@@ -2,14 +2,16 @@ use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack, Staged, join};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{Item, Kernel, SharedMemory, Thread};
+use crate::{Item, Kernel, SharedMemory, Thread, WARP};
 use num_traits::{PrimInt, WrappingAdd};
 
-/// Puts the first index and the fold of each run of `len` items, which is not 0. An item marked true ends the run
+/// Puts the key, first index and fold of each run of `len` items, which is not 0. An item marked true ends the run
 /// before it, so the first is not marked.
 #[derive(Clone, Copy)]
-pub struct RunFold<T, S, F, K, C, const THREADS: usize, const BYTES: usize> {
+pub struct RunFold<T, S, Q, F, K, C, const THREADS: usize, const BYTES: usize> {
     pub source: S,
+    /// Read at the start of each run, which is cheaper than carrying the key along.
+    pub keys: Q,
     pub len: usize,
     pub op: F,
     pub sink: K,
@@ -20,7 +22,7 @@ pub struct RunFold<T, S, F, K, C, const THREADS: usize, const BYTES: usize> {
     pub ahead: usize,
 }
 
-impl<T, S: Source, F, K, C, const THREADS: usize, const BYTES: usize> RunFold<T, S, F, K, C, THREADS, BYTES> {
+impl<T, S: Source, Q, F, K, C, const THREADS: usize, const BYTES: usize> RunFold<T, S, Q, F, K, C, THREADS, BYTES> {
     pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
@@ -57,19 +59,21 @@ fn lowest_bits(marks: u64, count: u32) -> u64 {
 
 // SAFETY: each run that ends has a rank of its own, and all threads reach every collective but look-back, which is
 // warp 0's.
-unsafe impl<T, S, F, K, C, const THREADS: usize, const BYTES: usize> Kernel for RunFold<T, S, F, K, C, THREADS, BYTES>
+unsafe impl<T, S, Q, F, K, C, const THREADS: usize, const BYTES: usize> Kernel
+    for RunFold<T, S, Q, F, K, C, THREADS, BYTES>
 where
     T: Item,
     S: Source<Item = (bool, T)>,
     F: Fn(T, T) -> T + Item,
-    K: Sink<(usize, T)>,
+    Q: Source,
+    K: Sink<(Q::Item, usize, T)>,
     C: Sink<usize>,
 {
     const THREADS: usize = Self::SHAPE.threads;
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<Stretch<u16, T>>::size(Self::SHAPE.threads)
-            + SharedMemory::size_of::<Option<Stretch<usize, T>>>(1)
+            + SharedMemory::size_of::<usize>(1)
             + SharedMemory::size_of::<Option<Stretch<u16, T>>>(Self::SHAPE.threads)
             + Staged::<T>::size(Self::SHAPE)
     }
@@ -77,7 +81,7 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (tile, Shape { threads, items, .. }) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE);
-        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take(1));
+        let (scratch, ended_earlier) = (BlockScratch::take(thread, &mut shared), shared.take::<usize>(1));
         let (carries, staged) = (shared.take::<Option<Stretch<u16, T>>>(threads), Staged::take(tile, &mut shared));
         let (op, guarded) = (&self.op, thread.guarded(&self.op));
         tile.prefetch(&self.source, self.len, self.ahead);
@@ -96,27 +100,19 @@ where
             });
             self.look_back.publish(tile, total);
             carries.write(thread.index(), in_tile.before);
-            if thread.warp() == 0 {
-                let earlier = self.look_back.resolve(tile, total, across_runs(guarded));
-                if thread.lane() == 0 {
-                    earlier_tiles.write(0, earlier);
-                }
-            }
-            if thread.barrier_after_guard(own.is_none()) {
-                return;
-            }
+            let ended_here =
+                if thread.barrier_after_guard(own.is_none()) { 0 } else { total.map_or(0, |total| total.ended) };
 
-            let earlier = earlier_tiles.read(0);
-            let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
-            // Runs go to threads by rank, so that their stores are adjacent. Each finds the thread that has its end.
-            let close = |rank: u32| {
+            // The run of this rank in the tile. Runs go to threads by rank, so that their stores are adjacent.
+            let close = |rank: usize, earlier: Option<Stretch<usize, T>>| {
+                let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
                 let mut owner = 0;
                 for bit in (0..threads.next_power_of_two().ilog2()).rev() {
                     let later = owner | 1 << bit;
-                    owner = if later < threads && ended_before(later) <= rank { later } else { owner };
+                    owner = if later < threads && ended_before(later) <= rank as u32 { later } else { owner };
                 }
                 let (marks, first) = (staged.marks_of(owner), tile.start + owner * items);
-                let earlier_marks = lowest_bits(marks, rank - ended_before(owner));
+                let earlier_marks = lowest_bits(marks, rank as u32 - ended_before(owner));
                 let end = first + (marks ^ earlier_marks).trailing_zeros() as usize;
                 let start = match (earlier_marks.checked_ilog2(), carries.read(owner)) {
                     (Some(place), _) => first + place as usize,
@@ -124,24 +120,41 @@ where
                     _ => earlier.map_or(0, |earlier| earlier.open_start),
                 };
                 let carry = |owner| carries.read(owner).map(|carry| carry.open);
-                if let Some(fold) = staged.fold_group((start, end), carry, earlier.map(|earlier| earlier.open), op) {
-                    self.sink.put(earlier.map_or(0, |earlier| earlier.ended) + rank as usize, (start, fold));
-                }
+                let fold = staged.fold_group((start, end), carry, earlier.map(|earlier| earlier.open), op)?;
+                Some((self.keys.get(start), start, fold))
             };
-            thread.guard(|| {
-                let mut rank = thread.index();
-                while rank < total.map_or(0, |total| total.ended) {
-                    close(rank as u32);
-                    rank += threads;
+
+            // Only the first run needs the earlier tiles' values. While warp 0 looks back, the others each get a run ready.
+            let mut rank = (thread.index() + threads - WARP) % threads + 1;
+            let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
+            let mut earlier = None;
+            if thread.warp() == 0 {
+                earlier = self.look_back.resolve(tile, total, across_runs(guarded));
+                if thread.lane() == 0 {
+                    ended_earlier.write(0, earlier.map_or(0, |earlier| earlier.ended));
                 }
-                if tile.is_last()
-                    && thread.index() == 0
-                    && let Some(all) = join(earlier, total, across_runs(op))
-                {
-                    self.sink.put(all.ended, (all.open_start, all.open));
-                    self.count.put(0, all.ended + 1);
-                }
-            });
+            }
+            let mut ready = close_own(rank);
+            thread.barrier();
+
+            let first_index = ended_earlier.read(0);
+            while rank < ended_here {
+                thread.guard(|| ready.inspect(|&run| self.sink.put(first_index + rank, run)));
+                rank += threads;
+                ready = close_own(rank);
+            }
+            if thread.index() == 0 {
+                thread.guard(|| {
+                    (ended_here > 0)
+                        .then(|| close(0, earlier))
+                        .flatten()
+                        .inspect(|&run| self.sink.put(first_index, run));
+                    if let (true, Some(all)) = (tile.is_last(), join(earlier, total, across_runs(op))) {
+                        self.sink.put(all.ended, (self.keys.get(all.open_start), all.open_start, all.open));
+                        self.count.put(0, all.ended + 1);
+                    }
+                });
+            }
         }
     }
 }

@@ -1,14 +1,15 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, Staged, restarting};
+use crate::collective::{BlockScratch, Staged, restarting};
 use crate::segments::{Bounds, Ends};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{Item, Kernel, SharedMemory, Thread};
+use crate::{DevicePtr, Item, Kernel, SharedMemory, Thread};
 
-/// Puts the first index and the fold of each segment that is not empty.
+/// Puts the first index and the fold of each segment that is not empty and lies within a tile.
 ///
 /// A block takes a tile of items, not a segment, so no shape of segments is slow. It scans the tile, restarting at
-/// each offset, and then reads the scan where segments end.
+/// each offset, and then reads the scan where segments end. It waits for no other block: a scan of the tiles'
+/// [`Seam`]s finishes the segments that cross them.
 #[derive(Clone, Copy)]
 pub struct SegmentFold<S: Source, B, F, K, const THREADS: usize, const BYTES: usize> {
     pub source: S,
@@ -17,17 +18,24 @@ pub struct SegmentFold<S: Source, B, F, K, const THREADS: usize, const BYTES: us
     pub bounds: B,
     pub op: F,
     pub sink: K,
-    pub look_back: LookBack<(bool, S::Item)>,
-    /// Tiles to fetch ahead.
-    pub ahead: usize,
+    /// One for each tile.
+    pub seams: DevicePtr<Seam<S::Item>>,
+}
+
+/// What a tile has of the segments that cross its edges.
+#[derive(Clone, Copy)]
+pub struct Seam<T> {
+    /// The number and first index of a segment that ends here and starts earlier, and the fold of its items here.
+    pub ending: Option<(usize, usize, T)>,
+    /// Whether a segment starts in the tile, and the fold of the last one's items here.
+    pub open: (bool, T),
 }
 
 impl<S: Source, B, F, K, const THREADS: usize, const BYTES: usize> SegmentFold<S, B, F, K, THREADS, BYTES> {
     pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<S::Item>());
 }
 
-// SAFETY: a segment is put by the one tile that has its last item, and all threads reach every collective but
-// look-back, which is warp 0's.
+// SAFETY: a segment is put by the one tile that has its last item, and all threads reach every collective.
 unsafe impl<T, S, B, F, K, const THREADS: usize, const BYTES: usize> Kernel for SegmentFold<S, B, F, K, THREADS, BYTES>
 where
     T: Item,
@@ -50,39 +58,37 @@ where
         let (tile, op) = (Tile::new(thread, Self::SHAPE, self.len), &self.op);
         let (scratch, carries) = (BlockScratch::take(thread, &mut shared), shared.take(Self::SHAPE.threads));
         let (staged, across) = (Staged::take(tile, &mut shared), restarting(thread.guarded(op)));
-        tile.prefetch(&self.source, self.len, self.ahead);
         // SAFETY: the scan is read only after the barrier, and only if every thread made its part.
         unsafe {
             let ends = Ends::new(tile, self.bounds);
             let run = staged.load(&self.source.map(|item| (false, item)), || ends.mark(staged));
             let own = staged.fold_run::<true>(run, op);
             let in_tile = thread.block_scan(scratch, own.flatten().map(|open| (run.marks != 0, open)), across);
-            self.look_back.publish(tile, in_tile.total);
             carries.write(thread.index(), in_tile.before.map(|(_, open)| open));
-            let is_broken = thread.barrier_after_guard(own.is_none());
-
-            // Puts the segment that ends at offset `index`, which is `end`.
-            let close = |index: usize, end: usize, earlier: Option<T>| {
-                let start = self.bounds.offset(index - 1);
-                if start < end && !is_broken {
-                    let fold = staged.fold_group((start, end), |owner| carries.read(owner), earlier, op);
-                    self.sink.put(index - 1, (start, fold));
-                }
-            };
-            // Only the tile's first segment needs the tiles before it, so the other warps do not wait for them.
-            if thread.warp() == 0 {
-                let earlier = self.look_back.resolve(tile, in_tile.total, across).map(|(_, open)| open);
-                if thread.lane() == 0 && (1..ends.end).contains(&ends.first) {
-                    thread.guard(|| close(ends.first, self.bounds.offset(ends.first), earlier));
-                }
+            if thread.barrier_after_guard(own.is_none()) {
+                return;
             }
-            let helpers = if thread.warps() > 1 { 1..thread.warps() } else { 0..1 };
+
+            // The segment that ends at offset `index`, which is `end`, with the fold of its items in this tile.
+            let close = |index: usize, end: usize| {
+                let start = self.bounds.offset(index - 1);
+                let fold =
+                    (start < end).then(|| staged.fold_group((start, end), |owner| carries.read(owner), None, op))??;
+                Some((index - 1, start, fold))
+            };
             thread.guard(|| {
-                ends.for_each(helpers, |index, end| {
-                    if index > ends.first {
-                        close(index, end, None);
+                ends.for_each(|index, end| {
+                    let closed = if index > 0 { close(index, end) } else { None };
+                    if let Some((segment, start, fold)) = closed.filter(|&(_, start, _)| start >= tile.start) {
+                        self.sink.put(segment, (start, Some(fold)));
                     }
                 });
+                if let (true, Some(open)) = (thread.index() + 1 == Self::SHAPE.threads, in_tile.total) {
+                    let first =
+                        (1..ends.end).contains(&ends.first).then(|| close(ends.first, self.bounds.offset(ends.first)));
+                    let ending = first.flatten().filter(|&(_, start, _)| start < tile.start);
+                    self.seams.write(tile.number, Seam { ending, open });
+                }
             });
         }
     }

@@ -1,6 +1,6 @@
 use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack};
-use crate::registers::Registers;
+use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, Shared, SharedMemory, Thread, WARP};
@@ -91,11 +91,19 @@ where
         let mut turn = thread.lane() as u32;
         thread.guard(|| {
             while turn < len + skew {
-                if let Some(rank) = turn.checked_sub(skew) {
-                    // SAFETY: the warp packed these before a barrier, and the sink has room for all items.
-                    unsafe { sink.put(start + rank as usize, slots.read(Self::slot(way, rank))) };
+                // Reading several slots first hides their latency.
+                let (mut items, at_once) = (Registers::empty(), items_in(16, size_of::<T>()).min(4));
+                let rank = |i: usize| Some((turn + (i * WARP) as u32).wrapping_sub(skew)).filter(|&rank| rank < len);
+                // SAFETY: the warp packed these before a barrier, and the sink has room for all items.
+                unsafe {
+                    for i in 0..at_once {
+                        rank(i).inspect(|&rank| items.set(i, slots.read(Self::slot(way, rank))));
+                    }
+                    for i in 0..at_once {
+                        rank(i).inspect(|&rank| sink.put(start + rank as usize, items.get(i)));
+                    }
                 }
-                turn += WARP as u32;
+                turn += (at_once * WARP) as u32;
             }
         });
     }

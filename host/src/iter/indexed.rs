@@ -150,6 +150,28 @@ pub trait IndexedDeviceIterator: KnownLength {
         write::scatter(self.zip(indices).map(|(item, index)| (index, item)), target)
     }
 
+    /// Folds each item into the place of `target` at its index in `indices`: what was there, then the items for that
+    /// place in order. It sorts by index, so it needs no atomics and floats repeat.
+    ///
+    /// It waits, to report an index out of range, in which case the target is unchanged.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (mut x, indices) = (device.upload(&[100, 200])?, device.upload(&[1, 0, 1])?);
+    /// device.range(1..4).scatter_reduce(&indices, &mut x, |a, b| a + b)?;
+    /// assert_eq!(x.to_vec()?, [102, 204]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn scatter_reduce(
+        self,
+        indices: impl IntoDeviceIterator<Item = usize>,
+        target: impl Target<Self::Item>,
+        op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure,
+    ) -> Result<()> {
+        write::scatter_reduce(self.zip(indices), target, op)
+    }
+
     /// The lowest index whose item passes `predicate`. It stops early, but may test items past that one.
     ///
     /// ```

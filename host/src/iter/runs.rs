@@ -152,7 +152,7 @@ where
 }
 
 /// Each item, marked true where its key differs from the key before.
-fn marked<T: Item>(
+pub(super) fn marked<T: Item>(
     items: Dense<impl Source<Item = T>>,
     keys: Dense<impl Source<Item: PartialEq>>,
 ) -> Result<Dense<impl Source<Item = (bool, T)>>> {
@@ -174,10 +174,7 @@ flow!(
     Item = (J::Item, usize, I::Item),
     |self, job| {
         let keys = dense(&self.keys, job)?;
-        let folds = FoldedRuns { input: marked(dense(&self.base, job)?, keys)?, op: self.op };
-        // Making a run's key once more is cheaper than carrying it through the kernel.
-        // SAFETY: a run starts at one of the items, which are as many as the keys.
-        folds.map(move |(start, fold)| (unsafe { keys.source.get(start) }, start, fold))
+        FoldedRuns { input: marked(dense(&self.base, job)?, keys)?, keys: keys.source, op: self.op }
     }
 );
 

@@ -1,11 +1,13 @@
 //! The steps that write items somewhere.
 
-use super::DeviceIterator;
-use crate::plan::{Count, Plan, collect_counted};
+use super::runs::marked;
+use super::{DeviceIterator, KnownLength};
+use crate::plan::{Count, Dense, FoldedRuns, Plan, collect_counted};
 use crate::runtime::{Access, Job};
 use crate::{DeviceVec, Error, Item, Result, Target, primitives};
 use warpline_device::fault::{Failure, fail};
 use warpline_device::sink::{Clipped, Discard, Mapped, Scatter, Sink, Store};
+use warpline_device::source::{Slice, Source};
 
 pub(super) fn unzip<A: Item, B: Item>(
     iterator: impl DeviceIterator<Item = (A, B)>,
@@ -75,5 +77,29 @@ pub(super) fn scatter<T: Item>(pairs: impl DeviceIterator<Item = (usize, T)>, ta
         job.checks_input();
         // SAFETY: the sink checks each index.
         unsafe { plan.drive(job, sink, Discard) }
+    })
+}
+
+pub(super) fn scatter_reduce<T: Item>(
+    pairs: impl KnownLength<Item = (T, usize)>,
+    target: impl Target<T>,
+    op: impl Fn(T, T) -> T + Item,
+) -> Result<()> {
+    Job::run(pairs.device(), |job| {
+        let (plan, room) = (pairs.plan(job)?, target.room());
+        let (len, sink, old) = (plan.count().bound(), target.sink(job, 0)?, target.items(job));
+        let (items, indices) = (job.temporary(len)?, job.temporary(len)?);
+        let check =
+            move |(item, index)| if index < room { (item, index) } else { fail(Failure::SCATTER_INDEX, index, room) };
+        job.checks_input();
+        // SAFETY: the job owns room for all pairs. An index out of range cancels what follows, and each run of the
+        // sorted indices has a place of its own.
+        unsafe {
+            plan.map(check).drive(job, (Store(items), Store(indices)), Discard)?;
+            primitives::sort_with(job, indices, items, len)?;
+            let input = marked(Dense { source: Slice(items), len }, Dense { source: Slice(indices), len })?;
+            let merge = move |(index, _, fold)| sink.put(index, op(old.get(index), fold));
+            FoldedRuns { input, keys: Slice(indices), op }.map(merge).drive(job, Discard, Discard)
+        }
     })
 }

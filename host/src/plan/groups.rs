@@ -28,15 +28,17 @@ impl<S: Source, B: SegmentBounds, F: Fn(S::Item, S::Item) -> S::Item + Item> Pla
     }
 }
 
-/// Each run's first index and fold. An item marked true ends the run before it, so the first item is not.
+/// Each run's key, first index and fold. An item marked true ends the run before it, so the first item is not.
 #[derive(Clone, Copy)]
-pub struct FoldedRuns<S, F> {
+pub struct FoldedRuns<S, Q, F> {
     pub(crate) input: Dense<S>,
+    /// As many as the items.
+    pub(crate) keys: Q,
     pub(crate) op: F,
 }
 
-impl<T: Item, S: Source<Item = (bool, T)>, F: Fn(T, T) -> T + Item> Plan for FoldedRuns<S, F> {
-    type Item = (usize, T);
+impl<T: Item, S: Source<Item = (bool, T)>, Q: Source, F: Fn(T, T) -> T + Item> Plan for FoldedRuns<S, Q, F> {
+    type Item = (Q::Item, usize, T);
 
     fn count(&self) -> Count {
         Count::AtMost(self.input.len)
@@ -44,6 +46,6 @@ impl<T: Item, S: Source<Item = (bool, T)>, F: Fn(T, T) -> T + Item> Plan for Fol
 
     unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
-        unsafe { primitives::fold_runs(job, self.input, self.op, sink, count) }
+        unsafe { primitives::fold_runs(job, self.input, self.keys, self.op, sink, count) }
     }
 }

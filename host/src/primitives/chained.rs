@@ -8,13 +8,16 @@ use crate::{Item, Result, cpu};
 use warpline_device::collective::{Mark, Shape};
 use warpline_device::kernels::{RunFold, Scan, Select};
 use warpline_device::segments::{MaybeBounds, NoBounds};
-use warpline_device::sink::Sink;
+use warpline_device::sink::{Mapped, Sink};
 use warpline_device::source::Source;
 
-/// How many tiles ahead a block fetches its source into the L2 cache.
-pub(super) fn tiles_ahead<S: Source>(shape: Shape, len: usize) -> usize {
-    let bytes = knob("ahead_kib", 4096) << 10;
-    if len.saturating_mul(S::BYTES) <= 2 * bytes { 0 } else { bytes / (shape.tile() * S::BYTES) }
+/// How many tiles ahead a block fetches its source into the L2 cache, if it keeps items of type `T`.
+///
+/// Where a tile loads more than it keeps, the resident tiles' unread input alone outgrows the cache.
+fn tiles_ahead<S: Source, T>(shape: Shape, len: usize) -> usize {
+    let bytes = knob("ahead_kib", 2048) << 10;
+    let is_useful = S::BYTES <= size_of::<T>() && len.saturating_mul(S::BYTES) > 4 * bytes;
+    if is_useful { bytes / (shape.tile() * S::BYTES) } else { 0 }
 }
 
 /// Where a scan restarts, besides where its items' marks, of type `M`, say so.
@@ -39,9 +42,23 @@ impl<B: SegmentBounds> Restarts<bool> for B {
 
 /// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
 /// may be the source's own memory.
-pub(crate) unsafe fn scan<M, T, S, F, G, K>(
+pub(crate) unsafe fn scan<M: Mark, T: Item>(
     job: &Job,
-    input: Dense<S>,
+    input: Dense<impl Source<Item = (M, T)>>,
+    restarts: impl Restarts<M>,
+    functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+    sink: impl Sink<T>,
+) -> Result<()> {
+    shape!("scan", (THREADS, BYTES) in [(416, 128), (192, 256), (128, 256)], {
+        // SAFETY: by this module's contract.
+        unsafe { scan_shaped::<THREADS, BYTES, _, _, _, _, _, _>(job, input, restarts, functions, sink) }
+    })
+}
+
+/// [`scan`], in tiles of a given shape.
+pub(super) unsafe fn scan_shaped<const THREADS: usize, const BYTES: usize, M, T, S, F, G, K>(
+    job: &Job,
+    Dense { source, len }: Dense<S>,
     restarts: impl Restarts<M>,
     (op, output): (F, G),
     sink: K,
@@ -54,21 +71,19 @@ where
     G: Fn(Option<T>, T) -> T + Item,
     K: Sink<T>,
 {
-    let Dense { source, len } = input;
-    shape!("scan", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
-        let shape = Scan::<M, T, S, (), F, G, K, THREADS, BYTES>::SHAPE;
-        let (bounds, tiles) = (restarts.prepare(job, len, shape.tile())?, len.div_ceil(shape.tile()));
-        // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
-        unsafe {
-            if job.is_on_cpu() {
-                return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
-            }
-            let mut queue = job.queue();
-            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
-            let kernel = Scan::<M, T, S, _, F, G, K, THREADS, BYTES> { source, len, bounds, op, output, sink, look_back, ahead };
-            queue.launch(kernel, tiles)
+    let shape = Scan::<M, T, S, (), F, G, K, THREADS, BYTES>::SHAPE;
+    let (bounds, tiles) = (restarts.prepare(job, len, shape.tile())?, len.div_ceil(shape.tile()));
+    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+    unsafe {
+        if job.is_on_cpu() {
+            return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
         }
-    })
+        let mut queue = job.queue();
+        let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
+        let kernel =
+            Scan::<M, T, S, _, F, G, K, THREADS, BYTES> { source, len, bounds, op, output, sink, look_back, ahead };
+        queue.launch(kernel, tiles)
+    }
 }
 
 /// Packs the items that are `Some`: those marked true into `kept` and, with two `WAYS`, the others into `rest`. Puts
@@ -94,23 +109,31 @@ where
         } else if len == 0 {
             return put_one(job, [0; WAYS], counts);
         }
-        shape!("select", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
+        shape!("select", (THREADS, BYTES) in [(192, 256), (288, 256), (448, 256)], {
             let shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
-            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
+            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
             queue.launch(Select::<S, K, R, C, WAYS, THREADS, BYTES> { source, len, kept, rest, counts, look_back, ahead }, tiles)
         })
     }
 }
 
-/// Puts the first index and the fold of each run, and their number at index 0 of `count`. An item marked true ends the
-/// run before it.
-pub(crate) unsafe fn fold_runs<T, S, F, K, C>(job: &Job, input: Dense<S>, op: F, sink: K, count: C) -> Result<()>
+/// Puts the key, first index and fold of each run, and their number at index 0 of `count`. An item marked true ends the
+/// run before it, and has a key at its index.
+pub(crate) unsafe fn fold_runs<T, S, Q, F, K, C>(
+    job: &Job,
+    input: Dense<S>,
+    keys: Q,
+    op: F,
+    sink: K,
+    count: C,
+) -> Result<()>
 where
     T: Item,
     S: Source<Item = (bool, T)>,
+    Q: Source,
     F: Fn(T, T) -> T + Item,
-    K: Sink<(usize, T)>,
+    K: Sink<(Q::Item, usize, T)>,
     C: Sink<usize>,
 {
     let Dense { source, len } = input;
@@ -119,16 +142,18 @@ where
         if job.is_on_cpu() {
             let numbered = input.enumerated().mapped(|(index, (is_marked, item))| (is_marked, (index, item))).source;
             let op = move |(start, left), (_, right)| (start, op(left, right));
+            let sink = Mapped { function: move |(start, fold)| (keys.get(start), start, fold), inner: sink };
             return job
                 .on_cpu("RunFold", len, || cpu::fold_runs(numbered, len, op, sink).map(|runs| count.put(0, runs)));
         } else if len == 0 {
             return put_one(job, 0, count);
         }
-        shape!("runs", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
-            let shape = RunFold::<T, S, F, K, C, THREADS, BYTES>::SHAPE;
+        shape!("runs", (THREADS, BYTES) in [(192, 256), (256, 256), (384, 256)], {
+            let shape = RunFold::<T, S, Q, F, K, C, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
-            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
-            queue.launch(RunFold::<T, S, F, K, C, THREADS, BYTES> { source, len, op, sink, count, look_back, ahead }, tiles)
+            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
+            let kernel = RunFold::<T, S, Q, F, K, C, THREADS, BYTES> { source, keys, len, op, sink, count, look_back, ahead };
+            queue.launch(kernel, tiles)
         })
     }
 }

@@ -1,16 +1,16 @@
 //! Segments: checking their offsets, and folding each.
 
 use super::apply;
-use super::chained::tiles_ahead;
+use super::chained::scan_shaped;
 use super::tuning::shape;
 use crate::plan::Dense;
 use crate::runtime::Job;
 use crate::{Item, Result, cpu};
 use warpline_device::fault::{Failure, fail};
-use warpline_device::kernels::SegmentFold;
-use warpline_device::segments::{Bounds, Chunks, Offsets};
+use warpline_device::kernels::{Seam, SegmentFold};
+use warpline_device::segments::{Bounds, Chunks, NoBounds, Offsets};
 use warpline_device::sink::{Discard, Mapped, Sink, Store};
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::{Counter, Slice, Source};
 
 /// Segments as the caller gave them.
 pub trait SegmentBounds: Copy {
@@ -101,18 +101,40 @@ where
     K: Sink<(usize, Option<S::Item>)>,
 {
     let Dense { source, len } = input;
-    // SAFETY: by this module's contract; the bounds are checked, and there is a block and a look-back slot for each tile.
+    // SAFETY: by this module's contract; the bounds are checked, and there is a block and a seam for each tile.
     unsafe {
         given.check(job, len, Mapped { function: |start| (start, None), inner: sink })?;
-        shape!("segments", (THREADS, BYTES) in [(128, 256), (256, 128), (192, 256), (384, 128), (128, 128)], {
+        shape!("segments", (THREADS, BYTES) in [(128, 128), (256, 128), (256, 64)], {
             let shape = SegmentFold::<S, (), F, K, THREADS, BYTES>::SHAPE;
             let (bounds, tiles) = (given.for_tiles(job, len, shape.tile())?, len.div_ceil(shape.tile()));
             if job.is_on_cpu() {
                 return job.on_cpu("SegmentFold", len, || cpu::fold_segments(source, len, bounds, op, sink));
             }
-            let mut queue = job.queue();
-            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S>(shape, len));
-            queue.launch(SegmentFold::<S, _, F, K, THREADS, BYTES> { source, len, bounds, op, sink, look_back, ahead }, tiles)
+            let seams = job.temporary(tiles)?;
+            job.launch(SegmentFold::<S, _, F, K, THREADS, BYTES> { source, len, bounds, op, sink, seams }, tiles)?;
+            stitch(job, Dense { source: Slice(seams), len: tiles }, op, sink)
         })
+    }
+}
+
+/// Puts the segments that cross tiles.
+unsafe fn stitch<T: Item>(
+    job: &Job,
+    seams: Dense<Slice<Seam<T>>>,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<(usize, Option<T>)>,
+) -> Result<()> {
+    // SAFETY: the scan leaves out the last tile, so each index has a next seam. A segment ends in one tile only.
+    unsafe {
+        let close = move |(earlier, tile): (T, usize)| {
+            if let Some((segment, start, fold)) = seams.source.get(tile + 1).ending {
+                sink.put(segment, (start, Some(op(earlier, fold))));
+            }
+        };
+        let (open, scanned) =
+            (seams.window(0, seams.len.saturating_sub(1)).mapped(|seam| seam.open), job.temporary(seams.len)?);
+        // Seams are few, so small tiles spread them over more blocks.
+        scan_shaped::<256, 8, _, _, _, _, _, _>(job, open, NoBounds, (op, |_, through| through), Store(scanned))?;
+        apply(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }.mapped(close), OneByOne(Discard))
     }
 }

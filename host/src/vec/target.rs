@@ -2,6 +2,7 @@ use crate::runtime::{Access, Job};
 use crate::{DeviceSliceMut, DeviceVec, Item, Result, primitives};
 use std::ops::Range;
 use warpline_device::sink::{Sink, Store};
+use warpline_device::source::{Counter, Slice, Source};
 
 /// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to four
 /// targets, which unzips.
@@ -24,6 +25,10 @@ pub trait Target<T> {
     #[doc(hidden)]
     fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>>;
 
+    /// What it holds now, for a job that has made the sink.
+    #[doc(hidden)]
+    fn items(&self, job: &Job) -> impl Source<Item = T>;
+
     /// # Safety
     /// The job has made the sink, and `range` is within its room.
     #[doc(hidden)]
@@ -40,6 +45,10 @@ macro_rules! targets {
             fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<T>> {
                 let access = if written == self.len() { Access::Overwrite } else { Access::Change };
                 self.raw().bind(job, access).map(Store)
+            }
+
+            fn items(&self, _: &Job) -> impl Source<Item = T> {
+                Slice(self.raw().start)
             }
 
             unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
@@ -61,6 +70,12 @@ macro_rules! tuples {
 
             fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<($($item,)*)>> {
                 Ok(($(self.$field.sink(job, written)?,)*))
+            }
+
+            fn items(&self, job: &Job) -> impl Source<Item = ($($item,)*)> {
+                let fields = ($(self.$field.items(job),)*);
+                // SAFETY: an index in bounds of the tuple is in bounds of each field.
+                Counter.map(move |index| unsafe { ($(fields.$field.get(index),)*) })
             }
 
             unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
