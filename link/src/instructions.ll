@@ -76,10 +76,12 @@ start:
 step:
   %index = phi i32 [ 0, %start ], [ %next, %step ]
   %so_far = phi i32 [ -1, %start ], [ %peers, %step ]
-  %bit = shl i32 1, %index
-  %of_bit = call i32 @match_bit(i32 %byte, i32 %bit)
-  %peers = and i32 %so_far, %of_bit
-  %next = add nuw i32 %index, 1
+  %low = shl i32 1, %index
+  %high = shl i32 2, %index
+  %of_low = call i32 @match_bit(i32 %byte, i32 %low)
+  %of_high = call i32 @match_bit(i32 %byte, i32 %high)
+  %peers = call i32 asm "lop3.b32 $0, $1, $2, $3, 0x80;", "=r,r,r,r"(i32 %so_far, i32 %of_low, i32 %of_high) nounwind willreturn memory(none)
+  %next = add nuw i32 %index, 2
   %is_last = icmp eq i32 %next, 8
   br i1 %is_last, label %end, label %step
 end:

@@ -1,7 +1,7 @@
 //! A tile in shared memory, and the merging of runs within it.
 
-use super::{Less, partition_point};
-use crate::registers::{Registers, larger, smaller, unrolled};
+use super::{Bounds, Less, partition_point};
+use crate::registers::{Registers, hidden, is_full, larger, smaller};
 use crate::sink::Sink;
 use crate::{Item, Shared, SharedMemory, Thread};
 use core::mem::MaybeUninit;
@@ -10,7 +10,7 @@ use core::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'a, T, const THREADS: usize, const BYTES: usize> {
     thread: Thread<'a>,
-    /// One more than the tile's, so that a merge may read ahead.
+    /// More than the tile's, so that a merge may read ahead.
     pub items: Shared<MaybeUninit<T>>,
     /// Where each thread's merge starts in the first run.
     starts: Shared<u32>,
@@ -20,18 +20,27 @@ impl<'a, T: Item, const THREADS: usize, const BYTES: usize> Tile<'a, T, THREADS,
     /// Odd, so that threads' places start in different banks.
     pub const ITEMS: usize = (smaller(larger(BYTES / larger(size_of::<T>(), 4), 1), 63) - 1) | 1;
     pub const LEN: usize = THREADS * Self::ITEMS;
-    pub const SHARED_BYTES: usize = SharedMemory::size_of::<T>(Self::LEN + 1) + SharedMemory::size_of::<u32>(THREADS);
+    pub const SHARED_BYTES: usize =
+        SharedMemory::size_of::<T>(Self::LEN + Self::ITEMS + 1) + SharedMemory::size_of::<u32>(THREADS);
 
     #[inline(always)]
     pub fn take(thread: Thread<'a>, shared: &mut SharedMemory) -> Self {
-        Self { thread, starts: shared.take(THREADS), items: shared.take(Self::LEN + 1) }
+        Self { thread, starts: shared.take(THREADS), items: shared.take(Self::LEN + Self::ITEMS + 1) }
     }
 
     /// Calls `body` on each row in which this thread's place, `row * THREADS + index`, is below `len`.
     #[inline(always)]
-    fn for_rows(self, len: usize, body: impl FnMut(usize)) {
-        let rows = (len + THREADS - 1 - self.thread.index()) / THREADS;
-        unrolled(rows as u32 as usize, Self::ITEMS, body);
+    fn for_rows(self, len: usize, mut body: impl FnMut(usize)) {
+        if is_full(len, Self::LEN) {
+            (0..Self::ITEMS).for_each(body);
+        } else {
+            let index = self.thread.index() as u32;
+            for row in 0..Self::ITEMS {
+                if index.wrapping_add(hidden(row * THREADS) as u32) < len as u32 {
+                    body(row);
+                }
+            }
+        }
     }
 
     /// Fills the first `len` places by `item(row)`, and ends in a barrier. False if any thread's item failed.
@@ -60,11 +69,11 @@ impl<'a, T: Item, const THREADS: usize, const BYTES: usize> Tile<'a, T, THREADS,
     /// They were written before a barrier, and the sink has room.
     #[inline(always)]
     pub unsafe fn drain(self, len: usize, sink: &impl Sink<T>, start: usize) {
-        let index = self.thread.index();
+        let (index, first) = (self.thread.index(), start + self.thread.index());
         // SAFETY: by this function's contract.
         self.thread.guard(|| unsafe {
             let items = Registers::from_fn(Self::ITEMS, |row| self.items.read(row * THREADS + index));
-            self.for_rows(len, |row| sink.put(start + index + row * THREADS, items.get(row).assume_init()));
+            self.for_rows(len, |row| sink.put(first.wrapping_add(row * THREADS), items.get(row).assume_init()));
         });
     }
 
@@ -73,39 +82,46 @@ impl<'a, T: Item, const THREADS: usize, const BYTES: usize> Tile<'a, T, THREADS,
     /// If threads' pieces do not fit together, `less` is no order, and the tile stays as it is. So no item is lost.
     ///
     /// # Safety
-    /// The runs were written before a barrier. All threads with a place in them pass the same bounds.
+    /// The runs were written before a barrier. All threads with a place in them pass the same bounds. In a whole
+    /// tile, `left` is some thread's first place, and so is `right` unless it is the end of the items.
     #[inline(always)]
-    pub unsafe fn merge(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
+    pub unsafe fn merge<B: Bounds>(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
         let (thread, first) = (self.thread, (self.thread.index() * Self::ITEMS) as u32);
         let (from, to) = (first.max(left), (first + Self::ITEMS as u32).min(right));
-        let count = if left < middle && middle < right { to.saturating_sub(from) as usize } else { 0 };
-        let mut merged = Registers::empty();
-        // SAFETY: items are compared and taken only from within their runs. Barriers part the reads from the writes.
+        let count = if left < middle && middle < right { to.saturating_sub(from) } else { 0 };
+        let is_own = |step: usize| B::IS_WHOLE || (hidden(step) as u32) < count;
+        let (mirror, mut merged) = (middle + from, Registers::empty());
+        // SAFETY: only items within their runs are compared or kept. Barriers part the reads from the writes.
         unsafe {
             let read = |place: u32| self.items.read(place as usize);
             let goes_first = |b: MaybeUninit<T>, a: MaybeUninit<T>| less(b.assume_init(), a.assume_init());
+            let (low, high) = (left.max(from.saturating_sub(right - middle)), middle.min(from));
             let end = thread.guard(|| {
                 if count == 0 {
                     return 0;
                 }
-                let is_taken = |i| !goes_first(read(middle + from - 1 - i), read(i));
-                let mut i = partition_point(left.max(from.saturating_sub(right - middle)), middle.min(from), is_taken);
+                let mut i = partition_point(low, high, |i| !goes_first(read(mirror.wrapping_add(!i)), read(i)));
                 self.starts.write(thread.index(), i);
-                let mut j = middle + from - i;
+                let (mut j, mut end) = (mirror.wrapping_sub(i), i);
                 let (mut a, mut b) = (read(i), read(j));
-                unrolled(count, Self::ITEMS, |step| {
+                for step in 0..Self::ITEMS {
                     let takes_second = if (i < middle) & (j < right) { goes_first(b, a) } else { j < right };
                     merged.set(step, if takes_second { b } else { a });
-                    let next = if takes_second { j } else { i } + 1;
+                    let next = if takes_second { j } else { i }.wrapping_add(1);
                     let item = read(next);
                     (i, a, j, b) = if takes_second { (i, a, next, item) } else { (next, item, j, b) };
-                });
-                i
+                    end = if is_own(step) { i } else { end };
+                }
+                end
             });
             thread.barrier();
             let fits = end.is_some_and(|end| count == 0 || to == right || end == self.starts.read(thread.index() + 1));
-            if !thread.barrier_any(!fits) {
-                unrolled(count, Self::ITEMS, |step| self.items.write(from as usize + step, merged.get(step)));
+            if !thread.barrier_any(!fits) && count > 0 {
+                for step in 0..Self::ITEMS {
+                    if is_own(step) {
+                        self.items.write(from as usize + step, merged.get(step));
+                    }
+                }
             }
             thread.barrier();
         }

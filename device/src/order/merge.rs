@@ -1,7 +1,7 @@
 //! A merge in two launches: one finds where each tile starts in both runs, and the other merges the tiles.
 
 use super::block_merge::Tile;
-use super::{Bounds, Less, MergeTile, Runs};
+use super::{Bounds, Less, MergeTile, Runs, Whole};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{DevicePtr, Kernel, SharedMemory, Thread, WARP, atomic};
@@ -100,14 +100,15 @@ where
             let (in_first, in_second) = (start + index, (middle + from + index).wrapping_sub(end));
             let own_first = first_len as i32 - index as i32;
             let item = |row: usize| match row * THREADS {
-                skipped if (skipped as i32) < own_first => self.first.get(in_first + skipped),
+                skipped if (skipped as i32) < own_first => self.first.get(in_first.wrapping_add(skipped)),
                 skipped => self.second.get(in_second.wrapping_add(skipped)),
             };
-            if len == 0 || !tile.fill(len as usize, item) {
+            // Testing both lengths keeps all loads of the split ahead of the branch.
+            if len | first_len == 0 || !tile.fill(len as usize, item) {
                 return;
             }
             if !stays {
-                tile.merge([0, first_len, len], &self.less);
+                tile.merge::<Whole>([0, first_len, len], &self.less);
             }
             tile.drain(len as usize, &self.sink, from);
         }

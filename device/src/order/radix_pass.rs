@@ -2,7 +2,7 @@
 
 use super::digits::{RADIX, digit, precedes_up_to};
 use super::look_back::DigitStates;
-use crate::registers::{Registers, larger, smaller, unrolled};
+use crate::registers::{Registers, hidden, is_full, larger, smaller};
 use crate::{DevicePtr, Item, Kernel, Shared, SharedMemory, SortKey, Thread, WARP, atomic};
 use core::mem::MaybeUninit;
 use core::ops::{Add, Sub};
@@ -42,6 +42,8 @@ struct Stage<K, V> {
     shifts: Shared<usize>,
     warp_sums: Shared<usize>,
     ticket: Shared<u32>,
+    /// The pass's place. Ranking reads it from here, or the compiler would spill registers to keep the counted digits.
+    place: Shared<u32>,
 }
 
 /// A thread's items. A warp holds a stretch of the tile, in rows of 32.
@@ -64,6 +66,7 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
     fn take_stage(mut shared: SharedMemory) -> Stage<K, V> {
         Stage {
             ticket: shared.take(1),
+            place: shared.take(1),
             warp_sums: shared.take(RADIX / WARP),
             shifts: shared.take(RADIX),
             cursors: shared.take(THREADS / WARP * RADIX),
@@ -81,24 +84,34 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
 
     #[inline(always)]
     fn tile_len(&self, tile: u32) -> usize {
-        Self::TILE.min(self.len.saturating_sub(tile as usize * Self::TILE))
+        Self::TILE.min(self.len - tile as usize * Self::TILE)
     }
 
     /// Past the end it holds the last key, which a stable order leaves at the end of the tile.
     #[inline(always)]
     unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> Held<K, V> {
         let (first, len) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.tile_len(tile));
-        let ((keys, values), start) = (self.buffer(from), tile as usize * Self::TILE + first);
+        let ((keys, values), start) = (self.buffer(from), tile as usize * Self::TILE);
         let (keys, values) = (keys.offset(start), values.offset(start));
-        // SAFETY: the rows fit, and only those below `len` are read.
+        let mut held = Held { keys: Registers::empty(), values: Registers::empty() };
+        // SAFETY: the rows fit, and only items below `len` are read.
         unsafe {
-            let mut held = Held { keys: Registers::from_fn(Self::ROWS, |_| K::LAST_KEY), values: Registers::empty() };
-            unrolled(len.saturating_sub(first).div_ceil(WARP).min(Self::ROWS), Self::ROWS, |row| {
-                held.keys.set(row, keys.read(row * WARP));
-                held.values.set(row, values.read(row * WARP));
-            });
-            held
+            if is_full(len, Self::TILE) {
+                for row in 0..Self::ROWS {
+                    held.keys.set(row, keys.offset(first).read(row * WARP));
+                    held.values.set(row, values.offset(first).read(row * WARP));
+                }
+            } else {
+                let (start, rows) = (first.min(len - 1), (len.saturating_sub(first) as u32).div_ceil(WARP as u32));
+                for row in 0..Self::ROWS {
+                    let skipped = (row as u32).min(rows.saturating_sub(1)) as usize * WARP;
+                    let key = keys.offset(start).read(skipped);
+                    held.keys.set(row, if (row as u32) < rows { key } else { K::LAST_KEY });
+                    held.values.set(row, values.offset(start).read(skipped));
+                }
+            }
         }
+        held
     }
 
     #[inline(always)]
@@ -117,11 +130,13 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
     #[inline(always)]
     unsafe fn rank_by_votes(&self, thread: Thread<'_>, stage: Stage<K, V>, cursors: Shared<u32>, held: &Held<K, V>) {
         let (lower, higher) = (!(!0u32 << thread.lane()), !1u32 << thread.lane());
+        // SAFETY: it was written before the first barrier.
+        let place = unsafe { stage.place.read(0) };
         for row in 0..Self::ROWS {
             // SAFETY: the counts gave each item a place of its own. One lane moves a cursor, between warp barriers.
             unsafe {
                 let key = held.keys.get(row);
-                let digit = digit(key, self.place);
+                let digit = digit(key, place);
                 let peers = thread.match_byte(digit);
                 let rank = cursors.read(digit.into()) + (peers & lower).count_ones();
                 thread.warp_barrier();
@@ -139,15 +154,14 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
     /// nothing promises. Keys without values show whether it did, so `write_out` checks them.
     #[inline(always)]
     unsafe fn rank_by_atomics(&self, stage: Stage<K, V>, cursors: Shared<u32>, held: &Held<K, V>) {
-        const IN_FLIGHT: usize = 4;
-        for first in (0..Self::ROWS.div_ceil(IN_FLIGHT)).map(|batch| batch * IN_FLIGHT) {
-            let rows = IN_FLIGHT.min(Self::ROWS - first);
-            // SAFETY: the counts gave each key a place of its own.
-            unsafe {
-                let cursor = |i| cursors.at(digit(held.keys.get(first + i), self.place).into());
+        // SAFETY: the counts gave each key a place of its own.
+        unsafe {
+            let place = stage.place.read(0);
+            in_batches(Self::ROWS, |first, rows| {
+                let cursor = |i| cursors.at(digit(held.keys.get(first + i), place).into());
                 let ranks = Registers::from_fn(rows, |i| atomic::fetch_add(cursor(i), 1));
                 (0..rows).for_each(|i| stage.keys.write(ranks.get(i) as usize, held.keys.get(first + i)));
-            }
+            });
         }
     }
 
@@ -155,25 +169,35 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
     #[inline(always)]
     unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) -> bool {
         let ((keys, values), index, mut is_misordered) = (self.buffer(to), thread.index(), false);
+        let (keys, values) = (keys.offset(index), values.offset(index));
         // SAFETY: the staged items below the tile's length are real, and the shifts give each a place of its own.
-        let write = |staged: usize| unsafe {
-            let key = stage.keys.read(staged);
-            let place = stage.shifts.read(digit(key, self.place).into()).wrapping_add(staged);
-            keys.write(place, key);
-            values.write(place, stage.values.read(staged));
-            key
-        };
-        if self.tile_len(tile) < Self::TILE {
-            (index..self.tile_len(tile)).step_by(THREADS).for_each(|staged| _ = write(staged));
-            return false;
-        }
-        for row in 0..Self::ROWS {
-            let key = write(row * THREADS + index);
-            if Self::IS_KEYS_ALONE {
-                let before = if row == 0 { index.saturating_sub(1) } else { row * THREADS + index - 1 };
-                // SAFETY: the whole tile is staged.
-                is_misordered |= precedes_up_to(key, unsafe { stage.keys.read(before) }, self.place);
+        unsafe {
+            let shift_of = |key| stage.shifts.read(digit(key, self.place).into());
+            let write = |skipped: usize, key, shift| {
+                keys.offset(shift).offset(skipped).write(0, key);
+                values.offset(shift).offset(skipped).write(0, stage.values.read(skipped + index));
+            };
+            if self.tile_len(tile) < Self::TILE {
+                let mut skipped = 0;
+                while skipped + index < self.tile_len(tile) {
+                    let key = stage.keys.read(skipped + index);
+                    write(skipped, key, shift_of(key));
+                    skipped += THREADS;
+                }
+                return false;
             }
+            in_batches(Self::ROWS, |first, rows| {
+                let skipped = |i| (first + i) * THREADS;
+                let staged = Registers::from_fn(rows, |i| stage.keys.read(skipped(i) + index));
+                let shifts = Registers::from_fn(rows, |i| shift_of(staged.get(i)));
+                for i in 0..rows {
+                    if Self::IS_KEYS_ALONE {
+                        let before = if skipped(i) == 0 { index.saturating_sub(1) } else { skipped(i) + index - 1 };
+                        is_misordered |= precedes_up_to(staged.get(i), stage.keys.read(before), self.place);
+                    }
+                }
+                (0..rows).for_each(|i| write(skipped(i), staged.get(i), shifts.get(i)));
+            });
         }
         is_misordered
     }
@@ -192,11 +216,26 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                 }
             };
             take_ticket();
+            if index == 0 {
+                stage.place.write(0, self.place);
+            }
             let total = if has_digit { self.counts.read(self.place as usize * RADIX + index) } else { 0 };
             let output_start = sum_of_lower_digits(thread, stage.warp_sums, total);
-            let (mut tile, mut is_retry) = (stage.ticket.read(0), false);
-            let mut held = self.load(thread, from, tile);
-            while tile < tiles {
+            let (mut staged, mut is_retry) = (None, false);
+            loop {
+                // This tile's loads are in flight while the one before is written.
+                let tile = if is_retry { staged.take().unwrap_or(0) } else { stage.ticket.read(0) };
+                let held = self.load(thread, from, tile.min(tiles - 1));
+                if let Some(earlier) = staged {
+                    let is_misordered = self.write_out(thread, stage, from + 1, earlier);
+                    is_retry = Self::IS_KEYS_ALONE && thread.barrier_any(is_misordered);
+                    if is_retry {
+                        continue;
+                    }
+                }
+                if tile >= tiles {
+                    return;
+                }
                 self.count(thread, own_cursors, &held);
                 thread.barrier();
                 let (cursor, mut count) = (|warp: usize| stage.cursors.at(warp * RADIX + index), 0);
@@ -224,35 +263,41 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                     }
                 }
                 thread.barrier();
-                // The next tile's loads are in flight while this one is written.
-                let next = stage.ticket.read(0);
-                held = self.load(thread, from, next);
-                let is_misordered = self.write_out(thread, stage, from + 1, tile);
-                is_retry = Self::IS_KEYS_ALONE && thread.barrier_any(is_misordered & !is_retry);
-                if is_retry {
-                    held = self.load(thread, from, tile);
-                } else {
-                    tile = next;
-                }
+                (staged, is_retry) = (Some(tile), false);
             }
         }
     }
 
     #[inline(always)]
     unsafe fn copy(&self, thread: Thread<'_>, from: u32) {
-        let ((keys, values), first) = (self.buffer(from + 1), thread.warp() * WARP * Self::ROWS + thread.lane());
-        for tile in (thread.block()..self.len.div_ceil(Self::TILE)).step_by(thread.blocks()) {
-            let start = tile * Self::TILE + first;
-            let rows = self.len.saturating_sub(start).div_ceil(WARP).min(Self::ROWS);
-            // SAFETY: each item below `len` goes to its own index.
-            unsafe {
-                let held = self.load(thread, from, tile as u32);
-                unrolled(rows, Self::ROWS, |row| {
-                    keys.offset(start).write(row * WARP, held.keys.get(row));
-                    values.offset(start).write(row * WARP, held.values.get(row));
-                });
+        let ((keys, values), (to_keys, to_values)) = (self.buffer(from), self.buffer(from + 1));
+        let (first, whole_tiles) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.len / Self::TILE);
+        // SAFETY: each item below `len` goes to its own index.
+        unsafe {
+            for start in (thread.block()..whole_tiles).step_by(thread.blocks()).map(|tile| tile * Self::TILE + first) {
+                let held_keys = Registers::from_fn(Self::ROWS, |row| keys.offset(start).read(row * WARP));
+                let held_values = Registers::from_fn(Self::ROWS, |row| values.offset(start).read(row * WARP));
+                for row in 0..Self::ROWS {
+                    to_keys.offset(start).write(row * WARP, held_keys.get(row));
+                    to_values.offset(start).write(row * WARP, held_values.get(row));
+                }
+            }
+            let rest = whole_tiles * Self::TILE + thread.block() * THREADS + thread.index()..self.len;
+            for index in rest.step_by(thread.blocks() * THREADS) {
+                to_keys.write(index, keys.read(index));
+                to_values.write(index, values.read(index));
             }
         }
+    }
+}
+
+/// Calls `body(first, rows)` on a few rows at a time, so that their accesses overlap.
+#[inline(always)]
+fn in_batches(rows: usize, mut body: impl FnMut(usize, usize)) {
+    const IN_FLIGHT: usize = 4;
+    for batch in 0..rows.div_ceil(IN_FLIGHT) {
+        let first = hidden(batch * IN_FLIGHT);
+        body(first, IN_FLIGHT.min(rows - first));
     }
 }
 
@@ -290,7 +335,7 @@ unsafe impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const
 
     fn shared_bytes(&self) -> usize {
         const { assert!(THREADS >= RADIX) };
-        SharedMemory::size_of::<u32>(1)
+        2 * SharedMemory::size_of::<u32>(1)
             + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
             + SharedMemory::size_of::<u32>(THREADS / WARP * RADIX)
             + SharedMemory::size_of::<K>(Self::TILE)

@@ -2,14 +2,14 @@
 
 use crate::source::Source;
 use crate::{DevicePtr, Item};
-use num_traits::PrimInt;
+use num_traits::{PrimInt, WrappingAdd};
 
 /// The first index of `low..high` that fails `is_before`, or `high`.
 #[inline(always)]
-pub fn partition_point<N: PrimInt>(mut low: N, mut high: N, is_before: impl Fn(N) -> bool) -> N {
+pub fn partition_point<N: PrimInt + WrappingAdd>(mut low: N, mut high: N, is_before: impl Fn(N) -> bool) -> N {
     while low < high {
-        let middle = low + ((high - low) >> 1);
-        (low, high) = if is_before(middle) { (middle + N::one(), high) } else { (low, middle) };
+        let middle = low.wrapping_add(&((high - low) >> 1));
+        (low, high) = if is_before(middle) { (middle.wrapping_add(&N::one()), high) } else { (low, middle) };
     }
     low
 }

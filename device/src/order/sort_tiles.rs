@@ -42,9 +42,10 @@ impl<S: Source, K, L: Less<S::Item>, B: Bounds, const THREADS: usize, const BYTE
         // SAFETY: the places are this thread's, and a missing item is a head, so it is never compared.
         unsafe {
             let mut items = Registers::from_fn(Self::ITEMS, |i| tile.items.read(first + i));
-            for round in 0..Self::ITEMS {
-                for pair in 0..Self::ITEMS / 2 {
-                    let i = 2 * pair + round % 2;
+            // Each round takes the even pairs and then the odd ones.
+            for _ in 0..Self::ITEMS.div_ceil(2) {
+                for pair in 0..Self::ITEMS - 1 {
+                    let i = if pair < Self::ITEMS / 2 { 2 * pair } else { 2 * pair + 2 - Self::ITEMS };
                     let (a, b) = (items.get(i), items.get(i + 1));
                     let swaps = heads >> (i + 1) & 1 == 0 && (self.less)(b.assume_init(), a.assume_init());
                     items.set(i, if swaps { b } else { a });
@@ -75,7 +76,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, B: Bounds, const THRE
         let len = Self::TILE.min(self.len - start);
         // SAFETY: as above; each merge is of two runs that the rounds before have sorted.
         unsafe {
-            if !tile.fill(len, |row| self.source.get(start + index + row * THREADS)) {
+            if !tile.fill(len, |row| self.source.get(start.wrapping_add(index).wrapping_add(row * THREADS))) {
                 return;
             }
             let (group, heads) = self.groups_from(start + index * Self::ITEMS);
@@ -89,7 +90,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, B: Bounds, const THRE
                 let leader = index & !(2 * width - 1);
                 let [low, high] = if B::IS_WHOLE { [0, len as u32] } else { groups.read(leader + width) };
                 let place = |runs: usize| (((leader + runs * width) * Self::ITEMS) as u32).max(low).min(high);
-                tile.merge([place(0), place(1), place(2)], &self.less);
+                tile.merge::<B>([place(0), place(1), place(2)], &self.less);
                 width *= 2;
             }
             tile.drain(len, &self.sink, start);

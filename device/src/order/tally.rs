@@ -13,13 +13,15 @@ pub struct TallyShape {
     bins: u32,
     /// A power of two up to 32.
     copies: u32,
+    /// The bytes of a bin's copies. Given apart, it leaves one multiply-add for each item.
+    stride: u32,
 }
 
 impl TallyShape {
     /// As many copies as fit in `bytes`, if one does.
     pub fn within(bins: usize, bytes: usize) -> Option<Self> {
         let copies = (bytes / 16 * 4 / bins).min(WARP).checked_ilog2()?;
-        Some(Self { bins: bins as u32, copies: 1 << copies })
+        Some(Self { bins: bins as u32, copies: 1 << copies, stride: 4 << copies })
     }
 
     pub fn bytes(self) -> usize {
@@ -36,13 +38,14 @@ impl TallyShape {
 pub(super) struct Tally {
     counters: Shared<u32>,
     copies: u32,
+    stride: u32,
     own_copy: u32,
 }
 
 impl Tally {
     /// Zeroed counters. The whole block calls it.
     #[inline(always)]
-    pub fn new(thread: Thread<'_>, mut shared: SharedMemory, TallyShape { bins, copies }: TallyShape) -> Self {
+    pub fn new(thread: Thread<'_>, mut shared: SharedMemory, TallyShape { bins, copies, stride }: TallyShape) -> Self {
         let (counters, mut index) = (shared.take((bins * copies) as usize), thread.index() as u32);
         while index < bins * copies {
             // SAFETY: each counter has one writer before the barrier.
@@ -50,17 +53,16 @@ impl Tally {
             index += TALLY_THREADS as u32;
         }
         thread.barrier();
-        Self { counters, copies, own_copy: thread.lane() as u32 & (copies - 1) }
+        Self { counters, copies, stride, own_copy: thread.lane() as u32 & (copies - 1) }
     }
 
     /// # Safety
     /// The bin exists.
     #[inline(always)]
     pub unsafe fn count(self, bin: u32) {
-        // Working in bytes leaves one multiply-add for each item.
-        let byte = bin.wrapping_mul(self.copies.wrapping_mul(4)).wrapping_add(self.own_copy * 4);
+        let in_first_bin = self.counters.at(self.own_copy as usize);
         // SAFETY: by this function's contract.
-        unsafe { atomic::fetch_add(self.counters.at(0).wrapping_byte_add(byte as usize), 1) };
+        unsafe { atomic::fetch_add(in_first_bin.wrapping_byte_add(bin.wrapping_mul(self.stride) as usize), 1) };
     }
 
     /// Adds the first `bins` counts to `totals`. The whole block calls it.

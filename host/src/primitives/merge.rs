@@ -62,7 +62,7 @@ impl<G: Bounds> Pass<G> {
                     || steps().try_for_each(|(from, sink, is_copy)| cpu::merge(runs, from, less, sink, is_copy));
                 return job.on_cpu("Merge", runs.len, merge);
             }
-            shape!("merge", (THREADS, BYTES) in [(256, 68), (256, 92), (256, 124), (128, 124), (512, 68), (128, 68)], {
+            shape!("merge", (THREADS, BYTES) in [(256, 124), (512, 68), (256, 116), (256, 156), (512, 92)], {
                 let tile_len = MergeTiles::<A, B, K, L, THREADS, BYTES>::TILE;
                 let tiles = runs.tiles(tile_len);
                 let room = DeviceVec::uninit(job.device(), tiles)?;

@@ -20,8 +20,7 @@ pub(super) unsafe fn radix_sort<K: SortKey, V: Item>(
             return job.on_cpu("RadixSort", len, || cpu::radix_sort(keys, values, len));
         }
         shape!("radix", (THREADS, BYTES, RESIDENT, LOOK) in [
-            (384, 128, 2, 8), (384, 128, 3, 8), (384, 128, 2, 4), (256, 192, 3, 8), (512, 128, 2, 8), (256, 128, 4, 8),
-            (384, 192, 2, 8),
+            (384, 128, 2, 8), (384, 96, 3, 8), (384, 128, 2, 4), (256, 192, 2, 8), (512, 96, 2, 8), (256, 128, 3, 8), (384, 160, 2, 8), (512, 256, 1, 8),
         ], count_and_pass::<K, V, THREADS, BYTES, RESIDENT, LOOK>(job, keys, values, len))
     }
 }
