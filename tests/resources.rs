@@ -55,6 +55,19 @@ fn scratch_stays_under_a_hundredth_of_the_input() {
 }
 
 #[test]
+fn a_sort_takes_one_copy_of_its_data_and_at_most_15_percent_more() {
+    in_turn(|device| {
+        let len = if device.kind() == DeviceKind::Cuda && !is_small_run() { 1 << 24 } else { 1 << 16 };
+        let (mut keys, mut values) = (device.upload(&random_below(len, 1, 1 << 16))?, device.upload(&vec![0u32; len])?);
+        let is_one_copy = |bytes: usize, extra: usize| (bytes..bytes * 115 / 100).contains(&extra);
+        assert!(is_one_copy(8 * len, extra_bytes(device, |_| keys.sort_with(&mut values))?));
+        assert!(is_one_copy(4 * len, extra_bytes(device, |_| keys.sort())?));
+        assert!(is_one_copy(4 * len, extra_bytes(device, |_| keys.sort_by(|a, b| b.cmp(&a)))?));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_warm_call_takes_nothing_from_the_driver() {
     in_turn(|device| {
         let call = || device.range(0..100_000u32).filter(|i| i % 2 == 0).collect()?.iter().max();
@@ -130,6 +143,7 @@ fn only_a_call_that_needs_a_value_waits() {
             sums.iter().chunks(10).fold(0, u32::max).write_to(&mut x)?;
             x.sort()?;
             drop(sums);
+            x.sort()?;
             assert_eq!(other.range(0..10).sum()?, 45);
             // SAFETY: as above. Binding the flag would make this stream wait for the first.
             unsafe { other.launch(1, |_| Ok(Gate { is_open: is_open.unwrap(), opens: true })) }?;

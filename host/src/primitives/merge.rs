@@ -1,11 +1,12 @@
+use super::apply;
 use super::tuning::shape;
 use crate::plan::Dense;
 use crate::runtime::Job;
 use crate::{DeviceVec, Error, Item, Result, cpu};
 use warpline_device::DevicePtr;
 use warpline_device::order::{Bounds, Less, MergeTiles, Runs, SplitRuns, Whole};
-use warpline_device::sink::{Mapped, Sink};
-use warpline_device::source::{Chain, Counter, Skip, Source};
+use warpline_device::sink::{Sink, Store};
+use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
 
 /// Larger items are merged by their indices.
 pub(super) const LARGEST_MERGED: usize = 64;
@@ -25,9 +26,9 @@ pub(crate) unsafe fn merge<T: Item>(
     unsafe {
         if const { size_of::<T>() > LARGEST_MERGED } {
             let both = Chain { first: first.source, second: second.source, split: first.len };
-            let item = move |place| both.get(place);
-            let sink = Mapped { function: item, inner: sink };
-            return pass.run(job, (Counter, Counter), move |a, b| less(item(a), item(b)), sink, None);
+            let (item, order) = (move |place| both.get(place), job.temporary(len)?);
+            pass.run(job, (Counter, Counter), move |a, b| less(item(a), item(b)), Store(order), None)?;
+            return apply(job, Dense { source: Slice(order), len }.mapped(item), sink);
         }
         let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
         pass.run(job, (first.source, second), less, sink, None)
