@@ -50,6 +50,26 @@ fn sorting_searching_and_hashing() {
 }
 
 #[test]
+fn sorting_twenty_items() {
+    agrees(|x| {
+        let mut numbers: [u8; 20] = std::array::from_fn(|index| (x.wrapping_mul(0x9e37_79b9) >> index) as u8);
+        numbers.sort_unstable();
+        numbers
+    });
+}
+
+#[test]
+fn items_may_carry_host_references() {
+    let words = ["a", "bb", "", "dddd"].repeat(500);
+    on_devices(|device| {
+        let kept = device.upload(&words)?;
+        let want = words.iter().copied().rev().filter(|word| !word.is_empty());
+        assert_items(kept.iter().rev().filter(|word| !word.is_empty()), want);
+        Ok(())
+    });
+}
+
+#[test]
 fn constants_statics_and_text() {
     static PRIMES: [u32; 5] = [2, 3, 5, 7, 11];
     const NAMES: [&str; 3] = ["one", "three", "fifty-five"];
@@ -83,6 +103,16 @@ fn calls_that_the_compiler_can_resolve() {
 fn large_captures() {
     let table: [u32; 900] = std::array::from_fn(|index| (index * index) as u32);
     agrees(move |x| table[x as usize % table.len()]);
+}
+
+#[test]
+fn items_of_odd_sizes() {
+    agrees(|x| [x as u8, (x >> 8) as u8, (x >> 3) as u8]);
+    let pixels = random(5_000, 4, |generator| generator.random::<[u8; 3]>());
+    on_devices(|device| {
+        assert_items(device.upload(&pixels)?.iter(), pixels.iter().copied());
+        Ok(())
+    });
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Rewrites the calls of `memcpy` and `memmove` that LLVM would do badly.
+//! Rewrites the copies that LLVM would do badly.
 
 use crate::step::error::Result;
 use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
@@ -22,12 +22,41 @@ fn width(copy: Value, limit: u64) -> u64 {
         .trailing_zeros()
 }
 
+fn is_local(pointer: Value) -> bool {
+    pointer.is(Opcode::ALLOCA) || pointer.is(Opcode::OFFSET) && is_local(pointer.operand(0))
+}
+
+/// Moves items of an odd size, such as three bytes, in and out of local variables byte by byte. They straddle the words
+/// that fill the variable, and LLVM cannot put accesses that overlap in part into registers.
+pub fn split_odd(module: &Module) {
+    let byte = module.context.integer(8);
+    for access in module.definitions().into_iter().flat_map(Value::instructions) {
+        let (ty, place) = match access.opcode() {
+            Some(Opcode::LOAD) => (access.ty(), access.operand(0)),
+            Some(Opcode::STORE) => (access.operand(0).ty(), access.operand(1)),
+            _ => continue,
+        };
+        let is_odd = |bits: &u32| bits.is_multiple_of(8) && !bits.is_power_of_two() && is_local(place);
+        let Some(bits) = ty.integer_bits().filter(is_odd) else { continue };
+        let whole = Builder::before(access.block().function().blocks()[0].instructions()[0]).local(ty);
+        let copy = |builder: Builder, to, from| {
+            (0..u64::from(bits / 8)).for_each(|at| builder.store(builder.load(byte, from, at, 1), to, at, 1));
+        };
+        let builder = Builder::before(access);
+        if access.is(Opcode::LOAD) {
+            copy(Builder::before(access), whole, place);
+            access.replace(builder.load(ty, whole, 0, 1));
+        } else {
+            builder.store(access.operand(0), whole, 0, 1);
+            copy(builder, place, whole);
+            access.erase();
+        }
+    }
+}
+
 /// Turns each short copy to or from a local variable into loads and stores. A struct that is only ever copied whole
 /// would otherwise stay in local memory.
 pub fn split_short(module: &Module) {
-    fn is_local(pointer: Value) -> bool {
-        pointer.is(Opcode::ALLOCA) || pointer.is(Opcode::OFFSET) && is_local(pointer.operand(0))
-    }
     for (call, _) in copies(module) {
         let [to, from] = [0, 1].map(|index| call.operand(index));
         let Some(len) = call.operand(2).as_integer().filter(|&len| len < LONG && (is_local(to) || is_local(from)))

@@ -134,6 +134,7 @@ fn finish(
     }
     unroll::registers(module, &machine, TIDY)?;
     copies::split_short(module);
+    copies::split_odd(module);
     unroll::thread_jumps(module)?;
     machine.run(module, DROP_CHECKS)?;
     let can_fail = guard::can_fail(module);
@@ -155,6 +156,9 @@ fn finish(
     machine.run(module, NAME_SPACES)?;
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
+    if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
+        eprintln!("{}", module.text());
+    }
     module.verify()?;
     let ptx = machine.emit(module, Output::Assembly);
     let ptx = ptx.map_err(|error| match error {

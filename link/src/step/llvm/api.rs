@@ -81,6 +81,7 @@ api! {
     LLVMGetBitcodeModuleInContext2(Handle, Handle, *mut Handle) -> c_int;
     LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Text) -> c_int;
     LLVMWriteBitcodeToMemoryBuffer(Handle) -> Handle;
+    LLVMPrintModuleToString(Handle) -> Text;
     LLVMVerifyModule(Handle, c_int, *mut Text) -> c_int;
     LLVMLinkModules2(Handle, Handle) -> c_int;
     LLVMCloneModule(Handle) -> Handle;
@@ -207,6 +208,7 @@ api! {
     LLVMInsertIntoBuilder(Handle, Handle);
     LLVMBuildCall2(Handle, Handle, Handle, *const Handle, c_uint, Text) -> Handle;
     LLVMBuildInBoundsGEP2(Handle, Handle, Handle, *const Handle, c_uint, Text) -> Handle;
+    LLVMBuildAlloca(Handle, Handle, Text) -> Handle;
     LLVMBuildLoad2(Handle, Handle, Handle, Text) -> Handle;
     LLVMBuildStore(Handle, Handle, Handle) -> Handle;
     LLVMSetAlignment(Handle, c_uint);

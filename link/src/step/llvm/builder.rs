@@ -29,6 +29,10 @@ impl Builder {
         Value(llvm!(LLVMBuildCast(self.0, how.0, value.0, to.0, c"".as_ptr())))
     }
 
+    pub fn local(&self, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildAlloca(self.0, ty.0, c"".as_ptr())))
+    }
+
     /// Reads at `offset` bytes from `base`.
     pub fn load(&self, ty: Type, base: Value, offset: u64, alignment: u32) -> Value {
         let load = llvm!(LLVMBuildLoad2(self.0, ty.0, self.offset(base, offset), c"".as_ptr()));

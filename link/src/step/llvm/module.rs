@@ -77,6 +77,10 @@ impl<'a> Module<'a> {
         take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.handle)))
     }
 
+    pub fn text(&self) -> String {
+        copy_message(llvm!(LLVMPrintModuleToString(self.handle)))
+    }
+
     /// Drops debug information and `global_asm!`.
     pub fn strip(&self) {
         llvm!(LLVMStripModuleDebugInfo(self.handle));
