@@ -56,3 +56,14 @@ pub mod prelude {
 pub trait Closure: Item + 'static {}
 
 impl<F: Item + 'static> Closure for F {}
+
+/// Runs the manual's code as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/guide.md")]
+    mod guide {}
+    #[doc = include_str!("../../docs/from-thrust.md")]
+    mod from_thrust {}
+}
