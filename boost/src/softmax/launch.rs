@@ -5,7 +5,7 @@ use super::staged::Staged;
 use super::tiled::{NOT_YET, THREADS, Tiled, Tiling};
 use super::{Real, Shape, cpu};
 use crate::Result;
-use warpline::kernel::{Bind, DevicePtr};
+use warpline::kernel::{Bind, DevicePtr, WARP};
 use warpline::prelude::*;
 
 /// Runs the pass that `bind_pass` makes from the target's address. Its other arrays have been checked against `shape`.
@@ -65,10 +65,23 @@ fn run_tiled<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool>(
     let mut posts = has_posts
         .then(|| device.repeat([NOT_YET; 2], tiling.blocks() * THREADS / tiling.team).collect())
         .transpose()?;
+    let least_shared_bytes = if size_of::<P::Entry>() == 4 { throttle(device, shape, tiling) } else { 0 };
     let arguments = |bind: &Bind| {
         let ((pass, target), posts) = (bind_arrays(bind)?, posts.as_mut().map(|posts| bind.write(posts)).transpose()?);
-        Ok(Tiled::<T, P, HELD, IS_LONG> { pass, target, shape, tiling, posts })
+        Ok(Tiled::<T, P, HELD, IS_LONG> { pass, target, shape, tiling, posts, least_shared_bytes })
     };
     // SAFETY: every array has the shape, and the blocks and the posts are the tiling's.
     Ok(unsafe { device.launch_or(tiling.blocks(), arguments, |kernel| cpu::run(&kernel.pass, kernel.target, shape)) }?)
+}
+
+/// The shared memory by which blocks of `f32` keep a multiprocessor to about 64 KB of entries.
+///
+/// Warps that never wait for each other fill an H100's memory system with that much, and more slows it by a percent.
+/// Other GPUs have not been measured, so they are left alone.
+fn throttle(device: &Device, shape: Shape, tiling: Tiling) -> usize {
+    if tiling.across * tiling.team > WARP || !device.name().contains("H100") {
+        return 0;
+    }
+    let blocks = 64_000usize.div_ceil(THREADS / tiling.team * shape.channels * size_of::<f32>());
+    if blocks < 4 { device.max_shared_bytes() / (blocks + 1) } else { 0 }
 }

@@ -55,6 +55,8 @@ pub(super) struct Tiled<T, P, const HELD: usize, const IS_LONG: bool> {
     pub tiling: Tiling,
     /// `[tile][part][lane of the tile]`, if a tile has several parts.
     pub posts: Option<DevicePtr<Post>>,
+    /// Taken only to limit the blocks that run at once.
+    pub least_shared_bytes: usize,
 }
 
 /// The threads that share this thread's lane.
@@ -112,7 +114,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
     };
 
     fn shared_bytes(&self) -> usize {
-        2 * SharedMemory::size_of::<T>(THREADS)
+        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS))
     }
 
     #[inline(always)]
