@@ -14,8 +14,8 @@ fn group_lengths() -> impl Strategy<Value = Vec<usize>> {
     prop_oneof![
         vec(0..4usize, 0..9000),
         vec(prop_oneof![8 => 0..20usize, 1 => 0..3000usize], 0..120),
-        vec(0..12_000usize, 0..4),
-        vec(prop::sample::select(&[0, 16, 1024, 2048, 4096]), 0..14),
+        vec(0..20_000usize, 0..4),
+        vec(prop::sample::select(&[0, 16, 1024, 2048, 3072, 6144]), 0..14),
         vec(prop_oneof![30 => Just(0), 1 => 0..14usize], 0..25_000),
     ]
 }

@@ -30,7 +30,7 @@ fn scans_keep_operand_order() {
 
 #[test]
 fn operators_see_only_real_adjacent_items_across_groups_of_tiles() {
-    check(3, prop::sample::select(&[100_003, 400_001]), |device, &len| {
+    check(3, prop::sample::select(&[100_003, 700_001]), |device, &len| {
         assert_items(
             device.range(0..len).map(Span::at).inclusive_scan(Span::join),
             (1..=len).map(|end| Span::of(0..end)),

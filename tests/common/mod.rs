@@ -71,7 +71,8 @@ pub const EDGE_LENGTHS: [usize; 16] = [0, 1, 2, 31, 32, 33, 255, 511, 1024, 1025
 /// Lengths that are small, near a multiple of a power of two, or anywhere up to a few tiles.
 pub fn lengths() -> impl Strategy<Value = usize> {
     let near_edge = (5..14u32, 1..4usize, 0..3usize).prop_map(|(bits, tiles, past)| (tiles << bits) + past - 1);
-    prop_oneof![1 => 0..4usize, 2 => 0..300usize, 4 => near_edge, 2 => 0..30_000usize]
+    let near_tile_edge = (1..13usize, 0..3usize).prop_map(|(thirds, past)| thirds * 3072 + past - 1);
+    prop_oneof![1 => 0..4usize, 2 => 0..300usize, 3 => near_edge, 2 => near_tile_edge, 2 => 0..50_000usize]
 }
 
 /// `len` seeded items.

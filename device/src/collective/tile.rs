@@ -26,12 +26,18 @@ impl Shape {
     /// A tile lives for microseconds, most of them spent waiting for earlier tiles, so speed follows the bytes that a
     /// multiprocessor has in its tiles. Shared memory holds twice what registers can spare.
     pub const fn new<S: Source>(threads: usize, bytes: usize, size: usize) -> Self {
-        const MOST_SHARED_BYTES: usize = 52 << 10;
+        // With padding and one more item for each thread, the tile must fit the 64 KB of the oldest GPUs.
+        const MOST_SHARED_BYTES: usize = 56 << 10;
         let items = items_in(bytes, size);
-        let threads = larger(smaller(threads, MOST_SHARED_BYTES / larger(items * size, 1) / WARP * WARP), WARP);
+        let threads = larger(smaller(threads, MOST_SHARED_BYTES / larger((items + 1) * size, 1) / WARP * WARP), WARP);
         let vector = smaller(smaller(items_in(16, larger(S::WIDEST, size)), 4), items);
         let rows = smaller(items_in(128, vector * larger(S::BYTES, size)), smaller(MOST_ROWS, items / vector));
         Self { threads, items, vector, rows }
+    }
+
+    /// Whether a tile can go with half the items for each thread.
+    pub const fn can_halve(self) -> bool {
+        self.stretch() >= 2 * self.batch()
     }
 
     /// Items in a tile.

@@ -1,6 +1,5 @@
 use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack, Mark, Staged, join, restarting};
-use crate::registers::smaller;
 use crate::segments::{Ends, MaybeBounds};
 use crate::sink::Sink;
 use crate::source::Source;
@@ -24,11 +23,7 @@ pub struct Scan<M, T, S, B, F, G, K, const THREADS: usize, const BYTES: usize> {
 }
 
 impl<M, T, S: Source, B, F, G, K, const THREADS: usize, const BYTES: usize> Scan<M, T, S, B, F, G, K, THREADS, BYTES> {
-    /// A source that loads more than the tile keeps needs registers for that, so it gets half the threads.
-    pub const SHAPE: Shape = match S::BYTES > size_of::<T>() {
-        true => Shape::new::<S>(THREADS / 64 * 32, smaller(2 * BYTES, 256), size_of::<T>()),
-        false => Shape::new::<S>(THREADS, BYTES, size_of::<T>()),
-    };
+    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
 }
 
 // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is

@@ -19,6 +19,8 @@ pub struct Select<S, K, R, C, const WAYS: usize, const THREADS: usize, const BYT
     pub rest: R,
     /// Gets the number of items that went each way, at index 0.
     pub counts: C,
+    /// For each thread: that of `SHAPE`, or half if the shape can halve.
+    pub items: usize,
     pub look_back: LookBack<[usize; WAYS]>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
@@ -35,12 +37,21 @@ where
     T: Item,
     S: Source<Item = Option<(bool, T)>>,
 {
-    pub const SHAPE: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
+    /// A shape that can halve on GPUs with little shared memory keeps all its threads.
+    pub const SHAPE: Shape = match Shape::new::<S>(THREADS, BYTES, size_of::<T>()) {
+        shape if shape.can_halve() => Shape { threads: THREADS, ..shape },
+        shape => shape,
+    };
+
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        Shape { items: self.items, ..Self::SHAPE }
+    }
 
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
     #[inline(always)]
-    fn slot(way: usize, rank: u32) -> usize {
-        (if way == 0 { rank } else { (Self::SHAPE.stretch() as u32 - 1).wrapping_sub(rank) }) as usize
+    fn slot(&self, way: usize, rank: u32) -> usize {
+        (if way == 0 { rank } else { (self.shape().stretch() as u32 - 1).wrapping_sub(rank) }) as usize
     }
 
     /// Adds the batch at `first` to the warp's `slots`, of which `filled` are taken each way.
@@ -74,7 +85,7 @@ where
                     let goes = masks.map(|mask| mask >> i & 1);
                     if goes[0] | goes[WAYS - 1] == 1 {
                         let slot =
-                            if goes[0] == 1 { Self::slot(0, ranks[0]) } else { Self::slot(WAYS - 1, ranks[WAYS - 1]) };
+                            if goes[0] == 1 { self.slot(0, ranks[0]) } else { self.slot(WAYS - 1, ranks[WAYS - 1]) };
                         slots.write(slot, items.get(i).assume_init());
                     }
                     ranks = add(ranks, goes);
@@ -85,7 +96,15 @@ where
 
     /// Puts the warp's `len` items of one `way` at the indices from `start` on.
     #[inline(always)]
-    unsafe fn drain(thread: Thread<'_>, slots: Shared<T>, way: usize, len: u32, sink: &impl Sink<T>, start: usize) {
+    unsafe fn drain(
+        &self,
+        thread: Thread<'_>,
+        slots: Shared<T>,
+        way: usize,
+        len: u32,
+        sink: &impl Sink<T>,
+        start: usize,
+    ) {
         // Starting before the first item makes each store cover whole sectors.
         let skew = (start % WARP) as u32;
         let mut turn = thread.lane() as u32;
@@ -97,7 +116,7 @@ where
                 // SAFETY: the warp packed these before a barrier, and the sink has room for all items.
                 unsafe {
                     for i in 0..at_once {
-                        rank(i).inspect(|&rank| items.set(i, slots.read(Self::slot(way, rank))));
+                        rank(i).inspect(|&rank| items.set(i, slots.read(self.slot(way, rank))));
                     }
                     for i in 0..at_once {
                         rank(i).inspect(|&rank| sink.put(start + rank as usize, items.get(i)));
@@ -125,14 +144,14 @@ where
     fn shared_bytes(&self) -> usize {
         BlockScratch::<[u32; WAYS]>::size(Self::SHAPE.threads)
             + SharedMemory::size_of::<[usize; WAYS]>(1)
-            + SharedMemory::size_of::<T>(Self::SHAPE.tile())
+            + SharedMemory::size_of::<T>(self.shape().tile())
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, stretch) = (Tile::new(thread, Self::SHAPE, self.len), Self::SHAPE.stretch());
+        let (tile, stretch) = (Tile::new(thread, self.shape(), self.len), self.shape().stretch());
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
-        let slots = shared.take(Self::SHAPE.tile()).slice(thread.warp() * stretch, stretch);
+        let slots = shared.take(self.shape().tile()).slice(thread.warp() * stretch, stretch);
         let widen = |counts: Option<[u32; WAYS]>| counts.unwrap_or([0; WAYS]).map(|count| count as usize);
         tile.prefetch(&self.source, self.len, self.ahead);
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
@@ -154,9 +173,9 @@ where
             thread.barrier();
 
             let starts = add(earlier_tiles.read(0), widen(in_tile.before));
-            Self::drain(thread, slots, 0, filled[0], &self.kept, starts[0]);
+            self.drain(thread, slots, 0, filled[0], &self.kept, starts[0]);
             if WAYS == 2 {
-                Self::drain(thread, slots, 1, filled[WAYS - 1], &self.rest, starts[WAYS - 1]);
+                self.drain(thread, slots, 1, filled[WAYS - 1], &self.rest, starts[WAYS - 1]);
             }
         }
     }

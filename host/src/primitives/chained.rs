@@ -49,7 +49,7 @@ pub(crate) unsafe fn scan<M: Mark, T: Item>(
     functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
     sink: impl Sink<T>,
 ) -> Result<()> {
-    shape!("scan", (THREADS, BYTES) in [(416, 128), (192, 256), (128, 256)], {
+    shape!("scan", (THREADS, BYTES) in [(192, 256), (128, 256), (416, 128)], {
         // SAFETY: by this module's contract.
         unsafe { scan_shaped::<THREADS, BYTES, _, _, _, _, _, _>(job, input, restarts, functions, sink) }
     })
@@ -109,11 +109,18 @@ where
         } else if len == 0 {
             return put_one(job, [0; WAYS], counts);
         }
-        shape!("select", (THREADS, BYTES) in [(192, 256), (288, 256), (448, 256)], {
-            let shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
+        shape!("select", (THREADS, BYTES) in [(288, 256), (192, 256), (384, 128)], {
+            let mut shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
+            let is_too_large = 2 * shape.tile() * size_of::<T>() > job.device().max_shared_bytes();
+            // Small inputs finish sooner in more blocks.
+            if shape.can_halve() && (is_too_large || len < shape.tile() * job.multiprocessors()) {
+                shape.items /= 2;
+            }
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
-            queue.launch(Select::<S, K, R, C, WAYS, THREADS, BYTES> { source, len, kept, rest, counts, look_back, ahead }, tiles)
+            let items = shape.items;
+            let kernel = Select::<S, K, R, C, WAYS, THREADS, BYTES> { source, len, kept, rest, counts, items, look_back, ahead };
+            queue.launch(kernel, tiles)
         })
     }
 }
@@ -148,7 +155,7 @@ where
         } else if len == 0 {
             return put_one(job, 0, count);
         }
-        shape!("runs", (THREADS, BYTES) in [(192, 256), (256, 256), (384, 256)], {
+        shape!("runs", (THREADS, BYTES) in [(192, 256), (128, 256), (384, 128)], {
             let shape = RunFold::<T, S, Q, F, K, C, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));

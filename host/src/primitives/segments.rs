@@ -134,7 +134,7 @@ unsafe fn stitch<T: Item>(
         let (open, scanned) =
             (seams.window(0, seams.len.saturating_sub(1)).mapped(|seam| seam.open), job.temporary(seams.len)?);
         // Seams are few, so small tiles spread them over more blocks.
-        scan_shaped::<256, 8, _, _, _, _, _, _>(job, open, NoBounds, (op, |_, through| through), Store(scanned))?;
+        scan_shaped::<128, 16, _, _, _, _, _, _>(job, open, NoBounds, (op, |_, through| through), Store(scanned))?;
         apply(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }.mapped(close), OneByOne(Discard))
     }
 }
