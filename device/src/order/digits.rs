@@ -7,34 +7,15 @@ use crate::{DevicePtr, Kernel, SharedMemory, SortKey, Thread, atomic};
 /// The values that a digit takes.
 pub const RADIX: usize = 256;
 
-/// Evaluates `$body` with `$bits` as the ordered bits of keys, in the narrowest word that holds them.
-macro_rules! in_narrowest_word {
-    ($key:ty, |$bits:ident| $body:expr) => {
-        if const { <$key>::KEY_BYTES <= 4 } {
-            let $bits = |key: $key| key.ordered_bits() as u32;
-            $body
-        } else if const { <$key>::KEY_BYTES <= 8 } {
-            let $bits = |key: $key| key.ordered_bits() as u64;
-            $body
-        } else {
-            let $bits = |key: $key| key.ordered_bits();
-            $body
-        }
-    };
-}
-
 /// Digit `place` of `key`. Place 0 counts least.
 #[inline(always)]
 pub fn digit<K: SortKey>(key: K, place: u32) -> u8 {
-    in_narrowest_word!(K, |bits| bits(key).wrapping_shr(8 * place) as u8)
-}
-
-/// Whether `key` goes before `other`, by their digits up to `place` alone.
-#[inline(always)]
-pub(super) fn precedes_up_to<K: SortKey>(key: K, other: K, place: u32) -> bool {
-    // Shifts wrap at the word's size, so this one drops the higher digits.
-    let dropped = (8 * (place + 1)).wrapping_neg();
-    in_narrowest_word!(K, |bits| bits(key).wrapping_shl(dropped) < bits(other).wrapping_shl(dropped))
+    let (bits, shift) = (key.ordered_bits(), 8 * place);
+    match K::KEY_BYTES {
+        ..=4 => (bits as u32).wrapping_shr(shift) as u8,
+        5..=8 => (bits as u64).wrapping_shr(shift) as u8,
+        _ => bits.wrapping_shr(shift) as u8,
+    }
 }
 
 /// Counts the values of every digit of `len` keys, at least one. No block may get 2^32 keys.

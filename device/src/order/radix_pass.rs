@@ -1,8 +1,8 @@
 //! One pass of a radix sort, which reads and writes each item once.
 
-use super::digits::{RADIX, digit, precedes_up_to};
-use super::look_back::DigitStates;
-use crate::registers::{Registers, hidden, is_full, larger, smaller};
+use super::digits::{RADIX, digit};
+use super::look_back::{Column, DigitStates};
+use crate::registers::{Registers, is_full, larger, smaller};
 use crate::{DevicePtr, Item, Kernel, Shared, SharedMemory, SortKey, Thread, WARP, atomic};
 use core::mem::MaybeUninit;
 use core::ops::{Add, Sub};
@@ -27,8 +27,8 @@ pub struct RadixPass<K, V, const THREADS: usize, const BYTES: usize, const RESID
     /// A zero for each pass.
     pub tickets: DevicePtr<u32>,
     pub states: DigitStates,
-    /// A tile is ranked by atomics if no digit has more keys than this. See `rank_by_atomics`.
-    pub most_for_atomics: u32,
+    /// `RADIX`. The compiler would see through a constant, and spill registers to keep the packed digits apart.
+    pub radix: u32,
 }
 
 /// A block's shared memory.
@@ -42,8 +42,6 @@ struct Stage<K, V> {
     shifts: Shared<usize>,
     warp_sums: Shared<usize>,
     ticket: Shared<u32>,
-    /// The pass's place. Ranking reads it from here, or the compiler would spill registers to keep the counted digits.
-    place: Shared<u32>,
 }
 
 /// A thread's items. A warp holds a stretch of the tile, in rows of 32.
@@ -53,6 +51,14 @@ struct Held<K: Copy, V: Copy> {
     values: Registers<MaybeUninit<V>>,
 }
 
+/// A tile, and the stretch that this thread's digit takes in it once it is ordered.
+#[derive(Clone, Copy)]
+struct Counted {
+    number: u32,
+    start: u32,
+    count: u32,
+}
+
 impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDENT: usize, const LOOK: usize>
     RadixPass<K, V, THREADS, BYTES, RESIDENT, LOOK>
 {
@@ -60,13 +66,11 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
     pub const TILE: usize = THREADS * Self::ROWS;
     /// An even number, so that there is a pass to spare whenever a copy is needed.
     pub const PASSES: usize = K::KEY_BYTES.next_multiple_of(2);
-    const IS_KEYS_ALONE: bool = size_of::<V>() == 0;
 
     #[inline(always)]
     fn take_stage(mut shared: SharedMemory) -> Stage<K, V> {
         Stage {
             ticket: shared.take(1),
-            place: shared.take(1),
             warp_sums: shared.take(RADIX / WARP),
             shifts: shared.take(RADIX),
             cursors: shared.take(THREADS / WARP * RADIX),
@@ -114,29 +118,55 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
         held
     }
 
+    /// Counts the warp's digits, and returns this thread's, four to a word.
     #[inline(always)]
-    unsafe fn count(&self, thread: Thread<'_>, cursors: Shared<u32>, held: &Held<K, V>) {
+    unsafe fn count(&self, thread: Thread<'_>, cursors: Shared<u32>, held: &Held<K, V>) -> Registers<u32> {
         // SAFETY: the cursors are this warp's, and a warp barrier parts the zeroing from the counting.
         unsafe {
             (0..RADIX / WARP).for_each(|row| cursors.write(row * WARP + thread.lane(), 0));
             thread.warp_barrier();
-            for row in 0..Self::ROWS {
-                atomic::fetch_add(cursors.at(digit(held.keys.get(row), self.place).into()), 1);
+            let mut digits = Registers::from_fn(Self::ROWS.div_ceil(4), |_| 0u32);
+            for row in (0..Self::ROWS).rev() {
+                let digit = digit(held.keys.get(row), self.place);
+                atomic::fetch_add(cursors.at(digit.into()), 1);
+                digits.set(row / 4, digits.get(row / 4).wrapping_mul(self.radix).wrapping_add(digit.into()));
             }
+            digits
+        }
+    }
+
+    /// Publishes the tile's counts, and turns the warps' counts into cursors. The whole block calls it.
+    #[inline(always)]
+    unsafe fn plan(&self, thread: Thread<'_>, stage: Stage<K, V>, states: Column, number: u32) -> Counted {
+        let (cursor, mut count) = (|warp: usize| stage.cursors.at(warp * RADIX + thread.index()), 0);
+        // SAFETY: a thread with a digit owns that digit's words, and the caller's barrier came after the counting.
+        unsafe {
+            if thread.index() < RADIX {
+                count = (0..THREADS / WARP).map(|warp| cursor(warp).read()).sum();
+                states.publish(number, count);
+            }
+            let start = sum_of_lower_digits(thread, stage.warp_sums.narrowed(), count);
+            if thread.index() < RADIX {
+                (0..THREADS / WARP).fold(start, |start, warp| start + cursor(warp).replace(start));
+            }
+            Counted { number, start, count }
         }
     }
 
     /// Stages each item at the next place for its digit, in lane order.
     #[inline(always)]
-    unsafe fn rank_by_votes(&self, thread: Thread<'_>, stage: Stage<K, V>, cursors: Shared<u32>, held: &Held<K, V>) {
+    unsafe fn rank(
+        thread: Thread<'_>,
+        stage: Stage<K, V>,
+        cursors: Shared<u32>,
+        held: &Held<K, V>,
+        digits: &Registers<u32>,
+    ) {
         let (lower, higher) = (!(!0u32 << thread.lane()), !1u32 << thread.lane());
-        // SAFETY: it was written before the first barrier.
-        let place = unsafe { stage.place.read(0) };
         for row in 0..Self::ROWS {
             // SAFETY: the counts gave each item a place of its own. One lane moves a cursor, between warp barriers.
             unsafe {
-                let key = held.keys.get(row);
-                let digit = digit(key, place);
+                let digit = (digits.get(row / 4) >> (row % 4 * 8)) as u8;
                 let peers = thread.match_byte(digit);
                 let rank = cursors.read(digit.into()) + (peers & lower).count_ones();
                 thread.warp_barrier();
@@ -144,65 +174,42 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                     cursors.write(digit.into(), rank + 1);
                 }
                 thread.warp_barrier();
-                stage.keys.write(rank as usize, key);
+                stage.keys.write(rank as usize, held.keys.get(row));
                 stage.values.write(rank as usize, held.values.get(row));
             }
         }
     }
 
-    /// The same at a fraction of the cost, but stable only if the GPU serves a warp's atomics in lane order, which
-    /// nothing promises. Keys without values show whether it did, so `write_out` checks them.
     #[inline(always)]
-    unsafe fn rank_by_atomics(&self, stage: Stage<K, V>, cursors: Shared<u32>, held: &Held<K, V>) {
-        // SAFETY: the counts gave each key a place of its own.
-        unsafe {
-            let place = stage.place.read(0);
-            in_batches(Self::ROWS, |first, rows| {
-                let cursor = |i| cursors.at(digit(held.keys.get(first + i), place).into());
-                let ranks = Registers::from_fn(rows, |i| atomic::fetch_add(cursor(i), 1));
-                (0..rows).for_each(|i| stage.keys.write(ranks.get(i) as usize, held.keys.get(first + i)));
-            });
-        }
-    }
-
-    /// Writes the staged tile, and tells whether this thread saw keys out of order in their digits so far.
-    #[inline(always)]
-    unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) -> bool {
-        let ((keys, values), index, mut is_misordered) = (self.buffer(to), thread.index(), false);
-        let (keys, values) = (keys.offset(index), values.offset(index));
+    unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) {
+        let ((keys, values), index, len) = (self.buffer(to), thread.index(), self.tile_len(tile));
+        let (keys, values, mut skipped) = (keys.offset(index), values.offset(index), 0);
         // SAFETY: the staged items below the tile's length are real, and the shifts give each a place of its own.
-        unsafe {
-            let shift_of = |key| stage.shifts.read(digit(key, self.place).into());
-            let write = |skipped: usize, key, shift| {
-                keys.offset(shift).offset(skipped).write(0, key);
-                values.offset(shift).offset(skipped).write(0, stage.values.read(skipped + index));
-            };
-            if self.tile_len(tile) < Self::TILE {
-                let mut skipped = 0;
-                while skipped + index < self.tile_len(tile) {
-                    let key = stage.keys.read(skipped + index);
-                    write(skipped, key, shift_of(key));
-                    skipped += THREADS;
-                }
-                return false;
+        let write_rows = |skipped: usize, rows: usize| unsafe {
+            let staged = Registers::from_fn(rows, |row| stage.keys.read(skipped + row * THREADS + index));
+            let shift = |row| stage.shifts.read(digit(staged.get(row), self.place).into()).wrapping_add(skipped);
+            let shifts = Registers::from_fn(rows, shift);
+            (0..rows).for_each(|row| keys.offset(shifts.get(row)).offset(row * THREADS).write(0, staged.get(row)));
+            for row in 0..rows {
+                let value = stage.values.read(skipped + row * THREADS + index);
+                values.offset(shifts.get(row)).offset(row * THREADS).write(0, value);
             }
-            in_batches(Self::ROWS, |first, rows| {
-                let skipped = |i| (first + i) * THREADS;
-                let staged = Registers::from_fn(rows, |i| stage.keys.read(skipped(i) + index));
-                let shifts = Registers::from_fn(rows, |i| shift_of(staged.get(i)));
-                for i in 0..rows {
-                    if Self::IS_KEYS_ALONE {
-                        let before = if skipped(i) == 0 { index.saturating_sub(1) } else { skipped(i) + index - 1 };
-                        is_misordered |= precedes_up_to(staged.get(i), stage.keys.read(before), self.place);
-                    }
-                }
-                (0..rows).for_each(|i| write(skipped(i), staged.get(i), shifts.get(i)));
-            });
+        };
+        const IN_FLIGHT: usize = 4;
+        while (skipped + IN_FLIGHT * THREADS) as u32 <= len as u32 {
+            write_rows(skipped, IN_FLIGHT);
+            skipped += IN_FLIGHT * THREADS;
         }
-        is_misordered
+        while ((skipped + index) as u32) < len as u32 {
+            write_rows(skipped, 1);
+            skipped += THREADS;
+        }
     }
 
     /// Sorts tiles until none is left. `passes` is how many have sorted before this one.
+    ///
+    /// A block works on two tiles at once: it looks back for one while the next is loading, and publishes the next
+    /// one's counts before it writes the first. So counts are out long before they are needed.
     #[inline(always)]
     unsafe fn sort(&self, thread: Thread<'_>, stage: Stage<K, V>, from: u32, passes: u32) {
         let (index, tiles) = (thread.index(), self.len.div_ceil(Self::TILE) as u32);
@@ -210,60 +217,43 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
         let own_cursors = stage.cursors.slice(thread.warp() * RADIX, RADIX);
         // SAFETY: a thread with a digit owns that digit's words, and barriers part each phase from the next.
         unsafe {
+            let tickets = self.tickets.offset(self.place as usize).as_ptr();
             let take_ticket = || {
                 if thread.index() == THREADS - 1 {
-                    stage.ticket.write(0, atomic::fetch_add(self.tickets.offset(self.place as usize).as_ptr(), 1));
+                    stage.ticket.write(0, atomic::fetch_add(tickets, 1));
                 }
             };
             take_ticket();
-            if index == 0 {
-                stage.place.write(0, self.place);
-            }
             let total = if has_digit { self.counts.read(self.place as usize * RADIX + index) } else { 0 };
             let output_start = sum_of_lower_digits(thread, stage.warp_sums, total);
-            let (mut staged, mut is_retry) = (None, false);
+            let mut staged = Counted { number: u32::MAX, start: 0, count: 0 };
             loop {
-                // This tile's loads are in flight while the one before is written.
-                let tile = if is_retry { staged.take().unwrap_or(0) } else { stage.ticket.read(0) };
-                let held = self.load(thread, from, tile.min(tiles - 1));
-                if let Some(earlier) = staged {
-                    let is_misordered = self.write_out(thread, stage, from + 1, earlier);
-                    is_retry = Self::IS_KEYS_ALONE && thread.barrier_any(is_misordered);
-                    if is_retry {
-                        continue;
+                let (number, is_staged) = (stage.ticket.read(0), staged.number < tiles);
+                let held = self.load(thread, from, number.min(tiles - 1));
+                if is_staged && has_digit {
+                    let before = output_start + states.look_back::<8>(thread, staged.number, staged.count);
+                    stage.shifts.write(index, before.wrapping_sub(staged.start as usize));
+                }
+                if LOOK == 1 {
+                    thread.barrier();
+                    if is_staged {
+                        self.write_out(thread, stage, from + 1, staged.number);
                     }
                 }
-                if tile >= tiles {
+                let digits = self.count(thread, own_cursors, &held);
+                thread.barrier();
+                let next = if number < tiles { self.plan(thread, stage, states, number) } else { staged };
+                if LOOK == 0 && is_staged {
+                    self.write_out(thread, stage, from + 1, staged.number);
+                }
+                if number >= tiles {
                     return;
                 }
-                self.count(thread, own_cursors, &held);
                 thread.barrier();
-                let (cursor, mut count) = (|warp: usize| stage.cursors.at(warp * RADIX + index), 0);
-                if has_digit {
-                    count = (0..THREADS / WARP).map(|warp| cursor(warp).read()).sum();
-                    if !is_retry {
-                        states.publish(tile, count);
-                    }
-                }
-                let tile_start = sum_of_lower_digits(thread, stage.warp_sums.narrowed(), count);
-                if has_digit {
-                    (0..THREADS / WARP).fold(tile_start, |start, warp| start + cursor(warp).replace(start));
-                }
-                let needs_votes = is_retry | (count > self.most_for_atomics) | (self.tile_len(tile) < Self::TILE);
-                if thread.barrier_any(needs_votes) || !Self::IS_KEYS_ALONE {
-                    self.rank_by_votes(thread, stage, own_cursors, &held);
-                } else {
-                    self.rank_by_atomics(stage, own_cursors, &held);
-                }
-                if !is_retry {
-                    take_ticket();
-                    if has_digit {
-                        let before = output_start + states.look_back::<LOOK>(thread, tile, count);
-                        stage.shifts.write(index, before.wrapping_sub(tile_start as usize));
-                    }
-                }
+                Self::rank(thread, stage, own_cursors, &held, &digits);
+                take_ticket();
                 thread.barrier();
-                (staged, is_retry) = (Some(tile), false);
+                staged = next;
             }
         }
     }
@@ -288,16 +278,6 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                 to_values.write(index, values.read(index));
             }
         }
-    }
-}
-
-/// Calls `body(first, rows)` on a few rows at a time, so that their accesses overlap.
-#[inline(always)]
-fn in_batches(rows: usize, mut body: impl FnMut(usize, usize)) {
-    const IN_FLIGHT: usize = 4;
-    for batch in 0..rows.div_ceil(IN_FLIGHT) {
-        let first = hidden(batch * IN_FLIGHT);
-        body(first, IN_FLIGHT.min(rows - first));
     }
 }
 
@@ -335,7 +315,7 @@ unsafe impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const
 
     fn shared_bytes(&self) -> usize {
         const { assert!(THREADS >= RADIX) };
-        2 * SharedMemory::size_of::<u32>(1)
+        SharedMemory::size_of::<u32>(1)
             + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
             + SharedMemory::size_of::<u32>(THREADS / WARP * RADIX)
             + SharedMemory::size_of::<K>(Self::TILE)

@@ -1,5 +1,5 @@
 use super::histogram::{tally_blocks, tally_shape};
-use super::tuning::{knob, shape};
+use super::tuning::shape;
 use crate::runtime::Job;
 use crate::{DeviceKind, DeviceVec, Item, Result, SortKey, cpu};
 use warpline_device::DevicePtr;
@@ -20,7 +20,7 @@ pub(super) unsafe fn radix_sort<K: SortKey, V: Item>(
             return job.on_cpu("RadixSort", len, || cpu::radix_sort(keys, values, len));
         }
         shape!("radix", (THREADS, BYTES, RESIDENT, LOOK) in [
-            (384, 128, 2, 8), (384, 96, 3, 8), (384, 128, 2, 4), (256, 192, 2, 8), (512, 96, 2, 8), (256, 128, 3, 8), (384, 160, 2, 8), (512, 256, 1, 8),
+            (256, 192, 2, 0), (384, 128, 2, 0), (256, 256, 2, 0), (512, 256, 1, 0), (256, 256, 2, 1), (512, 256, 1, 1),
         ], count_and_pass::<K, V, THREADS, BYTES, RESIDENT, LOOK>(job, keys, values, len))
     }
 }
@@ -47,7 +47,6 @@ where
     let states =
         DigitStates { words, portion_bits: if is_emulated { 2 } else { DigitStates::most_portion_bits(tile_len) } };
     let tally = tally_shape(job, bins, len).expect("every GPU has room for 16 digits' counters");
-    let most_for_atomics = (tile_len * knob("radix_atomics", 12) / 100) as u32;
     // SAFETY: both buffers have `len` items, and the zeros are as the kernels need them.
     unsafe {
         job.launch(CountDigits { keys: keys[0], len, tally, counts, varying }, tally_blocks(job, Some(tally), len))?;
@@ -61,7 +60,7 @@ where
                 varying,
                 tickets,
                 states,
-                most_for_atomics,
+                radix: RADIX as u32,
             };
             job.launch(pass, tiles.min(job.multiprocessors() * RESIDENT))
         })
