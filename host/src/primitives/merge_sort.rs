@@ -50,7 +50,9 @@ pub(super) unsafe fn sort_if_short<S: Source, L: Less<S::Item>, K: Sink<S::Item>
 ) -> Result<bool> {
     const THREADS: usize = 1024;
     const BYTES: usize = 44;
-    let is_short = len <= if job.is_on_cpu() { 256 } else { SortTiles::<S, K, L, Whole, THREADS, BYTES>::TILE };
+    let tile_len = if job.is_on_cpu() { 256 } else { SortTiles::<S, K, L, Whole, THREADS, BYTES>::TILE };
+    // A tile of larger items would not fit in every GPU's shared memory.
+    let is_short = len <= tile_len && size_of::<S::Item>() <= 48;
     if is_short {
         // SAFETY: by this module's contract.
         unsafe { sort_tiles::<_, _, _, _, THREADS, BYTES>(job, source, len, Whole, less, sink) }?;
