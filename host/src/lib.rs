@@ -20,6 +20,7 @@ mod device;
 #[cfg(feature = "emulator")]
 mod emulator;
 mod error;
+pub mod interop;
 pub mod iter;
 pub mod kernel;
 mod plan;

@@ -23,7 +23,7 @@ pub(crate) struct Gpu {
     pub(super) pool: Handle<sys::CUmemPoolHandle_st>,
     pub(super) pinned: PinnedPool,
     capability: u32,
-    context: Handle<sys::CUctx_st>,
+    pub(super) context: Handle<sys::CUctx_st>,
     functions: RwLock<BTreeMap<[u64; 2], Function>>,
 }
 
@@ -91,6 +91,14 @@ impl Gpu {
     pub(super) fn bind(&self) -> Result<()> {
         // SAFETY: the context is never released.
         unsafe { driver!(cuCtxSetCurrent(self.context.0)) }
+    }
+
+    /// Waits for every stream, other libraries' too.
+    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+    pub fn synchronize(&self) -> Result<()> {
+        self.bind()?;
+        // SAFETY: the context is bound.
+        unsafe { driver!(cuCtxSynchronize()) }
     }
 
     pub fn new_stream(&'static self) -> Result<Stream> {

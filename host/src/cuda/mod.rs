@@ -1,13 +1,19 @@
 //! The CUDA device, on cudarc's raw driver bindings. The driver is loaded at run time.
 
+#[cfg(any(feature = "cudarc", feature = "cust"))]
+mod foreign;
 mod gpu;
 mod image;
 mod pinned;
 mod stream;
 mod transfer;
 
+#[cfg(any(feature = "cudarc", feature = "cust"))]
+pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::Gpu;
 pub(crate) use pinned::Pinned;
+#[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+pub(crate) use stream::Owner;
 pub(crate) use stream::Stream;
 
 use crate::{Error, Result};

@@ -6,14 +6,20 @@ use crate::runtime::KernelCall;
 use crate::{Error, Result};
 use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
 use std::alloc::Layout;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::null_mut;
 
 /// What the driver aligns every allocation to.
 pub(super) const ALIGNMENT: usize = 256;
 
+/// Another library's object, which is only kept and dropped.
+pub(crate) type Owner = Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>;
+
 pub(crate) struct Stream {
     pub gpu: &'static Gpu,
-    handle: Handle<sys::CUstream_st>,
+    pub(super) handle: Handle<sys::CUstream_st>,
+    /// What keeps the stream alive, if it is another library's.
+    pub(super) owner: Option<Owner>,
 }
 
 impl Stream {
@@ -22,7 +28,7 @@ impl Stream {
         gpu.bind()?;
         // SAFETY: the context is bound.
         unsafe { driver!(cuStreamCreate(&mut handle, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        Ok(Self { gpu, handle: Handle(handle) })
+        Ok(Self { gpu, handle: Handle(handle), owner: None })
     }
 
     pub fn handle(&self) -> sys::CUstream {
@@ -112,13 +118,16 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if self.owner.is_some() {
+            return;
+        }
         // SAFETY: the driver lets queued work finish first.
         self.gpu.bind().and_then(|()| unsafe { driver!(cuStreamDestroy_v2(self.handle.0)) }).ok();
     }
 }
 
 /// A point in a stream's work.
-pub(super) struct Event(sys::CUevent);
+pub(super) struct Event(pub sys::CUevent);
 
 impl Event {
     /// The end of what `stream` has queued.

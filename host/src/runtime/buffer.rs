@@ -25,9 +25,15 @@ pub(crate) struct Doubt {
     pub launch: u64,
 }
 
+enum Memory {
+    Own(Allocation),
+    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+    Foreign(crate::interop::foreign::Memory),
+}
+
 /// Device memory that jobs on any stream can use.
 pub struct Buffer {
-    allocation: Allocation,
+    memory: Memory,
     doubt: Mutex<Option<Doubt>>,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
@@ -35,12 +41,21 @@ pub struct Buffer {
 
 impl Buffer {
     pub(crate) fn new<T>(device: &Device, len: usize) -> Result<Arc<Self>> {
-        let allocation = Allocation::new(device.backend(), layout_of::<T>(len)?)?;
-        Ok(Arc::new(Self { allocation, doubt: Mutex::new(None), home: device.clone() }))
+        let memory = Memory::Own(Allocation::new(device.backend(), layout_of::<T>(len)?)?);
+        Ok(Arc::new(Self { memory, doubt: Mutex::new(None), home: device.clone() }))
+    }
+
+    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+    pub(crate) fn foreign(device: &Device, memory: crate::interop::foreign::Memory) -> Arc<Self> {
+        Arc::new(Self { memory: Memory::Foreign(memory), doubt: Mutex::new(None), home: device.clone() })
     }
 
     pub(crate) fn start<T>(&self) -> DevicePtr<T> {
-        self.allocation.start()
+        match &self.memory {
+            Memory::Own(allocation) => allocation.start(),
+            #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+            Memory::Foreign(memory) => memory.start.cast(),
+        }
     }
 
     pub(crate) fn doubt(&self) -> Option<Doubt> {

@@ -90,6 +90,13 @@ impl<T> DeviceVec<T> {
         self.len = self.len.min(len);
     }
 
+    /// # Safety
+    /// `buffer` holds `len` items, and is no other vector's.
+    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+    pub(crate) unsafe fn over(buffer: Arc<Buffer>, len: usize) -> Self {
+        Self { buffer, len, items: PhantomData }
+    }
+
     pub(crate) fn raw(&self) -> RawSlice<'_, T> {
         RawSlice { buffer: &self.buffer, start: self.buffer.start(), len: self.len, is_whole: true }
     }

@@ -1,0 +1,85 @@
+"""Runs the module on NumPy's arrays and, if PyTorch is installed, on its CPU and GPU tensors."""
+
+import importlib
+import importlib.util
+import sys
+import unittest
+from typing import Any
+
+import numpy as np
+
+module: Any = importlib.import_module("warpline_torch")
+torch: Any = importlib.import_module("torch") if importlib.util.find_spec("torch") else None
+
+
+class Exported:
+    """NumPy takes no bare capsule, but an object that hands one over."""
+
+    def __init__(self, capsule: object) -> None:
+        self.capsule = capsule
+
+    def __dlpack__(self, **_: object) -> Any:
+        return self.capsule
+
+
+class OnNumPy(unittest.TestCase):
+    def test_in_place(self) -> None:
+        numbers = np.array([9, -3, 0.5, 2], np.float32)
+        references = sys.getrefcount(numbers)
+        module.shrink_(numbers[1:], 1)
+        self.assertEqual(numbers.tolist(), [9, -2, 0, 1])
+        self.assertEqual(sys.getrefcount(numbers), references)
+
+    def test_export(self) -> None:
+        numbers = np.arange(6, dtype=np.float32).reshape(2, 3)
+        self.assertEqual(np.from_dlpack(Exported(module.squares(numbers))).tolist(), (numbers * numbers).tolist())
+
+    def test_refusals(self) -> None:
+        cases: dict[str, object] = {
+            "holds f64, not f32": np.zeros(4),
+            "not contiguous": np.zeros((2, 3), np.float32).T,
+            "not aligned": np.zeros(17, np.uint8)[1:].view(np.float32),
+            "read-only": np.frombuffer(bytes(16), np.float32),
+        }
+        for words, array in cases.items():
+            self.assertRaisesRegex(ValueError, words, module.shrink_, array, 1)
+
+
+@unittest.skipUnless(torch, "PyTorch is not installed")
+class OnPyTorch(unittest.TestCase):
+    def setUp(self) -> None:
+        self.devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+
+    def test_in_place(self) -> None:
+        for device in self.devices:
+            tensor = torch.randn(1001, 999, device=device)
+            expected = torch.cat([tensor[:1], torch.nn.functional.softshrink(tensor[1:], 0.5)])
+            module.shrink_(tensor[1:], 0.5)
+            self.assertTrue(torch.equal(tensor, expected), device)
+
+    def test_export(self) -> None:
+        for device in self.devices:
+            for shape in [(5, 7, 3), (), (2, 0)]:
+                tensor = torch.randn(shape, device=device)
+                self.assertTrue(torch.equal(torch.from_dlpack(module.squares(tensor)), tensor * tensor), device)
+
+    def test_refusals(self) -> None:
+        for device in self.devices:
+            tensor = torch.zeros(2, 3, device=device)
+            self.assertRaisesRegex(ValueError, "holds f16, not f32", module.shrink_, tensor.half(), 1)
+            self.assertRaisesRegex(ValueError, "not contiguous", module.shrink_, tensor.T, 1)
+
+    def test_queued_work_comes_first(self) -> None:
+        if "cuda" not in self.devices:
+            self.skipTest("there is no GPU")
+        for stream in [torch.cuda.default_stream(), torch.cuda.Stream()]:
+            with torch.cuda.stream(stream):
+                tensor = torch.zeros(1 << 27, device="cuda")
+                for _ in range(100):
+                    tensor += 1
+                module.shrink_(tensor, 30)
+                self.assertTrue((tensor == 70).all())
+
+
+if __name__ == "__main__":
+    unittest.main()

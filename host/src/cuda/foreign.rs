@@ -1,0 +1,66 @@
+//! Streams that another library made.
+
+use super::stream::Event;
+use super::{Gpu, Handle, Owner, Stream, driver};
+use crate::{Error, Result};
+use cudarc::driver::sys::{self, CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE as NOT_CAPTURING};
+use std::marker::PhantomData;
+
+/// Another library's stream, with the context that it belongs to.
+#[derive(Clone, Copy)]
+pub(crate) struct ForeignStream<'a> {
+    handle: sys::CUstream,
+    context: sys::CUcontext,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl ForeignStream<'_> {
+    /// # Safety
+    /// `handle` is a stream of `context`, and outlives this value.
+    pub unsafe fn new(handle: sys::CUstream, context: sys::CUcontext) -> Self {
+        Self { handle, context, borrow: PhantomData }
+    }
+
+    /// Refuses a stream whose work cannot be ordered with that of `gpu`.
+    fn check(self, gpu: &Gpu) -> Result<()> {
+        if self.context != gpu.context.0 {
+            return Err(Error::invalid(format!("the stream is not in the primary context of {}", gpu.name)));
+        }
+        let mut status = NOT_CAPTURING;
+        gpu.bind()?;
+        // SAFETY: the stream is alive, and its context is bound.
+        unsafe { driver!(cuStreamIsCapturing(self.handle, &mut status)) }?;
+        if status == NOT_CAPTURING { Ok(()) } else { Err(Error::invalid("the stream is capturing a graph")) }
+    }
+
+    /// Makes later work on `ours` wait for what this stream has queued.
+    pub fn lead(self, ours: &Stream) -> Result<()> {
+        self.check(ours.gpu)?;
+        if self.handle == ours.handle() { Ok(()) } else { ours.follow(self.handle) }
+    }
+
+    /// Makes later work on this stream wait for what `ours` has queued.
+    pub fn follow(self, ours: &Stream) -> Result<()> {
+        self.check(ours.gpu)?;
+        if self.handle == ours.handle() {
+            return Ok(());
+        }
+        let event = Event::after(ours.gpu, ours.handle())?;
+        // SAFETY: both are alive, and the event may be destroyed while it is awaited.
+        unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
+    }
+
+    /// This stream as one of ours.
+    ///
+    /// # Safety
+    /// `owner` keeps it alive.
+    pub unsafe fn adopt(self, gpu: &'static Gpu, owner: Owner) -> Result<Stream> {
+        /// The driver's name for the calling thread's own stream.
+        const PER_THREAD: usize = 2;
+        if self.handle.addr() == PER_THREAD {
+            return Err(Error::invalid("a device cannot run on the per-thread stream, since threads share a device"));
+        }
+        self.check(gpu)?;
+        Ok(Stream { gpu, handle: Handle(self.handle), owner: Some(owner) })
+    }
+}
