@@ -6,8 +6,9 @@ cd "$(dirname "$0")/../.."
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 module=(--manifest-path examples/python/Cargo.toml --target-dir "$target/python")
 
-# DOCS_RS keeps cust's build script from looking for CUDA.
-DOCS_RS=1 cargo clippy --features cust --lib --example cust -- -D warnings &
+# A check links nothing, so an empty folder satisfies cust's search for CUDA.
+mkdir -p "$target/no-cuda/lib64"
+CUDA_LIBRARY_PATH=$target/no-cuda cargo clippy --features cust --lib --example cust -- -D warnings &
 cust=$!
 cargo fmt --check --manifest-path examples/python/Cargo.toml
 cargo clippy "${module[@]}" -- -D warnings
