@@ -41,7 +41,7 @@ def join(ours_path: str, peers_path: str) -> list[Row]:
 
 def table(rows: list[Row]) -> str:
     lines = ["| Peer's row | Items | Peer, µs | Warpline, µs | Ratio | Target |", "|---|--:|--:|--:|--:|--:|"]
-    for row in rows:
+    for row in (row for row in rows if row.group != "boost"):
         target = f"{row.target:g}" + ("" if row.ratio >= row.target else ", **missed**")
         lines.append(f"| `{row.case}` | {row.size} | {row.peer:,.1f} | {row.ours:,.1f} | {row.ratio:.3f} | {target} |")
     return "\n".join(lines) + "\n"

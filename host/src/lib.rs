@@ -35,7 +35,26 @@ pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_i
 pub use random::{Normal, Philox, Uniform};
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
 pub use warpline_device::source::{Integer, Number};
-pub use warpline_device::view::{AtomicView, View};
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let (mut first_seen, values) = (device.upload(&[u32::MAX; 2])?, device.upload(&[1usize, 0, 1])?);
+/// values.iter().enumerate().with(first_seen.atomic()).for_each(|((i, value), seen)| _ = seen.fetch_min(value, i as u32))?;
+/// assert_eq!(first_seen.to_vec()?, [1, 0]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub use warpline_device::view::AtomicView;
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let table = device.upload(&[10, 20])?;
+/// let looked_up = device.range(1..3usize).with(&table).map(|(i, table)| table.get(i).unwrap_or(table[0]));
+/// assert_eq!(looked_up.collect()?.to_vec()?, [20, 10]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub use warpline_device::view::View;
 pub use warpline_device::{Item, SortKey};
 
 /// The types and traits that most programs use.

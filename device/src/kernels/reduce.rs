@@ -87,6 +87,8 @@ where
     K: Sink<Option<T>>,
 {
     const THREADS: usize = Self::BLOCK;
+    // Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
+    const RESIDENT_BLOCKS: usize = if size_of::<T>() <= 32 { 1024 / THREADS } else { 0 };
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<T>::size(Self::BLOCK)

@@ -140,6 +140,7 @@ where
     C: Sink<[usize; WAYS]>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = if Self::SHAPE.can_halve() { 1024 / THREADS } else { 0 };
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<[u32; WAYS]>::size(Self::SHAPE.threads)

@@ -2,6 +2,7 @@
 
 use super::{block_len, block_range, for_each_mut};
 use crate::{Item, Result};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use warpline_device::collective::{Mark, join, restarting};
 use warpline_device::segments::{Bounds, MaybeBounds};
@@ -115,12 +116,25 @@ pub(crate) unsafe fn select<T: Item, const WAYS: usize>(
 ) -> Result<[usize; WAYS]> {
     let mut counts = [0; WAYS];
     // SAFETY: blocks are disjoint and in bounds. A wave is loaded before any of it is put, at no later index.
+    // A block has room for all its items, and its length covers only those that it kept.
     unsafe {
         let load = |range: Range<usize>, ways: &mut [Block<T, ()>; 2]| {
-            ways.iter_mut().for_each(|way| way.items.clear());
-            for (is_kept, item) in range.filter_map(|index| source.get(index)) {
-                ways[usize::from(!is_kept)].items.push(item);
+            let places: [*mut MaybeUninit<T>; WAYS] = std::array::from_fn(|way| {
+                ways[way].items.clear();
+                ways[way].items.reserve(range.len());
+                ways[way].items.as_mut_ptr().cast()
+            });
+            // Writing every item, and keeping its place only if it goes that way, needs no branch.
+            let mut lens = [0; WAYS];
+            for item in range.map(|index| source.get(index)) {
+                for way in 0..WAYS {
+                    places[way]
+                        .add(lens[way])
+                        .write(item.map_or(MaybeUninit::uninit(), |(_, item)| MaybeUninit::new(item)));
+                    lens[way] += usize::from(matches!(item, Some((is_kept, _)) if is_kept == (way == 0)));
+                }
             }
+            ways.iter_mut().zip(lens).for_each(|(way, len)| way.items.set_len(len));
         };
         let link =
             |ways: &mut [Block<T, ()>; 2]| ways.iter_mut().zip(&mut counts).for_each(|(way, count)| way.place(count));
@@ -177,29 +191,30 @@ pub(crate) unsafe fn fold_segments<S: Source>(
     op: impl Fn(S::Item, S::Item) -> S::Item + Item,
     sink: impl Sink<(usize, Option<S::Item>)>,
 ) -> Result<()> {
-    let mut open = None;
+    // A block puts its whole segments, and holds the pieces of the others.
+    let (mut blocks, mut open) = (vec![Vec::new(); len.div_ceil(block_len(len))], None);
     // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its last piece.
     unsafe {
-        // A block puts its whole segments, and holds the pieces of the others.
-        let load = |range, block: &mut Vec<_>| {
-            for (piece, next) in pieces(bounds, range).filter(|(_, next)| (1..bounds.count()).contains(next)) {
+        for_each_mut(&mut blocks, |block, held| {
+            let (source, bounds, sink) = (source, bounds, sink);
+            for (piece, next) in
+                pieces(bounds, block_range(block, len)).filter(|(_, next)| (1..bounds.count()).contains(next))
+            {
                 let (start, end) = (bounds.offset(next - 1), bounds.offset(next));
                 let fold = piece.clone().map(|index| source.get(index)).reduce(op);
                 if piece == (start..end) {
                     sink.put(next - 1, (start, fold));
                 } else {
-                    block.push((next - 1, fold, piece.end == end));
+                    held.push((next - 1, fold, piece.end == end));
                 }
             }
-        };
-        let link = |block: &mut Vec<(usize, Option<S::Item>, bool)>| {
-            for (segment, fold, is_last) in block.drain(..) {
-                open = join(open, fold, op);
-                if is_last {
-                    sink.put(segment, (bounds.offset(segment), open.take()));
-                }
+        })?;
+        for (segment, fold, is_last) in blocks.into_iter().flatten() {
+            open = join(open, fold, op);
+            if is_last {
+                sink.put(segment, (bounds.offset(segment), open.take()));
             }
-        };
-        in_waves(len, load, link, |_, _| ())
+        }
     }
+    Ok(())
 }

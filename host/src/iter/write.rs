@@ -6,7 +6,7 @@ use crate::plan::{Count, Dense, FoldedRuns, Plan, collect_counted};
 use crate::runtime::{Access, Job};
 use crate::{DeviceVec, Error, Item, Result, Target, primitives};
 use warpline_device::fault::{Failure, fail};
-use warpline_device::sink::{Clipped, Discard, Mapped, Scatter, Sink, Store};
+use warpline_device::sink::{Discard, Mapped, Scatter, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 pub(super) fn unzip<A: Item, B: Item>(
@@ -26,18 +26,19 @@ pub(super) fn unzip<A: Item, B: Item>(
     })
 }
 
-/// The sink of `target`, made safe for any count. An exact count that it cannot hold is refused at once.
-fn clipped<T>(job: &Job, count: Count, target: &impl Target<T>) -> Result<impl Sink<T>> {
+/// The sink of `target`. An exact count that it cannot hold is refused at once.
+fn sink_for<T>(job: &Job, count: Count, target: &impl Target<T>) -> Result<impl Sink<T>> {
     let certain = if let Count::Exact(count) = count { count } else { 0 };
     Error::unless_room(certain, target.room())?;
-    Ok(Clipped { len: target.room(), inner: target.sink(job, certain)? })
+    target.sink(job, certain)
 }
 
 pub(super) fn write_to<I: DeviceIterator>(iterator: I, target: impl Target<I::Item>) -> Result<usize> {
     Job::run(iterator.device(), |job| {
         let plan = iterator.plan(job)?;
-        // SAFETY: a clipped sink has room for anything.
-        let count = unsafe { collect_counted(plan, job, clipped(job, plan.count(), &target)?) }?;
+        // SAFETY: the plan is clipped to the sink's room.
+        let count =
+            unsafe { collect_counted(plan.clipped(target.room()), job, sink_for(job, plan.count(), &target)?) }?;
         Error::unless_room(count, target.room()).map(|()| count)
     })
 }
@@ -51,12 +52,12 @@ pub(super) fn write_counted<I: DeviceIterator>(
     Job::run(iterator.device(), |job| {
         let (plan, room) = (iterator.plan(job)?, target.room());
         job.defers_checks();
-        let (sink, count) = (clipped(job, plan.count(), &target)?, count.sink(job, 1)?);
+        let (sink, count) = (sink_for(job, plan.count(), &target)?, count.sink(job, 1)?);
         let check =
             move |count: usize| if count <= room { count } else { fail(Failure::TARGET_TOO_SHORT, count, room) };
-        // SAFETY: a clipped sink has room for anything, and `count` for one item.
+        // SAFETY: the plan is clipped to the sink's room, and `count` has room for one item.
         unsafe {
-            plan.drive(job, sink, Mapped { function: check, inner: count })?;
+            plan.clipped(room).drive(job, sink, Mapped { function: check, inner: count })?;
             if let Count::Exact(exact) = plan.count() { primitives::put_one(job, exact, count) } else { Ok(()) }
         }
     })

@@ -77,6 +77,10 @@ impl<S: Source> Plan for Dense<S> {
         self.mapped(function)
     }
 
+    fn clipped(self, _: usize) -> impl Plan<Item = S::Item> {
+        self
+    }
+
     unsafe fn zip<B: Source>(self, other: B) -> impl Plan<Item = (S::Item, B::Item)> {
         Dense { source: self.source.zip(other), len: self.len }
     }

@@ -67,6 +67,11 @@ pub trait Plan: Copy {
         then::Mapped { base: self, function }
     }
 
+    /// A plan whose sink needs room for only `room` items, since it drops any others. An exact count is at most that.
+    fn clipped(self, room: usize) -> impl Plan<Item = Self::Item> {
+        then::Clipped { base: self, room }
+    }
+
     /// # Safety
     /// `other` is the job's, with as many items as may come.
     unsafe fn zip<S: Source>(self, other: S) -> impl Plan<Item = (Self::Item, S::Item)> {

@@ -43,3 +43,22 @@ impl<P: Plan, S: Source> Plan for Zipped<P, S> {
         unsafe { self.base.drive(job, sink::Zipped { other: self.other, inner }, count) }
     }
 }
+
+#[derive(Clone, Copy)]
+pub struct Clipped<P> {
+    pub(super) base: P,
+    pub(super) room: usize,
+}
+
+impl<P: Plan> Plan for Clipped<P> {
+    type Item = P::Item;
+
+    fn count(&self) -> Count {
+        self.base.count()
+    }
+
+    unsafe fn drive(self, job: &Job, inner: impl Sink<P::Item>, count: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract and that of `Plan::clipped`.
+        unsafe { self.base.drive(job, sink::Clipped { len: self.room, inner }, count) }
+    }
+}

@@ -17,11 +17,11 @@ thread_local! {
 /// Only a panic hook learns where a panic happened. Ours passes all other panics on to the hook before it.
 pub(crate) fn install() {
     static ONCE: Once = Once::new();
+    machine::install(&MACHINE);
     if std::thread::panicking() {
         return;
     }
     ONCE.call_once(|| {
-        machine::install(&MACHINE);
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if cfg!(panic = "unwind") && IS_CATCHING.get() {
