@@ -8,7 +8,7 @@ use rand::RngExt;
 use std::cmp::{Ordering, Reverse};
 use std::fmt::Debug;
 use warpline::prelude::*;
-use warpline::{Error, Item, Result, SortKey};
+use warpline::{Error, Result, SortKey};
 
 /// Random, sorted, reversed, constant and few-valued words, and ones with constant digits.
 fn words(pattern: usize, len: usize, seed: u64) -> Vec<u32> {
@@ -23,7 +23,7 @@ fn words(pattern: usize, len: usize, seed: u64) -> Vec<u32> {
 }
 
 fn inputs() -> impl Strategy<Value = Vec<u32>> {
-    let lengths = prop_oneof![lengths(), 12_287..12_290usize, 20_000..70_000usize];
+    let lengths = prop_oneof![lengths(), 11_263..11_266usize, 16_383..16_386usize, 20_000..70_000usize];
     (0..8usize, lengths, any::<u64>()).prop_map(|(pattern, len, seed)| words(pattern, len, seed)).no_shrink()
 }
 
@@ -108,6 +108,23 @@ fn values_move_with_their_keys_in_stable_order() {
         let (mut keys, mut values) = (device.upload(host)?, device.range(0..host.len() as u32).collect()?);
         keys.sort_with(&mut values)?;
         assert_items(keys.iter().zip(&values), sorted_by(&numbered(host), Ord::cmp));
+        Ok(())
+    });
+}
+
+#[test]
+fn inputs_that_fill_the_device_sort_in_large_tiles() {
+    on_devices(|device| {
+        for pattern in [0, 5] {
+            let host = words(pattern, device.multiprocessors() * 55_001, 11);
+            let (mut keys, mut values) = (device.upload(&host)?, device.range(0..host.len() as u32).collect()?);
+            let (mut alone, mut want) = (device.upload(&host)?, numbered(&host));
+            keys.sort_with(&mut values)?;
+            alone.sort()?;
+            want.sort_unstable();
+            assert_items(keys.iter().zip(&values), want);
+            assert_same(&alone.to_vec()?, &keys.to_vec()?);
+        }
         Ok(())
     });
 }
@@ -244,23 +261,16 @@ fn is_sorted_finds_a_single_fall() {
     });
 }
 
-/// Multiplying by an odd number permutes the words, so these keys are known without the host.
-fn scrambled(device: &Device, bits: u32) -> impl IndexedDeviceIterator<Item = u32> {
-    device.range(0..1usize << bits).map(move |i| (i as u32).wrapping_mul(0x9E37_79B9) & !0 >> (32 - bits))
-}
-
-fn is_counting<T: Item + Into<u64> + 'static>(items: &DeviceVec<T>) -> Result<bool> {
-    items.iter().enumerate().all(|(index, item)| item.into() == index as u64)
-}
-
 #[test]
 fn more_than_2_to_the_32_keys_sort() {
     on_gpu_at_scale(|device| {
-        let mut x = scrambled(device, 32).chain(device.repeat(u32::MAX, 5)).collect()?;
+        // Multiplying by an odd number permutes the words.
+        let scrambled = device.range(0..1usize << 32).map(|i| (i as u32).wrapping_mul(0x9E37_79B9));
+        let mut x = scrambled.chain(device.repeat(u32::MAX, 5)).collect()?;
         x.sort()?;
         assert_eq!(x.slice(1 << 32..).to_vec()?, [u32::MAX; 5]);
         x.truncate(1 << 32);
-        assert!(is_counting(&x)?);
+        assert!(x.iter().enumerate().all(|(index, key)| key as usize == index)?);
         Ok(())
     });
 }

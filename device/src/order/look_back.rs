@@ -9,8 +9,8 @@ const COUNT: u32 = (1 << COUNT_BITS) - 1;
 const OWN: u32 = 1;
 /// Its count is of all tiles of its portion up to its own.
 const RUNNING: u32 = 2;
-/// The most tiles that one step of a look-back reads.
-const MOST_AT_ONCE: usize = 16;
+/// The tiles that one step of a look-back reads.
+const AT_ONCE: usize = 8;
 
 /// A word for each tile and digit: a count under a stage of two bits.
 ///
@@ -27,7 +27,7 @@ pub struct DigitStates {
 impl DigitStates {
     /// Spare rows in front let a look-back read past the first tile.
     pub const fn words(tiles: usize) -> usize {
-        (MOST_AT_ONCE + tiles) * RADIX
+        (AT_ONCE + tiles) * RADIX
     }
 
     pub const fn most_portion_bits(tile_len: usize) -> u32 {
@@ -37,7 +37,7 @@ impl DigitStates {
     /// The words of `digit`, for a pass that follows `passes` others.
     #[inline(always)]
     pub(super) fn column(self, digit: usize, passes: u32) -> Column {
-        let words = self.words.offset(MOST_AT_ONCE * RADIX + digit);
+        let words = self.words.offset(AT_ONCE * RADIX + digit);
         Column { words, portion_bits: self.portion_bits, stale: (passes * RUNNING) << COUNT_BITS }
     }
 }
@@ -87,8 +87,7 @@ impl Column {
     /// # Safety
     /// This block has published `count` for the tile, and running blocks have taken all earlier tiles.
     #[inline(always)]
-    pub unsafe fn look_back<const AT_ONCE: usize>(self, thread: Thread<'_>, tile: u32, count: u32) -> usize {
-        const { assert!(AT_ONCE <= MOST_AT_ONCE) };
+    pub unsafe fn look_back(self, thread: Thread<'_>, tile: u32, count: u32) -> usize {
         let (mut before, mut unread, mut is_known) = (0, tile, self.starts_portion(tile));
         // SAFETY: the words are of earlier tiles, or spare.
         unsafe {

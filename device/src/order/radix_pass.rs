@@ -13,7 +13,7 @@ use core::ops::{Add, Sub};
 /// and writes it out behind the earlier tiles. A pass whose digit is constant does nothing, except that the last such
 /// pass copies if that makes the sort end in buffer 0.
 #[derive(Clone, Copy)]
-pub struct RadixPass<K, V, const THREADS: usize, const BYTES: usize, const RESIDENT: usize, const LOOK: usize> {
+pub struct RadixPass<K, V, const THREADS: usize, const BYTES: usize, const RESIDENT: usize> {
     /// The items start in buffer 0.
     pub keys: [DevicePtr<K>; 2],
     pub values: [DevicePtr<V>; 2],
@@ -59,11 +59,16 @@ struct Counted {
     count: u32,
 }
 
-impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDENT: usize, const LOOK: usize>
-    RadixPass<K, V, THREADS, BYTES, RESIDENT, LOOK>
+impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDENT: usize>
+    RadixPass<K, V, THREADS, BYTES, RESIDENT>
 {
-    const ROWS: usize = smaller(larger(BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 64);
+    const ROWS: usize = smaller(larger(BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
     pub const TILE: usize = THREADS * Self::ROWS;
+    pub const SHARED_BYTES: usize = SharedMemory::size_of::<u32>(1)
+        + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
+        + SharedMemory::size_of::<u32>(THREADS / WARP * RADIX)
+        + SharedMemory::size_of::<K>(Self::TILE)
+        + SharedMemory::size_of::<V>(Self::TILE);
     /// An even number, so that there is a pass to spare whenever a copy is needed.
     pub const PASSES: usize = K::KEY_BYTES.next_multiple_of(2);
 
@@ -113,6 +118,8 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                     held.keys.set(row, if (row as u32) < rows { key } else { K::LAST_KEY });
                     held.values.set(row, values.offset(start).read(skipped));
                 }
+                // This keeps the compiler from joining both branches' loads, which takes an address for each.
+                thread.warp_barrier();
             }
         }
         held
@@ -231,27 +238,21 @@ impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDE
                 let (number, is_staged) = (stage.ticket.read(0), staged.number < tiles);
                 let held = self.load(thread, from, number.min(tiles - 1));
                 if is_staged && has_digit {
-                    let before = output_start + states.look_back::<8>(thread, staged.number, staged.count);
+                    let before = output_start + states.look_back(thread, staged.number, staged.count);
                     stage.shifts.write(index, before.wrapping_sub(staged.start as usize));
-                }
-                if LOOK == 1 {
-                    thread.barrier();
-                    if is_staged {
-                        self.write_out(thread, stage, from + 1, staged.number);
-                    }
                 }
                 let digits = self.count(thread, own_cursors, &held);
                 thread.barrier();
                 let next = if number < tiles { self.plan(thread, stage, states, number) } else { staged };
-                if LOOK == 0 && is_staged {
+                if is_staged {
                     self.write_out(thread, stage, from + 1, staged.number);
                 }
                 if number >= tiles {
                     return;
                 }
                 thread.barrier();
-                Self::rank(thread, stage, own_cursors, &held, &digits);
                 take_ticket();
+                Self::rank(thread, stage, own_cursors, &held, &digits);
                 thread.barrier();
                 staged = next;
             }
@@ -307,19 +308,15 @@ where
 }
 
 // SAFETY: the counts give each item one place in the output. Branches around collectives are the same for a block.
-unsafe impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDENT: usize, const LOOK: usize>
-    Kernel for RadixPass<K, V, THREADS, BYTES, RESIDENT, LOOK>
+unsafe impl<K: SortKey, V: Item, const THREADS: usize, const BYTES: usize, const RESIDENT: usize> Kernel
+    for RadixPass<K, V, THREADS, BYTES, RESIDENT>
 {
     const THREADS: usize = THREADS;
     const RESIDENT_BLOCKS: usize = RESIDENT;
 
     fn shared_bytes(&self) -> usize {
         const { assert!(THREADS >= RADIX) };
-        SharedMemory::size_of::<u32>(1)
-            + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
-            + SharedMemory::size_of::<u32>(THREADS / WARP * RADIX)
-            + SharedMemory::size_of::<K>(Self::TILE)
-            + SharedMemory::size_of::<V>(Self::TILE)
+        Self::SHARED_BYTES
     }
 
     #[inline(always)]

@@ -111,17 +111,6 @@ impl MergeTile {
         let Self { left, middle, right, .. } = *self;
         // SAFETY: the limits keep both places within their runs.
         let is_taken = |i| unsafe { !less(second.get(middle + (place - 1 - i)), first.get(i)) };
-        let (mut low, mut high) = (left.max(place.saturating_sub(right - middle)), middle.min(place));
-        // Each step waits for memory, so it probes three places at once.
-        while low < high {
-            let probes = [1, 2, 3].map(|quarters| low + (high - low) * quarters / 4);
-            (low, high) = match probes.map(is_taken) {
-                [false, ..] => (low, probes[0]),
-                [true, false, _] => (probes[0] + 1, probes[1]),
-                [true, true, false] => (probes[1] + 1, probes[2]),
-                [true, true, true] => (probes[2] + 1, high),
-            };
-        }
-        low
+        partition_point(left.max(place.saturating_sub(right - middle)), middle.min(place), is_taken)
     }
 }

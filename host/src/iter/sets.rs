@@ -6,9 +6,12 @@ use super::merge::Merged;
 use super::{DeviceIterator, dense};
 use crate::plan::{Dense, Plan, Sparse};
 use crate::runtime::Job;
-use crate::{Device, Item, Result, SortKey};
+use crate::{Device, Item, Result, SortKey, primitives};
 use warpline_device::order::partition_point;
-use warpline_device::source::Source;
+use warpline_device::sink::Update;
+use warpline_device::source::{Chain, Source};
+
+const DROPPED: usize = usize::MAX;
 
 /// Which items an operation keeps. The second input's matched items never stay.
 #[derive(Clone, Copy)]
@@ -58,19 +61,27 @@ fn kept<T: Item, K: SortKey>(
     let origins = merged.map(|(origin, _)| origin).stored(job)?;
     // An item's place, less its index, is how many of the other input went before it.
     // SAFETY: a merge gives only the indices that it was given.
-    Ok(origins.enumerated().mapped(move |(place, origin): (usize, usize)| unsafe {
+    let judge = move |origin: usize, place: usize| unsafe {
         if origin < first.len {
             let (key, rank) = rank_in_run(&first_keys.source, origin);
             let is_matched = has_key_at(&second_keys, place.wrapping_sub(origin).wrapping_add(rank), key);
-            if is_matched { keeps.matched } else { keeps.only_first }.then(|| first.source.get(origin))
+            if is_matched { keeps.matched } else { keeps.only_first }.then_some(origin)
         } else if keeps.only_second {
             let (key, rank) = rank_in_run(&second_keys.source, !origin);
             let is_matched = has_key_at(&first_keys, place.wrapping_sub(!origin).wrapping_sub(rank + 1), key);
-            (!is_matched).then(|| second.source.get(!origin))
+            (!is_matched).then_some(first.len + !origin)
         } else {
             None
         }
-    }))
+    };
+    // The searches get a pass of their own: a filter's kernel would hold dozens of copies of them.
+    let function = move |origin, place| judge(origin, place).unwrap_or(DROPPED);
+    let both = Chain { first: first.source, second: second.source, split: first.len };
+    // SAFETY: the origins are the job's own, and each becomes `DROPPED` or an index into both inputs.
+    unsafe {
+        primitives::apply(job, Dense::indices(origins.len), Update { items: origins.source.0, function })?;
+        Ok(origins.mapped(move |index| (index != DROPPED).then(|| both.get(index))))
+    }
 }
 
 /// The key at `index`, which is in bounds, and how many equal ones come before it. Short runs take few steps.

@@ -63,7 +63,7 @@ impl<G: Bounds> Pass<G> {
                     || steps().try_for_each(|(from, sink, is_copy)| cpu::merge(runs, from, less, sink, is_copy));
                 return job.on_cpu("Merge", runs.len, merge);
             }
-            shape!("merge", (THREADS, BYTES) in [(256, 116), (256, 132), (512, 68)], {
+            shape!("merge", (THREADS, BYTES) in [(256, 116), (256, 68), (512, 68)], {
                 let tile_len = MergeTiles::<A, B, K, L, THREADS, BYTES>::TILE;
                 let tiles = runs.tiles(tile_len);
                 let room = DeviceVec::uninit(job.device(), tiles)?;

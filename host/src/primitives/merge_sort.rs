@@ -16,7 +16,7 @@ pub(super) unsafe fn merge_sort<T: Item, B: Bounds, L: Less<T>>(
     less: L,
 ) -> Result<()> {
     // SAFETY: by this module's contract; each step writes the places that the next one reads.
-    shape!("sort_tiles", (THREADS, BYTES) in [(256, 132)], unsafe {
+    shape!("sort_tiles", (THREADS, BYTES) in [(256, 132), (512, 116)], unsafe {
         let on_gpu = SortTiles::<Slice<T>, Store<T>, L, B, THREADS, BYTES>::TILE;
         let tile_len = if job.is_on_cpu() { cpu::SORTED_TILE } else { on_gpu };
         let passes = len.div_ceil(tile_len).next_power_of_two().ilog2();

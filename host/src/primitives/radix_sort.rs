@@ -19,13 +19,22 @@ pub(super) unsafe fn radix_sort<K: SortKey, V: Item>(
         if job.is_on_cpu() {
             return job.on_cpu("RadixSort", len, || cpu::radix_sort(keys, values, len));
         }
-        shape!("radix", (THREADS, BYTES, RESIDENT, LOOK) in [
-            (256, 192, 2, 0), (384, 128, 2, 0), (256, 256, 2, 0), (512, 256, 1, 0), (256, 256, 2, 1), (512, 256, 1, 1),
-        ], count_and_pass::<K, V, THREADS, BYTES, RESIDENT, LOOK>(job, keys, values, len))
+        // Large tiles write long stretches for each digit, which memory takes much faster. They need many items to
+        // keep every multiprocessor busy, and more shared memory than some GPUs have.
+        let is_done = shape!("radix", (THREADS, BYTES) in [(512, 256), (512, 160)], {
+            let suits = RadixPass::<K, V, THREADS, BYTES, 1>::SHARED_BYTES <= job.device().max_shared_bytes()
+                && len >= job.multiprocessors() * RadixPass::<K, V, THREADS, BYTES, 1>::TILE;
+            suits.then(|| count_and_pass::<K, V, THREADS, BYTES, 1>(job, keys, values, len))
+        });
+        is_done.unwrap_or_else(|| {
+            shape!("radix_short", (THREADS, BYTES) in [(512, 64), (256, 96)], {
+                count_and_pass::<K, V, THREADS, BYTES, 2>(job, keys, values, len)
+            })
+        })
     }
 }
 
-unsafe fn count_and_pass<K, V, const THREADS: usize, const BYTES: usize, const RESIDENT: usize, const LOOK: usize>(
+unsafe fn count_and_pass<K, V, const THREADS: usize, const BYTES: usize, const RESIDENT: usize>(
     job: &Job,
     keys: [DevicePtr<K>; 2],
     values: [DevicePtr<V>; 2],
@@ -35,8 +44,8 @@ where
     K: SortKey,
     V: Item,
 {
-    let tile_len = RadixPass::<K, V, THREADS, BYTES, RESIDENT, LOOK>::TILE;
-    let passes = RadixPass::<K, V, THREADS, BYTES, RESIDENT, LOOK>::PASSES;
+    let tile_len = RadixPass::<K, V, THREADS, BYTES, RESIDENT>::TILE;
+    let passes = RadixPass::<K, V, THREADS, BYTES, RESIDENT>::PASSES;
     let (tiles, bins) = (len.div_ceil(tile_len), K::KEY_BYTES * RADIX);
     // One allocation holds the counts, a row with the tickets and the varying places, and the states.
     let counts = job.zeroed::<usize>(bins + (RADIX + DigitStates::words(tiles)) / 2)?;
@@ -51,7 +60,7 @@ where
     unsafe {
         job.launch(CountDigits { keys: keys[0], len, tally, counts, varying }, tally_blocks(job, Some(tally), len))?;
         (0..passes as u32).try_for_each(|place| {
-            let pass = RadixPass::<K, V, THREADS, BYTES, RESIDENT, LOOK> {
+            let pass = RadixPass::<K, V, THREADS, BYTES, RESIDENT> {
                 keys,
                 values,
                 len,
