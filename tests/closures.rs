@@ -94,7 +94,8 @@ fn calls_that_the_compiler_can_resolve() {
         if b == 0 { a } else { gcd(b, a % b) }
     }
     agrees(|x| {
-        let (by_pointer, by_table): (fn(u32, u32) -> u32, &dyn Fn(u32) -> u32) = (gcd, &|y| x ^ y);
+        let by_pointer: fn(u32, u32) -> u32 = gcd;
+        let by_table: &dyn Fn(u32) -> u32 = &|y| x ^ y;
         by_table(by_pointer(std::hint::black_box(x), 360))
     });
 }

@@ -78,7 +78,7 @@ impl State {
             4 => self.short = short.saturating_mul(byte as i8 as i16).wrapping_shr(k),
             5 => self.short = short.checked_rem(long as i16).unwrap_or(short.swap_bytes()),
             6 => self.short = double as i16 / 2 + (short.leading_zeros() as i16),
-            7 => self.word = word.wrapping_pow(byte.into()) ^ word / (k | 1),
+            7 => self.word = word.wrapping_pow(byte.into()) ^ (word / (k | 1)),
             8 => self.word = word.isqrt() + word.checked_ilog10().unwrap_or(99) + long.trailing_zeros(),
             9 => {
                 self.word = (0..byte % 9).fold(word, |word, i| word.wrapping_mul(k) ^ u32::from(array[i as usize % 6]))

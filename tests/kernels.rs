@@ -19,6 +19,7 @@ struct Collectives {
     results: DevicePtr<[Option<Map>; 4]>,
 }
 
+// SAFETY: each thread keeps to its own items, and reaches every collective.
 unsafe impl Kernel for Collectives {
     const THREADS: usize = THREADS;
 
@@ -72,6 +73,7 @@ struct Tiles {
     len: usize,
 }
 
+// SAFETY: each block keeps to its own tile, and all its threads reach the store.
 unsafe impl Kernel for Tiles {
     const THREADS: usize = THREADS;
 
@@ -126,6 +128,7 @@ enum Mistake {
 #[derive(Clone, Copy)]
 struct Faulty(Mistake, DevicePtr<u32>);
 
+// SAFETY: it breaks the rules on purpose, but only on the emulator, which stops it.
 unsafe impl Kernel for Faulty {
     const THREADS: usize = 64;
 

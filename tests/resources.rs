@@ -29,7 +29,9 @@ fn a_fused_chain_needs_no_memory_that_grows() {
     in_turn(|device| {
         let is_gpu = device.kind() == DeviceKind::Cuda && !is_small_run();
         let chain = |len| {
-            move |stream: &Device| stream.range(0..len).filter(|i: u64| i % 3 == 0).map(|i| i ^ 5).max().map(drop)
+            move |stream: &Device| {
+                stream.range(0..len).filter(|i: u64| i.is_multiple_of(3)).map(|i| i ^ 5).max().map(drop)
+            }
         };
         let [short, long] = if is_gpu { [1 << 30, 1 << 34] } else { [1 << 19, 1 << 21] };
         let bytes = extra_bytes(device, chain(long))?;
@@ -107,6 +109,7 @@ fn only_a_call_that_needs_a_value_waits() {
         is_open: DevicePtr<u32>,
         opens: bool,
     }
+    // SAFETY: it touches one word, atomically, and has no collectives.
     unsafe impl Kernel for Gate {
         const THREADS: usize = 32;
 

@@ -128,10 +128,10 @@ fn a_short_target_is_an_error_and_is_not_overrun() {
 fn collect_grows_with_the_count() {
     on_kinds(&[DeviceKind::Cpu, DeviceKind::Cuda], |device| {
         // Room for all of these would be several times what `collect` keeps spare.
-        let len = if is_small_run() { 300_000 } else { 1_000_000 };
+        let len = if is_small_run() { 300_000u64 } else { 1_000_000 };
         for period in [3, 100_000] {
             let kept = device.range(0..len).filter(move |i| i % period == 0).map(|i| [i; 64]).collect()?;
-            assert_items(kept.iter().map(|item| item[63]), (0..len).filter(|i: &u64| i % period == 0));
+            assert_items(kept.iter().map(|item| item[63]), (0..len).step_by(period as usize));
         }
         Ok(())
     });

@@ -135,10 +135,9 @@ impl<'a, T: Item> Staged<'a, T> {
     pub unsafe fn fold_run<const SCANS: bool>(self, run: Run, op: impl Fn(T, T) -> T + Copy) -> Option<Option<T>> {
         let mut open = None;
         let step = |starts: bool, item| *open.insert(open.filter(|_| !starts).map_or(item, |open| op(open, item)));
-        // SAFETY: the tile is loaded, and the run is this thread's.
-        run.is_whole.then(|| {
-            self.tile.thread.guard(|| unsafe { self.items.walk_own::<SCANS>(self.tile, run.marks, step) })
-        })??;
+        // SAFETY: the tile is loaded whole, and the run is this thread's.
+        let walk = || unsafe { self.items.walk_own::<SCANS>(self.tile, run.marks, step) };
+        run.is_whole.then(|| self.tile.thread.guard(walk))??;
         Some(open)
     }
 

@@ -292,6 +292,7 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!((even.to_vec()?, odd.to_vec()?), (vec![0, 2, 4], vec![1, 3]));
     /// # Ok::<(), warpline::Error>(())
     /// ```
+    #[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
     fn partition(
         self,
         predicate: impl Fn(Self::Item) -> bool + Closure,
