@@ -91,8 +91,8 @@ impl<S: Source> Source for Adjacent<S> {
 
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> Self::Item {
-        let (before, item) = (self.0.load(start.saturating_sub(1), 1), self.0.load(start, count));
-        move |i| (if i == 0 { (start > 0).then(|| before(0)) } else { Some(item(i - 1)) }, item(i))
+        let (before, item) = ((start > 0).then(|| self.0.load(start - 1, 1)), self.0.load(start, count));
+        move |i| (if i == 0 { before.as_ref().map(|before| before(0)) } else { Some(item(i - 1)) }, item(i))
     }
 
     #[inline(always)]
