@@ -1,6 +1,6 @@
 //! A tile of items in shared memory, with a bit for each that starts a group: what the scans and group folds work on.
 
-use super::tile::{Batch, Shape, Tile};
+use super::tile::{Shape, Tile};
 use super::{TileScratch, join};
 use crate::registers::Registers;
 use crate::source::Source;
@@ -92,19 +92,19 @@ impl<'a, T: Item> Staged<'a, T> {
                 }
                 thread.barrier();
             }
-            let load_batch = |batch: Batch| {
+            let load_batch = |first| {
                 let (mut items, mut marks) = (Registers::empty(), 0u32);
-                batch.for_each(source, |i, (mark, item)| {
+                self.tile.for_batch(source, first, |i, (mark, item)| {
                     items.set(i, item);
                     marks |= u32::from(mark.is_set()) << i;
                 });
-                for row in 0..batch.rows {
-                    let place = batch.place(row);
+                for row in 0..shape.rows {
+                    let place = self.tile.place(first, row);
                     items.store_part(row * shape.vector, self.items.at(place), shape.vector);
                     self.mark(place, marks >> (row * shape.vector) & ((1 << shape.vector) - 1));
                 }
             };
-            let has_failed = thread.guard(|| self.tile.for_batches(source, load_batch)).is_none();
+            let has_failed = thread.guard(|| self.tile.for_batches(load_batch)).is_none();
             more_marks();
             let is_whole = !thread.barrier_after_guard(has_failed);
             Run { marks: if has_marks { self.marks_of(thread.index()) } else { 0 }, is_whole }

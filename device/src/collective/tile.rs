@@ -84,22 +84,52 @@ impl<'a> Tile<'a> {
         self.number + 1 == self.thread.blocks()
     }
 
-    /// Calls `body` on each batch of this warp's stretch that has items of `source`.
-    ///
-    /// Batches that cannot be loaded wide are shorter, which keeps their code and its registers small.
+    /// Calls `body` with the place of each batch of this warp's stretch that has items.
     #[inline(always)]
-    pub fn for_batches(self, source: &impl Source, mut body: impl FnMut(Batch<'a>)) {
-        let (Shape { rows, vector, .. }, mut first) = (self.shape, self.thread.warp() * self.shape.stretch());
+    pub fn for_batches(self, mut body: impl FnMut(usize)) {
+        let mut first = self.thread.warp() * self.shape.stretch();
         let end = self.len.min(first + self.shape.stretch());
-        if source.is_aligned(0, vector) {
-            while first + self.shape.batch() <= end {
-                body(Batch { tile: self, first, rows, is_wide: true });
-                first += self.shape.batch();
-            }
-        }
         while first < end {
-            body(Batch { tile: self, first, rows: rows.min(2), is_wide: false });
-            first += rows.min(2) * WARP * vector;
+            body(first);
+            first += self.shape.batch();
+        }
+    }
+
+    /// The place in the tile of this lane's vector in `row` of the batch at `first`.
+    #[inline(always)]
+    pub fn place(self, first: usize, row: usize) -> usize {
+        first + (row * WARP + self.thread.lane()) * self.shape.vector
+    }
+
+    /// Visits this lane's items of the batch at `first`, numbered `row * vector + i`. It may run a caller's closure, so
+    /// it belongs in a guard.
+    ///
+    /// # Safety
+    /// The tile is in bounds of `source`, for which the shape was made.
+    #[inline(always)]
+    pub unsafe fn for_batch<S: Source>(self, source: &S, first: usize, mut visit: impl FnMut(usize, S::Item)) {
+        let Shape { vector, rows, .. } = self.shape;
+        // SAFETY: by this method's contract; only items of the tile are made.
+        unsafe {
+            if first + self.shape.batch() <= self.len && source.is_aligned(0, vector) {
+                let load = |row| (row < rows).then(|| source.load(self.start + self.place(first, row), vector));
+                let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
+                for row in 0..rows {
+                    if let Some(item) = &loaded[hidden(row)] {
+                        for i in 0..vector {
+                            visit(row * vector + i, item(i));
+                        }
+                    }
+                }
+            } else {
+                for row in 0..rows {
+                    for i in 0..vector {
+                        if self.place(first, row) + i < self.len {
+                            visit(row * vector + i, source.get(self.start + self.place(first, row) + i));
+                        }
+                    }
+                }
+            }
         }
     }
 
@@ -124,55 +154,6 @@ impl<'a> Tile<'a> {
             // SAFETY: a prefetch takes any address.
             unsafe { instruction::prefetch(address.wrapping_add(offset)) };
             offset += self.shape.threads * LINE_BYTES;
-        }
-    }
-}
-
-/// Rows of a tile that a warp loads before it uses any of them.
-#[derive(Clone, Copy)]
-pub(crate) struct Batch<'a> {
-    pub tile: Tile<'a>,
-    first: usize,
-    pub rows: usize,
-    /// Whether the rows are whole and aligned.
-    is_wide: bool,
-}
-
-impl Batch<'_> {
-    /// The place in the tile of this lane's vector in `row`.
-    #[inline(always)]
-    pub fn place(self, row: usize) -> usize {
-        self.first + (row * WARP + self.tile.thread.lane()) * self.tile.shape.vector
-    }
-
-    /// Visits this lane's items, numbered `row * vector + i`. It may run a caller's closure, so it belongs in a guard.
-    ///
-    /// # Safety
-    /// The batch is of `source`, for which the shape was made, and the tile is in its bounds.
-    #[inline(always)]
-    pub unsafe fn for_each<S: Source>(self, source: &S, mut visit: impl FnMut(usize, S::Item)) {
-        let (Tile { start, len, .. }, vector) = (self.tile, self.tile.shape.vector);
-        // SAFETY: by this method's contract; only items of the tile are made.
-        unsafe {
-            if self.is_wide {
-                let load = |row| (row < self.rows).then(|| source.load(start + self.place(row), vector));
-                let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
-                for row in 0..self.rows {
-                    if let Some(item) = &loaded[hidden(row)] {
-                        for i in 0..vector {
-                            visit(row * vector + i, item(i));
-                        }
-                    }
-                }
-            } else {
-                for row in 0..self.rows {
-                    for i in 0..vector {
-                        if self.place(row) + i < len {
-                            visit(row * vector + i, source.get(start + self.place(row) + i));
-                        }
-                    }
-                }
-            }
         }
     }
 }

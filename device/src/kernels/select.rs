@@ -1,4 +1,4 @@
-use crate::collective::tile::{Batch, Shape, Tile};
+use crate::collective::tile::{Shape, Tile};
 use crate::collective::{BlockScratch, LookBack};
 use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
@@ -54,16 +54,16 @@ where
         (if way == 0 { rank } else { (self.shape().stretch() as u32 - 1).wrapping_sub(rank) }) as usize
     }
 
-    /// Adds `batch` to the warp's `slots`, of which `filled` are taken each way.
+    /// Adds the batch at `first` to the warp's `slots`, of which `filled` are taken each way.
     #[inline(always)]
-    unsafe fn pack_batch(&self, batch: Batch<'_>, slots: Shared<T>, filled: &mut [u32; WAYS]) {
-        let (thread, vector, rows) = (batch.tile.thread, Self::SHAPE.vector, batch.rows);
+    unsafe fn pack_batch(&self, tile: Tile<'_>, first: usize, slots: Shared<T>, filled: &mut [u32; WAYS]) {
+        let (thread, Shape { vector, rows, .. }) = (tile.thread, Self::SHAPE);
         let mut items = Registers::empty();
         // SAFETY: only items that a mask names are read, and the scan gives each a slot of its own.
         unsafe {
             let masks = thread.guard(|| {
                 let mut masks = [0u32; WAYS];
-                batch.for_each(&self.source, |i, item| {
+                tile.for_batch(&self.source, first, |i, item| {
                     let goes = |way: usize| matches!(item, Some((is_kept, _)) if is_kept == (way == 0));
                     masks = core::array::from_fn(|way| masks[way] | u32::from(goes(way)) << i);
                     items.set(i, item.map_or(MaybeUninit::uninit(), |(_, item)| MaybeUninit::new(item)));
@@ -158,7 +158,7 @@ where
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
             let mut filled = [0; WAYS];
-            tile.for_batches(&self.source, |batch| self.pack_batch(batch, slots, &mut filled));
+            tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled));
             let in_tile = thread.scan_of_warps(scratch, Some(filled), add);
             if thread.warp() == 0 {
                 let total = widen(in_tile.total);
