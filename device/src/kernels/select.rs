@@ -37,9 +37,12 @@ where
     T: Item,
     S: Source<Item = Option<(bool, T)>>,
 {
-    /// A shape that can halve on GPUs with little shared memory keeps all its threads.
+    /// A shape that can halve on GPUs with little shared memory keeps all its threads. Neighbours take registers, so
+    /// their batches are shorter.
     pub const SHAPE: Shape = match Shape::new::<S>(THREADS, BYTES, size_of::<T>()) {
-        shape if shape.can_halve() => Shape { threads: THREADS, ..shape },
+        shape if shape.can_halve() => {
+            Shape { threads: THREADS, rows: shape.rows.div_ceil(1 + S::HOLDS_NEIGHBOUR as usize), ..shape }
+        }
         shape => shape,
     };
 

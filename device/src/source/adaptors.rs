@@ -15,6 +15,7 @@ impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
     type Item = U;
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
+    const HOLDS_NEIGHBOUR: bool = S::HOLDS_NEIGHBOUR;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> U {
@@ -46,6 +47,7 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     type Item = (A::Item, B::Item);
     const BYTES: usize = A::BYTES + B::BYTES;
     const WIDEST: usize = larger(A::WIDEST, B::WIDEST);
+    const HOLDS_NEIGHBOUR: bool = A::HOLDS_NEIGHBOUR || B::HOLDS_NEIGHBOUR;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> Self::Item {
@@ -78,6 +80,7 @@ impl<S: Source> Source for Adjacent<S> {
     type Item = (Option<S::Item>, S::Item);
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
+    const HOLDS_NEIGHBOUR: bool = true;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> Self::Item {

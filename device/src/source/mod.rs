@@ -24,6 +24,8 @@ pub trait Source: Copy + Send + Sync {
     const BYTES: usize = 0;
     /// The most of those that come from one array.
     const WIDEST: usize = 0;
+    /// Whether it also holds the item before those that it loads.
+    const HOLDS_NEIGHBOUR: bool = false;
 
     /// Item `index`.
     ///

@@ -16,6 +16,7 @@ impl<S: Source> Source for Skip<S> {
     type Item = S::Item;
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
+    const HOLDS_NEIGHBOUR: bool = S::HOLDS_NEIGHBOUR;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> S::Item {
@@ -63,6 +64,7 @@ impl<S: Source> Source for Rev<S> {
     type Item = S::Item;
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
+    const HOLDS_NEIGHBOUR: bool = S::HOLDS_NEIGHBOUR;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> S::Item {
