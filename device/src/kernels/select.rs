@@ -19,7 +19,7 @@ pub struct Select<S, K, R, C, const WAYS: usize, const THREADS: usize, const BYT
     pub rest: R,
     /// Gets the number of items that went each way, at index 0.
     pub counts: C,
-    /// For each thread: that of `SHAPE`, or half if the shape can halve.
+    /// For each thread: that of `SHAPE`, or half if `CAN_HALVE`.
     pub items: usize,
     pub look_back: LookBack<[usize; WAYS]>,
     /// Tiles to fetch ahead.
@@ -37,18 +37,16 @@ where
     T: Item,
     S: Source<Item = Option<(bool, T)>>,
 {
-    /// A shape that can halve on GPUs with little shared memory keeps all its threads. Neighbours take registers, so
-    /// their batches are shorter.
-    pub const SHAPE: Shape = match Shape::new::<S>(THREADS, BYTES, size_of::<T>()) {
-        shape if shape.can_halve() => {
-            Shape { threads: THREADS, rows: shape.rows.div_ceil(1 + S::HOLDS_NEIGHBOUR as usize), ..shape }
-        }
-        shape => shape,
-    };
+    /// A shape that fits every GPU.
+    const SMALL: Shape = Shape::new::<S>(THREADS, BYTES, size_of::<T>());
+    /// Whether the launch may halve the items, so that the tile can be too large for some GPUs. That takes registers,
+    /// which a source with neighbours cannot spare.
+    pub const CAN_HALVE: bool = Self::SMALL.can_halve() && !S::HOLDS_NEIGHBOUR;
+    pub const SHAPE: Shape = if Self::CAN_HALVE { Shape { threads: THREADS, ..Self::SMALL } } else { Self::SMALL };
 
     #[inline(always)]
     fn shape(&self) -> Shape {
-        Shape { items: self.items, ..Self::SHAPE }
+        if Self::CAN_HALVE { Shape { items: self.items, ..Self::SHAPE } } else { Self::SHAPE }
     }
 
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
@@ -143,7 +141,11 @@ where
     C: Sink<[usize; WAYS]>,
 {
     const THREADS: usize = Self::SHAPE.threads;
-    const RESIDENT_BLOCKS: usize = if Self::SHAPE.can_halve() { 1024 / THREADS } else { 0 };
+    const RESIDENT_BLOCKS: usize = match (Self::CAN_HALVE, Self::SHAPE.can_halve()) {
+        (true, _) => 1024 / THREADS,
+        (false, true) => 4,
+        (false, false) => 0,
+    };
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<[u32; WAYS]>::size(Self::SHAPE.threads)

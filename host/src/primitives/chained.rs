@@ -113,7 +113,8 @@ where
             let mut shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
             let is_too_large = 2 * shape.tile() * size_of::<T>() > job.device().max_shared_bytes();
             // Small inputs finish sooner in more blocks.
-            if shape.can_halve() && (is_too_large || len < shape.tile() * job.multiprocessors()) {
+            let can_halve = Select::<S, K, R, C, WAYS, THREADS, BYTES>::CAN_HALVE;
+            if can_halve && (is_too_large || len < shape.tile() * job.multiprocessors()) {
                 shape.items /= 2;
             }
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
