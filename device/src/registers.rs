@@ -59,22 +59,6 @@ pub fn is_full(len: usize, count: usize) -> bool {
     len == hidden(count)
 }
 
-/// Calls `body` on `0..len` so that the loop unrolls. `len` is at most the constant `count`, and mostly equal to it.
-#[inline(always)]
-pub fn unrolled(len: usize, count: usize, mut body: impl FnMut(usize)) {
-    if is_full(len, count) {
-        for index in 0..count {
-            body(index);
-        }
-    } else {
-        for index in 0..count {
-            if hidden(index) < len {
-                body(index);
-            }
-        }
-    }
-}
-
 impl<T: Copy> Registers<T> {
     /// No items yet.
     #[inline(always)]

@@ -102,33 +102,6 @@ impl<T, K: Sink<T>> Sink<T> for Clipped<K> {
     }
 }
 
-/// Puts each item `distance` places further on.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Shifted<K> {
-    pub distance: usize,
-    pub inner: K,
-}
-
-impl<T, K: Sink<T>> Sink<T> for Shifted<K> {
-    const WIDEST: usize = K::WIDEST;
-
-    #[inline(always)]
-    unsafe fn put(&self, index: usize, item: T) {
-        self.inner.put(self.distance + index, item);
-    }
-
-    #[inline(always)]
-    fn is_aligned(&self, start: usize, count: usize) -> bool {
-        self.inner.is_aligned(self.distance.wrapping_add(start), count)
-    }
-
-    #[inline(always)]
-    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
-        self.inner.put_wide(self.distance + start, count, item);
-    }
-}
-
 /// Fills the first `len` places from the back.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]

@@ -6,7 +6,7 @@ mod adaptors;
 mod scatter;
 mod store;
 
-pub use adaptors::{Clipped, Discard, Mapped, Mirrored, Shifted, Zipped};
+pub use adaptors::{Clipped, Discard, Mapped, Mirrored, Zipped};
 pub use scatter::Scatter;
 pub use store::{Store, Update};
 
