@@ -233,7 +233,7 @@ impl Device {
     /// assert!(warpline::Device::cpu().cuda_stream().is_none());
     /// ```
     pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
-        self.backend().cuda().map(|stream| stream.handle().cast())
+        self.backend().cuda().map(|stream| stream.handle().0)
     }
 
     pub(crate) fn backend(&self) -> &Arc<Backend> {

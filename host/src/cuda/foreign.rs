@@ -3,29 +3,29 @@
 use super::stream::Event;
 use super::{Gpu, Handle, Owner, Stream, driver};
 use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE as NOT_CAPTURING};
 use std::marker::PhantomData;
 
 /// Another library's stream, with the context that it belongs to.
 #[derive(Clone, Copy)]
 pub(crate) struct ForeignStream<'a> {
-    handle: sys::CUstream,
-    context: sys::CUcontext,
+    handle: Handle,
+    context: Handle,
     borrow: PhantomData<&'a ()>,
 }
 
 impl ForeignStream<'_> {
     /// # Safety
     /// `handle` is a stream of `context`, and outlives this value.
-    pub unsafe fn new(handle: sys::CUstream, context: sys::CUcontext) -> Self {
+    pub unsafe fn new(handle: Handle, context: Handle) -> Self {
         Self { handle, context, borrow: PhantomData }
     }
 
     /// Refuses a stream whose work cannot be ordered with that of `gpu`.
     fn check(self, gpu: &Gpu) -> Result<()> {
-        if self.context != gpu.context.0 {
+        if self.context != gpu.context {
             return Err(Error::invalid(format!("the stream is not in the primary context of {}", gpu.name)));
         }
+        const NOT_CAPTURING: u32 = 0;
         let mut status = NOT_CAPTURING;
         gpu.bind()?;
         // SAFETY: the stream is alive, and its context is bound.
@@ -57,10 +57,10 @@ impl ForeignStream<'_> {
     pub unsafe fn adopt(self, gpu: &'static Gpu, owner: Owner) -> Result<Stream> {
         /// The driver's name for the calling thread's own stream.
         const PER_THREAD: usize = 2;
-        if self.handle.addr() == PER_THREAD {
+        if self.handle.0.addr() == PER_THREAD {
             return Err(Error::invalid("a device cannot run on the per-thread stream, since threads share a device"));
         }
         self.check(gpu)?;
-        Ok(Stream { gpu, handle: Handle(self.handle), owner: Some(owner) })
+        Ok(Stream { gpu, handle: self.handle, owner: Some(owner) })
     }
 }

@@ -1,18 +1,26 @@
 //! What all streams of one GPU share: its context, memory pool and loaded kernels.
 
+use super::driver::{NO_DEVICE, PoolProperties, STUB_LIBRARY};
 use super::pinned::PinnedPool;
-use super::{Handle, Pinned, Stream, driver, image};
+use super::{Handle, Pinned, Stream, driver, functions, image};
 use crate::runtime::{KernelCall, Ledger, Limits, lock};
 use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUmemPool_attribute::*, CUresult};
 use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
-use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError, RwLock};
 
 const OLDEST_CAPABILITY: u32 = 75;
 const OLDEST_DRIVER: i32 = 12_000;
+
+// Attributes of a device, a pool and a function.
+const MULTIPROCESSOR_COUNT: u32 = 16;
+const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
+const COMPUTE_CAPABILITY_MINOR: u32 = 76;
+const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
+const RELEASE_THRESHOLD: u32 = 4;
+const RESERVED_MEM_CURRENT: u32 = 5;
+const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 
 /// Opened once and never closed, since opening takes a third of a second.
 pub(crate) struct Gpu {
@@ -20,17 +28,17 @@ pub(crate) struct Gpu {
     pub name: String,
     pub limits: Limits,
     pub ledger: Ledger,
-    pub(super) pool: Handle<sys::CUmemPoolHandle_st>,
+    pub(super) pool: Handle,
     pub(super) pinned: PinnedPool,
     capability: u32,
-    pub(super) context: Handle<sys::CUctx_st>,
+    pub(super) context: Handle,
     functions: RwLock<BTreeMap<[u64; 2], Function>>,
 }
 
 /// A loaded kernel.
 #[derive(Clone, Copy)]
 pub(crate) struct Function {
-    pub(super) handle: Handle<sys::CUfunc_st>,
+    pub(super) handle: Handle,
     pub can_fail: bool,
 }
 
@@ -53,7 +61,7 @@ impl Gpu {
     fn new(index: usize) -> Result<Self> {
         // SAFETY: the driver is initialised, and each pointer is to a local of the type that it expects.
         unsafe {
-            let (mut device, mut model, mut version, mut context) = (0, [0; 256], 0, null_mut());
+            let (mut device, mut model, mut version, mut context) = (0, [0; 256], 0, Handle::NULL);
             driver!(cuDeviceGet(&mut device, index as i32))?;
             driver!(cuDeviceGetName(model.as_mut_ptr(), model.len() as i32, device))?;
             driver!(cuDriverGetVersion(&mut version))?;
@@ -62,8 +70,8 @@ impl Gpu {
                 let mut value = 0;
                 driver!(cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as usize)
             };
-            let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-            let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            let major = attribute(COMPUTE_CAPABILITY_MAJOR)?;
+            let minor = attribute(COMPUTE_CAPABILITY_MINOR)?;
             let capability = (major * 10 + minor) as u32;
             if capability < OLDEST_CAPABILITY || version < OLDEST_DRIVER {
                 let reason = format!(
@@ -74,13 +82,13 @@ impl Gpu {
                 return Err(Error::Unsupported { reason });
             }
             let limits = Limits {
-                multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-                shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+                multiprocessors: attribute(MULTIPROCESSOR_COUNT)?,
+                shared_bytes: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             };
             // The primary context is the one that other CUDA libraries in the process use too.
             driver!(cuDevicePrimaryCtxRetain(&mut context, device))?;
             driver!(cuCtxSetCurrent(context))?;
-            let (pool, context) = (new_pool(device)?, Handle(context));
+            let pool = new_pool(device)?;
             let (ledger, pinned, functions) = (Ledger::new(), PinnedPool::default(), RwLock::default());
             Ok(Self { index, name, limits, ledger, pool, pinned, capability, context, functions })
         }
@@ -90,7 +98,7 @@ impl Gpu {
     #[inline]
     pub(super) fn bind(&self) -> Result<()> {
         // SAFETY: the context is never released.
-        unsafe { driver!(cuCtxSetCurrent(self.context.0)) }
+        unsafe { driver!(cuCtxSetCurrent(self.context)) }
     }
 
     /// Waits for every stream, other libraries' too.
@@ -114,9 +122,7 @@ impl Gpu {
         let mut bytes = 0u64;
         self.bind()?;
         // SAFETY: this attribute is a `u64`.
-        unsafe {
-            driver!(cuMemPoolGetAttribute(self.pool.0, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, (&raw mut bytes).cast()))
-        }?;
+        unsafe { driver!(cuMemPoolGetAttribute(self.pool, RESERVED_MEM_CURRENT, (&raw mut bytes).cast())) }?;
         Ok(bytes as usize)
     }
 
@@ -131,31 +137,28 @@ impl Gpu {
 
     #[cold]
     fn load(&self, call: &KernelCall) -> Result<Function> {
-        use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as SHARED_LIMIT;
         let image = image::find(call.key, self.capability)?;
         let entry = CString::new(image.entry).expect("an entry's name is an identifier");
-        let (mut module, mut function) = (null_mut(), null_mut());
+        let (mut module, mut function) = (Handle::NULL, Handle::NULL);
         self.bind()?;
         // SAFETY: both texts end in a zero, and the module is never unloaded.
         unsafe {
             driver!(cuModuleLoadData(&mut module, image.ptx.as_ptr().cast()))?;
             driver!(cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
-            driver!(cuFuncSetAttribute(function, SHARED_LIMIT, self.limits.shared_bytes as i32))?;
+            driver!(cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.limits.shared_bytes as i32))?;
         }
-        Ok(Function { handle: Handle(function), can_fail: image.can_fail })
+        Ok(Function { handle: function, can_fail: image.can_fail })
     }
 }
 
 fn count_gpus() -> Result<usize> {
-    // SAFETY: loading the driver's library has no precondition, and nothing else is called without it.
+    let functions = functions()?;
+    // SAFETY: the driver is initialised before anything else is asked of it.
     unsafe {
-        if !sys::is_culib_present() {
-            return Err(Error::NoDriver);
-        }
-        match sys::cuInit(0) {
-            CUresult::CUDA_ERROR_NO_DEVICE => return Ok(0),
-            CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(Error::NoDriver),
-            status => super::check("cuInit", status)?,
+        match (functions.cuInit)(0) {
+            NO_DEVICE => return Ok(0),
+            STUB_LIBRARY => return Err(Error::NoDriver),
+            status => functions.check("cuInit", status)?,
         }
         let mut count = 0;
         driver!(cuDeviceGetCount(&mut count))?;
@@ -164,16 +167,12 @@ fn count_gpus() -> Result<usize> {
 }
 
 /// A pool of our own that keeps what is freed. The driver's default gives it back at every wait.
-unsafe fn new_pool(device: sys::CUdevice) -> Result<Handle<sys::CUmemPoolHandle_st>> {
-    // SAFETY: zero is valid for each field, and the threshold is a `u64`.
+unsafe fn new_pool(device: i32) -> Result<Handle> {
+    // SAFETY: the caller has bound the device's context, and the threshold is a `u64`.
     unsafe {
-        let mut properties: sys::CUmemPoolProps = std::mem::zeroed();
-        properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-        properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
-        properties.location.id = device;
-        let (mut pool, mut threshold) = (null_mut(), u64::MAX);
-        driver!(cuMemPoolCreate(&mut pool, &properties))?;
-        driver!(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut threshold).cast()))?;
-        Ok(Handle(pool))
+        let (mut pool, mut threshold) = (Handle::NULL, u64::MAX);
+        driver!(cuMemPoolCreate(&mut pool, &PoolProperties::of(device)))?;
+        driver!(cuMemPoolSetAttribute(pool, RELEASE_THRESHOLD, (&raw mut threshold).cast()))?;
+        Ok(pool)
     }
 }

@@ -1,10 +1,10 @@
 //! Page-locked host memory, which the GPU reads and writes directly. Locking is slow, so blocks are kept for reuse.
 
+use super::driver::OUT_OF_MEMORY;
 use super::stream::ALIGNMENT;
-use super::{Gpu, check};
+use super::{Gpu, functions};
 use crate::runtime::lock;
 use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUresult};
 use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -52,11 +52,12 @@ impl Drop for Pinned {
 }
 
 fn allocate(gpu: &Gpu, bytes: usize) -> Result<DevicePtr<u8>> {
-    let mut start = std::ptr::null_mut();
+    const DEVICE_MAP: u32 = 2;
+    let (functions, mut start) = (functions()?, std::ptr::null_mut());
     gpu.bind()?;
     // SAFETY: the context is bound.
-    match unsafe { sys::cuMemHostAlloc(&mut start, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP) } {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
-        status => check("cuMemHostAlloc", status).map(|()| DevicePtr::new(start.cast())),
+    match unsafe { (functions.cuMemHostAlloc)(&mut start, bytes, DEVICE_MAP) } {
+        OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
+        status => functions.check("cuMemHostAlloc", status).map(|()| DevicePtr::new(start.cast())),
     }
 }

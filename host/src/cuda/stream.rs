@@ -1,10 +1,10 @@
 //! A CUDA stream.
 
+use super::driver::OUT_OF_MEMORY;
 use super::gpu::Function;
-use super::{Gpu, Handle, check, driver};
+use super::{Gpu, Handle, driver, functions};
 use crate::runtime::KernelCall;
 use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
 use std::alloc::Layout;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::null_mut;
@@ -17,22 +17,23 @@ pub(crate) type Owner = Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>;
 
 pub(crate) struct Stream {
     pub gpu: &'static Gpu,
-    pub(super) handle: Handle<sys::CUstream_st>,
+    pub(super) handle: Handle,
     /// What keeps the stream alive, if it is another library's.
     pub(super) owner: Option<Owner>,
 }
 
 impl Stream {
     pub(super) fn new(gpu: &'static Gpu) -> Result<Self> {
-        let mut handle = null_mut();
+        const NON_BLOCKING: u32 = 1;
+        let mut handle = Handle::NULL;
         gpu.bind()?;
         // SAFETY: the context is bound.
-        unsafe { driver!(cuStreamCreate(&mut handle, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        Ok(Self { gpu, handle: Handle(handle), owner: None })
+        unsafe { driver!(cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
+        Ok(Self { gpu, handle, owner: None })
     }
 
-    pub fn handle(&self) -> sys::CUstream {
-        self.handle.0
+    pub fn handle(&self) -> Handle {
+        self.handle
     }
 
     pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
@@ -42,20 +43,20 @@ impl Stream {
             });
         }
         self.gpu.bind()?;
-        let mut address = 0;
+        let (functions, mut address) = (functions()?, 0);
         // SAFETY: the pool and the stream are alive.
         let mut ask =
-            || unsafe { sys::cuMemAllocFromPoolAsync(&mut address, layout.size(), self.gpu.pool.0, self.handle.0) };
+            || unsafe { (functions.cuMemAllocFromPoolAsync)(&mut address, layout.size(), self.gpu.pool, self.handle) };
         let mut status = ask();
-        if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+        if status == OUT_OF_MEMORY {
             // Frees that are still queued, on any stream, may make room.
             // SAFETY: the context is bound.
-            unsafe { driver!(cuCtxSynchronize()).and_then(|()| driver!(cuMemPoolTrimTo(self.gpu.pool.0, 0))) }?;
+            unsafe { driver!(cuCtxSynchronize()).and_then(|()| driver!(cuMemPoolTrimTo(self.gpu.pool, 0))) }?;
             status = ask();
         }
         match status {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: layout.size() }),
-            _ => check("cuMemAllocFromPoolAsync", status).map(|()| address as *mut u8),
+            OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: layout.size() }),
+            _ => functions.check("cuMemAllocFromPoolAsync", status).map(|()| address as *mut u8),
         }
     }
 
@@ -64,7 +65,7 @@ impl Stream {
     pub unsafe fn free(&self, start: *mut u8) {
         // It fails only on a lost GPU, which the next call reports.
         // SAFETY: by this function's contract.
-        self.gpu.bind().and_then(|()| unsafe { driver!(cuMemFreeAsync(start as u64, self.handle.0)) }).ok();
+        self.gpu.bind().and_then(|()| unsafe { driver!(cuMemFreeAsync(start as u64, self.handle)) }).ok();
     }
 
     /// # Safety
@@ -75,14 +76,14 @@ impl Stream {
         }
         self.gpu.bind()?;
         // SAFETY: by this function's contract.
-        unsafe { driver!(cuMemsetD8Async(start as u64, 0, bytes, self.handle.0)) }
+        unsafe { driver!(cuMemsetD8Async(start as u64, 0, bytes, self.handle)) }
     }
 
     /// # Safety
     /// `parameters` are those of `function`, and suit `call`.
     pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
         let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
-        let (function, stream, mut arguments) = (function.handle.0, self.handle.0, [parameters.cast()]);
+        let (function, stream, mut arguments) = (function.handle, self.handle, [parameters.cast()]);
         self.gpu.bind()?;
         // SAFETY: by this function's contract; the driver copies the parameters before it returns.
         unsafe {
@@ -105,14 +106,14 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         self.gpu.bind()?;
         // SAFETY: the stream is alive.
-        unsafe { driver!(cuStreamSynchronize(self.handle.0)) }
+        unsafe { driver!(cuStreamSynchronize(self.handle)) }
     }
 
     /// Makes later work wait for what `other` has queued.
-    pub fn follow(&self, other: sys::CUstream) -> Result<()> {
+    pub fn follow(&self, other: Handle) -> Result<()> {
         let event = Event::after(self.gpu, other)?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
-        unsafe { driver!(cuStreamWaitEvent(self.handle.0, event.0, 0)) }
+        unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
     }
 }
 
@@ -122,21 +123,22 @@ impl Drop for Stream {
             return;
         }
         // SAFETY: the driver lets queued work finish first.
-        self.gpu.bind().and_then(|()| unsafe { driver!(cuStreamDestroy_v2(self.handle.0)) }).ok();
+        self.gpu.bind().and_then(|()| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
     }
 }
 
 /// A point in a stream's work.
-pub(super) struct Event(pub sys::CUevent);
+pub(super) struct Event(pub Handle);
 
 impl Event {
     /// The end of what `stream` has queued.
-    pub fn after(gpu: &Gpu, stream: sys::CUstream) -> Result<Self> {
-        let mut handle = null_mut();
+    pub fn after(gpu: &Gpu, stream: Handle) -> Result<Self> {
+        const DISABLE_TIMING: u32 = 2;
+        let mut handle = Handle::NULL;
         gpu.bind()?;
         // SAFETY: the context is bound, and the stream is one of its own.
         unsafe {
-            driver!(cuEventCreate(&mut handle, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            driver!(cuEventCreate(&mut handle, DISABLE_TIMING))?;
             let event = Self(handle);
             driver!(cuEventRecord(handle, stream))?;
             Ok(event)

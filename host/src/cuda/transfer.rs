@@ -117,9 +117,22 @@ impl Stream {
     }
 
     fn is_pinned(&self, host: *const u8) -> bool {
-        let (mut which, mut kind) = (cudarc::driver::sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
-        // SAFETY: this attribute is a `u32`, and stays 0 for memory that the driver does not know.
-        let asked = unsafe { driver!(cuPointerGetAttributes(1, &mut which, &mut (&raw mut kind).cast(), host as u64)) };
-        asked.is_ok() && kind != 0
+        const MEMORY_TYPE: u32 = 2;
+        self.attribute_of(host.addr() as u64, MEMORY_TYPE).is_ok_and(|kind| kind != 0)
+    }
+
+    /// The number of the GPU that `address` is on.
+    #[cfg(feature = "cust")]
+    pub fn gpu_of(&self, address: u64) -> Result<usize> {
+        const DEVICE_ORDINAL: u32 = 9;
+        self.attribute_of(address, DEVICE_ORDINAL).map(|index| index as usize)
+    }
+
+    /// An attribute of 32 bits.
+    fn attribute_of(&self, address: u64, mut attribute: u32) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: both callers name an attribute of that size. Any address may be asked about.
+        unsafe { driver!(cuPointerGetAttributes(1, &mut attribute, &mut (&raw mut value).cast(), address)) }?;
+        Ok(value)
     }
 }

@@ -3,7 +3,7 @@
 //! A loan orders the two streams by events. The host waits only for a write by a closure that can panic.
 
 use super::loan;
-use crate::cuda::{ForeignStream, Gpu};
+use crate::cuda::{ForeignStream, Gpu, Handle};
 use crate::runtime::Backend;
 use crate::vec::RawSlice;
 use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
@@ -136,5 +136,5 @@ impl<T> Drop for Lent<T> {
 
 fn foreign(stream: &CudaStream) -> ForeignStream<'_> {
     // SAFETY: the stream is borrowed, and knows its context.
-    unsafe { ForeignStream::new(stream.cu_stream(), stream.context().cu_ctx()) }
+    unsafe { ForeignStream::new(Handle(stream.cu_stream().cast()), Handle(stream.context().cu_ctx().cast())) }
 }

@@ -4,14 +4,12 @@
 //! only whole buffers are borrowed, and ours are lent as pointers.
 
 use super::loan;
-use crate::cuda::{ForeignStream, Gpu, driver};
+use crate::cuda::{ForeignStream, Gpu, Handle, driver};
 use crate::runtime::Backend;
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Error, Item, Result};
-use ::cudarc::driver::sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
 use ::cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use ::cust::stream::Stream;
 use bytemuck::Pod;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 /// A device whose work runs on `stream`, which is of the primary context of GPU `index`.
@@ -129,14 +127,10 @@ unsafe fn borrow_as_vector<T: DeviceCopy, R>(
 ) -> Result<R> {
     let (ours, address) = (loan::stream_of(device)?, items.as_device_ptr().as_raw());
     // A blocking copy of cust's may still be under way on the default stream.
-    ours.follow(null_mut())?;
+    ours.follow(Handle::NULL)?;
     if items.len() * size_of::<T>() > 0 {
-        let mut index = 0i32;
-        // SAFETY: this attribute is an `i32`.
-        unsafe {
-            driver!(cuPointerGetAttribute((&raw mut index).cast(), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address))
-        }?;
-        if index as usize != ours.gpu.index {
+        let index = ours.gpu_of(address)?;
+        if index != ours.gpu.index {
             return Err(Error::DeviceMismatch { expected: device.name(), found: format!("cuda:{index}") });
         }
     }
@@ -155,7 +149,7 @@ impl Drop for WaitOnDrop<'_> {
 }
 
 fn foreign(stream: &Stream) -> Result<ForeignStream<'_>> {
-    let (handle, mut context) = (stream.as_inner().cast(), null_mut());
+    let (handle, mut context) = (Handle(stream.as_inner().cast()), Handle::NULL);
     // SAFETY: the stream is borrowed, so the driver is loaded, and it names the stream's context.
     unsafe {
         driver!(cuStreamGetCtx(handle, &mut context))?;
