@@ -2,9 +2,10 @@
 
 use super::block_merge::Tile;
 use super::{Bounds, Less, MergeTile, Runs, Whole};
+use crate::collective::Board;
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{DevicePtr, Kernel, SharedMemory, Thread, WARP, atomic};
+use crate::{DevicePtr, Kernel, SharedMemory, Thread, WARP};
 
 /// A tile, and the places of the first run that it takes.
 pub type Split = (MergeTile, [usize; 2]);
@@ -20,8 +21,8 @@ pub struct SplitRuns<A, B, L, G> {
     pub tiles: usize,
     /// Room for each tile's.
     pub splits: DevicePtr<Split>,
-    /// Set if the splits do not fit together, because `less` is no order or the runs are not sorted.
-    pub is_disordered: DevicePtr<u32>,
+    /// Its one slot is written if the splits do not fit together, because `less` is no order or the runs are not sorted.
+    pub disorder: Board<()>,
 }
 
 impl<A, B, L, G> SplitRuns<A, B, L, G> {
@@ -29,7 +30,7 @@ impl<A, B, L, G> SplitRuns<A, B, L, G> {
     pub const TILES_IN_BLOCK: usize = 2 * (WARP - 1);
 }
 
-// SAFETY: each split has one writer, and no collective is behind a branch.
+// SAFETY: each split has one writer, all who write the slot write the same, and no collective is behind a branch.
 unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Bounds> Kernel for SplitRuns<A, B, L, G> {
     const THREADS: usize = 2 * WARP;
 
@@ -46,7 +47,7 @@ unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Bounds> K
             if thread.lane() < WARP - 1 && number < self.tiles {
                 self.splits.write(number, (tile, [start, end]));
                 if end.wrapping_sub(start) > tile.to - tile.from {
-                    atomic::store(self.is_disordered.as_ptr(), 1);
+                    self.disorder.write(0, None, true);
                 }
             }
         }
@@ -62,7 +63,7 @@ pub struct MergeTiles<A, B, K, L, const THREADS: usize, const BYTES: usize> {
     pub less: L,
     /// From `SplitRuns`, for tiles of `TILE`.
     pub splits: DevicePtr<Split>,
-    pub is_disordered: DevicePtr<u32>,
+    pub disorder: Board<()>,
     /// Only copies the tiles' places.
     pub is_copy: bool,
     /// Starts from the last tile, which the pass before may have left in the cache.
@@ -94,7 +95,7 @@ where
         // SAFETY: as above.
         unsafe {
             let (MergeTile { middle, from, to, .. }, taken) = self.splits.read(number);
-            let stays = self.is_copy | (self.is_disordered.read(0) != 0);
+            let stays = self.is_copy | self.disorder.read(0).is_ready;
             let [start, end] = if stays { [from.min(middle), to.min(middle)] } else { taken };
             let (len, first_len) = ((to - from) as u32, (end - start) as u32);
             let (in_first, in_second) = (start + index, (middle + from + index).wrapping_sub(end));

@@ -3,7 +3,6 @@ use super::tuning::shape;
 use crate::plan::Dense;
 use crate::runtime::Job;
 use crate::{DeviceVec, Error, Item, Result, cpu};
-use warpline_device::DevicePtr;
 use warpline_device::order::{Bounds, Less, MergeTiles, Runs, SplitRuns, Whole};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
@@ -21,7 +20,7 @@ pub(crate) unsafe fn merge<T: Item>(
 ) -> Result<()> {
     let len = first.len.checked_add(second.len).filter(|&len| len <= usize::MAX / 4).ok_or(Error::TooLong)?;
     let runs = Runs { len, period: len.max(1), first_len: first.len, bounds: Whole };
-    let pass = Pass { runs, is_disordered: job.zeroed(1)?, is_backwards: false };
+    let pass = Pass { runs, is_backwards: false };
     // SAFETY: by this module's contract; the second input's places follow the first's.
     unsafe {
         if const { size_of::<T>() > LARGEST_MERGED } {
@@ -38,8 +37,6 @@ pub(crate) unsafe fn merge<T: Item>(
 /// One merge of each pair of runs.
 pub(super) struct Pass<G> {
     pub runs: Runs<G>,
-    /// Zero, unless an earlier pass found the comparator to be no order.
-    pub is_disordered: DevicePtr<u32>,
     pub is_backwards: bool,
 }
 
@@ -53,7 +50,7 @@ impl<G: Bounds> Pass<G> {
         sink: K,
         back: Option<((A, B), K)>,
     ) -> Result<()> {
-        let Self { runs, is_disordered, is_backwards } = self;
+        let Self { runs, is_backwards } = self;
         let merging = [((first, second), sink, false)];
         let steps = || merging.into_iter().chain(back.map(|(sources, sink)| (sources, sink, true)));
         // SAFETY: by this module's contract; the splits are written before they are read.
@@ -67,14 +64,15 @@ impl<G: Bounds> Pass<G> {
                 let tile_len = MergeTiles::<A, B, K, L, THREADS, BYTES>::TILE;
                 let tiles = runs.tiles(tile_len);
                 let room = DeviceVec::uninit(job.device(), tiles)?;
-                let splits = room.raw().start;
-                let split = SplitRuns { first, second, less, runs, tile_len, tiles, splits, is_disordered };
-                job.launch(split, tiles.div_ceil(SplitRuns::<A, B, L, G>::TILES_IN_BLOCK))?;
+                let (splits, mut queue) = (room.raw().start, job.queue());
+                let disorder = queue.board(1)?;
+                let split = SplitRuns { first, second, less, runs, tile_len, tiles, splits, disorder };
+                queue.launch(split, tiles.div_ceil(SplitRuns::<A, B, L, G>::TILES_IN_BLOCK))?;
                 steps().try_for_each(|((first, second), sink, is_copy)| {
                     let merge = MergeTiles::<A, B, K, L, THREADS, BYTES> {
-                        first, second, sink, less, splits, is_disordered, is_copy, is_backwards,
+                        first, second, sink, less, splits, disorder, is_copy, is_backwards,
                     };
-                    job.launch(merge, tiles)
+                    queue.launch(merge, tiles)
                 })
             })
         }
