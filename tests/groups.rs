@@ -181,6 +181,13 @@ fn lengths_pass_32_bits() {
         let (mut runs, keys) = (device.upload(&[(false, 0); 2])?, device.range(0..len).map(move |i| i < cut));
         ones.runs(keys).sum().write_to(&mut runs)?;
         assert_eq!(runs.to_vec()?, [(true, cut), (false, 4)]);
+
+        // More runs than 32 bits count, whose keys tell where they start.
+        let (len, key) = (2 * len, |index: usize| (index / 2 % 251) as u8);
+        let [mut keys, mut sums] = [(); 2].map(|()| device.repeat(0u8, len / 2).collect().unwrap());
+        let pairs = device.repeat(1u8, len).runs(device.range(0..len).map(key)).sum();
+        assert_eq!(pairs.write_to((&mut keys, &mut sums))?, len / 2);
+        assert!(keys.iter().zip(&sums).enumerate().all(move |(run, got)| got == (key(2 * run), 2))?);
         Ok(())
     });
 }

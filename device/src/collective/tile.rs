@@ -40,6 +40,12 @@ impl Shape {
         self.stretch() >= 2 * self.batch()
     }
 
+    /// The blocks that an H100's shared memory holds, for items of `size`. Told of that limit, the assembler spends the
+    /// registers that it leaves on issuing a batch's loads at once. Large items need more, and get 0 for no limit.
+    pub const fn resident_blocks(self, size: usize) -> usize {
+        if size <= 8 { smaller((200 << 10) / larger(self.tile() * size, 1), 1024 / self.threads) } else { 0 }
+    }
+
     /// Items in a tile.
     pub const fn tile(self) -> usize {
         self.threads * self.items

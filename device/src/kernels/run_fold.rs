@@ -1,5 +1,5 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack, Staged, join};
+use crate::collective::{BlockScratch, LookBack, Milestones, Staged, join, unwrap_count};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{Item, Kernel, SharedMemory, Thread, WARP};
@@ -17,7 +17,9 @@ pub struct RunFold<T, S, Q, F, K, C, const THREADS: usize, const BYTES: usize> {
     pub sink: K,
     /// Gets the number of runs, at index 0.
     pub count: C,
-    pub look_back: LookBack<Stretch<usize, T>>,
+    pub look_back: LookBack<Stretch<u32, T>>,
+    /// Of `ended` and `open_start`.
+    pub milestones: Milestones<2>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
 }
@@ -35,6 +37,22 @@ pub struct Stretch<N, T> {
     open_start: N,
     /// The fold of the items from there on.
     open: T,
+}
+
+impl<T> Stretch<usize, T> {
+    #[inline(always)]
+    fn wrapped(self) -> Stretch<u32, T> {
+        Stretch { ended: self.ended as u32, open_start: self.open_start as u32, open: self.open }
+    }
+}
+
+impl<T: Copy> Stretch<u32, T> {
+    /// The counts in full, for all items before `end`, given those of a milestone.
+    #[inline(always)]
+    fn counts(self, end: usize, [ended, open_start]: [usize; 2]) -> [usize; 2] {
+        let open_len = (end as u32).wrapping_sub(self.open_start) as usize;
+        [unwrap_count(ended, self.ended), if self.ended == ended as u32 { open_start } else { end - open_len }]
+    }
 }
 
 #[inline(always)]
@@ -70,6 +88,7 @@ where
     C: Sink<usize>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks(size_of::<T>());
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<Stretch<u16, T>>::size(Self::SHAPE.threads)
@@ -98,7 +117,7 @@ where
                 open_start: tile.start + usize::from(open_start),
                 open,
             });
-            self.look_back.publish(tile, total);
+            self.look_back.publish(tile, total.map(Stretch::wrapped));
             carries.write(thread.index(), in_tile.before);
             let ended_here =
                 if thread.barrier_after_guard(own.is_none()) { 0 } else { total.map_or(0, |total| total.ended) };
@@ -129,9 +148,12 @@ where
             let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
             let mut earlier = None;
             if thread.warp() == 0 {
-                earlier = self.look_back.resolve(tile, total, across_runs(guarded));
+                let wrapped = self.look_back.resolve(tile, total.map(Stretch::wrapped), across_runs(guarded));
                 if thread.lane() == 0 {
-                    ended_earlier.write(0, earlier.map_or(0, |earlier| earlier.ended));
+                    let since = |last| wrapped.map_or(last, |wrapped| wrapped.counts(tile.start, last));
+                    let [ended, open_start] = self.milestones.restore(tile, since);
+                    earlier = wrapped.map(|Stretch { open, .. }| Stretch { ended, open_start, open });
+                    ended_earlier.write(0, ended);
                 }
             }
             let mut ready = close_own(rank);

@@ -40,6 +40,7 @@ where
     K: Sink<T>,
 {
     const THREADS: usize = Self::SHAPE.threads;
+    const RESIDENT_BLOCKS: usize = Self::SHAPE.resident_blocks(size_of::<T>());
 
     fn shared_bytes(&self) -> usize {
         BlockScratch::<(M, T)>::size(Self::SHAPE.threads)

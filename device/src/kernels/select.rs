@@ -1,5 +1,5 @@
 use crate::collective::tile::{Shape, Tile};
-use crate::collective::{BlockScratch, LookBack};
+use crate::collective::{BlockScratch, LookBack, Milestones, unwrap_count};
 use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
@@ -21,7 +21,8 @@ pub struct Select<S, K, R, C, const WAYS: usize, const THREADS: usize, const BYT
     pub counts: C,
     /// For each thread: that of `SHAPE`, or half if `CAN_HALVE`.
     pub items: usize,
-    pub look_back: LookBack<[usize; WAYS]>,
+    pub look_back: LookBack<[u32; WAYS]>,
+    pub milestones: Milestones<WAYS>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
 }
@@ -166,13 +167,15 @@ where
             tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled));
             let in_tile = thread.scan_of_warps(scratch, Some(filled), add);
             if thread.warp() == 0 {
-                let total = widen(in_tile.total);
-                self.look_back.publish(tile, Some(total));
-                let earlier = self.look_back.resolve(tile, Some(total), add).unwrap_or([0; WAYS]);
+                let total = Some(in_tile.total.unwrap_or([0; WAYS]));
+                self.look_back.publish(tile, total);
+                let wrapped = self.look_back.resolve(tile, total, add).unwrap_or([0; WAYS]);
                 if thread.lane() == 0 {
+                    let since = |last: [usize; WAYS]| core::array::from_fn(|way| unwrap_count(last[way], wrapped[way]));
+                    let earlier = self.milestones.restore(tile, since);
                     earlier_tiles.write(0, earlier);
                     if tile.is_last() {
-                        thread.guard(|| self.counts.put(0, add(earlier, total)));
+                        thread.guard(|| self.counts.put(0, add(earlier, widen(total))));
                     }
                 }
             }

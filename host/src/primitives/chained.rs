@@ -4,20 +4,48 @@ use super::tuning::{knob, shape};
 use super::{SegmentBounds, put_one};
 use crate::plan::Dense;
 use crate::runtime::Job;
-use crate::{Item, Result, cpu};
-use warpline_device::collective::{Mark, Shape};
+use crate::{DeviceKind, Item, Result, cpu};
+use std::ptr::null_mut;
+use warpline_device::DevicePtr;
+use warpline_device::collective::{Board, Mark, Milestones, Shape};
 use warpline_device::kernels::{RunFold, Scan, Select};
+use warpline_device::registers::items_in;
 use warpline_device::segments::{MaybeBounds, NoBounds};
 use warpline_device::sink::{Mapped, Sink};
 use warpline_device::source::Source;
+
+/// The shape of tiles for short inputs, where a thread's own chain of steps decides the time.
+const SHORT_THREADS: usize = 256;
+const SHORT_BYTES: usize = 32;
+
+/// Whether items of type `T` get a second kernel for short inputs. Larger ones have short chains anyway.
+const fn has_short_shape<T>() -> bool {
+    size_of::<T>() <= 8
+}
+
+/// Whether `len` items make few enough short tiles to all start at once.
+fn is_short<T>(job: &Job, len: usize) -> bool {
+    len <= 2 * job.multiprocessors() * SHORT_THREADS * items_in(SHORT_BYTES, size_of::<T>())
+}
 
 /// How many tiles ahead a block fetches its source into the L2 cache, if it keeps items of type `T`.
 ///
 /// Where a tile loads more than it keeps, the resident tiles' unread input alone outgrows the cache.
 fn tiles_ahead<S: Source, T>(shape: Shape, len: usize) -> usize {
-    let bytes = knob("ahead_kib", 2048) << 10;
+    let bytes = knob("ahead_kib", 1024) << 10;
     let is_useful = S::BYTES <= size_of::<T>() && len.saturating_mul(S::BYTES) > 4 * bytes;
     if is_useful { bytes / (shape.tile() * S::BYTES) } else { 0 }
+}
+
+/// Empty milestones for `tiles` tiles of `shape`. Below 2^31 items they take no memory.
+fn milestones<const N: usize>(job: &Job, shape: Shape, tiles: usize) -> Result<Milestones<N>> {
+    // The emulator gets close ones, so that tests pass some.
+    let is_emulated = job.device().kind() == DeviceKind::Emulator;
+    let spacing_bits = if is_emulated { 1 } else { (u32::MAX as usize / shape.tile()).ilog2() };
+    let slots = tiles >> spacing_bits;
+    let words = if slots == 0 { DevicePtr::new(null_mut()) } else { job.zeroed(Board::<[usize; N]>::words(slots))? };
+    // SAFETY: there are enough words, all zero.
+    Ok(Milestones { board: unsafe { Board::new(words, slots, 1) }, spacing_bits })
 }
 
 /// Where a scan restarts, besides where its items' marks, of type `M`, say so.
@@ -49,6 +77,12 @@ pub(crate) unsafe fn scan<M: Mark, T: Item>(
     functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
     sink: impl Sink<T>,
 ) -> Result<()> {
+    if const { has_short_shape::<T>() } && !job.is_on_cpu() && is_short::<T>(job, input.len) {
+        // SAFETY: by this module's contract.
+        return unsafe {
+            scan_shaped::<SHORT_THREADS, SHORT_BYTES, _, _, _, _, _, _>(job, input, restarts, functions, sink)
+        };
+    }
     shape!("scan", (THREADS, BYTES) in [(192, 256), (128, 256), (416, 128)], {
         // SAFETY: by this module's contract.
         unsafe { scan_shaped::<THREADS, BYTES, _, _, _, _, _, _>(job, input, restarts, functions, sink) }
@@ -102,28 +136,57 @@ where
     C: Sink<[usize; WAYS]>,
 {
     let Dense { source, len } = input;
-    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+    // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
             return job.on_cpu("Select", len, || cpu::select(source, len, kept, rest).map(|all| counts.put(0, all)));
         } else if len == 0 {
             return put_one(job, [0; WAYS], counts);
+        } else if const { has_short_shape::<T>() } && is_short::<T>(job, len) {
+            return select_shaped::<SHORT_THREADS, SHORT_BYTES, WAYS, _, _, _, _, _>(job, input, (kept, rest), counts);
         }
         shape!("select", (THREADS, BYTES) in [(288, 256), (192, 256), (384, 128)], {
-            let mut shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
-            let is_too_large = 2 * shape.tile() * size_of::<T>() > job.device().max_shared_bytes();
-            // Small inputs finish sooner in more blocks.
-            let can_halve = Select::<S, K, R, C, WAYS, THREADS, BYTES>::CAN_HALVE;
-            if can_halve && (is_too_large || len < shape.tile() * job.multiprocessors()) {
-                shape.items /= 2;
-            }
-            let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
-            let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
-            let items = shape.items;
-            let kernel = Select::<S, K, R, C, WAYS, THREADS, BYTES> { source, len, kept, rest, counts, items, look_back, ahead };
-            queue.launch(kernel, tiles)
+            select_shaped::<THREADS, BYTES, WAYS, _, _, _, _, _>(job, input, (kept, rest), counts)
         })
     }
+}
+
+/// [`select`] of at least one item by a kernel, in tiles of a given shape.
+unsafe fn select_shaped<const THREADS: usize, const BYTES: usize, const WAYS: usize, T, S, K, R, C>(
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    (kept, rest): (K, R),
+    counts: C,
+) -> Result<()>
+where
+    T: Item,
+    S: Source<Item = Option<(bool, T)>>,
+    K: Sink<T>,
+    R: Sink<T>,
+    C: Sink<[usize; WAYS]>,
+{
+    let mut shape = Select::<S, K, R, C, WAYS, THREADS, BYTES>::SHAPE;
+    let is_too_large = 2 * shape.tile() * size_of::<T>() > job.device().max_shared_bytes();
+    let leaves_some_idle = len < shape.tile() * job.multiprocessors();
+    if Select::<S, K, R, C, WAYS, THREADS, BYTES>::CAN_HALVE && (is_too_large || leaves_some_idle) {
+        shape.items /= 2;
+    }
+    let (mut queue, items, tiles) = (job.queue(), shape.items, len.div_ceil(shape.tile()));
+    let (look_back, milestones) = (queue.look_back(tiles)?, milestones(job, shape, tiles)?);
+    let ahead = tiles_ahead::<S, T>(shape, len);
+    let kernel = Select::<S, K, R, C, WAYS, THREADS, BYTES> {
+        source,
+        len,
+        kept,
+        rest,
+        counts,
+        items,
+        look_back,
+        milestones,
+        ahead,
+    };
+    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+    unsafe { queue.launch(kernel, tiles) }
 }
 
 /// Puts the key, first index and fold of each run, and their number at index 0 of `count`. An item marked true ends the
@@ -160,7 +223,9 @@ where
             let shape = RunFold::<T, S, Q, F, K, C, THREADS, BYTES>::SHAPE;
             let (mut queue, tiles) = (job.queue(), len.div_ceil(shape.tile()));
             let (look_back, ahead) = (queue.look_back(tiles)?, tiles_ahead::<S, T>(shape, len));
-            let kernel = RunFold::<T, S, Q, F, K, C, THREADS, BYTES> { source, keys, len, op, sink, count, look_back, ahead };
+            let milestones = milestones(job, shape, tiles)?;
+            let kernel =
+                RunFold::<T, S, Q, F, K, C, THREADS, BYTES> { source, keys, len, op, sink, count, look_back, milestones, ahead };
             queue.launch(kernel, tiles)
         })
     }
