@@ -58,9 +58,27 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+
+    /// An objective or workers of your own failed. [`Error::custom`] makes it.
+    #[error(transparent)]
+    #[non_exhaustive]
+    Custom {
+        /// What was passed.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
+    /// An error for your own [`Objective`](crate::objective::Objective) or [`Workers`](crate::Workers) to return.
+    ///
+    /// ```
+    /// let error = warpline_boost::Error::custom("rank 2 has hung up");
+    /// assert_eq!(error.to_string(), "rank 2 has hung up");
+    /// ```
+    pub fn custom(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Custom { cause: cause.into() }
+    }
+
     pub(crate) fn parameter(name: &str, problem: impl Into<String>) -> Self {
         Self::Parameter { name: name.into(), problem: problem.into() }
     }

@@ -7,13 +7,34 @@
 //! ```
 
 /// Features of a data set or a model.
+///
+/// ```
+/// assert!(warpline_boost::Dataset::new(&[0.0; warpline_boost::limits::FEATURES], &[1.0]).is_ok());
+/// ```
 pub const FEATURES: usize = 16_384;
 
 /// Classes of an objective or a model.
+///
+/// ```
+/// let too_many = format!("multiclass num_class:{}", warpline_boost::limits::CLASSES + 1);
+/// assert!(warpline_boost::objective::from_model_string(&too_many).is_err());
+/// ```
 pub const CLASSES: usize = 1_024;
 
 /// Leaves of a tree.
+///
+/// ```
+/// let mut config = warpline_boost::Config::default();
+/// config.num_leaves = warpline_boost::limits::LEAVES + 1;
+/// assert!(config.check().is_err());
+/// ```
 pub const LEAVES: usize = 131_072;
 
 /// Training rows, over all workers.
+///
+/// ```
+/// let mut config = warpline_boost::Config::default();
+/// config.min_data_in_leaf = warpline_boost::limits::ROWS + 1;
+/// assert!(config.check().is_err());
+/// ```
 pub const ROWS: usize = u32::MAX as usize;

@@ -1,6 +1,16 @@
 //! Relaxed atomics on global or shared memory, seen by the whole device. Order them with `Thread::fence`.
 //!
 //! Use these in kernels, not `core::sync::atomic`, whose orderings and scope do not carry over to the GPU.
+//!
+//! ```
+//! # use warpline::kernel::*;
+//! # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+//! let mut tickets = [0];
+//! let mut drawn = unsafe { each_thread_on(&mut tickets, |_, _, next| atomic::fetch_add(next.as_ptr(), 1)) }?;
+//! drawn.sort();
+//! assert!(drawn.into_iter().eq(0..128));
+//! # Ok::<(), warpline::Error>(())
+//! ```
 
 use crate::Item;
 use crate::instruction::{self, Update};
@@ -16,9 +26,37 @@ mod sealed {
 }
 
 /// A number of 32 or 64 bits.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// unsafe fn add_twice<T: atomic::AtomicNumber>(place: *mut T, operand: T) {
+///     unsafe { atomic::fetch_add(place, operand) };
+///     unsafe { atomic::fetch_add(place, operand) };
+/// }
+///
+/// let mut total = [0];
+/// unsafe { each_thread_on(&mut total, |_, _, total| add_twice(total.as_ptr(), 1)) }?;
+/// assert_eq!(total, [256]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait AtomicNumber: Item + sealed::Word + 'static {}
 
 /// An integer of 32 or 64 bits.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// unsafe fn widen<T: atomic::AtomicInteger>(range: DevicePtr<T>, value: T) {
+///     unsafe { atomic::fetch_min(range.as_ptr(), value) };
+///     unsafe { atomic::fetch_max(range.offset(1).as_ptr(), value) };
+/// }
+///
+/// let mut range = [u32::MAX, 0];
+/// unsafe { each_thread_on(&mut range, |thread, _, range| widen(range, thread.index() as u32)) }?;
+/// assert_eq!(range, [0, 63]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait AtomicInteger: AtomicNumber {}
 
 macro_rules! words {
@@ -76,18 +114,80 @@ macro_rules! updates {
 
 updates! {
     /// Adds, wrapping for integers, and returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut threads = [0];
+    /// unsafe { each_thread_on(&mut threads, |_, _, threads| atomic::fetch_add(threads.as_ptr(), 1)) }?;
+    /// assert_eq!(threads, [128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_add: AtomicNumber = T::ADD;
     /// Keeps the smaller, and returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut least = [99];
+    /// unsafe { each_thread_on(&mut least, |thread, _, least| atomic::fetch_min(least.as_ptr(), thread.lane() as u32)) }?;
+    /// assert_eq!(least, [0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_min: AtomicInteger = if T::IS_SIGNED { Update::MinSigned } else { Update::MinUnsigned };
     /// Keeps the greater, and returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut most = [0];
+    /// unsafe { each_thread_on(&mut most, |thread, _, most| atomic::fetch_max(most.as_ptr(), thread.lane() as u32)) }?;
+    /// assert_eq!(most, [31]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_max: AtomicInteger = if T::IS_SIGNED { Update::MaxSigned } else { Update::MaxUnsigned };
     /// Bitwise and. Returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut bits = [0b1111];
+    /// unsafe { each_thread_on(&mut bits, |thread, _, bits| atomic::fetch_and(bits.as_ptr(), !(1 << thread.warp()))) }?;
+    /// assert_eq!(bits, [0b1100]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_and: AtomicInteger = Update::And;
     /// Bitwise or. Returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut bits = [0];
+    /// unsafe { each_thread_on(&mut bits, |thread, _, bits| atomic::fetch_or(bits.as_ptr(), 1 << thread.warp())) }?;
+    /// assert_eq!(bits, [0b11]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_or: AtomicInteger = Update::Or;
     /// Bitwise xor. Returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut bits = [0b101];
+    /// unsafe { each_thread_on(&mut bits, |_, _, bits| atomic::fetch_xor(bits.as_ptr(), 1)) }?;
+    /// assert_eq!(bits, [0b101]); // 128 flips cancel out
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fetch_xor: AtomicInteger = Update::Xor;
     /// Stores, and returns the old value.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let taken = unsafe { each_thread_on(&mut [1], |_, _, token| atomic::swap(token.as_ptr(), 0)) }?;
+    /// assert_eq!(taken.iter().sum::<u32>(), 1);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     swap: AtomicNumber = Update::Swap;
 }
 
@@ -95,6 +195,14 @@ updates! {
 ///
 /// # Safety
 /// As for [`fetch_add`].
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let claims = unsafe { each_thread_on(&mut [0], |_, _, lock| atomic::compare_exchange(lock.as_ptr(), 0, 1)) }?;
+/// assert_eq!(claims.iter().filter(|claim| claim.is_ok()).count(), 1);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[inline(always)]
 pub unsafe fn compare_exchange<T: AtomicNumber>(place: *mut T, current: T, new: T) -> Result<T, T> {
     let (current, new) = (current.to_word(), new.to_word());
@@ -112,6 +220,19 @@ pub unsafe fn compare_exchange<T: AtomicNumber>(place: *mut T, current: T, new: 
 ///
 /// # Safety
 /// As for [`fetch_add`].
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let seen = unsafe {
+///     each_thread_on(&mut [0], |_, _, count| {
+///         atomic::fetch_add(count.as_ptr(), 1);
+///         atomic::load(count.as_ptr())
+///     })
+/// }?;
+/// assert_eq!(seen.iter().max(), Some(&128));
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[inline(always)]
 pub unsafe fn load<T: AtomicNumber>(place: *const T) -> T {
     let mut value = MaybeUninit::<T>::uninit();
@@ -126,6 +247,15 @@ pub unsafe fn load<T: AtomicNumber>(place: *const T) -> T {
 ///
 /// # Safety
 /// As for [`fetch_add`].
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let mut flag = [0];
+/// unsafe { each_thread_on(&mut flag, |_, _, flag| atomic::store(flag.as_ptr(), 1)) }?;
+/// assert_eq!(flag, [1]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[inline(always)]
 pub unsafe fn store<T: AtomicNumber>(place: *mut T, mut value: T) {
     // SAFETY: by this function's contract.

@@ -9,6 +9,19 @@ mod sealed {
 
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
 /// [`Reverse`] of them. Floats go by `total_cmp`. Other types are ordered through the `_by_key` methods.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use std::cmp::Reverse;
+///
+/// fn least<K: warpline::SortKey>(device: &Device, keys: &[K]) -> warpline::Result<Option<K>> {
+///     device.upload(keys)?.iter().min()
+/// }
+///
+/// assert_eq!(least(&device, &[('a', Reverse(1.0)), ('a', Reverse(2.0))])?, Some(('a', Reverse(2.0))));
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait SortKey: Item + sealed::Sealed + 'static {
     /// The bytes of [`ordered_bits`](Self::ordered_bits).
     #[doc(hidden)]

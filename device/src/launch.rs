@@ -8,6 +8,30 @@ use crate::{SharedMemory, Thread, instruction};
 /// # Safety
 /// `run` must keep to the memory that its arguments name and to `shared_bytes` of shared memory, without a data race.
 /// Every thread of a warp or block must reach that warp's or block's collectives, in the same order.
+///
+/// ```
+/// use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+///
+/// #[derive(Clone, Copy)]
+/// struct Count(DevicePtr<usize>);
+///
+/// // SAFETY: each thread writes its own item.
+/// unsafe impl Kernel for Count {
+///     const THREADS: usize = 32;
+///
+///     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+///         let index = thread.block() * Self::THREADS + thread.index();
+///         unsafe { self.0.write(index, index) }
+///     }
+/// }
+///
+/// let device = warpline::Device::emulator(0);
+/// let mut x = device.upload(&[0; 64])?;
+/// // SAFETY: there is an item for each thread of two blocks.
+/// unsafe { device.launch(2, |bind| bind.write(&mut x).map(Count)) }?;
+/// assert!(x.to_vec()?.into_iter().eq(0..64));
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub unsafe trait Kernel: Copy + Send + Sync {
     /// Threads in a block: a multiple of 32, up to 1,024.
     const THREADS: usize;
@@ -16,6 +40,31 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     const RESIDENT_BLOCKS: usize = 0;
 
     /// The shared memory of a block: the sum of [`SharedMemory::size_of`] over the arrays that `run` takes.
+    ///
+    /// ```
+    /// # use warpline::kernel::{Kernel, SharedMemory, Thread};
+    /// #[derive(Clone, Copy)]
+    /// struct Staging(usize);
+    ///
+    /// // SAFETY: it touches no memory.
+    /// unsafe impl Kernel for Staging {
+    ///     const THREADS: usize = 32;
+    ///
+    ///     fn shared_bytes(&self) -> usize {
+    ///         SharedMemory::size_of::<f32>(self.0)
+    ///     }
+    ///
+    ///     unsafe fn run(&self, _: Thread<'_>, mut shared: SharedMemory) {
+    ///         shared.take::<f32>(self.0);
+    ///     }
+    /// }
+    ///
+    /// let device = warpline::Device::emulator(0);
+    /// // SAFETY: it has no pointers.
+    /// let launch = |len| unsafe { device.launch(1, |_| Ok(Staging(len))) };
+    /// assert!(launch(1000).is_ok() && launch(1_000_000).is_err());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fn shared_bytes(&self) -> usize {
         0
     }
@@ -24,6 +73,30 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     ///
     /// # Safety
     /// Only a device calls it, once for each thread of a launch.
+    ///
+    /// ```
+    /// use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    ///
+    /// #[derive(Clone, Copy)]
+    /// struct Count(DevicePtr<usize>);
+    ///
+    /// // SAFETY: each thread writes its own item.
+    /// unsafe impl Kernel for Count {
+    ///     const THREADS: usize = 32;
+    ///
+    ///     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    ///         let index = thread.block() * Self::THREADS + thread.index();
+    ///         unsafe { self.0.write(index, index) }
+    ///     }
+    /// }
+    ///
+    /// let device = warpline::Device::emulator(0);
+    /// let mut x = device.upload(&[0; 64])?;
+    /// // SAFETY: there is an item for each thread of two blocks.
+    /// unsafe { device.launch(2, |bind| bind.write(&mut x).map(Count)) }?;
+    /// assert!(x.to_vec()?.into_iter().eq(0..64));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory);
 }
 

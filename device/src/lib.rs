@@ -30,6 +30,20 @@ pub use shared::{Shared, SharedMemory};
 pub use thread::{Thread, WARP};
 
 /// What a device can hold: any type that is `Copy + Send + Sync`.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// #[derive(Clone, Copy)]
+/// struct Point(f32, f32);
+///
+/// fn first<T: warpline::Item + 'static>(device: &Device, items: &[T]) -> warpline::Result<T> {
+///     device.upload(items)?.get(0)
+/// }
+///
+/// assert_eq!(first(&device, &[Point(1.0, 2.0)])?.1, 2.0);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Item: Copy + Send + Sync {}
 
 impl<T: Copy + Send + Sync> Item for T {}

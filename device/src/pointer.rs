@@ -4,23 +4,50 @@ use crate::instruction;
 use core::fmt;
 
 /// The address of items in a device's memory, as a kernel's argument. It checks no bounds and keeps nothing alive.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let sums = unsafe { each_thread_on(&mut [3, 4], |_, _, numbers: DevicePtr<u32>| numbers.read(0) + numbers.read(1)) }?;
+/// assert_eq!(sums, [7; 128]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct DevicePtr<T>(*mut T);
 
 impl<T> DevicePtr<T> {
     /// Wraps an address that belongs to a device.
+    ///
+    /// ```
+    /// let absent = warpline::kernel::DevicePtr::<u32>::new(std::ptr::null_mut());
+    /// assert!(absent.as_ptr().is_null());
+    /// ```
     #[inline(always)]
     pub const fn new(address: *mut T) -> Self {
         Self(address)
     }
 
     /// The address, which only code on its device may follow.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// assert_eq!(unsafe { each_thread_on(&mut [7], |_, _, number| *number.as_ptr()) }?, [7; 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn as_ptr(self) -> *mut T {
         instruction::global(self.0)
     }
 
     /// The address `count` items further on.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// assert_eq!(unsafe { each_thread_on(&mut [1, 2, 3], |_, _, numbers| numbers.offset(1).read(1)) }?, [3; 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     #[must_use]
     pub const fn offset(self, count: usize) -> Self {
@@ -28,6 +55,14 @@ impl<T> DevicePtr<T> {
     }
 
     /// The same address, for items of another type.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let floats = unsafe { each_thread_on(&mut [1.5f32.to_bits()], |_, _, bits| bits.cast::<f32>().read(0)) }?;
+    /// assert_eq!(floats, [1.5; 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub const fn cast<U>(self) -> DevicePtr<U> {
         DevicePtr(self.0.cast())
@@ -37,6 +72,14 @@ impl<T> DevicePtr<T> {
     ///
     /// # Safety
     /// The item exists, and no other thread is writing it.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let of_block = unsafe { each_thread_on(&mut [10, 20], |thread, _, numbers| numbers.read(thread.block())) }?;
+    /// assert_eq!(of_block[63..65], [10, 20]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn read(self, index: usize) -> T {
         // SAFETY: by this function's contract.
@@ -47,6 +90,15 @@ impl<T> DevicePtr<T> {
     ///
     /// # Safety
     /// The place exists, and no other thread is using it.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut marks = [0; 2];
+    /// unsafe { each_thread_on(&mut marks, |thread, _, marks| (thread.index() == 0).then(|| marks.write(thread.block(), 1))) }?;
+    /// assert_eq!(marks, [1, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn write(self, index: usize, item: T) {
         // SAFETY: by this function's contract.

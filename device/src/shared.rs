@@ -5,6 +5,20 @@ use crate::instruction;
 /// The part of a block's shared memory that the kernel has not taken yet.
 ///
 /// Every thread takes the same arrays in the same order. Phases that reuse memory each take from a copy.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let are_apart = unsafe {
+///     each_thread(|_, mut shared: SharedMemory| {
+///         let mut for_a_later_phase = shared;
+///         let (first, second) = (shared.take::<u32>(4), shared.take::<u32>(4));
+///         first.at(0) != second.at(0) && first.at(0) == for_a_later_phase.take::<u32>(8).at(0)
+///     })
+/// }?;
+/// assert_eq!(are_apart, [true; 128]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct SharedMemory {
     base: *mut u8,
@@ -19,12 +33,31 @@ impl SharedMemory {
     }
 
     /// The bytes that [`take`](Self::take) uses for `len` items.
+    ///
+    /// ```
+    /// assert_eq!(warpline::kernel::SharedMemory::size_of::<u32>(5), 32);
+    /// ```
     #[inline(always)]
     pub const fn size_of<T>(len: usize) -> usize {
         (size_of::<T>() * len).next_multiple_of(16) + align_of::<T>().saturating_sub(16)
     }
 
     /// The next `len` items, aligned to at least 16 bytes and not initialised.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mirrored = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let slots = shared.take::<usize>(64);
+    ///         slots.write(thread.index(), thread.index());
+    ///         thread.barrier();
+    ///         slots.read(63 - thread.index())
+    ///     })
+    /// }?;
+    /// assert_eq!(mirrored[..3], [63, 62, 61]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn take<T>(&mut self, len: usize) -> Shared<T> {
         const { assert!(align_of::<T>() <= 128, "shared memory cannot hold items aligned to more than 128 bytes") };
@@ -35,6 +68,23 @@ impl SharedMemory {
 }
 
 /// An array in shared memory. The emulator checks its bounds; the GPU does not.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let messages = unsafe {
+///     each_thread(|thread, mut shared| {
+///         let message: Shared<char> = shared.take(1);
+///         if thread.index() == 0 {
+///             message.write(0, 'x');
+///         }
+///         thread.barrier();
+///         message.read(0)
+///     })
+/// }?;
+/// assert_eq!(messages, ['x'; 128]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Shared<T> {
     start: *mut T,
@@ -43,6 +93,23 @@ pub struct Shared<T> {
 
 impl<T> Shared<T> {
     /// The address of item `index`, for atomics.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let counts = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let counts = shared.take::<u32>(64);
+    ///         counts.write(thread.index(), 0);
+    ///         thread.barrier();
+    ///         atomic::fetch_add(counts.at(thread.index() % 2), 1);
+    ///         thread.barrier();
+    ///         counts.read(thread.index())
+    ///     })
+    /// }?;
+    /// assert_eq!(counts[..3], [32, 32, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn at(self, index: usize) -> *mut T {
         let item = self.start.wrapping_add(index);
@@ -52,6 +119,21 @@ impl<T> Shared<T> {
     }
 
     /// The `len` items from `start` on.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let firsts = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let of_warp = shared.take::<usize>(64).slice(thread.warp() * WARP, WARP);
+    ///         of_warp.write(thread.lane(), thread.index());
+    ///         thread.warp_barrier();
+    ///         of_warp.read(0)
+    ///     })
+    /// }?;
+    /// assert_eq!(firsts[31..33], [0, 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn slice(self, start: usize, len: usize) -> Self {
@@ -69,6 +151,20 @@ impl<T> Shared<T> {
     ///
     /// # Safety
     /// `index` is in bounds, and the item was written by this thread or before a barrier.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let kept = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let slots = shared.take::<f32>(64);
+    ///         slots.write(thread.index(), 0.5);
+    ///         slots.read(thread.index())
+    ///     })
+    /// }?;
+    /// assert_eq!(kept, [0.5; 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn read(self, index: usize) -> T {
         // SAFETY: by this function's contract.
@@ -79,6 +175,21 @@ impl<T> Shared<T> {
     ///
     /// # Safety
     /// `index` is in bounds, and a barrier parts this write from other threads' uses of the item.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mirrored = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let slots = shared.take::<usize>(64);
+    ///         slots.write(thread.index(), thread.index());
+    ///         thread.barrier();
+    ///         slots.read(63 - thread.index())
+    ///     })
+    /// }?;
+    /// assert_eq!(mirrored[..3], [63, 62, 61]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn write(self, index: usize, item: T) {
         // SAFETY: by this function's contract.

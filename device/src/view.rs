@@ -23,18 +23,43 @@ pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize) -> View<'a, T> {
 
 impl<T: Item> View<'_, T> {
     /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.upload(&[10, 20])?;
+    /// assert_eq!(device.repeat((), 1).with(&table).map(|((), table)| table.len()).get(0)?, 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.upload(&[10, 20])?;
+    /// assert!(device.repeat((), 1).with(table.slice(2..)).all(|((), table)| table.is_empty())?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     /// Item `index`, or `None` past the end.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.upload(&[10, 20])?;
+    /// let found = device.range(1..3).with(&table).map(|(i, table)| table.get(i));
+    /// assert_eq!(found.collect()?.to_vec()?, [Some(20), None]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<T> {
         (index < self.len).then(|| self[index])
@@ -87,12 +112,28 @@ macro_rules! atomic_methods {
 
 impl<T: AtomicNumber> AtomicView<'_, T> {
     /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[0u32; 3])?;
+    /// assert_eq!(device.repeat((), 1).with(x.atomic()).map(|((), x)| x.len()).get(0)?, 3);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.0.len
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload::<u32>(&[])?;
+    /// assert!(device.repeat((), 1).with(x.atomic()).all(|((), x)| x.is_empty())?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.0.len == 0
@@ -100,14 +141,57 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
 
     atomic_methods! {
         /// Item `index`.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut x = device.upload(&[4, 5])?;
+        /// assert_eq!(device.range(0..2).with(x.atomic()).map(|(i, x)| x.load(i)).sum()?, 9);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         load() -> T;
         /// Sets item `index`.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut x = device.upload(&[0, 0])?;
+        /// device.repeat(1, 10).with(x.atomic()).for_each(|(i, x)| x.store(i, 7))?;
+        /// assert_eq!(x.to_vec()?, [0, 7]);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         store(value);
         /// Sets item `index`, and returns its old value.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut token = device.upload(&[1])?;
+        /// assert_eq!(device.range(0..10).with(token.atomic()).map(|(_, token)| token.swap(0, 0)).sum()?, 1);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         swap(value) -> T;
         /// Adds to item `index`, wrapping for integers, and returns its old value.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut total = device.upload(&[0.0f32])?;
+        /// device.repeat(0.5, 10).with(total.atomic()).for_each(|(half, total)| _ = total.fetch_add(0, half))?;
+        /// assert_eq!(total.get(0)?, 5.0);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_add(value) -> T;
         /// Sets item `index` if it has the bits of `current`. Returns its old value, as `Ok` if it was replaced.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut owner = device.upload(&[0])?;
+        /// let claims = device.range(1..10).with(owner.atomic()).map(|(i, owner)| owner.compare_exchange(0, 0, i));
+        /// assert_eq!(claims.filter(|claim| claim.is_ok()).count()?, 1);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         compare_exchange(current, new) -> Result<T, T>;
     }
 }
@@ -115,14 +199,59 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
 impl<T: AtomicInteger> AtomicView<'_, T> {
     atomic_methods! {
         /// Keeps the smaller of item `index` and `value`, and returns the old item.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut least = device.upload(&[100])?;
+        /// device.range(-3..3).with(least.atomic()).for_each(|(i, least)| _ = least.fetch_min(0, i))?;
+        /// assert_eq!(least.get(0)?, -3);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_min(value) -> T;
         /// Keeps the greater of item `index` and `value`, and returns the old item.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut greatest = device.upload(&[-100])?;
+        /// device.range(-3..3).with(greatest.atomic()).for_each(|(i, greatest)| _ = greatest.fetch_max(0, i))?;
+        /// assert_eq!(greatest.get(0)?, 2);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_max(value) -> T;
         /// Bitwise and on item `index`. Returns its old value.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut bits = device.upload(&[0xFFu32])?;
+        /// device.range(0..4).with(bits.atomic()).for_each(|(i, bits)| _ = bits.fetch_and(0, !(1 << i)))?;
+        /// assert_eq!(bits.get(0)?, 0xF0);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_and(value) -> T;
         /// Bitwise or on item `index`. Returns its old value.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut bits = device.upload(&[0u32])?;
+        /// device.range(0..4).with(bits.atomic()).for_each(|(i, bits)| _ = bits.fetch_or(0, 1 << i))?;
+        /// assert_eq!(bits.get(0)?, 0xF);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_or(value) -> T;
         /// Bitwise xor on item `index`. Returns its old value.
+        ///
+        /// ```
+        /// # use warpline::prelude::*;
+        /// # let device = Device::best()?;
+        /// let mut parity = device.upload(&[0u32])?;
+        /// device.repeat(1, 7).with(parity.atomic()).for_each(|(one, parity)| _ = parity.fetch_xor(0, one))?;
+        /// assert_eq!(parity.get(0)?, 1);
+        /// # Ok::<(), warpline::Error>(())
+        /// ```
         fetch_xor(value) -> T;
     }
 }

@@ -40,7 +40,16 @@ pub enum DeviceKind {
     Emulator,
 }
 
-/// Bytes of a device's memory, over all its streams. See [`Device::memory`].
+/// Bytes of a device's memory, over all its streams.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let _x = device.upload(&[0u8; 100])?;
+/// let warpline::MemoryUse { in_use, peak, reserved, .. } = device.memory()?;
+/// assert!(in_use >= 100 && peak >= 100 && reserved >= 100);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUse {
@@ -133,12 +142,20 @@ impl Device {
         Ok(Self::new(self.backend().new_stream()?))
     }
 
-    /// Which back end this is. See [`DeviceKind`].
+    /// Which back end this is.
+    ///
+    /// ```
+    /// assert_eq!(warpline::Device::emulator(0).kind(), warpline::DeviceKind::Emulator);
+    /// ```
     pub fn kind(&self) -> DeviceKind {
         self.backend().kind()
     }
 
-    /// A name for people, such as `NVIDIA H100 80GB HBM3 (cuda:0)`. See [`Device`].
+    /// A name for people, such as `NVIDIA H100 80GB HBM3 (cuda:0)`.
+    ///
+    /// ```
+    /// assert!(warpline::Device::cpu().name().starts_with("CPU"));
+    /// ```
     pub fn name(&self) -> String {
         self.backend().name()
     }
@@ -171,7 +188,16 @@ impl Device {
         self.backend().memory()
     }
 
-    /// Starts [`MemoryUse::peak`] again from what is in use. See [`memory`](Self::memory).
+    /// Starts [`MemoryUse::peak`] again from what is in use.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// drop(device.upload(&[0u8; 1 << 20])?);
+    /// device.reset_peak_memory();
+    /// assert!(device.memory()?.peak < 1 << 20);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn reset_peak_memory(&self) {
         self.backend().ledger().reset_peak();
     }

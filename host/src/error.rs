@@ -3,6 +3,14 @@
 use warpline_device::fault::Failure;
 
 /// The result of whatever runs work.
+///
+/// ```
+/// fn item(x: &warpline::DeviceVec<u8>, index: usize) -> warpline::Result<u8> {
+///     x.get(index)
+/// }
+/// assert!(item(&warpline::Device::best()?.upload(&[7])?, 1).is_err());
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Unless it is [`DeviceLost`](Self::DeviceLost), the device works afterwards.

@@ -57,22 +57,97 @@ pub fn rough_exp2(power: f32) -> f32 {
 }
 
 /// Turns vectors into a kernel's pointers. It orders the launch with their other streams, and tracks what a failure
-/// leaves half-written. See the [module](self) for an example.
+/// leaves half-written.
+///
+/// ```
+/// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+/// # #[derive(Clone, Copy)]
+/// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+/// # unsafe impl Kernel for Double {
+/// #     const THREADS: usize = 32;
+/// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+/// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+/// #     }
+/// # }
+/// # let device = warpline::Device::emulator(0);
+/// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
+/// let arguments = |bind: &warpline::kernel::Bind| Ok(Double { from: bind.read(&x)?, to: bind.write(&mut y)? });
+/// // SAFETY: the kernel's one block takes 32 items from and to these.
+/// unsafe { device.launch(1, arguments) }?;
+/// assert_eq!(y.to_vec()?, [2; 32]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub struct Bind<'a>(&'a Job<'a>);
 
 impl Bind<'_> {
     /// The address of items that the kernel only reads.
+    ///
+    /// ```
+    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    /// # #[derive(Clone, Copy)]
+    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+    /// # unsafe impl Kernel for Double {
+    /// #     const THREADS: usize = 32;
+    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+    /// #     }
+    /// # }
+    /// # let device = warpline::Device::emulator(0);
+    /// let (x, mut y) = (device.upload(&[1; 40])?, device.upload(&[0; 32])?);
+    /// // SAFETY: the kernel's one block takes 32 items from and to these.
+    /// unsafe { device.launch(1, |bind| Ok(Double { from: bind.read(x.slice(8..))?, to: bind.write(&mut y)? })) }?;
+    /// assert_eq!(y.to_vec()?, [2; 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn read<'a, T: Item + 'static>(&self, items: impl Into<DeviceSlice<'a, T>>) -> Result<DevicePtr<T>> {
         items.into().0.bind(self.0, Access::Read)
     }
 
     /// The address of items that the kernel reads or writes.
+    ///
+    /// ```
+    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    /// # #[derive(Clone, Copy)]
+    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+    /// # unsafe impl Kernel for Double {
+    /// #     const THREADS: usize = 32;
+    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+    /// #     }
+    /// # }
+    /// # let device = warpline::Device::emulator(0);
+    /// let mut x = device.upload(&[1; 32])?;
+    /// // SAFETY: the kernel's one block changes 32 items in place.
+    /// unsafe { device.launch(1, |bind| bind.write(&mut x).map(|x| Double { from: x, to: x })) }?;
+    /// assert_eq!(x.to_vec()?, [2; 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn write<'a, T: Item + 'static>(&self, items: impl Into<DeviceSliceMut<'a, T>>) -> Result<DevicePtr<T>> {
         items.into().0.bind(self.0, Access::Change)
     }
 
     /// The address of items that the kernel replaces, every one. Unlike [`write`](Self::write), it takes a vector that
     /// an earlier failure left half-written.
+    ///
+    /// ```
+    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    /// # #[derive(Clone, Copy)]
+    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+    /// # unsafe impl Kernel for Double {
+    /// #     const THREADS: usize = 32;
+    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+    /// #     }
+    /// # }
+    /// # let device = warpline::Device::emulator(0);
+    /// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
+    /// y.update(|y| 1 / y)?;
+    /// assert!(y.to_vec().is_err());
+    /// // SAFETY: the kernel's one block takes 32 items from and to these.
+    /// unsafe { device.launch(1, |bind| Ok(Double { from: bind.read(&x)?, to: bind.overwrite(&mut y)? })) }?;
+    /// assert_eq!(y.to_vec()?, [2; 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn overwrite<'a, T: Item + 'static>(&self, items: impl Into<DeviceSliceMut<'a, T>>) -> Result<DevicePtr<T>> {
         items.into().0.bind(self.0, Access::Overwrite)
     }
@@ -103,22 +178,59 @@ impl<'a, T> From<&'a mut DeviceSliceMut<'_, T>> for DeviceSliceMut<'a, T> {
 }
 
 impl Device {
-    /// Queues the kernel that `arguments` makes, on `blocks` blocks. On the CPU device it is an error. See
-    /// [`kernel`](crate::kernel) for an example.
+    /// Queues the kernel that `arguments` makes, on `blocks` blocks. On the CPU device it is an error.
     ///
     /// # Safety
     /// The kernel's pointers come from the [`Bind`], to vectors that outlive this call and are long enough for that
     /// many blocks.
+    ///
+    /// ```
+    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    /// # #[derive(Clone, Copy)]
+    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+    /// # unsafe impl Kernel for Double {
+    /// #     const THREADS: usize = 32;
+    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+    /// #     }
+    /// # }
+    /// # let device = warpline::Device::emulator(0);
+    /// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
+    /// // SAFETY: the kernel's one block takes 32 items from and to these.
+    /// unsafe { device.launch(1, |bind| Ok(Double { from: bind.read(&x)?, to: bind.write(&mut y)? })) }?;
+    /// assert_eq!(y.to_vec()?, [2; 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub unsafe fn launch<K: Kernel>(&self, blocks: usize, arguments: impl FnOnce(&Bind) -> Result<K>) -> Result<()> {
         // SAFETY: by this function's contract.
         Job::run(self, |job| unsafe { job.launch(arguments(&Bind(job))?, blocks) })
     }
 
     /// As [`launch`](Self::launch), but the CPU device calls `on_cpu` once instead, with pointers that it may follow.
-    /// `examples/own_kernel.rs` shows it.
     ///
     /// # Safety
     /// As for `launch`.
+    ///
+    /// ```
+    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
+    /// # #[derive(Clone, Copy)]
+    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
+    /// # unsafe impl Kernel for Double {
+    /// #     const THREADS: usize = 32;
+    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
+    /// #     }
+    /// # }
+    /// let device = warpline::Device::cpu();
+    /// let mut x = device.upload(&[1; 32])?;
+    /// // SAFETY: both versions change 32 items in place.
+    /// unsafe {
+    ///     let on_cpu = |kernel: &Double| (0..32).for_each(|i| kernel.to.write(i, 2 * kernel.from.read(i)));
+    ///     device.launch_or(1, |bind| bind.write(&mut x).map(|x| Double { from: x, to: x }), on_cpu)?;
+    /// }
+    /// assert_eq!(x.to_vec()?, [2; 32]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub unsafe fn launch_or<K: Kernel>(
         &self,
         blocks: usize,

@@ -58,6 +58,13 @@ pub use warpline_device::view::View;
 pub use warpline_device::{Item, SortKey};
 
 /// The types and traits that most programs use.
+///
+/// ```
+/// use warpline::prelude::*;
+///
+/// assert_eq!(Device::best()?.range(0..4).rev().get(0)?, 3);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub mod prelude {
     pub use crate::{
         Device, DeviceIterator, DeviceSlice, DeviceSliceMut, DeviceVec, IndexedDeviceIterator, IntoDeviceIterator,

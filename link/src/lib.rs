@@ -17,6 +17,14 @@ mod step;
 /// It asks cargo to run the build script again in front of the linker. That second run compiles the program's kernels
 /// and does not return from this call. Where the step is not supported, cargo shows a warning, and the program is
 /// built for the CPU device alone.
+///
+/// ```no_run
+/// // build.rs
+/// fn main() {
+///     warpline_link::build();
+///     println!("cargo::rerun-if-changed=schema.txt");
+/// }
+/// ```
 pub fn build() {
     #[cfg(target_os = "linux")]
     let outcome = step::start();

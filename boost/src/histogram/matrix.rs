@@ -15,7 +15,7 @@ pub(super) const CELL_BYTES: usize = 16;
 ///
 /// // One feature with the bins 1, 2 and 15.
 /// let packed = Device::best()?.upload(&[0x21, 0x0F])?;
-/// let matrix = BinMatrix::new(packed.slice(..), 3, 1, 16)?;
+/// let matrix = BinMatrix::new(&packed, 3, 1, 16)?;
 /// # Ok::<(), warpline_boost::Error>(())
 /// ```
 #[derive(Debug)]
@@ -71,7 +71,19 @@ impl BinMatrix {
     /// Copies `columns`, which is `[feature][row]`, on its own stream. Every number must be below `bins`: 16, 64 or 256.
     ///
     /// With 16 bins a column is packed into `rows.div_ceil(2)` bytes, even rows in the low halves.
-    pub fn new(columns: DeviceSlice<u8>, rows: usize, features: usize, bins: usize) -> Result<Self> {
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// use warpline_boost::histogram::BinMatrix;
+    ///
+    /// let two_columns = device.upload(&[0, 1, 2, 63, 64, 65])?;
+    /// assert!(BinMatrix::new(&two_columns, 3, 2, 256).is_ok());
+    /// assert!(BinMatrix::new(&two_columns, 3, 2, 64).is_err());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn new<'a>(columns: impl Into<DeviceSlice<'a, u8>>, rows: usize, features: usize, bins: usize) -> Result<Self> {
+        let columns = columns.into();
         if ![16, 64, 256].contains(&bins) {
             return Err(Error::input(format!("a histogram has 16, 64 or 256 bins, not {bins}")));
         }

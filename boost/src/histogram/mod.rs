@@ -8,9 +8,9 @@
 //! use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
 //!
 //! let device = Device::best()?;
-//! let bins = BinMatrix::new(device.upload(&[7, 7, 9])?.slice(..), 3, 1, 64)?;
+//! let bins = BinMatrix::new(&device.upload(&[7, 7, 9])?, 3, 1, 64)?;
 //! let (gradients, hessians) = (device.upload(&[0.5, 1.0, -2.0])?, device.upload(&[1.0, 2.0, 4.0])?);
-//! let gradients = Gradients::new(gradients.slice(..), hessians.slice(..))?;
+//! let gradients = Gradients::new(&gradients, &hessians)?;
 //!
 //! let mut histogram = Histogram::new(&device, &bins, &gradients, None, None)?;
 //! assert_eq!(histogram.sums()?.get(7)?, [1.5, 3.0]);
@@ -44,7 +44,7 @@ use warpline::prelude::*;
 ///
 /// let gradients = Device::best()?.upload(&[0.5, f32::NAN])?;
 /// assert!(Gradients::with_constant_hessian(gradients.slice(..1), 1.0).is_ok());
-/// assert!(Gradients::with_constant_hessian(gradients.slice(..), 1.0).is_err());
+/// assert!(Gradients::with_constant_hessian(&gradients, 1.0).is_err());
 /// # Ok::<(), warpline_boost::Error>(())
 /// ```
 #[derive(Debug)]
@@ -55,7 +55,22 @@ pub struct Gradients {
 
 impl Gradients {
     /// Copies both, which must be finite. It waits for their stream, to learn their range.
-    pub fn new(gradients: DeviceSlice<f32>, hessians: DeviceSlice<f32>) -> Result<Self> {
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// use warpline_boost::histogram::Gradients;
+    ///
+    /// let (gradients, hessians) = (device.upload(&[0.5, -1.0])?, device.upload(&[1.0, 2.0])?);
+    /// assert!(Gradients::new(&gradients, &hessians).is_ok());
+    /// assert!(Gradients::new(&gradients, hessians.slice(1..)).is_err());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn new<'a>(
+        gradients: impl Into<DeviceSlice<'a, f32>>,
+        hessians: impl Into<DeviceSlice<'a, f32>>,
+    ) -> Result<Self> {
+        let (gradients, hessians) = (gradients.into(), hessians.into());
         expect_len("hessians", hessians.len(), gradients.len())?;
         Self::fit(
             gradients.iter().zip(hessians).map(|(gradient, hessian)| GradientPair { gradient, hessian }).collect()?,
@@ -64,8 +79,20 @@ impl Gradients {
     }
 
     /// As [`new`](Self::new), for rows that all have one hessian. Their histograms are quicker.
-    pub fn with_constant_hessian(gradients: DeviceSlice<f32>, hessian: f32) -> Result<Self> {
-        Self::fit(gradients.iter().map(move |gradient| GradientPair { gradient, hessian }).collect()?, Some(hessian))
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// use warpline_boost::histogram::Gradients;
+    ///
+    /// assert!(Gradients::with_constant_hessian(&device.upload(&[0.5, -1.0])?, 1.0).is_ok());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn with_constant_hessian<'a>(gradients: impl Into<DeviceSlice<'a, f32>>, hessian: f32) -> Result<Self> {
+        Self::fit(
+            gradients.into().iter().map(move |gradient| GradientPair { gradient, hessian }).collect()?,
+            Some(hessian),
+        )
     }
 
     fn fit(pairs: DeviceVec<GradientPair>, constant_hessian: Option<f32>) -> Result<Self> {
@@ -73,7 +100,17 @@ impl Gradients {
     }
 }
 
-/// The sums of some rows, by feature and bin. See the [module](self) for an example.
+/// The sums of some rows, by feature and bin.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// # use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
+/// let bins = BinMatrix::new(&device.upload(&[7, 7, 9])?, 3, 1, 64)?;
+/// let gradients = Gradients::with_constant_hessian(&device.upload(&[0.5, 1.0, -2.0])?, 1.0)?;
+/// assert_eq!(Histogram::new(&device, &bins, &gradients, None, None)?.sums()?.get(9)?, [-2.0, 1.0]);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Histogram {
     cells: DeviceVec<Sums>,
@@ -86,6 +123,18 @@ impl Histogram {
     ///
     /// `rows` lists the rows to sum, or is `None` for all; it is no longer than the matrix. A row that the matrix lacks is
     /// an error, here or from the next call that waits. `features` says which to sum; the others are all zeros.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
+    /// let bins = BinMatrix::new(&device.upload(&[7, 7, 9])?, 3, 1, 64)?;
+    /// let gradients = Gradients::with_constant_hessian(&device.upload(&[0.5, 1.0, -2.0])?, 1.0)?;
+    /// let rows = device.upload(&[1, 2])?;
+    /// let leaf = Histogram::new(&device, &bins, &gradients, Some(rows.slice(..)), Some(&[true]))?;
+    /// assert_eq!(leaf.sums()?.get(7)?, [1.0, 1.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn new(
         stream: &Device,
         bins: &BinMatrix,
@@ -110,6 +159,18 @@ impl Histogram {
 
     /// Takes out the rows of `part`, as when a parent and one child give the other child. Both must come from one
     /// matrix and one [`Gradients`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
+    /// let bins = BinMatrix::new(&device.upload(&[7, 7, 9])?, 3, 1, 64)?;
+    /// let gradients = Gradients::with_constant_hessian(&device.upload(&[0.5, 1.0, -2.0])?, 1.0)?;
+    /// let (mut parent, rows) = (Histogram::new(&device, &bins, &gradients, None, None)?, device.upload(&[1])?);
+    /// parent.subtract(&Histogram::new(&device, &bins, &gradients, Some(rows.slice(..)), None)?)?;
+    /// assert_eq!(parent.sums()?.get(7)?, [0.5, 1.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn subtract(&mut self, part: &Self) -> Result<()> {
         if (self.shape, self.scale) != (part.shape, part.scale) {
             return Err(Error::input("histograms of different matrices or gradients cannot be subtracted"));
@@ -118,6 +179,17 @@ impl Histogram {
     }
 
     /// The sum of gradients and the sum of hessians, `[feature][bin]`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
+    /// let bins = BinMatrix::new(&device.upload(&[7, 7, 9])?, 3, 1, 64)?;
+    /// let gradients = Gradients::with_constant_hessian(&device.upload(&[0.5, 1.0, -2.0])?, 1.0)?;
+    /// let sums = Histogram::new(&device, &bins, &gradients, None, None)?.sums()?;
+    /// assert_eq!(sums.slice(7..10).to_vec()?, [[1.5, 2.0], [0.0, 0.0], [-2.0, 1.0]]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn sums(&self) -> Result<DeviceVec<[f64; 2]>> {
         let (Shape { bins, features, .. }, scale) = (self.shape, self.scale);
         let places = self.cells.device().range(0..self.cells.len()).with(&self.cells);

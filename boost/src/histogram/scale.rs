@@ -52,7 +52,7 @@ impl Scale {
         // The bits of a magnitude have its order, and put NaN above all.
         let own = (pairs.iter().map(|pair| [pair.gradient, pair.hessian].map(|value| value.abs().to_bits())))
             .fold([0; 2], |left, right| [left[0].max(right[0]), left[1].max(right[1])])?;
-        let all = workers.gather_numbers(&own.map(f64::from));
+        let all = workers.gather_numbers(&own.map(f64::from))?;
         let greatest =
             [0, 1].map(|side| f64::from(f32::from_bits(all.iter().fold(0, |most, own| most.max(own[side] as u32)))));
         if !greatest.iter().all(|greatest| greatest.is_finite()) {
@@ -63,7 +63,7 @@ impl Scale {
         let in_parts = move |value: f32, side: usize| i64::from((f64::from(value.abs()) * per_part[side]) as i32);
         let mut parts =
             pairs.iter().map(move |pair| [in_parts(pair.gradient, 0), in_parts(pair.hessian, 1)]).fold([0; 2], add)?;
-        workers.sum(&mut parts);
+        workers.sum(&mut parts)?;
 
         let exponents = [0, 1].map(|side| exponent(greatest[side], parts[side], rows));
         let mut units = exponents.map(|exponent| 2f64.powi(-exponent));

@@ -33,23 +33,63 @@ pub struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     /// One prediction for each label.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (predictions, labels) = (device.upload(&[1.0, 5.0])?, device.upload(&[2.0, 2.0])?);
+    /// assert_eq!("mae".parse::<Metric>()?.evaluate(&Evaluation::new(&predictions, &labels), &Alone)?, 2.0);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn new(predictions: impl Into<DeviceSlice<'a, f32>>, labels: impl Into<DeviceSlice<'a, f32>>) -> Self {
         Self { predictions: predictions.into(), labels: labels.into(), classes: 1, weights: None, group_sizes: None }
     }
 
     /// The predictions are `[row][class]`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (predictions, labels) = (device.upload(&[0.1, 0.2, 0.7])?, device.upload(&[2.0])?);
+    /// let row = Evaluation::new(&predictions, &labels).with_classes(3);
+    /// assert_eq!("merror".parse::<Metric>()?.evaluate(&row, &Alone)?, 0.0);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     #[must_use]
     pub fn with_classes(self, classes: usize) -> Self {
         Self { classes, ..self }
     }
 
     /// A weight for each row; or, for a ranking metric, for each group.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (predictions, labels) = (device.upload(&[1.0, 5.0])?, device.upload(&[2.0, 2.0])?);
+    /// let weights = device.upload(&[3.0, 1.0])?;
+    /// let rows = Evaluation::new(&predictions, &labels).with_weights(&weights);
+    /// assert_eq!("mae".parse::<Metric>()?.evaluate(&rows, &Alone)?, 1.5);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     #[must_use]
     pub fn with_weights(self, weights: impl Into<DeviceSlice<'a, f32>>) -> Self {
         Self { weights: Some(weights.into()), ..self }
     }
 
     /// The lengths of the runs of rows that a ranking metric ranks. Without them, all rows are one group.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (predictions, relevant) = (device.upload(&[0.9, 0.1, 0.5])?, device.upload(&[0.0, 1.0, 1.0])?);
+    /// let queries = Evaluation::new(&predictions, &relevant).with_groups(&[2, 1]);
+    /// assert_eq!("pre@1".parse::<Metric>()?.evaluate(&queries, &Alone)?, 0.5);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     #[must_use]
     pub fn with_groups(self, sizes: &'a [usize]) -> Self {
         Self { group_sizes: Some(sizes), ..self }

@@ -51,7 +51,14 @@ enum Kind {
     Ranking(Ranker),
 }
 
-/// What some rows add to a metric. Tallies of other rows add to it. See [`Metric`] for an example.
+/// What some rows add to a metric. Tallies of other rows add to it.
+///
+/// ```
+/// use warpline_boost::Tally;
+///
+/// let [here, elsewhere] = [1.0, 5.0].map(|residue| Tally { residue, weight: 2.0 });
+/// assert_eq!(here + elsewhere, Tally { residue: 6.0, weight: 4.0 });
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tally {
     /// The weighted sum of the rows' losses, or of the groups' scores.
@@ -88,17 +95,36 @@ impl Metric {
     /// The value over the rows of all `workers`, each of which has whole groups.
     ///
     /// `auc` and `aucpr` need all rows in one order, so they refuse several workers.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (chances, labels) = (device.upload(&[0.2, 0.9, 0.4])?, device.upload(&[0.0, 1.0, 1.0])?);
+    /// assert_eq!("auc".parse::<Metric>()?.evaluate(&Evaluation::new(&chances, &labels), &Alone)?, 1.0);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn evaluate(&self, rows: &Evaluation, workers: &dyn Workers) -> Result<f64> {
         if matches!(self.kind, Kind::RocArea | Kind::PrecisionRecallArea) && workers.count() == 1 {
             rows.check(self)?;
             return area::mean(rows, self.kind == Kind::RocArea);
         }
         let Tally { residue, weight } = self.tally(rows)?;
-        let tallies = workers.gather_numbers(&[residue, weight]);
+        let tallies = workers.gather_numbers(&[residue, weight])?;
         self.finish(tallies.iter().fold(Tally::default(), |sum, own| sum + Tally { residue: own[0], weight: own[1] }))
     }
 
     /// What `rows` add to the metric. `auc` and `aucpr` have no tally.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// let (predictions, labels) = (device.upload(&[1.0, 5.0])?, device.upload(&[2.0, 2.0])?);
+    /// let tally = "rmse".parse::<Metric>()?.tally(&Evaluation::new(&predictions, &labels))?;
+    /// assert_eq!(tally, Tally { residue: 10.0, weight: 2.0 });
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn tally(&self, rows: &Evaluation) -> Result<Tally> {
         rows.check(self)?;
         match self.kind {
@@ -109,6 +135,12 @@ impl Metric {
     }
 
     /// The value of the rows that add up to `tally`.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// assert_eq!("rmse".parse::<Metric>()?.finish(Tally { residue: 18.0, weight: 2.0 })?, 3.0);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn finish(&self, Tally { residue, weight }: Tally) -> Result<f64> {
         let mean = if weight == 0.0 { residue } else { residue / weight };
         match self.kind {
@@ -123,6 +155,12 @@ impl Metric {
     }
 
     /// Whether `value` is strictly better than `other`. Anything is better than NaN.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Evaluation, Metric, Tally};
+    /// assert!("auc".parse::<Metric>()?.is_better(0.9, 0.8) && "rmse".parse::<Metric>()?.is_better(0.8, 0.9));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn is_better(&self, value: f64, other: f64) -> bool {
         (other.is_nan() && !value.is_nan()) || if self.is_by_row() { value < other } else { value > other }
     }

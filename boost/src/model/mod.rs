@@ -86,26 +86,81 @@ impl Model {
     }
 
     /// How raw scores become predictions.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// assert_eq!(warpline_boost::train(&device, &config, &data)?.output(), objective::Output::Raw { classes: 1 });
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn output(&self) -> Output {
         self.output
     }
 
     /// Rounds of boosting: the trees of each class.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// assert_eq!(warpline_boost::train(&device, &config, &data)?.rounds(), config.num_iterations);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn rounds(&self) -> usize {
         self.trees.len() / self.output.classes()
     }
 
     /// Keeps the first `rounds`, as after early stopping.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut model = warpline_boost::train(&device, &config, &data)?;
+    /// model.truncate(10);
+    /// assert_eq!(model.rounds(), 10);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn truncate(&mut self, rounds: usize) {
         self.trees.truncate(rounds.saturating_mul(self.output.classes()));
     }
 
     /// One name for each feature: `Column_0` and so on, unless they were set.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// assert_eq!(warpline_boost::train(&device, &config, &data)?.feature_names(), ["Column_0"]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn feature_names(&self) -> &[String] {
         &self.feature_names
     }
 
     /// Names the features. The format allows no empty name and no white space in one.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut model = warpline_boost::train(&device, &config, &data)?;
+    /// assert!(model.set_feature_names(&["shoe size"]).is_err());
+    /// model.set_feature_names(&["shoe_size"])?;
+    /// assert_eq!(model.feature_names(), ["shoe_size"]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn set_feature_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
         expect_len("feature names", names.len(), self.feature_names.len())?;
         let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();

@@ -29,7 +29,18 @@ impl Fork {
 
 impl Model {
     /// The predictions, `[row][class]`, for `features`, which is `[row][feature]` with NaN for a missing value.
-    /// See [`Model`] for an example.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// // The labels are 1 below 49, and 3 from there on.
+    /// let predictions = warpline_boost::train(&device, &config, &data)?.predict(&device, &[10.0, 90.0])?;
+    /// assert_eq!([predictions[0].round(), predictions[1].round()], [1.0, 3.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn predict(&self, device: &Device, features: &[f64]) -> Result<Vec<f64>> {
         self.run(device, features, self.output)
     }
@@ -84,7 +95,7 @@ impl Model {
                     score + leaves[place.leaves + !node as usize]
                 })
             });
-            predictions.extend(output.convert(scores.collect()?.slice(..))?.to_vec()?);
+            predictions.extend(output.convert(&scores.collect()?)?.to_vec()?);
         }
         Ok(predictions)
     }

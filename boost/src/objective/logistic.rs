@@ -40,7 +40,7 @@ impl Objective for Logistic {
         let (problems, classes) = (self.output().classes(), self.classes);
         let mut counts = vec![0; problems + 1];
         targets.iter().for_each(|&target| counts[positive_in(target, classes)] += 1);
-        workers.sum(&mut counts);
+        workers.sum(&mut counts)?;
         let rows: i64 = counts.iter().sum();
         let factors = |&positives: &i64| match [(rows - positives) as f64, positives as f64] {
             [0.0, _] | [_, 0.0] => [0.0; 2],

@@ -38,7 +38,13 @@ use warpline::prelude::*;
 /// Keeps shares away from 0 and 1.
 const EPSILON: f64 = 1e-15f32 as f64;
 
-/// The first and second derivative of a row's loss by its score. See the [module](self) for an example.
+/// The first and second derivative of a row's loss by its score.
+///
+/// ```
+/// let pair = warpline_boost::objective::GradientPair { gradient: -1.0, hessian: 4.0 };
+/// let newton_step = -pair.gradient / pair.hessian;
+/// assert_eq!(newton_step, 0.25);
+/// ```
 #[repr(C, align(8))]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GradientPair {
@@ -55,7 +61,15 @@ impl GradientPair {
     }
 }
 
-/// How the training of one class begins. See the [module](self) for an example.
+/// How the training of one class begins.
+///
+/// ```
+/// # use warpline_boost::objective::{self, GradientPair, Start};
+/// # use warpline_boost::{Alone, Target};
+/// let starts = objective::from_model_string("regression")?.prepare(&[1.0, 3.0].map(Target::from), &Alone)?;
+/// assert_eq!(starts, [Start { score: 2.0, needs_training: true }]);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Start {
     /// The best constant score.
@@ -64,15 +78,87 @@ pub struct Start {
     pub needs_training: bool,
 }
 
-/// A loss to minimise. See the [module](self) for an example, and [`from_closure`] for the short way to make one.
+/// A loss to minimise. [`from_closure`] is the short way to make one.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline_boost::objective::{GradientPair, Objective, Output, Start};
+/// use warpline_boost::{Alone, Config, Dataset, Error, Result, Target, Trainer, Workers};
+///
+/// struct Poisson;
+///
+/// impl Objective for Poisson {
+///     fn output(&self) -> Output {
+///         Output::Exponential
+///     }
+///
+///     fn prepare(&mut self, targets: &[Target], _: &dyn Workers) -> Result<Vec<Start>> {
+///         if targets.iter().any(|target| target.label < 0.0) {
+///             return Err(Error::custom("a count is negative"));
+///         }
+///         Ok(vec![Start { score: 0.0, needs_training: true }])
+///     }
+///
+///     fn gradients(
+///         &self,
+///         targets: DeviceSlice<Target>,
+///         scores: DeviceSlice<f64>,
+///         pairs: DeviceSliceMut<GradientPair>,
+///     ) -> Result<()> {
+///         let pair = |(score, Target { label, weight }): (f64, Target)| {
+///             let mean = score.exp() as f32;
+///             GradientPair { gradient: weight * (mean - label), hessian: weight * mean }
+///         };
+///         Ok(scores.iter().zip(targets).map(pair).write_to(pairs).map(drop)?)
+///     }
+/// }
+///
+/// let features: Vec<f64> = (0..100).map(f64::from).collect();
+/// let counts: Vec<f32> = (0..100).map(|row| if row < 49 { 1.0 } else { 3.0 }).collect();
+/// let mut trainer = Trainer::new(&device, &Config::default(), Poisson, &Dataset::new(&features, &counts)?, &Alone)?;
+/// for _ in 0..60 {
+///     trainer.step()?;
+/// }
+/// assert!((trainer.into_model().predict(&device, &[80.0])?[0] - 3.0).abs() < 0.1);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 pub trait Objective {
     /// The number of classes, and how raw scores become predictions.
+    ///
+    /// ```
+    /// # use warpline_boost::objective::{self, GradientPair, Start};
+    /// # use warpline_boost::{Alone, Target};
+    /// assert_eq!(objective::from_model_string("multiclass num_class:3")?.output().classes(), 3);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     fn output(&self) -> Output;
 
     /// Checks this worker's rows and learns what it needs of all workers' rows. Returns each class's start.
+    ///
+    /// ```
+    /// # use warpline_boost::objective::{self, GradientPair, Start};
+    /// # use warpline_boost::{Alone, Target};
+    /// let mut three_classes = objective::from_model_string("multiclass num_class:3")?;
+    /// assert_eq!(three_classes.prepare(&[0.0, 2.0].map(Target::from), &Alone)?.len(), 3);
+    /// assert!(three_classes.prepare(&[Target::from(3.0)], &Alone).is_err());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     fn prepare(&mut self, targets: &[Target], workers: &dyn Workers) -> Result<Vec<Start>>;
 
     /// Queues the derivatives at `scores`, times the rows' weights, into `pairs`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::objective::{self, GradientPair, Start};
+    /// # use warpline_boost::{Alone, Target};
+    /// let (targets, scores) = (device.upload(&[Target { label: 1.0, weight: 2.0 }])?, device.upload(&[4.0])?);
+    /// let mut pairs = device.upload(&[GradientPair::default()])?;
+    /// objective::from_model_string("regression")?.gradients(targets.slice(..), scores.slice(..), pairs.slice_mut(..))?;
+    /// assert_eq!(pairs.get(0)?, GradientPair { gradient: 6.0, hessian: 2.0 });
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     fn gradients(
         &self,
         targets: DeviceSlice<Target>,
@@ -81,6 +167,15 @@ pub trait Objective {
     ) -> Result<()>;
 
     /// The hessian of every prepared row on every worker, if they are all the same. It makes histograms quicker.
+    ///
+    /// ```
+    /// # use warpline_boost::objective::{self, GradientPair, Start};
+    /// # use warpline_boost::{Alone, Target};
+    /// let mut regression = objective::from_model_string("regression")?;
+    /// regression.prepare(&[Target::from(3.0)], &Alone)?;
+    /// assert_eq!(regression.constant_hessian(), Some(1.0));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     fn constant_hessian(&self) -> Option<f32> {
         None
     }
@@ -147,7 +242,14 @@ pub fn from_config(config: &Config) -> Result<Box<dyn Objective + Send + Sync>> 
 }
 
 /// The objective of a model's `objective` line, such as `multiclassova num_class:3 sigmoid:0.7`. The line is what its
-/// [`Output`] prints. See the [module](self) for an example.
+/// [`Output`] prints.
+///
+/// ```
+/// use warpline_boost::objective::{self, Output};
+///
+/// assert_eq!(objective::from_model_string("binary sigmoid:2")?.output(), Output::Sigmoid { classes: 1, slope: 2.0 });
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 pub fn from_model_string(text: &str) -> Result<Box<dyn Objective + Send + Sync>> {
     let mut words = text.split_ascii_whitespace();
     let mut config = Config { objective: words.next().unwrap_or_default().into(), ..Config::default() };
@@ -181,7 +283,7 @@ fn shares(
     for &target in targets {
         weights[class_of(target)].add(target.weight, 1.0);
     }
-    let weights: Vec<f64> = weights.into_iter().map(|weight| weight.total(workers)).collect();
+    let weights: Vec<f64> = weights.into_iter().map(|weight| weight.total(workers)).collect::<Result<_>>()?;
     let total = positive_weight(weights.iter().sum())?;
     Ok(weights[..classes].iter().map(|weight| weight / total).collect())
 }

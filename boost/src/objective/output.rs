@@ -14,7 +14,7 @@ use warpline::prelude::*;
 /// let output = Output::Sigmoid { classes: 1, slope: 2.0 };
 /// assert_eq!((output.classes(), output.to_string().as_str()), (1, "binary sigmoid:2"));
 /// let scores = Device::best()?.upload(&[0.0])?;
-/// assert_eq!(output.convert(scores.slice(..))?.to_vec()?, [0.5]);
+/// assert_eq!(output.convert(&scores)?.to_vec()?, [0.5]);
 /// # Ok::<(), warpline_boost::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +35,10 @@ pub enum Output {
 
 impl Output {
     /// The scores of a row.
+    ///
+    /// ```
+    /// assert_eq!(warpline_boost::objective::Output::Softmax { classes: 3 }.classes(), 3);
+    /// ```
     pub fn classes(self) -> usize {
         match self {
             Self::SignedSquare | Self::Exponential => 1,
@@ -50,8 +54,17 @@ impl Output {
     }
 
     /// Turns scores, `[class][row]`, into predictions, `[row][class]`.
-    pub fn convert(self, scores: DeviceSlice<f64>) -> Result<DeviceVec<f64>> {
-        self.convert_to(scores, |prediction| prediction)
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let by_class = device.upload(&[1.0, 2.0, 10.0, 20.0])?;
+    /// let by_row = warpline_boost::objective::Output::Raw { classes: 2 }.convert(&by_class)?;
+    /// assert_eq!(by_row.to_vec()?, [1.0, 10.0, 2.0, 20.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn convert<'a>(self, scores: impl Into<DeviceSlice<'a, f64>>) -> Result<DeviceVec<f64>> {
+        self.convert_to(scores.into(), |prediction| prediction)
     }
 
     pub(crate) fn convert_to<T: warpline::Item + 'static>(

@@ -32,8 +32,11 @@ impl Objective for Regression {
             goals.add(goal(target.label, self.fits_roots), target.weight);
             weights.add(target.weight, 1.0);
         }
-        self.is_unweighted = workers.total(targets.iter().filter(|target| target.weight != 1.0).count()) == 0;
-        Ok(vec![Start { score: goals.total(workers) / positive_weight(weights.total(workers))?, needs_training: true }])
+        self.is_unweighted = workers.total(targets.iter().filter(|target| target.weight != 1.0).count())? == 0;
+        Ok(vec![Start {
+            score: goals.total(workers)? / positive_weight(weights.total(workers)?)?,
+            needs_training: true,
+        }])
     }
 
     fn gradients(

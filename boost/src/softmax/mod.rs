@@ -67,7 +67,22 @@ mod sealed {
     }
 }
 
-/// `f32` or `f64`. See the [module](self) for an example of each.
+/// `f32` or `f64`.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline_boost::softmax::{Real, Softmax};
+///
+/// fn shares<T: Real>(mut x: DeviceVec<T>) -> warpline_boost::Result<Vec<T>> {
+///     Softmax::new(1, x.len(), 1).forward_in_place(&mut x)?;
+///     Ok(x.to_vec()?)
+/// }
+///
+/// assert_eq!(shares(device.upload(&[1f32; 2])?)?, [0.5; 2]);
+/// assert_eq!(shares(device.upload(&[1f64; 4])?)?, [0.25; 4]);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 pub trait Real: sealed::Real {}
 
 impl Real for f32 {}
@@ -81,7 +96,17 @@ struct Shape {
     spatial: usize,
 }
 
-/// The softmax of arrays of one shape. See the [module](self) for an example of each method.
+/// The softmax of arrays of one shape.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// # use warpline_boost::softmax::Softmax;
+/// let mut two_rows = device.upload(&[1.0, 1.0, 5.0, f32::NEG_INFINITY])?;
+/// Softmax::new(2, 2, 1).forward_in_place(&mut two_rows)?;
+/// assert_eq!(two_rows.to_vec()?, [0.5, 0.5, 1.0, 0.0]);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Softmax {
     shape: Shape,
@@ -90,17 +115,47 @@ pub struct Softmax {
 
 impl Softmax {
     /// For arrays whose entry `(n, c, s)` is at `(n * channels + c) * spatial + s`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let mut two_planes = device.upload(&[1.0, 5.0, 1.0, f32::NEG_INFINITY])?;
+    /// Softmax::new(1, 2, 2).forward_in_place(&mut two_planes)?;
+    /// assert_eq!(two_planes.to_vec()?, [0.5, 1.0, 0.5, 0.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn new(num: usize, channels: usize, spatial: usize) -> Self {
         Self { shape: Shape { num, channels, spatial }, is_log: false }
     }
 
     /// The log-softmax of the same shape.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let mut x = device.upload(&[3.0, 3.0])?;
+    /// Softmax::new(1, 2, 1).log().forward_in_place(&mut x)?;
+    /// assert!((x.get(0)? - 0.5f64.ln()).abs() < 1e-12);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     #[must_use]
     pub fn log(self) -> Self {
         Self { is_log: true, ..self }
     }
 
     /// Writes the softmax of `input` to `output`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let (input, mut output) = (device.upload(&[7f32; 4])?, device.upload(&[0.0; 4])?);
+    /// Softmax::new(1, 4, 1).forward(&input, &mut output)?;
+    /// assert_eq!(output.to_vec()?, [0.25; 4]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn forward<'a, T: Real>(
         &self,
         input: impl Into<DeviceSlice<'a, T>>,
@@ -112,11 +167,32 @@ impl Softmax {
     }
 
     /// Replaces `data` by its softmax.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let mut x = device.upload(&[7f32; 4])?;
+    /// Softmax::new(1, 2, 1).forward_in_place(x.slice_mut(2..))?;
+    /// assert_eq!(x.to_vec()?, [7.0, 7.0, 0.5, 0.5]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn forward_in_place<'a, T: Real>(&self, data: impl Into<DeviceSliceMut<'a, T>>) -> Result<()> {
         launch::run(self.shape, data.into(), true, |_, input| Ok(Forward { input, is_log: self.is_log }))
     }
 
     /// From the forward pass's `output` and the loss's `gradient` by it, writes the gradient by the input.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let (output, gradient) = (device.upload(&[0.5f32, 0.5])?, device.upload(&[1.0, 0.0])?);
+    /// let mut input_gradient = device.upload(&[0.0; 2])?;
+    /// Softmax::new(1, 2, 1).backward(&output, &gradient, &mut input_gradient)?;
+    /// assert_eq!(input_gradient.to_vec()?, [0.25, -0.25]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn backward<'a, T: Real>(
         &self,
         output: impl Into<DeviceSlice<'a, T>>,
@@ -132,6 +208,16 @@ impl Softmax {
     }
 
     /// As [`backward`](Self::backward), replacing `gradient`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// # use warpline_boost::softmax::Softmax;
+    /// let (output, mut gradient) = (device.upload(&[0.5f32, 0.5])?, device.upload(&[1.0, 0.0])?);
+    /// Softmax::new(1, 2, 1).backward_in_place(&output, &mut gradient)?;
+    /// assert_eq!(gradient.to_vec()?, [0.25, -0.25]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn backward_in_place<'a, T: Real>(
         &self,
         output: impl Into<DeviceSlice<'a, T>>,

@@ -1,6 +1,6 @@
 //! Where each feature's bins end, by LightGBM's rules.
 
-use crate::{Config, Dataset, Workers};
+use crate::{Config, Dataset, Result, Workers};
 use rayon::prelude::*;
 
 /// Values no further than this from 0 share a bin of their own.
@@ -31,9 +31,9 @@ impl Bounds {
         total_rows: usize,
         config: &Config,
         workers: &dyn Workers,
-    ) -> Vec<Self> {
+    ) -> Result<Vec<Self>> {
         let mut missing = count_missing(data.values, features);
-        workers.sum(&mut missing);
+        workers.sum(&mut missing)?;
         let is_sampled = |row: &usize| is_in_sample(row * workers.count() + workers.rank(), total_rows);
         let sample: Vec<usize> = (0..data.rows()).filter(is_sampled).collect();
 
@@ -42,14 +42,14 @@ impl Bounds {
             let width = FEATURES_AT_ONCE.min(features - first);
             let own: Vec<f64> =
                 sample.iter().flat_map(|row| &data.values[row * features + first..][..width]).copied().collect();
-            let shares = workers.gather_numbers(&own);
+            let shares = workers.gather_numbers(&own)?;
             bounds.par_extend((0..width).into_par_iter().map(|column| {
                 let values = shares.iter().flat_map(|share| share.iter().skip(column).step_by(width));
                 let present = values.copied().filter(|value| !value.is_nan()).collect();
                 Self::of_values(present, missing[first + column] > 0, config)
             }));
         }
-        bounds
+        Ok(bounds)
     }
 
     fn of_values(mut values: Vec<f64>, has_missing: bool, config: &Config) -> Self {

@@ -170,7 +170,7 @@ impl<'a> Grower<'a> {
 
         let own_lefts: Vec<i64> = tasks.to_vec()?.iter().map(|task| i64::from(task.dealt as u32)).collect();
         let mut lefts = own_lefts.clone();
-        self.workers.sum(&mut lefts);
+        self.workers.sum(&mut lefts)?;
         for ((turn, own_left), left) in batch.iter().zip(own_lefts).zip(lefts) {
             self.nodes[turn.node].left_child = Some(self.nodes.len());
             let Node { places, rows, depth, .. } = self.nodes[turn.node].clone();

@@ -17,7 +17,7 @@ impl Binned {
         let is_gathered = !metric.is_by_row() && workers.count() > 1;
         if is_gathered {
             for (values, width) in [(&mut predictions, classes), (&mut labels, 1), (&mut weights, 1)] {
-                *values = device.upload(&gather_rows(&values.to_vec()?, width, workers))?;
+                *values = device.upload(&gather_rows(&values.to_vec()?, width, workers)?)?;
             }
         }
         let mut evaluation = Evaluation::new(&predictions, &labels).with_classes(classes);
@@ -29,10 +29,10 @@ impl Binned {
 }
 
 /// All workers' rows of `width` values, in the order in which they were dealt.
-fn gather_rows(values: &[f32], width: usize, workers: &dyn Workers) -> Vec<f32> {
-    let shares = workers.gather_numbers(&values.iter().map(|&value| value.into()).collect::<Vec<_>>());
+fn gather_rows(values: &[f32], width: usize, workers: &dyn Workers) -> Result<Vec<f32>> {
+    let shares = workers.gather_numbers(&values.iter().map(|&value| value.into()).collect::<Vec<_>>())?;
     let turns = shares.iter().map(Vec::len).max().unwrap_or(0) / width;
     let rows =
         (0..turns).flat_map(|turn| shares.iter().filter_map(move |share| share.get(turn * width..(turn + 1) * width)));
-    rows.flatten().map(|&value| value as f32).collect()
+    Ok(rows.flatten().map(|&value| value as f32).collect())
 }

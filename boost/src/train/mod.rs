@@ -21,7 +21,17 @@ use bounds::Bounds;
 use grow::{Grower, GrownTree};
 use warpline::prelude::*;
 
-/// Trains a model on `data` for up to `num_iterations` rounds. See the [crate] for an example.
+/// Trains a model on `data` for up to `num_iterations` rounds.
+///
+/// ```
+/// use warpline_boost::{Config, Dataset};
+///
+/// let (device, features) = (warpline::Device::best()?, (0..100).map(f64::from).collect::<Vec<_>>());
+/// let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+/// let model = warpline_boost::train(&device, &Config::default(), &Dataset::new(&features, &labels)?)?;
+/// assert_eq!(model.predict(&device, &[90.0])?[0].round(), 3.0);
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
 pub fn train(device: &Device, config: &Config, data: &Dataset) -> Result<Model> {
     let mut trainer = Trainer::new(device, config, objective::from_config(config)?, data, &Alone)?;
     while trainer.model.rounds() < config.num_iterations && trainer.step()? {}
@@ -86,14 +96,14 @@ impl<'a> Trainer<'a> {
         workers: &'a dyn Workers,
     ) -> Result<Self> {
         config.check()?;
-        let (output, total_rows) = (objective.output(), workers.total(data.rows()));
+        let (output, total_rows) = (objective.output(), workers.total(data.rows())?);
         output.check()?;
         if !(1..=limits::ROWS).contains(&total_rows) {
             return Err(Error::input(format!("training needs 1 to {} rows, not {total_rows}", limits::ROWS)));
         }
         // A worker with no rows cannot tell how many features there are.
         let features =
-            workers.gather_numbers(&[data.features() as f64]).concat().into_iter().fold(0.0, f64::max) as usize;
+            workers.gather_numbers(&[data.features() as f64])?.concat().into_iter().fold(0.0, f64::max) as usize;
         check_features(data, features)?;
         let starts = objective.prepare(&data.targets, workers)?;
         expect_len("starts from the objective", starts.len(), output.classes())?;
@@ -103,7 +113,7 @@ impl<'a> Trainer<'a> {
 
         let first_scores: Vec<f64> =
             starts.iter().map(|start| if config.boost_from_average { start.score } else { 0.0 }).collect();
-        let bounds = Bounds::find(data, features, total_rows, config, workers);
+        let bounds = Bounds::find(data, features, total_rows, config, workers)?;
         let training = Binned::new(device, data, &bounds, &first_scores)?;
         let grower = Grower::new(&training, &bounds, total_rows, config, workers)?;
         let pairs = device.repeat(GradientPair::default(), training.scores.len()).collect()?;
@@ -113,6 +123,20 @@ impl<'a> Trainer<'a> {
 
     /// Keeps the scores of `data` too, for [`validation_metric`](Self::validation_metric). It must come before the
     /// first round.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut trainer = Trainer::new(&device, &config, objective::from_config(&config)?, &data, &Alone)?;
+    /// let held_out = Dataset::new(&[90.0], &[3.0])?;
+    /// trainer.validate_on(&held_out)?;
+    /// trainer.step()?;
+    /// assert!(trainer.validate_on(&held_out).is_err());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn validate_on(&mut self, data: &Dataset) -> Result<()> {
         if self.model.rounds() > 0 {
             return Err(Error::input("validation data must be given before the first round"));
@@ -123,6 +147,18 @@ impl<'a> Trainer<'a> {
     }
 
     /// Runs one round, and returns whether it added trees. Once no class has a valid split, it adds none.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut trainer = Trainer::new(&device, &config, objective::from_config(&config)?, &data, &Alone)?;
+    /// assert!(trainer.step()? && trainer.step()?);
+    /// assert_eq!(trainer.into_model().rounds(), 2);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn step(&mut self) -> Result<bool> {
         let (rows, is_first) = (self.training.rows(), self.model.rounds() == 0);
         self.objective.gradients(
@@ -157,17 +193,56 @@ impl<'a> Trainer<'a> {
     ///
     /// For a binary objective, `logloss`, `error`, `auc` and `aucpr` take labels above 0 as 1 and the others as 0, as
     /// training does. A ranking metric takes all rows as one group.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut trainer = Trainer::new(&device, &config, objective::from_config(&config)?, &data, &Alone)?;
+    /// let before = trainer.training_metric(&"rmse".parse()?)?;
+    /// trainer.step()?;
+    /// assert!(trainer.training_metric(&"rmse".parse()?)? < before);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn training_metric(&self, metric: &Metric) -> Result<f64> {
         self.training.measure(metric, self.model.output(), self.workers)
     }
 
     /// As [`training_metric`](Self::training_metric), on the rows given to [`validate_on`](Self::validate_on).
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut trainer = Trainer::new(&device, &config, objective::from_config(&config)?, &data, &Alone)?;
+    /// trainer.validate_on(&Dataset::new(&[90.0], &[3.0])?)?;
+    /// let before = trainer.validation_metric(&"mae".parse()?)?;
+    /// trainer.step()?;
+    /// assert!(trainer.validation_metric(&"mae".parse()?)? < before);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn validation_metric(&self, metric: &Metric) -> Result<f64> {
         let validation = self.validation.as_ref().ok_or_else(|| Error::input("no validation data was given"))?;
         validation.measure(metric, self.model.output(), self.workers)
     }
 
     /// The trees so far.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let mut trainer = Trainer::new(&device, &config, objective::from_config(&config)?, &data, &Alone)?;
+    /// trainer.step()?;
+    /// assert!(trainer.into_model().to_string().contains("Tree=0"));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn into_model(self) -> Model {
         self.model
     }

@@ -66,7 +66,7 @@ impl Slots {
             return Ok(());
         }
         let mut sums = slots.iter().map(|&slot| self.download(slot)).collect::<Result<Vec<_>>>()?.concat();
-        workers.sum(sums.as_flattened_mut());
+        workers.sum(sums.as_flattened_mut())?;
         for (&slot, sums) in slots.iter().zip(sums.chunks(self.cells)) {
             self.histograms.slice_mut(slot * self.cells..(slot + 1) * self.cells).copy_from_host(sums)?;
         }

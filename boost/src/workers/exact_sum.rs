@@ -1,6 +1,7 @@
 //! Sums of floats that do not depend on their order, and so not on how rows are shared out.
 
 use super::Workers;
+use crate::Result;
 
 const LIMB_BITS: u32 = 24;
 /// The product of two finite `f32` is a multiple of 2^-298 below 2^256. As an `f64`, its last bit is worth this or more.
@@ -27,10 +28,10 @@ impl ExactSum {
     }
 
     /// The sum over all workers, rounded.
-    pub fn total(mut self, workers: &dyn Workers) -> f64 {
-        workers.sum(&mut self.0);
+    pub fn total(mut self, workers: &dyn Workers) -> Result<f64> {
+        workers.sum(&mut self.0)?;
         let units = self.0.iter().rfold(0.0, |higher, &limb| higher * f64::from(1 << LIMB_BITS) + limb as f64);
-        units * 2f64.powi(LEAST_EXPONENT)
+        Ok(units * 2f64.powi(LEAST_EXPONENT))
     }
 }
 
@@ -41,7 +42,7 @@ mod tests {
     fn sum(products: &[(f32, f32)]) -> f64 {
         let mut sum = ExactSum::default();
         products.iter().for_each(|&(value, factor)| sum.add(value, factor));
-        sum.total(&crate::Alone)
+        sum.total(&crate::Alone).unwrap()
     }
 
     #[test]

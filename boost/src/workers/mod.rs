@@ -8,6 +8,8 @@ mod mpi;
 pub use self::mpi::Mpi;
 pub(crate) use exact_sum::ExactSum;
 
+use crate::Result;
+
 /// The processes that each hold some of the rows. All must make the same calls in the same order.
 ///
 /// If row `i` of the whole is dealt to worker `i % count`, the model is the same for any count.
@@ -15,22 +17,48 @@ pub(crate) use exact_sum::ExactSum;
 /// ```
 /// use warpline_boost::{Alone, Workers};
 /// let mut rows = [426];
-/// Alone.sum(&mut rows);
+/// Alone.sum(&mut rows)?;
 /// assert_eq!((Alone.rank(), Alone.count(), rows), (0, 1, [426]));
-/// assert_eq!(Alone.gather(b"mine"), [b"mine"]);
+/// assert_eq!(Alone.gather(b"mine")?, [b"mine"]);
+/// # Ok::<(), warpline_boost::Error>(())
 /// ```
 pub trait Workers {
     /// This worker's number, from 0.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Workers};
+    /// assert_eq!(Alone.rank(), 0);
+    /// ```
     fn rank(&self) -> usize;
 
     /// How many there are.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Workers};
+    /// let own_rows = (Alone.rank()..10).step_by(Alone.count());
+    /// assert_eq!(own_rows.count(), 10);
+    /// ```
     fn count(&self) -> usize;
 
     /// Replaces each value by its sum over all workers.
-    fn sum(&self, values: &mut [i64]);
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Workers};
+    /// let mut counts = [3, 4];
+    /// Alone.sum(&mut counts)?;
+    /// assert_eq!(counts, [3, 4]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn sum(&self, values: &mut [i64]) -> Result<()>;
 
     /// Every worker's bytes, in order of rank.
-    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>>;
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Workers};
+    /// assert_eq!(Alone.gather(b"mine")?[Alone.rank()], b"mine");
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>>;
 }
 
 /// The only worker of a job.
@@ -50,24 +78,26 @@ impl Workers for Alone {
         1
     }
 
-    fn sum(&self, _: &mut [i64]) {}
+    fn sum(&self, _: &mut [i64]) -> Result<()> {
+        Ok(())
+    }
 
-    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
-        vec![bytes.to_vec()]
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+        Ok(vec![bytes.to_vec()])
     }
 }
 
 impl dyn Workers + '_ {
-    pub(crate) fn total(&self, count: usize) -> usize {
+    pub(crate) fn total(&self, count: usize) -> Result<usize> {
         let mut total = [count as i64];
-        self.sum(&mut total);
-        total[0] as usize
+        self.sum(&mut total)?;
+        Ok(total[0] as usize)
     }
 
     /// Every worker's numbers, in order of rank.
-    pub(crate) fn gather_numbers(&self, numbers: &[f64]) -> Vec<Vec<f64>> {
+    pub(crate) fn gather_numbers(&self, numbers: &[f64]) -> Result<Vec<Vec<f64>>> {
         let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
         let decode = |bytes: &Vec<u8>| bytes.as_chunks().0.iter().map(|&word| f64::from_le_bytes(word)).collect();
-        self.gather(&bytes).iter().map(decode).collect()
+        Ok(self.gather(&bytes)?.iter().map(decode).collect())
     }
 }

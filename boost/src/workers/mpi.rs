@@ -26,6 +26,12 @@ pub struct Mpi {
 
 impl Mpi {
     /// Starts MPI, which a process can do once. Outside `mpirun` the job has one rank.
+    ///
+    /// ```
+    /// let _workers = warpline_boost::Mpi::join()?;
+    /// assert!(warpline_boost::Mpi::join().is_err());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn join() -> Result<Self> {
         let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
             .ok_or_else(|| Error::input("this process has already started MPI"))?;
@@ -35,11 +41,26 @@ impl Mpi {
     }
 
     /// This rank's number among those on its machine, by which to choose a GPU.
+    ///
+    /// ```
+    /// let (workers, gpus_in_machine) = (warpline_boost::Mpi::join()?, 8);
+    /// assert_eq!(workers.rank_on_machine() % gpus_in_machine, 0);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn rank_on_machine(&self) -> usize {
         self.rank_on_machine
     }
 
     /// Ends every rank. Call it after an error on one, since the others would wait for it for ever.
+    ///
+    /// ```
+    /// let workers = warpline_boost::Mpi::join()?;
+    /// if let Err(error) = warpline_boost::Config::default().check() {
+    ///     eprintln!("error: {error}");
+    ///     workers.abort();
+    /// }
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
     pub fn abort(&self) -> ! {
         self.world.abort(1)
     }
@@ -54,14 +75,15 @@ impl Workers for Mpi {
         self.world.size() as usize
     }
 
-    fn sum(&self, values: &mut [i64]) {
+    fn sum(&self, values: &mut [i64]) -> Result<()> {
         for piece in values.chunks_mut(PIECE) {
             let own = piece.to_vec();
             self.world.all_reduce_into(&own[..], piece, SystemOperation::sum());
         }
+        Ok(())
     }
 
-    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
         let mut lengths = vec![0u64; self.count()];
         self.world.all_gather_into(&(bytes.len() as u64), &mut lengths[..]);
         let receive = |(length, rank): (u64, i32)| {
@@ -69,7 +91,7 @@ impl Workers for Mpi {
             share.chunks_mut(PIECE).for_each(|piece| self.world.process_at_rank(rank).broadcast_into(piece));
             share
         };
-        lengths.into_iter().zip(0..).map(receive).collect()
+        Ok(lengths.into_iter().zip(0..).map(receive).collect())
     }
 }
 

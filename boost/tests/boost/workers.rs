@@ -1,9 +1,10 @@
 //! Several workers, as threads. `ci.sh` runs real MPI ranks.
 
 use crate::common::*;
+use std::cell::Cell;
 use std::sync::{Barrier, Mutex};
 use warpline::Device;
-use warpline_boost::{Config, Dataset, Trainer, Workers, objective};
+use warpline_boost::{Alone, Config, Dataset, Error, Result, Trainer, Workers, objective};
 
 struct Threads<'a> {
     rank: usize,
@@ -20,19 +21,20 @@ impl Workers for Threads<'_> {
         self.posts.lock().unwrap().len()
     }
 
-    fn sum(&self, values: &mut [i64]) {
-        let posts = self.gather(&values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+    fn sum(&self, values: &mut [i64]) -> Result<()> {
+        let posts = self.gather(&values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())?;
         for (index, value) in values.iter_mut().enumerate() {
             *value = posts.iter().map(|post| i64::from_le_bytes(post.as_chunks().0[index])).sum();
         }
+        Ok(())
     }
 
-    fn gather(&self, bytes: &[u8]) -> Vec<Vec<u8>> {
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
         self.posts.lock().unwrap()[self.rank] = bytes.to_vec();
         self.barrier.wait();
         let posts = self.posts.lock().unwrap().clone();
         self.barrier.wait();
-        posts
+        Ok(posts)
     }
 }
 
@@ -80,5 +82,51 @@ fn any_number_of_workers_gives_one_model() {
             assert!(other_model == model, "{objective} on {count} workers");
             assert_close(&other_values, &values, [1e-12, 0.0], objective);
         }
+    }
+}
+
+/// The only worker, whose link breaks after this many calls.
+struct Breaking(Cell<usize>);
+
+impl Breaking {
+    fn call(&self) -> Result<()> {
+        self.0.set(self.0.get().checked_sub(1).ok_or_else(|| Error::custom("the link is down"))?);
+        Ok(())
+    }
+}
+
+impl Workers for Breaking {
+    fn rank(&self) -> usize {
+        0
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn sum(&self, _: &mut [i64]) -> Result<()> {
+        self.call()
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+        self.call().and_then(|()| Alone.gather(bytes))
+    }
+}
+
+#[test]
+fn a_failure_of_the_workers_is_returned_wherever_it_comes() {
+    let ((features, labels), config) = (random_table(5, 100, 2), Config::default());
+    let data = Dataset::new(&features, &labels).unwrap();
+    let run = |workers: &Breaking| {
+        let mut trainer = Trainer::new(&Device::cpu(), &config, objective::from_config(&config)?, &data, workers)?;
+        trainer.step()?;
+        trainer.training_metric(&"rmse".parse()?)
+    };
+    let sound = Breaking(Cell::new(usize::MAX));
+    run(&sound).unwrap();
+    let calls = usize::MAX - sound.0.get();
+    assert!(calls > 5);
+    for calls in 0..calls {
+        assert_eq!(run(&Breaking(Cell::new(calls))).unwrap_err().to_string(), "the link is down");
     }
 }

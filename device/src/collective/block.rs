@@ -3,16 +3,48 @@ use super::{Prefix, join};
 use crate::{Shared, SharedMemory, Thread, WARP};
 
 /// The shared memory of a block's reduce or scan. A barrier must part one use from the next.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let shares = unsafe {
+///     each_thread(|thread, mut shared| {
+///         let scratch = BlockScratch::<f32>::take(thread, &mut shared);
+///         let total = thread.block_reduce(scratch, Some(1.0), |a, b| a + b);
+///         thread.barrier();
+///         thread.block_reduce(scratch, total.map(f32::recip), |a, b| a + b)
+///     })
+/// }?;
+/// assert_eq!(shares, [Some(1.0); 128]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockScratch<T>(Shared<Option<T>>);
 
 impl<T> BlockScratch<T> {
     /// The bytes that [`take`](Self::take) uses in a block of `threads`.
+    ///
+    /// ```
+    /// assert!(warpline::kernel::BlockScratch::<f32>::size(1024) <= 256);
+    /// ```
     pub const fn size(threads: usize) -> usize {
         SharedMemory::size_of::<Option<T>>(threads / WARP)
     }
 
     /// Takes it from the block's shared memory.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let greatest = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let scratch = BlockScratch::take(thread, &mut shared);
+    ///         thread.block_reduce(scratch, Some(thread.index()), usize::max)
+    ///     })
+    /// }?;
+    /// assert_eq!(greatest, [Some(63); 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn take(thread: Thread<'_>, shared: &mut SharedMemory) -> Self {
         Self(shared.take(thread.warps()))
@@ -23,6 +55,19 @@ impl<'a> Thread<'a> {
     /// Gives every thread the fold of the block's values, in thread order. A thread may have none.
     ///
     /// `op` must be associative. If it can panic, pass it through [`guarded`](Self::guarded).
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let greatest = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let scratch = BlockScratch::take(thread, &mut shared);
+    ///         thread.block_reduce(scratch, Some(thread.index()), usize::max)
+    ///     })
+    /// }?;
+    /// assert_eq!(greatest, [Some(63); 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn block_reduce<T: Copy>(
         self,
@@ -35,6 +80,19 @@ impl<'a> Thread<'a> {
 
     /// Gives every thread the fold of the threads before it, and of all. Otherwise as
     /// [`block_reduce`](Self::block_reduce).
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let starts = unsafe {
+    ///     each_thread(|thread, mut shared| {
+    ///         let scratch = BlockScratch::take(thread, &mut shared);
+    ///         thread.block_scan(scratch, Some(10), |a, b| a + b).before.unwrap_or(0)
+    ///     })
+    /// }?;
+    /// assert_eq!(starts[62..66], [620, 630, 0, 10]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn block_scan<T: Copy>(
         self,

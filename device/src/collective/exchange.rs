@@ -6,6 +6,22 @@ use crate::sink::{Sink, Store};
 use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
 
 /// The shared memory through which a block stores a tile. A barrier must part one use from the next.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let mut numbers = [1; 500];
+/// unsafe {
+///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
+///         let (scratch, start) = (TileScratch::<u32>::take(thread, &mut shared, 4), thread.block() * 256);
+///         let (tile, len) = (numbers.offset(start), 500 - start);
+///         let run: [u32; 4] = thread.load_tile(tile, len, 0);
+///         thread.store_tile(scratch, tile, len, run.map(|number| 2 * number));
+///     })
+/// }?;
+/// assert_eq!(numbers, [2; 500]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct TileScratch<T> {
     slots: Shared<T>,
@@ -23,11 +39,29 @@ impl<T: Item> TileScratch<T> {
     }
 
     /// The bytes that [`take`](Self::take) uses for `items` in each of `threads`.
+    ///
+    /// ```
+    /// assert!(warpline::kernel::TileScratch::<f32>::size(256, 8) >= 256 * 8 * 4);
+    /// ```
     pub const fn size(threads: usize, items: usize) -> usize {
         SharedMemory::size_of::<T>(Self::slot(threads * items, items))
     }
 
     /// Takes it from the block's shared memory, for `items` in each thread.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut numbers = [0; 512];
+    /// unsafe {
+    ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
+    ///         let scratch = TileScratch::take(thread, &mut shared, 4);
+    ///         thread.store_tile(scratch, numbers.offset(thread.block() * 256), 256, [thread.index() as u32; 4]);
+    ///     })
+    /// }?;
+    /// assert_eq!(numbers[2..10], [0, 0, 1, 1, 1, 1, 2, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn take(thread: Thread<'_>, shared: &mut SharedMemory, items: usize) -> Self {
         Self { slots: shared.take(Self::slot(thread.warps() * WARP * items, items)), items }
@@ -117,6 +151,14 @@ impl Thread<'_> {
     ///
     /// # Safety
     /// The items exist, and nothing is writing them.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let runs = unsafe { each_thread_on(&mut [1, 2, 3], |thread, _, numbers| thread.load_tile::<_, 2>(numbers, 3, 0)) }?;
+    /// assert_eq!(runs[..3], [[1, 2], [3, 0], [0, 0]]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn load_tile<T: Item, const N: usize>(self, from: DevicePtr<T>, len: usize, padding: T) -> [T; N] {
         const { check_run::<T, N>() };
@@ -138,6 +180,20 @@ impl Thread<'_> {
     ///
     /// # Safety
     /// `scratch` was taken for `N` items. The places exist, and nothing else is using them.
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let mut numbers = [0; 512];
+    /// unsafe {
+    ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
+    ///         let scratch = TileScratch::take(thread, &mut shared, 4);
+    ///         thread.store_tile(scratch, numbers.offset(thread.block() * 256), 256, [thread.index() as u32; 4]);
+    ///     })
+    /// }?;
+    /// assert_eq!(numbers[2..10], [0, 0, 1, 1, 1, 1, 2, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub unsafe fn store_tile<T: Item, const N: usize>(
         self,

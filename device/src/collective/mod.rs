@@ -20,6 +20,15 @@ pub use staged::{Mark, restarting};
 pub use tile::Shape;
 
 /// What a scan gives each thread.
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let prefixes = unsafe { each_thread(|thread, _| thread.warp_scan(Some(1), |a, b| a + b)) }?;
+/// let Prefix { before, total, .. } = prefixes[5];
+/// assert_eq!((before, total), (Some(5), Some(32)));
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prefix<T> {

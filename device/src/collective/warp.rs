@@ -57,12 +57,30 @@ impl Thread<'_> {
     /// Gives every lane the fold of the warp's values, in lane order. A lane may have none.
     ///
     /// `op` must be associative. If it can panic, pass it through [`guarded`](Self::guarded).
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let sums = unsafe {
+    ///     each_thread(|thread, _| thread.warp_reduce(Some(thread.lane()).filter(|&lane| lane < 5), |a, b| a + b))
+    /// }?;
+    /// assert_eq!(sums, [Some(10); 128]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn warp_reduce<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Option<T> {
         Lanes::new(self, value).scan(WARP, op).of(WARP - 1)
     }
 
     /// Gives every lane the fold of the lanes before it, and of all. Otherwise as [`warp_reduce`](Self::warp_reduce).
+    ///
+    /// ```
+    /// # use warpline::kernel::*;
+    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// let before = unsafe { each_thread(|thread, _| thread.warp_scan(Some(2), |a, b| a + b).before) }?;
+    /// assert_eq!(before[..3], [None, Some(2), Some(4)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[inline(always)]
     pub fn warp_scan<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Prefix<T> {
         let through = Lanes::new(self, value).scan(WARP, op);

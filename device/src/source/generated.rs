@@ -22,6 +22,17 @@ mod sealed {
 }
 
 /// A primitive integer or float.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn multiples<T: warpline::Number>(device: &Device, step: T) -> warpline::Result<Vec<T>> {
+///     device.sequence(step, step, 3).collect()?.to_vec()
+/// }
+///
+/// assert_eq!(multiples(&device, 0.5)?, [0.5, 1.0, 1.5]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Number: Item + num_traits::Num + PartialOrd + sealed::Sealed + 'static {
     /// `first + step * index`, wrapping for integers.
     #[doc(hidden)]
@@ -29,6 +40,17 @@ pub trait Number: Item + num_traits::Num + PartialOrd + sealed::Sealed + 'static
 }
 
 /// A primitive integer.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn last_below<T: warpline::Integer>(device: &Device, start: T, end: T) -> warpline::Result<T> {
+///     device.range(start..end).rev().get(0)
+/// }
+///
+/// assert_eq!(last_below(&device, -5i128, 5)?, 4);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Integer: Number + Ord {
     /// The length of `start..end`, if a `usize` holds it.
     #[doc(hidden)]

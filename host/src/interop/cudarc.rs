@@ -1,6 +1,15 @@
-//! Buffers and streams shared with [cudarc](::cudarc) 0.19, without a copy.
+//! Buffers and streams shared with [cudarc] 0.19, without a copy.
 //!
 //! A loan orders the two streams by events. The host waits only for a write by a closure that can panic.
+//!
+//! ```
+//! # use warpline::{interop, prelude::*};
+//! # let Ok(device) = Device::cuda(0) else { return Ok(()) };
+//! let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
+//! let theirs = stream.clone_htod(&[1, 2, 3])?;
+//! assert_eq!(interop::cudarc::borrow(&device, theirs.as_view(), |x| x.to_vec())?, [1, 2, 3]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use super::loan;
 use crate::cuda::{ForeignStream, Gpu, Handle};

@@ -1,7 +1,16 @@
-//! Buffers and streams shared with rust-cuda's [cust](::cust) 0.3, without a copy.
+//! Buffers and streams shared with rust-cuda's [cust] 0.3, without a copy.
 //!
 //! cust does not track which stream uses a buffer, so each function is told. Its types for slices carry no lifetime, so
 //! only whole buffers are borrowed, and ours are lent as pointers.
+//!
+//! ```
+//! # use {cust::prelude::*, warpline::interop, warpline::prelude::{Device, DeviceIterator}};
+//! # let Ok(device) = Device::cuda(0) else { return Ok(()) };
+//! # let _context = cust::quick_init()?;
+//! let (stream, theirs) = (Stream::new(StreamFlags::NON_BLOCKING, None)?, DeviceBuffer::from_slice(&[1, 2, 3])?);
+//! assert_eq!(interop::cust::borrow(&device, &theirs, &stream, |x| x.get(2))?, 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use super::loan;
 use crate::cuda::{ForeignStream, Gpu, Handle, driver};

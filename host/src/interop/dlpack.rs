@@ -2,6 +2,16 @@
 //!
 //! A tensor is a pointer to a `DLManagedTensorVersioned`, so any binding of DLPack will do. `examples/python` takes
 //! them from Python's capsules and back.
+//!
+//! ```
+//! use warpline::{Device, interop::dlpack};
+//!
+//! let device = Device::best()?;
+//! let tensor = dlpack::export(device.upload(&[1u8, 2, 3, 4])?, &[2, 2])?;
+//! // SAFETY: the tensor is valid, ready and ours alone.
+//! assert_eq!(unsafe { dlpack::import::<u8>(&device, tensor) }?.0.to_vec()?, [1, 2, 3, 4]);
+//! # Ok::<(), warpline::Error>(())
+//! ```
 
 use super::foreign;
 use crate::runtime::{Access, Job};

@@ -1,4 +1,12 @@
 //! Sharing data with other libraries. Each module needs the cargo feature of its name; `docs/interop.md` is the guide.
+//!
+//! ```
+//! use warpline::{Device, interop};
+//!
+//! let x = interop::ndarray::upload(&Device::best()?, &ndarray::array![1, 2, 3])?;
+//! assert_eq!(x.to_vec()?, [1, 2, 3]);
+//! # Ok::<(), warpline::Error>(())
+//! ```
 
 #[cfg(feature = "cudarc")]
 pub mod cudarc;

@@ -1,4 +1,13 @@
-//! Copies to and from [ndarray](::ndarray) 0.17. A vector holds an array's items in row-major order.
+//! Copies to and from [ndarray] 0.17. A vector holds an array's items in row-major order.
+//!
+//! ```
+//! use warpline::{Device, interop};
+//!
+//! let mut x = interop::ndarray::upload(&Device::best()?, &ndarray::array![[1, 2], [3, 4]])?;
+//! x.update(|x| 10 * x)?;
+//! assert_eq!(interop::ndarray::download(&x, (2, 2))?, ndarray::array![[10, 20], [30, 40]]);
+//! # Ok::<(), warpline::Error>(())
+//! ```
 
 use crate::{Device, DeviceSlice, DeviceVec, Error, Item, Result};
 use ::ndarray::{Array, ArrayRef, Dimension, IntoDimension};

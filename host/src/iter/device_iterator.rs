@@ -372,7 +372,16 @@ pub trait DeviceIterator: Clone {
         write::scatter(self, target)
     }
 
-    /// Calls `function` on each item. See [`Atomic`](crate::Atomic) for a use.
+    /// Calls `function` on each item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut seen = device.upload(&[0u32; 3])?;
+    /// device.upload(&[2usize, 0])?.iter().with(seen.atomic()).for_each(|(i, seen)| seen.store(i, 1))?;
+    /// assert_eq!(seen.to_vec()?, [1, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fn for_each(self, function: impl Fn(Self::Item) + Closure) -> Result<()> {
         write::for_each(self, function)
     }

@@ -22,6 +22,14 @@ macro_rules! elementwise {
 
 lazy! {
     /// From [`DeviceIterator::map`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let doubled: warpline::iter::Map<_, _> = device.range(1..4).map(|i| 2 * i);
+    /// assert_eq!(doubled.sum()?, 12);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Map<I, F> { base: I, function: F }
 }
 
@@ -31,6 +39,14 @@ elementwise!(Map<I, F>, [U: Item, F: Fn(I::Item) -> U + Closure], Item = U, |sel
 
 lazy! {
     /// From [`DeviceIterator::zip`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let pairs: warpline::iter::Zip<_, _> = device.range(1..4).zip(device.repeat('a', 3));
+    /// assert_eq!(pairs.get(2)?, (3, 'a'));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Zip<I, J> { base: I, other: J }
 }
 
@@ -43,6 +59,14 @@ elementwise!(Zip<I, J>, [J: IndexedDeviceIterator], Item = (I::Item, J::Item), |
 
 lazy! {
     /// From [`DeviceIterator::enumerate`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let numbered: warpline::iter::Enumerate<_> = device.repeat('a', 3).enumerate();
+    /// assert_eq!(numbered.get(2)?, (2, 'a'));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Enumerate<I> { base: I }
 }
 
@@ -53,6 +77,15 @@ elementwise!(Enumerate<I>, [], Item = (usize, I::Item), |self, job| {
 
 lazy! {
     /// From [`DeviceIterator::with`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.upload(&['a', 'b'])?;
+    /// let indices: warpline::iter::With<_, _> = device.range(0..2usize).with(&table);
+    /// assert_eq!(indices.map(|(i, table)| table[i]).get(1)?, 'b');
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     With<I, T> { base: I, table: T }
 }
 

@@ -23,10 +23,32 @@ pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceItera
     type Iter: IndexedDeviceIterator<Item = Self::Item>;
 
     /// The items, lazily.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[1, 2, 3])?;
+    /// assert_eq!(x.slice(1..).into_device_iter().sum()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     fn into_device_iter(self) -> Self::Iter;
 }
 
 /// Whatever is [`IntoDeviceIterator`] or a [`KnownLength`]. It is what [`DeviceVec::update_with`] takes.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn add(x: &mut DeviceVec<i32>, other: impl warpline::iter::IntoKnownLength<Element = i32>) -> warpline::Result<()> {
+///     x.update_with(other, |x, other| x + other)
+/// }
+///
+/// let (mut x, y) = (device.upload(&[0, 0])?, device.upload(&[1, 2])?);
+/// add(&mut x, &y)?;
+/// add(&mut x, y.iter().inclusive_scan(|a, b| a + b))?;
+/// assert_eq!(x.to_vec()?, [2, 5]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait IntoKnownLength: Sized + sealed::Sealed {
     /// What it yields.
     type Element: Item;

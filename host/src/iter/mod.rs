@@ -1,5 +1,13 @@
 //! Lazy iterators over a device's items. The traits are in the [prelude](crate::prelude); the types here rarely need a
-//! name, and the method that makes each has its example.
+//! name.
+//!
+//! ```
+//! # use warpline::prelude::*;
+//! # let device = Device::best()?;
+//! let evens = device.range(0..10).filter(|i| i % 2 == 0); // nothing has run yet
+//! assert_eq!((evens.clone().count()?, evens.sum()?), (5, 20));
+//! # Ok::<(), warpline::Error>(())
+//! ```
 
 /// Declares a lazy iterator's type. `Debug` is by name alone, since closures have none.
 macro_rules! lazy {

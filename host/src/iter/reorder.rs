@@ -26,6 +26,14 @@ macro_rules! reorder {
 
 lazy! {
     /// From [`IndexedDeviceIterator::rev`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let countdown: warpline::iter::Rev<_> = device.range(0..4).rev();
+    /// assert_eq!(countdown.get(0)?, 3);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Rev<I> { base: I }
 }
 
@@ -35,6 +43,14 @@ reorder!(Rev<I>, [], |self, job, base| len: self.base.len(), plan: {
 
 lazy! {
     /// From [`IndexedDeviceIterator::skip`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let tail: warpline::iter::Skip<_> = device.range(0..4).skip(1);
+    /// assert_eq!(tail.get(0)?, 1);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Skip<I> { base: I, count: usize }
 }
 
@@ -44,6 +60,14 @@ reorder!(Skip<I>, [], |self, job, base| len: self.base.len().saturating_sub(self
 
 lazy! {
     /// From [`IndexedDeviceIterator::take`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let head: warpline::iter::Take<_> = device.range(0..4).take(3);
+    /// assert_eq!(head.max()?, Some(2));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Take<I> { base: I, count: usize }
 }
 
@@ -53,6 +77,14 @@ reorder!(Take<I>, [], |self, job, base| len: self.base.len().min(self.count), pl
 
 lazy! {
     /// From [`IndexedDeviceIterator::step_by`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let evens: warpline::iter::StepBy<_> = device.range(0..10).step_by(2);
+    /// assert_eq!(evens.get(3)?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     StepBy<I> { base: I, step: usize }
 }
 
@@ -65,6 +97,14 @@ reorder!(StepBy<I>, [], |self, job, base| len: self.base.len().div_ceil(self.ste
 
 lazy! {
     /// From [`IndexedDeviceIterator::chain`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let both: warpline::iter::Chain<_, _> = device.range(0..2).chain(device.range(7..9));
+    /// assert_eq!(both.get(2)?, 7);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Chain<I, J> { base: I, next: J }
 }
 
@@ -79,6 +119,14 @@ reorder!(Chain<I, J>, [J: IndexedDeviceIterator<Item = I::Item>], |self, job, ba
 
 lazy! {
     /// From [`IndexedDeviceIterator::gather`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let picked: warpline::iter::Gather<_, _> = device.range(10..20).gather(device.repeat(4, 2));
+    /// assert_eq!(picked.sum()?, 28);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Gather<I, J> { base: I, indices: J }
 }
 

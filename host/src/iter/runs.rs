@@ -12,6 +12,15 @@ use warpline_device::source::Source;
 
 lazy! {
     /// Groups of adjacent items with equal keys, from [`DeviceIterator::runs`]. A fold yields each run's first key.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// let runs: warpline::iter::Runs<_, _> = device.range(1..4).runs(&keys);
+    /// assert_eq!(runs.max().collect()?.to_vec()?, [('a', 2), ('b', 3)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Runs<I, J> { base: I, keys: J }
 }
 
@@ -48,7 +57,15 @@ where
         self.reduce(op).map(move |(key, fold)| (key, op(first, fold)))
     }
 
-    /// Each run's sum. See [`DeviceIterator::runs`].
+    /// Each run's sum.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let keys = device.upload(&['a', 'a', 'b'])?;
+    /// assert_eq!(device.range(2..5).runs(&keys).sum().collect()?.to_vec()?, [('a', 5), ('b', 4)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn sum(self) -> impl DeviceIterator<Item = (K, T)>
     where
         T: Sum,

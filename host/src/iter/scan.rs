@@ -7,6 +7,14 @@ use crate::{Closure, Device, Item, Result};
 
 lazy! {
     /// From [`DeviceIterator::inclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let factorials: warpline::iter::InclusiveScan<_, _> = device.range(1..5).inclusive_scan(|a, b| a * b);
+    /// assert_eq!(factorials.collect()?.to_vec()?, [1, 2, 6, 24]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     InclusiveScan<I, F> { base: I, op: F }
 }
 
@@ -18,6 +26,14 @@ impl<I: KnownLength, F: Fn(I::Item, I::Item) -> I::Item + Closure> KnownLength f
 
 lazy! {
     /// From [`DeviceIterator::exclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let starts: warpline::iter::ExclusiveScan<_, _, _> = device.repeat(5, 3).exclusive_scan(0, |a, b| a + b);
+    /// assert_eq!(starts.collect()?.to_vec()?, [0, 5, 10]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     ExclusiveScan<I, T, F> { base: I, first: T, op: F }
 }
 
@@ -29,6 +45,14 @@ impl<I: KnownLength<Item = T>, T: Item, F: Fn(T, T) -> T + Closure> KnownLength 
 
 lazy! {
     /// From [`DeviceIterator::adjacent_difference`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let steps: warpline::iter::AdjacentDifference<_, _> = device.range(5..8).adjacent_difference(|a, b| a - b);
+    /// assert_eq!(steps.collect()?.to_vec()?, [5, 1, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     AdjacentDifference<I, F> { base: I, difference: F }
 }
 

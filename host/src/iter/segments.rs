@@ -12,12 +12,36 @@ use warpline_device::segments::Chunks;
 use warpline_device::source::Slice;
 
 /// How [`Segments`] are cut: by a [`ChunkSize`] or by [`Offsets`].
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline::iter::{Cut, Range, Segments};
+///
+/// fn greatest_sum(groups: Segments<Range<u32>, impl Cut>) -> warpline::Result<Option<u32>> {
+///     groups.sum().max()
+/// }
+///
+/// assert_eq!(greatest_sum(device.range(0..4).chunks(2))?, Some(5));
+/// assert_eq!(greatest_sum(device.range(0..4).segments(device.range(0..3)))?, Some(1));
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Cut: Clone {
     #[doc(hidden)]
     fn bounds(&self, job: &Job, len: usize) -> Result<impl SegmentBounds>;
 }
 
 /// The [`Cut`] of [`DeviceIterator::chunks`].
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline::iter::{ChunkSize, Segments};
+///
+/// let pairs: Segments<_, ChunkSize> = device.range(0..4).chunks(2);
+/// assert_eq!(pairs.sum().collect()?.to_vec()?, [1, 5]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ChunkSize(pub(crate) usize);
 
@@ -31,6 +55,17 @@ impl Cut for ChunkSize {
 }
 
 /// The [`Cut`] of [`DeviceIterator::segments`].
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline::iter::{Offsets, Segments};
+///
+/// let offsets = device.upload(&[0, 3, 4])?;
+/// let groups: Segments<_, Offsets<_>> = device.range(0..4).segments(&offsets);
+/// assert_eq!(groups.sum().collect()?.to_vec()?, [3, 3]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Offsets<J>(pub(crate) J);
 
@@ -56,6 +91,14 @@ lazy! {
     /// Groups of adjacent items, from [`DeviceIterator::chunks`] or [`DeviceIterator::segments`].
     ///
     /// Work is shared out by items, so it takes the same time whether the groups are tiny, huge or uneven.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let rows: warpline::iter::Segments<_, _> = device.range(0..6).chunks(3);
+    /// assert_eq!(rows.max().collect()?.to_vec()?, [Some(2), Some(5)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Segments<I, C> { base: I, cut: C }
 }
 
@@ -85,7 +128,14 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
         self.fold_and(op, fold::starting_from(first, op))
     }
 
-    /// Each group's sum. See [`DeviceIterator::segments`].
+    /// Each group's sum.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..6).chunks(3).sum().collect()?.to_vec()?, [3, 12]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn sum(self) -> impl KnownLength<Item = T>
     where
         T: Sum,

@@ -10,6 +10,14 @@ use warpline_device::source::{Slice, Source};
 
 lazy! {
     /// From [`DeviceIterator::filter`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let odd: warpline::iter::Filter<_, _> = device.range(0..6).filter(|i| i % 2 == 1);
+    /// assert_eq!(odd.sum()?, 9);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Filter<I, F> { base: I, predicate: F }
 }
 
@@ -20,6 +28,14 @@ flow!(Filter<I, F>, [I: DeviceIterator, F: Fn(I::Item) -> bool + Closure], Item 
 
 lazy! {
     /// From [`DeviceIterator::filter_map`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let quotients: warpline::iter::FilterMap<_, _> = device.range(0..3).filter_map(|i| 6u32.checked_div(i));
+    /// assert_eq!(quotients.collect()?.to_vec()?, [6, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     FilterMap<I, F> { base: I, function: F }
 }
 
@@ -30,6 +46,14 @@ flow!(FilterMap<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> Option<U> 
 
 lazy! {
     /// From [`DeviceIterator::dedup`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let tens: warpline::iter::Dedup<_> = device.range(0..25).map(|i| i / 10).dedup();
+    /// assert_eq!(tens.collect()?.to_vec()?, [0, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Dedup<I> { base: I }
 }
 
@@ -39,6 +63,14 @@ flow!(Dedup<I>, [I: DeviceIterator<Item: PartialEq>], Item = I::Item, |self, job
 
 lazy! {
     /// From [`DeviceIterator::expand`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let places: warpline::iter::Expand<_> = device.range(1..3usize).expand();
+    /// assert_eq!(places.collect()?.to_vec()?, [(0, 0), (1, 0), (1, 1)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Expand<I> { base: I }
 }
 

@@ -35,6 +35,15 @@ macro_rules! source {
 
 lazy! {
     /// The items of a vector or slice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[1, 2, 3])?;
+    /// let items: warpline::iter::Iter<'_, i32> = x.iter();
+    /// assert_eq!(items.sum()?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Iter<'a, T> { device: Device, items: DeviceSlice<'a, T> }
 }
 
@@ -44,6 +53,14 @@ source!(Iter<'_, T>, T: (Item + 'static), |self, job| len: self.items.len(), pla
 
 lazy! {
     /// From [`Device::range`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let digits: warpline::iter::Range<u8> = device.range(0..10);
+    /// assert_eq!(digits.sum()?, 45);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Range<T> { device: Device, range: ops::Range<T> }
 }
 
@@ -60,6 +77,14 @@ impl<T: Integer> Range<T> {
 
 lazy! {
     /// From [`Device::repeat`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let halves: warpline::iter::Repeat<f32> = device.repeat(0.5, 4);
+    /// assert_eq!(halves.sum()?, 2.0);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Repeat<T> { device: Device, item: T, len: usize }
 }
 
@@ -70,6 +95,14 @@ source!(Repeat<T>, T: (Item + 'static), |self, job| len: self.len, plan: {
 
 lazy! {
     /// From [`Device::sequence`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let countdown: warpline::iter::Sequence<i32> = device.sequence(10, -2, 4);
+    /// assert_eq!(countdown.get(3)?, 4);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     Sequence<T> { device: Device, first: T, step: T, len: usize }
 }
 

@@ -6,6 +6,17 @@ use rand_core::Rng;
 use std::fmt::Debug;
 
 /// What [`Device::uniform`](crate::Device::uniform) draws: a float, or an integer of up to 64 bits.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn draw<T: warpline::Uniform>(device: &Device, range: std::ops::Range<T>) -> warpline::Result<T> {
+///     device.uniform(range, 1, 42).get(0)
+/// }
+///
+/// assert!(draw(&device, 5u8..6)? == 5 && draw(&device, 0.0..1.0)? < 1.0);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Uniform: Number + Debug {
     #[doc(hidden)]
     fn is_finite_number(self) -> bool {
@@ -18,6 +29,17 @@ pub trait Uniform: Number + Debug {
 }
 
 /// What [`Device::normal`](crate::Device::normal) draws: `f32` or `f64`.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn draw<T: warpline::Normal>(device: &Device, mean: T, deviation: T) -> warpline::Result<T> {
+///     device.normal(mean, deviation, 1, 42).get(0)
+/// }
+///
+/// assert_eq!(draw(&device, 3.0f32, 0.0)?, 3.0);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Normal: Uniform {
     #[doc(hidden)]
     fn standard_normal(generator: &mut Philox) -> Self;

@@ -24,7 +24,15 @@ pub struct Philox {
 }
 
 impl Philox {
-    /// The start of one of a seed's streams. They do not overlap, and each has 2^66 words. See [`Philox`].
+    /// The start of one of a seed's streams. They do not overlap, and each has 2^66 words.
+    ///
+    /// ```
+    /// use rand::Rng;
+    /// use warpline::Philox;
+    ///
+    /// assert_eq!(Philox::new(0, 0).next_u32(), 0x6627_E8D5);
+    /// assert_ne!(Philox::new(0, 1).next_u32(), 0x6627_E8D5);
+    /// ```
     #[inline]
     pub fn new(seed: u64, stream: u64) -> Self {
         Self { seed, stream, next_block: 0, words: [0; 4], unused: 0 }

@@ -25,12 +25,30 @@ writable_methods! {
         })
     }
 
-    /// Sets every item to `item`. See [`DeviceSliceMut`](crate::DeviceSliceMut).
+    /// Sets every item to `item`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[1, 2, 3])?;
+    /// x.slice_mut(1..).fill(0)?;
+    /// assert_eq!(x.to_vec()?, [1, 0, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn fill(&mut self, item: T) -> Result<()> {
         self.device().repeat(item, self.len()).write_to(self.slice_mut(..)).map(drop)
     }
 
-    /// Replaces each item by `function(item)`. See [`DeviceVec`](crate::DeviceVec).
+    /// Replaces each item by `function(item)`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[1, 2, 3])?;
+    /// x.update(|x| 10 * x)?;
+    /// assert_eq!(x.to_vec()?, [10, 20, 30]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn update(&mut self, function: impl Fn(T) -> T + Closure) -> Result<()> {
         let units = self.device().repeat((), self.len());
         self.update_with(units, move |item, ()| function(item))
@@ -122,7 +140,16 @@ writable_methods! {
         self.raw().scan_in_place(self.iter().runs(keys).inclusive_scan(op))
     }
 
-    /// The items as a table that closures can update, through [`with`](DeviceIterator::with). See [`Atomic`].
+    /// The items as a table that closures can update, through [`with`](DeviceIterator::with).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut total = device.upload(&[0])?;
+    /// device.range(1..4).with(total.atomic()).for_each(|(i, total)| _ = total.fetch_add(0, i))?;
+    /// assert_eq!(total.get(0)?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn atomic(&mut self) -> Atomic<'_, T>
     where
         T: crate::kernel::atomic::AtomicNumber,

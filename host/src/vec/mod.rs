@@ -68,12 +68,26 @@ impl<T> DeviceVec<T> {
         Ok(Self { buffer: Buffer::new::<T>(device, len)?, len, items: PhantomData })
     }
 
-    /// The number of items. See [`truncate`](Self::truncate).
+    /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[4, 5])?.len(), 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload::<f32>(&[])?.is_empty());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }

@@ -5,7 +5,7 @@ use crate::{Device, Error, Item, Result};
 use std::fmt;
 use std::ops::RangeBounds;
 
-/// Borrowed items of a [`DeviceVec`](crate::DeviceVec). Its methods are the vector's, which have examples.
+/// Borrowed items of a [`DeviceVec`](crate::DeviceVec).
 ///
 /// ```
 /// use warpline::prelude::*;
@@ -20,21 +20,49 @@ pub struct DeviceSlice<'a, T>(pub(crate) RawSlice<'a, T>);
 
 impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).len(), 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.0.len
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload(&[1, 2, 3])?.slice(3..).is_empty());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.0.len == 0
     }
 
     /// The stream that made the vector.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).device().kind(), device.kind());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn device(&self) -> &'a Device {
         &self.0.buffer.home
     }
 
     /// The items in `range`. Panics if that is out of bounds.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).slice(..1).to_vec()?, [2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[track_caller]
     #[must_use]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
@@ -42,16 +70,37 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     }
 
     /// The items, lazily.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter().sum()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn iter(&self) -> Iter<'a, T> {
         self.iter_on(self.device())
     }
 
     /// The items, lazily, for work on `stream`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter_on(&device.new_stream()?).sum()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn iter_on(&self, stream: &Device) -> Iter<'a, T> {
         Iter { device: stream.clone(), items: *self }
     }
 
     /// Copies the items to the host.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).to_vec()?, [2, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let (mut items, bytes) = (Vec::<T>::new(), self.len() * size_of::<T>());
         items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes })?;
@@ -68,6 +117,15 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     }
 
     /// Copies the items over `items`, which must be as many.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut tail = [0; 2];
+    /// device.upload(&[1, 2, 3])?.slice(1..).copy_to_host(&mut tail)?;
+    /// assert_eq!(tail, [2, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
         Error::unless_equal(self.len(), items.len())?;
         Job::run(self.device(), |job| {
@@ -81,6 +139,13 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     }
 
     /// Copies item `index` to the host.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).get(0)?, 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn get(&self, index: usize) -> Result<T> {
         if index >= self.len() {
             return Err(Error::IndexOutOfRange { index, len: self.len() });

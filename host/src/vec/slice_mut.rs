@@ -19,11 +19,25 @@ pub struct DeviceSliceMut<'a, T>(pub(crate) RawSlice<'a, T>);
 
 impl<'a, T> DeviceSliceMut<'a, T> {
     /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice_mut(1..).len(), 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn len(&self) -> usize {
         self.0.len
     }
 
     /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload(&[1, 2, 3])?.slice_mut(3..).is_empty());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.0.len == 0
     }
@@ -51,13 +65,29 @@ writable_methods! {
         &self.raw().buffer.home
     }
 
-    /// The items in `range`. Panics if that is out of bounds. See [`DeviceSlice`].
+    /// The items in `range`. Panics if that is out of bounds.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(..2).to_vec()?, [1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> DeviceSlice<'_, T> {
         DeviceSlice(self.raw().slice(range))
     }
 
-    /// The items in `range`, for writing. Panics if that is out of bounds. See [`DeviceSliceMut`].
+    /// The items in `range`, for writing. Panics if that is out of bounds.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut x = device.upload(&[1, 2, 3])?;
+    /// x.slice_mut(..2).reverse()?;
+    /// assert_eq!(x.to_vec()?, [2, 1, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     #[track_caller]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut(self.raw().slice(range))
@@ -79,17 +109,39 @@ writable_methods! {
         (DeviceSliceMut(self.raw().slice(..index)), DeviceSliceMut(self.raw().slice(index..)))
     }
 
-    /// The items, lazily. See [`DeviceIterator`](crate::DeviceIterator).
+    /// The items, lazily.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.iter().max()?, Some(3));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn iter(&self) -> Iter<'_, T> {
         self.slice(..).iter()
     }
 
-    /// The items, lazily, for work on `stream`. See [`Device::new_stream`].
+    /// The items, lazily, for work on `stream`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (x, other_stream) = (device.upload(&[1, 2, 3])?, device.new_stream()?);
+    /// assert_eq!(x.iter_on(&other_stream).sum()?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn iter_on(&self, stream: &Device) -> Iter<'_, T> {
         self.slice(..).iter_on(stream)
     }
 
-    /// Copies the items to the host. See [`DeviceVec`](crate::DeviceVec).
+    /// Copies the items to the host.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(b"gpu")?.to_vec()?, b"gpu");
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.slice(..).to_vec()
     }
@@ -108,7 +160,15 @@ writable_methods! {
         self.slice(..).copy_to_host(items)
     }
 
-    /// Copies item `index` to the host. See [`Device::upload`].
+    /// Copies item `index` to the host.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[1, 2, 3])?;
+    /// assert!(x.get(2)? == 3 && x.get(3).is_err());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
     pub fn get(&self, index: usize) -> Result<T> {
         self.slice(..).get(index)
     }

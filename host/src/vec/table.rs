@@ -6,6 +6,18 @@ use warpline_device::view::{atomic_view, view};
 
 /// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], or an
 /// [`Atomic`] as an [`AtomicView`].
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn ends<'a>(device: &Device, table: impl warpline::Table<View = warpline::View<'a, u8>>) -> warpline::Result<(u8, u8)> {
+///     device.repeat((), 1).with(table).map(|((), table)| (table[0], table[table.len() - 1])).get(0)
+/// }
+///
+/// let x = device.upload(&[1, 2, 3])?;
+/// assert_eq!([ends(&device, &x)?, ends(&device, x.slice(1..))?], [(1, 3), (2, 3)]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Table: Copy {
     /// What the closure gets.
     type View: Item;

@@ -45,7 +45,7 @@ impl Job<'_> {
     /// Fails on every worker if `own` failed on any. All must call it.
     pub fn agree<T>(&self, own: Result<T>) -> Result<T> {
         let message = own.as_ref().err().map_or(String::new(), |error| format!("{error:#}"));
-        match self.workers.gather(message.as_bytes()).into_iter().find(|message| !message.is_empty()) {
+        match self.workers.gather(message.as_bytes())?.into_iter().find(|message| !message.is_empty()) {
             Some(message) => Err(anyhow!(Shared(String::from_utf8_lossy(&message).into()))),
             None => own,
         }

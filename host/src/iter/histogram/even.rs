@@ -9,6 +9,17 @@ use std::ops::Range;
 use warpline_device::source::Source;
 
 /// What [`histogram_even`](crate::DeviceIterator::histogram_even) counts: any primitive integer or float.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn halves<T: warpline::iter::Sample>(x: &DeviceVec<T>, range: std::ops::Range<T>) -> warpline::Result<Vec<usize>> {
+///     x.iter().histogram_even(range, 2)?.to_vec()
+/// }
+///
+/// assert_eq!(halves(&device.upload(&[0.1, 0.2, 0.9])?, 0.0..1.0)?, [2, 1]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Sample: Number + Debug {
     /// The range and the bins are not empty.
     #[doc(hidden)]

@@ -18,6 +18,14 @@ mod sealed {
 
 /// What [`histogram_weighted`](crate::DeviceIterator::histogram_weighted) adds up: a number, or a tuple of up to four
 /// weights.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let counts_and_sums = device.upload(&[(1u32, 0.5f32), (1, 0.25)])?;
+/// assert_eq!(device.repeat(0, 2).histogram_weighted(&counts_and_sums, 1)?.to_vec()?, [(2, 0.75)]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
 pub trait Weight: Item + sealed::Sum + 'static {}
 
 impl<T: Item + sealed::Sum + 'static> Weight for T {}
