@@ -22,7 +22,8 @@ unsafe impl<R: Item, F: Fn(Thread<'_>, SharedMemory, DevicePtr<u32>) -> R + Clos
     }
 }
 
-/// Runs `body` in two blocks of 64 threads, with a pointer to `numbers`, and gives the 128 results.
+/// Runs `body` in two blocks of 64 threads, with a pointer to `numbers`, and gives the 128 results. The body must
+/// keep the promises of a [`Kernel`].
 pub unsafe fn each_thread_on<R: Item + 'static>(
     numbers: &mut [u32],
     body: impl Fn(Thread<'_>, SharedMemory, DevicePtr<u32>) -> R + Closure,

@@ -6,6 +6,7 @@
 //! # use warpline::kernel::*;
 //! # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
 //! let mut tickets = [0];
+//! // SAFETY: all accesses are atomic, and in bounds.
 //! let mut drawn = unsafe { each_thread_on(&mut tickets, |_, _, next| atomic::fetch_add(next.as_ptr(), 1)) }?;
 //! drawn.sort();
 //! assert!(drawn.into_iter().eq(0..128));
@@ -36,6 +37,7 @@ mod sealed {
 /// }
 ///
 /// let mut total = [0];
+/// // SAFETY: all accesses are atomic, and in bounds.
 /// unsafe { each_thread_on(&mut total, |_, _, total| add_twice(total.as_ptr(), 1)) }?;
 /// assert_eq!(total, [256]);
 /// # Ok::<(), warpline::Error>(())
@@ -53,6 +55,7 @@ pub trait AtomicNumber: Item + sealed::Word + 'static {}
 /// }
 ///
 /// let mut range = [u32::MAX, 0];
+/// // SAFETY: all accesses are atomic, and in bounds.
 /// unsafe { each_thread_on(&mut range, |thread, _, range| widen(range, thread.index() as u32)) }?;
 /// assert_eq!(range, [0, 63]);
 /// # Ok::<(), warpline::Error>(())
@@ -119,6 +122,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut threads = [0];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut threads, |_, _, threads| atomic::fetch_add(threads.as_ptr(), 1)) }?;
     /// assert_eq!(threads, [128]);
     /// # Ok::<(), warpline::Error>(())
@@ -130,6 +134,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut least = [99];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut least, |thread, _, least| atomic::fetch_min(least.as_ptr(), thread.lane() as u32)) }?;
     /// assert_eq!(least, [0]);
     /// # Ok::<(), warpline::Error>(())
@@ -141,6 +146,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut most = [0];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut most, |thread, _, most| atomic::fetch_max(most.as_ptr(), thread.lane() as u32)) }?;
     /// assert_eq!(most, [31]);
     /// # Ok::<(), warpline::Error>(())
@@ -152,6 +158,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut bits = [0b1111];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut bits, |thread, _, bits| atomic::fetch_and(bits.as_ptr(), !(1 << thread.warp()))) }?;
     /// assert_eq!(bits, [0b1100]);
     /// # Ok::<(), warpline::Error>(())
@@ -163,6 +170,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut bits = [0];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut bits, |thread, _, bits| atomic::fetch_or(bits.as_ptr(), 1 << thread.warp())) }?;
     /// assert_eq!(bits, [0b11]);
     /// # Ok::<(), warpline::Error>(())
@@ -174,6 +182,7 @@ updates! {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut bits = [0b101];
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// unsafe { each_thread_on(&mut bits, |_, _, bits| atomic::fetch_xor(bits.as_ptr(), 1)) }?;
     /// assert_eq!(bits, [0b101]); // 128 flips cancel out
     /// # Ok::<(), warpline::Error>(())
@@ -184,6 +193,7 @@ updates! {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// let taken = unsafe { each_thread_on(&mut [1], |_, _, token| atomic::swap(token.as_ptr(), 0)) }?;
     /// assert_eq!(taken.iter().sum::<u32>(), 1);
     /// # Ok::<(), warpline::Error>(())
@@ -199,6 +209,7 @@ updates! {
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: all accesses are atomic, and in bounds.
 /// let claims = unsafe { each_thread_on(&mut [0], |_, _, lock| atomic::compare_exchange(lock.as_ptr(), 0, 1)) }?;
 /// assert_eq!(claims.iter().filter(|claim| claim.is_ok()).count(), 1);
 /// # Ok::<(), warpline::Error>(())
@@ -224,6 +235,7 @@ pub unsafe fn compare_exchange<T: AtomicNumber>(place: *mut T, current: T, new: 
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: all accesses are atomic, and in bounds.
 /// let seen = unsafe {
 ///     each_thread_on(&mut [0], |_, _, count| {
 ///         atomic::fetch_add(count.as_ptr(), 1);
@@ -252,6 +264,7 @@ pub unsafe fn load<T: AtomicNumber>(place: *const T) -> T {
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
 /// let mut flag = [0];
+/// // SAFETY: all accesses are atomic, and in bounds.
 /// unsafe { each_thread_on(&mut flag, |_, _, flag| atomic::store(flag.as_ptr(), 1)) }?;
 /// assert_eq!(flag, [1]);
 /// # Ok::<(), warpline::Error>(())

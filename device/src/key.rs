@@ -12,7 +12,7 @@ mod sealed {
 ///
 /// ```
 /// # use warpline::prelude::*;
-/// # let device = Device::best()?;
+/// # let device = Device::cpu();
 /// use std::cmp::Reverse;
 ///
 /// fn least<K: warpline::SortKey>(device: &Device, keys: &[K]) -> warpline::Result<Option<K>> {

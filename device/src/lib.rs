@@ -33,7 +33,7 @@ pub use thread::{Thread, WARP};
 ///
 /// ```
 /// # use warpline::prelude::*;
-/// # let device = Device::best()?;
+/// # let device = Device::cpu();
 /// #[derive(Clone, Copy)]
 /// struct Point(f32, f32);
 ///

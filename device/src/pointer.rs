@@ -8,6 +8,7 @@ use core::fmt;
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: it only reads, and in bounds.
 /// let sums = unsafe { each_thread_on(&mut [3, 4], |_, _, numbers: DevicePtr<u32>| numbers.read(0) + numbers.read(1)) }?;
 /// assert_eq!(sums, [7; 128]);
 /// # Ok::<(), warpline::Error>(())
@@ -32,6 +33,7 @@ impl<T> DevicePtr<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// assert_eq!(unsafe { each_thread_on(&mut [7], |_, _, number| *number.as_ptr()) }?, [7; 128]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
@@ -45,6 +47,7 @@ impl<T> DevicePtr<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// assert_eq!(unsafe { each_thread_on(&mut [1, 2, 3], |_, _, numbers| numbers.offset(1).read(1)) }?, [3; 128]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
@@ -59,6 +62,7 @@ impl<T> DevicePtr<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// let floats = unsafe { each_thread_on(&mut [1.5f32.to_bits()], |_, _, bits| bits.cast::<f32>().read(0)) }?;
     /// assert_eq!(floats, [1.5; 128]);
     /// # Ok::<(), warpline::Error>(())
@@ -76,6 +80,7 @@ impl<T> DevicePtr<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// let of_block = unsafe { each_thread_on(&mut [10, 20], |thread, _, numbers| numbers.read(thread.block())) }?;
     /// assert_eq!(of_block[63..65], [10, 20]);
     /// # Ok::<(), warpline::Error>(())
@@ -95,6 +100,7 @@ impl<T> DevicePtr<T> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut marks = [0; 2];
+    /// // SAFETY: each place exists, and has one writer.
     /// unsafe { each_thread_on(&mut marks, |thread, _, marks| (thread.index() == 0).then(|| marks.write(thread.block(), 1))) }?;
     /// assert_eq!(marks, [1, 1]);
     /// # Ok::<(), warpline::Error>(())

@@ -9,6 +9,7 @@ use crate::instruction;
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: it touches no memory.
 /// let are_apart = unsafe {
 ///     each_thread(|_, mut shared: SharedMemory| {
 ///         let mut for_a_later_phase = shared;
@@ -47,6 +48,7 @@ impl SharedMemory {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
     /// let mirrored = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let slots = shared.take::<usize>(64);
@@ -72,6 +74,7 @@ impl SharedMemory {
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: each slot has one writer, and a barrier comes before others read it.
 /// let messages = unsafe {
 ///     each_thread(|thread, mut shared| {
 ///         let message: Shared<char> = shared.take(1);
@@ -97,6 +100,7 @@ impl<T> Shared<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: barriers part the plain accesses from the atomic ones.
     /// let counts = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let counts = shared.take::<u32>(64);
@@ -123,6 +127,7 @@ impl<T> Shared<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
     /// let firsts = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let of_warp = shared.take::<usize>(64).slice(thread.warp() * WARP, WARP);
@@ -155,6 +160,7 @@ impl<T> Shared<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each thread keeps to its own slot.
     /// let kept = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let slots = shared.take::<f32>(64);
@@ -179,6 +185,7 @@ impl<T> Shared<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
     /// let mirrored = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let slots = shared.take::<usize>(64);

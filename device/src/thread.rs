@@ -9,6 +9,7 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: it touches no memory.
 /// assert_eq!(unsafe { each_thread(|thread, _| thread.warps() * WARP) }?, [64; 128]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
@@ -23,6 +24,7 @@ pub const WARP: usize = 32;
 /// ```
 #[doc = include_str!("../doc/each_thread.rs")]
 ///
+/// // SAFETY: it touches no memory.
 /// let places = unsafe { each_thread(|thread, _| (thread.block(), thread.warp(), thread.lane())) }?;
 /// assert_eq!(places[100], (1, 1, 4));
 /// # Ok::<(), warpline::Error>(())
@@ -56,6 +58,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// let indices = unsafe { each_thread(|thread, _| thread.index()) }?;
     /// assert_eq!(indices[62..66], [62, 63, 0, 1]);
     /// # Ok::<(), warpline::Error>(())
@@ -70,6 +73,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// let lanes = unsafe { each_thread(|thread, _| thread.lane()) }?;
     /// assert_eq!(lanes[30..34], [30, 31, 0, 1]);
     /// # Ok::<(), warpline::Error>(())
@@ -84,6 +88,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// let warps = unsafe { each_thread(|thread, _| thread.warp()) }?;
     /// assert_eq!(warps[30..34], [0, 0, 1, 1]);
     /// # Ok::<(), warpline::Error>(())
@@ -98,6 +103,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// assert_eq!(unsafe { each_thread(|thread, _| thread.warps()) }?, [2; 128]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
@@ -111,6 +117,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// let blocks = unsafe { each_thread(|thread, _| thread.block()) }?;
     /// assert_eq!(blocks[62..66], [0, 0, 1, 1]);
     /// # Ok::<(), warpline::Error>(())
@@ -125,6 +132,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// assert_eq!(unsafe { each_thread(|thread, _| thread.blocks()) }?, [2; 128]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
@@ -138,6 +146,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
     /// let mirrored = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let slots = shared.take::<usize>(64);
@@ -159,6 +168,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let found = unsafe { each_thread(|thread, _| thread.barrier_any(thread.block() == 1 && thread.index() == 40)) }?;
     /// assert_eq!(found, [[false; 64], [true; 64]].concat());
     /// # Ok::<(), warpline::Error>(())
@@ -173,6 +183,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
     /// let neighbours = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let slots = shared.take::<usize>(64);
@@ -195,6 +206,7 @@ impl<'a> Thread<'a> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// // Each block's first thread leaves a number. The second of them to finish adds both up.
+    /// // SAFETY: the fences and the counter put both writes before the reads.
     /// let sums = unsafe {
     ///     each_thread_on(&mut [0; 3], |thread, _, numbers| {
     ///         (thread.index() == 0).then(|| numbers.write(1 + thread.block(), 21))?;
@@ -218,6 +230,7 @@ impl<'a> Thread<'a> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// // Block 1 waits until all of block 0 has checked in.
+    /// // SAFETY: all accesses are atomic, and in bounds.
     /// let seen = unsafe {
     ///     each_thread_on(&mut [0], |thread, _, count| {
     ///         while thread.block() == 1 && atomic::load(count.as_ptr()) < 64 {
@@ -239,6 +252,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// assert_eq!(unsafe { each_thread(|thread, _| thread.ballot(thread.lane() < 3)) }?, [0b111; 128]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
@@ -258,6 +272,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let fifth = unsafe { each_thread(|thread, _| thread.shuffle((thread.index(), 0.5), 5)) }?;
     /// assert_eq!([fifth[0], fifth[32]], [(5, 0.5), (37, 0.5)]);
     /// # Ok::<(), warpline::Error>(())
@@ -272,6 +287,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let lower = unsafe { each_thread(|thread, _| thread.shuffle_up(thread.lane(), 2)) }?;
     /// assert_eq!(lower[..5], [0, 1, 0, 1, 2]);
     /// # Ok::<(), warpline::Error>(())
@@ -286,6 +302,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let higher = unsafe { each_thread(|thread, _| thread.shuffle_down(thread.lane(), 2)) }?;
     /// assert_eq!(higher[28..32], [30, 31, 30, 31]);
     /// # Ok::<(), warpline::Error>(())
@@ -300,6 +317,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let partners = unsafe { each_thread(|thread, _| thread.shuffle_xor(thread.lane(), 1)) }?;
     /// assert_eq!(partners[..4], [1, 0, 3, 2]);
     /// # Ok::<(), warpline::Error>(())
@@ -329,6 +347,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it touches no memory.
     /// let quotients = unsafe { each_thread(|thread, _| thread.guard(|| 100 / thread.index())) };
     /// assert!(matches!(quotients, Err(warpline::Error::Panic { .. })));
     /// # Ok::<(), warpline::Error>(())
@@ -363,6 +382,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// let items = unsafe {
     ///     each_thread_on(&mut [7; 63], |thread, _, table| {
     ///         thread.check_index(thread.index(), 63).then(|| table.read(thread.index()))
@@ -382,6 +402,7 @@ impl<'a> Thread<'a> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let add = |a: u8, b| a.checked_add(b).unwrap();
+    /// // SAFETY: every thread reaches the collective.
     /// let sums = unsafe { each_thread(move |thread, _| thread.warp_reduce(Some(10), thread.guarded(add))) };
     /// assert!(matches!(sums, Err(warpline::Error::Panic { .. })));
     /// # Ok::<(), warpline::Error>(())
@@ -396,6 +417,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let halves = unsafe {
     ///     each_thread(|thread, _| {
     ///         let half = thread.guard(|| thread.index() / 2);

@@ -26,7 +26,7 @@ impl<T: Item> View<'_, T> {
     ///
     /// ```
     /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
+    /// # let device = Device::cpu();
     /// let table = device.upload(&[10, 20])?;
     /// assert_eq!(device.repeat((), 1).with(&table).map(|((), table)| table.len()).get(0)?, 2);
     /// # Ok::<(), warpline::Error>(())
@@ -40,7 +40,7 @@ impl<T: Item> View<'_, T> {
     ///
     /// ```
     /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
+    /// # let device = Device::cpu();
     /// let table = device.upload(&[10, 20])?;
     /// assert!(device.repeat((), 1).with(table.slice(2..)).all(|((), table)| table.is_empty())?);
     /// # Ok::<(), warpline::Error>(())
@@ -54,7 +54,7 @@ impl<T: Item> View<'_, T> {
     ///
     /// ```
     /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
+    /// # let device = Device::cpu();
     /// let table = device.upload(&[10, 20])?;
     /// let found = device.range(1..3).with(&table).map(|(i, table)| table.get(i));
     /// assert_eq!(found.collect()?.to_vec()?, [Some(20), None]);
@@ -115,7 +115,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
     ///
     /// ```
     /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
+    /// # let device = Device::cpu();
     /// let mut x = device.upload(&[0u32; 3])?;
     /// assert_eq!(device.repeat((), 1).with(x.atomic()).map(|((), x)| x.len()).get(0)?, 3);
     /// # Ok::<(), warpline::Error>(())
@@ -129,7 +129,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
     ///
     /// ```
     /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
+    /// # let device = Device::cpu();
     /// let mut x = device.upload::<u32>(&[])?;
     /// assert!(device.repeat((), 1).with(x.atomic()).all(|((), x)| x.is_empty())?);
     /// # Ok::<(), warpline::Error>(())
@@ -144,7 +144,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut x = device.upload(&[4, 5])?;
         /// assert_eq!(device.range(0..2).with(x.atomic()).map(|(i, x)| x.load(i)).sum()?, 9);
         /// # Ok::<(), warpline::Error>(())
@@ -154,7 +154,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut x = device.upload(&[0, 0])?;
         /// device.repeat(1, 10).with(x.atomic()).for_each(|(i, x)| x.store(i, 7))?;
         /// assert_eq!(x.to_vec()?, [0, 7]);
@@ -165,7 +165,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut token = device.upload(&[1])?;
         /// assert_eq!(device.range(0..10).with(token.atomic()).map(|(_, token)| token.swap(0, 0)).sum()?, 1);
         /// # Ok::<(), warpline::Error>(())
@@ -175,7 +175,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut total = device.upload(&[0.0f32])?;
         /// device.repeat(0.5, 10).with(total.atomic()).for_each(|(half, total)| _ = total.fetch_add(0, half))?;
         /// assert_eq!(total.get(0)?, 5.0);
@@ -186,7 +186,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut owner = device.upload(&[0])?;
         /// let claims = device.range(1..10).with(owner.atomic()).map(|(i, owner)| owner.compare_exchange(0, 0, i));
         /// assert_eq!(claims.filter(|claim| claim.is_ok()).count()?, 1);
@@ -202,7 +202,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut least = device.upload(&[100])?;
         /// device.range(-3..3).with(least.atomic()).for_each(|(i, least)| _ = least.fetch_min(0, i))?;
         /// assert_eq!(least.get(0)?, -3);
@@ -213,7 +213,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut greatest = device.upload(&[-100])?;
         /// device.range(-3..3).with(greatest.atomic()).for_each(|(i, greatest)| _ = greatest.fetch_max(0, i))?;
         /// assert_eq!(greatest.get(0)?, 2);
@@ -224,7 +224,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut bits = device.upload(&[0xFFu32])?;
         /// device.range(0..4).with(bits.atomic()).for_each(|(i, bits)| _ = bits.fetch_and(0, !(1 << i)))?;
         /// assert_eq!(bits.get(0)?, 0xF0);
@@ -235,7 +235,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut bits = device.upload(&[0u32])?;
         /// device.range(0..4).with(bits.atomic()).for_each(|(i, bits)| _ = bits.fetch_or(0, 1 << i))?;
         /// assert_eq!(bits.get(0)?, 0xF);
@@ -246,7 +246,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         ///
         /// ```
         /// # use warpline::prelude::*;
-        /// # let device = Device::best()?;
+        /// # let device = Device::cpu();
         /// let mut parity = device.upload(&[0u32])?;
         /// device.repeat(1, 7).with(parity.atomic()).for_each(|(one, parity)| _ = parity.fetch_xor(0, one))?;
         /// assert_eq!(parity.get(0)?, 1);

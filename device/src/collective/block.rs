@@ -7,6 +7,7 @@ use crate::{Shared, SharedMemory, Thread, WARP};
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
 /// let shares = unsafe {
 ///     each_thread(|thread, mut shared| {
 ///         let scratch = BlockScratch::<f32>::take(thread, &mut shared);
@@ -36,6 +37,7 @@ impl<T> BlockScratch<T> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
     /// let greatest = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let scratch = BlockScratch::take(thread, &mut shared);
@@ -59,6 +61,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
     /// let greatest = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let scratch = BlockScratch::take(thread, &mut shared);
@@ -84,6 +87,7 @@ impl<'a> Thread<'a> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
     /// let starts = unsafe {
     ///     each_thread(|thread, mut shared| {
     ///         let scratch = BlockScratch::take(thread, &mut shared);

@@ -11,6 +11,7 @@ use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
 /// let mut numbers = [1; 500];
+/// // SAFETY: each block keeps to its own tile, and all its threads store it.
 /// unsafe {
 ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
 ///         let (scratch, start) = (TileScratch::<u32>::take(thread, &mut shared, 4), thread.block() * 256);
@@ -53,6 +54,7 @@ impl<T: Item> TileScratch<T> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut numbers = [0; 512];
+    /// // SAFETY: each block keeps to its own tile, and all its threads store it.
     /// unsafe {
     ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
     ///         let scratch = TileScratch::take(thread, &mut shared, 4);
@@ -155,6 +157,7 @@ impl Thread<'_> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: it only reads, and in bounds.
     /// let runs = unsafe { each_thread_on(&mut [1, 2, 3], |thread, _, numbers| thread.load_tile::<_, 2>(numbers, 3, 0)) }?;
     /// assert_eq!(runs[..3], [[1, 2], [3, 0], [0, 0]]);
     /// # Ok::<(), warpline::Error>(())
@@ -185,6 +188,7 @@ impl Thread<'_> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// let mut numbers = [0; 512];
+    /// // SAFETY: each block keeps to its own tile, and all its threads store it.
     /// unsafe {
     ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
     ///         let scratch = TileScratch::take(thread, &mut shared, 4);

@@ -24,6 +24,7 @@ pub use tile::Shape;
 /// ```
 /// # use warpline::kernel::*;
 /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// // SAFETY: every thread reaches the collective.
 /// let prefixes = unsafe { each_thread(|thread, _| thread.warp_scan(Some(1), |a, b| a + b)) }?;
 /// let Prefix { before, total, .. } = prefixes[5];
 /// assert_eq!((before, total), (Some(5), Some(32)));

@@ -61,6 +61,7 @@ impl Thread<'_> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let sums = unsafe {
     ///     each_thread(|thread, _| thread.warp_reduce(Some(thread.lane()).filter(|&lane| lane < 5), |a, b| a + b))
     /// }?;
@@ -77,6 +78,7 @@ impl Thread<'_> {
     /// ```
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+    /// // SAFETY: every thread reaches the collective.
     /// let before = unsafe { each_thread(|thread, _| thread.warp_scan(Some(2), |a, b| a + b).before) }?;
     /// assert_eq!(before[..3], [None, Some(2), Some(4)]);
     /// # Ok::<(), warpline::Error>(())

@@ -25,7 +25,7 @@ mod sealed {
 ///
 /// ```
 /// # use warpline::prelude::*;
-/// # let device = Device::best()?;
+/// # let device = Device::cpu();
 /// fn multiples<T: warpline::Number>(device: &Device, step: T) -> warpline::Result<Vec<T>> {
 ///     device.sequence(step, step, 3).collect()?.to_vec()
 /// }
@@ -43,7 +43,7 @@ pub trait Number: Item + num_traits::Num + PartialOrd + sealed::Sealed + 'static
 ///
 /// ```
 /// # use warpline::prelude::*;
-/// # let device = Device::best()?;
+/// # let device = Device::cpu();
 /// fn last_below<T: warpline::Integer>(device: &Device, start: T, end: T) -> warpline::Result<T> {
 ///     device.range(start..end).rev().get(0)
 /// }

@@ -20,6 +20,9 @@ use std::{env, fs};
 /// The name under which gcc looks for its linker.
 pub const STAND_IN: &str = "collect2";
 const LLVM: &str = "llvm";
+/// rustdoc's builds cannot be repeated.
+const DOCTEST: &str = "this doctest was built without bitcode. Add `rustflags = [\"--emit=llvm-bc\"]` and \
+    `rustdocflags = [\"-Cembed-bitcode=yes\"]` under `[build]` in `.cargo/config.toml`, or set WARPLINE_DEVICE=cpu";
 
 /// Sets up the hook's folder, which holds links to this script and to LLVM, and the cache.
 pub fn install() -> Result<()> {
@@ -83,9 +86,7 @@ fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Pa
     let caller =
         driver.ancestors().find(|process| process.program.ends_with("rustdoc") || is_cargo(&process.program))?;
     if caller.program.ends_with("rustdoc") {
-        let reason =
-            "doctests are not compiled for the GPU; run them with WARPLINE_DEVICE=cpu, or move the code to a test";
-        return Some(Table::absent(reason).object());
+        return Some(Table::absent(DOCTEST).object());
     }
     Some(match replay::object(&caller, &folder.join(replay::WRAPPER), output) {
         // These build only to see that the package builds.

@@ -140,7 +140,7 @@ impl Unit {
         if let Some(bitcode) = self.bitcode.get() {
             return Ok(bitcode);
         }
-        let found = if self.is_standard() { self.embedded_bitcode() } else { self.emitted_bitcode() };
+        let found = self.is_plain.then(|| self.emitted_bitcode().or_else(|| self.embedded_bitcode())).flatten();
         let found = found.ok_or_else(|| Error::NoBitcode(self.file.display().to_string()))?;
         Ok(self.bitcode.get_or_init(|| found))
     }
@@ -160,11 +160,12 @@ impl Unit {
         let of_crate = format!("{}.bc", self.stem());
         // The list of outputs tells this build's bitcode from what an earlier build left behind.
         let outputs = fs::read(self.dependency_file()).ok()?;
-        (self.is_plain && String::from_utf8_lossy(&outputs).contains(&format!("{of_crate}:"))).then_some(())?;
+        String::from_utf8_lossy(&outputs).contains(&format!("{of_crate}:")).then_some(())?;
         let of_object = self.file.with_file_name(&self.name).with_extension("bc");
         fs::read(of_object).or_else(|_| fs::read(self.file.with_file_name(of_crate))).ok()
     }
 
+    /// What `-Cembed-bitcode=yes` left in the object: the standard library has it, and a doctest can ask for it.
     fn embedded_bitcode(&self) -> Option<Vec<u8>> {
         let file = ReadCache::new(File::open(&self.file).ok()?);
         let object = object::File::parse(file.range(self.range.0, self.range.1)).ok()?;

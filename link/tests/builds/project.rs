@@ -50,10 +50,10 @@ impl Project {
         project
     }
 
-    /// With the flag that spares the replay.
+    /// With the flags that spare the replay, and give doctests their kernels.
     pub fn with_flag(name: &str) -> Self {
         let project = Self::plain(name);
-        project.write(".cargo/config.toml", "[build]\nrustflags = [\"--emit=llvm-bc\"]\n");
+        project.write(".cargo/config.toml", &fs::read_to_string(repository().join(".cargo/config.toml")).unwrap());
         project
     }
 
@@ -100,8 +100,16 @@ impl Project {
     /// Runs `program`. A Warpline program runs on the emulator, and fails if a kernel has no GPU code.
     pub fn attempt(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Outcome {
         let mut command = Command::new(self.root.join(program));
-        let settings =
-            ["CARGO_TARGET", "CARGO_BUILD", "CARGO_PROFILE", "CARGO_INCR", "CARGO_ENCODED", "RUSTFLAGS", "WARPLINE_"];
+        let settings = [
+            "CARGO_TARGET",
+            "CARGO_BUILD",
+            "CARGO_PROFILE",
+            "CARGO_INCR",
+            "CARGO_ENCODED",
+            "RUSTFLAGS",
+            "RUSTDOCFLAGS",
+            "WARPLINE_",
+        ];
         for (name, _) in env::vars().filter(|(name, _)| settings.iter().any(|start| name.starts_with(start))) {
             command.env_remove(name);
         }

@@ -1,8 +1,12 @@
 //! ```
 //! # use warpline::prelude::*;
 //! assert_eq!(Device::cpu().range(0..4).sum(), Ok(6));
-//! let error = Device::emulator(0).range(0..4).sum().unwrap_err();
-//! assert!(error.to_string().contains("doctests are not compiled for the GPU"), "{error}");
+//! let first = Device::emulator(0).range(0..4).map(library::scramble).get(0);
+//! if std::fs::exists("../.cargo/config.toml").unwrap() {
+//!     assert_eq!(first, Ok(library::scramble(0)));
+//! } else {
+//!     assert!(first.unwrap_err().to_string().contains("-Cembed-bitcode=yes"));
+//! }
 //! ```
 
 #[test]
