@@ -196,3 +196,20 @@ fn warpline_device_picks_the_device() {
         assert!(best("").contains("best: Ok(Cpu)") && best("cuda:0").contains("best: Err(NoDriver"));
     }
 }
+
+#[test]
+fn the_host_follows_no_view_of_a_gpu() {
+    on_devices(|device| {
+        let table: &'static _ = Box::leak(Box::new(device.upload(&[7])?));
+        let view = device.repeat((), 1).with(table).map(|((), view)| view).get(0)?;
+        let is_on_gpu = device.kind() == warpline::DeviceKind::Cuda;
+        assert_eq!(std::panic::catch_unwind(|| view[0]).ok(), (!is_on_gpu).then_some(7));
+        assert_eq!(device.repeat(0, 1).map(move |index| view[index]).get(0)?, 7);
+        Ok(())
+    });
+    // SAFETY: the view is said to be of a GPU, so the host does not follow it.
+    let of_gpu =
+        unsafe { warpline_device::view::view(warpline::kernel::DevicePtr::new(std::ptr::null_mut::<u8>()), 1, true) };
+    let error = Device::cpu().repeat(0, 1).map(move |index| of_gpu[index]).get(0).unwrap_err();
+    assert!(error.to_string().contains("the host cannot use a view of a GPU's memory"), "{error}");
+}

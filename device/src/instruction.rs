@@ -238,3 +238,16 @@ pub fn global<T>(mut address: *mut T) -> *mut T {
     }
     address
 }
+
+/// `flag` on the host, and false on the GPU. It is an assembly comment too.
+#[inline(always)]
+#[allow(unused_mut)]
+pub(crate) fn on_host(flag: bool) -> bool {
+    let mut flag = usize::from(flag);
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the assembly is a comment.
+    unsafe {
+        core::arch::asm!("/* warpline_on_host {0} */", inout(reg) flag, options(pure, nomem, nostack, preserves_flags));
+    }
+    flag != 0
+}

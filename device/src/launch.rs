@@ -36,7 +36,8 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     /// Threads in a block: a multiple of 32, up to 1,024.
     const THREADS: usize;
 
-    /// How many blocks must fit on a multiprocessor at once, which limits their registers. 0 leaves it open.
+    /// How many blocks must fit on a multiprocessor at once, which limits their registers. 0 leaves it open, and a
+    /// GPU that cannot hold so many threads ignores it.
     const RESIDENT_BLOCKS: usize = 0;
 
     /// The shared memory of a block: the sum of [`SharedMemory::size_of`] over the arrays that `run` takes.

@@ -1,7 +1,7 @@
 //! How a closure reads and writes device data other than its item.
 
 use crate::atomic::{self, AtomicInteger, AtomicNumber};
-use crate::{DevicePtr, Item};
+use crate::{DevicePtr, Item, instruction};
 use core::marker::PhantomData;
 use core::ops::Index;
 
@@ -10,15 +10,17 @@ use core::ops::Index;
 pub struct View<'a, T> {
     start: DevicePtr<T>,
     len: usize,
+    /// A view of a leaked vector is `'static`, so it can reach the host, which must not follow a GPU's address.
+    is_on_gpu: bool,
     borrow: PhantomData<&'a [T]>,
 }
 
 /// A view of `len` items at `start`.
 ///
 /// # Safety
-/// Only their device uses the view, and nothing writes them meanwhile.
-pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize) -> View<'a, T> {
-    View { start, len, borrow: PhantomData }
+/// They are there while the view lives, and nothing writes them meanwhile.
+pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize, is_on_gpu: bool) -> View<'a, T> {
+    View { start, len, is_on_gpu, borrow: PhantomData }
 }
 
 impl<T: Item> View<'_, T> {
@@ -68,6 +70,7 @@ impl<T: Item> View<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn place(&self, index: usize) -> *mut T {
+        assert!(!instruction::on_host(self.is_on_gpu), "the host cannot use a view of a GPU's memory");
         assert!(index < self.len, "index out of bounds: the len is {} but the index is {index}", self.len);
         self.start.as_ptr().wrapping_add(index)
     }
@@ -93,9 +96,9 @@ pub struct AtomicView<'a, T>(View<'a, T>);
 /// An atomic view of `len` items at `start`.
 ///
 /// # Safety
-/// Only their device uses the view, and nothing else touches them meanwhile.
-pub unsafe fn atomic_view<'a, T>(start: DevicePtr<T>, len: usize) -> AtomicView<'a, T> {
-    AtomicView(View { start, len, borrow: PhantomData })
+/// They are there while the view lives, and nothing else touches them meanwhile.
+pub unsafe fn atomic_view<'a, T>(start: DevicePtr<T>, len: usize, is_on_gpu: bool) -> AtomicView<'a, T> {
+    AtomicView(View { start, len, is_on_gpu, borrow: PhantomData })
 }
 
 macro_rules! atomic_methods {

@@ -101,6 +101,10 @@ impl<'a> Job<'a> {
         self.device.kind() == DeviceKind::Cpu
     }
 
+    pub(crate) fn is_on_gpu(&self) -> bool {
+        self.device.kind() == DeviceKind::Cuda
+    }
+
     pub(crate) fn multiprocessors(&self) -> usize {
         self.device.backend().limits().multiprocessors
     }

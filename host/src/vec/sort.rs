@@ -17,7 +17,7 @@ use warpline_device::source::Slice;
 writable_methods! {
     /// Sorts the items in the order of [`SortKey`], so floats go by `total_cmp`.
     ///
-    /// All sorts are stable, and take about one more copy of the items while they run.
+    /// It takes about one more copy of the items while it runs. All sorts are stable.
     ///
     /// ```
     /// let mut x = warpline::Device::best()?.upload(&[2.0, f32::NEG_INFINITY, -1.5])?;

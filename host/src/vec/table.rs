@@ -31,7 +31,7 @@ impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
 
     fn view(self, job: &Job) -> Result<Self::View> {
         // SAFETY: the items are the job's device's, and stay borrowed for as long as the view lives.
-        Ok(unsafe { view(self.0.bind(job, Access::Read)?, self.0.len) })
+        Ok(unsafe { view(self.0.bind(job, Access::Read)?, self.0.len, job.is_on_gpu()) })
     }
 }
 
@@ -68,7 +68,7 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
 
     fn view(self, job: &Job) -> Result<Self::View> {
         // SAFETY: the items are the job's device's, and the exclusive borrow leaves only atomic accesses.
-        Ok(unsafe { atomic_view(self.0.bind(job, Access::Change)?, self.0.len) })
+        Ok(unsafe { atomic_view(self.0.bind(job, Access::Change)?, self.0.len, job.is_on_gpu()) })
     }
 }
 
