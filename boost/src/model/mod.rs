@@ -40,7 +40,7 @@ pub(crate) struct Tree {
     /// The root is first. There is one fewer than leaves.
     pub forks: Vec<Fork>,
     pub leaf_values: Vec<f64>,
-    /// Known for a tree that was trained here.
+    /// Known unless the tree was read from a text without it.
     pub history: Option<History>,
 }
 

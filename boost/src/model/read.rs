@@ -1,6 +1,6 @@
 //! Reading LightGBM's text format, trusting nothing in it.
 
-use super::{Fork, Model, Tree};
+use super::{Fork, History, Model, Tree};
 use crate::objective::{self, Output};
 use crate::{Error, Result, limits};
 use std::collections::HashMap;
@@ -146,7 +146,16 @@ fn tree(section: &Section, features: usize) -> Result<Tree> {
     };
     let forks: Vec<Fork> = (0..len).map(fork).collect();
     check_shape(section, &forks)?;
-    Ok(Tree { forks, leaf_values, history: None })
+    Ok(Tree { forks, leaf_values, history: history(section, leaves) })
+}
+
+/// Predicting needs none of it, so a tree may lack it.
+fn history(section: &Section, leaves: usize) -> Option<History> {
+    Some(History {
+        gains: section.list("split_gain", leaves - 1, "a number", |gain: &f64| !gain.is_nan()).ok()?,
+        fork_rows: section.list("internal_count", leaves - 1, "a count", |_| true).ok()?,
+        leaf_rows: section.list("leaf_count", leaves, "a count", |_| true).ok()?,
+    })
 }
 
 /// Every node must be reached from the root, once, or predicting might never end.

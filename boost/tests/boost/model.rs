@@ -59,3 +59,15 @@ fn damage_is_reported_with_its_line() {
 fn no_truncated_model_is_accepted() {
     assert!((0..SMALL.len() - 1).all(|len| SMALL[..len].parse::<Model>().is_err()));
 }
+
+#[test]
+fn the_models_of_every_release_open_whole() {
+    for case in cases("models.json", "cases") {
+        let name = case["name"].as_str().unwrap();
+        let model: Model = fixture_text(&format!("models/{name}")).parse().unwrap();
+        assert_eq!(model.feature_names(), ["f0", "f1", "f2", "f3"]);
+        let predicted = model.predict(&Device::cpu(), &list(&case["query"])).unwrap();
+        assert_close(&predicted, &list(&case["predicted"]), [1e-12; 2], name);
+        assert_eq!(model.to_string(), fixture_text(&format!("models/{name}")), "{name}");
+    }
+}
