@@ -5,6 +5,7 @@
 mod table;
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use warpline::prelude::*;
 
@@ -43,19 +44,27 @@ fn summarise() -> Result<(), Box<dyn Error>> {
     };
     let (columns, device) = (table::numeric_columns(&bytes)?, Device::best()?);
     let width = columns.iter().map(|column| column.name.chars().count()).fold("column".len(), usize::max);
-    println!("device: {device}");
-    println!("{:width$} {:>8} {:>14} {:>14} {:>14} {:>14}", "column", "count", "mean", "variance", "min", "max");
+    let mut out = io::stdout().lock();
+    writeln!(out, "device: {device}")?;
+    writeln!(out, "{:width$} {:>8} {:>14} {:>14} {:>14} {:>14}", "column", "count", "mean", "variance", "min", "max")?;
     for table::Column { name, numbers } in columns {
         let numbers = device.upload(&numbers)?;
         let moments = numbers.iter().filter(|x| !x.is_nan()).map(Moments::of).reduce(Moments::merge)?;
         if let Some(Moments { count, mean, squared_deviations, min, max }) = moments {
             let sample_variance = squared_deviations / (count - 1.0);
-            println!("{name:width$} {count:8} {mean:14.6} {sample_variance:14.6} {min:14.6} {max:14.6}");
+            writeln!(out, "{name:width$} {count:8} {mean:14.6} {sample_variance:14.6} {min:14.6} {max:14.6}")?;
         }
     }
     Ok(())
 }
 
 fn main() -> ExitCode {
-    summarise().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match summarise() {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
 }
