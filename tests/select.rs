@@ -45,7 +45,7 @@ fn partitions_are_stable_on_both_sides() {
         let (x, passes) = (device.upload(&host)?, move |x: u32| x % 100 < share);
         let (kept, rest): (Vec<_>, Vec<_>) = host.iter().partition(|&&x| passes(x));
         let (got_kept, got_rest) = x.iter().filter(|x| x % 7 > 0).partition(passes)?;
-        assert_items(got_kept.iter(), kept.iter().copied().filter(|x| x % 7 > 0));
+        assert_items(got_kept.iter(), kept.iter().copied().filter(|&x| x % 7 > 0));
         assert_items(got_rest.iter(), rest.iter().copied().filter(|x| x % 7 > 0));
         let mut both = device.repeat(5, len + 1).collect()?;
         assert_eq!(x.iter().partition_to(&mut both, passes)?, kept.len());
