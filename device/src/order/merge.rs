@@ -40,7 +40,7 @@ unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Bounds> K
         // SAFETY: the sources have the runs' places, and tiles past the last are empty.
         unsafe {
             let tile = self.runs.tile(number, self.tile_len);
-            let split = || tile.split(tile.from, &self.first, &self.second, &self.less);
+            let split = || tile.split((tile.from, self.tile_len), &self.first, &self.second, &self.less);
             let start = if tile.from < tile.to { thread.guard(split).unwrap_or(0) } else { tile.middle };
             let next = thread.shuffle_down(start, 1);
             let end = if tile.to == tile.right || tile.from == tile.to { tile.middle } else { next };

@@ -98,12 +98,14 @@ impl<B: Bounds> Runs<B> {
 impl MergeTile {
     /// Where the first run stands once the merge has filled the places before `place`. It goes first on a tie.
     ///
+    /// It first searches in strides of `tile_len`. All tiles then probe the same few items, which stay in the cache.
+    ///
     /// # Safety
     /// `first` and `second` have the places of their runs, and `place` is in `left..=right`.
     #[inline(always)]
     pub unsafe fn split<T>(
         &self,
-        place: usize,
+        (place, tile_len): (usize, usize),
         first: &impl Source<Item = T>,
         second: &impl Source<Item = T>,
         less: &impl Less<T>,
@@ -111,6 +113,12 @@ impl MergeTile {
         let Self { left, middle, right, .. } = *self;
         // SAFETY: the limits keep both places within their runs.
         let is_taken = |i| unsafe { !less(second.get(middle + (place - 1 - i)), first.get(i)) };
-        partition_point(left.max(place.saturating_sub(right - middle)), middle.min(place), is_taken)
+        let (low, high) = (left.max(place.saturating_sub(right - middle)), middle.min(place));
+        match partition_point(0, (high - low).div_ceil(tile_len), |strides| is_taken(low + strides * tile_len)) {
+            0 => low,
+            strides => {
+                partition_point(low + (strides - 1) * tile_len + 1, high.min(low + strides * tile_len), is_taken)
+            }
+        }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) unsafe fn merge<T: Item>(
         let (mut splits, mut end) = (Vec::new(), 0);
         for tile in (0..runs.tiles(TILE)).map(|number| runs.tile(number, TILE)).filter(|tile| tile.from < tile.to) {
             let start = if tile.from == tile.left { tile.left } else { end };
-            end = if is_copy { tile.to.min(tile.middle) } else { tile.split(tile.to, &first, &second, &less) };
+            end = if is_copy { tile.to.min(tile.middle) } else { tile.split((tile.to, TILE), &first, &second, &less) };
             end = end.clamp(start, start + (tile.to - tile.from));
             splits.push((tile, start..end));
         }
