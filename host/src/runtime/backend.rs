@@ -4,6 +4,7 @@ use super::Ledger;
 use crate::{DeviceKind, Error, MemoryUse, Result, cpu, cuda};
 use std::alloc::{self, Layout};
 use std::ptr;
+use std::sync::LazyLock;
 use warpline_device::Kernel;
 use warpline_device::launch::{entry, key};
 
@@ -54,6 +55,12 @@ pub(crate) struct Limits {
 /// Few multiprocessors, so that small tests reach the loops of large inputs.
 const HOST_LIMITS: Limits = Limits { multiprocessors: 2, shared_bytes: 227 * 1024 };
 
+/// `WARPLINE_TEST_SHARED_KIB`, by which tests take the paths of a smaller GPU.
+static MOST_SHARED_BYTES: LazyLock<usize> = LazyLock::new(|| {
+    let kib = std::env::var("WARPLINE_TEST_SHARED_KIB").ok().and_then(|kib| kib.parse().ok());
+    kib.map_or(usize::MAX, |kib: usize| kib.saturating_mul(1024))
+});
+
 impl Backend {
     pub fn kind(&self) -> DeviceKind {
         match self {
@@ -87,7 +94,8 @@ impl Backend {
     }
 
     pub fn limits(&self) -> Limits {
-        self.cuda().map_or(HOST_LIMITS, |stream| stream.gpu.limits)
+        let limits = self.cuda().map_or(HOST_LIMITS, |stream| stream.gpu.limits);
+        Limits { shared_bytes: limits.shared_bytes.min(*MOST_SHARED_BYTES), ..limits }
     }
 
     /// One for each device, so it also tells whether two streams share memory.
