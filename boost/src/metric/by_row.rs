@@ -3,8 +3,9 @@
 use super::evaluation::weight_at;
 use super::{Evaluation, Tally};
 use crate::{Result, Target};
-use warpline::View;
+use std::ops::Add;
 use warpline::prelude::*;
+use warpline::{Closure, View};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum RowLoss {
@@ -24,54 +25,56 @@ fn floored(chance: f64) -> f64 {
     if chance < 1e-16 { 1e-16 } else { chance }
 }
 
-impl RowLoss {
-    /// The loss of the row whose predictions start at `first`, unless its label should be a class and is not.
-    #[inline(always)]
-    fn of(self, label: f32, predictions: View<f32>, first: usize, classes: usize) -> Option<f64> {
-        if classes > 1 && !Target::from(label).is_class(classes) {
-            return None;
+/// Each loss has a kernel of its own. One with all of them takes the driver seconds to load.
+pub(super) fn tally(rows: &Evaluation, loss: RowLoss) -> Result<Tally> {
+    let classes = rows.classes;
+    match loss {
+        RowLoss::Squared => of_numbers(rows, |truth, guess| (truth - guess) * (truth - guess)),
+        RowLoss::SquaredLog => of_numbers(rows, |truth, guess| ((1.0 + truth).ln() - (1.0 + guess).ln()).powi(2)),
+        RowLoss::Absolute => of_numbers(rows, |truth, guess| (truth - guess).abs()),
+        RowLoss::Relative => of_numbers(rows, |truth, guess| ((truth - guess) / truth).abs()),
+        RowLoss::Log => {
+            of_numbers(rows, |truth, guess| -truth * floored(guess).ln() - (1.0 - truth) * floored(1.0 - guess).ln())
         }
-        let (truth, guess) = (f64::from(label), f64::from(predictions[first]));
-        // The losses share two logarithms, each of which is long code on a GPU.
-        let arguments = match self {
-            Self::SquaredLog => [1.0 + truth, 1.0 + guess],
-            Self::Log => [floored(guess), floored(1.0 - guess)],
-            Self::ClassLog => [floored(predictions[first + label as usize].into()), 1.0],
-            _ => [1.0; 2],
-        };
-        let logs = arguments.map(|argument| if argument == 1.0 { 0.0 } else { argument.ln() });
-        Some(match self {
-            Self::Squared => (truth - guess) * (truth - guess),
-            Self::SquaredLog => (logs[0] - logs[1]) * (logs[0] - logs[1]),
-            Self::Absolute => (truth - guess).abs(),
-            Self::Relative => ((truth - guess) / truth).abs(),
-            Self::Log => -truth * logs[0] - (1.0 - truth) * logs[1],
-            Self::Error { threshold } if predictions[first] > threshold => 1.0 - truth,
-            Self::Error { .. } => truth,
-            Self::ClassError => {
-                let places = first + 1..first + classes;
-                let best =
-                    places.fold(first, |best, place| if predictions[place] > predictions[best] { place } else { best });
-                f64::from(best - first != label as usize)
-            }
-            Self::ClassLog => -logs[0],
-        })
+        RowLoss::Error { threshold } => {
+            of_numbers(rows, move |truth, guess| if guess > threshold.into() { 1.0 - truth } else { truth })
+        }
+        RowLoss::ClassError => of_classes(rows, move |class, predictions, first| {
+            let better = |best, place| if predictions[place] > predictions[best] { place } else { best };
+            f64::from((first + 1..first + classes).fold(first, better) != first + class)
+        }),
+        RowLoss::ClassLog => {
+            of_classes(rows, |class, predictions, first| -floored(predictions[first + class].into()).ln())
+        }
     }
 }
 
-pub(super) fn tally(rows: &Evaluation, loss: RowLoss) -> Result<Tally> {
+/// `loss` takes a row's label and its one prediction.
+fn of_numbers(rows: &Evaluation, loss: impl Fn(f64, f64) -> f64 + Closure) -> Result<Tally> {
+    let tallies = rows.labels.iter().zip(rows.predictions).enumerate().with(rows.weights());
+    let tally = move |((row, (label, guess)), weights): ((usize, (f32, f32)), View<f32>)| {
+        weighted(loss(label.into(), guess.into()), weight_at(weights, row))
+    };
+    Ok(tallies.map(tally).fold(Tally::default(), Tally::add)?)
+}
+
+/// `loss` takes a row's class, all predictions, and where the row's start.
+fn of_classes(rows: &Evaluation, loss: impl Fn(usize, View<f32>, usize) -> f64 + Closure) -> Result<Tally> {
     const NO_ROW: usize = usize::MAX;
     let classes = rows.classes;
     let tables = rows.labels.iter().enumerate().with(rows.predictions).with(rows.weights());
-    let tallies = tables.map(move |(((row, label), predictions), weights)| {
-        let weight = weight_at(weights, row);
-        match loss.of(label, predictions, row * classes, classes) {
-            Some(loss) => (Tally { residue: loss * weight, weight }, NO_ROW),
-            None => (Tally::default(), row),
-        }
-    });
+    let tallies =
+        tables.map(move |(((row, label), predictions), weights)| match Target::from(label).is_class(classes) {
+            true => (weighted(loss(label as usize, predictions, row * classes), weight_at(weights, row)), NO_ROW),
+            false => (Tally::default(), row),
+        });
     match tallies.fold((Tally::default(), NO_ROW), |left, right| (left.0 + right.0, left.1.min(right.1)))? {
         (tally, NO_ROW) => Ok(tally),
         (_, row) => Err(rows.not_a_class(row)),
     }
+}
+
+#[inline(always)]
+fn weighted(loss: f64, weight: f64) -> Tally {
+    Tally { residue: loss * weight, weight }
 }
