@@ -79,7 +79,7 @@ impl<'a, T: Item> Staged<'a, T> {
     /// # Safety
     /// The tile is in bounds of `source`, for which its shape was made.
     #[inline(always)]
-    pub unsafe fn load<M: Mark>(self, source: &impl Source<Item = (M, T)>, more_marks: impl FnOnce()) -> Run {
+    pub unsafe fn load<M: Mark, S: Source<Item = (M, T)>>(self, source: &S, more_marks: impl FnOnce()) -> Run {
         let (Tile { thread, shape, .. }, has_marks) = (self.tile, M::new(true).is_set());
         // SAFETY: barriers part clearing the marks, filling the tile and reading it. Lanes' vectors are disjoint.
         unsafe {
@@ -93,6 +93,9 @@ impl<'a, T: Item> Staged<'a, T> {
                 thread.barrier();
             }
             let load_batch = |first| {
+                if S::BYTES > size_of::<T>() {
+                    self.tile.prefetch_next_batch(source, first);
+                }
                 let (mut items, mut marks) = (Registers::empty(), 0u32);
                 self.tile.for_batch(source, first, |i, (mark, item)| {
                     items.set(i, item);

@@ -6,6 +6,7 @@ use crate::{Thread, WARP, instruction};
 
 /// The most rows that a warp loads at once.
 pub(crate) const MOST_ROWS: usize = 8;
+const LINE_BYTES: usize = 128;
 
 /// The shape of a tile. All but `threads` are powers of two.
 #[derive(Clone, Copy, Debug)]
@@ -151,10 +152,24 @@ impl<'a> Tile<'a> {
         }
     }
 
+    /// Asks the L2 cache for this warp's batch after the one at `first`. It suits a source that loads more than the tile
+    /// keeps, whose whole tiles the cache could not hold.
+    #[inline(always)]
+    pub fn prefetch_next_batch(self, source: &impl Source, first: usize) {
+        let (batch, offset) = (self.shape.batch(), self.thread.lane() * LINE_BYTES);
+        if !(first + batch).is_multiple_of(self.shape.stretch()) && first + 2 * batch <= self.len {
+            source.spans(self.start + first + batch, batch, &mut |address, bytes| {
+                if offset < bytes {
+                    // SAFETY: a prefetch takes any address.
+                    unsafe { instruction::prefetch(address.wrapping_add(offset)) };
+                }
+            });
+        }
+    }
+
     /// Asks the L2 cache for `bytes` at `address`. The whole block calls it.
     #[inline(always)]
     pub fn prefetch_bytes(self, address: *const u8, bytes: usize) {
-        const LINE_BYTES: usize = 128;
         let mut offset = self.thread.index() * LINE_BYTES;
         while offset < bytes {
             // SAFETY: a prefetch takes any address.
