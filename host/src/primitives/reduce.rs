@@ -7,6 +7,9 @@ use warpline_device::kernels::Reduce;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
+/// The warps of this kernel that a multiprocessor runs at once.
+const RESIDENT_WARPS: usize = 32;
+
 /// Folds the items that are `Some`, in order, and puts the result at index 0.
 pub(crate) unsafe fn reduce<T, S, F, K>(job: &Job, input: Dense<S>, op: F, sink: K) -> Result<()>
 where
@@ -24,7 +27,10 @@ where
         shape!("reduce", (THREADS, BYTES) in [(512, 64), (256, 64), (1024, 64), (512, 32)], {
             let row = Reduce::<T, S, F, K, THREADS, BYTES>::ROW;
             let warps = Reduce::<T, S, F, K, THREADS, BYTES>::BLOCK / WARP;
-            let share = len.div_ceil(job.multiprocessors() * knob("reduce_warps", 32)).max(1).next_multiple_of(row);
+            let resident = job.multiprocessors() * RESIDENT_WARPS;
+            // Several waves of blocks even out the multiprocessors' speeds, but each must be long enough to pay its way.
+            let waves = (len / (resident * row * knob("reduce_rows", 8))).clamp(1, knob("reduce_waves", 8));
+            let share = len.div_ceil(resident * waves).max(1).next_multiple_of(row);
             let (mut queue, blocks) = (job.queue(), len.div_ceil(share * warps).max(1));
             let partials = queue.board(blocks)?;
             queue.launch(Reduce::<T, S, F, K, THREADS, BYTES> { source, len, op, sink, share, partials }, blocks)
