@@ -7,7 +7,7 @@ built=${CARGO_TARGET_DIR:-target}/debug
 for example in boost/examples/*.rs; do
   "$built/examples/$(basename "$example" .rs)"
 done
-"$1" boost/tests/against_lightgbm.py "$built/warpline-boost"
+OMP_NUM_THREADS=1 "$1" boost/tests/against_lightgbm.py "$built/warpline-boost"
 
 # Naming an example keeps the features of the test build, so that only this crate is built again.
 cargo build --workspace --features warpline-boost/mpi --bin warpline-boost --example word_count
