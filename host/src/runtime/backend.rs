@@ -3,6 +3,7 @@
 use super::Ledger;
 use crate::{DeviceKind, Error, MemoryUse, Result, cpu, cuda};
 use std::alloc::{self, Layout};
+use std::num::NonZero;
 use std::ptr;
 use std::sync::LazyLock;
 use warpline_device::Kernel;
@@ -55,10 +56,13 @@ pub(crate) struct Limits {
 /// Few multiprocessors, so that small tests reach the loops of large inputs.
 const HOST_LIMITS: Limits = Limits { multiprocessors: 2, shared_bytes: 227 * 1024 };
 
-/// `WARPLINE_TEST_SHARED_KIB`, by which tests take the paths of a smaller GPU.
-static MOST_SHARED_BYTES: LazyLock<usize> = LazyLock::new(|| {
-    let kib = std::env::var("WARPLINE_TEST_SHARED_KIB").ok().and_then(|kib| kib.parse().ok());
-    kib.map_or(usize::MAX, |kib: usize| kib.saturating_mul(1024))
+/// Lower limits from the environment, by which tests take the paths of a smaller GPU, or of a longer input.
+static TEST_LIMITS: LazyLock<Limits> = LazyLock::new(|| {
+    let number = |name| std::env::var(name).ok().and_then(|text| text.parse().ok()).map_or(usize::MAX, NonZero::get);
+    Limits {
+        multiprocessors: number("WARPLINE_TEST_MULTIPROCESSORS"),
+        shared_bytes: number("WARPLINE_TEST_SHARED_KIB").saturating_mul(1024),
+    }
 });
 
 impl Backend {
@@ -95,7 +99,10 @@ impl Backend {
 
     pub fn limits(&self) -> Limits {
         let limits = self.cuda().map_or(HOST_LIMITS, |stream| stream.gpu.limits);
-        Limits { shared_bytes: limits.shared_bytes.min(*MOST_SHARED_BYTES), ..limits }
+        Limits {
+            multiprocessors: limits.multiprocessors.min(TEST_LIMITS.multiprocessors),
+            shared_bytes: limits.shared_bytes.min(TEST_LIMITS.shared_bytes),
+        }
     }
 
     /// One for each device, so it also tells whether two streams share memory.
