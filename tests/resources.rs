@@ -33,9 +33,10 @@ fn a_fused_chain_needs_no_memory_that_grows() {
                 stream.range(0..len).filter(|i: u64| i.is_multiple_of(3)).map(|i| i ^ 5).max().map(drop)
             }
         };
-        let [short, long] = if is_gpu { [1 << 30, 1 << 34] } else { [1 << 19, 1 << 21] };
+        // Both are long enough for the most blocks, give or take the rounding of their shares.
+        let [short, long] = if is_gpu { [1 << 30, 1 << 34] } else { [1 << 21, 1 << 22] };
         let bytes = extra_bytes(device, chain(long))?;
-        assert!(bytes < 256 << 10 && (is_small_run() || bytes <= extra_bytes(device, chain(short))?));
+        assert!(bytes < 256 << 10 && (is_small_run() || bytes <= extra_bytes(device, chain(short))? * 17 / 16));
         Ok(())
     });
 }
