@@ -12,7 +12,7 @@ const APP: &str = "target/debug/app";
 const HOST: &str = if cfg!(target_arch = "aarch64") { "aarch64-unknown-linux-gnu" } else { "x86_64-unknown-linux-gnu" };
 
 fn plain() -> Project {
-    Project::plain("plain, with \"odd\" é's").set("CARGO_PROFILE_DEV_DEBUG", "false")
+    Project::plain("plain, with \"odd\" é's")
 }
 
 fn flagged() -> Project {
@@ -149,7 +149,7 @@ fn expect_refusals(project: &Project, command: &str) -> String {
 #[test]
 fn lto_and_aborting_panics_work() {
     let project = plain().set("CARGO_PROFILE_DEV_LTO", "fat").set("CARGO_PROFILE_DEV_PANIC", "abort");
-    assert_eq!(project.cargo("run").out, ANSWER);
+    assert_eq!(project.set("CARGO_PROFILE_DEV_DEBUG", "false").cargo("run").out, ANSWER);
 }
 
 #[test]
