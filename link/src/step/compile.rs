@@ -3,9 +3,9 @@
 use super::cache::Cache;
 use super::error::{Error, Result};
 use super::inputs::Inputs;
+use super::kernel;
 use super::program::Program;
 use super::table::Table;
-use super::{kernel, llvm};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
@@ -13,7 +13,6 @@ use std::thread;
 const STACK_BYTES: usize = 64 << 20;
 
 pub fn all(inputs: &Inputs, cache: &Cache) -> Result<Table> {
-    llvm::start(kernel::OPTIONS, |message| kernel::explain_fatal(message).exit());
     if !inputs.units.iter().any(|unit| unit.has_kernels) {
         return Ok(Table::default());
     }
@@ -23,7 +22,7 @@ pub fn all(inputs: &Inputs, cache: &Cache) -> Result<Table> {
     let next = AtomicUsize::new(0);
     let work = || {
         let roots = std::iter::from_fn(|| program.roots.get(next.fetch_add(1, Relaxed)));
-        roots.map(|root| kernel::compile(&program, root, cache)).collect::<Vec<_>>()
+        roots.map(|root| kernel::compile(&program, root, Some(cache))).collect::<Vec<_>>()
     };
     let workers = thread::available_parallelism().map_or(1, usize::from).min(program.roots.len());
     let outcomes = thread::scope(|scope| {

@@ -23,6 +23,8 @@ pub enum Error {
     Replay(String),
     /// This source file changed between the build and its replay.
     Edited(PathBuf),
+    /// The bitcode of this file yields fewer kernels than its machine code has.
+    KernelsLost { file: PathBuf, found: usize },
     /// Kernels hold code that cannot run on a GPU.
     Refused(Vec<Refusal>),
     /// LLVM failed, or the device crate broke its contract with this one.
@@ -74,6 +76,14 @@ impl fmt::Display for Error {
                 )
             }
             Self::Edited(file) => write!(out, "`{}` changed during the build\n  help: build again", file.display()),
+            Self::KernelsLost { file, found } => write!(
+                out,
+                "`{}` holds more kernels than the {found} that LLVM {} finds in its bitcode\n  help: leave \
+                 `-Csymbol-mangling-version` at `legacy` or `v0`, and see `docs/setup.md` for the versions of Rust \
+                 that were tried",
+                file.display(),
+                super::llvm::version()
+            ),
             Self::Refused(refusals) => {
                 write!(
                     out,

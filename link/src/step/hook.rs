@@ -1,57 +1,34 @@
-//! Puts the build script in front of the linker, and does its job there.
+//! What the build script does when the C compiler runs it in place of `ld`.
 //!
-//! rustc links through a C compiler, which is told that the build script is its `ld`. When it calls the script, the
-//! script repeats the compiler's own command line, less that argument and plus one object: the table of kernels.
+//! It repeats the compiler's own command line, less the arguments that led to it and plus one object: the table of
+//! kernels.
 
 use super::cache::Cache;
 use super::error::{Error, Result};
 use super::inputs::Inputs;
 use super::process::Process;
 use super::table::Table;
-use super::{compile, llvm, replay, toolchain};
+use super::{compile, install, kernel, replay};
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::symlink;
 use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The name under which gcc looks for its linker.
-pub const STAND_IN: &str = "collect2";
-const LLVM: &str = "llvm";
 /// rustdoc's builds cannot be repeated.
 const DOCTEST: &str = "this doctest was built without bitcode. Add `rustflags = [\"--emit=llvm-bc\"]` and \
     `rustdocflags = [\"-Cembed-bitcode=yes\"]` under `[build]` in `.cargo/config.toml`, or set WARPLINE_DEVICE=cpu";
-
-/// Sets up the hook's folder, which holds links to this script and to LLVM, and the cache.
-pub fn install() -> Result<()> {
-    toolchain::check_target()?;
-    let library = toolchain::llvm_library()?;
-    llvm::load(&library)?;
-    Process::read(std::process::id())?;
-
-    let folder = Path::new(&toolchain::variable("OUT_DIR")?).join("warpline");
-    let argument = toolchain::divert_linker(&folder.join(STAND_IN))?;
-    let _ = fs::remove_dir_all(&folder);
-    fs::create_dir_all(&folder)
-        .and_then(|()| symlink(env::current_exe()?, folder.join(STAND_IN)))
-        .and_then(|()| symlink(STAND_IN, folder.join(replay::WRAPPER)))
-        .and_then(|()| symlink(library, folder.join(LLVM)))
-        .map_err(Error::at(&folder))?;
-    println!("cargo::rustc-link-arg={argument}");
-    Ok(())
-}
 
 /// Compiles the kernels and becomes the real link.
 pub fn link(folder: &Path) -> Result<Infallible> {
     let driver = Process::read(parent_id())?;
     let mut arguments = expand_files(&driver.arguments)?;
-    arguments.retain(|argument| !is_diversion(argument));
+    arguments.retain(|argument| !install::is_ours(argument));
     let output = arguments.iter().skip_while(|argument| *argument != "-o").nth(1).map(PathBuf::from);
     let output = output.ok_or_else(|| Error::at(&driver.program)("the link names no output"))?;
 
-    llvm::load(&folder.join(LLVM))?;
+    kernel::start(&folder.join(install::LLVM))?;
     let inputs = Inputs::read(&arguments)?;
     let compile = || {
         let table = compile::all(&inputs, &Cache::new(folder))?;
@@ -88,7 +65,7 @@ fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Pa
     if caller.program.ends_with("rustdoc") {
         return Some(Table::absent(DOCTEST).object());
     }
-    Some(match replay::object(&caller, &folder.join(replay::WRAPPER), output) {
+    Some(match replay::object(&caller, folder, output) {
         // These build only to see that the package builds.
         Err(Error::NotRepeatable(command)) if command == "package" || command == "publish" => {
             Table::absent("the program was built by `cargo package`; build it with `cargo build`").object()
@@ -97,13 +74,6 @@ fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Pa
         Ok(table) => inputs.edited_source().map_or(Ok(table), |file| Err(Error::Edited(file))),
         error => error,
     })
-}
-
-/// Whether this is the argument of [`toolchain::divert_linker`], from this or another package's build script.
-fn is_diversion(argument: &OsStr) -> bool {
-    let argument = argument.to_string_lossy();
-    argument.starts_with("-B") && argument.ends_with("/warpline/")
-        || argument.starts_with("--ld-path=") && argument.ends_with(&format!("/warpline/{STAND_IN}"))
 }
 
 /// Replaces each `@file` by its arguments. rustc writes one to a line, with a backslash before special characters.

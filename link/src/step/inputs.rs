@@ -12,12 +12,14 @@ use std::sync::OnceLock;
 
 /// One object from rustc: a file, or a member of an rlib.
 pub struct Unit {
-    file: PathBuf,
+    pub file: PathBuf,
     /// The object's own name, such as `rand-1a2b.rand.3c4d-cgu.0.rcgu.o`.
     name: String,
     /// Where in the file it starts, and its length.
     range: (u64, u64),
     pub has_kernels: bool,
+    /// How many kernels its symbols name.
+    pub named_kernels: usize,
     /// False if it counts its steps for coverage or profiling, or is left for the linker to compile.
     is_plain: bool,
     bitcode: OnceLock<Vec<u8>>,
@@ -41,6 +43,13 @@ impl Inputs {
             }
         }
         Ok(inputs)
+    }
+
+    /// One unit with one kernel, which is in no file.
+    pub fn of_bitcode(name: &str, bitcode: Vec<u8>) -> Self {
+        let (file, name, range, bitcode) = (name.into(), name.into(), (0, 0), bitcode.into());
+        let unit = Unit { file, name, range, has_kernels: true, named_kernels: 1, is_plain: true, bitcode };
+        Self { units: vec![unit], definers: HashMap::new() }
     }
 
     fn add_file(&mut self, path: &Path, name: &str) -> std::result::Result<(), Box<dyn std::error::Error>> {
@@ -67,14 +76,15 @@ impl Inputs {
     ) -> std::result::Result<(), Box<dyn std::error::Error>> {
         let bytes = file.range(range.0, range.1);
         // What is no ELF object may hold anything.
-        let (mut has_kernels, mut is_plain) = (true, false);
+        let (mut has_kernels, mut named_kernels, mut is_plain) = (true, 0, false);
         if let Ok(object) = object::File::parse(bytes) {
             (has_kernels, is_plain) = (false, object.section_by_name("__llvm_prf_cnts").is_none());
             // One read of all names, where a symbol's own `name` would make one each.
             let names = object.section_by_name(".strtab").map(|names| names.data()).transpose()?.unwrap_or_default();
             for (symbol, start) in object.symbols().zip(name_offsets(&object)) {
                 let name = names.read_bytes_at_until(start..names.len() as u64, 0).unwrap_or_default();
-                has_kernels |= symbol.is_definition() && String::from_utf8_lossy(name).contains(names::ENTRY);
+                named_kernels += usize::from(symbol.is_definition() && names::is_entry(&String::from_utf8_lossy(name)));
+                has_kernels |= named_kernels > 0 || symbol.is_undefined() && name == names::DECLARE_KERNEL.as_bytes();
                 if symbol.is_global() && !symbol.is_undefined() {
                     self.definers.entry(name.into()).or_insert(self.units.len());
                 }
@@ -85,6 +95,7 @@ impl Inputs {
             name: name.into(),
             range,
             has_kernels,
+            named_kernels,
             is_plain,
             bitcode: OnceLock::new(),
         });

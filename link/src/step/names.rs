@@ -9,22 +9,33 @@ pub const SHARED: &str = "warpline_shared";
 /// Starts the symbol of every function in the device crate's `math`.
 pub const MATH: &str = "warpline_math_";
 /// Is in the mangled name of each instance of `warpline_device::launch::entry`.
-pub const ENTRY: &str = "15warpline_device6launch5entry";
+const ENTRY: &str = "15warpline_device6launch5entry";
 
 // See `support.ll`.
 pub const PANIC: &str = "warpline.panic";
 pub const OVERFLOW: &str = "warpline.overflow";
 pub const FAILED: &str = "warpline.failed";
 pub const GLOBAL: &str = "warpline.global";
+pub const GPU: &str = "warpline.gpu";
 pub const DESCRIBE: &str = "warpline.describe";
 pub const ORDER: &str = "warpline.order";
 
+/// The metadata on a load that stands for a piece of a copy.
+pub const COPIED: &str = "warpline.copied";
+
 /// A symbol as it is written in Rust.
 pub fn demangle(symbol: &str) -> String {
-    // LLVM tells copies of a symbol apart by a number after a dot.
+    // LLVM tells copies of a symbol apart by a number after a dot, or after `.llvm.` across codegen units.
+    let symbol = symbol.split(".llvm.").next().unwrap_or(symbol);
     let symbol =
         symbol.rsplit_once('.').filter(|(_, copy)| copy.parse::<u32>().is_ok()).map_or(symbol, |(name, _)| name);
     format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// Whether a symbol is a kernel's function, and not one that only mentions such a function in its name.
+pub fn is_entry(symbol: &str) -> bool {
+    let is_instance = |rest: &str| rest.is_empty() || rest.starts_with("::<") && rest.ends_with('>');
+    symbol.contains(ENTRY) && demangle(symbol).strip_prefix("warpline_device::launch::entry").is_some_and(is_instance)
 }
 
 /// Whether a symbol of the standard library is `core`'s, or a method of a primitive type.

@@ -20,16 +20,16 @@ pub const WRAPPER: &str = "rustc-wrapper";
 const TABLES: &str = "WARPLINE_REPLAY_TABLES";
 
 /// Runs the second build, and returns the table that it made for `output`, as an object file.
-pub fn object(cargo: &Process, wrapper: &Path, output: &Path) -> Result<Vec<u8>> {
-    // An output lies in `deps` or `examples`, in the folder of its profile.
-    let target = output.ancestors().nth(2).unwrap_or(Path::new(".")).join("warpline");
+/// `hook` is the hook's folder.
+pub fn object(cargo: &Process, hook: &Path, output: &Path) -> Result<Vec<u8>> {
+    let target = profile_folder(hook).join("warpline");
     let tables = target.join("tables");
     fs::create_dir_all(&tables).map_err(Error::at(&tables))?;
 
     let mut command = cargo.command();
     command.args(cargo_line::for_replay(&cargo.arguments, &target, || aliases(cargo))?).stdin(Stdio::null());
     command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
-    command.env("RUSTC_WRAPPER", wrapper).env(TABLES, &tables).env("CARGO_TERM_COLOR", "never");
+    command.env("RUSTC_WRAPPER", hook.join(WRAPPER)).env(TABLES, &tables).env("CARGO_TERM_COLOR", "never");
     if env::var_os("WARPLINE_KEEP_PTX").is_none() {
         command.env("WARPLINE_KEEP_PTX", output.with_file_name(""));
     }
@@ -44,6 +44,12 @@ pub fn object(cargo: &Process, wrapper: &Path, output: &Path) -> Result<Vec<u8>>
         Ok(message) => Err(Error::Replay(message)),
         Err(_) => fs::read(object).map_err(|_| Error::NoBitcode(output.display().to_string())),
     }
+}
+
+/// The folder that all links of a profile share. In it the hook's is `build/<package>-<hash>/out/warpline`, or
+/// `build/<package>/<hash>/out/warpline` in cargo's newer layout.
+fn profile_folder(hook: &Path) -> &Path {
+    hook.ancestors().skip(3).find(|folder| folder.ends_with("build")).and_then(Path::parent).unwrap_or(hook)
 }
 
 /// What `cargo --list` prints, which holds the aliases.

@@ -24,7 +24,7 @@ const SYMBOL: &str = "WARPLINE_KERNELS";
 pub struct Table {
     kernels: BTreeMap<[u64; 2], Kernel>,
     sites: Sites,
-    absent: Option<&'static str>,
+    absent: Option<String>,
 }
 
 impl Table {
@@ -34,8 +34,8 @@ impl Table {
         Self { kernels: kernels.into_iter().map(|kernel| (kernel.key, kernel)).collect(), sites, absent: None }
     }
 
-    pub fn absent(reason: &'static str) -> Self {
-        Self { absent: Some(reason), ..Self::default() }
+    pub fn absent(reason: &str) -> Self {
+        Self { absent: Some(reason.replace('\n', " ")), ..Self::default() }
     }
 
     fn images(&self) -> impl Iterator<Item = (&Kernel, &Image)> {
@@ -44,7 +44,7 @@ impl Table {
 
     fn bytes(&self) -> Vec<u8> {
         let (mut index, mut modules) = (format!("version {}\n", env!("CARGO_PKG_VERSION")), String::new());
-        index.extend(self.absent.map(|reason| format!("absent {reason}\n")));
+        index.extend(self.absent.as_ref().map(|reason| format!("absent {reason}\n")));
         for (Kernel { key: [low, high], entry, .. }, Image { architecture, can_fail, ptx }) in self.images() {
             index += &format!("kernel {low} {high} {architecture} {can_fail} {} {entry}\n", modules.len());
             modules.extend([ptx, "\0"]);
@@ -61,6 +61,15 @@ impl Table {
         let module = Module::new(&context, &machine);
         module.add_constant(SYMBOL, context.bytes(&self.bytes())).hide();
         machine.emit(&module, Output::Object)
+    }
+
+    /// The same as assembly. The linker keeps one of several such definitions.
+    pub fn assembly(&self) -> String {
+        let bytes: Vec<_> = self.bytes().iter().map(u8::to_string).collect();
+        format!(
+            ".section .rodata.{SYMBOL},\"aG\",%progbits,{SYMBOL},comdat\n.globl {SYMBOL}\n.hidden {SYMBOL}\n{SYMBOL}: .byte {}",
+            bytes.join(",")
+        )
     }
 
     /// Leaves each module in the folder `<output>.ptx`, which is beside the output or in `WARPLINE_KEEP_PTX`.

@@ -1,16 +1,26 @@
 //! What the step needs to know of the toolchain, asked while cargo runs the build script.
 
 use super::error::{Error, Result};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
+
+/// Names the LLVM library to use in place of rustc's own.
+pub const LLVM_VARIABLE: &str = "WARPLINE_LLVM";
 
 pub fn variable(name: &str) -> Result<String> {
     env::var(name).map_err(Error::at(name))
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
+pub fn rustc() -> Command {
+    Command::new(variable("RUSTC").unwrap_or("rustc".into()))
+}
+
+pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(Error::at(command.get_program()))?;
+    if !output.status.success() {
+        return Err(Error::at(command.get_program())(String::from_utf8_lossy(&output.stderr)));
+    }
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
@@ -25,11 +35,12 @@ pub fn check_target() -> Result<()> {
     Err(Error::Unsupported(format!("the GPU needs a native build on x86-64 or AArch64 Linux, not one for {target}")))
 }
 
-/// The LLVM that rustc uses: its own, or the system's where a distribution built rustc.
+/// The LLVM that the user names, or else the one that rustc uses: its own, or the system's where a distribution built it.
 pub fn llvm_library() -> Result<PathBuf> {
-    let sysroot = PathBuf::from(output_of(
-        Command::new(variable("RUSTC").unwrap_or("rustc".into())).args(["--print", "sysroot"]),
-    )?);
+    if let Some(named) = env::var_os(LLVM_VARIABLE).filter(|named| !named.is_empty()) {
+        return Ok(named.into());
+    }
+    let sysroot = PathBuf::from(output_of(rustc().args(["--print", "sysroot"]))?);
     let is_llvm = |path: &PathBuf| {
         // A linker script of the same name lies beside the library.
         path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libLLVM"))
@@ -40,24 +51,29 @@ pub fn llvm_library() -> Result<PathBuf> {
         let libraries = output_of(Command::new("ldd").arg(sysroot.join("bin/rustc"))).ok()?;
         libraries.split_whitespace().map(PathBuf::from).find(is_llvm)
     })
-    .ok_or_else(|| Error::Unsupported("this rustc has no shared LLVM library; use one from rustup".into()))
+    .ok_or_else(|| {
+        Error::Unsupported(format!(
+            "this rustc has no shared LLVM library; name one in {LLVM_VARIABLE}, or use rustup's"
+        ))
+    })
 }
 
-/// The argument that makes rustc's linker, a C compiler, run `stand_in` in place of `ld`.
-pub fn divert_linker(stand_in: &Path) -> Result<String> {
+/// Fails if LLVM of this major `version` is too old for the bitcode that rustc writes.
+pub fn check_reads_bitcode(version: u32) -> Result<()> {
+    let about = output_of(rustc().arg("-vV"))?;
+    match about.lines().find_map(|line| line.strip_prefix("LLVM version: ")?.split('.').next()?.parse::<u32>().ok()) {
+        Some(needed) if needed > version => Err(Error::Unsupported(format!(
+            "{LLVM_VARIABLE} names LLVM {version}, which cannot read the bitcode of this rustc; name LLVM {needed} or later"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// The program that rustc links through.
+pub fn linker() -> String {
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
     let by_flag = flags.rsplit('\x1f').find_map(|flag| {
         flag.trim_start_matches("-C").trim_start_matches("--codegen=").trim_start().strip_prefix("linker=")
     });
-    let linker = by_flag.map(String::from).or(env::var("RUSTC_LINKER").ok()).unwrap_or("cc".into());
-    let version = output_of(Command::new(&linker).arg("--version").env("LC_ALL", "C"))?;
-    if version.contains("clang") {
-        Ok(format!("--ld-path={}", stand_in.display()))
-    } else if version.contains("Free Software Foundation") && !version.starts_with("GNU ld") {
-        Ok(format!("-B{}", stand_in.with_file_name("").display()))
-    } else {
-        Err(Error::Unsupported(format!(
-            "the linker `{linker}` is neither gcc nor clang; use one of them, and pick `ld` with `-Clink-arg=-fuse-ld=..`"
-        )))
-    }
+    by_flag.map(String::from).or(env::var("RUSTC_LINKER").ok()).unwrap_or("cc".into())
 }

@@ -136,6 +136,13 @@ fn expect_refusals(project: &Project, command: &str) -> String {
         ("captures_slice", "follows a pointer to the host's memory"),
         ("captures_strings", "follows a pointer to the host's memory"),
         ("follows_item", "follows a pointer to the host's memory"),
+        ("follows_scanned_item", "follows a pointer to the host's memory"),
+        ("follows_filtered_item", "follows a pointer to the host's memory"),
+        ("follows_among_literals", "follows a pointer to the host's memory"),
+        ("stores_rotated", "stores a reference"),
+        ("stores_one_rotated", "stores a reference"),
+        ("stores_rotated_option", "stores a reference"),
+        ("stores_tail", "stores a reference"),
         ("stores_literal", "stores a reference"),
         ("stores_table_entry", "stores a reference"),
         ("returns_literal", "stores a reference"),
@@ -185,17 +192,83 @@ fn clang_and_mold_work() {
     assert!(fs::read(project.root.join(APP)).unwrap().windows(5).any(|bytes| bytes == b"mold "));
 }
 
-#[test]
-#[ignore = "builds everything again"]
-fn an_unsupported_toolchain_warns_and_leaves_the_cpu() {
-    let project = Project::plain("unsupported");
-    project.write("linker", "#!/bin/sh\n[ \"$1\" = --version ] && echo other || exec cc \"$@\"\n");
+/// A linker that, like zig's, calls itself clang and passes over the arguments that choose an `ld`.
+fn stubborn_linker(project: &Project) -> String {
+    let drop_choices =
+        "for word; do shift; case $word in -B*/warpline/|--ld-path=*) ;; *) set -- \"$@\" \"$word\";; esac; done";
+    project.write(
+        "linker",
+        &format!("#!/bin/sh\n[ \"$1\" = --version ] && exec echo clang\n{drop_choices}\nexec cc \"$@\"\n"),
+    );
     let linker = project.root.join("linker");
     fs::set_permissions(&linker, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let project = project.set("RUSTFLAGS", &format!("-Clinker={}", linker.display())).set("WARPLINE_DEVICE", "cpu");
-    let outcome = project.cargo("run");
-    assert_eq!(outcome.out, ANSWER);
-    assert!(outcome.log.contains("Warpline will run on the CPU only: the linker"), "{}", outcome.log);
+    format!("-Clinker={}", linker.display())
+}
+
+/// The build warns, a kernel gives the same reason, and the CPU device works.
+#[track_caller]
+fn expect_cpu_only(project: Project, reason: &str) {
+    let log = project.attempt_cargo("run").log;
+    assert!(log.contains(&format!("Warpline will run on the CPU only: {reason}")), "{log}");
+    assert!(log.contains(&format!("built for the CPU only, because {reason}")), "{log}");
+    assert_eq!(project.set("WARPLINE_DEVICE", "cpu").run(APP), ANSWER);
+}
+
+#[test]
+#[ignore = "builds everything again"]
+fn a_linker_that_skips_the_step_warns_and_leaves_the_cpu() {
+    let project = Project::plain("unsupported");
+    let flag = stubborn_linker(&project);
+    expect_cpu_only(project.set("RUSTFLAGS", &flag), "the linker");
+}
+
+#[test]
+fn a_link_that_skips_the_step_unannounced_is_named_by_the_error() {
+    let project = flagged();
+    project.cargo(&format!("rustc -p app --bin app -- {}", stubborn_linker(&project)));
+    assert!(project.attempt(APP, &[]).log.contains("the linker did not run Warpline's compile step"));
+}
+
+#[test]
+fn an_llvm_that_cannot_be_loaded_warns_and_leaves_the_cpu() {
+    expect_cpu_only(flagged().set("WARPLINE_LLVM", "/no/libLLVM.so"), "the LLVM in `/no/libLLVM.so` cannot be used");
+}
+
+#[test]
+#[ignore = "needs another LLVM's library in WARPLINE_OTHER_LLVM"]
+fn another_llvm_works() {
+    let project = flagged().set("WARPLINE_LLVM", &env::var("WARPLINE_OTHER_LLVM").expect("WARPLINE_OTHER_LLVM is set"));
+    assert_eq!(project.cargo("run").out, ANSWER);
+    assert_registers_and_wide_accesses(&modules(&project, APP));
+    assert_knows_panic_site(&project);
+    expect_refusals(&project, "build -p refused");
+    expect_refusals(&project, "rustc -p refused -- -Copt-level=3");
+}
+
+#[test]
+#[ignore = "builds everything twice"]
+fn cargos_newer_layout_shares_one_second_build() {
+    let project =
+        Project::plain("layout").set("RUSTC_BOOTSTRAP", "1").set("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
+    assert_eq!(project.cargo("test").out.matches("test result: ok. 1 passed").count(), 3);
+    assert_eq!(project.cargo("run").out, ANSWER);
+    assert!(project.root.join("target/debug/build/app").exists(), "cargo kept its old layout");
+    let second_builds = Command::new("find").args(["target", "-name", "tables"]).current_dir(&project.root).output();
+    assert_eq!(second_builds.unwrap().stdout, b"target/debug/warpline/tables\n");
+}
+
+#[test]
+fn a_project_keeps_its_kernels_when_its_folder_is_renamed() {
+    let mut project = flagged();
+    project.cargo("build");
+    let (home, elsewhere) = (project.root.clone(), scratch().join("renamed"));
+    let _ = fs::remove_dir_all(&elsewhere);
+    fs::rename(&home, &elsewhere).unwrap();
+    project.root = elsewhere;
+    project.write("app/src/main.rs", &(project.read("app/src/main.rs") + "\n"));
+    let outcome = project.attempt_cargo("run");
+    fs::rename(&project.root, home).unwrap();
+    assert_eq!(outcome.expect_success().out, ANSWER);
 }
 
 #[test]

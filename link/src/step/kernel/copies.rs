@@ -2,6 +2,7 @@
 
 use crate::step::error::Result;
 use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
+use crate::step::names;
 
 /// NVPTX writes a shorter copy out as loads and stores.
 const LONG: u64 = 128;
@@ -67,6 +68,7 @@ pub fn split_short(module: &Module) {
         let (unit, offsets) = (module.context.integer(8 * width as u32), (0..len).step_by(width as usize));
         let alignment = |side, offset: u64| 1 << (call.alignment_of(side) | offset).trailing_zeros();
         let units: Vec<_> = offsets.clone().map(|at| builder.load(unit, from, at, alignment(1, at))).collect();
+        units.iter().for_each(|unit| unit.set_metadata(names::COPIED, Some(module.context.tuple(&[]))));
         offsets.zip(units).for_each(|(at, unit)| builder.store(unit, to, at, alignment(0, at)));
         call.erase();
     }
@@ -103,13 +105,12 @@ pub fn expand_long(module: &Module, machine: &Machine) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::step::llvm::{self, Context, Output};
+    use crate::step::llvm::{Context, Output};
     use crate::step::{kernel, toolchain};
 
     #[test]
     fn a_long_move_between_address_spaces_is_kept_and_wide() -> Result<()> {
-        llvm::load(&toolchain::llvm_library()?)?;
-        llvm::start(kernel::OPTIONS, |message| panic!("{message}"));
+        kernel::start(&toolchain::llvm_library()?)?;
         let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
         let text = "define void @drain(ptr addrspace(1) %to, ptr addrspace(3) %from) {
             call void @llvm.memmove.p1.p3.i64(ptr addrspace(1) align 16 %to, ptr addrspace(3) align 16 %from, i64 1200, i1 0)

@@ -1,7 +1,7 @@
 //! What a kernel declares of itself, and the entry point that is built from it.
 
 use crate::step::error::{Error, Result};
-use crate::step::llvm::{Builder, Linkage, Module, Place, Value};
+use crate::step::llvm::{Builder, Linkage, Module, Opcode, Place, Value};
 use crate::step::names;
 
 /// The name of the kernel's Rust function in its own module.
@@ -70,6 +70,16 @@ impl Declaration {
         builder.call(body, &[entry.parameter(0)]);
         builder.return_void();
         body.set_linkage(Linkage::Internal);
+    }
+
+    /// Answers each question for the GPU's number, which is the first 32 bits of the parameters.
+    pub fn tell_gpu(&self, module: &Module) {
+        let entry = module.symbol(&self.entry()).expect("it is external");
+        for call in module.calls_of(names::GPU).into_iter().filter(|call| call.block().function() == entry) {
+            let builder = Builder::before(entry.blocks()[0].instructions()[0]);
+            let number = builder.load(module.context.integer(32), entry.parameter(0), 0, 4);
+            call.replace(builder.cast(Opcode::ZERO_EXTEND, number, call.ty()));
+        }
     }
 
     pub fn bound_thread_index(&self, module: &Module) {

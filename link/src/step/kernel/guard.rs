@@ -4,7 +4,7 @@
 //! [`lower`] makes each panic in it describe itself and return false, and lets it be inlined in turn.
 
 use crate::step::error::{Error, Result};
-use crate::step::llvm::{Builder, Linkage, Module, Opcode, Value};
+use crate::step::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
 use crate::step::names;
 use std::collections::HashSet;
 
@@ -81,7 +81,7 @@ pub fn lower(module: &Module) {
                 call.block().terminator().erase();
             } else {
                 if marker == names::OVERFLOW {
-                    bypass(call);
+                    bypass(call, context.integer(1));
                 }
                 builder.call(trap, &[]);
             }
@@ -107,12 +107,12 @@ fn is_site(pointer: Value, seen: &mut HashSet<Value>) -> bool {
 }
 
 /// Takes out the branches to an overflow check's panic. A kernel's own arithmetic wraps in every profile.
-fn bypass(panic: Value) {
+fn bypass(panic: Value, flag: Type) {
     let block = panic.block();
     for before in block.predecessors() {
         let (branch, targets) = (before.terminator(), before.successors());
         if targets.len() == 2 && !branch.is(Opcode::SWITCH) {
-            branch.set_condition(branch.operand(0).ty().constant((targets[1] == block).into()));
+            branch.set_condition(flag.constant((targets[1] == block).into()));
         }
     }
 }

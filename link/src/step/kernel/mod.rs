@@ -4,12 +4,13 @@ mod address;
 mod copies;
 mod entry;
 mod guard;
+mod narrow;
 mod overlap;
 mod pointers;
 mod refuse;
 mod unroll;
 
-use super::cache::Cache;
+use super::cache::{Cache, Slot};
 use super::error::{Error, Result};
 use super::llvm::{Context, Linkage, Machine, Module, Output, Value};
 use super::names;
@@ -25,7 +26,7 @@ pub const PTX_VERSION: u32 = 80;
 const LARGE_PARAMETERS: (u64, u32) = (4096, 81);
 
 /// LLVM's options. [`unroll`] asks for the loops that must go; others go only if they are small.
-pub const OPTIONS: &[&str] = &[
+const OPTIONS: &[&str] = &[
     "-unroll-threshold=600",
     "-pragma-unroll-threshold=100000",
     "-unroll-full-max-count=65",
@@ -33,6 +34,8 @@ pub const OPTIONS: &[&str] = &[
     "-unroll-max-upperbound=64",
     "-unroll-allow-peeling=false",
     "-sroa-max-alloca-slices=16384",
+    // LLVM 23 would keep subnormals by a compare-and-swap loop. Versions that lack an option pass over it.
+    "-nvptx-allow-ftz-atomics",
 ];
 
 /// A math function of up to this many instructions is inlined.
@@ -67,19 +70,26 @@ thread_local! {
     static CURRENT: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
+/// Loads the LLVM in `library`, and sets it up for kernels.
+pub fn start(library: &std::path::Path) -> Result<()> {
+    super::llvm::load(library)?;
+    super::llvm::start(OPTIONS, |message| explain_fatal(message).exit());
+    Ok(())
+}
+
 /// An error that LLVM could not return, in terms of the kernel that it was working on.
-pub fn explain_fatal(message: String) -> Error {
+fn explain_fatal(message: String) -> Error {
     match CURRENT.take() {
         kernel if kernel.is_empty() => Error::Llvm(message),
         kernel => refuse::Fault::uncompilable(&message).explain(&kernel, None),
     }
 }
 
-pub fn compile(program: &Program, root: &str, cache: &Cache) -> Result<Kernel> {
+pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<Kernel> {
     let (context, machine) = (Context::new(), Machine::gpu(BASE_ARCHITECTURE, PTX_VERSION)?);
     let module = extract(program, root, &context, &machine)?;
-    let slot = cache.slot(&module.bitcode());
-    if let Some(kernel) = slot.read() {
+    let slot = cache.map(|cache| cache.slot(&module.bitcode()));
+    if let Some(kernel) = slot.as_ref().and_then(Slot::read) {
         return Ok(kernel);
     }
 
@@ -91,6 +101,7 @@ pub fn compile(program: &Program, root: &str, cache: &Cache) -> Result<Kernel> {
     declaration.wrap(&module);
     machine.run(&module, &format!("always-inline,globaldce,{TIDY}"))?;
     declaration.bound_thread_index(&module);
+    declaration.tell_gpu(&module);
 
     let reads_architecture = !module.calls_of(names::ARCHITECTURE).is_empty();
     let for_hopper = reads_architecture.then(|| (HOPPER, module.clone()));
@@ -101,7 +112,7 @@ pub fn compile(program: &Program, root: &str, cache: &Cache) -> Result<Kernel> {
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
     let kernel = Kernel { key: declaration.key, entry: declaration.entry(), images: images.collect::<Result<_>>()? };
     CURRENT.take();
-    slot.write(&kernel);
+    slot.inspect(|slot| slot.write(&kernel));
     Ok(kernel)
 }
 
@@ -150,7 +161,7 @@ fn finish(
     machine.run(module, FINISH)?;
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
     let entry = module.symbol(&declaration.entry()).expect("it is external");
-    pointers::check(entry).map_err(&explain)?;
+    pointers::check(module, entry).map_err(&explain)?;
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
@@ -168,7 +179,7 @@ fn finish(
     Ok(Image {
         architecture,
         can_fail,
-        ptx: format!("// {}\n{}", declaration.type_name, String::from_utf8_lossy(&ptx)),
+        ptx: format!("// {}\n{}", declaration.type_name, narrow::mend(&String::from_utf8_lossy(&ptx))),
     })
 }
 

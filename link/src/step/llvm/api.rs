@@ -1,6 +1,5 @@
 //! The functions of LLVM's C API that the step uses, looked up at run time.
 
-use crate::step::error::{Error, Result};
 use libloading::Library;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::path::Path;
@@ -11,12 +10,12 @@ type Text = *const c_char;
 
 static API: OnceLock<Api> = OnceLock::new();
 
-/// Loads LLVM. It must come before anything else in this module.
-pub fn load(path: &Path) -> Result<()> {
+pub fn load(path: &Path) -> Result<(), String> {
     if API.get().is_none() {
-        // SAFETY: this is the library that rustc itself loads.
-        let api = unsafe { Library::new(path) }.and_then(Api::new);
-        let api = api.map_err(|error| Error::Unsupported(format!("rustc's LLVM cannot be used: {error:?}")))?;
+        // The library finds those that it needs by its real place.
+        let path = path.canonicalize().map_err(|error| error.to_string())?;
+        // SAFETY: this is rustc's own LLVM, or the one that the user named.
+        let api = unsafe { Library::new(path) }.and_then(Api::new).map_err(|error| format!("{error:?}"))?;
         API.get_or_init(|| api);
     }
     Ok(())
@@ -35,7 +34,7 @@ macro_rules! api {
         }
 
         impl Api {
-            fn new(library: Library) -> std::result::Result<Self, libloading::Error> {
+            fn new(library: Library) -> Result<Self, libloading::Error> {
                 // SAFETY: the signatures are those of LLVM's headers, and the library is never unloaded.
                 unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* library }) }
             }
@@ -44,6 +43,7 @@ macro_rules! api {
 }
 
 api! {
+    LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -103,7 +103,16 @@ api! {
     LLVMGetNextGlobalAlias(Handle) -> Handle;
     LLVMGetNamedGlobalAlias(Handle, *const u8, usize) -> Handle;
 
-    LLVMGetValueKind(Handle) -> c_int;
+    LLVMIsAArgument(Handle) -> Handle;
+    LLVMIsAFunction(Handle) -> Handle;
+    LLVMIsAGlobalValue(Handle) -> Handle;
+    LLVMIsAGlobalObject(Handle) -> Handle;
+    LLVMIsAGlobalVariable(Handle) -> Handle;
+    LLVMIsAInstruction(Handle) -> Handle;
+    LLVMIsAInlineAsm(Handle) -> Handle;
+    LLVMIsAConstantExpr(Handle) -> Handle;
+    LLVMIsAConstantInt(Handle) -> Handle;
+    LLVMIsAConstantDataArray(Handle) -> Handle;
     LLVMIsAConstant(Handle) -> Handle;
     LLVMIsAUser(Handle) -> Handle;
     LLVMTypeOf(Handle) -> Handle;
@@ -119,7 +128,10 @@ api! {
 
     LLVMIsDeclaration(Handle) -> c_int;
     LLVMGlobalGetValueType(Handle) -> Handle;
+    LLVMPrintValueToString(Handle) -> Text;
+    LLVMGetLinkage(Handle) -> c_int;
     LLVMSetLinkage(Handle, c_int);
+    LLVMGetVisibility(Handle) -> c_int;
     LLVMSetVisibility(Handle, c_int);
     LLVMSetComdat(Handle, Handle);
     LLVMSetSection(Handle, Text);
@@ -149,6 +161,7 @@ api! {
 
     LLVMGetMDKindIDInContext(Handle, *const u8, c_uint) -> c_uint;
     LLVMAddNamedMetadataOperand(Handle, Text, Handle);
+    LLVMGetMetadata(Handle, c_uint) -> Handle;
     LLVMSetMetadata(Handle, c_uint, Handle);
     LLVMMDStringInContext2(Handle, *const u8, usize) -> Handle;
     LLVMMDNodeInContext2(Handle, *const Handle, usize) -> Handle;
@@ -173,9 +186,12 @@ api! {
     LLVMGetSuccessor(Handle, c_uint) -> Handle;
     LLVMGetIncomingBlock(Handle, c_uint) -> Handle;
     LLVMGetGEPSourceElementType(Handle) -> Handle;
+    LLVMGetAllocatedType(Handle) -> Handle;
     LLVMGetGlobalParent(Handle) -> Handle;
     LLVMGetModuleDataLayout(Handle) -> Handle;
     LLVMABISizeOfType(Handle, Handle) -> u64;
+    LLVMOffsetOfElement(Handle, Handle, c_uint) -> u64;
+    LLVMStructGetTypeAtIndex(Handle, c_uint) -> Handle;
     LLVMSetCondition(Handle, Handle);
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;

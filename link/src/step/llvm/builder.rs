@@ -26,7 +26,7 @@ impl Builder {
 
     /// Converts `value`, unless it is of type `to` already.
     pub fn cast(&self, how: Opcode, value: Value, to: Type) -> Value {
-        Value(llvm!(LLVMBuildCast(self.0, how.0, value.0, to.0, c"".as_ptr())))
+        Value(llvm!(LLVMBuildCast(self.0, how.number(), value.0, to.0, c"".as_ptr())))
     }
 
     pub fn local(&self, ty: Type) -> Value {

@@ -1,6 +1,6 @@
 //! A context, and the types and constants that live in it.
 
-use super::{Handle, Value, copy_message};
+use super::{Handle, Value, copy_message, numbering};
 use crate::step::error::{Error, Result};
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -83,34 +83,32 @@ impl Drop for Context {
 pub struct Type(pub(super) Handle);
 
 impl Type {
-    const FLOAT: i32 = 2;
-    const DOUBLE: i32 = 3;
-    const INTEGER: i32 = 8;
-    const POINTER: i32 = 12;
-    const VECTOR: i32 = 13;
-
     fn kind(self) -> i32 {
         llvm!(LLVMGetTypeKind(self.0))
     }
 
     pub fn is_pointer(self) -> bool {
-        self.kind() == Self::POINTER
+        self.kind() == numbering::get().pointer_type
+    }
+
+    pub(super) fn is_struct(self) -> bool {
+        self.kind() == numbering::get().struct_type
     }
 
     /// A vector's item, or else the type itself.
     pub fn scalar(self) -> Self {
-        if self.kind() == Self::VECTOR { Self(llvm!(LLVMGetElementType(self.0))) } else { self }
+        if self.kind() == numbering::get().vector_type { Self(llvm!(LLVMGetElementType(self.0))) } else { self }
     }
 
     pub fn integer_bits(self) -> Option<u32> {
-        (self.kind() == Self::INTEGER).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
+        (self.kind() == numbering::get().integer_type).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
     /// Rust's name for a float type.
     pub fn float_name(self) -> Option<&'static str> {
         match self.kind() {
-            Self::FLOAT => Some("f32"),
-            Self::DOUBLE => Some("f64"),
+            kind if kind == numbering::get().float_type => Some("f32"),
+            kind if kind == numbering::get().double_type => Some("f64"),
             _ => None,
         }
     }

@@ -3,6 +3,9 @@
 //! Contexts, modules, builders and machines own their handles. [`Value`], [`Block`] and [`Type`] are plain handles
 //! into them, under two rules that the types do not enforce: none is used after it or its module is deleted, and a
 //! method that names a kind of value is called on that kind only.
+//!
+//! The only numbers of LLVM's that are written here are arguments which no module can show: the kind of output, the
+//! optimisation level, the verifier's action, an error's severity and an attribute's place. The self-check uses them.
 
 /// Calls a function of the C API.
 macro_rules! llvm {
@@ -19,17 +22,34 @@ mod builder;
 mod context;
 mod machine;
 mod module;
+mod numbering;
 mod value;
 
-pub use api::load;
 pub use builder::Builder;
 pub use context::{Context, Type};
 pub use machine::{Machine, Output, start};
 pub use module::Module;
-pub use value::{Block, Linkage, Opcode, Place, Value};
+pub use numbering::Opcode;
+pub use value::{Block, Linkage, Place, Value};
 
+use crate::step::error::{Error, Result};
 use api::Handle;
 use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
+
+/// Loads LLVM. It must come before anything else in this module.
+pub fn load(path: &Path) -> Result<()> {
+    let unusable = |cause| Error::Unsupported(format!("the LLVM in `{}` cannot be used: {cause}", path.display()));
+    api::load(path).map_err(unusable)?;
+    numbering::learn().map_err(|error| unusable(error.to_string()))
+}
+
+/// LLVM's major version.
+pub fn version() -> u32 {
+    let mut major = 0;
+    llvm!(LLVMGetVersion(&mut major, std::ptr::null_mut(), std::ptr::null_mut()));
+    major
+}
 
 fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "")).unwrap_or_default()

@@ -1,6 +1,6 @@
 //! Values (functions, variables, constants, instructions) and basic blocks.
 
-use super::{Handle, Type, copy_bytes, copy_text, list};
+use super::{Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -11,48 +11,9 @@ pub struct Value(pub(super) Handle);
 pub struct Block(pub(super) Handle);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Opcode(pub(super) i32);
-
-impl Opcode {
-    pub const SWITCH: Self = Self(3);
-    pub const INVOKE: Self = Self(5);
-    pub const ADD: Self = Self(8);
-    pub const SUBTRACT: Self = Self(10);
-    pub const FLOAT_REMAINDER: Self = Self(19);
-    pub const ALLOCA: Self = Self(26);
-    pub const LOAD: Self = Self(27);
-    pub const STORE: Self = Self(28);
-    pub const OFFSET: Self = Self(29);
-    pub const TRUNCATE: Self = Self(30);
-    pub const ZERO_EXTEND: Self = Self(31);
-    pub const SIGN_EXTEND: Self = Self(32);
-    pub const FLOAT_TO_UNSIGNED: Self = Self(33);
-    pub const FLOAT_TO_SIGNED: Self = Self(34);
-    pub const UNSIGNED_TO_FLOAT: Self = Self(35);
-    pub const SIGNED_TO_FLOAT: Self = Self(36);
-    pub const FLOAT_EXTEND: Self = Self(38);
-    pub const POINTER_TO_INTEGER: Self = Self(39);
-    pub const INTEGER_TO_POINTER: Self = Self(40);
-    pub const COMPARE: Self = Self(42);
-    pub const PHI: Self = Self(44);
-    pub const CALL: Self = Self(45);
-    pub const SELECT: Self = Self(46);
-    pub const COMPARE_SWAP: Self = Self(56);
-    pub const ATOMIC_UPDATE: Self = Self(57);
-    pub const ADDRESS_SPACE_CAST: Self = Self(60);
-    pub const FREEZE: Self = Self(68);
-
-    /// Whether it only takes values apart or packs them together: shifts, `or`, casts, and moves in and out of
-    /// vectors and structs.
-    pub fn moves_bits(self) -> bool {
-        matches!(self.0, 20 | 21 | 24 | 30 | 31 | 41 | 50..=54)
-    }
-}
-
-#[derive(Clone, Copy)]
 pub enum Linkage {
-    External = 0,
-    Internal = 8,
+    External,
+    Internal,
 }
 
 /// Where on a function an attribute sits.
@@ -63,17 +24,11 @@ pub enum Place {
     Function = u32::MAX,
 }
 
-/// `LLVMValueKind`.
-mod kind {
-    pub const PARAMETER: i32 = 0;
-    pub const FUNCTION: i32 = 5;
-    pub const ALIAS: i32 = 6;
-    pub const VARIABLE: i32 = 8;
-    pub const EXPRESSION: i32 = 10;
-    pub const DATA_ARRAY: i32 = 16;
-    pub const INTEGER: i32 = 18;
-    pub const ASSEMBLY: i32 = 23;
-    pub const INSTRUCTION: i32 = 24;
+/// Whether a value is of the class that `$test`, one of the `LLVMIsA…` functions, stands for.
+macro_rules! is_a {
+    ($test:ident($value:expr)) => {
+        !llvm!($test($value.0)).is_null()
+    };
 }
 
 fn attribute_kind(name: &str) -> u32 {
@@ -90,41 +45,36 @@ impl Value {
         llvm!(LLVMGetTypeContext(self.ty().0))
     }
 
-    fn kind(self) -> i32 {
-        llvm!(LLVMGetValueKind(self.0))
-    }
-
     pub fn is_parameter(self) -> bool {
-        self.kind() == kind::PARAMETER
+        is_a!(LLVMIsAArgument(self))
     }
 
     pub fn is_function(self) -> bool {
-        self.kind() == kind::FUNCTION
+        is_a!(LLVMIsAFunction(self))
     }
 
     pub fn is_variable(self) -> bool {
-        self.kind() == kind::VARIABLE
+        is_a!(LLVMIsAGlobalVariable(self))
     }
 
     pub fn is_symbol(self) -> bool {
-        matches!(self.kind(), kind::FUNCTION | kind::ALIAS | kind::VARIABLE)
+        is_a!(LLVMIsAGlobalValue(self))
     }
 
     pub fn is_constant(self) -> bool {
-        !llvm!(LLVMIsAConstant(self.0)).is_null()
+        is_a!(LLVMIsAConstant(self))
     }
 
     pub fn is_instruction(self) -> bool {
-        self.kind() == kind::INSTRUCTION
+        is_a!(LLVMIsAInstruction(self))
     }
 
     /// What an instruction or a constant expression does.
     pub fn opcode(self) -> Option<Opcode> {
-        match self.kind() {
-            kind::INSTRUCTION => Some(Opcode(llvm!(LLVMGetInstructionOpcode(self.0)))),
-            kind::EXPRESSION => Some(Opcode(llvm!(LLVMGetConstOpcode(self.0)))),
-            _ => None,
+        if self.is_instruction() {
+            return Some(Opcode::of_number(llvm!(LLVMGetInstructionOpcode(self.0))));
         }
+        is_a!(LLVMIsAConstantExpr(self)).then(|| Opcode::of_number(llvm!(LLVMGetConstOpcode(self.0))))
     }
 
     pub fn is(self, opcode: Opcode) -> bool {
@@ -146,7 +96,7 @@ impl Value {
     }
 
     pub fn operands(self) -> impl Iterator<Item = Self> {
-        let count = if llvm!(LLVMIsAUser(self.0)).is_null() { 0 } else { llvm!(LLVMGetNumOperands(self.0)) };
+        let count = if is_a!(LLVMIsAUser(self)) { llvm!(LLVMGetNumOperands(self.0)) } else { 0 };
         (0..count as u32).filter_map(move |index| Self::new(llvm!(LLVMGetOperand(self.0, index))))
     }
 
@@ -164,13 +114,13 @@ impl Value {
 
     /// The value of a constant integer of up to 64 bits.
     pub fn as_integer(self) -> Option<u64> {
-        let fits = self.kind() == kind::INTEGER && self.ty().integer_bits()? <= 64;
+        let fits = is_a!(LLVMIsAConstantInt(self)) && self.ty().integer_bits()? <= 64;
         fits.then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
     }
 
     /// The value of a constant array of bytes.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
-        (self.kind() == kind::DATA_ARRAY && llvm!(LLVMIsConstantString(self.0)) != 0).then(|| {
+        (is_a!(LLVMIsAConstantDataArray(self)) && llvm!(LLVMIsConstantString(self.0)) != 0).then(|| {
             let mut len = 0;
             let start = llvm!(LLVMGetAsString(self.0, &mut len));
             copy_bytes(start, len)
@@ -179,7 +129,7 @@ impl Value {
 
     /// The text of inline assembly.
     pub fn as_assembly(self) -> Option<String> {
-        (self.kind() == kind::ASSEMBLY).then(|| {
+        is_a!(LLVMIsAInlineAsm(self)).then(|| {
             let mut len = 0;
             let start = llvm!(LLVMGetInlineAsmAsmString(self.0, &mut len));
             copy_text(start, len)
@@ -205,17 +155,37 @@ impl Value {
 
     /// Also drops what the host's linker was to be told of the symbol.
     pub fn set_linkage(self, linkage: Linkage) {
-        llvm!(LLVMSetVisibility(self.0, 0));
-        llvm!(LLVMSetLinkage(self.0, linkage as i32));
-        if self.kind() != kind::ALIAS {
+        let numbers = numbering::get();
+        llvm!(LLVMSetVisibility(self.0, numbers.default_visibility));
+        llvm!(LLVMSetLinkage(self.0, if linkage == Linkage::External { numbers.external } else { numbers.internal }));
+        if is_a!(LLVMIsAGlobalObject(self)) {
             llvm!(LLVMSetComdat(self.0, null_mut()));
             llvm!(LLVMSetSection(self.0, c"".as_ptr()));
         }
     }
 
+    /// The bytes that a value of `ty` takes in this symbol's module.
+    pub fn size_of(self, ty: Type) -> u64 {
+        llvm!(LLVMABISizeOfType(self.layout(), ty.0))
+    }
+
+    /// Where part `index` of the struct, array or vector `ty` starts in this symbol's module, and the part's type.
+    pub fn part_of(self, ty: Type, index: u64) -> (u64, Type) {
+        if ty.is_struct() {
+            let field = Type(llvm!(LLVMStructGetTypeAtIndex(ty.0, index as u32)));
+            return (llvm!(LLVMOffsetOfElement(self.layout(), ty.0, index as u32)), field);
+        }
+        let item = Type(llvm!(LLVMGetElementType(ty.0)));
+        (index.wrapping_mul(self.size_of(item)), item)
+    }
+
+    fn layout(self) -> Handle {
+        llvm!(LLVMGetModuleDataLayout(llvm!(LLVMGetGlobalParent(self.0))))
+    }
+
     /// Keeps the symbol inside the program or shared library that it is linked into.
     pub fn hide(self) {
-        llvm!(LLVMSetVisibility(self.0, 1));
+        llvm!(LLVMSetVisibility(self.0, numbering::get().hidden));
     }
 }
 
@@ -267,8 +237,12 @@ impl Value {
     }
 
     pub fn make_kernel(self) {
-        const PTX_KERNEL: u32 = 71;
-        llvm!(LLVMSetFunctionCallConv(self.0, PTX_KERNEL));
+        llvm!(LLVMSetFunctionCallConv(self.0, numbering::get().kernel_convention));
+    }
+
+    /// Says that it neither reads nor writes memory.
+    pub fn make_pure(self) {
+        self.add_attribute(Place::Function, "memory", numbering::get().no_memory_effects);
     }
 
     pub fn remove_personality(self) {
@@ -276,7 +250,11 @@ impl Value {
     }
 
     pub fn has_attribute(self, name: &str) -> bool {
-        !llvm!(LLVMGetEnumAttributeAtIndex(self.0, Place::Function as u32, attribute_kind(name))).is_null()
+        !self.attribute(Place::Function, name).is_null()
+    }
+
+    pub(super) fn attribute(self, place: Place, name: &str) -> Handle {
+        llvm!(LLVMGetEnumAttributeAtIndex(self.0, place as u32, attribute_kind(name)))
     }
 
     /// Adds attributes without a value to the function itself.
@@ -340,10 +318,24 @@ impl Value {
         if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
     }
 
+    /// The type that an offset's first index counts.
+    pub fn indexed_type(self) -> Type {
+        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
+    }
+
     /// The bytes by which an offset instruction moves for each step of its first index.
     pub fn stride(self) -> u64 {
-        let layout = llvm!(LLVMGetModuleDataLayout(llvm!(LLVMGetGlobalParent(self.block().function().0))));
-        llvm!(LLVMABISizeOfType(layout, llvm!(LLVMGetGEPSourceElementType(self.0))))
+        self.block().function().size_of(self.indexed_type())
+    }
+
+    /// The bytes of a local variable, unless it is an array of a length that is known only at run time.
+    pub fn local_size(self) -> Option<u64> {
+        Some(self.operand(0).as_integer()? * self.block().function().size_of(Type(llvm!(LLVMGetAllocatedType(self.0)))))
+    }
+
+    pub fn has_metadata(self, name: &str) -> bool {
+        let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr(), name.len() as u32));
+        !llvm!(LLVMGetMetadata(self.0, kind)).is_null()
     }
 
     pub fn remove_call_attribute(self, name: &str) {
@@ -371,9 +363,9 @@ impl Value {
 
     /// Makes an atomic access relaxed, and tells whether it was stronger.
     pub fn relax(self) -> bool {
-        const RELAXED: i32 = 2;
-        let was_stronger = llvm!(LLVMGetOrdering(self.0)) > RELAXED;
-        llvm!(LLVMSetOrdering(self.0, RELAXED));
+        let relaxed = numbering::get().relaxed;
+        let was_stronger = llvm!(LLVMGetOrdering(self.0)) != relaxed;
+        llvm!(LLVMSetOrdering(self.0, relaxed));
         was_stronger
     }
 

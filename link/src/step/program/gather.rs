@@ -14,8 +14,12 @@ pub const ROOT: &str = "warpline.root.";
 pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine) -> Result<Vec<String>> {
     let mut search = Search { program, inputs, modules: BTreeMap::new(), seen: HashSet::new(), pending: Vec::new() };
     let mut roots = Vec::new();
-    for (unit, _) in inputs.units.iter().enumerate().filter(|(_, unit)| unit.has_kernels) {
-        for function in kernels_of(search.module(unit)?) {
+    for (unit, object) in inputs.units.iter().enumerate().filter(|(_, unit)| unit.has_kernels) {
+        let kernels = kernels_of(search.module(unit)?);
+        if kernels.len() < object.named_kernels.max(1) {
+            return Err(Error::KernelsLost { file: object.file.clone(), found: kernels.len() });
+        }
+        for function in kernels {
             roots.push(format!("{ROOT}{}", roots.len()));
             function.rename(&roots[roots.len() - 1]);
             search.export(unit, function);
@@ -34,7 +38,7 @@ pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine) -> Res
 
 fn kernels_of(module: &Module) -> Vec<Value> {
     let mut candidates = module.definitions();
-    candidates.retain(|function| function.name().contains(names::ENTRY));
+    candidates.retain(|function| names::is_entry(&function.name()));
     candidates.iter().for_each(|&function| module.read_body(function));
     let callers: HashSet<_> =
         module.calls_of(names::DECLARE_KERNEL).iter().map(|call| call.block().function()).collect();

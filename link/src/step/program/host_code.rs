@@ -95,8 +95,8 @@ fn translate_assembly(module: &Module, call: Value, text: &str) {
     let is_square_root = ["sqrtss ", "sqrtsd ", "fsqrt "].iter().any(|name| text.starts_with(name));
     if text.contains("warpline_global") {
         call.replace(call_supplied(module, &builder, names::GLOBAL, &arguments));
-    } else if text.contains("warpline_on_host") {
-        call.replace(ty.constant(0));
+    } else if text.contains("warpline_gpu") {
+        call.replace(call_supplied(module, &builder, names::GPU, &[]));
     } else if text.is_empty() && ty == module.context.void() {
         // `black_box`.
         call.erase();

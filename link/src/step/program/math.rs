@@ -1,6 +1,6 @@
 //! Sends the operations that the host leaves to its C library to the device crate's `math`.
 
-use crate::step::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
 
 /// The symbol that would do the job of `instruction`. If the device crate has no such function, LLVM does the job.
@@ -52,7 +52,7 @@ pub fn redirect(module: &Module) {
         if !name.contains("powi") {
             function.remove_attributes(&["alwaysinline", "convergent"]);
             function.add_attributes(&["noinline", "willreturn"]);
-            function.add_attribute(Place::Function, "memory", 0);
+            function.make_pure();
         }
     }
 }

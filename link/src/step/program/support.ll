@@ -10,6 +10,9 @@ declare void @warpline.failed() nounwind willreturn memory(inaccessiblemem: read
 ; A pointer to global memory.
 declare ptr @warpline.global(ptr) nounwind willreturn speculatable memory(none)
 
+; The number of the GPU that runs the kernel.
+declare i64 @warpline.gpu() nounwind willreturn speculatable memory(none)
+
 ; Fills in a `Failure`.
 define void @warpline.describe(ptr %failure, i64 %kind, i64 %first, i64 %second) {
   %at_first = getelementptr inbounds i8, ptr %failure, i64 8

@@ -1,0 +1,55 @@
+; A sample of everything that the C API names by a number. `numbering.rs` reads the numbers off it.
+
+@hidden = hidden constant i8 0
+@internal = internal constant i8 0
+
+declare ptx_kernel void @kernel()
+declare void @pure() memory(none)
+
+define void @samples(i64 %integer, ptr %pointer, <2 x i32> %vector, float %float, double %double, { i64 } %struct) personality ptr @pure {
+start:
+  %add = add i64 %integer, 1
+  %sub = sub i64 %integer, 1
+  %mul = mul i64 %integer, 3
+  %shl = shl i64 %integer, 1
+  %lshr = lshr i64 %integer, 1
+  %and = and i64 %integer, 1
+  %or = or i64 %integer, 1
+  %frem = frem float %float, %float
+  %alloca = alloca i64
+  %load = load i64, ptr %pointer
+  store i64 %integer, ptr %pointer
+  %getelementptr = getelementptr i8, ptr %pointer, i64 %integer
+  %trunc = trunc i64 %integer to i32
+  %zext = zext i64 %integer to i128
+  %sext = sext i64 %integer to i128
+  %fptoui = fptoui float %float to i64
+  %fptosi = fptosi float %float to i64
+  %uitofp = uitofp i64 %integer to float
+  %sitofp = sitofp i64 %integer to float
+  %fpext = fpext float %float to double
+  %ptrtoint = ptrtoint ptr %pointer to i64
+  %inttoptr = inttoptr i64 %integer to ptr
+  %addrspacecast = addrspacecast ptr %pointer to ptr addrspace(1)
+  %icmp = icmp eq i64 %integer, 0
+  call void @pure()
+  %select = select i1 %icmp, i64 %add, i64 %sub
+  %cmpxchg = cmpxchg ptr %pointer, i64 0, i64 1 monotonic monotonic
+  %atomicrmw = atomicrmw add ptr %pointer, i64 1 monotonic
+  %freeze = freeze i64 %integer
+  %bitcast = bitcast double %double to i64
+  %extractelement = extractelement <2 x i32> %vector, i32 0
+  %insertelement = insertelement <2 x i32> %vector, i32 %trunc, i32 0
+  %shufflevector = shufflevector <2 x i32> %vector, <2 x i32> poison, <2 x i32> zeroinitializer
+  %extractvalue = extractvalue { i64 } %struct, 0
+  %insertvalue = insertvalue { i64 } %struct, i64 %integer, 0
+  switch i64 %integer, label %next []
+next:
+  %phi = phi i64 [ %integer, %start ]
+  invoke void @pure() to label %end unwind label %unwind
+unwind:
+  %caught = landingpad i8 cleanup
+  br label %end
+end:
+  ret void
+}
