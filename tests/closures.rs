@@ -165,3 +165,35 @@ fn a_panic_names_its_line() {
         Ok(())
     });
 }
+
+#[test]
+fn the_least_i16_wraps_and_saturates() {
+    agrees(|x| {
+        let sample = i16::MIN.wrapping_add(x as i16);
+        (sample.saturating_abs(), sample.saturating_neg())
+    });
+    agrees(|x| i32::from(i16::MIN.wrapping_add(x as i16).wrapping_abs()));
+    agrees(|x| i32::from(i16::MIN.wrapping_add(x as i16).wrapping_neg()));
+}
+
+/// The pointer check must let these pass: the references stay in the thread, next to the host's numbers.
+#[test]
+fn references_may_be_shuffled_within_a_thread() {
+    const NAMES: [&str; 24] = [
+        "a", "bb", "ccc", "d", "ee", "fff", "g", "hh", "iii", "j", "kk", "lll", "m", "nn", "ooo", "p", "qq", "rrr",
+        "s", "tt", "uuu", "v", "ww", "xxx",
+    ];
+    agrees(|x| {
+        let mut names = NAMES;
+        names.rotate_left(x as usize % 24);
+        (names[0].len(), names[1].as_bytes()[0])
+    });
+    let weight = std::hint::black_box(77u64);
+    agrees(move |x| {
+        let mut pairs = NAMES.map(|name| (name, weight));
+        pairs[x as usize % 24].1 = x.into();
+        pairs.swap(x as usize % 7, x as usize % 23);
+        let (name, weight) = pairs[x as usize % 5];
+        weight + u64::from(name.as_bytes()[0])
+    });
+}

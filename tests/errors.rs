@@ -213,3 +213,17 @@ fn the_host_follows_no_view_of_a_gpu() {
     let error = Device::cpu().repeat(0, 1).map(move |index| of_gpu[index]).get(0).unwrap_err();
     assert!(error.to_string().contains("the host cannot use a view of a GPU's memory"), "{error}");
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_follows_no_view_of_the_host() {
+    on_gpu(|device| {
+        let table: &'static _ = Box::leak(Box::new(Device::cpu().upload(&[7])?));
+        let view = table.device().repeat((), 1).with(table).map(|((), view)| view).get(0)?;
+        assert!(matches!(device.repeat(0, 1).map(move |index| view.get(index)).get(0), Err(Error::Panic { .. })));
+        let stored = device.upload(&[view])?;
+        assert!(matches!(stored.iter().map(|view| view[0]).get(0), Err(Error::Panic { .. })));
+        assert_works(device);
+        Ok(())
+    });
+}

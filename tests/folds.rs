@@ -140,8 +140,9 @@ fn results_can_stay_on_the_device() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn lengths_pass_32_bits() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         for len in [(1 << 31) - 1, 1 << 31, (1 << 32) - 1, (1 << 32) + 1] {
             assert_eq!(device.range(0..len).max()?, Some(len - 1u64));
         }

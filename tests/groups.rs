@@ -173,8 +173,9 @@ fn extreme_shapes_come_out_right() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn lengths_pass_32_bits() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         let (len, cut) = ((1usize << 32) + 5, (1usize << 32) + 1);
         let ones = device.repeat(1usize, len);
         assert_items(ones.clone().segments(&device.upload(&[0, cut, len])?).sum(), [cut, 4]);

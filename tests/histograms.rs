@@ -105,10 +105,12 @@ fn weighted_sums_repeat_bit_for_bit() {
             assert_eq!(sums(first, 30_000).unwrap(), sums(&again, 30_000).unwrap());
         }
     }
-    on_gpu_at_scale(|device| {
-        let first = sums(device, 1_000_000)?;
-        (0..50).try_for_each(|_| sums(device, 1_000_000).map(|again| assert_eq!(again, first)))
-    });
+    for device in
+        devices_seeded(0).iter().filter(|device| device.kind() == warpline::DeviceKind::Cuda && !is_small_run())
+    {
+        let first = sums(device, 1_000_000).unwrap();
+        (0..50).for_each(|_| assert_eq!(sums(device, 1_000_000).unwrap(), first));
+    }
 }
 
 #[test]
@@ -130,8 +132,9 @@ fn bad_bins_are_errors_that_name_the_cause() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_bin_counts_past_32_bits() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         assert_eq!(device.repeat(1, (1 << 32) + 5).histogram(2)?.to_vec()?, [0, (1 << 32) + 5]);
         Ok(())
     });

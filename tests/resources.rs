@@ -5,13 +5,17 @@ mod common;
 use common::*;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use warpline::prelude::*;
 use warpline::{DeviceKind, Error, Result};
 
-fn in_turn(test: impl Fn(&Device) -> Result<()>) {
+fn take_turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn in_turn(test: impl Fn(&Device) -> Result<()>) {
+    let _turn = take_turn();
     on_devices(test);
 }
 
@@ -38,6 +42,85 @@ fn a_fused_chain_needs_no_memory_that_grows() {
         let bytes = extra_bytes(device, chain(long))?;
         assert!(bytes < 256 << 10 && (is_small_run() || bytes <= extra_bytes(device, chain(short))? * 17 / 16));
         Ok(())
+    });
+}
+
+/// Each result is a few items, of an input that would take 512 MiB or more.
+#[test]
+fn memory_follows_a_result_whose_length_the_data_decides() {
+    type Wide = [u64; 8];
+    let _turn = take_turn();
+    on_kinds(&[DeviceKind::Cpu, DeviceKind::Cuda], |device| {
+        let len = if device.kind() == DeviceKind::Cuda && !is_small_run() { 1u64 << 31 } else { 1 << 23 };
+        let (numbers, quarter) = (device.range(0..len), len / 4);
+        let (rare, firsts) = (numbers.clone().filter(move |i| i % quarter == 0), [0, 1, 2, 3].map(|i| i * quarter));
+        let sums = device.repeat(1u64, len as usize).runs(numbers.clone().map(move |i| i / quarter)).sum();
+        let (wide, steps) = (|i: u64| -> Wide { [i; 8] }, device.sequence(0, quarter, 4));
+        let cases: [&dyn Fn() -> Result<Vec<Wide>>; 6] = [
+            &|| items(sums.clone().map(move |(key, sum)| wide(key * sum))),
+            &|| sums.clone().map(move |(key, sum)| (wide(key * sum), key)).unzip()?.0.to_vec(),
+            &|| rare.clone().map(move |i| (wide(i), i)).unzip()?.0.to_vec(),
+            &|| items(rare.clone().enumerate().map(move |(place, _)| wide(place as u64 * quarter))),
+            &|| {
+                let (low, high) = rare.clone().map(wide).partition(move |item| item[0] < quarter)?;
+                Ok([low.to_vec()?, high.to_vec()?].concat())
+            },
+            &|| items(numbers.clone().intersection(steps.clone()).map(wide)),
+        ];
+        for (number, case) in cases.iter().enumerate() {
+            let bytes = extra_bytes(device, |_| case().map(|got| assert_eq!(got, firsts.map(wide), "case {number}")))?;
+            assert!(bytes < 260 << 20, "case {number} takes {bytes} bytes");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn results_that_outgrow_their_first_room_are_whole() {
+    type Wide = [u32; 64];
+    let _turn = take_turn();
+    on_kinds(&[DeviceKind::Cpu, DeviceKind::Cuda], |device| {
+        let (len, wide) = (1_500_000u32, |i: u32| -> Wide { [i; 64] });
+        let is_series = |got: &DeviceVec<Wide>, first: u32, step: u32| -> Result<bool> {
+            let is_right =
+                move |(place, item): (usize, Wide)| item[0] == item[63] && item[0] == first + place as u32 * step;
+            Ok(got.len() == (len - first).div_ceil(step) as usize && got.iter().enumerate().all(is_right)?)
+        };
+        let (numbers, all) = (device.range(0..len), device.range(0..len).filter(|_| true));
+        let (evens, odds) = all.clone().map(wide).partition(|item| item[0] % 2 == 0)?;
+        assert!(is_series(&evens, 0, 2)? && is_series(&odds, 1, 2)?);
+        assert!(is_series(&all.enumerate().map(move |(place, i)| (wide(place as u32), i)).unzip()?.0, 0, 1)?);
+        assert!(is_series(&numbers.clone().difference(numbers.clone().step_by(2)).map(wide).collect()?, 1, 2)?);
+        assert!(is_series(
+            &numbers.clone().runs(numbers.clone().map(|i| i / 2)).min().map(move |(_, i)| wide(i)).collect()?,
+            0,
+            2
+        )?);
+
+        // Keys that are all equal while they are sampled.
+        let mut calls = device.upload(&[0u32])?;
+        let keys =
+            numbers.clone().with(calls.atomic()).map(|(i, calls)| if calls.fetch_add(0, 1) < 140_000 { 0 } else { i });
+        assert!(is_series(&numbers.runs(keys).min().map(move |(_, i)| wide(i)).collect()?, 0, 1)?);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_pool_can_be_trimmed_and_limited() {
+    let _turn = take_turn();
+    on_gpu(|device| {
+        let reserved_after_use = || {
+            drop(device.repeat(0u8, 1 << 30).collect()?);
+            device.synchronize().and_then(|()| device.memory()).map(|memory| memory.reserved)
+        };
+        assert!(reserved_after_use()? >= 1 << 30);
+        device.trim_pool()?;
+        assert!(device.memory()?.reserved <= 64 << 20);
+        device.limit_pool(256 << 20)?;
+        assert!(reserved_after_use()? <= 256 << 20);
+        device.limit_pool(usize::MAX)
     });
 }
 
@@ -102,6 +185,7 @@ fn work_on_another_stream_is_ordered_with_the_data() {
 
 /// A kernel that runs until another stream tells it to stop shows, without a clock, that no call waited for it.
 #[test]
+#[ignore = "needs a GPU"]
 fn only_a_call_that_needs_a_value_waits() {
     use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread, atomic};
 
@@ -129,10 +213,8 @@ fn only_a_call_that_needs_a_value_waits() {
         }
     }
 
-    in_turn(|device| {
-        if device.kind() != DeviceKind::Cuda || is_small_run() {
-            return Ok(());
-        }
+    let _turn = take_turn();
+    on_gpu(|device| {
         let (other, mut x) = (device.new_stream()?, device.repeat(1u32, 1 << 20).collect()?);
         let (mut count, mut flag, mut is_open) = (device.upload(&[0])?, device.upload(&[1])?, None);
         for is_warm in [false, true] {

@@ -105,8 +105,9 @@ fn steps_fuse_on_both_sides_of_a_scan() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn lengths_pass_32_bits() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         let (len, mut wrong) = ((1usize << 32) + 5, device.upload(&[0u32, 0])?);
         let counts = device.repeat(1usize, len).inclusive_scan(|a, b| a + b).enumerate();
         counts.with(wrong.atomic()).for_each(move |((index, count), wrong)| {
@@ -115,6 +116,23 @@ fn lengths_pass_32_bits() {
             }
         })?;
         assert_eq!(wrong.to_vec()?, [0, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn long_float_folds_stay_accurate() {
+    on_kinds(&[warpline::DeviceKind::Cpu, warpline::DeviceKind::Cuda], |device| {
+        let len = if is_small_run() { 1_000_000 } else { 100_000_000 };
+        for item in [1.0f32, 0.1] {
+            let (items, keys) = (device.repeat(item, len), device.repeat((), len));
+            let is_near =
+                move |count: usize, sum: f32| (f64::from(sum) / f64::from(item) / count as f64 - 1.0).abs() < 1e-5;
+            let sums = items.clone().inclusive_scan(|a, b| a + b).enumerate();
+            assert!(sums.map(move |(index, sum)| is_near(index + 1, sum)).all(|is_near| is_near)?);
+            assert!(is_near(len, items.clone().runs(keys).sum().collect()?.get(0)?.1));
+            assert!(is_near(len, items.chunks(len).sum().collect()?.get(0)?));
+        }
         Ok(())
     });
 }

@@ -153,8 +153,9 @@ fn expand_ranks_each_count() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn lengths_pass_32_bits() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         let len = (1u64 << 32) + 5;
         assert_items(device.range(0..len).filter(|i| i % (1 << 30) == 0), (0..5).map(|i| i << 30));
         let mut bytes = device.range(0..len + 1).map(|i| (i % 251) as u8 + u8::from(i > 0)).collect()?;

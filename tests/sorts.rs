@@ -262,8 +262,9 @@ fn is_sorted_finds_a_single_fall() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn more_than_2_to_the_32_keys_sort() {
-    on_gpu_at_scale(|device| {
+    on_gpu(|device| {
         // Multiplying by an odd number permutes the words.
         let scrambled = device.range(0..1usize << 32).map(|i| (i as u32).wrapping_mul(0x9E37_79B9));
         let mut x = scrambled.chain(device.repeat(u32::MAX, 5)).collect()?;
@@ -271,6 +272,51 @@ fn more_than_2_to_the_32_keys_sort() {
         assert_eq!(x.slice(1 << 32..).to_vec()?, [u32::MAX; 5]);
         x.truncate(1 << 32);
         assert!(x.iter().enumerate().all(|(index, key)| key as usize == index)?);
+        Ok(())
+    });
+}
+
+#[test]
+fn values_of_one_byte_and_keys_of_72_sort() {
+    on_devices(|device| {
+        let mut pairs: Vec<(u32, u8)> =
+            random_below(20_000, 1, u32::MAX).into_iter().map(|key| (key, key as u8 ^ 5)).collect();
+        let (mut keys, mut values) = device.upload(&pairs)?.iter().unzip()?;
+        keys.sort_with(&mut values)?;
+        pairs.sort();
+        assert_items(keys.iter().zip(&values), pairs);
+
+        let mut keys = device.upload(&[[2u64; 9], [1; 9]])?;
+        keys.sort()?;
+        assert_eq!(keys.to_vec()?, [[1; 9], [2; 9]]);
+        Ok(())
+    });
+}
+
+#[test]
+fn nan_last_is_one_order_for_sorts_searches_and_equality() {
+    use std::cmp::Reverse;
+    use warpline::NanLast;
+    let classes = [&[f32::NEG_INFINITY][..], &[-1e-45], &[0.0, -0.0], &[1.0], &[f32::INFINITY], &[f32::NAN, -f32::NAN]];
+    on_devices(|device| {
+        for len in [100, 13_001] {
+            let picks = random_below(len, 2, 12).into_iter().map(|pick| pick as usize);
+            let mut host: Vec<_> =
+                picks.map(|pick| (pick / 2, *classes[pick / 2].iter().cycle().nth(pick).unwrap())).collect();
+            let (mut x, bits) = (device.upload(&host)?, |(class, x): (usize, f32)| (class, x.to_bits()));
+            x.sort_by_key(|(_, x)| Reverse(NanLast(x)))?;
+            host.sort_by_key(|&(class, _)| Reverse(class));
+            assert_items(x.iter().map(bits), host.iter().copied().map(bits));
+            x.sort_by_key(|(_, x)| NanLast(x))?;
+            host.sort_by_key(|&(class, _)| class);
+            assert_items(x.iter().map(bits), host.iter().copied().map(bits));
+
+            let keys = x.iter().map(|(_, x)| NanLast(f64::from(x)));
+            assert_eq!(keys.clone().dedup().count()?, classes.len());
+            let firsts = host.iter().map(|&(class, _)| host.partition_point(|&(other, _)| other < class));
+            assert_items(keys.clone().lower_bound(keys), firsts);
+        }
+        assert_eq!(device.upload(&[1.0f32, 0.0, 2.0])?.iter().map(|x| NanLast(x / x)).argmax()?.unwrap().0, 1);
         Ok(())
     });
 }

@@ -96,6 +96,11 @@ fn merge_sorts(bench: &Bench) -> Result<()> {
     bench.expect(name, || offsets.iter().upper_bound(bench.device.range(0..LEN)).zip(&sorted).is_sorted())
 }
 
+/// The same for the same words in any order.
+fn digest(words: impl DeviceIterator<Item = u32>) -> Result<u64> {
+    words.map(|word| bits(9, word as usize)).fold(0, u64::wrapping_add)
+}
+
 fn merge(bench: &Bench) -> Result<()> {
     let name = "cub.merge_u32";
     if !bench.wants(&[name]) {
@@ -104,7 +109,7 @@ fn merge(bench: &Bench) -> Result<()> {
     let sorted = |seed| bench.random(BIG / 2, seed, |bits| bits as u32).and_then(|mut x| x.sort().map(|()| x));
     let (a, b, mut merged) = (sorted(2)?, sorted(3)?, bench.zeros(BIG)?);
     bench.events(name, BIG, 8 * BIG, || a.iter().merge(&b).write_to(&mut merged).map(drop))?;
-    bench.expect(name, || merged.iter().is_sorted())
+    bench.expect(name, || Ok(merged.iter().is_sorted()? && digest(merged.iter())? == digest(a.iter().chain(&b))?))
 }
 
 fn search(bench: &Bench) -> Result<()> {

@@ -116,7 +116,7 @@ macro_rules! updates {
 }
 
 updates! {
-    /// Adds, wrapping for integers, and returns the old value.
+    /// Adds, wrapping for integers, and returns the old value. In a GPU's global memory, subnormal `f32` count as 0.
     ///
     /// ```
     /// # use warpline::kernel::*;
@@ -270,7 +270,7 @@ pub unsafe fn load<T: AtomicNumber>(place: *const T) -> T {
 /// # Ok::<(), warpline::Error>(())
 /// ```
 #[inline(always)]
-pub unsafe fn store<T: AtomicNumber>(place: *mut T, mut value: T) {
+pub unsafe fn store<T: AtomicNumber>(place: *mut T, value: T) {
     // SAFETY: by this function's contract.
-    unsafe { instruction::store_relaxed(place.cast(), (&raw mut value).cast(), size_of::<T>()) }
+    unsafe { instruction::store_relaxed(place.cast(), (&raw const value).cast(), size_of::<T>()) }
 }

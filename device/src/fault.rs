@@ -50,14 +50,16 @@ pub struct Report {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Watch {
+    /// The GPU that runs the launch, counted from 1, or 0 for the host. The compile step expects it first.
+    pub gpu: u32,
+    /// Whether an earlier launch may have failed.
+    pub is_in_doubt: bool,
     /// The number of the first launch that failed, or 0, in the device's own memory.
     pub failed: DevicePtr<u64>,
     /// Where that launch describes its failure.
     pub report: DevicePtr<Report>,
     /// This launch's number, which is never 0.
     pub launch: u64,
-    /// Whether an earlier launch may have failed.
-    pub is_in_doubt: bool,
 }
 
 impl Watch {

@@ -159,7 +159,7 @@ instructions! {
     }
 
     /// `st.relaxed.gpu` of 1, 2, 4 or 8 bytes, out of the thread's own `from`.
-    fn store_relaxed(to: *mut u8, from: *mut u8, bytes: usize) {
+    fn store_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();
         host_atomic::store(to, from, bytes)
     }
@@ -239,15 +239,15 @@ pub fn global<T>(mut address: *mut T) -> *mut T {
     address
 }
 
-/// `flag` on the host, and false on the GPU. It is an assembly comment too.
+/// [`Watch::gpu`](crate::fault::Watch::gpu) on a GPU, and 0 on the host. It is an assembly comment too.
 #[inline(always)]
 #[allow(unused_mut)]
-pub(crate) fn on_host(flag: bool) -> bool {
-    let mut flag = usize::from(flag);
+pub fn gpu() -> u32 {
+    let mut number = 0usize;
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     // SAFETY: the assembly is a comment.
     unsafe {
-        core::arch::asm!("/* warpline_on_host {0} */", inout(reg) flag, options(pure, nomem, nostack, preserves_flags));
+        core::arch::asm!("/* warpline_gpu {0} */", inout(reg) number, options(pure, nomem, nostack, preserves_flags));
     }
-    flag != 0
+    number as u32
 }

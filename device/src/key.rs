@@ -1,14 +1,15 @@
 //! The total order of sorts, searches and extremes.
 
 use crate::Item;
-use core::cmp::Reverse;
+use core::cmp::{Ordering, Reverse};
 
 mod sealed {
     pub trait Sealed {}
 }
 
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
-/// [`Reverse`] of them. Floats go by `total_cmp`. Other types are ordered through the `_by_key` methods.
+/// [`Reverse`] of them. Floats go by `total_cmp`, unless they are wrapped in [`NanLast`]. Other types are ordered through
+/// the `_by_key` methods.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -88,6 +89,78 @@ integers!(u8, i8; u16, i16; u32, i32; u64, i64; u128, i128; usize, isize;);
 floats!(f32, i32; f64, i64;);
 primitive!(bool, false, true, |a, b| !a & b, a);
 primitive!(char, '\0', char::MAX, |a, b| a < b, a);
+
+/// An `f32` or `f64` as a key under which every NaN is greatest, all NaNs are equal, and so are -0 and +0.
+///
+/// Use it where NaNs or zeros are computed: the sign of a NaN such as `0.0 / 0.0` differs between the CPU and the GPU,
+/// and `total_cmp` goes by that sign. Its `==` agrees with its order, so `dedup` and `runs` agree with sorts and
+/// searches.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::cpu();
+/// use warpline::NanLast;
+///
+/// let mut x = device.upload(&[-f32::NAN, 1.0, 0.0, -0.0])?;
+/// x.sort_by_key(NanLast)?;
+/// assert!(x.get(3)?.is_nan());
+/// assert_eq!(x.iter().map(NanLast).dedup().count()?, 3);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub struct NanLast<F>(pub F);
+
+macro_rules! nan_last {
+    ($($float:ident),*) => {$(
+        primitive!(
+            NanLast<$float>,
+            NanLast($float::NEG_INFINITY),
+            NanLast($float::NAN),
+            |a, b| (a.0 < b.0) | (!a.0.is_nan() & b.0.is_nan()),
+            match a.0 {
+                // The first and last keys need the lowest and the highest value in every byte.
+                $float::NEG_INFINITY => 0,
+                number if number.is_nan() => $float::LAST_KEY.ordered_bits(),
+                number => (number + 0.0).ordered_bits(),
+            }
+        );
+    )*};
+}
+
+nan_last!(f32, f64);
+
+impl<F> Ord for NanLast<F>
+where
+    Self: SortKey,
+{
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.precedes(*self).cmp(&self.precedes(*other))
+    }
+}
+
+impl<F> PartialOrd for NanLast<F>
+where
+    Self: SortKey,
+{
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<F> PartialEq for NanLast<F>
+where
+    Self: SortKey,
+{
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl<F> Eq for NanLast<F> where Self: SortKey {}
 
 /// `high`, followed by the ordered bits of `low`.
 #[inline(always)]

@@ -23,7 +23,7 @@ pub mod source;
 mod thread;
 pub mod view;
 
-pub use key::SortKey;
+pub use key::{NanLast, SortKey};
 pub use launch::Kernel;
 pub use pointer::DevicePtr;
 pub use shared::{Shared, SharedMemory};

@@ -10,17 +10,19 @@ use core::ops::Index;
 pub struct View<'a, T> {
     start: DevicePtr<T>,
     len: usize,
-    /// A view of a leaked vector is `'static`, so it can reach the host, which must not follow a GPU's address.
-    is_on_gpu: bool,
+    /// The GPU that has the items, counted from 1, or 0 for the host. A view of a leaked vector is `'static`, so it can
+    /// reach any other.
+    gpu: u32,
     borrow: PhantomData<&'a [T]>,
 }
 
-/// A view of `len` items at `start`.
+/// A view of `len` items at `start`, in the memory of `gpu`.
 ///
 /// # Safety
 /// They are there while the view lives, and nothing writes them meanwhile.
-pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize, is_on_gpu: bool) -> View<'a, T> {
-    View { start, len, is_on_gpu, borrow: PhantomData }
+#[inline(always)]
+pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize, gpu: impl Into<u32>) -> View<'a, T> {
+    View { start, len, gpu: gpu.into(), borrow: PhantomData }
 }
 
 impl<T: Item> View<'_, T> {
@@ -70,7 +72,7 @@ impl<T: Item> View<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn place(&self, index: usize) -> *mut T {
-        assert!(!instruction::on_host(self.is_on_gpu), "the host cannot use a view of a GPU's memory");
+        assert!(self.gpu == instruction::gpu(), "the host cannot use a view of a GPU's memory");
         assert!(index < self.len, "index out of bounds: the len is {} but the index is {index}", self.len);
         self.start.as_ptr().wrapping_add(index)
     }
@@ -97,8 +99,9 @@ pub struct AtomicView<'a, T>(View<'a, T>);
 ///
 /// # Safety
 /// They are there while the view lives, and nothing else touches them meanwhile.
-pub unsafe fn atomic_view<'a, T>(start: DevicePtr<T>, len: usize, is_on_gpu: bool) -> AtomicView<'a, T> {
-    AtomicView(View { start, len, is_on_gpu, borrow: PhantomData })
+#[inline(always)]
+pub unsafe fn atomic_view<'a, T>(start: DevicePtr<T>, len: usize, gpu: u32) -> AtomicView<'a, T> {
+    AtomicView(View { start, len, gpu, borrow: PhantomData })
 }
 
 macro_rules! atomic_methods {
@@ -174,7 +177,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         /// # Ok::<(), warpline::Error>(())
         /// ```
         swap(value) -> T;
-        /// Adds to item `index`, wrapping for integers, and returns its old value.
+        /// Adds to item `index`, wrapping for integers, and returns its old value. On a GPU, subnormal `f32` count as 0.
         ///
         /// ```
         /// # use warpline::prelude::*;

@@ -1,25 +1,24 @@
-"""Runs the module on NumPy's arrays and, if PyTorch is installed, on its CPU and GPU tensors."""
+"""Runs the module on NumPy's arrays and, where they are installed, on PyTorch's and JAX's."""
 
 import importlib
 import importlib.util
+import multiprocessing
 import sys
 import unittest
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 module: Any = importlib.import_module("warpline_torch")
 torch: Any = importlib.import_module("torch") if importlib.util.find_spec("torch") else None
+jax: Any = importlib.import_module("jax") if importlib.util.find_spec("jax") else None
 
 
-class Exported:
-    """NumPy takes no bare capsule, but an object that hands one over."""
-
-    def __init__(self, capsule: object) -> None:
-        self.capsule = capsule
-
-    def __dlpack__(self, **_: object) -> Any:
-        return self.capsule
+def shrunk_sum(amount: float) -> float:
+    numbers = np.full(1 << 20, 5, np.float32)
+    module.shrink_(numbers, amount)
+    return float(numbers.sum())
 
 
 class OnNumPy(unittest.TestCase):
@@ -32,7 +31,18 @@ class OnNumPy(unittest.TestCase):
 
     def test_export(self) -> None:
         numbers = np.arange(6, dtype=np.float32).reshape(2, 3)
-        self.assertEqual(np.from_dlpack(Exported(module.squares(numbers))).tolist(), (numbers * numbers).tolist())
+        self.assertEqual(np.from_dlpack(module.squares(numbers)).tolist(), (numbers * numbers).tolist())
+
+    def test_export_to_a_library_that_knows_no_versions(self) -> None:
+        squares = module.squares(np.arange(3, dtype=np.float32))
+        older: Any = SimpleNamespace(__dlpack__=lambda **_: squares.__dlpack__())
+        self.assertEqual(np.from_dlpack(older).tolist(), [0, 1, 4])
+        self.assertRaisesRegex(BufferError, "taken over", squares.__dlpack__)
+
+    def test_forked_workers(self) -> None:
+        self.assertEqual(shrunk_sum(1), 4 << 20)
+        with multiprocessing.get_context("fork").Pool(2) as workers:
+            self.assertEqual(workers.map_async(shrunk_sum, [2, 3]).get(60), [3 << 20, 2 << 20])
 
     def test_refusals(self) -> None:
         cases: dict[str, object] = {
@@ -79,6 +89,13 @@ class OnPyTorch(unittest.TestCase):
                     tensor += 1
                 module.shrink_(tensor, 30)
                 self.assertTrue((tensor == 70).all())
+
+
+@unittest.skipUnless(jax, "JAX is not installed")
+class OnJax(unittest.TestCase):
+    def test_export(self) -> None:
+        squares = module.squares(np.arange(3, dtype=np.float32))
+        self.assertEqual(jax.numpy.from_dlpack(squares).tolist(), [0, 1, 4])
 
 
 if __name__ == "__main__":

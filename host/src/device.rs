@@ -101,6 +101,20 @@ impl Device {
         Ok(Self::new(Backend::Cuda(cuda::Gpu::open(index)?.new_stream()?)))
     }
 
+    /// How many GPUs the driver sees, which is 0 if there is no driver. It opens none of them.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// assert!(Device::cuda(Device::cuda_count()?).is_err());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn cuda_count() -> Result<usize> {
+        match cuda::count_gpus() {
+            Err(Error::NoDriver) => Ok(0),
+            count => count,
+        }
+    }
+
     /// A new stream on the host's threads, which are those of rayon's current pool.
     ///
     /// ```
@@ -200,6 +214,37 @@ impl Device {
     /// ```
     pub fn reset_peak_memory(&self) {
         self.backend().ledger().reset_peak();
+    }
+
+    /// Gives the driver back the memory that the GPU's pool keeps for later, so that other libraries can have it. It
+    /// waits for all streams of the GPU. The other devices keep none.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// drop(device.upload(&vec![0u8; 100 << 20])?);
+    /// device.trim_pool()?;
+    /// assert!(device.memory()?.reserved < 100 << 20);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn trim_pool(&self) -> Result<()> {
+        self.backend().cuda().map_or(Ok(()), |stream| stream.gpu.trim())
+    }
+
+    /// Has the GPU's pool give back unused memory whenever a call waits and [`MemoryUse::reserved`] is above `bytes`. It
+    /// limits no allocation. The default is `usize::MAX`, since taking memory from the driver again is slow.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// device.limit_pool(64 << 20)?;
+    /// drop(device.upload(&vec![0u8; 100 << 20])?);
+    /// device.synchronize()?;
+    /// assert!(device.memory()?.reserved <= 64 << 20);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn limit_pool(&self, bytes: usize) -> Result<()> {
+        self.backend().cuda().map_or(Ok(()), |stream| stream.gpu.keep_at_most(bytes))
     }
 
     /// Copies `items` to the device. They may be changed as soon as this returns.

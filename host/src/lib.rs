@@ -55,7 +55,7 @@ pub use warpline_device::view::AtomicView;
 /// # Ok::<(), warpline::Error>(())
 /// ```
 pub use warpline_device::view::View;
-pub use warpline_device::{Item, SortKey};
+pub use warpline_device::{Item, NanLast, SortKey};
 
 /// The types and traits that most programs use.
 ///

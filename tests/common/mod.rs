@@ -38,12 +38,10 @@ pub fn is_small_run() -> bool {
     std::env::var_os("WARPLINE_TEST_SMALL").is_some()
 }
 
-/// Runs `test` on a GPU, if one is under test, unless this is a small run.
+/// Runs `test` on GPU 0, and fails without one. Its caller is `#[ignore]`d.
 #[track_caller]
-pub fn on_gpu_at_scale(test: impl Fn(&Device) -> Result<()>) {
-    if !is_small_run() {
-        on_kinds(&[DeviceKind::Cuda], test);
-    }
+pub fn on_gpu(test: impl Fn(&Device) -> Result<()>) {
+    Device::cuda(0).and_then(|device| test(&device)).unwrap();
 }
 
 /// Runs `test` on each device for seeded values of `strategy`, each with its own emulator schedule.

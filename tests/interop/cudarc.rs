@@ -1,17 +1,17 @@
 //! cudarc has no streams without a GPU, so these run only on one.
 
-use crate::common::on_kinds;
+use crate::common::on_gpu;
 use cudarc::driver::{CudaContext, CudaStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use warpline::interop::cudarc::{self as shared, borrow, borrow_mut, lend, lend_mut};
-use warpline::{DeviceKind, Error, Result, prelude::*};
+use warpline::{Error, Result, prelude::*};
 
 /// Long enough that work which is not ordered is overtaken.
 const LEN: usize = 1 << 26;
 
 fn with_stream(test: impl Fn(&Device, &Arc<CudaStream>) -> Result<()>) {
-    on_kinds(&[DeviceKind::Cuda], |device| {
+    on_gpu(|device| {
         let context = CudaContext::new(0).unwrap();
         for stream in [context.default_stream(), context.new_stream().unwrap()] {
             test(device, &stream)?;
@@ -30,6 +30,7 @@ fn total(items: DeviceSlice<'_, u32>) -> Result<usize> {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_borrow_is_ordered_both_ways() {
     with_stream(|device, stream| {
         let mut theirs = stream.alloc_zeros::<u32>(LEN).unwrap();
@@ -44,6 +45,7 @@ fn a_borrow_is_ordered_both_ways() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_loan_is_ordered_with_every_stream_that_uses_it() {
     with_stream(|device, stream| {
         for user in [stream.clone(), stream.context().new_stream().unwrap()] {
@@ -59,6 +61,7 @@ fn a_loan_is_ordered_with_every_stream_that_uses_it() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_panic_on_the_host_still_orders_the_streams() {
     with_stream(|device, stream| {
         let mut theirs = stream.alloc_zeros::<u32>(LEN).unwrap();
@@ -70,6 +73,7 @@ fn a_panic_on_the_host_still_orders_the_streams() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn failures_are_not_hidden_from_cudarc() {
     with_stream(|device, stream| {
         let mut theirs = stream.alloc_zeros::<u32>(4).unwrap();
@@ -83,14 +87,31 @@ fn failures_are_not_hidden_from_cudarc() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn other_devices_and_contexts_are_refused() {
-    on_kinds(&[DeviceKind::Cuda], |device| {
+    on_gpu(|device| {
         let stream = CudaContext::new_non_primary(0, 0).unwrap().default_stream();
         let theirs = stream.alloc_zeros::<u32>(4).unwrap();
         assert!(matches!(borrow(&Device::cpu(), theirs.as_view(), total), Err(Error::Unsupported { .. })));
         assert!(matches!(borrow(device, theirs.as_view(), total), Err(Error::InvalidArgument { .. })));
         assert!(shared::device(&stream).is_err());
         assert!(shared::device(&CudaContext::new(0).unwrap().per_thread_stream()).is_err());
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_callers_context_stays_current() {
+    on_gpu(|device| {
+        let theirs = CudaContext::new_non_primary(0, 0).unwrap();
+        theirs.bind_to_thread().unwrap();
+        let mut x = device.new_stream()?.upload(&vec![1u32; LEN])?;
+        add_twenty(x.slice_mut(..))?;
+        assert_eq!((x.iter_on(device).max()?, x.to_vec()?[LEN - 1]), (Some(21), 21));
+        drop(x);
+        device.trim_pool()?;
+        assert_eq!(cudarc::driver::result::ctx::get_current().unwrap(), Some(theirs.cu_ctx()));
         Ok(())
     });
 }

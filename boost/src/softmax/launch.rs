@@ -41,8 +41,8 @@ pub(super) fn run<T: Real, P: Pass<T>>(
     } else {
         32
     };
-    // A block on every other multiprocessor is sure to run at once, even beside other streams' work.
-    let most_parts = (device.multiprocessors() / 2).max(2);
+    // A block on every other multiprocessor is likely to run at once, even beside other streams' work.
+    let most_parts = (device.multiprocessors() / 2).max(4);
     let tiling = Tiling::new(shape, held, most_parts);
     if tiling.rounds > 1 || u32::try_from(shape.channels * shape.spatial).is_err() {
         run_tiled::<T, P, 8, true>(&device, shape, Tiling::new(shape, 8, most_parts), bind_arrays)
@@ -63,7 +63,7 @@ fn run_tiled<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool>(
 ) -> Result<()> {
     let has_posts = tiling.parts > 1 && device.kind() != warpline::DeviceKind::Cpu;
     let mut posts = has_posts
-        .then(|| device.repeat([NOT_YET; 2], tiling.blocks() * THREADS / tiling.team).collect())
+        .then(|| device.repeat([NOT_YET; 2], tiling.blocks() * (THREADS / tiling.team + 1)).collect())
         .transpose()?;
     let least_shared_bytes = if size_of::<P::Entry>() == 4 { throttle(device, shape, tiling) } else { 0 };
     let arguments = |bind: &Bind| {

@@ -1,8 +1,11 @@
 //! The kernel that holds lanes in registers between their one read and their one write.
 //!
 //! A team of threads shares a lane, and a block has a tile of neighbouring lanes. A lane too long for one block is cut
-//! into parts, whose blocks run at once and swap summaries through global memory. Only a lane too long for all the
-//! blocks that are sure to run at once is read twice, in rounds.
+//! into parts, whose blocks swap summaries through global memory. Only a lane too long for all the blocks that are
+//! likely to run at once is read twice, in rounds.
+//!
+//! Nothing ensures that a tile's blocks do run at once. So whoever summarises a part claims it first, and a block that
+//! has waited long claims and summarises the parts whose blocks have not started.
 
 use super::pass::{Pass, Summary};
 use super::{Real, Shape};
@@ -25,7 +28,7 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    /// For threads that each hold `held` entries, where `most_parts` blocks can surely run at once.
+    /// For threads that each hold `held` entries, where `most_parts` blocks are likely to run at once.
     pub fn new(shape: Shape, held: usize, most_parts: usize) -> Self {
         let across = shape.spatial.next_power_of_two().min(WARP);
         let team = shape.channels.div_ceil(held).next_power_of_two().min(THREADS / across);
@@ -46,6 +49,9 @@ pub(super) type Post = [u64; 2];
 /// A NaN that is never posted, so that a post needs no flag and no fence.
 pub(super) const NOT_YET: u64 = u64::MAX;
 
+/// How often a thread looks for another part's post before its block helps out.
+const PATIENCE: u32 = 200;
+
 /// Only if `IS_LONG` can it take several rounds, or lanes that span 2^32 places. Both cost registers.
 #[derive(Clone, Copy)]
 pub(super) struct Tiled<T, P, const HELD: usize, const IS_LONG: bool> {
@@ -53,7 +59,7 @@ pub(super) struct Tiled<T, P, const HELD: usize, const IS_LONG: bool> {
     pub target: DevicePtr<T>,
     pub shape: Shape,
     pub tiling: Tiling,
-    /// `[tile][part][lane of the tile]`, if a tile has several parts.
+    /// If a tile has several parts: `[tile][part][lane of the tile]`, and then each part's claim.
     pub posts: Option<DevicePtr<Post>>,
     /// Taken only to limit the blocks that run at once.
     pub least_shared_bytes: usize,
@@ -103,8 +109,8 @@ impl<T: Real> Team<'_, T> {
     }
 }
 
-// SAFETY: each place is read and written by one thread. All threads of a block make the same collectives. Blocks start
-// in order, as Warpline's scans also assume, and a tile has no more parts than can run at once, so waits end.
+// SAFETY: each place is read and written by one thread. All threads of a block make the same collectives. A block
+// waits without limit only for parts that a running block has claimed, and writes only once all are posted.
 unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel for Tiled<T, P, HELD, IS_LONG> {
     const THREADS: usize = THREADS;
     const RESIDENT_BLOCKS: usize = match (IS_LONG || size_of::<T>() > 4, HELD * size_of::<P::Entry>()) {
@@ -114,7 +120,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
     };
 
     fn shared_bytes(&self) -> usize {
-        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS))
+        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS) + SharedMemory::size_of::<bool>(1))
     }
 
     #[inline(always)]
@@ -134,14 +140,24 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             let sample = if spatial > 1 { lane / spatial } else { lane };
             let (lane_start, stride) = (sample * (channels - 1) * spatial + lane, members * spatial);
 
+            let lanes = THREADS >> members.trailing_zeros();
+            // Whether this block is the first to claim `part`. One thread asks.
+            let claim = |posts: DevicePtr<Post>, part: usize| {
+                let claims = posts.offset(thread.blocks() * lanes + tile * parts);
+                atomic::swap(claims.offset(part).cast::<u64>().as_ptr(), 0) == NOT_YET
+            };
+            let has_own_claim = shared.take::<bool>(1);
+            let own_claim = self.posts.filter(|_| thread.index() == 0).map(|posts| claim(posts, part));
+
             // A thread's entries of one round: where they start, and how many there are.
-            let piece = |round: usize| {
+            let piece_of = |part: usize, round: usize| {
                 let channel = (round * parts + part) * members * HELD + member;
                 let len = (channels.saturating_sub(channel) + members - 1) >> members.trailing_zeros();
                 let len = if sample < num { len.min(HELD) as u32 } else { 0 };
                 // A shuffle from itself hides that stores test what loads did, which would take a register an entry.
                 thread.shuffle((lane_start + channel * spatial, len), thread.lane())
             };
+            let piece = |round: usize| piece_of(part, round);
             let offset = |index: u32| if IS_LONG { index as usize * stride } else { (index * stride as u32) as usize };
             let mut entries = [P::padding(); HELD];
             let load = |entries: &mut [P::Entry; HELD], round: usize| {
@@ -160,6 +176,8 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             let (mut whole, mut round) = (Summary::empty(), 0);
             loop {
                 load(&mut entries, round);
+                // The team of a part is the whole block, whose barriers below publish this.
+                own_claim.filter(|_| round == 0).inspect(|&is_first| has_own_claim.write(0, is_first));
                 let held = || entries.iter().copied();
                 let summary = team.summarise::<P>(P::peak(held()), |peak| self.pass.sum(held(), peak));
                 whole = if round == 0 { summary } else { whole.merge::<P>(summary) };
@@ -169,15 +187,39 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
                 round += 1;
             }
             if let Some(posts) = self.posts {
-                let lanes = THREADS >> members.trailing_zeros();
-                let posts = posts.offset(tile * parts * lanes + lane_in_tile);
-                if member == 0 {
-                    post(posts.offset(part * lanes), whole);
+                let of_part = |part: usize| posts.offset((tile * parts + part) * lanes + lane_in_tile);
+                if member == 0 && has_own_claim.read(0) {
+                    post(of_part(part), whole);
                 }
-                let (mut others, mut other) = (Summary::empty(), member);
-                while other < parts {
-                    others = others.merge::<P>(wait_for(thread, posts.offset(other * lanes)));
-                    other += members;
+                let others = loop {
+                    let (mut others, mut other) = (Summary::empty(), member);
+                    while other < parts
+                        && let Some(summary) = wait_for(thread, of_part(other))
+                    {
+                        (others, other) = (others.merge::<P>(summary), other + members);
+                    }
+                    if !thread.barrier_any(other < parts) {
+                        break others;
+                    }
+                    // The same steps as above give the same bits, from memory and not from registers.
+                    for late in 0..parts {
+                        if thread.barrier_any(thread.index() == 0 && claim(posts, late)) {
+                            let summaries = (0..rounds).map(|round| {
+                                let (start, len) = piece_of(late, round);
+                                let read = || (0..len).map(|index| self.pass.read(start + offset(index)));
+                                team.summarise::<P>(P::peak(read()), |peak| self.pass.sum(read(), peak))
+                            });
+                            let summary = summaries.reduce(Summary::merge::<P>).unwrap_or(Summary::empty());
+                            thread.fence();
+                            if member == 0 {
+                                post(of_part(late), summary);
+                            }
+                        }
+                    }
+                };
+                if !has_own_claim.read(0) {
+                    // The block that read this part for it has done so before the writes below.
+                    thread.fence();
                 }
                 whole = team.summarise::<P>(others.peak, |peak| others.sum_under::<P>(peak));
             }
@@ -210,13 +252,14 @@ unsafe fn post<T: Real>(place: DevicePtr<Post>, Summary { peak, sum }: Summary<T
 }
 
 #[inline(always)]
-unsafe fn wait_for<T: Real>(thread: Thread<'_>, place: DevicePtr<Post>) -> Summary<T> {
-    loop {
+unsafe fn wait_for<T: Real>(thread: Thread<'_>, place: DevicePtr<Post>) -> Option<Summary<T>> {
+    for _ in 0..PATIENCE {
         // SAFETY: as in `post`.
         let [peak, sum] = [0, 1].map(|index| unsafe { atomic::load(place.cast::<u64>().offset(index).as_ptr()) });
         if peak != NOT_YET && sum != NOT_YET {
-            return Summary { peak: T::narrow(f64::from_bits(peak)), sum: T::narrow(f64::from_bits(sum)) };
+            return Some(Summary { peak: T::narrow(f64::from_bits(peak)), sum: T::narrow(f64::from_bits(sum)) });
         }
         thread.sleep(50);
     }
+    None
 }

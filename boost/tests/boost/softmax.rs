@@ -57,7 +57,7 @@ fn random(seed: u64, shape: [usize; 3]) -> Vec<f32> {
 }
 
 /// Each kernel, with teams within a warp, across warps and across blocks, and with several rounds.
-const SHAPES: [[usize; 3]; 12] = [
+const SHAPES: [[usize; 3]; 13] = [
     [0, 3, 2],
     [2, 3, 0],
     [530, 10, 1],
@@ -69,6 +69,7 @@ const SHAPES: [[usize; 3]; 12] = [
     [3, 130, 3],
     [2, 300, 19],
     [2, 9000, 1],
+    [3, 30_000, 1],
     [1, 1100, 17],
 ];
 const LARGE_SHAPES: [[usize; 3]; 4] = [[40, 131_072, 1], [1, 3_000_001, 1], [20, 1000, 196], [1, 40_000, 33]];
@@ -97,6 +98,22 @@ fn every_layout_matches_a_plain_loop() {
             check_forward::<f32>(&device, shape, &input, &want);
             check_forward::<f64>(&device, shape, &input, &want);
         }
+    }
+}
+
+/// Under some seeds the emulator holds fewer blocks at once than a lane has parts.
+#[test]
+fn a_lane_has_the_same_bits_however_few_of_its_blocks_run_at_once() {
+    for shape in [[2, 30_000, 1], [1, 1100, 17]] {
+        let input = random(3, shape);
+        let outputs = (0..6).map(|seed| {
+            let mut entries = Device::emulator(seed).upload(&input).unwrap();
+            Softmax::new(shape[0], shape[1], shape[2]).forward_in_place(&mut entries).unwrap();
+            entries.to_vec().unwrap()
+        });
+        let outputs: Vec<_> = outputs.collect();
+        assert_close(&outputs[0], &expected(shape, &input)[0], tolerances::<f32>()[0], "softmax");
+        assert!(outputs.iter().all(|output| *output == outputs[0]));
     }
 }
 

@@ -66,19 +66,25 @@ fn learns_as_well_as_lightgbm() {
     }
 }
 
+fn assert_same_trees(devices: &[Device], rows: usize, width: usize, settings: &str) {
+    let (features, labels) = random_table(1, rows, width);
+    let data = Dataset::new(&features, &labels).unwrap();
+    let models: Vec<Model> =
+        devices.iter().map(|device| train(device, &configured(settings), &data).unwrap()).collect();
+    assert!(models.len() > 1 && models.iter().all(|model| *model == models[0]), "{settings}");
+}
+
 #[test]
 fn every_device_grows_the_same_trees() {
-    for (rows, width, settings, devices) in [
-        (5000, 3, "num_leaves=12 num_iterations=1", devices()),
-        (300, 35, "num_leaves=6 num_iterations=2 max_bin=15 min_data_in_leaf=0 lambda_l1=0.5", devices()),
-        (300_000, 9, "num_leaves=200 num_iterations=3 max_bin=256", fast_devices()),
-    ] {
-        let (features, labels) = random_table(1, rows, width);
-        let data = Dataset::new(&features, &labels).unwrap();
-        let models: Vec<Model> =
-            devices.iter().map(|device| train(device, &configured(settings), &data).unwrap()).collect();
-        assert!(models.iter().all(|model| *model == models[0]), "{settings}");
-    }
+    assert_same_trees(&devices(), 5000, 3, "num_leaves=12 num_iterations=1");
+    assert_same_trees(&devices(), 300, 35, "num_leaves=6 num_iterations=2 max_bin=15 min_data_in_leaf=0 lambda_l1=0.5");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_gpu_grows_the_cpus_large_trees() {
+    let devices = [Device::cpu(), Device::cuda(0).unwrap()];
+    assert_same_trees(&devices, 300_000, 9, "num_leaves=200 num_iterations=3 max_bin=256");
 }
 
 /// Leaf-wise growth makes the same first splits whatever its limit, so splitting many leaves at a step must too.

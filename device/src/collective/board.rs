@@ -76,7 +76,7 @@ impl<T: Copy> Board<T> {
                     word.payload = payload.as_ptr().cast::<MaybeUninit<u32>>().add(index).read();
                 }
                 let to = self.words.as_ptr().add(index * self.plane + slot);
-                instruction::store_relaxed(to.cast(), (&raw mut word).cast(), 8);
+                instruction::store_relaxed(to.cast(), (&raw const word).cast(), 8);
             }
         }
     }

@@ -5,9 +5,8 @@
 
 use super::board::{Board, Posting};
 use super::join;
-use super::tile::Tile;
 use super::warp::Lanes;
-use crate::WARP;
+use crate::{Thread, WARP};
 
 /// The groups back that a tile watches at first. One of them nearly always has its prefix.
 const NEAR_GROUPS: usize = 16;
@@ -24,18 +23,38 @@ impl<T: Copy> LookBack<T> {
 
     /// Publishes the tile's own `total`.
     #[inline(always)]
-    pub(crate) unsafe fn publish(&self, tile: Tile<'_>, total: Option<T>) {
-        if tile.thread.index() == 0 {
+    pub(crate) unsafe fn publish(&self, thread: Thread<'_>, total: Option<T>) {
+        if thread.index() == 0 {
             // SAFETY: each tile has a slot.
-            unsafe { self.0.write(tile.number, total, false) }
+            unsafe { self.0.write(thread.block(), total, false) }
         }
     }
 
     /// The fold of all earlier tiles. Warp 0 calls it, after [`publish`](Self::publish).
     #[inline(always)]
-    pub(crate) unsafe fn resolve(&self, tile: Tile<'_>, total: Option<T>, op: impl Fn(T, T) -> T + Copy) -> Option<T> {
-        let (thread, group, place) = (tile.thread, tile.number / WARP, tile.number % WARP);
-        if tile.number == 0 {
+    pub(crate) unsafe fn resolve(
+        &self,
+        thread: Thread<'_>,
+        total: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Option<T> {
+        // SAFETY: by this method's contract.
+        unsafe { self.resolve_in_order(thread, total, op, || ()) }
+    }
+
+    /// [`resolve`](Self::resolve), in which the whole warp calls `order` between its reads of other tiles' slots and what
+    /// follows from them. If that fences, all that those tiles did before they published has happened.
+    #[inline(always)]
+    pub(crate) unsafe fn resolve_in_order(
+        &self,
+        thread: Thread<'_>,
+        total: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+        order: impl Fn(),
+    ) -> Option<T> {
+        let tile = thread.block();
+        let (group, place) = (tile / WARP, tile % WARP);
+        if tile == 0 {
             return None;
         }
         // Lane `l` watches tile `l` of this group, and the group that is `32 - l` groups back.
@@ -59,6 +78,7 @@ impl<T: Copy> LookBack<T> {
                 }
                 thread.sleep(Board::<T>::PATIENCE);
             }
+            order();
             let within = thread.warp_reduce(of_tile.value, op);
             let closes_group = || place == WARP - 1 && thread.lane() == 0;
             let mut group_total = None;
@@ -79,6 +99,7 @@ impl<T: Copy> LookBack<T> {
                     of_group = read_group();
                 }
             };
+            order();
             let groups = Lanes::new(thread, of_group.value);
             let before = (nearest_prefix..WARP).fold(None, |fold, lane| join(fold, groups.of(lane), op));
             if closes_group() {

@@ -117,7 +117,7 @@ where
                 open_start: tile.start + usize::from(open_start),
                 open,
             });
-            self.look_back.publish(tile, total.map(Stretch::wrapped));
+            self.look_back.publish(thread, total.map(Stretch::wrapped));
             carries.write(thread.index(), in_tile.before);
             let ended_here =
                 if thread.barrier_after_guard(own.is_none()) { 0 } else { total.map_or(0, |total| total.ended) };
@@ -148,7 +148,7 @@ where
             let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
             let mut earlier = None;
             if thread.warp() == 0 {
-                let wrapped = self.look_back.resolve(tile, total.map(Stretch::wrapped), across_runs(guarded));
+                let wrapped = self.look_back.resolve(thread, total.map(Stretch::wrapped), across_runs(guarded));
                 if thread.lane() == 0 {
                     let since = |last| wrapped.map_or(last, |wrapped| wrapped.counts(tile.start, last));
                     let [ended, open_start] = self.milestones.restore(tile, since);

@@ -62,8 +62,8 @@ where
 
             let in_tile = thread.block_scan(scratch, own, across);
             if thread.warp() == 0 {
-                self.look_back.publish(tile, in_tile.total);
-                let before = self.look_back.resolve(tile, in_tile.total, across);
+                self.look_back.publish(thread, in_tile.total);
+                let before = self.look_back.resolve(thread, in_tile.total, across);
                 if thread.lane() == 0 {
                     earlier_tiles.write(0, before);
                 }

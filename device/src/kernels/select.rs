@@ -131,7 +131,7 @@ where
 }
 
 // SAFETY: each warp keeps to its own slots, and all threads reach every collective but look-back, which is warp 0's.
-// A tile writes only where tiles that have published, and so have loaded, read.
+// A tile writes only where tiles that have published, and so have loaded, read. Fences order the two.
 unsafe impl<T, S, K, R, C, const WAYS: usize, const THREADS: usize, const BYTES: usize> Kernel
     for Select<S, K, R, C, WAYS, THREADS, BYTES>
 where
@@ -168,8 +168,16 @@ where
             let in_tile = thread.scan_of_warps(scratch, Some(filled), add);
             if thread.warp() == 0 {
                 let total = Some(in_tile.total.unwrap_or([0; WAYS]));
-                self.look_back.publish(tile, total);
-                let wrapped = self.look_back.resolve(tile, total, add).unwrap_or([0; WAYS]);
+                let order = || {
+                    if K::OVERWRITES_SOURCE {
+                        thread.fence();
+                        thread.warp_barrier();
+                        thread.fence();
+                    }
+                };
+                order();
+                self.look_back.publish(thread, total);
+                let wrapped = self.look_back.resolve_in_order(thread, total, add, order).unwrap_or([0; WAYS]);
                 if thread.lane() == 0 {
                     let since = |last: [usize; WAYS]| core::array::from_fn(|way| unwrap_count(last[way], wrapped[way]));
                     let earlier = self.milestones.restore(tile, since);

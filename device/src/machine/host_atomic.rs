@@ -5,28 +5,34 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use crate::instruction::Update;
+use atomic_maybe_uninit::AtomicMaybeUninit;
+use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-pub unsafe fn load(to: *mut u8, from: *const u8, bytes: usize) {
-    let from = from.cast_mut();
-    match bytes {
-        1 => to.write(AtomicU8::from_ptr(from).load(Relaxed)),
-        2 => to.cast::<u16>().write(AtomicU16::from_ptr(from.cast()).load(Relaxed)),
-        4 => to.cast::<u32>().write(AtomicU32::from_ptr(from.cast()).load(Relaxed)),
-        _ => to.cast::<u64>().write(AtomicU64::from_ptr(from.cast()).load(Relaxed)),
-    }
+/// Runs `$body` with `$word` as the unsigned type of `$bytes`.
+macro_rules! by_size {
+    ($bytes:expr, $word:ident => $body:expr) => {
+        match $bytes {
+            1 => by_size!(@as u8, $word => $body),
+            2 => by_size!(@as u16, $word => $body),
+            4 => by_size!(@as u32, $word => $body),
+            _ => by_size!(@as u64, $word => $body),
+        }
+    };
+    (@as $type:ty, $word:ident => $body:expr) => {{
+        type $word = $type;
+        $body
+    }};
 }
 
-pub unsafe fn store(to: *mut u8, from: *mut u8, bytes: usize) {
-    // The compiler must assume that this wrote the item's padding, which makes it readable as an integer.
-    let from = core::hint::black_box(from);
-    match bytes {
-        1 => AtomicU8::from_ptr(to).store(from.read(), Relaxed),
-        2 => AtomicU16::from_ptr(to.cast()).store(from.cast::<u16>().read(), Relaxed),
-        4 => AtomicU32::from_ptr(to.cast()).store(from.cast::<u32>().read(), Relaxed),
-        _ => AtomicU64::from_ptr(to.cast()).store(from.cast::<u64>().read(), Relaxed),
-    }
+/// The bytes may be padding, here and in [`store`].
+pub unsafe fn load(to: *mut u8, from: *const u8, bytes: usize) {
+    by_size!(bytes, Word => to.cast::<MaybeUninit<Word>>().write((*from.cast::<AtomicMaybeUninit<Word>>()).load(Relaxed)))
+}
+
+pub unsafe fn store(to: *mut u8, from: *const u8, bytes: usize) {
+    by_size!(bytes, Word => (*to.cast::<AtomicMaybeUninit<Word>>()).store(from.cast::<MaybeUninit<Word>>().read(), Relaxed))
 }
 
 macro_rules! words {

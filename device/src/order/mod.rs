@@ -12,6 +12,7 @@ mod radix_pass;
 mod rank_sort;
 mod runs;
 mod search;
+mod set_operation;
 mod sort_tiles;
 mod tally;
 
@@ -23,5 +24,6 @@ pub use radix_pass::RadixPass;
 pub use rank_sort::RankSort;
 pub use runs::{Bounds, Less, MergeTile, Runs, Segments, Whole};
 pub use search::{SearchIndex, partition_point};
+pub use set_operation::{Keeps, SetOperation, SortedSets};
 pub use sort_tiles::SortTiles;
 pub use tally::{TALLY_THREADS, TallyShape};

@@ -114,10 +114,10 @@ pub(super) unsafe fn visit_share<S: Source>(
                     (0..vector).for_each(|i| visit(item(i)));
                 }
             } else {
-                for first in (start + thread.lane()..start + stretch).step_by(WARP * ROWS) {
-                    const { assert!(size_of::<S::Item>() * ROWS <= size_of::<Registers<S::Item>>()) };
-                    let items = Registers::from_fn(ROWS, |row| source.get(first + row * WARP));
-                    (0..ROWS).for_each(|row| visit(items.get(row)));
+                let rows = const { smaller(ROWS, items_in(256, size_of::<S::Item>())) };
+                for first in (start + thread.lane()..start + stretch).step_by(WARP * rows) {
+                    let items = Registers::from_fn(rows, |row| source.get(first + row * WARP));
+                    (0..rows).for_each(|row| visit(items.get(row)));
                 }
             }
             start = start.saturating_add(thread.warps() * thread.blocks() * stretch);

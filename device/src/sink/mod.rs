@@ -8,7 +8,7 @@ mod store;
 
 pub use adaptors::{Clipped, Discard, Mapped, Mirrored, Zipped};
 pub use scatter::Scatter;
-pub use store::{Store, Update};
+pub use store::{Compact, Store, Update};
 
 /// Takes items by index. That may run a caller's closure, so kernels do it inside a guard.
 pub trait Sink<T>: Copy + Send + Sync {
@@ -17,6 +17,8 @@ pub trait Sink<T>: Copy + Send + Sync {
 
     /// Whether [`put_racing`](Self::put_racing) is allowed.
     const CAN_RACE: bool = false;
+    /// Whether it writes what other blocks have read, so that their loads must be ordered before its stores.
+    const OVERWRITES_SOURCE: bool = false;
 
     /// Takes item `index`.
     ///

@@ -28,8 +28,21 @@ impl<T: Item> Sink<T> for Store<T> {
     }
 
     #[inline(always)]
-    unsafe fn put_racing(&self, index: usize, mut item: T) {
-        instruction::store_relaxed(self.0.as_ptr().add(index).cast(), (&raw mut item).cast(), size_of::<T>());
+    unsafe fn put_racing(&self, index: usize, item: T) {
+        instruction::store_relaxed(self.0.as_ptr().add(index).cast(), (&raw const item).cast(), size_of::<T>());
+    }
+}
+
+/// A [`Store`] over the source of a filter, where an item goes to a place that another tile has read.
+#[derive(Clone, Copy, Debug)]
+pub struct Compact<T>(pub DevicePtr<T>);
+
+impl<T: Item> Sink<T> for Compact<T> {
+    const OVERWRITES_SOURCE: bool = true;
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.0.write(index, item);
     }
 }
 

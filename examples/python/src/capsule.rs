@@ -1,6 +1,7 @@
 //! The capsules in which Python passes DLPack's tensors. Whoever takes a tensor renames its capsule.
 
 use dlpk::DLPackTensor;
+use dlpk::sys::{DLManagedTensorVersioned, DLTensor};
 use pyo3::{ffi, prelude::*};
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
@@ -38,4 +39,40 @@ unsafe extern "C" fn destroy(capsule: *mut ffi::PyObject) {
             drop(DLPackTensor::from_ptr(ffi::PyCapsule_GetPointer(capsule, FULL.as_ptr()).cast()));
         }
     }
+}
+
+/// A tensor as it was before DLPack 1, which is all that some libraries ask for. It holds on to the newer one.
+#[repr(C)]
+struct Unversioned {
+    tensor: DLTensor,
+    newer: *mut c_void,
+    deleter: unsafe extern "C" fn(*mut Self),
+}
+
+/// The tensor of `capsule` in a capsule of the older kind.
+pub fn unversioned(capsule: Py<PyAny>) -> PyResult<Py<PyAny>> {
+    const OLDER: &CStr = c"dltensor";
+
+    unsafe extern "C" fn delete(older: *mut Unversioned) {
+        // SAFETY: it is the box below, which owns the newer tensor.
+        unsafe { drop(DLPackTensor::from_ptr(Box::from_raw(older).newer.cast())) }
+    }
+
+    unsafe extern "C" fn destroy(capsule: *mut ffi::PyObject) {
+        // SAFETY: a capsule that has kept its name still owns its tensor.
+        unsafe {
+            if ffi::PyCapsule_IsValid(capsule, OLDER.as_ptr()) == 1 {
+                delete(ffi::PyCapsule_GetPointer(capsule, OLDER.as_ptr()).cast());
+            }
+        }
+    }
+
+    // SAFETY: the tensor is valid and ours once it is taken. If there is no capsule, it is still ours.
+    Python::attach(|python| unsafe {
+        let newer = take(capsule.bind(python))?;
+        let tensor = newer.cast::<DLManagedTensorVersioned>().read().dl_tensor;
+        let older = Box::into_raw(Box::new(Unversioned { tensor, newer: newer.as_ptr(), deleter: delete }));
+        let capsule = Bound::from_owned_ptr_or_err(python, ffi::PyCapsule_New(older.cast(), OLDER.as_ptr(), Some(destroy)));
+        capsule.map(Bound::unbind).inspect_err(|_| delete(older))
+    })
 }

@@ -2,7 +2,7 @@
 
 mod capsule;
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyBufferError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use warpline::interop::dlpack;
@@ -42,12 +42,44 @@ fn shrink_(tensor: &Bound<'_, PyAny>, amount: f32) -> PyResult<()> {
     with_items(tensor, |items, _| items.update(move |x| (x.abs() - amount).max(0.0).copysign(x)))
 }
 
-/// The squares of a float32 tensor, in Warpline's memory, as a capsule for `torch.from_dlpack`.
+/// A tensor in Warpline's memory, which any library's `from_dlpack` takes over.
+#[pyclass]
+struct Tensor {
+    capsule: Option<Py<PyAny>>,
+    device: (u32, usize),
+}
+
+#[pymethods]
+impl Tensor {
+    /// Its work has ended, so it is ready for any `stream`.
+    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
+    fn __dlpack__(
+        &mut self,
+        stream: Option<isize>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(u32, usize)>,
+        copy: Option<bool>,
+    ) -> PyResult<Py<PyAny>> {
+        let _ = stream;
+        if copy == Some(true) || dl_device.is_some_and(|device| device != self.device) {
+            return Err(PyBufferError::new_err("the tensor can be taken over, but not copied"));
+        }
+        let capsule = self.capsule.take().ok_or_else(|| PyBufferError::new_err("the tensor has been taken over"))?;
+        if max_version.is_some_and(|(major, _)| major >= 1) { Ok(capsule) } else { capsule::unversioned(capsule) }
+    }
+
+    fn __dlpack_device__(&self) -> (u32, usize) {
+        self.device
+    }
+}
+
+/// The squares of a float32 tensor.
 #[pyfunction]
-fn squares<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+fn squares(tensor: &Bound<'_, PyAny>) -> PyResult<Tensor> {
+    let device = tensor.call_method0("__dlpack_device__")?.extract()?;
     let managed = with_items(tensor, |items, shape| dlpack::export(items.iter().map(|x| x * x).collect()?, shape))?;
     // SAFETY: `export` has just made it.
-    unsafe { capsule::wrap(tensor.py(), managed) }
+    Ok(Tensor { capsule: Some(unsafe { capsule::wrap(tensor.py(), managed) }?.unbind()), device })
 }
 
 #[pymodule]

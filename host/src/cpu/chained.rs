@@ -1,13 +1,18 @@
 //! Scan, select and the folds of groups: each block needs something from all blocks before it.
 
+use super::prefix::Prefix;
 use super::{block_len, block_range, for_each_mut};
 use crate::{Item, Result};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use warpline_device::collective::{Mark, join, restarting};
+use warpline_device::order::{Less, SortedSets};
 use warpline_device::segments::{Bounds, MaybeBounds};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
+
+/// Items that are folded one after another, as by one thread of a GPU.
+const STRETCH: usize = 128;
 
 /// Works through `len` items a few blocks at a time, so that each item is made once and stays in cache.
 ///
@@ -19,7 +24,7 @@ fn in_waves<B: Default + Send>(
     mut link: impl FnMut(&mut B),
     emit: impl Fn(Range<usize>, &mut B) + Sync,
 ) -> Result<()> {
-    let (blocks, wave) = (len.div_ceil(block_len(len)), 8 * rayon::current_num_threads());
+    let (blocks, wave) = (len.div_ceil(block_len(len)), 8 * crate::runtime::threads::count());
     let mut states: Vec<B> = std::iter::repeat_with(B::default).take(wave.min(blocks)).collect();
     for first in (0..blocks).step_by(wave) {
         states.truncate(blocks - first);
@@ -82,7 +87,7 @@ pub(crate) unsafe fn scan<M: Mark, T: Item>(
     (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
     sink: impl Sink<T>,
 ) -> Result<()> {
-    let mut total = None;
+    let (mut total, across) = (Prefix::new(), restarting(op));
     // SAFETY: blocks are disjoint and in bounds, and each is loaded before it is put.
     unsafe {
         let load = |range: Range<usize>, block: &mut Block<(M, T), (M, T)>| {
@@ -95,14 +100,32 @@ pub(crate) unsafe fn scan<M: Mark, T: Item>(
                     }
                 }
             }
-            block.carry = block.items.iter().copied().reduce(restarting(op));
+            // Each item becomes the fold of its stretch so far, so that none is added to a much larger sum on its own.
+            let mut stretches = Prefix::new();
+            for stretch in block.items.chunks_mut(STRETCH) {
+                let mut fold = stretch[0];
+                for item in &mut stretch[1..] {
+                    fold = across(fold, *item);
+                    item.1 = fold.1;
+                }
+                stretches.push(fold, across);
+            }
+            block.carry = stretches.get();
         };
-        let link = |block: &mut Block<_, _>| (block.carry, total) = (total, join(total, block.carry, restarting(op)));
+        let link = |block: &mut Block<_, _>| {
+            let own = std::mem::replace(&mut block.carry, total.get());
+            own.inspect(|&own| total.push(own, across));
+        };
         in_waves(len, load, link, |range, block| {
-            let (mut open, sink) = (block.carry.map(|(_, open)| open), sink);
-            for (index, &(mark, item)) in range.zip(&block.items) {
-                let before = open.filter(|_| !mark.is_set());
-                sink.put(index, output(before, *open.insert(before.map_or(item, |before| op(before, item)))));
+            let (mut stretches, mut last, sink) = (Prefix::new(), block.carry.map(|(_, open)| open), sink);
+            for (start, stretch) in range.step_by(STRETCH).zip(block.items.chunks(STRETCH)) {
+                let (mut carry, mut is_cut) = (join(block.carry, stretches.get(), across).map(|(_, open)| open), false);
+                for (index, &(mark, within)) in (start..).zip(stretch) {
+                    (carry, is_cut) = (carry.filter(|_| !mark.is_set()), is_cut | mark.is_set());
+                    let through = carry.map_or(within, |carry| op(carry, within));
+                    sink.put(index, output(last.replace(through).filter(|_| !mark.is_set()), through));
+                }
+                stretches.push((M::new(is_cut), stretch[stretch.len() - 1].1), across);
             }
         })
     }
@@ -152,35 +175,64 @@ pub(crate) unsafe fn fold_runs<T: Item>(
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<T>,
 ) -> Result<usize> {
-    let (mut count, mut open) = (0, None);
+    let (mut count, mut open) = (0, Prefix::new());
     // SAFETY: blocks are disjoint and in bounds, and each run that ends gets an index of its own.
     unsafe {
         // A block holds the runs that end in it, and carries whether it starts with a mark, and the run left open.
-        let load = |mut range: Range<usize>, block: &mut Block<T, (bool, T)>| {
+        let load = |range: Range<usize>, block: &mut Block<T, (bool, T)>| {
+            let (mut stretches, mut starts_marked) = (Prefix::new(), false);
             block.items.clear();
-            block.carry = range.next().map(|index| source.get(index)).map(|(starts_marked, first)| {
-                block.items.extend(starts_marked.then_some(first));
+            for start in range.clone().step_by(STRETCH) {
+                let (is_marked, first) = source.get(start);
+                starts_marked |= is_marked && start == range.start;
+                block.items.extend(is_marked.then(|| stretches.take().unwrap_or(first)));
                 let step = |open, (is_marked, item)| {
                     if is_marked {
-                        block.items.push(open);
+                        block.items.push(stretches.take().map_or(open, |before| op(before, open)));
                     }
                     if is_marked { item } else { op(open, item) }
                 };
-                (starts_marked, range.map(|index| source.get(index)).fold(first, step))
-            });
+                let open = (start + 1..range.end.min(start + STRETCH)).map(|index| source.get(index)).fold(first, step);
+                stretches.push(open, op);
+            }
+            block.carry = stretches.get().map(|open| (starts_marked, open));
         };
         let link = |block: &mut Block<T, (bool, T)>| {
             let Some((starts_marked, left_open)) = block.carry else { return };
             if let Some(first) = block.items.first_mut() {
                 *first = join(open.take(), (!starts_marked).then_some(*first), op).unwrap_or(*first);
             }
-            open = join(open, Some(left_open), op);
+            open.push(left_open, op);
             block.place(&mut count);
         };
         in_waves(len, load, link, |_, block| block.put_all(sink))?;
-        open.inspect(|&last| sink.put(count, last));
+        open.get().inspect(|&last| sink.put(count, last));
     }
-    Ok(count + usize::from(open.is_some()))
+    Ok(count + usize::from(open.get().is_some()))
+}
+
+/// Puts the items that stay among these `places` of the merged sets, and gives their number.
+pub(crate) unsafe fn set_operation<T: Item>(
+    sets: SortedSets<impl Source<Item = T>, impl Source<Item = T>, impl Less<T>>,
+    places: Range<usize>,
+    sink: impl Sink<T>,
+) -> Result<usize> {
+    let mut count = 0;
+    // SAFETY: the splits are within the sets, and a block keeps no more items than it has places.
+    unsafe {
+        let load = |range: Range<usize>, block: &mut Block<T, ()>| {
+            let [[mut i, mut j], ends] = [range.start, range.end].map(|place| sets.split(places.start + place, 1));
+            block.items.clear();
+            while (i < ends[0] || j < ends[1]) && block.items.len() < range.len() {
+                let next = [(i < ends[0]).then(|| sets.first.get(i)), (j < ends[1]).then(|| sets.second.get(j))];
+                let ([takes_first, takes_second], stays) = sets.keeps.step(next, &sets.less);
+                block.items.extend(next[usize::from(!takes_first)].filter(|_| stays));
+                (i, j) = (i + usize::from(takes_first), j + usize::from(takes_second));
+            }
+        };
+        in_waves(places.len(), load, |block| block.place(&mut count), |_, block| block.put_all(sink))?;
+    }
+    Ok(count)
 }
 
 /// Puts the first index and the fold of each segment that is not empty.
@@ -192,16 +244,23 @@ pub(crate) unsafe fn fold_segments<S: Source>(
     sink: impl Sink<(usize, Option<S::Item>)>,
 ) -> Result<()> {
     // A block puts its whole segments, and holds the pieces of the others.
-    let (mut blocks, mut open) = (vec![Vec::new(); len.div_ceil(block_len(len))], None);
+    let (mut blocks, mut open) = (vec![Vec::new(); len.div_ceil(block_len(len))], Prefix::new());
     // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its last piece.
     unsafe {
         for_each_mut(&mut blocks, |block, held| {
-            let (source, bounds, sink) = (source, bounds, sink);
+            let (source, bounds, sink, mut stretches) = (source, bounds, sink, Prefix::new());
             for (piece, next) in
                 pieces(bounds, block_range(block, len)).filter(|(_, next)| (1..bounds.count()).contains(next))
             {
                 let (start, end) = (bounds.offset(next - 1), bounds.offset(next));
-                let fold = piece.clone().map(|index| source.get(index)).reduce(op);
+                let fold_of =
+                    |start: usize| (start..piece.end.min(start + STRETCH)).map(|index| source.get(index)).reduce(op);
+                let fold = if piece.len() <= STRETCH {
+                    fold_of(piece.start)
+                } else {
+                    piece.clone().step_by(STRETCH).filter_map(fold_of).for_each(|fold| stretches.push(fold, op));
+                    stretches.take()
+                };
                 if piece == (start..end) {
                     sink.put(next - 1, (start, fold));
                 } else {
@@ -210,7 +269,7 @@ pub(crate) unsafe fn fold_segments<S: Source>(
             }
         })?;
         for (segment, fold, is_last) in blocks.into_iter().flatten() {
-            open = join(open, fold, op);
+            fold.inspect(|&fold| open.push(fold, op));
             if is_last {
                 sink.put(segment, (bounds.offset(segment), open.take()));
             }

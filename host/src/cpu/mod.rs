@@ -7,18 +7,19 @@ mod apply;
 mod chained;
 mod histogram;
 mod merge;
+mod prefix;
 mod radix_sort;
 mod reduce;
 
 pub(crate) use apply::apply;
-pub(crate) use chained::{fold_runs, fold_segments, scan, select};
+pub(crate) use chained::{fold_runs, fold_segments, scan, select, set_operation};
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{TILE as SORTED_TILE, merge, sort_tiles};
 pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::reduce;
 
 use crate::Result;
-use crate::runtime::panics;
+use crate::runtime::{panics, threads};
 use rayon::prelude::*;
 use std::ops::Range;
 use warpline_device::DevicePtr;
@@ -36,7 +37,7 @@ fn block_range(block: usize, len: usize) -> Range<usize> {
 
 /// Calls `work` on each index below `count`, in parallel. Taking it as `dyn` compiles rayon's machinery only once.
 pub(crate) fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
-    (0..count).into_par_iter().try_for_each(|index| panics::catch(|| work(index)))
+    threads::with_pool(|| (0..count).into_par_iter().try_for_each(|index| panics::catch(|| work(index))))
 }
 
 /// Calls `work` on each item, in parallel.
@@ -53,8 +54,9 @@ pub(crate) fn for_each_mut<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T
 pub(crate) unsafe fn copy(to: *mut u8, from: *const u8, bytes: usize) {
     const PIECE: usize = 1 << 20;
     let (to, from) = (DevicePtr::new(to), DevicePtr::new(from.cast_mut()));
-    (0..bytes.div_ceil(PIECE)).into_par_iter().map(|piece| piece * PIECE).for_each(|at| {
-        // SAFETY: by this function's contract; pieces are disjoint.
-        unsafe { to.offset(at).as_ptr().copy_from_nonoverlapping(from.offset(at).as_ptr(), PIECE.min(bytes - at)) }
-    });
+    // SAFETY: by this function's contract; pieces are disjoint.
+    let copy_piece = |at| unsafe {
+        to.offset(at).as_ptr().copy_from_nonoverlapping(from.offset(at).as_ptr(), PIECE.min(bytes - at))
+    };
+    threads::with_pool(|| (0..bytes.div_ceil(PIECE)).into_par_iter().for_each(|piece| copy_piece(piece * PIECE)));
 }

@@ -15,8 +15,9 @@ pub(super) const SUCCESS: Status = 0;
 pub(super) const OUT_OF_MEMORY: Status = 2;
 pub(super) const STUB_LIBRARY: Status = 34;
 pub(super) const NO_DEVICE: Status = 100;
-/// An uncorrectable memory error, an illegal address, a timeout, and the other ways in which a kernel crashes.
-const FATAL: [Status; 9] = [214, 700, 702, 714, 715, 716, 717, 718, 719];
+pub(super) const NOT_INITIALIZED: Status = 3;
+/// An uncorrectable memory error, and each status after which `cuda.h` says that the context cannot be used again.
+const FATAL: [Status; 14] = [214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
 /// A context, stream, event, pool, module or function of the driver's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,10 +85,11 @@ functions! {
     cuDeviceGetName(name: *mut c_char, room: i32, device: i32);
     cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: i32);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32);
+    cuCtxGetCurrent(context: *mut Handle);
     cuCtxSetCurrent(context: Handle);
     cuCtxSynchronize();
 
-    cuModuleLoadData(module: *mut Handle, image: *const c_void);
+    cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void);
     cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     cuFuncSetAttribute(function: Handle, attribute: u32, value: i32);
     cuLaunchKernel(
@@ -103,6 +105,8 @@ functions! {
     cuMemPoolTrimTo(pool: Handle, kept_bytes: usize);
     cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: Handle, stream: Handle);
     cuMemFreeAsync(address: u64, stream: Handle);
+    cuMemAlloc_v2(address: *mut u64, bytes: usize);
+    cuMemFree_v2(address: u64);
     cuMemHostAlloc(start: *mut *mut c_void, bytes: usize, flags: u32);
     cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle);
     cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle);
@@ -161,6 +165,14 @@ impl Functions {
             unsafe { (describe(status, &mut text) == SUCCESS).then(|| CStr::from_ptr(text).to_string_lossy()) }
         });
         let reason = text.zip(name).map_or(format!("error {status}"), |(text, name)| format!("{text} ({name})"));
-        if FATAL.contains(&status) { Error::DeviceLost { reason } } else { Error::Driver { call: call.into(), reason } }
+        if FATAL.contains(&status) {
+            Error::DeviceLost { reason }
+        } else if status == NOT_INITIALIZED {
+            let reason = "the NVIDIA driver does not work after `fork` in a process that had used it: start workers \
+                          afresh, as Python's `spawn` does";
+            Error::Unsupported { reason: reason.into() }
+        } else {
+            Error::Driver { call: call.into(), reason }
+        }
     }
 }

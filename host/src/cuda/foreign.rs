@@ -27,7 +27,7 @@ impl ForeignStream<'_> {
         }
         const NOT_CAPTURING: u32 = 0;
         let mut status = NOT_CAPTURING;
-        gpu.bind()?;
+        let _current = gpu.enter()?;
         // SAFETY: the stream is alive, and its context is bound.
         unsafe { driver!(cuStreamIsCapturing(self.handle, &mut status)) }?;
         if status == NOT_CAPTURING { Ok(()) } else { Err(Error::invalid("the stream is capturing a graph")) }
@@ -45,6 +45,7 @@ impl ForeignStream<'_> {
         if self.handle == ours.handle() {
             return Ok(());
         }
+        let _current = ours.gpu.enter()?;
         let event = Event::after(ours.gpu, ours.handle())?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
         unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }

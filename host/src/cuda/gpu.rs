@@ -1,26 +1,27 @@
 //! What all streams of one GPU share: its context, memory pool and loaded kernels.
 
-use super::driver::{NO_DEVICE, PoolProperties, STUB_LIBRARY};
+use super::context::Current;
+use super::driver::{NO_DEVICE, STUB_LIBRARY};
+use super::module::{self, Function};
 use super::pinned::PinnedPool;
+use super::pool::Pool;
 use super::{Handle, Pinned, Stream, driver, functions, image};
 use crate::runtime::{KernelCall, Ledger, Limits, lock};
 use crate::{Error, Result};
 use std::alloc::Layout;
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::sync::{Mutex, PoisonError, RwLock};
 
 const OLDEST_CAPABILITY: u32 = 75;
 const OLDEST_DRIVER: i32 = 12_000;
 
-// Attributes of a device, a pool and a function.
+// A device's attributes.
 const MULTIPROCESSOR_COUNT: u32 = 16;
 const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 const COMPUTE_CAPABILITY_MINOR: u32 = 76;
 const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
-const RELEASE_THRESHOLD: u32 = 4;
-const RESERVED_MEM_CURRENT: u32 = 5;
-const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+const MEMORY_POOLS_SUPPORTED: u32 = 115;
 
 /// Opened once and never closed, since opening takes a third of a second.
 pub(crate) struct Gpu {
@@ -28,18 +29,11 @@ pub(crate) struct Gpu {
     pub name: String,
     pub limits: Limits,
     pub ledger: Ledger,
-    pub(super) pool: Handle,
+    pub(super) pool: Pool,
     pub(super) pinned: PinnedPool,
     capability: u32,
     pub(super) context: Handle,
     functions: RwLock<BTreeMap<[u64; 2], Function>>,
-}
-
-/// A loaded kernel.
-#[derive(Clone, Copy)]
-pub(crate) struct Function {
-    pub(super) handle: Handle,
-    pub can_fail: bool,
 }
 
 impl Gpu {
@@ -87,24 +81,23 @@ impl Gpu {
             };
             // The primary context is the one that other CUDA libraries in the process use too.
             driver!(cuDevicePrimaryCtxRetain(&mut context, device))?;
-            driver!(cuCtxSetCurrent(context))?;
-            let pool = new_pool(device)?;
+            let _current = Current::enter(context, index)?;
+            let pool = Pool::new(device, attribute(MEMORY_POOLS_SUPPORTED)? != 0)?;
             let (ledger, pinned, functions) = (Ledger::new(), PinnedPool::default(), RwLock::default());
             Ok(Self { index, name, limits, ledger, pool, pinned, capability, context, functions })
         }
     }
 
-    /// Makes this GPU the calling thread's. Other libraries may have changed that since the last call.
+    /// Makes this GPU the calling thread's for a while.
     #[inline]
-    pub(super) fn bind(&self) -> Result<()> {
-        // SAFETY: the context is never released.
-        unsafe { driver!(cuCtxSetCurrent(self.context)) }
+    pub(super) fn enter(&self) -> Result<Current> {
+        // SAFETY: the context is the primary one, and is never released.
+        unsafe { Current::enter(self.context, self.index) }
     }
 
     /// Waits for every stream, other libraries' too.
-    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
     pub fn synchronize(&self) -> Result<()> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the context is bound.
         unsafe { driver!(cuCtxSynchronize()) }
     }
@@ -117,13 +110,19 @@ impl Gpu {
         Pinned::new(self, layout)
     }
 
-    /// The bytes that the pool has taken from the driver.
-    pub fn reserved(&self) -> Result<usize> {
-        let mut bytes = 0u64;
-        self.bind()?;
-        // SAFETY: this attribute is a `u64`.
-        unsafe { driver!(cuMemPoolGetAttribute(self.pool, RESERVED_MEM_CURRENT, (&raw mut bytes).cast())) }?;
-        Ok(bytes as usize)
+    /// The bytes that the pool has taken from the driver, if there is a pool.
+    pub fn reserved(&self) -> Result<Option<usize>> {
+        self.enter().and_then(|_current| self.pool.reserved())
+    }
+
+    /// Waits for every stream, and gives the driver all memory that is not in use.
+    pub fn trim(&self) -> Result<()> {
+        self.synchronize()?;
+        self.enter().and_then(|_current| self.pool.trim())
+    }
+
+    pub fn keep_at_most(&self, bytes: usize) -> Result<()> {
+        self.enter().and_then(|_current| self.pool.keep_at_most(bytes))
     }
 
     /// The kernel of `call`, loaded on first use.
@@ -138,20 +137,11 @@ impl Gpu {
     #[cold]
     fn load(&self, call: &KernelCall) -> Result<Function> {
         let image = image::find(call.key, self.capability)?;
-        let entry = CString::new(image.entry).expect("an entry's name is an identifier");
-        let (mut module, mut function) = (Handle::NULL, Handle::NULL);
-        self.bind()?;
-        // SAFETY: both texts end in a zero, and the module is never unloaded.
-        unsafe {
-            driver!(cuModuleLoadData(&mut module, image.ptx.as_ptr().cast()))?;
-            driver!(cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
-            driver!(cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.limits.shared_bytes as i32))?;
-        }
-        Ok(Function { handle: function, can_fail: image.can_fail })
+        self.enter().and_then(|_current| module::load(&image, self.limits.shared_bytes))
     }
 }
 
-fn count_gpus() -> Result<usize> {
+pub(crate) fn count_gpus() -> Result<usize> {
     let functions = functions()?;
     // SAFETY: the driver is initialised before anything else is asked of it.
     unsafe {
@@ -163,16 +153,5 @@ fn count_gpus() -> Result<usize> {
         let mut count = 0;
         driver!(cuDeviceGetCount(&mut count))?;
         Ok(count as usize)
-    }
-}
-
-/// A pool of our own that keeps what is freed. The driver's default gives it back at every wait.
-unsafe fn new_pool(device: i32) -> Result<Handle> {
-    // SAFETY: the caller has bound the device's context, and the threshold is a `u64`.
-    unsafe {
-        let (mut pool, mut threshold) = (Handle::NULL, u64::MAX);
-        driver!(cuMemPoolCreate(&mut pool, &PoolProperties::of(device)))?;
-        driver!(cuMemPoolSetAttribute(pool, RELEASE_THRESHOLD, (&raw mut threshold).cast()))?;
-        Ok(pool)
     }
 }

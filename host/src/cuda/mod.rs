@@ -1,18 +1,21 @@
 //! The CUDA device.
 
+mod context;
 mod driver;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 mod foreign;
 mod gpu;
 mod image;
+mod module;
 mod pinned;
+mod pool;
 mod stream;
 mod transfer;
 
 pub(crate) use driver::{Handle, driver, functions};
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub(crate) use foreign::ForeignStream;
-pub(crate) use gpu::Gpu;
+pub(crate) use gpu::{Gpu, count_gpus};
 pub(crate) use pinned::Pinned;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
 pub(crate) use stream::Owner;

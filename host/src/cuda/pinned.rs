@@ -54,7 +54,7 @@ impl Drop for Pinned {
 fn allocate(gpu: &Gpu, bytes: usize) -> Result<DevicePtr<u8>> {
     const DEVICE_MAP: u32 = 2;
     let (functions, mut start) = (functions()?, std::ptr::null_mut());
-    gpu.bind()?;
+    let _current = gpu.enter()?;
     // SAFETY: the context is bound.
     match unsafe { (functions.cuMemHostAlloc)(&mut start, bytes, DEVICE_MAP) } {
         OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),

@@ -1,8 +1,7 @@
 //! A CUDA stream.
 
-use super::driver::OUT_OF_MEMORY;
-use super::gpu::Function;
-use super::{Gpu, Handle, driver, functions};
+use super::module::Function;
+use super::{Gpu, Handle, driver};
 use crate::runtime::KernelCall;
 use crate::{Error, Result};
 use std::alloc::Layout;
@@ -26,7 +25,7 @@ impl Stream {
     pub(super) fn new(gpu: &'static Gpu) -> Result<Self> {
         const NON_BLOCKING: u32 = 1;
         let mut handle = Handle::NULL;
-        gpu.bind()?;
+        let _current = gpu.enter()?;
         // SAFETY: the context is bound.
         unsafe { driver!(cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
         Ok(Self { gpu, handle, owner: None })
@@ -42,22 +41,8 @@ impl Stream {
                 reason: format!("items on a GPU are aligned to at most {ALIGNMENT} bytes"),
             });
         }
-        self.gpu.bind()?;
-        let (functions, mut address) = (functions()?, 0);
-        // SAFETY: the pool and the stream are alive.
-        let mut ask =
-            || unsafe { (functions.cuMemAllocFromPoolAsync)(&mut address, layout.size(), self.gpu.pool, self.handle) };
-        let mut status = ask();
-        if status == OUT_OF_MEMORY {
-            // Frees that are still queued, on any stream, may make room.
-            // SAFETY: the context is bound.
-            unsafe { driver!(cuCtxSynchronize()).and_then(|()| driver!(cuMemPoolTrimTo(self.gpu.pool, 0))) }?;
-            status = ask();
-        }
-        match status {
-            OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: layout.size() }),
-            _ => functions.check("cuMemAllocFromPoolAsync", status).map(|()| address as *mut u8),
-        }
+        // SAFETY: the stream is this GPU's.
+        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.allocate(layout.size(), self.handle) })
     }
 
     /// # Safety
@@ -65,7 +50,7 @@ impl Stream {
     pub unsafe fn free(&self, start: *mut u8) {
         // It fails only on a lost GPU, which the next call reports.
         // SAFETY: by this function's contract.
-        self.gpu.bind().and_then(|()| unsafe { driver!(cuMemFreeAsync(start as u64, self.handle)) }).ok();
+        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.free(start, self.handle) }).ok();
     }
 
     /// # Safety
@@ -74,7 +59,7 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: by this function's contract.
         unsafe { driver!(cuMemsetD8Async(start as u64, 0, bytes, self.handle)) }
     }
@@ -84,7 +69,7 @@ impl Stream {
     pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
         let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
         let (function, stream, mut arguments) = (function.handle, self.handle, [parameters.cast()]);
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: by this function's contract; the driver copies the parameters before it returns.
         unsafe {
             driver!(cuLaunchKernel(
@@ -104,13 +89,14 @@ impl Stream {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the stream is alive.
         unsafe { driver!(cuStreamSynchronize(self.handle)) }
     }
 
     /// Makes later work wait for what `other` has queued.
     pub fn follow(&self, other: Handle) -> Result<()> {
+        let _current = self.gpu.enter()?;
         let event = Event::after(self.gpu, other)?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
         unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
@@ -123,7 +109,7 @@ impl Drop for Stream {
             return;
         }
         // SAFETY: the driver lets queued work finish first.
-        self.gpu.bind().and_then(|()| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
+        self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
     }
 }
 
@@ -135,7 +121,7 @@ impl Event {
     pub fn after(gpu: &Gpu, stream: Handle) -> Result<Self> {
         const DISABLE_TIMING: u32 = 2;
         let mut handle = Handle::NULL;
-        gpu.bind()?;
+        let _current = gpu.enter()?;
         // SAFETY: the context is bound, and the stream is one of its own.
         unsafe {
             driver!(cuEventCreate(&mut handle, DISABLE_TIMING))?;

@@ -6,6 +6,7 @@
 use super::stream::Event;
 use super::{Pinned, Stream, driver};
 use crate::Result;
+use crate::runtime::threads;
 use rayon::prelude::*;
 use std::alloc::Layout;
 use warpline_device::DevicePtr;
@@ -103,15 +104,20 @@ impl Stream {
         lane: impl Fn(&[(usize, usize)], &mut [Stage; 2]) -> Result<()> + Sync,
     ) -> Result<()> {
         let chunks: Vec<_> = (0..bytes).step_by(CHUNK_BYTES).map(|at| (at, CHUNK_BYTES.min(bytes - at))).collect();
-        let each = chunks.len().div_ceil(rayon::current_num_threads().min(MOST_LANES));
-        chunks.par_chunks(each).try_for_each(|chunks| lane(chunks, &mut [Stage::new(self)?, Stage::new(self)?]))
+        let each = chunks.len().div_ceil(threads::count().min(MOST_LANES));
+        threads::with_pool(|| {
+            chunks.par_chunks(each).try_for_each(|chunks| {
+                let _current = self.gpu.enter()?;
+                lane(chunks, &mut [Stage::new(self)?, Stage::new(self)?])
+            })
+        })
     }
 
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the caller passes valid memory, and the driver tells the sides apart by address.
         unsafe { driver!(cuMemcpyAsync(to as u64, from as u64, bytes, self.handle())) }
     }
@@ -130,7 +136,7 @@ impl Stream {
 
     /// An attribute of 32 bits.
     fn attribute_of(&self, address: u64, mut attribute: u32) -> Result<u32> {
-        let mut value = 0;
+        let (mut value, _current) = (0, self.gpu.enter()?);
         // SAFETY: both callers name an attribute of that size. Any address may be asked about.
         unsafe { driver!(cuPointerGetAttributes(1, &mut attribute, &mut (&raw mut value).cast(), address)) }?;
         Ok(value)

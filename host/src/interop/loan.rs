@@ -59,6 +59,6 @@ pub(super) fn lend<T, R>(items: RawSlice<'_, T>, theirs: ForeignStream, body: im
 fn vouch<T>(items: RawSlice<'_, T>) -> Result<()> {
     Job::run(&items.buffer.home, |job| {
         items.bind(job, Access::Read)?;
-        if items.buffer.doubt().is_some() { job.wait() } else { Ok(()) }
+        if items.buffer.doubts().is_empty() { Ok(()) } else { job.wait() }
     })
 }

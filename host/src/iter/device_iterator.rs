@@ -26,6 +26,7 @@ use std::ops::Range;
 /// assert_eq!(x.iter().zip(&y).map(|(x, y)| x * y).sum()?, 8.0);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[must_use = "iterators are lazy, and do nothing until a step runs them"]
 pub trait DeviceIterator: Clone {
     /// What it yields.
     type Item: Item;
@@ -681,4 +682,5 @@ pub trait DeviceIterator: Clone {
 /// # let device = Device::cpu();
 /// device.range(0..4).filter(|i| i > 1).zip(device.range(0..2));
 /// ```
+#[must_use = "iterators are lazy, and do nothing until a step runs them"]
 pub trait KnownLength: DeviceIterator {}

@@ -90,6 +90,6 @@ lazy! {
 }
 
 elementwise!(With<I, T>, [T: Table], Item = (I::Item, T::View), |self, job| {
-    let (base, view) = (self.base.plan(job)?, self.table.view(job)?);
-    base.map(move |item| (item, view))
+    let (base, view) = (self.base.plan(job)?, self.table.viewer(job)?);
+    base.map(move |item| (item, view()))
 });

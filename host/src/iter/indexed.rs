@@ -1,11 +1,12 @@
 use super::merge::Merge;
 use super::search::{Contains, LowerBound, Search, UpperBound};
-use super::sets::{Keeps, SetOperation};
+use super::sets::SetOperation;
 use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, fold, rank, write};
 use crate::runtime::Job;
 use crate::{Closure, DeviceIterator, DeviceVec, Error, Result, SortKey, Target, primitives};
 use std::cmp::Reverse;
 use std::convert::identity;
+use warpline_device::order::Keeps;
 
 /// A [`DeviceIterator`] that can make any item by its index, at no cost for the others.
 ///
@@ -16,6 +17,7 @@ use std::convert::identity;
 /// assert_eq!(odd.get(1 << 40)?, (1 << 41) + 1);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[must_use = "iterators are lazy, and do nothing until a step runs them"]
 pub trait IndexedDeviceIterator: KnownLength {
     /// The number of items.
     ///
@@ -344,7 +346,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// The union of two sorted multisets. Of `m` equal items here and `n` in `other`, it has these `m`, and then the
     /// last `n - m` of the other's.
     ///
-    /// Each set operation makes items more than once, and stores an index for each. If an input is not sorted, the
+    /// Each set operation makes some items more than once. If an input is not sorted, the
     /// result is some of the items.
     ///
     /// ```

@@ -1,14 +1,13 @@
 //! Groups of items given by runs of equal keys.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Dense, Exclusive, First, FoldedRuns, Inclusive, Plan, Scanned};
+use crate::plan::{Exclusive, First, FoldedRuns, Inclusive, Plan, Scanned, marked};
 use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, SortKey};
+use crate::{Closure, Device, Error, Item, Result, SortKey};
 use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
 use warpline_device::segments::NoBounds;
-use warpline_device::source::Source;
 
 lazy! {
     /// Groups of adjacent items with equal keys, from [`DeviceIterator::runs`]. A fold yields each run's first key.
@@ -168,15 +167,6 @@ where
     }
 }
 
-/// Each item, marked true where its key differs from the key before.
-pub(super) fn marked<T: Item>(
-    items: Dense<impl Source<Item = T>>,
-    keys: Dense<impl Source<Item: PartialEq>>,
-) -> Result<Dense<impl Source<Item = (bool, T)>>> {
-    let pairs = items.zipped(keys.adjacent())?;
-    Ok(pairs.mapped(|(item, (before, key))| (before.is_some_and(|before| before != key), item)))
-}
-
 /// Each run's key, first index and fold.
 #[derive(Clone)]
 struct Fold<I, J, F> {
@@ -190,8 +180,9 @@ flow!(
     [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item],
     Item = (J::Item, usize, I::Item),
     |self, job| {
-        let keys = dense(&self.keys, job)?;
-        FoldedRuns { input: marked(dense(&self.base, job)?, keys)?, keys: keys.source, op: self.op }
+        let (keys, items) = (dense(&self.keys, job)?, dense(&self.base, job)?);
+        Error::unless_equal(items.len, keys.len)?;
+        FoldedRuns { items, keys, op: self.op }
     }
 );
 

@@ -1,8 +1,8 @@
 //! Steps whose number of items the data decides.
 
 use super::{DeviceIterator, dense, sparse};
-use crate::plan::{Dense, Inclusive, Plan, Sparse};
-use crate::runtime::{Access, Job};
+use crate::plan::{Count, Dense, Growing, Inclusive, Output, Plan, Sparse, fill_in_windows};
+use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Error, Item, Result, Target, primitives};
 use warpline_device::segments::Expanded;
 use warpline_device::sink::{Discard, Mirrored, Sink, Store};
@@ -109,15 +109,25 @@ pub(super) fn partition<T: Item>(
     predicate: impl Fn(T) -> bool + Item,
 ) -> Result<(DeviceVec<T>, DeviceVec<T>)> {
     Job::run(iterator.device(), |job| {
-        let items = sparse(&iterator, job)?;
-        // SAFETY: each side has room for all items, and is cut to what came.
+        let plan = iterator.plan(job)?;
+        let (is_counted, items) = (matches!(plan.count(), Count::Exact(_)), plan.sparse(job)?);
+        let (mut kept, mut rest) = (Growing::new(), Growing::new());
+        // If the result is known to have all items, room for all on both sides is only twice that, and takes one pass.
+        let fits_twice =
+            is_counted && [&mut kept, &mut rest].iter_mut().all(|side| side.reserve(job, 0, items.len).is_ok());
+        let first_room = if fits_twice { items.len } else { Growing::<T>::SPARE };
+        // SAFETY: each side has room for all items of a window, and is cut to what came.
         unsafe {
-            let (kept, rest) =
-                (DeviceVec::uninit(job.device(), items.len)?, DeviceVec::uninit(job.device(), items.len)?);
-            let sinks =
-                (Store(kept.raw().bind(job, Access::Overwrite)?), Store(rest.raw().bind(job, Access::Overwrite)?));
-            let [kept_len, rest_len] = split(job, items, predicate, sinks)?;
-            Ok((kept.fitted(job, kept_len)?, rest.fitted(job, rest_len)?))
+            let [kept_len, rest_len] = fill_in_windows(
+                job,
+                (items.len, first_room),
+                [&mut kept, &mut rest],
+                |range, [kept, rest], counts| {
+                    let sinks = (kept.sink(counts[0]), rest.sink(counts[1]));
+                    split(job, items.window(range.start, range.len()), predicate, sinks)
+                },
+            )?;
+            Ok((kept.finish(job, kept_len)?, rest.finish(job, rest_len)?))
         }
     })
 }

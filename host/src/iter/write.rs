@@ -1,9 +1,8 @@
 //! The steps that write items somewhere.
 
-use super::runs::marked;
 use super::{DeviceIterator, KnownLength};
-use crate::plan::{Count, Dense, FoldedRuns, Plan, collect_counted};
-use crate::runtime::{Access, Job};
+use crate::plan::{Count, Dense, FoldedRuns, Growing, Plan, collect_counted};
+use crate::runtime::Job;
 use crate::{DeviceVec, Error, Item, Result, Target, primitives};
 use warpline_device::fault::{Failure, fail};
 use warpline_device::sink::{Discard, Mapped, Scatter, Sink, Store};
@@ -13,16 +12,10 @@ pub(super) fn unzip<A: Item, B: Item>(
     iterator: impl DeviceIterator<Item = (A, B)>,
 ) -> Result<(DeviceVec<A>, DeviceVec<B>)> {
     Job::run(iterator.device(), |job| {
-        let plan = iterator.plan(job)?;
-        let bound = plan.count().bound();
-        // SAFETY: there is room for all that may come, and the vectors are cut to what came.
-        unsafe {
-            let (left, right) = (DeviceVec::uninit(job.device(), bound)?, DeviceVec::uninit(job.device(), bound)?);
-            let sinks =
-                (Store(left.raw().bind(job, Access::Overwrite)?), Store(right.raw().bind(job, Access::Overwrite)?));
-            let count = collect_counted(plan, job, sinks)?;
-            Ok((left.fitted(job, count)?, right.fitted(job, count)?))
-        }
+        let mut halves = (Growing::new(), Growing::new());
+        let len = iterator.plan(job)?.fill(job, &mut halves)?;
+        // SAFETY: the plan has put them.
+        unsafe { Ok((halves.0.finish(job, len)?, halves.1.finish(job, len)?)) }
     })
 }
 
@@ -98,9 +91,9 @@ pub(super) fn scatter_reduce<T: Item>(
         unsafe {
             plan.map(check).drive(job, (Store(items), Store(indices)), Discard)?;
             primitives::sort_with(job, indices, items, len)?;
-            let input = marked(Dense { source: Slice(items), len }, Dense { source: Slice(indices), len })?;
+            let (items, keys) = (Dense { source: Slice(items), len }, Dense { source: Slice(indices), len });
             let merge = move |(index, _, fold)| sink.put(index, op(old.get(index), fold));
-            FoldedRuns { input, keys: Slice(indices), op }.map(merge).drive(job, Discard, Discard)
+            FoldedRuns { items, keys, op }.map(merge).drive(job, Discard, Discard)
         }
     })
 }

@@ -1,19 +1,92 @@
-//! From a plan to a vector.
+//! From a plan to vectors, whose memory follows the number of items and not its bound.
 
 use super::{Count, Dense, Plan};
 use crate::runtime::{Access, Job};
 use crate::{DeviceVec, Item, Result, primitives};
+use std::ops::Range;
 use warpline_device::DevicePtr;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::Slice;
 
-pub(crate) fn collect<P: Plan>(plan: P, job: &Job) -> Result<DeviceVec<P::Item>> {
-    // SAFETY: there is room for all that may come, and the vector is cut to what came.
-    unsafe {
-        let items = DeviceVec::uninit(job.device(), plan.count().bound())?;
-        let count = collect_counted(plan, job, Store(items.raw().bind(job, Access::Overwrite)?))?;
-        items.fitted(job, count)
+/// The most that is reserved for items that may never come, before any have.
+const SPARE_BYTES: usize = 128 << 20;
+
+/// Room for a plan's items, which can grow as they come.
+pub trait Output<T> {
+    /// The memory that an item takes.
+    const ITEM_BYTES: usize;
+    /// The items that fit in `SPARE_BYTES`.
+    const SPARE: usize = SPARE_BYTES.div_ceil(if Self::ITEM_BYTES == 0 { 1 } else { Self::ITEM_BYTES });
+
+    /// Makes room for `room` items, and keeps the first `kept`, which are at most that many.
+    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()>;
+
+    /// What fills the room from item `start` on, until the next `reserve`.
+    fn sink(&self, start: usize) -> impl Sink<T>;
+}
+
+/// An [`Output`] that ends as one vector.
+pub(crate) struct Growing<T>(Option<DeviceVec<T>>);
+
+impl<T: Item> Growing<T> {
+    pub fn new() -> Self {
+        Self(None)
     }
+
+    /// The first `len` items, moved to a smaller allocation if that frees much.
+    ///
+    /// # Safety
+    /// Room was reserved, and the job has put that many items.
+    pub unsafe fn finish(mut self, job: &Job, len: usize) -> Result<DeviceVec<T>> {
+        const NEGLIGIBLE_BYTES: usize = 64 << 10;
+        let room = self.0.as_ref().map_or(0, DeviceVec::len);
+        if len < room / 4 && room * size_of::<T>() > NEGLIGIBLE_BYTES {
+            self.reserve(job, len, len)?;
+        }
+        let mut items = self.0.expect("room was reserved");
+        items.truncate(len);
+        items.raw().bind(job, Access::Overwrite).map(|_| items)
+    }
+}
+
+impl<T: Item> Output<T> for Growing<T> {
+    const ITEM_BYTES: usize = size_of::<T>();
+
+    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
+        if self.0.as_ref().is_some_and(|items| items.len() == room) {
+            return Ok(());
+        }
+        let old = self.0.take().filter(|_| kept > 0);
+        // SAFETY: only `finish` hands the vector out, and both have room for the items that are kept.
+        unsafe {
+            let start = self.0.insert(DeviceVec::uninit(job.device(), room)?).raw().start;
+            old.map_or(Ok(()), |old| primitives::copy(job, Dense { source: Slice(old.raw().start), len: kept }, start))
+        }
+    }
+
+    fn sink(&self, start: usize) -> impl Sink<T> {
+        Store(self.0.as_ref().expect("room was reserved").raw().start.offset(start))
+    }
+}
+
+/// A pair of outputs unzips.
+impl<A: Copy, B: Copy, L: Output<A>, R: Output<B>> Output<(A, B)> for (L, R) {
+    const ITEM_BYTES: usize = L::ITEM_BYTES + R::ITEM_BYTES;
+
+    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
+        self.0.reserve(job, kept, room).and_then(|()| self.1.reserve(job, kept, room))
+    }
+
+    fn sink(&self, start: usize) -> impl Sink<(A, B)> {
+        (self.0.sink(start), self.1.sink(start))
+    }
+}
+
+pub(crate) fn collect<P: Plan>(plan: P, job: &Job) -> Result<DeviceVec<P::Item>> {
+    let mut items = Growing::new();
+    let len = plan.fill(job, &mut items)?;
+    // SAFETY: the plan has put them.
+    unsafe { items.finish(job, len) }
 }
 
 /// Drives `plan` into `sink`, and gives the number of items. It waits only if the data decides that.
@@ -34,27 +107,45 @@ pub(crate) unsafe fn collect_counted<P: Plan>(plan: P, job: &Job, sink: impl Sin
     }
 }
 
-impl<T: Item> DeviceVec<T> {
-    /// The first `len` items, moved to a smaller allocation if that frees much.
-    pub(crate) fn fitted(mut self, job: &Job, len: usize) -> Result<Self> {
-        const NEGLIGIBLE_BYTES: usize = 64 << 10;
-        let is_wasteful = len < self.len() / 4 && self.len() * size_of::<T>() > NEGLIGIBLE_BYTES;
-        self.truncate(len);
-        // SAFETY: the copy fills it.
-        if is_wasteful { unsafe { self.with_room(job, len) } } else { Ok(self) }
-    }
-
-    /// A copy with `len` items, of which those past this vector's own are not initialised.
-    ///
-    /// # Safety
-    /// This vector is on the job's stream and has at most `len` items. The rest are written before they are read.
-    pub(crate) unsafe fn with_room(&self, job: &Job, len: usize) -> Result<Self> {
-        // SAFETY: by this function's contract.
-        unsafe {
-            let copy = Self::uninit(job.device(), len)?;
-            let items = Dense { source: Slice(self.raw().start), len: self.len() };
-            primitives::copy(job, items, copy.raw().bind(job, Access::Overwrite)?)?;
-            Ok(copy)
+/// Fills `outputs` from `len` inputs, each of which gives at most one item, and returns how many each got.
+///
+/// `run` gets as many inputs at a time as all outputs have room for, with the counts so far, and returns what it added.
+/// The outputs start with `first_room`, and grow by what has passed so far. So each item is made once.
+pub(crate) fn fill_in_windows<T, O: Output<T>, const WAYS: usize>(
+    job: &Job,
+    (len, first_room): (usize, usize),
+    mut outputs: [&mut O; WAYS],
+    run: impl Fn(Range<usize>, &[&mut O; WAYS], [usize; WAYS]) -> Result<[usize; WAYS]>,
+) -> Result<[usize; WAYS]> {
+    let (mut seen, mut counts, mut rooms) = (0, [0; WAYS], [len.min(first_room); WAYS]);
+    outputs.iter_mut().try_for_each(|output| output.reserve(job, 0, rooms[0]))?;
+    loop {
+        let end = seen + (0..WAYS).fold(len - seen, |least, way| least.min(rooms[way] - counts[way]));
+        let added = run(seen..end, &outputs, counts)?;
+        (seen, counts) = (end, std::array::from_fn(|way| counts[way] + added[way]));
+        if seen == len {
+            return Ok(counts);
+        }
+        for (way, count) in counts.into_iter().enumerate() {
+            if rooms[way] - count < (len - seen).min(O::SPARE.div_ceil(2)) {
+                let expected = (count as f64 / seen as f64 * (len - seen) as f64) as usize;
+                rooms[way] = count + expected.min(count.saturating_mul(8)).saturating_add(O::SPARE).min(len - seen);
+                outputs[way].reserve(job, count, rooms[way])?;
+            }
         }
     }
+}
+
+/// [`Plan::fill`] for a plan of `len` inputs, where `window` gives the plan of some of them.
+pub(super) fn fill_by_parts<P: Plan, O: Output<P::Item>>(
+    job: &Job,
+    len: usize,
+    output: &mut O,
+    window: impl Fn(Range<usize>) -> P,
+) -> Result<usize> {
+    let counts = fill_in_windows(job, (len, O::SPARE), [output], |range, [output], [count]| {
+        // SAFETY: the output has room for an item from each input.
+        unsafe { collect_counted(window(range), job, output.sink(count)) }.map(|added| [added])
+    });
+    counts.map(|[count]| count)
 }

@@ -7,13 +7,15 @@ mod collect;
 mod dense;
 mod groups;
 mod scan;
+mod sets;
 mod sparse;
 mod then;
 
-pub(crate) use collect::{collect, collect_counted};
+pub(crate) use collect::{Growing, Output, collect, collect_counted, fill_in_windows};
 pub use dense::Dense;
-pub(crate) use groups::{FoldedRuns, FoldedSegments};
+pub(crate) use groups::{FoldedRuns, FoldedSegments, marked};
 pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
+pub(crate) use sets::CombinedSets;
 pub(crate) use sparse::Sparse;
 
 use crate::runtime::{Access, Job};
@@ -40,6 +42,14 @@ pub trait Plan: Copy {
     /// # Safety
     /// The job has bound the sinks' memory, and `sink` has room for as many items as may come.
     unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()>;
+
+    /// Reserves room in `output`, puts the items there, and gives their number. A plan whose count is not exact has
+    /// a way of its own, which does not reserve by the bound.
+    fn fill<O: Output<Self::Item>>(self, job: &Job, output: &mut O) -> Result<usize> {
+        output.reserve(job, 0, self.count().bound())?;
+        // SAFETY: there is room for all that may come.
+        unsafe { collect_counted(self, job, output.sink(0)) }
+    }
 
     /// The items in a vector of their own.
     fn collect(self, job: &Job) -> Result<DeviceVec<Self::Item>> {

@@ -1,10 +1,10 @@
 //! Steps that follow a kernel, and run in its sink.
 
-use super::{Count, Plan};
+use super::{Count, Output, Plan};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::sink::{self, Sink};
-use warpline_device::source::Source;
+use warpline_device::source::{Skip, Source};
 
 #[derive(Clone, Copy)]
 pub struct Mapped<P, F> {
@@ -22,6 +22,23 @@ impl<P: Plan, U: Item, F: Fn(P::Item) -> U + Item> Plan for Mapped<P, F> {
     unsafe fn drive(self, job: &Job, inner: impl Sink<U>, count: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
         unsafe { self.base.drive(job, sink::Mapped { function: self.function, inner }, count) }
+    }
+
+    fn fill<O: Output<U>>(self, job: &Job, output: &mut O) -> Result<usize> {
+        self.base.fill(job, &mut Mapped { base: output, function: self.function })
+    }
+}
+
+/// The same step in front of an output.
+impl<T, U, O: Output<U>, F: Fn(T) -> U + Item> Output<T> for Mapped<&mut O, F> {
+    const ITEM_BYTES: usize = O::ITEM_BYTES;
+
+    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
+        self.base.reserve(job, kept, room)
+    }
+
+    fn sink(&self, start: usize) -> impl Sink<T> {
+        sink::Mapped { function: self.function, inner: self.base.sink(start) }
     }
 }
 
@@ -41,6 +58,22 @@ impl<P: Plan, S: Source> Plan for Zipped<P, S> {
     unsafe fn drive(self, job: &Job, inner: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract and that of `Plan::zip`.
         unsafe { self.base.drive(job, sink::Zipped { other: self.other, inner }, count) }
+    }
+
+    fn fill<O: Output<Self::Item>>(self, job: &Job, output: &mut O) -> Result<usize> {
+        self.base.fill(job, &mut Zipped { base: output, other: self.other })
+    }
+}
+
+impl<T, S: Source, O: Output<(T, S::Item)>> Output<T> for Zipped<&mut O, S> {
+    const ITEM_BYTES: usize = O::ITEM_BYTES;
+
+    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
+        self.base.reserve(job, kept, room)
+    }
+
+    fn sink(&self, start: usize) -> impl Sink<T> {
+        sink::Zipped { other: Skip { base: self.other, skipped: start }, inner: self.base.sink(start) }
     }
 }
 

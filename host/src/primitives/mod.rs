@@ -11,6 +11,7 @@ mod merge_sort;
 mod radix_sort;
 mod reduce;
 mod segments;
+mod set_operation;
 mod sort;
 pub(crate) mod tuning;
 
@@ -20,4 +21,5 @@ pub(crate) use histogram::histogram;
 pub(crate) use merge::merge;
 pub(crate) use reduce::reduce;
 pub(crate) use segments::{SegmentBounds, fold_segments, index_offsets};
+pub(crate) use set_operation::set_operation;
 pub(crate) use sort::{indices, permute, sort, sort_by, sort_with};

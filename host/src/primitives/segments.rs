@@ -78,7 +78,7 @@ pub(crate) fn index_offsets(job: &Job, offsets: Dense<Slice<usize>>, len: usize,
 
 /// Gives each item a thread of its own, for items that take long to make.
 #[derive(Clone, Copy)]
-struct OneByOne<K>(K);
+pub(super) struct OneByOne<K>(pub K);
 
 impl<T, K: Sink<T>> Sink<T> for OneByOne<K> {
     unsafe fn put(&self, index: usize, item: T) {

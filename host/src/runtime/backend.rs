@@ -77,7 +77,7 @@ impl Backend {
 
     pub fn name(&self) -> String {
         match self {
-            Self::Cpu => format!("CPU ({} threads)", rayon::current_num_threads()),
+            Self::Cpu => format!("CPU ({} threads)", super::threads::count()),
             #[cfg(feature = "emulator")]
             Self::Emulator { seed } => format!("emulator (seed {seed})"),
             Self::Cuda(stream) => stream.gpu.name.clone(),
@@ -118,7 +118,8 @@ impl Backend {
 
     pub fn memory(&self) -> Result<MemoryUse> {
         let (in_use, peak) = self.ledger().read();
-        Ok(MemoryUse { in_use, peak, reserved: self.cuda().map_or(Ok(in_use), |stream| stream.gpu.reserved())? })
+        let pooled = self.cuda().map_or(Ok(None), |stream| stream.gpu.reserved())?;
+        Ok(MemoryUse { in_use, peak, reserved: pooled.unwrap_or(in_use) })
     }
 
     /// `layout` is not empty.

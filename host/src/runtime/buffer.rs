@@ -1,4 +1,4 @@
-//! The memory behind a vector, with what is known of its last writer.
+//! The memory behind a vector, with what is known of its writers.
 
 use super::epoch::Epoch;
 use super::memory::layout_of;
@@ -34,7 +34,8 @@ enum Memory {
 /// Device memory that jobs on any stream can use.
 pub struct Buffer {
     memory: Memory,
-    doubt: Mutex<Option<Doubt>>,
+    /// At most one for each epoch. There are several where streams write different parts.
+    doubts: Mutex<Vec<Doubt>>,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
 }
@@ -42,12 +43,12 @@ pub struct Buffer {
 impl Buffer {
     pub(crate) fn new<T>(device: &Device, len: usize) -> Result<Arc<Self>> {
         let memory = Memory::Own(Allocation::new(device.backend(), layout_of::<T>(len)?)?);
-        Ok(Arc::new(Self { memory, doubt: Mutex::new(None), home: device.clone() }))
+        Ok(Arc::new(Self { memory, doubts: Mutex::default(), home: device.clone() }))
     }
 
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
     pub(crate) fn foreign(device: &Device, memory: crate::interop::foreign::Memory) -> Arc<Self> {
-        Arc::new(Self { memory: Memory::Foreign(memory), doubt: Mutex::new(None), home: device.clone() })
+        Arc::new(Self { memory: Memory::Foreign(memory), doubts: Mutex::default(), home: device.clone() })
     }
 
     pub(crate) fn start<T>(&self) -> DevicePtr<T> {
@@ -58,16 +59,24 @@ impl Buffer {
         }
     }
 
-    pub(crate) fn doubt(&self) -> Option<Doubt> {
-        lock(&self.doubt).clone().filter(|doubt| !doubt.epoch.is_settled(doubt.launch))
+    /// The writes that failed or still may. The home stream is ordered after each.
+    pub(crate) fn doubts(&self) -> Vec<Doubt> {
+        let mut doubts = lock(&self.doubts);
+        doubts.retain(|doubt| !doubt.epoch.is_settled(doubt.launch));
+        doubts.clone()
     }
 
     /// Notes a write, which is in `doubt` or known to be good.
     pub(crate) fn written(&self, access: Access, doubt: Option<Doubt>) {
-        let mut kept = lock(&self.doubt);
-        let is_poisoned = kept.as_ref().is_some_and(|old| old.epoch.failure_by(old.launch).is_some());
-        if access == Access::Overwrite || (doubt.is_some() && !is_poisoned) {
-            *kept = doubt;
+        let mut doubts = lock(&self.doubts);
+        if access == Access::Overwrite {
+            doubts.clear();
+        }
+        let Some(doubt) = doubt else { return };
+        // A later launch fails whenever an earlier one of its epoch does.
+        match doubts.iter_mut().find(|old| Arc::ptr_eq(&old.epoch, &doubt.epoch)) {
+            Some(old) => old.launch = old.launch.max(doubt.launch),
+            None => doubts.push(doubt),
         }
     }
 }

@@ -47,7 +47,8 @@ impl Epoch {
         if can_fail {
             self.fallible.store(launch, Relaxed);
         }
-        Watch { failed: self.failed.start(), report: self.report.start(), launch, is_in_doubt }
+        let gpu = self.backend.cuda().map_or(0, |stream| stream.gpu.index as u32 + 1);
+        Watch { gpu, failed: self.failed.start(), report: self.report.start(), launch, is_in_doubt }
     }
 
     /// Whether a launch has failed or still may.
@@ -64,6 +65,11 @@ impl Epoch {
     pub fn failure_by(&self, launch: u64) -> Option<&Error> {
         let (failed, error) = self.failure.get().or_else(|| self.read_report())?;
         (*failed <= launch).then_some(error)
+    }
+
+    /// The number of the launch that is known to have failed.
+    pub fn failed_launch(&self) -> Option<u64> {
+        self.failure.get().map(|&(launch, _)| launch)
     }
 
     fn read_report(&self) -> Option<&(u64, Error)> {

@@ -31,6 +31,8 @@ struct Held {
     other_streams: Vec<Device>,
     temporaries: Vec<Allocation>,
     mailboxes: Vec<Mailbox>,
+    /// The numbers of its launches, if it checks input. Other threads' may lie between them.
+    checking_launches: Vec<u64>,
 }
 
 /// Where a kernel leaves one value for the host.
@@ -70,8 +72,8 @@ impl<'a> Job<'a> {
     fn start(device: &'a Device) -> Result<Self> {
         let (epoch, launches) = device.stream.position()?;
         let [has_launched, is_awaited, must_wait] = [false; 3].map(Cell::new);
-        let (last_launch, held) = (Cell::new(launches), RefCell::default());
-        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, unread_slots: Cell::new(0), held })
+        let (last_launch, unread_slots, held) = (Cell::new(launches), Cell::new(0), RefCell::default());
+        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, unread_slots, held })
     }
 
     fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
@@ -79,18 +81,20 @@ impl<'a> Job<'a> {
         let verdict = if is_owed { self.wait() } else { Ok(()) };
         let error = outcome.err().or(verdict.as_ref().err());
         let held = self.held.borrow();
+        // This comes first, so that whoever sees a doubt below can wait for it on the buffer's home.
+        let ordering = held.other_streams.iter().try_for_each(|home| home.backend().follow(self.device.backend()));
         let in_doubt = self.epoch.is_in_doubt() && self.has_launched.get();
         let doubt = in_doubt.then(|| Doubt { epoch: self.epoch.clone(), launch: self.last_launch.get() });
+        let is_own_check = self.epoch.failed_launch().is_some_and(|launch| held.checking_launches.contains(&launch));
         for (buffer, access) in &held.written {
             match error {
                 None => buffer.written(*access, doubt.clone()),
                 // Bad input that this job found itself leaves its targets readable.
-                Some(error) if self.epoch.is_over() && !error.poisons() && self.must_wait.get() => {}
+                Some(error) if is_own_check && !error.poisons() => {}
                 Some(_) => buffer.written(Access::Change, doubt.clone()),
             }
         }
-        held.other_streams.iter().try_for_each(|home| home.backend().follow(self.device.backend()))?;
-        verdict
+        ordering.and(verdict)
     }
 
     pub(crate) fn device(&self) -> &'a Device {
@@ -99,10 +103,6 @@ impl<'a> Job<'a> {
 
     pub(crate) fn is_on_cpu(&self) -> bool {
         self.device.kind() == DeviceKind::Cpu
-    }
-
-    pub(crate) fn is_on_gpu(&self) -> bool {
-        self.device.kind() == DeviceKind::Cuda
     }
 
     pub(crate) fn multiprocessors(&self) -> usize {
@@ -126,14 +126,12 @@ impl<'a> Job<'a> {
             held.other_streams.push(home.clone());
         }
         // Within an epoch the device itself cancels what follows a failure. Across epochs the host must know.
-        if access != Access::Overwrite
-            && let Some(Doubt { epoch, launch }) = buffer.doubt()
-            && !Arc::ptr_eq(&epoch, &self.epoch)
-        {
+        let doubts = if access == Access::Overwrite { Vec::new() } else { buffer.doubts() };
+        for Doubt { epoch, launch } in doubts.iter().filter(|doubt| !Arc::ptr_eq(&doubt.epoch, &self.epoch)) {
             if epoch.failure_by(u64::MAX).is_none() {
-                self.device.backend().synchronize()?;
+                home.backend().synchronize()?;
             }
-            if let Some(cause) = epoch.settle(launch) {
+            if let Some(cause) = epoch.settle(*launch) {
                 return Err(Error::poisoned_by(cause.clone()));
             }
         }
@@ -205,6 +203,9 @@ impl<'a> Job<'a> {
         self.last_launch.set(number);
         self.has_launched.set(true);
         self.is_awaited.set(false);
+        if self.must_wait.get() {
+            self.held.borrow_mut().checking_launches.push(number);
+        }
     }
 
     /// Waits for the job's work so far, and returns any failure up to it.

@@ -7,6 +7,7 @@ mod job;
 mod memory;
 pub(crate) mod panics;
 mod stream;
+pub(crate) mod threads;
 mod trace;
 
 pub(crate) use backend::{Backend, KernelCall, Limits};

@@ -5,7 +5,7 @@ use crate::iter::IntoKnownLength;
 use crate::plan::{Plan, collect_counted};
 use crate::runtime::{Access, Job};
 use crate::{Closure, DeviceIterator, DeviceVec, Error, IntoDeviceIterator, Item, Result, primitives};
-use warpline_device::sink::{Discard, Store, Update};
+use warpline_device::sink::{Compact, Discard, Store, Update};
 
 writable_methods! {
     /// Replaces the items by `items`, which must be as many.
@@ -173,7 +173,7 @@ impl<T: Item + 'static> DeviceVec<T> {
         let kept = self.iter().filter(predicate);
         // SAFETY: a filter of stored items may write over them.
         let len = Job::run(self.device(), |job| unsafe {
-            collect_counted(kept.plan(job)?, job, Store(self.raw().bind(job, Access::Change)?))
+            collect_counted(kept.plan(job)?, job, Compact(self.raw().bind(job, Access::Change)?))
         })?;
         self.truncate(len);
         Ok(())

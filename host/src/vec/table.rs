@@ -2,6 +2,7 @@ use super::RawSlice;
 use crate::runtime::{Access, Job};
 use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
 use std::fmt;
+use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
 
 /// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], or an
@@ -22,16 +23,18 @@ pub trait Table: Copy {
     /// What the closure gets.
     type View: Item;
 
+    /// What makes the view, which only the job's own work may call. Made there, its check of the device folds away.
     #[doc(hidden)]
-    fn view(self, job: &Job) -> Result<Self::View>;
+    fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item>;
 }
 
 impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
     type View = View<'a, T>;
 
-    fn view(self, job: &Job) -> Result<Self::View> {
+    fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
+        let (start, len) = (self.0.bind(job, Access::Read)?, self.0.len);
         // SAFETY: the items are the job's device's, and stay borrowed for as long as the view lives.
-        Ok(unsafe { view(self.0.bind(job, Access::Read)?, self.0.len, job.is_on_gpu()) })
+        Ok(move || unsafe { view(start, len, gpu()) })
     }
 }
 
@@ -40,8 +43,8 @@ macro_rules! borrowed_tables {
         impl<'a, T: Item + 'static> Table for &'a $type {
             type View = View<'a, T>;
 
-            fn view(self, job: &Job) -> Result<Self::View> {
-                self.slice(..).view(job)
+            fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
+                self.slice(..).viewer(job)
             }
         }
     )*};
@@ -66,9 +69,10 @@ pub struct Atomic<'a, T>(pub(super) RawSlice<'a, T>);
 impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
     type View = AtomicView<'a, T>;
 
-    fn view(self, job: &Job) -> Result<Self::View> {
+    fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
+        let (start, len) = (self.0.bind(job, Access::Change)?, self.0.len);
         // SAFETY: the items are the job's device's, and the exclusive borrow leaves only atomic accesses.
-        Ok(unsafe { atomic_view(self.0.bind(job, Access::Change)?, self.0.len, job.is_on_gpu()) })
+        Ok(move || unsafe { atomic_view(start, len, gpu()) })
     }
 }
 

@@ -33,11 +33,11 @@ impl Job<'_> {
 
     /// The best device. The ranks of one machine take its GPUs in turn.
     pub fn device(&self) -> Result<Device> {
-        if self.rank_on_machine > 0 && std::env::var_os("WARPLINE_DEVICE").is_none() {
-            let gpus: Vec<Device> = (0..=self.rank_on_machine).map_while(|index| Device::cuda(index).ok()).collect();
-            if !gpus.is_empty() {
-                return Ok(gpus[self.rank_on_machine % gpus.len()].clone());
-            }
+        if self.rank_on_machine > 0
+            && std::env::var_os("WARPLINE_DEVICE").is_none()
+            && let Some(index) = self.rank_on_machine.checked_rem(Device::cuda_count()?)
+        {
+            return Ok(Device::cuda(index)?);
         }
         Ok(Device::best()?)
     }

@@ -1,0 +1,33 @@
+//! A running fold whose rounding error grows with the logarithm of its length, as that of a tree does.
+
+/// The fold of the values so far, kept as trees of 1, 2, 4… of them.
+pub(super) struct Prefix<T> {
+    count: usize,
+    /// Largest first: each tree's fold, and the fold of all trees up to it.
+    trees: Vec<(T, T)>,
+}
+
+impl<T: Copy> Prefix<T> {
+    pub fn new() -> Self {
+        Self { count: 0, trees: Vec::new() }
+    }
+
+    pub fn get(&self) -> Option<T> {
+        self.trees.last().map(|&(_, through)| through)
+    }
+
+    pub fn push(&mut self, value: T, op: impl Fn(T, T) -> T) {
+        let joined = self.trees.len() - self.count.trailing_ones() as usize;
+        let tree = self.trees.drain(joined..).rfold(value, |right, (left, _)| op(left, right));
+        self.trees.push((tree, self.get().map_or(tree, |before| op(before, tree))));
+        self.count += 1;
+    }
+
+    /// Gives the fold, and starts afresh.
+    pub fn take(&mut self) -> Option<T> {
+        let fold = self.get();
+        self.count = 0;
+        self.trees.clear();
+        fold
+    }
+}
