@@ -124,112 +124,55 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
     }
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (Tiling { across, team: members, parts, rounds, .. }, Shape { num, channels, spatial }) =
-            (self.tiling, self.shape);
-        let team =
-            Team { thread, across, extent: across * members, scratch: [shared.take(THREADS), shared.take(THREADS)] };
+    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
+        let (seat, rounds) = (self.seat(thread, shared, [thread.block(), thread.index()]), self.tiling.rounds);
+        let posts = self.posts.filter(|_| Self::CAN_HAVE_PARTS);
         // SAFETY: `len` keeps every place in the array, and the posts have room for the tiling.
         unsafe {
-            let (block, divisor) = (thread.block() as u32, (parts as u32).max(1));
-            let (tile, part) = ((block / divisor) as usize, (block % divisor) as usize);
-            let member = (thread.index() >> across.trailing_zeros()) & (members - 1);
-            let lane_in_tile =
-                (thread.index() >> team.extent.trailing_zeros()) * across + (thread.index() & (across - 1));
-            let lane = tile * (THREADS >> members.trailing_zeros()) + lane_in_tile;
-            let sample = if spatial > 1 { lane / spatial } else { lane };
-            let (lane_start, stride) = (sample * (channels - 1) * spatial + lane, members * spatial);
-
-            let lanes = THREADS >> members.trailing_zeros();
-            // Whether this block is the first to claim `part`. One thread asks.
-            let claim = |posts: DevicePtr<Post>, part: usize| {
-                let claims = posts.offset(thread.blocks() * lanes + tile * parts);
-                atomic::swap(claims.offset(part).cast::<u64>().as_ptr(), 0) == NOT_YET
-            };
-            let has_own_claim = shared.take::<bool>(1);
-            let own_claim = self.posts.filter(|_| thread.index() == 0).map(|posts| claim(posts, part));
-
-            // A thread's entries of one round: where they start, and how many there are.
-            let piece_of = |part: usize, round: usize| {
-                let channel = (round * parts + part) * members * HELD + member;
-                let len = (channels.saturating_sub(channel) + members - 1) >> members.trailing_zeros();
-                let len = if sample < num { len.min(HELD) as u32 } else { 0 };
-                // A shuffle from itself hides that stores test what loads did, which would take a register an entry.
-                thread.shuffle((lane_start + channel * spatial, len), thread.lane())
-            };
-            let piece = |round: usize| piece_of(part, round);
-            let offset = |index: u32| if IS_LONG { index as usize * stride } else { (index * stride as u32) as usize };
+            let own_claim = posts.filter(|_| thread.index() == 0).map(|posts| self.claim(seat, posts, seat.part));
             let mut entries = [P::padding(); HELD];
             let load = |entries: &mut [P::Entry; HELD], round: usize| {
-                let (start, len) = piece(round);
+                let (start, len) = self.piece(seat, seat.part, round);
                 if len == 0 {
                     *entries = [P::padding(); HELD];
                     return;
                 }
                 for (index, entry) in (0u32..).zip(entries) {
                     // Reading the last entry again is cheaper than a branch for each.
-                    let read = self.pass.read(start + offset(index.min(len - 1)));
+                    let read = self.pass.read(start + self.offset(index.min(len - 1)));
                     *entry = if index < len { read } else { P::padding() };
                 }
             };
-
             let (mut whole, mut round) = (Summary::empty(), 0);
             loop {
                 load(&mut entries, round);
                 // The team of a part is the whole block, whose barriers below publish this.
-                own_claim.filter(|_| round == 0).inspect(|&is_first| has_own_claim.write(0, is_first));
+                own_claim.filter(|_| round == 0).inspect(|&is_first| seat.has_claim.write(0, is_first));
                 let held = || entries.iter().copied();
-                let summary = team.summarise::<P>(P::peak(held()), |peak| self.pass.sum(held(), peak));
+                let summary = seat.team.summarise::<P>(P::peak(held()), |peak| self.pass.sum(held(), peak));
                 whole = if round == 0 { summary } else { whole.merge::<P>(summary) };
                 if !IS_LONG || round + 1 == rounds {
                     break;
                 }
                 round += 1;
             }
-            if let Some(posts) = self.posts {
-                let of_part = |part: usize| posts.offset((tile * parts + part) * lanes + lane_in_tile);
-                if member == 0 && has_own_claim.read(0) {
-                    post(of_part(part), whole);
+
+            if let Some(posts) = posts {
+                if seat.member == 0 && seat.has_claim.read(0) {
+                    post(self.post_of(seat, posts, seat.part), whole);
                 }
-                let others = loop {
-                    let (mut others, mut other) = (Summary::empty(), member);
-                    while other < parts
-                        && let Some(summary) = wait_for(thread, of_part(other))
-                    {
-                        (others, other) = (others.merge::<P>(summary), other + members);
-                    }
-                    if !thread.barrier_any(other < parts) {
-                        break others;
-                    }
-                    // The same steps as above give the same bits, from memory and not from registers.
-                    for late in 0..parts {
-                        if thread.barrier_any(thread.index() == 0 && claim(posts, late)) {
-                            let summaries = (0..rounds).map(|round| {
-                                let (start, len) = piece_of(late, round);
-                                let read = || (0..len).map(|index| self.pass.read(start + offset(index)));
-                                team.summarise::<P>(P::peak(read()), |peak| self.pass.sum(read(), peak))
-                            });
-                            let summary = summaries.reduce(Summary::merge::<P>).unwrap_or(Summary::empty());
-                            thread.fence();
-                            if member == 0 {
-                                post(of_part(late), summary);
-                            }
-                        }
-                    }
-                };
-                if !has_own_claim.read(0) {
-                    // The block that read this part for it has done so before the writes below.
-                    thread.fence();
+                match self.collect_posts(seat, posts, !seat.has_claim.read(0)) {
+                    Some(of_all_parts) => whole = of_all_parts,
+                    None => return self.finish_slowly(thread, shared, posts),
                 }
-                whole = team.summarise::<P>(others.peak, |peak| others.sum_under::<P>(peak));
             }
 
             let output = self.pass.output(whole);
             loop {
-                let (start, len) = piece(round);
+                let (start, len) = self.piece(seat, seat.part, round);
                 for (index, &entry) in entries.iter().enumerate() {
                     if (index as u32) < len {
-                        self.target.write(start + offset(index as u32), output(entry));
+                        self.target.write(start + self.offset(index as u32), output(entry));
                     }
                 }
                 if !IS_LONG || round == 0 {
@@ -237,6 +180,142 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
                 }
                 round -= 1;
                 load(&mut entries, round);
+            }
+        }
+    }
+}
+
+/// A thread's place in the tiling.
+#[derive(Clone, Copy)]
+struct Seat<'a, T> {
+    team: Team<'a, T>,
+    /// Whether this block was the first to claim its own part.
+    has_claim: Shared<bool>,
+    tile: usize,
+    part: usize,
+    member: usize,
+    lane_in_tile: usize,
+    lane_start: usize,
+    is_in_array: bool,
+}
+
+impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HELD, IS_LONG> {
+    /// Only short lanes get so few registers.
+    const CAN_HAVE_PARTS: bool = IS_LONG || HELD * size_of::<P::Entry>() > 64;
+
+    #[inline(always)]
+    fn seat<'a>(&self, thread: Thread<'a>, mut shared: SharedMemory, [block, index]: [usize; 2]) -> Seat<'a, T> {
+        let (Tiling { across, team: members, parts, .. }, Shape { num, channels, spatial }) = (self.tiling, self.shape);
+        let team =
+            Team { thread, across, extent: across * members, scratch: [shared.take(THREADS), shared.take(THREADS)] };
+        let (block, divisor) = (block as u32, (parts as u32).max(1));
+        let (tile, part) = ((block / divisor) as usize, (block % divisor) as usize);
+        let member = (index >> across.trailing_zeros()) & (members - 1);
+        let lane_in_tile = (index >> team.extent.trailing_zeros()) * across + (index & (across - 1));
+        let lane = tile * self.lanes_in_tile() + lane_in_tile;
+        let sample = if spatial > 1 { lane / spatial } else { lane };
+        let lane_start = sample * (channels - 1) * spatial + lane;
+        Seat {
+            team,
+            has_claim: shared.take(1),
+            tile,
+            part,
+            member,
+            lane_in_tile,
+            lane_start,
+            is_in_array: sample < num,
+        }
+    }
+
+    #[inline(always)]
+    fn lanes_in_tile(&self) -> usize {
+        THREADS >> self.tiling.team.trailing_zeros()
+    }
+
+    /// A thread's entries of one round of `part`: where they start, and how many there are.
+    #[inline(always)]
+    fn piece(&self, seat: Seat<'_, T>, part: usize, round: usize) -> (usize, u32) {
+        let (Tiling { team: members, parts, .. }, thread) = (self.tiling, seat.team.thread);
+        let channel = (round * parts + part) * members * HELD + seat.member;
+        let len = (self.shape.channels.saturating_sub(channel) + members - 1) >> members.trailing_zeros();
+        let len = if seat.is_in_array { len.min(HELD) as u32 } else { 0 };
+        // A shuffle from itself hides that stores test what loads did, which would take a register an entry.
+        thread.shuffle((seat.lane_start + channel * self.shape.spatial, len), thread.lane())
+    }
+
+    /// How far entry `index` of a piece lies from its start.
+    #[inline(always)]
+    fn offset(&self, index: u32) -> usize {
+        let stride = self.tiling.team * self.shape.spatial;
+        if IS_LONG { index as usize * stride } else { (index * stride as u32) as usize }
+    }
+
+    #[inline(always)]
+    fn post_of(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> DevicePtr<Post> {
+        posts.offset((seat.tile * self.tiling.parts + part) * self.lanes_in_tile() + seat.lane_in_tile)
+    }
+
+    /// Whether this block is the first to claim `part`. One of its threads asks.
+    #[inline(always)]
+    unsafe fn claim(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> bool {
+        let claims = posts.offset(seat.team.thread.blocks() * self.lanes_in_tile());
+        // SAFETY: each part has a claim, which is touched only by atomics.
+        unsafe {
+            atomic::swap(claims.offset(seat.tile * self.tiling.parts + part).cast::<u64>().as_ptr(), 0) == NOT_YET
+        }
+    }
+
+    /// The summary of all parts, unless one is late or a thread `gives_up`. The whole block calls it.
+    #[inline(always)]
+    unsafe fn collect_posts(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, gives_up: bool) -> Option<Summary<T>> {
+        let (thread, mut all, mut part) = (seat.team.thread, Summary::empty(), seat.member);
+        // SAFETY: each part has a post.
+        while part < self.tiling.parts
+            && let Some(summary) = unsafe { wait_for(thread, self.post_of(seat, posts, part)) }
+        {
+            (all, part) = (all.merge::<P>(summary), part + self.tiling.team);
+        }
+        if thread.barrier_any(gives_up | (part < self.tiling.parts)) {
+            return None;
+        }
+        Some(seat.team.summarise::<P>(all.peak, |peak| all.sum_under::<P>(peak)))
+    }
+
+    /// Summarises the parts that no block has claimed, waits for the others, and writes this block's own. It takes the
+    /// same steps as `run`, from memory and not from registers, so the bits are the same.
+    #[inline(always)]
+    unsafe fn finish_slowly(&self, thread: Thread<'_>, shared: SharedMemory, posts: DevicePtr<Post>) {
+        // Working its place out afresh leaves `run` no registers to keep for it.
+        let seat = self.seat(thread, shared, thread.shuffle([thread.block(), thread.index()], thread.lane()));
+        let places = |part: usize, round: usize| {
+            let (start, len) = self.piece(seat, part, round);
+            (0..len).map(move |index| start + self.offset(index))
+        };
+        // SAFETY: a part is written only after its post, and the fences put every read of it before that.
+        unsafe {
+            for late in 0..self.tiling.parts {
+                if thread.barrier_any(thread.index() == 0 && self.claim(seat, posts, late)) {
+                    let summaries = (0..self.tiling.rounds).map(|round| {
+                        let entries = places(late, round).map(|place| self.pass.read(place));
+                        seat.team.summarise::<P>(P::peak(entries.clone()), |peak| self.pass.sum(entries, peak))
+                    });
+                    let summary = summaries.reduce(Summary::merge::<P>).unwrap_or(Summary::empty());
+                    thread.fence();
+                    if seat.member == 0 {
+                        post(self.post_of(seat, posts, late), summary);
+                    }
+                }
+            }
+            let whole = loop {
+                if let Some(whole) = self.collect_posts(seat, posts, false) {
+                    break whole;
+                }
+            };
+            thread.fence();
+            thread.barrier();
+            let output = self.pass.output(whole);
+            for round in 0..self.tiling.rounds {
+                places(seat.part, round).for_each(|place| self.target.write(place, output(self.pass.read(place))));
             }
         }
     }
