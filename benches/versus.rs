@@ -4,11 +4,12 @@
 //! `--sweep knob=1,2,3` repeats every case with those values.
 
 mod cases;
+mod common;
 
 fn main() -> warpline::Result<()> {
     let mut bench = cases::Bench::from_arguments()?;
     bench.group("core", cases::core::run)?;
     bench.group("scan", cases::scan::run)?;
     bench.group("order", cases::order::run)?;
-    Ok(())
+    bench.group("extra", cases::extra::run)
 }

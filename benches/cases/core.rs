@@ -1,7 +1,7 @@
 //! Element-wise steps, folds and transfers.
 
-use super::inputs::{one_to, signed_unit, unit};
 use super::{BIG, Bench, LATENCY_LENGTHS, SMALL};
+use crate::common::random::{one_to, signed_unit, unit};
 use warpline::Result;
 use warpline::prelude::*;
 
@@ -23,18 +23,25 @@ fn streaming(bench: &Bench) -> Result<()> {
     let (x, y) = (bench.random(BIG, 1, signed_unit)?, bench.random(BIG, 2, signed_unit)?);
     let (mut z, mut ints) = (bench.zeros::<f32>(BIG)?, bench.zeros::<i32>(BIG)?);
     bench.events("cuda.memcpy_d2d_f32", BIG, 8 * BIG, || x.iter().write_to(&mut z).map(drop))?;
+    bench.expect("cuda.memcpy_d2d_f32", || x.iter().zip(&z).all(|(x, z)| z == x))?;
     bench.events("cub.fill_f32", BIG, 4 * BIG, || z.fill(1.5))?;
+    bench.expect("cub.fill_f32", || z.iter().all(|z| z == 1.5))?;
     bench.events("cub.sequence_i32", BIG, 4 * BIG, || device.sequence(0, 1, BIG).write_to(&mut ints).map(drop))?;
+    bench.expect("cub.sequence_i32", || ints.iter().enumerate().all(|(index, int)| int as usize == index))?;
     for len in [BIG, SMALL] {
-        let negated = x.slice(..len).iter().map(|x| -x);
-        bench.events("cub.transform_negate_f32", len, 8 * len, || negated.clone().write_to(&mut z).map(drop))?;
+        let (name, x) = ("cub.transform_negate_f32", x.slice(..len));
+        z.fill(0.0)?;
+        bench.events(name, len, 8 * len, || x.iter().map(|x| -x).write_to(&mut z).map(drop))?;
+        bench.expect(name, || x.iter().zip(z.slice(..len)).all(|(x, z)| z == -x))?;
     }
-    bench.expect("cub.transform_negate_f32", || x.iter().zip(&z).all(|(x, z)| z == -x))?;
     let a = std::hint::black_box(2.0);
     let saxpy = x.iter().zip(&y).map(move |(x, y)| a * x + y);
     bench.events("cub.saxpy_f32", BIG, 12 * BIG, || saxpy.clone().write_to(&mut z).map(drop))?;
-    bench.expect("cub.saxpy_f32", || x.iter().zip(&y).zip(&z).all(|((x, y), z)| z == 2.0 * x + y))?;
-    bench.host("thrust.saxpy_zip_f32", BIG, 12 * BIG, || saxpy.clone().write_to(&mut z).and(device.synchronize()))
+    let is_saxpy = |z: &DeviceVec<f32>| x.iter().zip(&y).zip(z).all(|((x, y), z)| z == 2.0 * x + y);
+    bench.expect("cub.saxpy_f32", || is_saxpy(&z))?;
+    z.fill(0.0)?;
+    bench.host("thrust.saxpy_zip_f32", BIG, 12 * BIG, || saxpy.clone().write_to(&mut z).and(device.synchronize()))?;
+    bench.expect("thrust.saxpy_zip_f32", || is_saxpy(&z))
 }
 
 fn gather(bench: &Bench) -> Result<()> {
@@ -80,7 +87,9 @@ fn folds(bench: &Bench) -> Result<()> {
     let mut least = None;
     bench.events("warpline.argmin_f32", BIG, 4 * BIG, || x.iter().argmin().map(|found| least = found))?;
     bench.expect("warpline.argmin_f32", || Ok(x.get(least.unwrap().0)? == x.iter().fold(1.0, f32::min)?))?;
-    bench.host("host.cub_reduce_copy_sync_pageable", 1000, 4000, || x.slice(..1000).iter().sum().map(drop))
+    let (name, x, mut total) = ("host.cub_reduce_copy_sync_pageable", x.slice(..1000), 0.0);
+    bench.host(name, 1000, 4000, || x.iter().sum().map(|sum| total = sum))?;
+    bench.expect(name, || Ok((total - x.to_vec()?.iter().sum::<f32>()).abs() < 0.01))
 }
 
 fn other_sums(bench: &Bench) -> Result<()> {
@@ -95,12 +104,14 @@ fn other_sums(bench: &Bench) -> Result<()> {
 fn latency(bench: &Bench) -> Result<()> {
     let (x, mut y) = (bench.random(SMALL, 1, |bits| one_to(1000, bits) as i32)?, bench.zeros(SMALL)?);
     for len in LATENCY_LENGTHS {
-        let x = x.slice(..len);
-        bench.host("thrust.reduce_i32", len, 4 * len, || x.iter().sum().map(drop))?;
+        let (x, mut total) = (x.slice(..len), 0);
+        bench.host("thrust.reduce_i32", len, 4 * len, || x.iter().sum().map(|sum| total = sum))?;
+        bench.expect("thrust.reduce_i32", || Ok(total == x.to_vec()?.iter().sum()))?;
         bench.host("thrust.transform_negate_i32", len, 8 * len, || {
             x.iter().map(|x| -x).write_to(&mut y)?;
             bench.device.synchronize()
         })?;
+        bench.expect("thrust.transform_negate_i32", || x.iter().zip(y.slice(..len)).all(|(x, y)| y == -x))?;
     }
     Ok(())
 }
@@ -110,11 +121,17 @@ fn transfers(bench: &Bench) -> Result<()> {
     if !bench.wants(&["host.upload_f32", "host.download_f32_to_new_vec"]) {
         return Ok(());
     }
-    let (mut host, mut x) = (vec![1.5f32; BIG], bench.zeros(BIG)?);
+    let (mut host, mut x) = (Vec::from_iter((0..BIG).map(|index| index as f32)), bench.zeros(BIG)?);
     bench.host("host.upload_f32", BIG, 4 * BIG, || x.copy_from_host(&host).and(bench.device.synchronize()))?;
+    bench.expect("host.upload_f32", || x.iter().enumerate().all(|(index, x)| x == index as f32))?;
+
+    bench.device.range(0..BIG).map(|index| -(index as f32)).write_to(&mut x)?;
+    let has_arrived = |items: &[f32]| Ok(items.iter().copied().eq((0..BIG).map(|index| -(index as f32))));
     bench.host("host.download_f32", BIG, 4 * BIG, || x.copy_to_host(&mut host))?;
+    bench.expect("host.download_f32", || has_arrived(&host))?;
     bench.measure("host.download_f32_to_new_vec", BIG, 4 * BIG, || {
-        let mut fresh = Vec::new();
-        bench.by_clock(|| x.to_vec().map(|items| fresh = items))
-    })
+        host = Vec::new();
+        bench.by_clock(|| x.to_vec().map(|items| host = items))
+    })?;
+    bench.expect("host.download_f32_to_new_vec", || has_arrived(&host))
 }

@@ -1,9 +1,8 @@
 //! Timing, as `peers/bench.cuh` does it: the median of 21 runs, or of 101 up to 2^20 items, after 3 to warm up.
 
-use cudarc::driver::{result::event, sys::CUevent_flags};
-use std::time::Instant;
-use warpline::Result;
+use crate::common::{self, random::bits};
 use warpline::prelude::*;
+use warpline::{Closure, Item, Result};
 
 const WARM_UP: usize = 3;
 
@@ -18,7 +17,7 @@ pub struct Bench {
 impl Bench {
     pub fn from_arguments() -> Result<Self> {
         let (mut words, mut settings) = (Vec::new(), vec![String::new()]);
-        let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+        let mut arguments = common::arguments();
         while let Some(argument) = arguments.next() {
             if argument != "--sweep" {
                 words.push(argument);
@@ -29,14 +28,7 @@ impl Bench {
             let with_each = |earlier| values.split(',').map(move |value| format!("{earlier}{knob}={value},"));
             settings = settings.into_iter().flat_map(with_each).collect();
         }
-        let device = Device::cuda(0)?;
-        eprintln!("# {device}");
-        println!("case\tn\tmedian_us\tGB_per_s");
-        // Bring the clocks up.
-        let mut busy = device.repeat(0u32, super::BIG).collect()?;
-        (0..300).try_for_each(|_| busy.update(|x| x ^ 1))?;
-        device.synchronize()?;
-        Ok(Self { device, words, settings, is_group_wanted: false })
+        Ok(Self { device: common::start()?, words, settings, is_group_wanted: false })
     }
 
     pub fn group(&mut self, name: &str, cases: fn(&Self) -> Result<()>) -> Result<()> {
@@ -68,9 +60,8 @@ impl Bench {
                 unsafe { std::env::set_var("WARPLINE_TUNE", setting) };
             }
             let runs = if len <= super::SMALL { 101 } else { 21 };
-            let mut times = (0..WARM_UP + runs).map(|_| once()).collect::<Result<Vec<_>>>()?.split_off(WARM_UP);
-            times.sort_by(f64::total_cmp);
-            let median = times[runs / 2];
+            let times = (0..WARM_UP + runs).map(|_| once()).collect::<Result<Vec<_>>>()?;
+            let median = common::median(times[WARM_UP..].to_vec());
             let row = format!("{name}\t{len}\t{median:.2}\t{:.2}\t{setting}", bytes as f64 / median / 1e3);
             println!("{}", row.trim_end());
         }
@@ -78,31 +69,30 @@ impl Bench {
     }
 
     pub fn between_events(&self, call: impl FnOnce() -> Result<()>) -> Result<f64> {
-        let stream = self.device.cuda_stream().expect("the device is a GPU").cast();
-        self.device.synchronize()?;
-        let [start, end] = [(); 2].map(|()| event::create(CUevent_flags::CU_EVENT_DEFAULT).unwrap());
-        // SAFETY: the events and the stream are alive, and each event is destroyed once.
-        unsafe {
-            event::record(start, stream).unwrap();
-            call()?;
-            event::record(end, stream).unwrap();
-            self.device.synchronize()?;
-            let millis = event::elapsed(start, end).unwrap();
-            [start, end].into_iter().for_each(|used| event::destroy(used).unwrap());
-            Ok(f64::from(millis) * 1e3)
-        }
+        common::between_events(&self.device, call)
     }
 
     pub fn by_clock(&self, call: impl FnOnce() -> Result<()>) -> Result<f64> {
-        self.device.synchronize()?;
-        let start = Instant::now();
-        call()?;
-        Ok(start.elapsed().as_secs_f64() * 1e6)
+        common::by_clock(&self.device, call)
     }
 
     /// Checks the result of the case `name`, if that ran.
     pub fn expect(&self, name: &str, is_right: impl FnOnce() -> Result<bool>) -> Result<()> {
         assert!(!self.wants(&[name]) || is_right()?, "{name} gave a wrong result");
         Ok(())
+    }
+
+    /// `item` of each of `len` random words.
+    pub fn random<T: Item + 'static>(
+        &self,
+        len: usize,
+        seed: u64,
+        item: impl Fn(u64) -> T + Closure,
+    ) -> Result<DeviceVec<T>> {
+        self.device.range(0..len).map(move |index| item(bits(seed, index))).collect()
+    }
+
+    pub fn zeros<T: Item + Default + 'static>(&self, len: usize) -> Result<DeviceVec<T>> {
+        self.device.repeat(T::default(), len).collect()
     }
 }

@@ -1,8 +1,8 @@
-//! The cases, by group of `peers/targets.tsv`. They call only the public API.
+//! The cases, by group. They call only the public API.
 
 pub mod core;
+pub mod extra;
 mod harness;
-mod inputs;
 pub mod order;
 pub mod scan;
 

@@ -1,7 +1,7 @@
 //! Sorts, merges, searches and histograms.
 
-use super::inputs::{bits, one_to};
 use super::{BIG, Bench, LATENCY_LENGTHS, SMALL};
+use crate::common::random::{bits, one_to};
 use warpline::prelude::*;
 use warpline::{Item, Result, SortKey};
 
@@ -84,7 +84,7 @@ fn merge_sorts(bench: &Bench) -> Result<()> {
     const LEN: usize = 1 << 26;
     let (name, words) = ("cub.merge_sort_u32", bench.random(LEN, 1, |bits| bits as u32)?);
     let sorted = in_place(bench, name, words.slice(..), |items| items.sort_by(|a, b| a.cmp(&b)))?;
-    bench.expect(name, || sorted.iter().is_sorted())?;
+    bench.expect(name, || Ok(sorted.iter().is_sorted()? && digest(sorted.iter())? == digest(words.iter())?))?;
 
     let (name, words) = ("cub.segmented_sort_u32_mean256", bench.random(LEN, 2, |bits| bits as u32)?);
     let mut offsets = vec![0];
@@ -93,7 +93,11 @@ fn merge_sorts(bench: &Bench) -> Result<()> {
     }
     let offsets = bench.device.upload(&offsets)?;
     let sorted = in_place(bench, name, words.slice(..), |items| items.sort_segments(&offsets))?;
-    bench.expect(name, || offsets.iter().upper_bound(bench.device.range(0..LEN)).zip(&sorted).is_sorted())
+    bench.expect(name, || {
+        let segments = offsets.iter().upper_bound(bench.device.range(0..LEN));
+        let tagged = |words| segments.clone().zip(words).map(|(segment, word): (usize, u32)| segment as u32 ^ word);
+        Ok(segments.clone().zip(&sorted).is_sorted()? && digest(tagged(&sorted))? == digest(tagged(&words))?)
+    })
 }
 
 /// The same for the same words in any order.

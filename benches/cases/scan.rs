@@ -1,7 +1,7 @@
 //! Scans, selection and groups.
 
-use super::inputs::{bits, one_to, signed_unit, unit};
 use super::{BIG, Bench, LATENCY_LENGTHS, SMALL};
+use crate::common::random::{bits, one_to, signed_unit, unit};
 use std::ops::{Add, Sub};
 use warpline::prelude::*;
 use warpline::{Closure, Item, Result};
@@ -29,10 +29,10 @@ fn inclusive<T: Item + Default + Add<Output = T> + Sub<Output = T> + 'static>(
     for len in [SMALL, BIG] {
         let sums = x.slice(..len).iter().inclusive_scan(|a, b| a + b);
         bench.events(name, len, 2 * size_of::<T>() * len, || sums.clone().write_to(&mut y).map(drop))?;
+        let steps = y.slice(..len).iter().adjacent_difference(|a, b| a - b);
+        bench.expect(name, || steps.zip(x.slice(..len)).all(move |(step, x)| is_negligible(step - x)))?;
     }
-    bench.expect(name, || {
-        y.iter().adjacent_difference(|a, b| a - b).zip(&x).all(move |(step, x)| is_negligible(step - x))
-    })
+    Ok(())
 }
 
 /// Rising keys in runs of geometrically distributed length, and the number of runs.
@@ -123,7 +123,12 @@ fn latency(bench: &Bench) -> Result<()> {
             x.iter().inclusive_scan(|a, b| a + b).write_to(&mut y)?;
             bench.device.synchronize()
         })?;
-        bench.host("thrust.copy_if_i32_50pct", len, 6 * len, || x.iter().filter(is_odd).write_to(&mut y).map(drop))?;
+        bench.expect("thrust.inclusive_scan_i32", || {
+            y.slice(..len).iter().adjacent_difference(|a, b| a - b).zip(x).all(|(step, x)| step == x)
+        })?;
+        let (name, mut kept) = ("thrust.copy_if_i32_50pct", 0);
+        bench.host(name, len, 6 * len, || x.iter().filter(is_odd).write_to(&mut y).map(|count| kept = count))?;
+        bench.expect(name, || Ok(x.to_vec()?.into_iter().filter(|&x| is_odd(x)).eq(y.slice(..kept).to_vec()?)))?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ int main() {
   Buf<float> x(BIG);
   float* pinned;
   CK(cudaMallocHost(&pinned, bytes));
+  std::fill(pinned, pinned + BIG, 2.5f);
   std::vector<float> pageable(BIG, 1.5f);
   const auto time = [&](const std::string& name, void* to, const void* from) {
     report(name, BIG, bytes, host_us(3, [&] { CK(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }, [] {}));
@@ -14,6 +15,8 @@ int main() {
   time("host.download_pinned_f32", pinned, x.p);
   time("host.upload_f32", x.p, pageable.data());
   time("host.download_f32", pageable.data(), x.p);
+  expect(std::all_of(pinned, pinned + BIG, [](float v) { return v == 2.5f; }), "host.download_pinned_f32");
+  expect(x.first() == 1.5f && pageable.back() == 1.5f, "host.download_f32");
   CK(cudaFreeHost(pinned));
   return exit_status;
 }

@@ -1,7 +1,7 @@
 //! The work of `cub_bench_gradhist.cu`. Our one kernel is timed under the name of each peer's row.
 
 use crate::Bench;
-use crate::inputs::{bits, signed_unit, unit};
+use crate::common::random::{bits, signed_unit, unit};
 use warpline::prelude::*;
 use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
 

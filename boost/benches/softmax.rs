@@ -1,8 +1,8 @@
 //! The work of `torch_bench.py`.
 
 use crate::Bench;
-use crate::inputs::signed_unit;
-use cudarc::driver::{result::event, sys::CUevent_flags};
+use crate::common::from_now_in_stream;
+use crate::common::random::signed_unit;
 use warpline::prelude::*;
 use warpline_boost::softmax::Softmax;
 
@@ -37,17 +37,9 @@ pub fn run(bench: &Bench) -> warpline::Result<()> {
 
 /// The microseconds of `call` when it is queued behind another, as PyTorch's are.
 fn behind_another(device: &Device, mut call: impl FnMut()) -> warpline::Result<f64> {
-    let stream = device.cuda_stream().expect("the device is a GPU").cast();
-    let events = [(); 2].map(|()| event::create(CUevent_flags::CU_EVENT_DEFAULT).unwrap());
-    // SAFETY: the events and the stream are alive, and each event is destroyed once.
-    unsafe {
-        for mark in events {
-            call();
-            event::record(mark, stream).unwrap();
-        }
-        device.synchronize()?;
-        let millis = event::elapsed(events[0], events[1]).unwrap();
-        events.into_iter().for_each(|used| event::destroy(used).unwrap());
-        Ok(f64::from(millis) * 1e3)
-    }
+    call();
+    from_now_in_stream(device, || {
+        call();
+        Ok(())
+    })
 }

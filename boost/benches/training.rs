@@ -1,14 +1,17 @@
-//! Training on ten million generated rows. If `BOOST_DATA` names a folder, the rows go there for `lightgbm_bench.py`.
+//! Training on ten million generated rows. It is the work of `xgboost_bench.py` on the shape `higgs`.
 
 use crate::Bench;
-use crate::inputs::{bits, signed_unit, unit};
+use crate::common::random::{bits, signed_unit, unit};
+use crate::common::{by_clock, median};
 use rayon::prelude::*;
-use std::time::Instant;
 use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
 
 const ROWS: usize = 10_000_000;
 const TEST_ROWS: usize = 500_000;
 const FEATURES: usize = 28;
+const STEPS: [&str; 3] = ["bin", "train", "predict_from_host"];
+/// Each with its leaves and depth.
+const GROWTHS: [(&str, usize, i32); 2] = [("depth8", 256, 8), ("leaves255", 255, -1)];
 
 /// Bell-shaped features, and labels drawn by odds that depend on all of them, alone and in pairs.
 fn generate(seed: u64, rows: usize) -> (Vec<f64>, Vec<f32>) {
@@ -24,47 +27,44 @@ fn generate(seed: u64, rows: usize) -> (Vec<f64>, Vec<f32>) {
 }
 
 pub fn run(bench: &Bench) -> warpline::Result<()> {
-    if bench.wants(&["lightgbm.train_binary_28x255x100"]) {
-        train(&bench.device).unwrap();
+    let name = |step: &str, growth: &str| format!("xgboost.higgs.{step}_{growth}");
+    let is_wanted = |growth| STEPS.iter().any(|step| bench.wants(&[&name(step, growth)]));
+    let mut growths = GROWTHS.into_iter().filter(|(growth, ..)| is_wanted(growth)).peekable();
+    if growths.peek().is_none() {
+        return Ok(());
+    }
+    let (device, (features, labels), test) = (&bench.device, generate(10, ROWS), generate(20, TEST_ROWS));
+    let data = Dataset::new(&features, &labels).unwrap();
+    for (growth, num_leaves, max_depth) in growths {
+        let mut config = Config::default();
+        (config.objective, config.num_leaves, config.max_depth) = ("binary".into(), num_leaves, max_depth);
+        let bin = || Trainer::new(device, &config, objective::from_config(&config).unwrap(), &data, &Alone).unwrap();
+        // This loads the kernels.
+        bin().step().unwrap();
+
+        let (binning, mut trainer) = timed(device, 3, bin)?;
+        let (training, ()) = timed(device, 1, || (0..config.num_iterations).for_each(|_| _ = trainer.step().unwrap()))?;
+        let model = trainer.into_model();
+        let chances = model.predict(device, &test.0).unwrap().into_iter().zip(&test.1);
+        let loss: f64 = chances.map(|(chance, &label)| -if label > 0.0 { chance } else { 1.0 - chance }.ln()).sum();
+        let (predicting, _) = timed(device, 3, || model.predict(device, &features).unwrap())?;
+        for (step, micros) in STEPS.into_iter().zip([binning, training, predicting]) {
+            println!("{}\t{ROWS}\t{micros:.0}\t0", name(step, growth));
+            eprintln!("# answer\t{}\t{ROWS}\t{}", name(step, growth), loss / TEST_ROWS as f64);
+        }
     }
     Ok(())
 }
 
-fn train(device: &warpline::Device) -> Result<(), Box<dyn std::error::Error>> {
-    let ((features, labels), (test_features, test_labels)) = (generate(10, ROWS), generate(20, TEST_ROWS));
-    if let Some(folder) = std::env::var_os("BOOST_DATA") {
-        let narrow = |values: &[f64]| values.iter().map(|&value| value as f32).collect::<Vec<_>>();
-        let files =
-            [("x", &narrow(&features)), ("y", &labels), ("test_x", &narrow(&test_features)), ("test_y", &test_labels)];
-        for (name, values) in files {
-            let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-            std::fs::write(std::path::Path::new(&folder).join(format!("{name}.f32")), bytes)?;
-        }
+/// The median microseconds of `runs` calls, and the last one's result.
+fn timed<R>(device: &warpline::Device, runs: usize, mut call: impl FnMut() -> R) -> warpline::Result<(f64, R)> {
+    let (mut times, mut last) = (Vec::new(), None);
+    for _ in 0..runs {
+        drop(last.take());
+        times.push(by_clock(device, || {
+            last = Some(call());
+            device.synchronize()
+        })?);
     }
-    let mut config = Config::default();
-    (config.objective, config.num_leaves) = ("binary".into(), 255);
-    let data = Dataset::new(&features, &labels)?;
-
-    // The first run also loads the kernels. Both are reported.
-    for suffix in ["_first", ""] {
-        device.reset_peak_memory();
-        let start = Instant::now();
-        let mut trainer = Trainer::new(device, &config, objective::from_config(&config)?, &data, &Alone)?;
-        device.synchronize()?;
-        let binning = start.elapsed();
-        (0..config.num_iterations).try_for_each(|_| trainer.step().map(drop))?;
-        device.synchronize()?;
-        for (case, time) in [("bin_28", binning), ("train_binary_28x255x100", start.elapsed() - binning)] {
-            println!("lightgbm.{case}{suffix}\t{ROWS}\t{}\t0", time.as_micros());
-        }
-
-        let peak = device.memory()?.peak;
-        let chances = trainer.into_model().predict(device, &test_features)?;
-        let losses = chances
-            .iter()
-            .zip(&test_labels)
-            .map(|(chance, &label)| -if label > 0.0 { *chance } else { 1.0 - chance }.ln());
-        eprintln!("# test log loss {:.6}, peak device memory {peak} bytes", losses.sum::<f64>() / TEST_ROWS as f64);
-    }
-    Ok(())
+    Ok((median(times), last.expect("there is a run")))
 }

@@ -2,19 +2,17 @@
 //!
 //! Arguments are words: a case runs if its name has one of them, or its group is one.
 
+#[path = "../../benches/common/mod.rs"]
+mod common;
 #[allow(dead_code, reason = "it serves Warpline's own benchmark too")]
 #[path = "../../benches/cases/harness.rs"]
 mod harness;
 mod histogram;
-#[allow(dead_code, reason = "as above")]
-#[path = "../../benches/cases/inputs.rs"]
-mod inputs;
 mod softmax;
 mod training;
 
 use harness::Bench;
 
-const BIG: usize = 1 << 28;
 const SMALL: usize = 1 << 20;
 
 fn main() -> warpline::Result<()> {

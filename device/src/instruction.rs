@@ -56,9 +56,10 @@ pub enum Update {
 pub type Guarded = unsafe extern "C-unwind" fn(*mut u8);
 
 instructions! {
-    /// Marks its caller as a kernel whose one argument points to `size` bytes of parameters.
-    fn declare_kernel(key_low: u64, key_high: u64, size: usize, align: usize, threads: usize, resident_blocks: usize, name: *const u8, name_len: usize) {
-        core::hint::black_box((key_low, key_high, size, align, threads, resident_blocks, name, name_len));
+    /// Marks its caller as a kernel whose one argument points to `size` bytes of parameters. Each byte of
+    /// `resident_blocks` is for the GPUs from that byte of `capabilities` up.
+    fn declare_kernel(key_low: u64, key_high: u64, size: usize, align: usize, threads: usize, capabilities: u64, resident_blocks: u64, name: *const u8, name_len: usize) {
+        core::hint::black_box((key_low, key_high, size, align, threads, capabilities, resident_blocks, name, name_len));
     }
 
     /// Runs `body(data)`. If it panics or calls [`fail`], fills in `failure` and returns false.

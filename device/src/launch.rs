@@ -1,7 +1,8 @@
 //! The [`Kernel`] trait, and the entry point that the compile step looks for.
 
 use crate::fault::Watch;
-use crate::{SharedMemory, Thread, instruction};
+use crate::shape::launch_bounds;
+use crate::{ByGeneration, GENERATIONS, SharedMemory, Thread, instruction};
 
 /// Code that every thread of a launch runs. The value holds the kernel's arguments.
 ///
@@ -37,8 +38,11 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     const THREADS: usize;
 
     /// How many blocks must fit on a multiprocessor at once, which limits their registers. 0 leaves it open, and a
-    /// GPU that cannot hold so many threads ignores it.
+    /// GPU that cannot hold so many threads takes as many blocks as it can.
     const RESIDENT_BLOCKS: usize = 0;
+
+    #[doc(hidden)]
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = [Self::RESIDENT_BLOCKS; GENERATIONS.len()];
 
     /// The shared memory of a block: the sum of [`SharedMemory::size_of`] over the arrays that `run` takes.
     ///
@@ -127,9 +131,20 @@ pub fn key<K: Kernel>() -> [u64; 2] {
 pub unsafe extern "C-unwind" fn entry<K: Kernel>(launch: *const u8) {
     let ([low, high], name) = (key::<K>(), core::any::type_name::<K>());
     let (size, align) = (size_of::<Launch<K>>(), align_of::<Launch<K>>());
+    let [capabilities, blocks] = const { launch_bounds(K::THREADS, K::RESIDENT_BLOCKS_BY_GENERATION) };
     // SAFETY: by this function's contract.
     unsafe {
-        instruction::declare_kernel(low, high, size, align, K::THREADS, K::RESIDENT_BLOCKS, name.as_ptr(), name.len());
+        instruction::declare_kernel(
+            low,
+            high,
+            size,
+            align,
+            K::THREADS,
+            capabilities,
+            blocks,
+            name.as_ptr(),
+            name.len(),
+        );
         let Launch { watch, kernel } = &*launch.cast::<Launch<K>>();
         if !watch.is_cancelled() {
             kernel.run(Thread::new(watch, K::THREADS), SharedMemory::of_block());

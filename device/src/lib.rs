@@ -1,4 +1,4 @@
-//! The part of Warpline that runs on the GPU. Use it through the `warpline` crate: nothing here is a stable interface.
+//! The part of Warpline that runs on the GPU. Use it through the `warpline` crate: this crate is internal, and any release may change it.
 //!
 //! Kernels are generic Rust, built by the host compiler together with the caller's closures. The layers, lowest first:
 //! [`instruction`]s, the [`Thread`] with its [`collective`]s, lazy [`source`]s and [`sink`]s, and the [`kernels`].
@@ -17,6 +17,7 @@ pub mod order;
 mod pointer;
 pub mod registers;
 pub mod segments;
+mod shape;
 mod shared;
 pub mod sink;
 pub mod source;
@@ -26,6 +27,7 @@ pub mod view;
 pub use key::{NanLast, SortKey};
 pub use launch::Kernel;
 pub use pointer::DevicePtr;
+pub use shape::{ByGeneration, GENERATIONS, Generation, Shape};
 pub use shared::{Shared, SharedMemory};
 pub use thread::{Thread, WARP};
 

@@ -1,4 +1,4 @@
-//! A thread's own run of adjacent items, and the wide moves that fill and empty it.
+//! A thread's own strip of adjacent items, and the wide moves that fill and empty it.
 
 use crate::instruction;
 use core::mem::MaybeUninit;
@@ -39,7 +39,7 @@ const fn width<T>(count: usize) -> usize {
     1 << ((size_of::<T>() * count) | 16).trailing_zeros()
 }
 
-/// Whether runs of `count` items from `start` on can move by wide accesses.
+/// Whether strips of `count` items from `start` on can move by wide accesses.
 #[inline(always)]
 pub fn is_aligned<T>(start: *const T, count: usize) -> bool {
     start.addr() & (width::<T>(count) - 1) == 0

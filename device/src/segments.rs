@@ -165,7 +165,7 @@ impl<'a, B: Bounds> Ends<'a, B> {
     pub unsafe fn new(tile: Tile<'a>, bounds: B) -> Self {
         // SAFETY: the caller's bounds were made for this size of tile.
         let [first, end] = unsafe {
-            [0, 1].map(|later| bounds.first_past_tile(tile.number + later, tile.start + later * tile.shape.tile()))
+            [0, 1].map(|later| bounds.first_past_tile(tile.number + later, tile.start + later * tile.tiling.tile()))
         };
         if let Some(offsets) = bounds.stored() {
             tile.prefetch_bytes(
@@ -193,18 +193,18 @@ impl<'a, B: Bounds> Ends<'a, B> {
                     visit(index, offset);
                 }
             }
-            turn += tile.shape.threads;
+            turn += tile.tiling.threads;
         }
     }
 
     /// Marks the items that are at an offset. The whole block calls it, while it loads the tile.
     #[inline(always)]
     pub unsafe fn mark<T: Item>(&self, staged: Staged<'_, T>) {
-        let Tile { thread, shape, start, .. } = self.tile;
+        let Tile { thread, tiling, start, .. } = self.tile;
         // SAFETY: by this method's contract; each mark is inside the tile.
         unsafe {
             self.for_each(|_, offset| {
-                staged.mark((offset - start) % shape.tile(), (offset - start < shape.tile()).into())
+                staged.mark((offset - start) % tiling.tile(), (offset - start < tiling.tile()).into())
             });
             if thread.index() == 0 && self.first > 0 {
                 staged.mark(0, (self.bounds.offset(self.first - 1) == start).into());

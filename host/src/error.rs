@@ -1,7 +1,5 @@
 //! Everything that can go wrong.
 
-use warpline_device::fault::Failure;
-
 /// The result of whatever runs work.
 ///
 /// ```
@@ -149,27 +147,9 @@ impl Error {
         Self::Poisoned { cause: Box::new(cause) }
     }
 
-    /// What a kernel's failure means.
-    pub(crate) fn of_failure(failure: Failure) -> Self {
-        let (first, second) = (failure.first as usize, failure.second as usize);
-        match failure.kind {
-            Failure::GATHER_INDEX => Self::GatherOutOfRange { index: first, len: second },
-            Failure::SCATTER_INDEX => Self::ScatterOutOfRange { index: first, len: second },
-            Failure::OFFSET_DECREASES => Self::OffsetsDecrease { position: first, offset: second },
-            Failure::OFFSET_PAST_END => Self::OffsetPastEnd { offset: first, len: second },
-            Failure::TARGET_TOO_SHORT => Self::TargetTooShort { needed: first, len: second },
-            _ => {
-                let (file, line) = crate::cuda::panic_site(failure.first).unwrap_or((UNKNOWN_FILE, 0));
-                Self::Panic { file: file.into(), line, message: None }
-            }
-        }
-    }
-
     /// Whether the data that the failed call was writing must not be read. A call that rejects its input says so
     /// itself, so its target stays readable.
     pub(crate) fn poisons(&self) -> bool {
         matches!(self, Self::Panic { .. } | Self::Poisoned { .. } | Self::KernelFault { .. } | Self::DeviceLost { .. })
     }
 }
-
-pub(crate) const UNKNOWN_FILE: &str = "<unknown>";

@@ -38,7 +38,7 @@
 //! ```
 
 use crate::runtime::{Access, Job};
-use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result};
+use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
 
 pub use warpline_device::collective::{BlockScratch, Prefix, TileScratch};
 pub use warpline_device::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP, atomic};
@@ -159,24 +159,6 @@ impl std::fmt::Debug for Bind<'_> {
     }
 }
 
-impl<'a, T> From<&'a DeviceVec<T>> for DeviceSlice<'a, T> {
-    fn from(items: &'a DeviceVec<T>) -> Self {
-        Self(items.raw())
-    }
-}
-
-impl<'a, T> From<&'a mut DeviceVec<T>> for DeviceSliceMut<'a, T> {
-    fn from(items: &'a mut DeviceVec<T>) -> Self {
-        Self(items.raw())
-    }
-}
-
-impl<'a, T> From<&'a mut DeviceSliceMut<'_, T>> for DeviceSliceMut<'a, T> {
-    fn from(items: &'a mut DeviceSliceMut<'_, T>) -> Self {
-        Self(items.raw())
-    }
-}
-
 impl Device {
     /// Queues the kernel that `arguments` makes, on `blocks` blocks. On the CPU device it is an error.
     ///
@@ -248,25 +230,5 @@ impl Device {
             // SAFETY: by this function's contract.
             unsafe { job.launch(kernel, blocks) }
         })
-    }
-
-    /// The GPU's multiprocessors, for sizing a launch. The other devices say 2.
-    ///
-    /// ```
-    /// assert!(warpline::Device::best()?.multiprocessors() > 0);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn multiprocessors(&self) -> usize {
-        self.backend().limits().multiprocessors
-    }
-
-    /// The most that [`Kernel::shared_bytes`] may be. The other devices say what an H100 does.
-    ///
-    /// ```
-    /// assert!(warpline::Device::best()?.max_shared_bytes() >= 64 << 10);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn max_shared_bytes(&self) -> usize {
-        self.backend().limits().shared_bytes
     }
 }

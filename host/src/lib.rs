@@ -14,12 +14,11 @@
 //! A program's `build.rs` calls `warpline_link::build()`, which compiles its closures for the GPU. Without a GPU the
 //! same program runs on the CPU's threads. Start from [`Device`], [`DeviceIterator`] and [`IndexedDeviceIterator`].
 
-mod cpu;
-mod cuda;
-mod device;
-#[cfg(feature = "emulator")]
-mod emulator;
+// `docs/architecture.md` says which of these may import which.
+mod algorithms;
+mod backend;
 mod error;
+mod in_place;
 pub mod interop;
 pub mod iter;
 pub mod kernel;
@@ -27,12 +26,17 @@ mod plan;
 mod primitives;
 mod random;
 mod runtime;
+mod tuning;
 mod vec;
 
-pub use device::{Device, DeviceKind, MemoryUse};
+pub use backend::{DeviceKind, MemoryUse};
 pub use error::{Error, Result};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_iter};
 pub use random::{Normal, Philox, Uniform};
+pub use runtime::Device;
+#[cfg(feature = "tuning")]
+#[doc(hidden)]
+pub use tuning::candidates;
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
 pub use warpline_device::source::{Integer, Number};
 ///

@@ -6,7 +6,7 @@
 ;
 ; `declare_kernel`, `guard`, `fail`, `can_fail` and `architecture` have no body: the step rewrites their calls.
 
-declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, ptr, i64) nounwind
+declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, i64, ptr, i64) nounwind
 declare i1 @warpline_guard(ptr, ptr, ptr) nounwind
 declare void @warpline_fail(i64, i64, i64) noreturn nounwind
 declare i1 @warpline_can_fail() nounwind willreturn speculatable memory(none)

@@ -77,9 +77,9 @@ fn run_tiled<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool>(
 /// The shared memory by which blocks of `f32` keep a multiprocessor to about 64 KB of entries.
 ///
 /// Warps that never wait for each other fill an H100's memory system with that much, and more slows it by a percent.
-/// Other GPUs have not been measured, so they are left alone.
+/// Other generations have not been measured, so they are left alone.
 fn throttle(device: &Device, shape: Shape, tiling: Tiling) -> usize {
-    if tiling.across * tiling.team > WARP || !device.name().contains("H100") {
+    if tiling.across * tiling.team > WARP || device.compute_capability() != (9, 0) {
         return 0;
     }
     let blocks = 64_000usize.div_ceil(THREADS / tiling.team * shape.channels * size_of::<f32>());

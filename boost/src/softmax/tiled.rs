@@ -270,8 +270,9 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
     unsafe fn collect_posts(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, gives_up: bool) -> Option<Summary<T>> {
         let (thread, mut all, mut part) = (seat.team.thread, Summary::empty(), seat.member);
         // SAFETY: each part has a post.
+        let posted = |part| unsafe { wait_for(thread, self.post_of(seat, posts, part)) };
         while part < self.tiling.parts
-            && let Some(summary) = unsafe { wait_for(thread, self.post_of(seat, posts, part)) }
+            && let Some(summary) = posted(part)
         {
             (all, part) = (all.merge::<P>(summary), part + self.tiling.team);
         }

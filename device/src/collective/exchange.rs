@@ -1,6 +1,6 @@
-//! A tile in shared memory, where warps move it in rows and each thread works on a run of adjacent items.
+//! A tile in shared memory, where warps move it in rows and each thread works on a strip of adjacent items.
 
-use super::tile::{Shape, Tile};
+use super::tile::{Tile, Tiling};
 use crate::registers::{self, Registers, items_in};
 use crate::sink::{Sink, Store};
 use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
@@ -16,8 +16,8 @@ use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
 ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
 ///         let (scratch, start) = (TileScratch::<u32>::take(thread, &mut shared, 4), thread.block() * 256);
 ///         let (tile, len) = (numbers.offset(start), 500 - start);
-///         let run: [u32; 4] = thread.load_tile(tile, len, 0);
-///         thread.store_tile(scratch, tile, len, run.map(|number| 2 * number));
+///         let strip: [u32; 4] = thread.load_tile(tile, len, 0);
+///         thread.store_tile(scratch, tile, len, strip.map(|number| 2 * number));
 ///     })
 /// }?;
 /// assert_eq!(numbers, [2; 500]);
@@ -33,7 +33,7 @@ impl<T: Item> TileScratch<T> {
     /// Items in one wide access.
     const VECTOR: usize = items_in(16, size_of::<T>());
 
-    /// One vector of padding after each run, or after eight vectors, keeps runs and rows clear of bank conflicts.
+    /// One vector of padding after each strip, or after eight vectors, keeps strips and rows clear of bank conflicts.
     #[inline(always)]
     const fn slot(index: usize, items: usize) -> usize {
         index + index / registers::larger(8 * Self::VECTOR, items) * Self::VECTOR
@@ -75,11 +75,11 @@ impl<T: Item> TileScratch<T> {
         self.slots.at(Self::slot(index, self.items))
     }
 
-    /// Calls `step` on this thread's run in order, with each item's bit of `flags`. If `REPLACES`, the results take the
+    /// Calls `step` on this thread's strip in order, with each item's bit of `flags`. If `REPLACES`, the results take the
     /// items' places.
     ///
     /// # Safety
-    /// The run's items were written before a barrier, and no other thread is using them.
+    /// The strip's items were written before a barrier, and no other thread is using them.
     #[inline(always)]
     pub(crate) unsafe fn walk_own<const REPLACES: bool>(
         self,
@@ -88,23 +88,23 @@ impl<T: Item> TileScratch<T> {
         mut step: impl FnMut(bool, T) -> T,
     ) {
         let (first, vector) = (tile.thread.index() * self.items, Self::VECTOR.min(self.items));
-        let (run, len) = (self.at(first), tile.len.saturating_sub(first));
-        // SAFETY: by this method's contract; a run has no padding inside it.
+        let (strip, len) = (self.at(first), tile.len.saturating_sub(first));
+        // SAFETY: by this method's contract; a strip has no padding inside it.
         unsafe {
             if len >= self.items {
                 for part in 0..self.items / vector {
-                    let items = Registers::load(run.add(part * vector), vector);
+                    let items = Registers::load(strip.add(part * vector), vector);
                     let results = Registers::from_fn(vector, |i| step(flags >> i & 1 == 1, items.get(i)));
                     if REPLACES {
-                        results.store(run.add(part * vector), vector);
+                        results.store(strip.add(part * vector), vector);
                     }
                     flags >>= vector;
                 }
             } else {
                 for i in 0..len {
-                    let result = step(flags >> i & 1 == 1, run.add(registers::hidden(i)).read());
+                    let result = step(flags >> i & 1 == 1, strip.add(registers::hidden(i)).read());
                     if REPLACES {
-                        run.add(i).write(result);
+                        strip.add(i).write(result);
                     }
                 }
             }
@@ -114,7 +114,7 @@ impl<T: Item> TileScratch<T> {
     /// Hands the warp's stretch to `sink`, with neighbouring lanes at neighbouring items.
     ///
     /// # Safety
-    /// The whole warp calls it, once each lane has written its run. The sink has room for the tile.
+    /// The whole warp calls it, once each lane has written its strip. The sink has room for the tile.
     #[inline(always)]
     pub(crate) unsafe fn store<K: Sink<T>>(self, tile: Tile<'_>, sink: &K) {
         let (thread, vector) = (tile.thread, Self::VECTOR.min(items_in(16, K::WIDEST)).min(self.items));
@@ -140,7 +140,7 @@ impl<T: Item> TileScratch<T> {
     }
 }
 
-const fn check_run<T, const N: usize>() {
+const fn check_strip<T, const N: usize>() {
     assert!(
         N.is_power_of_two() && N <= items_in(256, size_of::<T>()),
         "N must be a power of two, up to 64 items and 256 bytes"
@@ -149,7 +149,7 @@ const fn check_run<T, const N: usize>() {
 
 impl Thread<'_> {
     /// Gives thread `t` the items `t * N..(t + 1) * N` of the `len` at `from`, by wide loads where they are aligned.
-    /// Items past `len` are `padding`. It is fastest with runs of up to 64 bytes.
+    /// Items past `len` are `padding`. It is fastest with strips of up to 64 bytes.
     ///
     /// # Safety
     /// The items exist, and nothing is writing them.
@@ -158,19 +158,19 @@ impl Thread<'_> {
     /// # use warpline::kernel::*;
     /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
     /// // SAFETY: it only reads, and in bounds.
-    /// let runs = unsafe { each_thread_on(&mut [1, 2, 3], |thread, _, numbers| thread.load_tile::<_, 2>(numbers, 3, 0)) }?;
-    /// assert_eq!(runs[..3], [[1, 2], [3, 0], [0, 0]]);
+    /// let strips = unsafe { each_thread_on(&mut [1, 2, 3], |thread, _, numbers| thread.load_tile::<_, 2>(numbers, 3, 0)) }?;
+    /// assert_eq!(strips[..3], [[1, 2], [3, 0], [0, 0]]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     #[inline(always)]
     pub unsafe fn load_tile<T: Item, const N: usize>(self, from: DevicePtr<T>, len: usize, padding: T) -> [T; N] {
-        const { check_run::<T, N>() };
+        const { check_strip::<T, N>() };
         let first = self.index() * N;
         // SAFETY: by this method's contract.
         unsafe {
             if first + N <= len && registers::is_aligned(from.as_ptr(), N) {
-                let run = Registers::load(from.as_ptr().add(first), N);
-                core::array::from_fn(|i| run.get(i))
+                let strip = Registers::load(from.as_ptr().add(first), N);
+                core::array::from_fn(|i| strip.get(i))
             } else {
                 core::array::from_fn(
                     |i| if first + registers::hidden(i) < len { from.read(first + i) } else { padding },
@@ -206,15 +206,16 @@ impl Thread<'_> {
         len: usize,
         items: [T; N],
     ) {
-        const { check_run::<T, N>() };
-        let shape = Shape { threads: self.warps() * WARP, items: N, vector: TileScratch::<T>::VECTOR.min(N), rows: 1 };
-        // SAFETY: by this method's contract; each thread writes its own run.
+        const { check_strip::<T, N>() };
+        let tiling =
+            Tiling { threads: self.warps() * WARP, items: N, vector: TileScratch::<T>::VECTOR.min(N), rows: 1 };
+        // SAFETY: by this method's contract; each thread writes its own strip.
         unsafe {
-            for first in (0..N / shape.vector).map(|part| part * shape.vector) {
-                Registers::from_fn(shape.vector, |i| items[first + i])
-                    .store(scratch.at(self.index() * N + first), shape.vector);
+            for first in (0..N / tiling.vector).map(|part| part * tiling.vector) {
+                Registers::from_fn(tiling.vector, |i| items[first + i])
+                    .store(scratch.at(self.index() * N + first), tiling.vector);
             }
-            scratch.store(Tile { thread: self, shape, number: 0, start: 0, len: len.min(shape.tile()) }, &Store(to));
+            scratch.store(Tile { thread: self, tiling, number: 0, start: 0, len: len.min(tiling.tile()) }, &Store(to));
         }
     }
 }

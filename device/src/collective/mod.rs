@@ -4,8 +4,10 @@ mod block;
 mod board;
 mod exchange;
 mod look_back;
+mod merge_stage;
 mod milestones;
 mod staged;
+mod tally;
 pub(crate) mod tile;
 mod warp;
 
@@ -13,11 +15,14 @@ pub use block::BlockScratch;
 pub use board::{Board, BoardWord, LAST_GENERATION};
 pub use exchange::TileScratch;
 pub use look_back::LookBack;
+pub(crate) use merge_stage::MergeStage;
 pub use milestones::Milestones;
 pub(crate) use milestones::unwrap_count;
 pub(crate) use staged::Staged;
 pub use staged::{Mark, restarting};
-pub use tile::Shape;
+pub use tally::TallyLayout;
+pub(crate) use tally::{Tally, visit_share};
+pub use tile::Tiling;
 
 /// What a scan gives each thread.
 ///

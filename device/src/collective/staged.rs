@@ -1,6 +1,6 @@
 //! A tile of items in shared memory, with a bit for each that starts a group: what the scans and group folds work on.
 
-use super::tile::{Shape, Tile};
+use super::tile::{Tile, Tiling};
 use super::{TileScratch, join};
 use crate::registers::Registers;
 use crate::source::Source;
@@ -51,9 +51,9 @@ pub(crate) struct Staged<'a, T> {
     marks: Shared<u32>,
 }
 
-/// What a thread knows of its run once the tile is staged.
+/// What a thread knows of its strip once the tile is staged.
 #[derive(Clone, Copy)]
-pub(crate) struct Run {
+pub(crate) struct Strip {
     /// A bit for each item that starts a group.
     pub marks: u64,
     /// False after a failure in the block, which then has no items.
@@ -61,31 +61,31 @@ pub(crate) struct Run {
 }
 
 impl<'a, T: Item> Staged<'a, T> {
-    pub const fn size(shape: Shape) -> usize {
-        TileScratch::<T>::size(shape.threads, shape.items) + SharedMemory::size_of::<u32>(shape.tile() / 32)
+    pub const fn size(tiling: Tiling) -> usize {
+        TileScratch::<T>::size(tiling.threads, tiling.items) + SharedMemory::size_of::<u32>(tiling.tile() / 32)
     }
 
     #[inline(always)]
     pub fn take(tile: Tile<'a>, shared: &mut SharedMemory) -> Self {
         Self {
             tile,
-            items: TileScratch::take(tile.thread, shared, tile.shape.items),
-            marks: shared.take(tile.shape.tile() / 32),
+            items: TileScratch::take(tile.thread, shared, tile.tiling.items),
+            marks: shared.take(tile.tiling.tile() / 32),
         }
     }
 
     /// Loads the tile, and lets `more_marks` call [`mark`](Self::mark). The whole block calls it.
     ///
     /// # Safety
-    /// The tile is in bounds of `source`, for which its shape was made.
+    /// The tile is in bounds of `source`, for which its tiling was made.
     #[inline(always)]
-    pub unsafe fn load<M: Mark, S: Source<Item = (M, T)>>(self, source: &S, more_marks: impl FnOnce()) -> Run {
-        let (Tile { thread, shape, .. }, has_marks) = (self.tile, M::new(true).is_set());
+    pub unsafe fn load<M: Mark, S: Source<Item = (M, T)>>(self, source: &S, more_marks: impl FnOnce()) -> Strip {
+        let (Tile { thread, tiling, .. }, has_marks) = (self.tile, M::new(true).is_set());
         // SAFETY: barriers part clearing the marks, filling the tile and reading it. Lanes' vectors are disjoint.
         unsafe {
             if has_marks {
-                let words = shape.tile() / 32;
-                for word in (0..words.div_ceil(shape.threads)).map(|turn| turn * shape.threads + thread.index()) {
+                let words = tiling.tile() / 32;
+                for word in (0..words.div_ceil(tiling.threads)).map(|turn| turn * tiling.threads + thread.index()) {
                     if word < words {
                         self.marks.write(word, 0);
                     }
@@ -101,16 +101,16 @@ impl<'a, T: Item> Staged<'a, T> {
                     items.set(i, item);
                     marks |= u32::from(mark.is_set()) << i;
                 });
-                for row in 0..shape.rows {
+                for row in 0..tiling.rows {
                     let place = self.tile.place(first, row);
-                    items.store_part(row * shape.vector, self.items.at(place), shape.vector);
-                    self.mark(place, marks >> (row * shape.vector) & ((1 << shape.vector) - 1));
+                    items.store_part(row * tiling.vector, self.items.at(place), tiling.vector);
+                    self.mark(place, marks >> (row * tiling.vector) & ((1 << tiling.vector) - 1));
                 }
             };
             let has_failed = thread.guard(|| self.tile.for_batches(load_batch)).is_none();
             more_marks();
             let is_whole = !thread.barrier_after_guard(has_failed);
-            Run { marks: if has_marks { self.marks_of(thread.index()) } else { 0 }, is_whole }
+            Strip { marks: if has_marks { self.marks_of(thread.index()) } else { 0 }, is_whole }
         }
     }
 
@@ -123,28 +123,32 @@ impl<'a, T: Item> Staged<'a, T> {
         }
     }
 
-    /// The marks of the run of thread `owner`, once the tile is loaded.
+    /// The marks of the strip of thread `owner`, once the tile is loaded.
     #[inline(always)]
     pub unsafe fn marks_of(self, owner: usize) -> u64 {
-        let (first, items) = (owner * self.tile.shape.items, self.tile.shape.items);
+        let (first, items) = (owner * self.tile.tiling.items, self.tile.tiling.items);
         // SAFETY: by this method's contract.
         let word = |later: usize| u64::from(unsafe { self.marks.read(first / 32 + later) });
         if items == 64 { word(0) | word(1) << 32 } else { word(0) >> (first % 32) & ((1 << items) - 1) }
     }
 
-    /// The fold of the last group in this thread's run, if that has items. If `SCANS`, each item is replaced by the fold
-    /// of its group so far within the run. The outer `None` is for a failure.
+    /// The fold of the last group in this thread's strip, if that has items. If `SCANS`, each item is replaced by the fold
+    /// of its group so far within the strip. The outer `None` is for a failure.
     #[inline(always)]
-    pub unsafe fn fold_run<const SCANS: bool>(self, run: Run, op: impl Fn(T, T) -> T + Copy) -> Option<Option<T>> {
+    pub unsafe fn fold_strip<const SCANS: bool>(
+        self,
+        strip: Strip,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Option<Option<T>> {
         let mut open = None;
         let step = |starts: bool, item| *open.insert(open.filter(|_| !starts).map_or(item, |open| op(open, item)));
-        // SAFETY: the tile is loaded whole, and the run is this thread's.
-        let walk = || unsafe { self.items.walk_own::<SCANS>(self.tile, run.marks, step) };
-        run.is_whole.then(|| self.tile.thread.guard(walk))??;
+        // SAFETY: the tile is loaded whole, and the strip is this thread's.
+        let walk = || unsafe { self.items.walk_own::<SCANS>(self.tile, strip.marks, step) };
+        strip.is_whole.then(|| self.tile.thread.guard(walk))??;
         Some(open)
     }
 
-    /// The fold of the group from item `start` to `end`, both counted from the input's start, after the runs have been
+    /// The fold of the group from item `start` to `end`, both counted from the input's start, after the strips have been
     /// scanned. It ends in this tile or just before it.
     ///
     /// `carry(t)` is what the tile has left open before thread `t`, and `earlier` what earlier tiles have.
@@ -156,10 +160,10 @@ impl<'a, T: Item> Staged<'a, T> {
         earlier: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
     ) -> Option<T> {
-        let (tile_start, items) = (self.tile.start, self.tile.shape.items);
+        let (tile_start, items) = (self.tile.start, self.tile.tiling.items);
         let here = (end - tile_start).checked_sub(1).and_then(|last| {
             let carry = if start < tile_start + last / items * items { carry(last / items) } else { None };
-            // SAFETY: the caller has passed a barrier since every run was scanned.
+            // SAFETY: the caller has passed a barrier since every strip was scanned.
             join(carry, Some(unsafe { self.items.at(last).read() }), op)
         });
         join(earlier.filter(|_| start < tile_start), here, op)

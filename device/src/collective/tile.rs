@@ -2,15 +2,15 @@
 
 use crate::registers::{hidden, items_in, larger, smaller};
 use crate::source::Source;
-use crate::{Thread, WARP, instruction};
+use crate::{Shape, Thread, WARP, instruction};
 
 /// The most rows that a warp loads at once.
 pub(crate) const MOST_ROWS: usize = 8;
 const LINE_BYTES: usize = 128;
 
-/// The shape of a tile. All but `threads` are powers of two.
+/// How a tile is shared out among a block's threads. All but `threads` are powers of two.
 #[derive(Clone, Copy, Debug)]
-pub struct Shape {
+pub struct Tiling {
     /// Threads in the block.
     pub threads: usize,
     /// Items for each thread, at most 64.
@@ -21,16 +21,17 @@ pub struct Shape {
     pub rows: usize,
 }
 
-impl Shape {
-    /// The shape for `S`, where each of `threads` keeps about `bytes` of shared memory, in items of `size`.
+impl Tiling {
+    /// The tiling for `S`, where each thread of `H` keeps its bytes in shared memory, in items of `size`.
     ///
     /// A tile lives for microseconds, most of them spent waiting for earlier tiles, so speed follows the bytes that a
     /// multiprocessor has in its tiles. Shared memory holds twice what registers can spare.
-    pub const fn new<S: Source>(threads: usize, bytes: usize, size: usize) -> Self {
+    pub const fn new<S: Source, H: Shape>(size: usize) -> Self {
         // With padding and one more item for each thread, the tile must fit the 64 KB of the oldest GPUs.
         const MOST_SHARED_BYTES: usize = 56 << 10;
-        let items = items_in(bytes, size);
-        let threads = larger(smaller(threads, MOST_SHARED_BYTES / larger((items + 1) * size, 1) / WARP * WARP), WARP);
+        let items = items_in(H::BYTES, size);
+        let threads =
+            larger(smaller(H::THREADS, MOST_SHARED_BYTES / larger((items + 1) * size, 1) / WARP * WARP), WARP);
         let vector = smaller(smaller(items_in(16, larger(S::WIDEST, size)), 4), items);
         let rows = smaller(items_in(128, vector * larger(S::BYTES, size)), smaller(MOST_ROWS, items / vector));
         Self { threads, items, vector, rows }
@@ -39,12 +40,6 @@ impl Shape {
     /// Whether a tile can go with half the items for each thread.
     pub const fn can_halve(self) -> bool {
         self.stretch() >= 2 * self.batch()
-    }
-
-    /// The blocks that an H100's shared memory holds, for items of `size`. Told of that limit, the assembler spends the
-    /// registers that it leaves on issuing a batch's loads at once. Large items need more, and get 0 for no limit.
-    pub const fn resident_blocks(self, size: usize) -> usize {
-        if size <= 8 { smaller((200 << 10) / larger(self.tile() * size, 1), 1024 / self.threads) } else { 0 }
     }
 
     /// Items in a tile.
@@ -67,10 +62,10 @@ impl Shape {
 #[derive(Clone, Copy)]
 pub(crate) struct Tile<'a> {
     pub thread: Thread<'a>,
-    pub shape: Shape,
+    pub tiling: Tiling,
     pub number: usize,
     pub start: usize,
-    /// Less than `shape.tile()` only at the end of the input.
+    /// Less than `tiling.tile()` only at the end of the input.
     pub len: usize,
 }
 
@@ -80,10 +75,10 @@ impl<'a> Tile<'a> {
     /// Tiles go by block number. A kernel that waits for earlier tiles thereby trusts the GPU to start blocks in order,
     /// as CUB's scan does. Tickets would cost every block a round trip before its first load.
     #[inline(always)]
-    pub fn new(thread: Thread<'a>, shape: Shape, len: usize) -> Self {
+    pub fn new(thread: Thread<'a>, tiling: Tiling, len: usize) -> Self {
         let number = thread.block();
-        let start = number * shape.tile();
-        Self { thread, shape, number, start, len: shape.tile().min(len - start) }
+        let start = number * tiling.tile();
+        Self { thread, tiling, number, start, len: tiling.tile().min(len - start) }
     }
 
     #[inline(always)]
@@ -94,31 +89,31 @@ impl<'a> Tile<'a> {
     /// Calls `body` with the place of each batch of this warp's stretch that has items.
     #[inline(always)]
     pub fn for_batches(self, mut body: impl FnMut(usize)) {
-        let mut first = self.thread.warp() * self.shape.stretch();
-        let end = self.len.min(first + self.shape.stretch());
+        let mut first = self.thread.warp() * self.tiling.stretch();
+        let end = self.len.min(first + self.tiling.stretch());
         while first < end {
             body(first);
-            first += self.shape.batch();
+            first += self.tiling.batch();
         }
     }
 
     /// The place in the tile of this lane's vector in `row` of the batch at `first`.
     #[inline(always)]
     pub fn place(self, first: usize, row: usize) -> usize {
-        first + (row * WARP + self.thread.lane()) * self.shape.vector
+        first + (row * WARP + self.thread.lane()) * self.tiling.vector
     }
 
     /// Visits this lane's items of the batch at `first`, numbered `row * vector + i`. It may run a caller's closure, so
     /// it belongs in a guard.
     ///
     /// # Safety
-    /// The tile is in bounds of `source`, for which the shape was made.
+    /// The tile is in bounds of `source`, for which the tiling was made.
     #[inline(always)]
     pub unsafe fn for_batch<S: Source>(self, source: &S, first: usize, mut visit: impl FnMut(usize, S::Item)) {
-        let Shape { vector, rows, .. } = self.shape;
+        let Tiling { vector, rows, .. } = self.tiling;
         // SAFETY: by this method's contract; only items of the tile are made.
         unsafe {
-            if first + self.shape.batch() <= self.len && source.is_aligned(0, vector) {
+            if first + self.tiling.batch() <= self.len && source.is_aligned(0, vector) {
                 let load = |row| (row < rows).then(|| source.load(self.start + self.place(first, row), vector));
                 let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
                 for row in 0..rows {
@@ -146,7 +141,7 @@ impl<'a> Tile<'a> {
     /// same, and makes every load equally quick, so that no tile holds up the ones behind it.
     #[inline(always)]
     pub fn prefetch(self, source: &impl Source, len: usize, ahead: usize) {
-        let (start, count) = (self.start + ahead * self.shape.tile(), self.shape.tile());
+        let (start, count) = (self.start + ahead * self.tiling.tile(), self.tiling.tile());
         if ahead > 0 && start + count <= len {
             source.spans(start, count, &mut |address, bytes| self.prefetch_bytes(address, bytes));
         }
@@ -156,8 +151,8 @@ impl<'a> Tile<'a> {
     /// keeps, whose whole tiles the cache could not hold.
     #[inline(always)]
     pub fn prefetch_next_batch(self, source: &impl Source, first: usize) {
-        let (batch, offset) = (self.shape.batch(), self.thread.lane() * LINE_BYTES);
-        if !(first + batch).is_multiple_of(self.shape.stretch()) && first + 2 * batch <= self.len {
+        let (batch, offset) = (self.tiling.batch(), self.thread.lane() * LINE_BYTES);
+        if !(first + batch).is_multiple_of(self.tiling.stretch()) && first + 2 * batch <= self.len {
             source.spans(self.start + first + batch, batch, &mut |address, bytes| {
                 if offset < bytes {
                     // SAFETY: a prefetch takes any address.
@@ -174,7 +169,7 @@ impl<'a> Tile<'a> {
         while offset < bytes {
             // SAFETY: a prefetch takes any address.
             unsafe { instruction::prefetch(address.wrapping_add(offset)) };
-            offset += self.shape.threads * LINE_BYTES;
+            offset += self.tiling.threads * LINE_BYTES;
         }
     }
 }

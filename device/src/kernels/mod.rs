@@ -1,19 +1,29 @@
-//! The kernels behind Warpline's primitives.
+//! The kernels behind Warpline's primitives, each under the name that it has on the host.
 //!
-//! Each is generic over a source, a sink and its shape: `THREADS` to a block, each holding about `BYTES` of input.
-//! Its fields are public, and the host that fills them in upholds what their comments say.
+//! Each is generic over a source, a sink and a [`Shape`](crate::Shape). Its fields are public, and the host that fills
+//! them in upholds what their comments say.
 #![allow(missing_docs)]
 
 mod apply;
+mod filter;
+mod histogram;
+mod merge;
+mod merge_sort;
+mod radix_sort;
 mod reduce;
-mod run_fold;
+mod reduce_runs;
+mod reduce_segments;
 mod scan;
-mod segment_fold;
-mod select;
+mod set_operation;
 
 pub use apply::Apply;
+pub use filter::Filter;
+pub use histogram::Histogram;
+pub use merge::{MergeTiles, SplitLists};
+pub use merge_sort::{RankSort, SortTiles};
+pub use radix_sort::{CountDigits, DigitStates, RadixPass};
 pub use reduce::Reduce;
-pub use run_fold::RunFold;
+pub use reduce_runs::ReduceRuns;
+pub use reduce_segments::{ReduceSegments, Seam};
 pub use scan::Scan;
-pub use segment_fold::{Seam, SegmentFold};
-pub use select::Select;
+pub use set_operation::SetOperation;

@@ -2,14 +2,15 @@ use crate::collective::{BlockScratch, Board, join};
 use crate::registers::{items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{Item, Kernel, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread, WARP};
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink.
 ///
 /// Each warp folds a stretch of its own, and the last block waits for and folds the blocks' results. The tree depends only
 /// on `len` and `share`, so floats repeat.
 #[derive(Clone, Copy)]
-pub struct Reduce<T, S, F, K, const THREADS: usize, const BYTES: usize> {
+pub struct Reduce<T, S, F, K, H> {
+    pub shape: H,
     pub source: S,
     pub len: usize,
     pub op: F,
@@ -20,37 +21,36 @@ pub struct Reduce<T, S, F, K, const THREADS: usize, const BYTES: usize> {
     pub partials: Board<T>,
 }
 
-impl<T, S, F, K, const THREADS: usize, const BYTES: usize> Reduce<T, S, F, K, THREADS, BYTES>
+impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
     F: Fn(T, T) -> T + Item,
 {
     /// Adjacent items that a lane folds before the warp shuffles. Large results get less unrolling.
-    const RUN: usize = smaller(
-        items_in(BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
+    const STRIP: usize = smaller(
+        items_in(H::BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
         larger(512 / larger(size_of::<T>(), 1).next_power_of_two(), 1),
     );
-    /// Threads in a block. Large results need more registers than a large block leaves them.
-    pub const BLOCK: usize = if size_of::<T>() > 64 { smaller(THREADS, 128) } else { THREADS };
     /// Items that a warp takes at once.
-    pub const ROW: usize = WARP * Self::RUN;
+    pub const ROW: usize = WARP * Self::STRIP;
 
     /// The fold of the items `start..end`, for every lane.
     #[inline(always)]
     unsafe fn fold_stretch(&self, thread: Thread<'_>, mut start: usize, end: usize) -> Option<T> {
         let Self { source, op, .. } = self;
-        let (is_aligned, guarded) = (source.is_aligned(0, Self::RUN), thread.guarded(op));
+        let (is_aligned, guarded) = (source.is_aligned(0, Self::STRIP), thread.guarded(op));
         let mut total = None;
         while start < end {
-            let (row, skipped) = (Self::ROW.min(end - start), thread.lane() * Self::RUN);
+            let (row, skipped) = (Self::ROW.min(end - start), thread.lane() * Self::STRIP);
             // SAFETY: the lane's items are below `end`, and aligned if they are loaded wide.
             let mine = thread.guard(|| unsafe {
                 if is_aligned && row == Self::ROW {
-                    let item = source.load(start + skipped, Self::RUN);
-                    (0..Self::RUN).fold(None, |fold, i| join(fold, item(i), op))
+                    let item = source.load(start + skipped, Self::STRIP);
+                    (0..Self::STRIP).fold(None, |fold, i| join(fold, item(i), op))
                 } else {
-                    (skipped..row.min(skipped + Self::RUN)).fold(None, |fold, i| join(fold, source.get(start + i), op))
+                    (skipped..row.min(skipped + Self::STRIP))
+                        .fold(None, |fold, i| join(fold, source.get(start + i), op))
                 }
             });
             total = join(total, thread.warp_reduce(mine.flatten(), guarded), guarded);
@@ -63,7 +63,7 @@ where
     #[inline(always)]
     unsafe fn fold_partials(&self, thread: Thread<'_>) -> Option<T> {
         let others = thread.blocks() - 1;
-        let each = others.div_ceil(Self::BLOCK);
+        let each = others.div_ceil(H::THREADS);
         let (mut block, end, mut fold) = (thread.index() * each, others.min((thread.index() + 1) * each), None);
         while block < end {
             // SAFETY: each block has a slot.
@@ -79,19 +79,18 @@ where
 }
 
 // SAFETY: stretches are disjoint and below `len`; branches around collectives are the same for a whole warp or block.
-unsafe impl<T, S, F, K, const THREADS: usize, const BYTES: usize> Kernel for Reduce<T, S, F, K, THREADS, BYTES>
+unsafe impl<T, S, F, K, H: Shape> Kernel for Reduce<T, S, F, K, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    const THREADS: usize = Self::BLOCK;
-    // Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
-    const RESIDENT_BLOCKS: usize = if size_of::<T>() <= 32 { 1024 / THREADS } else { 0 };
+    const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<T>::size(Self::BLOCK)
+        BlockScratch::<T>::size(H::THREADS)
     }
 
     #[inline(always)]

@@ -1,29 +1,15 @@
-//! Sorting, merging, searching and counting: the kernels, and the parts that the CPU device shares with them.
+//! The arithmetic of sorted data, which the kernels and the CPU device share.
 //!
 //! As in [`kernels`](crate::kernels), fields are public, and the host upholds what their comments say.
 #![allow(missing_docs)]
 
-mod block_merge;
 mod digits;
-mod histogram;
-mod look_back;
-mod merge;
-mod radix_pass;
-mod rank_sort;
-mod runs;
+mod lists;
 mod search;
-mod set_operation;
-mod sort_tiles;
-mod tally;
+mod sets;
 
-pub use digits::{CountDigits, RADIX, digit};
-pub use histogram::Histogram;
-pub use look_back::DigitStates;
-pub use merge::{MergeTiles, Split, SplitRuns};
-pub use radix_pass::RadixPass;
-pub use rank_sort::RankSort;
-pub use runs::{Bounds, Less, MergeTile, Runs, Segments, Whole};
+pub use digits::{RADIX, digit};
+pub use lists::{Groups, Less, ListPairs, MergeTile, Segments, Whole};
 pub use search::{SearchIndex, partition_point};
-pub use set_operation::{Keeps, SetOperation, SortedSets};
-pub use sort_tiles::SortTiles;
-pub use tally::{TALLY_THREADS, TallyShape};
+pub(crate) use sets::balanced;
+pub use sets::{Keeps, SortedSets};

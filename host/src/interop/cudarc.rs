@@ -12,9 +12,9 @@
 //! ```
 
 use super::loan;
-use crate::cuda::{ForeignStream, Gpu, Handle};
-use crate::runtime::Backend;
-use crate::vec::RawSlice;
+use crate::backend::Backend;
+use crate::backend::cuda::{ForeignStream, Gpu, Handle};
+use crate::runtime::RawSlice;
 use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
 use ::cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice as _};
 use bytemuck::Pod;

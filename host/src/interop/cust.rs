@@ -13,8 +13,8 @@
 //! ```
 
 use super::loan;
-use crate::cuda::{ForeignStream, Gpu, Handle, driver};
-use crate::runtime::Backend;
+use crate::backend::Backend;
+use crate::backend::cuda::{ForeignStream, Gpu, Handle, driver};
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Error, Item, Result};
 use ::cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use ::cust::stream::Stream;
@@ -148,7 +148,7 @@ unsafe fn borrow_as_vector<T: DeviceCopy, R>(
     unsafe { loan::borrow(device, foreign(stream)?, (address, items.len()), body) }
 }
 
-struct WaitOnDrop<'a>(&'a crate::cuda::Stream);
+struct WaitOnDrop<'a>(&'a crate::backend::cuda::Stream);
 
 impl Drop for WaitOnDrop<'_> {
     fn drop(&mut self) {

@@ -1,27 +1,10 @@
 //! Vectors over memory that another library allocated.
 
-use crate::cuda::Owner;
-use crate::runtime::{Backend, Buffer};
+use crate::backend::cuda::Owner;
+use crate::runtime::{Array, Buffer, ForeignMemory};
 use crate::{Device, DeviceVec, Error, Result};
 use std::ptr;
-use std::sync::Arc;
 use warpline_device::{DevicePtr, registers};
-
-/// Another library's memory.
-pub(crate) struct Memory {
-    pub start: DevicePtr<u8>,
-    backend: Arc<Backend>,
-    owner: Option<Owner>,
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        // The owner knows nothing of our queue. If the wait fails, the GPU runs nothing more.
-        if self.owner.is_some() {
-            self.backend.synchronize().ok();
-        }
-    }
-}
 
 /// The `len` items at `start`, as a vector. `owner` is dropped once the work on them has ended.
 ///
@@ -41,7 +24,7 @@ pub(super) unsafe fn vector<T>(
         let size = size_of::<T>();
         return Err(Error::invalid(format!("the address {start:p} is null or not aligned for items of {size} bytes")));
     }
-    let memory = Memory { start: DevicePtr::new(start.cast()), backend: device.backend().clone(), owner };
+    let memory = ForeignMemory { start: DevicePtr::new(start.cast()), backend: device.backend().clone(), owner };
     // SAFETY: by this function's contract.
-    Ok(unsafe { DeviceVec::over(Buffer::foreign(device, memory), len) })
+    Ok(DeviceVec(unsafe { Array::over(Buffer::foreign(device, memory), len) }))
 }

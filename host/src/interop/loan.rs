@@ -1,9 +1,9 @@
 //! Loans of memory, either way, for the length of a closure. Unlike a guard, a closure's end cannot be skipped.
 
 use super::foreign;
-use crate::cuda::{ForeignStream, Stream};
+use crate::backend::cuda::{ForeignStream, Stream};
+use crate::runtime::RawSlice;
 use crate::runtime::{Access, Job};
-use crate::vec::RawSlice;
 use crate::{Device, DeviceVec, Error, Result};
 
 /// Hands the memory back when a loan ends, by a return or by a panic.

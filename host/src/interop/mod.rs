@@ -15,7 +15,7 @@ pub mod cust;
 #[cfg(feature = "dlpack")]
 pub mod dlpack;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
-pub(crate) mod foreign;
+mod foreign;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 mod loan;
 #[cfg(feature = "ndarray")]

@@ -1,8 +1,9 @@
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, InclusiveScan,
-    IntoDeviceIterator, Map, Offsets, Runs, Segments, With, Zip, fold, select, sparse, write,
+    IntoDeviceIterator, Map, Offsets, Runs, Segments, With, Zip, dense, reduce, sparse, write,
 };
-use super::{Sample, Weight, histogram, rank};
+use crate::algorithms::histogram::{self, Sample, Weight};
+use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target};
@@ -265,7 +266,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: 'static,
     {
-        Job::run(self.device(), |job| self.plan(job)?.collect(job))
+        Job::run(self.device(), |job| self.plan(job)?.collect(job)).map(DeviceVec)
     }
 
     /// The halves of pairs in two new vectors.
@@ -301,7 +302,8 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: 'static,
     {
-        select::partition(self, predicate)
+        let (kept, rest) = Job::run(self.device(), |job| algorithms::partition(job, self.plan(job)?, predicate))?;
+        Ok((DeviceVec(kept), DeviceVec(rest)))
     }
 
     /// Writes the items that pass `predicate` and then the others, each in order, and returns how many passed.
@@ -319,7 +321,7 @@ pub trait DeviceIterator: Clone {
         target: impl Target<Self::Item>,
         predicate: impl Fn(Self::Item) -> bool + Closure,
     ) -> Result<usize> {
-        select::partition_to(self, target, predicate)
+        write::partition_to(self, target, predicate)
     }
 
     /// Writes the items to the front of `target`, and returns how many they are. It waits only if the data decides that.
@@ -401,7 +403,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: 'static,
     {
-        fold::to_host(self, op, identity)
+        reduce::to_host(self, op, identity)
     }
 
     /// `first` and then the items, folded by `op`. `first` enters once and need not be an identity. To fold into a
@@ -417,7 +419,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: 'static,
     {
-        fold::to_host(self, op, fold::starting_from(first, op))
+        reduce::to_host(self, op, operators::starting_from(first, op))
     }
 
     /// As [`fold`](Self::fold), but the result goes to the first place of `target`, with no wait.
@@ -436,7 +438,7 @@ pub trait DeviceIterator: Clone {
         op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure,
         target: impl Target<Self::Item>,
     ) -> Result<()> {
-        fold::to_device(self, op, fold::starting_from(first, op), target)
+        reduce::to_device(self, op, operators::starting_from(first, op), target)
     }
 
     /// The sum, for whatever implements [`Sum`]. Integers overflow as they do on the host.
@@ -451,7 +453,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sum + 'static,
     {
-        fold::to_host(self, fold::add, fold::or_zero)
+        reduce::to_host(self, operators::add, operators::or_zero)
     }
 
     /// As [`sum`](Self::sum), but the result goes to the first place of `target`, with no wait.
@@ -468,7 +470,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sum,
     {
-        fold::to_device(self, fold::add, fold::or_zero, target)
+        reduce::to_device(self, operators::add, operators::or_zero, target)
     }
 
     /// The product, for whatever implements [`Product`].
@@ -483,7 +485,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Product + 'static,
     {
-        fold::to_host(self, fold::multiply, fold::or_one)
+        reduce::to_host(self, operators::multiply, operators::or_one)
     }
 
     /// The number of items. Each is made, so a closure's panic is not missed.
@@ -510,7 +512,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: SortKey,
     {
-        fold::to_host(self, fold::first_least(identity), identity)
+        reduce::to_host(self, operators::first_least(identity), identity)
     }
 
     /// The greatest item, in the order of [`SortKey`].
@@ -525,7 +527,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: SortKey,
     {
-        fold::to_host(self, fold::last_greatest(identity), identity)
+        reduce::to_host(self, operators::last_greatest(identity), identity)
     }
 
     /// The item with the least key: the first of equals, as in std.
@@ -541,7 +543,7 @@ pub trait DeviceIterator: Clone {
         Self::Item: 'static,
     {
         let keyed = self.map(move |item| (key(item), item));
-        fold::to_host(keyed, fold::first_least(|(key, _)| key), |least| least.map(|(_, item)| item))
+        reduce::to_host(keyed, operators::first_least(|(key, _)| key), |least| least.map(|(_, item)| item))
     }
 
     /// The item with the greatest key: the last of equals, as in std.
@@ -557,7 +559,7 @@ pub trait DeviceIterator: Clone {
         Self::Item: 'static,
     {
         let keyed = self.map(move |item| (key(item), item));
-        fold::to_host(keyed, fold::last_greatest(|(key, _)| key), |greatest| greatest.map(|(_, item)| item))
+        reduce::to_host(keyed, operators::last_greatest(|(key, _)| key), |greatest| greatest.map(|(_, item)| item))
     }
 
     /// Whether `predicate` holds for some item. It stops early, but may test items past the first that passes.
@@ -571,7 +573,7 @@ pub trait DeviceIterator: Clone {
     fn any(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<bool> {
         Job::run(self.device(), |job| {
             let hits = sparse(&self, job)?.mapped(move |item| item.is_some_and(predicate).then_some(()));
-            Ok(fold::find_first(job, hits)?.is_some())
+            Ok(algorithms::find_first(job, hits)?.is_some())
         })
     }
 
@@ -600,7 +602,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: SortKey,
     {
-        rank::is_sorted(self)
+        Job::run(self.device(), |job| algorithms::is_sorted(job, dense(&self, job)?))
     }
 
     /// How often each index below `bins` occurs. Other indices are dropped, and 0 bins are an error.
@@ -615,7 +617,7 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = usize>,
     {
-        histogram::of_indices(self, bins)
+        Job::run(self.device(), |job| histogram::of_indices(job, sparse(&self, job)?, bins)).map(DeviceVec)
     }
 
     /// How many items fall in each of `bins` equal parts of `range`. A bin holds its lower edge but not its upper, and
@@ -631,7 +633,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sample,
     {
-        histogram::even(self, range, bins)
+        Job::run(self.device(), |job| histogram::even(job, sparse(&self, job)?, range, bins)).map(DeviceVec)
     }
 
     /// How many items fall from each of `edges` up to the next. Items outside them and NaNs are dropped.
@@ -649,7 +651,9 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: PartialOrd,
     {
-        histogram::by_edges(self, edges.into_device_iter())
+        let edges = edges.into_device_iter();
+        Job::run(self.device(), |job| histogram::by_edges(job, sparse(&self, job)?, edges.plan(job)?.stored(job)?))
+            .map(DeviceVec)
     }
 
     /// For each index below `bins`, the sum of the weights of its occurrences. Float sums repeat, because it sorts a
@@ -670,7 +674,8 @@ pub trait DeviceIterator: Clone {
     where
         Self: KnownLength<Item = usize>,
     {
-        histogram::weighted(self.zip(weights), bins)
+        let pairs = self.zip(weights);
+        Job::run(pairs.device(), |job| histogram::weighted(job, pairs.plan(job)?, bins)).map(DeviceVec)
     }
 }
 

@@ -1,7 +1,8 @@
 use super::merge::Merge;
 use super::search::{Contains, LowerBound, Search, UpperBound};
-use super::sets::SetOperation;
-use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, fold, rank, write};
+use super::set_operation::SetOperation;
+use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, reduce, write};
+use crate::algorithms::{self, operators};
 use crate::runtime::Job;
 use crate::{Closure, DeviceIterator, DeviceVec, Error, Result, SortKey, Target, primitives};
 use std::cmp::Reverse;
@@ -185,7 +186,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     fn position(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<Option<usize>> {
         Job::run(self.device(), |job| {
             let hits = dense(&self, job)?.enumerated().mapped(move |(index, item)| predicate(item).then_some(index));
-            fold::find_first(job, hits)
+            algorithms::find_first(job, hits)
         })
     }
 
@@ -201,7 +202,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: SortKey,
     {
-        fold::to_host(self.enumerate(), fold::first_least(|(_, item)| item), identity)
+        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| item), identity)
     }
 
     /// The greatest item, after its index. Of equals it is the first.
@@ -216,7 +217,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: SortKey,
     {
-        fold::to_host(self.enumerate(), fold::first_least(|(_, item)| Reverse(item)), identity)
+        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| Reverse(item)), identity)
     }
 
     /// The indices that would sort the items. Those of equal items rise; map to [`Reverse`] for a descending order.
@@ -231,7 +232,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: SortKey,
     {
-        rank::argsort(self)
+        Job::run(self.device(), |job| algorithms::argsort(job, self.plan(job)?)).map(DeviceVec)
     }
 
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.
@@ -248,7 +249,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: SortKey,
     {
-        rank::top_k(self, k)
+        Job::run(self.device(), |job| algorithms::top_k(job, dense(&self, job)?, k)).map(DeviceVec)
     }
 
     /// For each query, the first index of these sorted items that is not less than it.

@@ -46,26 +46,27 @@ macro_rules! flow {
 
 mod device_iterator;
 mod elementwise;
-mod fold;
-mod histogram;
+mod expand;
+mod filter;
 mod host;
 mod indexed;
 mod into;
 mod merge;
-mod rank;
+mod reduce;
 mod reorder;
 mod runs;
 mod scan;
 mod search;
 mod segments;
-mod select;
-mod sets;
+mod set_operation;
 mod sources;
 mod write;
 
+pub use crate::algorithms::histogram::{Sample, Weight};
 pub use device_iterator::{DeviceIterator, KnownLength};
 pub use elementwise::{Enumerate, Map, With, Zip};
-pub use histogram::{Sample, Weight};
+pub use expand::Expand;
+pub use filter::{Dedup, Filter, FilterMap};
 pub use host::{HostIter, host_iter};
 pub use indexed::IndexedDeviceIterator;
 pub use into::{IntoDeviceIterator, IntoKnownLength};
@@ -74,11 +75,11 @@ pub use runs::Runs;
 pub use scan::{AdjacentDifference, ExclusiveScan, InclusiveScan};
 pub(crate) use segments::stored_offsets;
 pub use segments::{ChunkSize, Cut, Offsets, Segments};
-pub use select::{Dedup, Expand, Filter, FilterMap};
 pub use sources::{Iter, Range, Repeat, Sequence};
 
 use crate::Result;
-use crate::plan::{Dense, Plan};
+use crate::plan::Plan;
+use crate::primitives::Dense;
 use crate::runtime::Job;
 use warpline_device::source::Source;
 

@@ -1,7 +1,8 @@
 //! Steps that pick items by index.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::plan::{Dense, Plan};
+use crate::plan::Plan;
+use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Device, Error, Result};
 use warpline_device::source;

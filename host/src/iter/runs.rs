@@ -1,7 +1,8 @@
 //! Groups of items given by runs of equal keys.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Exclusive, First, FoldedRuns, Inclusive, Plan, Scanned, marked};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use crate::algorithms::operators;
+use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedRuns, Scanned, marked};
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey};
 use std::cmp::Reverse;
@@ -40,7 +41,7 @@ where
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reduce(self, op: impl Fn(T, T) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
-        Fold { base: self.base, keys: self.keys, op }.map(|(key, _, fold)| (key, fold))
+        Reduce { base: self.base, keys: self.keys, op }.map(|(key, _, fold)| (key, fold))
     }
 
     /// For each run, `first` and then its items, folded by `op`.
@@ -69,7 +70,7 @@ where
     where
         T: Sum,
     {
-        self.reduce(fold::add)
+        self.reduce(operators::add)
     }
 
     /// Each run's least item.
@@ -84,7 +85,7 @@ where
     where
         T: SortKey,
     {
-        self.reduce(fold::first_least(identity))
+        self.reduce(operators::first_least(identity))
     }
 
     /// Each run's greatest item.
@@ -99,7 +100,7 @@ where
     where
         T: SortKey,
     {
-        self.reduce(fold::last_greatest(identity))
+        self.reduce(operators::last_greatest(identity))
     }
 
     /// Each run's first least item, after its index within the run.
@@ -161,28 +162,28 @@ where
     }
 
     fn first_least<O: SortKey>(self, order: impl Fn(T) -> O + Closure) -> impl DeviceIterator<Item = (K, (usize, T))> {
-        let op = fold::first_least(move |(_, item): (usize, T)| order(item));
-        let least = Fold { base: self.base.enumerate(), keys: self.keys, op };
+        let op = operators::first_least(move |(_, item): (usize, T)| order(item));
+        let least = Reduce { base: self.base.enumerate(), keys: self.keys, op };
         least.map(|(key, start, (index, item))| (key, (index.wrapping_sub(start), item)))
     }
 }
 
 /// Each run's key, first index and fold.
 #[derive(Clone)]
-struct Fold<I, J, F> {
+struct Reduce<I, J, F> {
     base: I,
     keys: J,
     op: F,
 }
 
 flow!(
-    Fold<I, J, F>,
+    Reduce<I, J, F>,
     [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item],
     Item = (J::Item, usize, I::Item),
     |self, job| {
         let (keys, items) = (dense(&self.keys, job)?, dense(&self.base, job)?);
         Error::unless_equal(items.len, keys.len)?;
-        FoldedRuns { items, keys, op: self.op }
+        ReducedRuns { items, keys, op: self.op }
     }
 );
 

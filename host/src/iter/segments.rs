@@ -1,8 +1,10 @@
 //! Groups of items given by a size or by offsets.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, fold};
-use crate::plan::{Dense, Exclusive, First, FoldedSegments, Inclusive, Plan, Scanned};
-use crate::primitives::SegmentBounds;
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use crate::algorithms::operators;
+use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedSegments, Scanned};
+use crate::primitives::Dense;
+use crate::primitives::UncheckedBounds;
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey};
 use std::cmp::Reverse;
@@ -28,7 +30,7 @@ use warpline_device::source::Slice;
 /// ```
 pub trait Cut: Clone {
     #[doc(hidden)]
-    fn bounds(&self, job: &Job, len: usize) -> Result<impl SegmentBounds>;
+    fn bounds(&self, job: &Job, len: usize) -> Result<impl UncheckedBounds>;
 }
 
 /// The [`Cut`] of [`DeviceIterator::chunks`].
@@ -46,7 +48,7 @@ pub trait Cut: Clone {
 pub struct ChunkSize(pub(crate) usize);
 
 impl Cut for ChunkSize {
-    fn bounds(&self, _: &Job, len: usize) -> Result<impl SegmentBounds> {
+    fn bounds(&self, _: &Job, len: usize) -> Result<impl UncheckedBounds> {
         match self.0 {
             0 => Err(Error::invalid("the chunk size must not be 0")),
             size => Ok(Chunks { size, len, chunks: len.div_ceil(size) }),
@@ -70,7 +72,7 @@ impl Cut for ChunkSize {
 pub struct Offsets<J>(pub(crate) J);
 
 impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
-    fn bounds(&self, job: &Job, _: usize) -> Result<impl SegmentBounds> {
+    fn bounds(&self, job: &Job, _: usize) -> Result<impl UncheckedBounds> {
         stored_offsets(&self.0, job)
     }
 }
@@ -125,7 +127,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn fold(self, first: T, op: impl Fn(T, T) -> T + Closure) -> impl KnownLength<Item = T> {
-        self.fold_and(op, fold::starting_from(first, op))
+        self.fold_and(op, operators::starting_from(first, op))
     }
 
     /// Each group's sum.
@@ -140,7 +142,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     where
         T: Sum,
     {
-        self.fold_and(fold::add, fold::or_zero)
+        self.fold_and(operators::add, operators::or_zero)
     }
 
     /// Each group's least item, if it has any.
@@ -155,7 +157,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     where
         T: SortKey,
     {
-        self.reduce(fold::first_least(identity))
+        self.reduce(operators::first_least(identity))
     }
 
     /// Each group's greatest item, if it has any.
@@ -170,7 +172,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     where
         T: SortKey,
     {
-        self.reduce(fold::last_greatest(identity))
+        self.reduce(operators::last_greatest(identity))
     }
 
     /// Each group's first least item, after its index within the group.
@@ -233,29 +235,29 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
         op: impl Fn(T, T) -> T + Closure,
         finish: impl Fn(Option<T>) -> U + Closure,
     ) -> impl KnownLength<Item = U> {
-        Fold { base: self.base, cut: self.cut, op }.map(move |(_, fold)| finish(fold))
+        Reduce { base: self.base, cut: self.cut, op }.map(move |(_, fold)| finish(fold))
     }
 
     fn first_least<K: SortKey>(self, key: impl Fn(T) -> K + Closure) -> impl KnownLength<Item = Option<(usize, T)>> {
-        let op = fold::first_least(move |(_, item): (usize, T)| key(item));
-        let least = Fold { base: self.base.enumerate(), cut: self.cut, op };
+        let op = operators::first_least(move |(_, item): (usize, T)| key(item));
+        let least = Reduce { base: self.base.enumerate(), cut: self.cut, op };
         least.map(|(start, least)| least.map(|(index, item)| (index.wrapping_sub(start), item)))
     }
 }
 
 #[derive(Clone)]
-struct Fold<I, C, F> {
+struct Reduce<I, C, F> {
     base: I,
     cut: C,
     op: F,
 }
 
-flow!(Fold<I, C, F>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item], Item = (usize, Option<I::Item>), |self, job| {
+flow!(Reduce<I, C, F>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item], Item = (usize, Option<I::Item>), |self, job| {
     let input = dense(&self.base, job)?;
-    FoldedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op }
+    ReducedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op }
 });
 
-impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item> KnownLength for Fold<I, C, F> {}
+impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item> KnownLength for Reduce<I, C, F> {}
 
 #[derive(Clone)]
 struct Scan<I, C, F, E> {

@@ -1,8 +1,10 @@
 //! Where chains start.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
-use crate::plan::{Dense, Plan};
+use crate::plan::Plan;
+use crate::primitives::Dense;
 use crate::runtime::{Access, Job};
+use crate::vec::writable_methods;
 use crate::{Device, DeviceSlice, Error, Integer, Item, Number, Result};
 use std::ops;
 use warpline_device::source::Slice;
@@ -110,3 +112,94 @@ source!(Sequence<T>, T: (Number), |self, job| len: self.len, plan: {
     let Self { first, step, .. } = *self;
     Dense::indices(self.len).mapped(move |i| T::in_sequence(first, step, i))
 });
+
+impl Device {
+    /// The integers of `range`, lazily.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.range(-1..2).collect()?.to_vec()?, [-1, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn range<T: Integer>(&self, range: ops::Range<T>) -> Range<T> {
+        Range { device: self.clone(), range }
+    }
+
+    /// `item`, `len` times, lazily.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.repeat('a', 2).collect()?.to_vec()?, ['a', 'a']);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn repeat<T: Item + 'static>(&self, item: T, len: usize) -> Repeat<T> {
+        Repeat { device: self.clone(), item, len }
+    }
+
+    /// `first + step * i` for each `i` below `len`, lazily. Integers wrap.
+    ///
+    /// ```
+    /// use warpline::prelude::*;
+    ///
+    /// assert_eq!(Device::best()?.sequence(1.0, 0.5, 3).collect()?.to_vec()?, [1.0, 1.5, 2.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn sequence<T: Number>(&self, first: T, step: T, len: usize) -> Sequence<T> {
+        Sequence { device: self.clone(), first, step, len }
+    }
+}
+
+impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
+    /// The items, lazily.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter().sum()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn iter(&self) -> Iter<'a, T> {
+        self.iter_on(self.device())
+    }
+
+    /// The items, lazily, for work on `stream`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter_on(&device.new_stream()?).sum()?, 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn iter_on(&self, stream: &Device) -> Iter<'a, T> {
+        Iter { device: stream.clone(), items: *self }
+    }
+}
+
+writable_methods! {
+    /// The items, lazily.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[1, 2, 3])?.iter().max()?, Some(3));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn iter(&self) -> Iter<'_, T> {
+        self.slice(..).iter()
+    }
+
+    /// The items, lazily, for work on `stream`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (x, other_stream) = (device.upload(&[1, 2, 3])?, device.new_stream()?);
+    /// assert_eq!(x.iter_on(&other_stream).sum()?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn iter_on(&self, stream: &Device) -> Iter<'_, T> {
+        self.slice(..).iter_on(stream)
+    }
+}

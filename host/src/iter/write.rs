@@ -1,12 +1,11 @@
 //! The steps that write items somewhere.
 
-use super::{DeviceIterator, KnownLength};
-use crate::plan::{Count, Dense, FoldedRuns, Growing, Plan, collect_counted};
+use super::{DeviceIterator, KnownLength, dense};
+use crate::plan::{Count, Growing, Plan, collect_counted};
 use crate::runtime::Job;
-use crate::{DeviceVec, Error, Item, Result, Target, primitives};
+use crate::{DeviceVec, Error, Item, Result, Target, algorithms, primitives};
 use warpline_device::fault::{Failure, fail};
-use warpline_device::sink::{Discard, Mapped, Scatter, Sink, Store};
-use warpline_device::source::{Slice, Source};
+use warpline_device::sink::{Discard, Mapped, Mirrored, Sink};
 
 pub(super) fn unzip<A: Item, B: Item>(
     iterator: impl DeviceIterator<Item = (A, B)>,
@@ -15,7 +14,7 @@ pub(super) fn unzip<A: Item, B: Item>(
         let mut halves = (Growing::new(), Growing::new());
         let len = iterator.plan(job)?.fill(job, &mut halves)?;
         // SAFETY: the plan has put them.
-        unsafe { Ok((halves.0.finish(job, len)?, halves.1.finish(job, len)?)) }
+        unsafe { Ok((DeviceVec(halves.0.finish(job, len)?), DeviceVec(halves.1.finish(job, len)?))) }
     })
 }
 
@@ -62,15 +61,9 @@ pub(super) fn for_each<I: DeviceIterator>(iterator: I, function: impl Fn(I::Item
 }
 
 pub(super) fn scatter<T: Item>(pairs: impl DeviceIterator<Item = (usize, T)>, target: impl Target<T>) -> Result<()> {
-    fn scattering<T, K: Sink<T>>(job: &Job, inner: K, len: usize) -> Result<Scatter<K>> {
-        Ok(Scatter { inner, len, claims: job.zeroed(if K::CAN_RACE { 0 } else { len.div_ceil(32) })? })
-    }
-    Job::run(pairs.device(), |job| {
-        let plan = pairs.plan(job)?;
-        let sink = scattering(job, target.sink(job, 0)?, target.room())?;
-        job.checks_input();
-        // SAFETY: the sink checks each index.
-        unsafe { plan.drive(job, sink, Discard) }
+    // SAFETY: the sink is the target's.
+    Job::run(pairs.device(), |job| unsafe {
+        algorithms::scatter(job, pairs.plan(job)?, target.sink(job, 0)?, target.room())
     })
 }
 
@@ -80,20 +73,27 @@ pub(super) fn scatter_reduce<T: Item>(
     op: impl Fn(T, T) -> T + Item,
 ) -> Result<()> {
     Job::run(pairs.device(), |job| {
-        let (plan, room) = (pairs.plan(job)?, target.room());
-        let (len, sink, old) = (plan.count().bound(), target.sink(job, 0)?, target.items(job));
-        let (items, indices) = (job.temporary(len)?, job.temporary(len)?);
-        let check =
-            move |(item, index)| if index < room { (item, index) } else { fail(Failure::SCATTER_INDEX, index, room) };
-        job.checks_input();
-        // SAFETY: the job owns room for all pairs. An index out of range cancels what follows, and each run of the
-        // sorted indices has a place of its own.
+        let (plan, sink) = (pairs.plan(job)?, target.sink(job, 0)?);
+        // SAFETY: the sink and the old items are the target's.
+        unsafe { algorithms::scatter_reduce(job, plan, (target.items(job), sink), target.room(), op) }
+    })
+}
+
+/// The rest are written from the back and then turned round, which needs no scratch and tests each item once.
+pub(super) fn partition_to<T: Item>(
+    iterator: impl DeviceIterator<Item = T>,
+    target: impl Target<T>,
+    predicate: impl Fn(T) -> bool + Item,
+) -> Result<usize> {
+    Job::run(iterator.device(), |job| {
+        let items = dense(&iterator, job)?;
+        Error::unless_room(items.len, target.room())?;
+        let (sink, len) = (target.sink(job, items.len)?, items.len);
+        // SAFETY: the two sides fill the first `len` places from both ends, and do not meet.
         unsafe {
-            plan.map(check).drive(job, (Store(items), Store(indices)), Discard)?;
-            primitives::sort_with(job, indices, items, len)?;
-            let (items, keys) = (Dense { source: Slice(items), len }, Dense { source: Slice(indices), len });
-            let merge = move |(index, _, fold)| sink.put(index, op(old.get(index), fold));
-            FoldedRuns { items, keys, op }.map(merge).drive(job, Discard, Discard)
+            let [kept, _] =
+                algorithms::split(job, items.mapped(Some), predicate, (sink, Mirrored { len, inner: sink }))?;
+            target.reverse(job, kept..len).map(|()| kept)
         }
     })
 }

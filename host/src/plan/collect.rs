@@ -1,8 +1,9 @@
 //! From a plan to vectors, whose memory follows the number of items and not its bound.
 
-use super::{Count, Dense, Plan};
-use crate::runtime::{Access, Job};
-use crate::{DeviceVec, Item, Result, primitives};
+use super::{Count, Plan};
+use crate::primitives::Dense;
+use crate::runtime::{Access, Array, Job};
+use crate::{Item, Result, primitives};
 use std::ops::Range;
 use warpline_device::DevicePtr;
 use warpline_device::sink::{Sink, Store};
@@ -26,7 +27,7 @@ pub trait Output<T> {
 }
 
 /// An [`Output`] that ends as one vector.
-pub(crate) struct Growing<T>(Option<DeviceVec<T>>);
+pub(crate) struct Growing<T>(Option<Array<T>>);
 
 impl<T: Item> Growing<T> {
     pub fn new() -> Self {
@@ -37,9 +38,9 @@ impl<T: Item> Growing<T> {
     ///
     /// # Safety
     /// Room was reserved, and the job has put that many items.
-    pub unsafe fn finish(mut self, job: &Job, len: usize) -> Result<DeviceVec<T>> {
+    pub unsafe fn finish(mut self, job: &Job, len: usize) -> Result<Array<T>> {
         const NEGLIGIBLE_BYTES: usize = 64 << 10;
-        let room = self.0.as_ref().map_or(0, DeviceVec::len);
+        let room = self.0.as_ref().map_or(0, Array::len);
         if len < room / 4 && room * size_of::<T>() > NEGLIGIBLE_BYTES {
             self.reserve(job, len, len)?;
         }
@@ -59,13 +60,13 @@ impl<T: Item> Output<T> for Growing<T> {
         let old = self.0.take().filter(|_| kept > 0);
         // SAFETY: only `finish` hands the vector out, and both have room for the items that are kept.
         unsafe {
-            let start = self.0.insert(DeviceVec::uninit(job.device(), room)?).raw().start;
-            old.map_or(Ok(()), |old| primitives::copy(job, Dense { source: Slice(old.raw().start), len: kept }, start))
+            let start = self.0.insert(Array::uninit(job.device(), room)?).start();
+            old.map_or(Ok(()), |old| primitives::copy(job, Dense { source: Slice(old.start()), len: kept }, start))
         }
     }
 
     fn sink(&self, start: usize) -> impl Sink<T> {
-        Store(self.0.as_ref().expect("room was reserved").raw().start.offset(start))
+        Store(self.0.as_ref().expect("room was reserved").start().offset(start))
     }
 }
 
@@ -82,7 +83,7 @@ impl<A: Copy, B: Copy, L: Output<A>, R: Output<B>> Output<(A, B)> for (L, R) {
     }
 }
 
-pub(crate) fn collect<P: Plan>(plan: P, job: &Job) -> Result<DeviceVec<P::Item>> {
+pub(super) fn collect<P: Plan>(plan: P, job: &Job) -> Result<Array<P::Item>> {
     let mut items = Growing::new();
     let len = plan.fill(job, &mut items)?;
     // SAFETY: the plan has put them.

@@ -3,23 +3,27 @@
 //! A plan has at most one kernel of its own. The steps before that kernel are fused into its source, and the steps
 //! after it into its sink. Where a second kernel needs its items by index, the first stores them: a hidden pass.
 
+mod apply;
 mod collect;
-mod dense;
-mod groups;
+mod filter;
+mod merge;
+mod reduce_runs;
+mod reduce_segments;
 mod scan;
-mod sets;
-mod sparse;
+mod set_operation;
 mod then;
 
-pub(crate) use collect::{Growing, Output, collect, collect_counted, fill_in_windows};
-pub use dense::Dense;
-pub(crate) use groups::{FoldedRuns, FoldedSegments, marked};
+pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
+pub(crate) use filter::Filtered;
+pub(crate) use merge::Merged;
+pub(crate) use reduce_runs::{ReducedRuns, marked};
+pub(crate) use reduce_segments::ReducedSegments;
 pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
-pub(crate) use sets::CombinedSets;
-pub(crate) use sparse::Sparse;
+pub(crate) use set_operation::SetOperation;
 
-use crate::runtime::{Access, Job};
-use crate::{DeviceVec, Item, Result};
+use crate::primitives::Dense;
+use crate::runtime::{Access, Array, Job};
+use crate::{Item, Result};
 use warpline_device::sink::Sink;
 use warpline_device::source::{Slice, Source};
 
@@ -52,8 +56,8 @@ pub trait Plan: Copy {
     }
 
     /// The items in a vector of their own.
-    fn collect(self, job: &Job) -> Result<DeviceVec<Self::Item>> {
-        collect(self, job)
+    fn collect(self, job: &Job) -> Result<Array<Self::Item>> {
+        collect::collect(self, job)
     }
 
     /// The items by index.

@@ -1,6 +1,7 @@
 //! The plan of a scan.
 
-use super::{Count, Dense, Plan};
+use super::{Count, Plan};
+use crate::primitives::Dense;
 use crate::primitives::{self, Restarts};
 use crate::runtime::Job;
 use crate::{Item, Result};

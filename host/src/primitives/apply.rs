@@ -1,7 +1,8 @@
-use super::tuning::shape;
-use crate::plan::Dense;
+use super::Dense;
+use crate::backend::cpu;
 use crate::runtime::Job;
-use crate::{Item, Result, cpu};
+use crate::tuning::with_shape;
+use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Apply;
 use warpline_device::sink::{Discard, Sink, Store};
@@ -15,9 +16,9 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
         if job.is_on_cpu() {
             return job.on_cpu("Apply", len, || cpu::apply(source, len, sink));
         }
-        shape!("apply", (THREADS, ROWS) in [(256, 1), (128, 1), (512, 1), (128, 2), (256, 2)], {
-            let kernel = Apply::<S, K, THREADS, ROWS> { source, sink, len };
-            job.launch(kernel, len.div_ceil(Apply::<S, K, THREADS, ROWS>::TILE))
+        with_shape!(Apply<S::Item>, job, len, |shape| {
+            let kernel = Apply { shape, source, sink, len };
+            job.launch(kernel, kernel.blocks())
         })
     }
 }
@@ -47,5 +48,16 @@ pub(crate) unsafe fn reverse<T: Item>(job: &Job, items: DevicePtr<T>, len: usize
             items.write(back, first);
         };
         apply(job, Dense::indices(len / 2).mapped(swap), Discard)
+    }
+}
+
+/// Gives each item a thread of its own, for items that take long to make.
+#[derive(Clone, Copy)]
+pub(super) struct OneByOne<K>(pub K);
+
+impl<T, K: Sink<T>> Sink<T> for OneByOne<K> {
+    unsafe fn put(&self, index: usize, item: T) {
+        // SAFETY: by this method's contract.
+        unsafe { self.0.put(index, item) }
     }
 }

@@ -1,14 +1,16 @@
-use super::apply;
-use super::tuning::shape;
-use crate::plan::Dense;
-use crate::runtime::Job;
-use crate::{DeviceVec, Error, Item, Result, cpu};
-use warpline_device::order::{Bounds, Less, MergeTiles, Runs, SplitRuns, Whole};
+use super::{Dense, apply};
+use crate::backend::cpu;
+use crate::runtime::{Array, Job};
+use crate::tuning::with_shape;
+use crate::{Error, Item, Result};
+use warpline_device::Shape;
+use warpline_device::kernels::{MergeTiles, SplitLists};
+use warpline_device::order::{Groups, Less, ListPairs, Whole};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
 
 /// Larger items are merged by their indices.
-pub(super) const LARGEST_MERGED: usize = 64;
+pub(crate) const LARGEST_MERGED: usize = 64;
 
 /// Merges two sorted inputs. The first goes first on a tie.
 pub(crate) unsafe fn merge<T: Item>(
@@ -19,62 +21,74 @@ pub(crate) unsafe fn merge<T: Item>(
     sink: impl Sink<T>,
 ) -> Result<()> {
     let len = first.len.checked_add(second.len).filter(|&len| len <= usize::MAX / 4).ok_or(Error::TooLong)?;
-    let runs = Runs { len, period: len.max(1), first_len: first.len, bounds: Whole };
-    let pass = Pass { runs, is_backwards: false };
+    let lists = ListPairs { len, period: len.max(1), first_len: first.len, groups: Whole };
+    let pass = Pass { lists, is_backwards: false };
     // SAFETY: by this module's contract; the second input's places follow the first's.
     unsafe {
         if const { size_of::<T>() > LARGEST_MERGED } {
             let both = Chain { first: first.source, second: second.source, split: first.len };
             let (item, order) = (move |place| both.get(place), job.temporary(len)?);
-            pass.run(job, (Counter, Counter), move |a, b| less(item(a), item(b)), Store(order), None)?;
+            pass.run(job, move |a, b| less(item(a), item(b)), ((Counter, Counter), Store(order)), None)?;
             return apply(job, Dense { source: Slice(order), len }.mapped(item), sink);
         }
         let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
-        pass.run(job, (first.source, second), less, sink, None)
+        pass.run(job, less, ((first.source, second), sink), None)
     }
 }
 
-/// One merge of each pair of runs.
+/// One merge of each pair of lists.
 pub(super) struct Pass<G> {
-    pub runs: Runs<G>,
+    pub lists: ListPairs<G>,
     pub is_backwards: bool,
 }
 
-impl<G: Bounds> Pass<G> {
-    /// Merges into `sink`. Then, given `back`, copies the merged places from its sources to its sink.
-    pub unsafe fn run<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, K: Sink<A::Item>>(
+/// The sources of both lists, and the sink.
+type Route<A, B, K> = ((A, B), K);
+
+impl<G: Groups> Pass<G> {
+    /// Merges along `route`. Then, given `back`, copies the merged places along that.
+    pub unsafe fn run<A: Source, B: Source<Item = A::Item>, K: Sink<A::Item>>(
         self,
         job: &Job,
-        (first, second): (A, B),
-        less: L,
-        sink: K,
-        back: Option<((A, B), K)>,
+        less: impl Less<A::Item>,
+        route: Route<A, B, K>,
+        back: Option<Route<A, B, K>>,
     ) -> Result<()> {
-        let Self { runs, is_backwards } = self;
-        let merging = [((first, second), sink, false)];
-        let steps = || merging.into_iter().chain(back.map(|(sources, sink)| (sources, sink, true)));
-        // SAFETY: by this module's contract; the splits are written before they are read.
+        // SAFETY: by this module's contract.
         unsafe {
             if job.is_on_cpu() {
-                let merge =
-                    || steps().try_for_each(|(from, sink, is_copy)| cpu::merge(runs, from, less, sink, is_copy));
-                return job.on_cpu("Merge", runs.len, merge);
+                let step = |(from, sink), is_copy| cpu::merge(self.lists, from, less, sink, is_copy);
+                let both = || step(route, false).and_then(|()| back.map_or(Ok(()), |back| step(back, true)));
+                return job.on_cpu("Merge", self.lists.len, both);
             }
-            shape!("merge", (THREADS, BYTES) in [(256, 116), (256, 68), (512, 68)], {
-                let tile_len = MergeTiles::<A, B, K, L, THREADS, BYTES>::TILE;
-                let tiles = runs.tiles(tile_len);
-                let room = DeviceVec::uninit(job.device(), tiles)?;
-                let (splits, mut queue) = (room.raw().start, job.queue());
-                let disorder = queue.board(1)?;
-                let split = SplitRuns { first, second, less, runs, tile_len, tiles, splits, disorder };
-                queue.launch(split, tiles.div_ceil(SplitRuns::<A, B, L, G>::TILES_IN_BLOCK))?;
-                steps().try_for_each(|((first, second), sink, is_copy)| {
-                    let merge = MergeTiles::<A, B, K, L, THREADS, BYTES> {
-                        first, second, sink, less, splits, disorder, is_copy, is_backwards,
-                    };
-                    queue.launch(merge, tiles)
-                })
-            })
+            with_shape!(Merge<A::Item>, job, self.lists.len, |shape| self.launch(shape, job, less, route, back))
+        }
+    }
+
+    unsafe fn launch<H: Shape, A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, K: Sink<A::Item>>(
+        self,
+        shape: H,
+        job: &Job,
+        less: L,
+        route: Route<A, B, K>,
+        back: Option<Route<A, B, K>>,
+    ) -> Result<()> {
+        let (Self { lists, is_backwards }, tile_len) = (self, MergeTiles::<A, B, K, L, H>::TILE);
+        let (tiles, (first, second)) = (lists.tiles(tile_len), route.0);
+        // SAFETY: by this module's contract; the splits are written before they are read.
+        unsafe {
+            let room = Array::uninit(job.device(), tiles)?;
+            let (splits, mut queue) = (room.start(), job.queue());
+            let disorder = queue.board(1)?;
+            with_shape!(SplitLists<()>, job, tiles, |shape| {
+                let split = SplitLists { shape, first, second, less, lists, tile_len, tiles, splits, disorder };
+                queue.launch(split, split.blocks())
+            })?;
+            let mut step = |((first, second), sink), is_copy| {
+                let merge = MergeTiles { shape, first, second, sink, less, splits, disorder, is_copy, is_backwards };
+                queue.launch(merge, tiles)
+            };
+            step(route, false).and_then(|()| back.map_or(Ok(()), |back| step(back, true)))
         }
     }
 }

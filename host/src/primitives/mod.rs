@@ -1,25 +1,33 @@
-//! The few operations that each back end implements. Each picks the CPU's version or plans a launch.
+//! One file for each kernel. Each picks the CPU's version, or a shape from `tuning` and a launch.
 //!
-//! All are unsafe for one reason: the job must have bound or own all memory that their sources and sinks name, and a
-//! sink must have room for every item that it gets.
+//! Those that are unsafe are so for one reason: the job must have bound or own all memory that their sources and sinks
+//! name, and a sink must have room for every item that it gets.
 
 mod apply;
-mod chained;
+mod bounds;
+mod dense;
+mod filter;
 mod histogram;
 mod merge;
 mod merge_sort;
+mod milestones;
 mod radix_sort;
 mod reduce;
-mod segments;
+mod reduce_runs;
+mod reduce_segments;
+mod scan;
 mod set_operation;
-mod sort;
-pub(crate) mod tuning;
 
 pub(crate) use apply::{apply, copy, put_one, reverse};
-pub(crate) use chained::{Restarts, fold_runs, scan, select};
+pub(crate) use bounds::{UncheckedBounds, index_offsets};
+pub use dense::Dense;
+pub(crate) use filter::filter;
 pub(crate) use histogram::histogram;
-pub(crate) use merge::merge;
-pub(crate) use reduce::reduce;
-pub(crate) use segments::{SegmentBounds, fold_segments, index_offsets};
+pub(crate) use merge::{LARGEST_MERGED, merge};
+pub(crate) use merge_sort::{merge_sort, sort_if_short};
+pub(crate) use radix_sort::radix_sort;
+pub(crate) use reduce::{reduce, reduce_to_host};
+pub(crate) use reduce_runs::reduce_runs;
+pub(crate) use reduce_segments::reduce_segments;
+pub(crate) use scan::{Restarts, scan};
 pub(crate) use set_operation::set_operation;
-pub(crate) use sort::{indices, permute, sort, sort_by, sort_with};

@@ -1,12 +1,13 @@
-use super::merge::LARGEST_MERGED;
-use super::segments::OneByOne;
-use super::tuning::shape;
-use super::{apply, put_one};
-use crate::plan::Dense;
-use crate::runtime::Job;
-use crate::{DeviceVec, Item, Result, cpu};
+use super::apply::OneByOne;
+use super::{Dense, LARGEST_MERGED, apply, put_one};
+use crate::backend::cpu;
+use crate::runtime::{Array, Job};
+use crate::tuning::with_shape;
+use crate::{Item, Result};
 use std::ops::Range;
-use warpline_device::order::{Less, SetOperation, SortedSets};
+use warpline_device::Shape;
+use warpline_device::kernels::SetOperation;
+use warpline_device::order::{Less, SortedSets};
 use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::{Chain, Counter, Skip, Source};
 
@@ -32,7 +33,28 @@ pub(crate) unsafe fn set_operation<T: Item>(
     }
 }
 
-unsafe fn of_small_items<T, A, B, L, K, C>(
+unsafe fn of_small_items<T: Item>(
+    job: &Job,
+    sets: SortedSets<impl Source<Item = T>, impl Source<Item = T>, impl Less<T>>,
+    places: Range<usize>,
+    sink: impl Sink<T>,
+    count: impl Sink<usize>,
+) -> Result<()> {
+    let len = places.len();
+    // SAFETY: by this module's contract.
+    unsafe {
+        if job.is_on_cpu() {
+            job.on_cpu("SetOperation", len, || cpu::set_operation(sets, places, sink).map(|all| count.put(0, all)))
+        } else if len == 0 {
+            put_one(job, 0, count)
+        } else {
+            with_shape!(SetOperation<T>, job, len, |shape| launch(shape, job, sets, places, sink, count))
+        }
+    }
+}
+
+unsafe fn launch<H, T, A, B, L, K, C>(
+    shape: H,
     job: &Job,
     sets: SortedSets<A, B, L>,
     places: Range<usize>,
@@ -40,6 +62,7 @@ unsafe fn of_small_items<T, A, B, L, K, C>(
     count: C,
 ) -> Result<()>
 where
+    H: Shape,
     T: Item,
     A: Source<Item = T>,
     B: Source<Item = T>,
@@ -47,24 +70,15 @@ where
     K: Sink<T>,
     C: Sink<usize>,
 {
-    let (start, len) = (places.start, places.len());
+    let (start, len, tile_len) = (places.start, places.len(), SetOperation::<A, B, L, K, C, H>::TILE);
+    let tiles = len.div_ceil(tile_len);
     // SAFETY: by this module's contract; there is a block, a split and a look-back slot for each tile, and a last split.
     unsafe {
-        if job.is_on_cpu() {
-            return job
-                .on_cpu("SetOperation", len, || cpu::set_operation(sets, places, sink).map(|all| count.put(0, all)));
-        } else if len == 0 {
-            return put_one(job, 0, count);
-        }
-        shape!("sets", (THREADS, BYTES) in [(256, 92), (256, 68), (256, 116), (128, 92)], {
-            let tile_len = SetOperation::<A, B, L, K, C, THREADS, BYTES>::TILE;
-            let tiles = len.div_ceil(tile_len);
-            let room = DeviceVec::uninit(job.device(), tiles + 1)?;
-            let (splits, split) = (room.raw().start, move |tile: usize| sets.split(start + len.min(tile * tile_len), tile_len));
-            apply(job, Dense::indices(tiles + 1).mapped(split), OneByOne(Store(splits)))?;
-            let mut queue = job.queue();
-            let look_back = queue.look_back(tiles)?;
-            queue.launch(SetOperation::<A, B, L, K, C, THREADS, BYTES> { sets, len, splits, sink, count, look_back }, tiles)
-        })
+        let room = Array::uninit(job.device(), tiles + 1)?;
+        let (splits, split) = (room.start(), move |tile: usize| sets.split(start + len.min(tile * tile_len), tile_len));
+        apply(job, Dense::indices(tiles + 1).mapped(split), OneByOne(Store(splits)))?;
+        let mut queue = job.queue();
+        let look_back = queue.look_back(tiles)?;
+        queue.launch(SetOperation { shape, sets, len, splits, sink, count, look_back }, tiles)
     }
 }

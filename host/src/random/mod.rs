@@ -8,7 +8,8 @@ pub use distributions::{Normal, Uniform};
 pub use generator::Philox;
 
 use crate::iter::KnownLength;
-use crate::plan::{Dense, Plan};
+use crate::plan::Plan;
+use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Device, DeviceIterator, Error, IndexedDeviceIterator, Item, Result};
 use permutation::Permutation;

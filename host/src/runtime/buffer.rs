@@ -1,8 +1,9 @@
 //! The memory behind a vector, with what is known of its writers.
 
+use super::Allocation;
 use super::epoch::Epoch;
 use super::memory::layout_of;
-use super::{Allocation, lock};
+use crate::backend::lock;
 use crate::{Device, Result};
 use std::sync::{Arc, Mutex};
 use warpline_device::DevicePtr;
@@ -28,7 +29,7 @@ pub(crate) struct Doubt {
 enum Memory {
     Own(Allocation),
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
-    Foreign(crate::interop::foreign::Memory),
+    Foreign(super::ForeignMemory),
 }
 
 /// Device memory that jobs on any stream can use.
@@ -47,7 +48,7 @@ impl Buffer {
     }
 
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
-    pub(crate) fn foreign(device: &Device, memory: crate::interop::foreign::Memory) -> Arc<Self> {
+    pub(crate) fn foreign(device: &Device, memory: super::ForeignMemory) -> Arc<Self> {
         Arc::new(Self { memory: Memory::Foreign(memory), doubts: Mutex::default(), home: device.clone() })
     }
 

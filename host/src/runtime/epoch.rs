@@ -4,8 +4,9 @@
 //! poisoned. When the failure has been returned, the stream starts a new epoch; the old one lives on in the vectors
 //! that it poisoned.
 
+use super::Allocation;
 use super::memory::{Mailbox, layout_of};
-use super::{Allocation, Backend};
+use crate::backend::Backend;
 use crate::{Error, Result};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};

@@ -4,7 +4,8 @@ use super::buffer::Doubt;
 use super::epoch::Epoch;
 use super::memory::{Mailbox, layout_of};
 use super::stream::Queue;
-use super::{Access, Allocation, Buffer, panics, trace};
+use super::{Access, Allocation, Buffer, trace};
+use crate::backend::{Limits, panics};
 use crate::{Device, DeviceKind, Error, Item, Result};
 use std::cell::{Cell, RefCell};
 use std::ptr;
@@ -105,8 +106,12 @@ impl<'a> Job<'a> {
         self.device.kind() == DeviceKind::Cpu
     }
 
-    pub(crate) fn multiprocessors(&self) -> usize {
-        self.device.backend().limits().multiprocessors
+    pub(crate) fn is_emulated(&self) -> bool {
+        self.device.kind() == DeviceKind::Emulator
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.device.backend().limits()
     }
 
     /// Refuses an input that belongs to another device.

@@ -2,7 +2,8 @@
 
 use super::epoch::Epoch;
 use super::memory::layout_of;
-use super::{Allocation, Backend, Job, KernelCall, lock, panics, trace};
+use super::{Allocation, Job, trace};
+use crate::backend::{Backend, KernelCall, lock, panics};
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex, MutexGuard};
 use warpline_device::Kernel;
@@ -101,10 +102,10 @@ impl Queue<'_> {
                 }
                 #[cfg(feature = "emulator")]
                 Backend::Emulator { seed } => {
-                    crate::cuda::require_ptx(call.key)?;
+                    crate::backend::cuda::require_ptx(call.key)?;
                     (*launch).watch = epoch.watch(number, true);
                     if epoch.failure_by(number).is_none()
-                        && let Err(error) = crate::emulator::run(call, launch, seed ^ number.rotate_right(20))
+                        && let Err(error) = crate::backend::emulator::run(call, launch, seed ^ number.rotate_right(20))
                     {
                         epoch.record(number, error);
                     }

@@ -1,7 +1,7 @@
 //! `WARPLINE_LOG=1`: a line on standard error for each launch.
 
-use super::{Backend, KernelCall};
 use crate::Result;
+use crate::backend::{Backend, KernelCall};
 use std::sync::LazyLock;
 use std::time::Instant;
 

@@ -13,25 +13,21 @@ macro_rules! writable_methods {
     };
 }
 
-mod in_place;
-mod raw;
+pub(crate) use writable_methods;
+
 mod slice;
 mod slice_mut;
-mod sort;
 mod table;
 mod target;
 
-pub(crate) use raw::RawSlice;
 pub use slice::DeviceSlice;
 pub use slice_mut::DeviceSliceMut;
 pub use table::{Atomic, Table};
 pub use target::Target;
 
-use crate::runtime::Buffer;
-use crate::{Device, Result};
+use crate::runtime::{Array, RawSlice};
+use crate::{Device, Item, Result};
 use std::fmt;
-use std::marker::PhantomData;
-use std::sync::Arc;
 
 /// Items in a device's memory. Dropping it frees them after the work that is queued.
 ///
@@ -43,11 +39,7 @@ use std::sync::Arc;
 /// assert_eq!(x.to_vec()?, [1, 4, 9]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
-pub struct DeviceVec<T> {
-    buffer: Arc<Buffer>,
-    len: usize,
-    items: PhantomData<T>,
-}
+pub struct DeviceVec<T>(pub(crate) Array<T>);
 
 impl<T> DeviceVec<T> {
     /// Room for `len` items, as the output of a [kernel](crate::kernel) of your own.
@@ -65,7 +57,8 @@ impl<T> DeviceVec<T> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub unsafe fn uninit(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { buffer: Buffer::new::<T>(device, len)?, len, items: PhantomData })
+        // SAFETY: by this function's contract.
+        unsafe { Array::uninit(device, len) }.map(Self)
     }
 
     /// The number of items.
@@ -77,7 +70,7 @@ impl<T> DeviceVec<T> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn len(&self) -> usize {
-        self.len
+        self.0.len()
     }
 
     /// Whether there are no items.
@@ -89,7 +82,7 @@ impl<T> DeviceVec<T> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// Keeps only the first `len` items. The memory stays allocated.
@@ -101,23 +94,32 @@ impl<T> DeviceVec<T> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
-    }
-
-    /// # Safety
-    /// `buffer` holds `len` items, and is no other vector's.
-    #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
-    pub(crate) unsafe fn over(buffer: Arc<Buffer>, len: usize) -> Self {
-        Self { buffer, len, items: PhantomData }
+        self.0.truncate(len);
     }
 
     pub(crate) fn raw(&self) -> RawSlice<'_, T> {
-        RawSlice { buffer: &self.buffer, start: self.buffer.start(), len: self.len, is_whole: true }
+        self.0.raw()
     }
 }
 
 impl<T> fmt::Debug for DeviceVec<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.raw().describe("DeviceVec", formatter)
+    }
+}
+
+impl Device {
+    /// Copies `items` to the device. They may be changed as soon as this returns.
+    ///
+    /// ```
+    /// let x = warpline::Device::best()?.upload(&[(1, 0.5), (2, 0.25)])?;
+    /// assert_eq!(x.get(1)?, (2, 0.25));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn upload<T: Item + 'static>(&self, items: &[T]) -> Result<DeviceVec<T>> {
+        // SAFETY: the copy fills it.
+        let mut vector = unsafe { DeviceVec::uninit(self, items.len()) }?;
+        vector.copy_from_host(items)?;
+        Ok(vector)
     }
 }

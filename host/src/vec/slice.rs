@@ -1,6 +1,5 @@
-use super::RawSlice;
-use crate::iter::Iter;
-use crate::runtime::{Access, Job, prefer_huge_pages};
+use crate::backend::prefer_huge_pages;
+use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Error, Item, Result};
 use std::fmt;
 use std::ops::RangeBounds;
@@ -67,30 +66,6 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     #[must_use]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
         Self(self.0.slice(range))
-    }
-
-    /// The items, lazily.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter().sum()?, 5);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn iter(&self) -> Iter<'a, T> {
-        self.iter_on(self.device())
-    }
-
-    /// The items, lazily, for work on `stream`.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).iter_on(&device.new_stream()?).sum()?, 5);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn iter_on(&self, stream: &Device) -> Iter<'a, T> {
-        Iter { device: stream.clone(), items: *self }
     }
 
     /// Copies the items to the host.

@@ -1,10 +1,10 @@
-use super::{DeviceSlice, RawSlice};
-use crate::iter::Iter;
-use crate::{Device, Result};
+use super::{DeviceSlice, DeviceVec};
+use crate::runtime::{Access, Job, RawSlice};
+use crate::{Device, Error, Result};
 use std::fmt;
 use std::ops::RangeBounds;
 
-/// Items of a [`DeviceVec`](crate::DeviceVec), borrowed for writing.
+/// Items of a [`DeviceVec`], borrowed for writing.
 ///
 /// ```
 /// use warpline::prelude::*;
@@ -109,31 +109,6 @@ writable_methods! {
         (DeviceSliceMut(self.raw().slice(..index)), DeviceSliceMut(self.raw().slice(index..)))
     }
 
-    /// The items, lazily.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[1, 2, 3])?.iter().max()?, Some(3));
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn iter(&self) -> Iter<'_, T> {
-        self.slice(..).iter()
-    }
-
-    /// The items, lazily, for work on `stream`.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// let (x, other_stream) = (device.upload(&[1, 2, 3])?, device.new_stream()?);
-    /// assert_eq!(x.iter_on(&other_stream).sum()?, 6);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn iter_on(&self, stream: &Device) -> Iter<'_, T> {
-        self.slice(..).iter_on(stream)
-    }
-
     /// Copies the items to the host.
     ///
     /// ```
@@ -160,6 +135,23 @@ writable_methods! {
         self.slice(..).copy_to_host(items)
     }
 
+    /// Replaces the items by `items`, which must be as many.
+    ///
+    /// ```
+    /// let mut x = warpline::Device::best()?.upload(&[0; 3])?;
+    /// x.slice_mut(1..).copy_from_host(&[7, 8])?;
+    /// assert_eq!(x.to_vec()?, [0, 7, 8]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn copy_from_host(&mut self, items: &[T]) -> Result<()> {
+        Error::unless_equal(self.len(), items.len())?;
+        Job::run(self.device(), |job| {
+            let start = self.raw().bind(job, Access::Overwrite)?;
+            // SAFETY: the lengths are equal, and both sides are borrowed.
+            unsafe { job.device().backend().upload(start.as_ptr().cast(), items.as_ptr().cast(), size_of_val(items)) }
+        })
+    }
+
     /// Copies item `index` to the host.
     ///
     /// ```
@@ -171,5 +163,23 @@ writable_methods! {
     /// ```
     pub fn get(&self, index: usize) -> Result<T> {
         self.slice(..).get(index)
+    }
+}
+
+impl<'a, T> From<&'a DeviceVec<T>> for DeviceSlice<'a, T> {
+    fn from(items: &'a DeviceVec<T>) -> Self {
+        Self(items.raw())
+    }
+}
+
+impl<'a, T> From<&'a mut DeviceVec<T>> for DeviceSliceMut<'a, T> {
+    fn from(items: &'a mut DeviceVec<T>) -> Self {
+        Self(items.raw())
+    }
+}
+
+impl<'a, T> From<&'a mut DeviceSliceMut<'_, T>> for DeviceSliceMut<'a, T> {
+    fn from(items: &'a mut DeviceSliceMut<'_, T>) -> Self {
+        Self(items.raw())
     }
 }

@@ -1,7 +1,7 @@
-use super::RawSlice;
-use crate::runtime::{Access, Job};
+use crate::runtime::{Access, Job, RawSlice};
 use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
 use std::fmt;
+use warpline_device::atomic::AtomicNumber;
 use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
 
@@ -64,7 +64,7 @@ borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
 /// # Ok::<(), warpline::Error>(())
 /// ```
 #[derive(Clone, Copy)]
-pub struct Atomic<'a, T>(pub(super) RawSlice<'a, T>);
+pub struct Atomic<'a, T>(RawSlice<'a, T>);
 
 impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
     type View = AtomicView<'a, T>;
@@ -79,5 +79,24 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
 impl<T> fmt::Debug for Atomic<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.describe("Atomic", formatter)
+    }
+}
+
+writable_methods! {
+    /// The items as a table that closures can update, through [`with`](crate::DeviceIterator::with).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let mut total = device.upload(&[0])?;
+    /// device.range(1..4).with(total.atomic()).for_each(|(i, total)| _ = total.fetch_add(0, i))?;
+    /// assert_eq!(total.get(0)?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn atomic(&mut self) -> Atomic<'_, T>
+    where
+        T: AtomicNumber,
+    {
+        Atomic(self.raw())
     }
 }

@@ -1,6 +1,6 @@
 //! Kernels from earlier links, found by their bitcode. The build script empties it whenever it is rebuilt.
 
-use super::kernel::{Image, Kernel};
+use super::kernel::{Bound, Image, Kernel};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -42,7 +42,12 @@ impl Slot {
         let _ = File::open(&self.0).and_then(|file| file.set_modified(SystemTime::now()));
         // The last zero shows that the file is whole.
         let fields: Vec<_> = text.strip_suffix('\0')?.split('\0').collect();
-        let [low, high, entry, images @ ..] = fields.as_slice() else { return None };
+        let [low, high, entry, bounds, images @ ..] = fields.as_slice() else { return None };
+        let bounds = bounds.lines().map(|line| {
+            let (architecture, blocks) = line.split_once(' ')?;
+            Some(Bound { architecture: architecture.parse().ok()?, resident_blocks: blocks.parse().ok()? })
+        });
+        let bounds = bounds.collect::<Option<_>>()?;
         let images = images.chunks(3).map(|image| match image {
             [architecture, can_fail, ptx] => Some(Image {
                 architecture: architecture.parse().ok()?,
@@ -52,12 +57,13 @@ impl Slot {
             _ => None,
         });
         let images = images.collect::<Option<Vec<_>>>().filter(|images| !images.is_empty())?;
-        Some(Kernel { key: [low.parse().ok()?, high.parse().ok()?], entry: (*entry).into(), images })
+        Some(Kernel { key: [low.parse().ok()?, high.parse().ok()?], entry: (*entry).into(), images, bounds })
     }
 
     pub fn write(&self, kernel: &Kernel) {
-        let Kernel { key: [low, high], entry, images } = kernel;
-        let mut text = format!("{low}\0{high}\0{entry}\0");
+        let Kernel { key: [low, high], entry, images, bounds } = kernel;
+        let bounds = bounds.iter().map(|bound| format!("{} {}\n", bound.architecture, bound.resident_blocks));
+        let mut text = format!("{low}\0{high}\0{entry}\0{}\0", bounds.collect::<String>());
         for Image { architecture, can_fail, ptx } in images {
             text += &format!("{architecture}\0{can_fail}\0{ptx}\0");
         }

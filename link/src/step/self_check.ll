@@ -4,7 +4,7 @@
 @file = private constant [9 x i8] c"check.rs\00"
 @location = private constant <{ ptr, [16 x i8] }> <{ ptr @file, [16 x i8] c"\08\00\00\00\00\00\00\00\2A\00\00\00\01\00\00\00" }>
 
-declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, ptr, i64)
+declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, i64, ptr, i64)
 declare i1 @warpline_guard(ptr, ptr, ptr)
 declare i32 @warpline_thread_index()
 declare void @warpline_copy(ptr, ptr, i64, i64)
@@ -36,7 +36,7 @@ add:
 
 define void @_ZN15warpline_device6launch5entry17h0000000000000000E(ptr %parameters) {
   %failure = alloca [3 x i64], align 8
-  call void @warpline_declare_kernel(i64 17, i64 19, i64 8, i64 8, i64 64, i64 2, ptr @name, i64 9)
+  call void @warpline_declare_kernel(i64 17, i64 19, i64 8, i64 8, i64 64, i64 75, i64 2, ptr @name, i64 9)
   %is_done = call i1 @warpline_guard(ptr @guarded, ptr %parameters, ptr %failure)
   ret void
 }

@@ -36,8 +36,9 @@ fn check(sample: &str) -> Result<()> {
 fn find_fault(sample: &str) -> Result<Option<&'static str>> {
     let context = Context::new();
     let program = Program::gather(&Inputs::of_bitcode("the sample", Module::parse(&context, sample)?.bitcode()))?;
-    let Kernel { key, images, .. } = kernel::compile(&program, &program.roots[0], None)?;
-    let (can_fail, lines) = (images[0].can_fail, images[0].ptx.lines().map(str::trim).collect::<Vec<_>>());
+    let Kernel { key, images, bounds, .. } = kernel::compile(&program, &program.roots[0], None)?;
+    let ptx = images[0].bounded(bounds[0].resident_blocks);
+    let (can_fail, lines) = (images[0].can_fail, ptx.lines().map(str::trim).collect::<Vec<_>>());
     let has = |parts: &[&str]| lines.iter().any(|line| parts.iter().all(|part| line.contains(part)));
     let needs = [
         ("the kernel's key", key == [17, 19]),

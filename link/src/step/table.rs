@@ -1,4 +1,4 @@
-//! The table of kernels that is linked into the program. `host/src/cuda/image.rs` reads it.
+//! The table of kernels that is linked into the program. `host/src/backend/cuda/image.rs` reads it.
 //!
 //! It is a run of strings that end in a zero. The first is the index, and the rest are PTX modules. The index has
 //! these lines, where an offset counts from the end of the index:
@@ -6,12 +6,12 @@
 //! ```text
 //! version <of this crate>
 //! absent <why the program has no kernels>
-//! kernel <low key> <high key> <architecture> <can fail> <offset> <entry>
+//! kernel <low key> <high key> <architecture> <resident blocks> <can fail> <offset> <entry>
 //! site <key> <line> <file>
 //! ```
 
 use super::error::{Error, Result};
-use super::kernel::{Image, Kernel};
+use super::kernel::{Bound, Kernel};
 use super::llvm::{Context, Machine, Module, Output};
 use super::program::Sites;
 use std::collections::BTreeMap;
@@ -38,16 +38,19 @@ impl Table {
         Self { absent: Some(reason.replace('\n', " ")), ..Self::default() }
     }
 
-    fn images(&self) -> impl Iterator<Item = (&Kernel, &Image)> {
-        self.kernels.values().flat_map(|kernel| kernel.images.iter().map(move |image| (kernel, image)))
-    }
-
     fn bytes(&self) -> Vec<u8> {
         let (mut index, mut modules) = (format!("version {}\n", env!("CARGO_PKG_VERSION")), String::new());
         index.extend(self.absent.as_ref().map(|reason| format!("absent {reason}\n")));
-        for (Kernel { key: [low, high], entry, .. }, Image { architecture, can_fail, ptx }) in self.images() {
-            index += &format!("kernel {low} {high} {architecture} {can_fail} {} {entry}\n", modules.len());
-            modules.extend([ptx, "\0"]);
+        for kernel @ Kernel { key: [low, high], entry, images, .. } in self.kernels.values() {
+            let mut offsets = Vec::new();
+            for image in images {
+                offsets.push(modules.len());
+                modules.extend([&image.ptx, "\0"]);
+            }
+            for (image, Bound { architecture, resident_blocks }) in kernel.versions() {
+                let (can_fail, offset) = (images[image].can_fail, offsets[image]);
+                index += &format!("kernel {low} {high} {architecture} {resident_blocks} {can_fail} {offset} {entry}\n");
+            }
         }
         for (key, (file, line)) in &self.sites {
             index += &format!("site {key} {line} {}\n", file.replace('\n', " "));
@@ -77,9 +80,12 @@ impl Table {
         let parent = env::var_os("WARPLINE_KEEP_PTX").map_or_else(|| output.with_file_name(""), PathBuf::from);
         let folder = parent.join(format!("{}.ptx", output.file_name().unwrap_or_default().display()));
         let _ = fs::remove_dir_all(&folder);
-        for (kernel, image) in self.images() {
-            let file = folder.join(format!("{}.sm_{}.ptx", kernel.entry, image.architecture));
-            fs::create_dir_all(&folder).and_then(|()| fs::write(&file, &image.ptx)).map_err(Error::at(&file))?;
+        for kernel in self.kernels.values() {
+            for (image, bound) in kernel.versions() {
+                let file = folder.join(format!("{}.sm_{}.ptx", kernel.entry, bound.architecture));
+                let ptx = kernel.images[image].bounded(bound.resident_blocks);
+                fs::create_dir_all(&folder).and_then(|()| fs::write(&file, ptx)).map_err(Error::at(&file))?;
+            }
         }
         Ok(())
     }

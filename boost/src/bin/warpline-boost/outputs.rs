@@ -2,6 +2,7 @@
 
 use crate::args;
 use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
 use clap::ArgMatches;
 use std::path::Path;
 
@@ -21,7 +22,7 @@ pub fn check(matches: &ArgMatches, inputs: &[&str], outputs: &[&str]) -> Result<
                 args::path(matches, other).is_some_and(|other| real(other).is_ok_and(|other| other == target));
             ensure!(!is_same, "--{flag} and --{other} name the same file, {}", path.display());
         }
-        tempfile::tempfile_in(target.parent().unwrap_or(&target)).with_context(cannot_write)?;
+        AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard).with_context(cannot_write)?;
     }
     Ok(())
 }

@@ -67,7 +67,7 @@ pub fn run(matches: &ArgMatches, job: &Job) -> Result<()> {
     model.set_feature_names(&table.feature_names)?;
     let finish = || {
         if let Some(path) = args::path(matches, "plot") {
-            outputs::write(path, &plot::svg(&metrics[0].to_string(), &curves))?;
+            outputs::write(path, &plot::svg(&metrics[0].to_string(), &curves)?)?;
         }
         outputs::write(args::required_path(matches, "model"), &model.to_string())?;
         let (rounds, seconds) = (other_metrics.len(), start.elapsed().as_secs_f64());

@@ -7,6 +7,13 @@ use crate::step::names;
 /// The name of the kernel's Rust function in its own module.
 pub const BODY: &str = "warpline.body";
 
+/// How many blocks must fit on a multiprocessor of this compute capability and up, or 0.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bound {
+    pub architecture: u32,
+    pub resident_blocks: u32,
+}
+
 pub struct Declaration {
     pub key: [u64; 2],
     pub type_name: String,
@@ -14,7 +21,7 @@ pub struct Declaration {
     pub size: u64,
     align: u64,
     threads: u64,
-    resident_blocks: u64,
+    pub bounds: Vec<Bound>,
 }
 
 impl Declaration {
@@ -28,14 +35,16 @@ impl Declaration {
 
     fn read(arguments: &[Value]) -> Option<Self> {
         let number = |index: usize| arguments.get(index)?.as_integer();
-        let name = arguments.get(6)?.initializer()?.as_bytes()?;
+        let name = arguments.get(7)?.initializer()?.as_bytes()?;
+        let bytes = number(5)?.to_le_bytes().into_iter().zip(number(6)?.to_le_bytes());
+        let bounds = bytes.map(|(from, blocks)| Bound { architecture: from.into(), resident_blocks: blocks.into() });
         Some(Self {
             key: [number(0)?, number(1)?],
             size: number(2)?,
             align: number(3)?,
             threads: number(4)?,
-            resident_blocks: number(5)?,
-            type_name: String::from_utf8_lossy(name.get(..number(7)? as usize)?).into(),
+            bounds: bounds.filter(|bound| bound.architecture != 0).collect(),
+            type_name: String::from_utf8_lossy(name.get(..number(8)? as usize)?).into(),
         })
     }
 
@@ -50,9 +59,6 @@ impl Declaration {
         entry.make_kernel();
         entry.add_attributes(&["convergent", "nounwind"]);
         entry.add_text_attribute(Place::Function, "nvvm.maxntid", &self.threads.to_string());
-        if self.resident_blocks != 0 {
-            entry.add_text_attribute(Place::Function, "nvvm.minctasm", &self.resident_blocks.to_string());
-        }
         entry.add_type_attribute(Place::FirstParameter, "byval", context.integer(8).array(self.size));
         entry.add_attribute(Place::FirstParameter, "align", self.align);
         entry.add_attribute(Place::FirstParameter, "readonly", 0);
@@ -62,9 +68,6 @@ impl Declaration {
         let number = |number| context.integer(32).constant(number);
         module.annotate(entry, "maxntidx", number(self.threads));
         module.annotate(entry, "grid_constant", context.tuple(&[number(1)]));
-        if self.resident_blocks != 0 {
-            module.annotate(entry, "minctasm", number(self.resident_blocks));
-        }
 
         let builder = Builder::at_end(entry.add_block());
         builder.call(body, &[entry.parameter(0)]);

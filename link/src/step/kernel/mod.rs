@@ -15,6 +15,7 @@ use super::error::{Error, Result};
 use super::llvm::{Context, Linkage, Machine, Module, Output, Value};
 use super::names;
 use super::program::Program;
+pub use entry::Bound;
 use entry::Declaration;
 use std::cell::RefCell;
 
@@ -55,6 +56,18 @@ pub struct Kernel {
     pub key: [u64; 2],
     pub entry: String,
     pub images: Vec<Image>,
+    /// One for each generation of GPUs, oldest first. They only take a line of PTX, so generations share an image.
+    pub bounds: Vec<Bound>,
+}
+
+impl Kernel {
+    /// The number of an image with its bound, for each generation that differs from the one before.
+    pub fn versions(&self) -> Vec<(usize, Bound)> {
+        let image = |bound: &Bound| self.images.iter().rposition(|image| image.architecture <= bound.architecture);
+        let mut versions: Vec<_> = self.bounds.iter().filter_map(|bound| Some((image(bound)?, *bound))).collect();
+        versions.dedup_by_key(|(image, bound)| (*image, bound.resident_blocks));
+        versions
+    }
 }
 
 /// A kernel's code for GPUs of one compute capability and up.
@@ -63,6 +76,16 @@ pub struct Image {
     pub architecture: u32,
     pub can_fail: bool,
     pub ptx: String,
+}
+
+impl Image {
+    /// The module as the driver gets it. `warpline`'s `backend/cuda/image.rs` adds the same line.
+    pub fn bounded(&self, resident_blocks: u32) -> String {
+        match resident_blocks {
+            0 => self.ptx.clone(),
+            blocks => self.ptx.replacen("\n.maxntid ", &format!("\n.minnctapersm {blocks}\n.maxntid "), 1),
+        }
+    }
 }
 
 thread_local! {
@@ -110,7 +133,8 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     };
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
-    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), images: images.collect::<Result<_>>()? };
+    let images = images.collect::<Result<_>>()?;
+    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), images, bounds: declaration.bounds };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
     Ok(kernel)

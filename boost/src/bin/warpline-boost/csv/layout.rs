@@ -114,6 +114,8 @@ fn header(rows: &[Row], width: usize, options: &Options, features: &[String]) ->
 impl Layout {
     /// `head` is the file's first lines, and `features` the names to expect, if any are known.
     pub fn of(head: &[u8], options: &Options, features: &[String]) -> Result<Self> {
+        ensure!(!head.starts_with(b"PK\x03\x04"), "this is a zip or Excel file; save it as CSV");
+        ensure!(!head.starts_with(b"\x1F\x8B"), "this is a gzip file; unpack it first");
         ensure!(!head.contains(&0), "this is not a text file, or is UTF-16 with no byte-order mark");
         let separator = separator(head)?;
         let rows = rows(head, separator, usize::MAX)?;

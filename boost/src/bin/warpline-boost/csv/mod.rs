@@ -2,8 +2,8 @@
 
 mod columns;
 mod layout;
+mod lines;
 mod number;
-mod text;
 
 pub use columns::Purpose;
 pub use number::Mark;
@@ -11,11 +11,12 @@ pub use number::Mark;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use columns::Columns;
 use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use layout::Layout;
+use lines::Lines;
 use rayon::prelude::*;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use text::Text;
 use warpline_boost::{Dataset, Error, Workers};
 
 /// The layout is judged by this many lines, or by as many as hold this many bytes.
@@ -71,7 +72,9 @@ impl Table {
     }
 
     fn fill(&mut self, options: &Options, purpose: Purpose, workers: &dyn Workers) -> Result<()> {
-        let mut text = BufReader::new(Text::new(BufReader::new(std::fs::File::open(&self.path)?))?);
+        let file = std::fs::File::open(&self.path)?;
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let mut text = BufReader::new(Lines::new(decoded));
         let (mut head, mut lines) = (Vec::new(), 0);
         while lines < HEAD.0 && (head.len() < HEAD.1 || lines < 8) && text.read_until(b'\n', &mut head)? > 0 {
             lines += usize::from(!head.ends_with(b"\n\n"));
@@ -162,7 +165,7 @@ fn is_blank(cell: &[u8]) -> bool {
     cell.trim_ascii().is_empty()
 }
 
-/// The records of [`Text`] that are not blank.
+/// The records of [`Lines`] that are not blank.
 struct Records<R>(csv::Reader<R>);
 
 impl<R: Read> Records<R> {

@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""compare.py OURS.tsv PEERS.tsv [PREFIX...]: each of our rows beside its fastest peer. A ratio is their time over ours.
+
+Each file has a run's output and errors. A row's peers are those named `case` or `case@variant`. Where a row prints an
+answer, all its peers must agree. Exits 1 if they do not, if a program failed, or if no row has a peer.
+"""
+
+import math
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean
+
+Key = tuple[str, int]  # case, n
+
+SUITES = {"cliff": "cliffs", "work": "workloads", "gradhist": "boost", "torch": "boost", "xgboost": "boost"}
+# How far two answers may differ: float sums group differently, and two trainers grow different trees.
+TOLERANCES = {"cliff": 1e-5, "work": 1e-4, "xgboost": 1e-3}
+
+
+@dataclass
+class Run:
+    times: dict[Key, dict[str, float]] = field(default_factory=dict)  # by variant
+    answers: dict[Key, list[float]] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Row:
+    case: str
+    n: int
+    ours: float
+    peer: float
+    variant: str
+
+    @property
+    def ratio(self) -> float:
+        return self.peer / self.ours
+
+    @property
+    def suite(self) -> str:
+        return SUITES.get(self.case.split(".")[0], "versus")
+
+
+def read(path: str) -> Run:
+    run, last = Run(), ("", 0)
+    for line in Path(path).read_text().splitlines():
+        match line.split():
+            case ["#", "FAILED" | "WRONG", *_]:
+                run.faults.append(f"{path}: {line}")
+            case ["#", "answer", case, n, answer]:
+                run.answers.setdefault((case.partition("@")[0], int(n)), []).append(float(answer))
+            case ["#", case, checksum] if case.partition("@")[0] == last[0]:
+                run.answers.setdefault(last, []).append(float(checksum))
+            case [name, n, micros, _] if n.isdigit() and "\t" in line:
+                case, _, variant = name.partition("@")
+                last = case, int(n)
+                run.times.setdefault(last, {})[variant] = float(micros)
+    return run
+
+
+def join(ours: Run, peers: Run) -> list[Row]:
+    rows = []
+    for key, times in ours.times.items():
+        if variants := peers.times.get(key):
+            best = min(variants, key=variants.__getitem__)
+            rows.append(Row(*key, times[""], variants[best], best))
+    return rows
+
+
+def faults(ours: Run, peers: Run) -> list[str]:
+    found = ours.faults + peers.faults
+    for key in ours.times:
+        if tolerance := TOLERANCES.get(key[0].split(".")[0]):
+            pairs = [(a, b) for a in ours.answers.get(key, []) for b in peers.answers.get(key, [])]
+            if not pairs or not all(math.isclose(a, b, rel_tol=tolerance) for a, b in pairs):
+                found.append(f"{key[0]}, {key[1]}: the answers do not agree: {pairs}")
+    return found
+
+
+def main(ours_path: str, peers_path: str, *prefixes: str) -> int:
+    ours, peers = read(ours_path), read(peers_path)
+    ours.times = {key: times for key, times in ours.times.items() if key[0].startswith(prefixes or "")}
+    rows = join(ours, peers)
+    print("case\tn\tours_us\tpeer_us\tratio\tpeer")
+    for row in rows:
+        print(row.case, row.n, f"{row.ours:.2f}", f"{row.peer:.2f}", f"{row.ratio:.3f}", row.variant, sep="\t")
+    for key in ours.times.keys() - peers.times.keys():
+        print(*key, f"{ours.times[key]['']:.2f}", "", "", "none", sep="\t")
+    for suite in dict.fromkeys(row.suite for row in rows):
+        ratios = [row.ratio for row in rows if row.suite == suite]
+        print(f"# {suite}: {len(ratios)} rows, geometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
+    found = faults(ours, peers) + ([] if rows else ["no row has a peer"])
+    for fault in found:
+        print(fault, file=sys.stderr)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 2 else __doc__)

@@ -1,0 +1,79 @@
+//! Conjugate gradients on the five-point Laplacian of a square, held in compressed rows.
+
+use crate::harness::{measure, size, unit, verify};
+use warpline::{Result, prelude::*};
+
+const ROUNDS: usize = 500;
+
+struct Matrix {
+    offsets: DeviceVec<usize>,
+    columns: DeviceVec<u32>,
+    values: DeviceVec<f64>,
+}
+
+/// The columns and values of one row.
+fn entries(side: usize, row: usize) -> impl Iterator<Item = (usize, f64)> {
+    let (y, x) = (row / side, row % side);
+    let before = [(y > 0).then(|| row - side), (x > 0).then(|| row - 1)];
+    let after = [Some(row), (x + 1 < side).then_some(row + 1), (y + 1 < side).then_some(row + side)];
+    before.into_iter().chain(after).flatten().map(move |column| (column, if column == row { 4.0 } else { -1.0 }))
+}
+
+fn laplacian(device: &Device, side: usize) -> Result<Matrix> {
+    let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    for row in 0..side * side {
+        for (column, value) in entries(side, row) {
+            columns.push(column as u32);
+            values.push(value);
+        }
+        offsets.push(columns.len());
+    }
+    Ok(Matrix { offsets: device.upload(&offsets)?, columns: device.upload(&columns)?, values: device.upload(&values)? })
+}
+
+fn dot(a: &DeviceVec<f64>, b: &DeviceVec<f64>) -> Result<f64> {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn solve(a: &Matrix, b: &DeviceVec<f64>) -> Result<DeviceVec<f64>> {
+    let zeros = b.device().repeat(0.0, b.len());
+    let (mut x, mut q) = (zeros.clone().collect()?, zeros.collect()?);
+    let (mut r, mut p) = (b.iter().collect()?, b.iter().collect()?);
+    let mut residual = dot(&r, &r)?;
+    for _ in 0..ROUNDS {
+        let products = a.columns.iter().zip(&a.values).with(&p).map(|((column, value), p)| value * p[column as usize]);
+        products.segments(&a.offsets).sum().write_to(&mut q)?;
+        let alpha = residual / dot(&p, &q)?;
+        x.update_with(&p, move |x, p| x + alpha * p)?;
+        r.update_with(&q, move |r, q| r - alpha * q)?;
+        let next = dot(&r, &r)?;
+        let beta = next / residual;
+        p.update_with(&r, move |p, r| r + beta * p)?;
+        residual = next;
+    }
+    Ok(x)
+}
+
+fn reference(side: usize, b: Vec<f64>) -> Vec<f64> {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let plus = |a: &[f64], scale: f64, b: &[f64]| a.iter().zip(b).map(|(a, b)| a + scale * b).collect::<Vec<_>>();
+    let (mut x, mut r, mut p) = (vec![0.0; b.len()], b.clone(), b);
+    for _ in 0..ROUNDS {
+        let q: Vec<f64> = (0..p.len()).map(|row| entries(side, row).map(|(i, value)| value * p[i]).sum()).collect();
+        let residual = dot(&r, &r);
+        let alpha = residual / dot(&p, &q);
+        (x, r) = (plus(&x, alpha, &p), plus(&r, -alpha, &q));
+        p = plus(&r, dot(&r, &r) / residual, &p);
+    }
+    x
+}
+
+pub fn run(device: &Device) -> Result<()> {
+    for (case, side) in [("cg_256", size(256, 48)), ("cg_2048", size(2048, 80))] {
+        let (n, source) = (side * side, |i| f64::from(unit(1, i)));
+        let (a, b) = (laplacian(device, side)?, device.range(0..n).map(source).collect()?);
+        let x = measure(device, case, n, ROUNDS * (12 * a.values.len() + 84 * n), || solve(&a, &b))?;
+        verify(case, &x.to_vec()?, 1e-9, || reference(side, (0..n).map(source).collect()));
+    }
+    Ok(())
+}

@@ -1,0 +1,335 @@
+//! One pass of a radix sort, which reads and writes each item once.
+
+use super::digit_states::{Column, DigitStates};
+use crate::order::{RADIX, digit};
+use crate::registers::{Registers, is_full, larger, smaller};
+use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, SortKey, Thread, WARP, atomic};
+use core::mem::MaybeUninit;
+use core::ops::{Add, Sub};
+
+/// Moves keys and their values to the other buffer, in stable order of the digit at `place`.
+///
+/// Blocks take tiles by ticket. A block counts a tile's digits, publishes the counts, orders the tile in shared memory
+/// and writes it out behind the earlier tiles. A pass whose digit is constant does nothing, except that the last such
+/// pass copies if that makes the sort end in buffer 0.
+#[derive(Clone, Copy)]
+pub struct RadixPass<K, V, H> {
+    pub shape: H,
+    /// The items start in buffer 0.
+    pub keys: [DevicePtr<K>; 2],
+    pub values: [DevicePtr<V>; 2],
+    pub len: usize,
+    /// Each place below `PASSES` gets a launch, in rising order.
+    pub place: u32,
+    /// From `CountDigits`.
+    pub counts: DevicePtr<usize>,
+    /// From `CountDigits`.
+    pub varying: DevicePtr<u32>,
+    /// A zero for each pass.
+    pub tickets: DevicePtr<u32>,
+    pub states: DigitStates,
+    /// `RADIX`. The compiler would see through a constant, and spill registers to keep the packed digits apart.
+    pub radix: u32,
+}
+
+/// A block's shared memory.
+#[derive(Clone, Copy)]
+struct Stage<K, V> {
+    keys: Shared<K>,
+    values: Shared<MaybeUninit<V>>,
+    /// For each warp and digit: first its count, then where its next key goes in the tile.
+    cursors: Shared<u32>,
+    /// For each digit, what turns a place in the ordered tile into one in the output.
+    shifts: Shared<usize>,
+    warp_sums: Shared<usize>,
+    ticket: Shared<u32>,
+}
+
+/// A thread's items. A warp holds a stretch of the tile, in rows of 32.
+#[derive(Clone, Copy)]
+struct Held<K: Copy, V: Copy> {
+    keys: Registers<K>,
+    values: Registers<MaybeUninit<V>>,
+}
+
+/// A tile, and the stretch that this thread's digit takes in it once it is ordered.
+#[derive(Clone, Copy)]
+struct Counted {
+    number: u32,
+    start: u32,
+    count: u32,
+}
+
+impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
+    const ROWS: usize = smaller(larger(H::BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
+    pub const TILE: usize = H::THREADS * Self::ROWS;
+    const SHARED_BYTES: usize = SharedMemory::size_of::<u32>(1)
+        + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
+        + SharedMemory::size_of::<u32>(H::THREADS / WARP * RADIX)
+        + SharedMemory::size_of::<K>(Self::TILE)
+        + SharedMemory::size_of::<V>(Self::TILE);
+    /// An even number, so that there is a pass to spare whenever a copy is needed.
+    pub const PASSES: usize = K::KEY_BYTES.next_multiple_of(2);
+
+    #[inline(always)]
+    fn take_stage(mut shared: SharedMemory) -> Stage<K, V> {
+        Stage {
+            ticket: shared.take(1),
+            warp_sums: shared.take(RADIX / WARP),
+            shifts: shared.take(RADIX),
+            cursors: shared.take(H::THREADS / WARP * RADIX),
+            keys: shared.take(Self::TILE),
+            values: shared.take(Self::TILE),
+        }
+    }
+
+    /// The keys and values of buffer `number % 2`.
+    #[inline(always)]
+    fn buffer(&self, number: u32) -> (DevicePtr<K>, DevicePtr<MaybeUninit<V>>) {
+        let ([keys, spare_keys], [values, spare_values]) = (self.keys, self.values);
+        if number.is_multiple_of(2) { (keys, values.cast()) } else { (spare_keys, spare_values.cast()) }
+    }
+
+    #[inline(always)]
+    fn tile_len(&self, tile: u32) -> usize {
+        Self::TILE.min(self.len - tile as usize * Self::TILE)
+    }
+
+    /// Past the end it holds the last key, which a stable order leaves at the end of the tile.
+    #[inline(always)]
+    unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> Held<K, V> {
+        let (first, len) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.tile_len(tile));
+        let ((keys, values), start) = (self.buffer(from), tile as usize * Self::TILE);
+        let (keys, values) = (keys.offset(start), values.offset(start));
+        let mut held = Held { keys: Registers::empty(), values: Registers::empty() };
+        // SAFETY: the rows fit, and only items below `len` are read.
+        unsafe {
+            if is_full(len, Self::TILE) {
+                for row in 0..Self::ROWS {
+                    held.keys.set(row, keys.offset(first).read(row * WARP));
+                    held.values.set(row, values.offset(first).read(row * WARP));
+                }
+            } else {
+                let (start, rows) = (first.min(len - 1), (len.saturating_sub(first) as u32).div_ceil(WARP as u32));
+                for row in 0..Self::ROWS {
+                    let skipped = (row as u32).min(rows.saturating_sub(1)) as usize * WARP;
+                    let key = keys.offset(start).read(skipped);
+                    held.keys.set(row, if (row as u32) < rows { key } else { K::LAST_KEY });
+                    held.values.set(row, values.offset(start).read(skipped));
+                }
+                // This keeps the compiler from joining both branches' loads, which takes an address for each.
+                thread.warp_barrier();
+            }
+        }
+        held
+    }
+
+    /// Counts the warp's digits, and returns this thread's, four to a word.
+    #[inline(always)]
+    unsafe fn count(&self, thread: Thread<'_>, cursors: Shared<u32>, held: &Held<K, V>) -> Registers<u32> {
+        // SAFETY: the cursors are this warp's, and a warp barrier parts the zeroing from the counting.
+        unsafe {
+            (0..RADIX / WARP).for_each(|row| cursors.write(row * WARP + thread.lane(), 0));
+            thread.warp_barrier();
+            let mut digits = Registers::from_fn(Self::ROWS.div_ceil(4), |_| 0u32);
+            for row in (0..Self::ROWS).rev() {
+                let digit = digit(held.keys.get(row), self.place);
+                atomic::fetch_add(cursors.at(digit.into()), 1);
+                digits.set(row / 4, digits.get(row / 4).wrapping_mul(self.radix).wrapping_add(digit.into()));
+            }
+            digits
+        }
+    }
+
+    /// Publishes the tile's counts, and turns the warps' counts into cursors. The whole block calls it.
+    #[inline(always)]
+    unsafe fn plan(&self, thread: Thread<'_>, stage: Stage<K, V>, states: Column, number: u32) -> Counted {
+        let (cursor, mut count) = (|warp: usize| stage.cursors.at(warp * RADIX + thread.index()), 0);
+        // SAFETY: a thread with a digit owns that digit's words, and the caller's barrier came after the counting.
+        unsafe {
+            if thread.index() < RADIX {
+                count = (0..H::THREADS / WARP).map(|warp| cursor(warp).read()).sum();
+                states.publish(number, count);
+            }
+            let start = sum_of_lower_digits(thread, stage.warp_sums.narrowed(), count);
+            if thread.index() < RADIX {
+                (0..H::THREADS / WARP).fold(start, |start, warp| start + cursor(warp).replace(start));
+            }
+            Counted { number, start, count }
+        }
+    }
+
+    /// Stages each item at the next place for its digit, in lane order.
+    #[inline(always)]
+    unsafe fn rank(
+        thread: Thread<'_>,
+        stage: Stage<K, V>,
+        cursors: Shared<u32>,
+        held: &Held<K, V>,
+        digits: &Registers<u32>,
+    ) {
+        let (lower, higher) = (!(!0u32 << thread.lane()), !1u32 << thread.lane());
+        for row in 0..Self::ROWS {
+            // SAFETY: the counts gave each item a place of its own. One lane moves a cursor, between warp barriers.
+            unsafe {
+                let digit = (digits.get(row / 4) >> (row % 4 * 8)) as u8;
+                let peers = thread.match_byte(digit);
+                let rank = cursors.read(digit.into()) + (peers & lower).count_ones();
+                thread.warp_barrier();
+                if peers & higher == 0 {
+                    cursors.write(digit.into(), rank + 1);
+                }
+                thread.warp_barrier();
+                stage.keys.write(rank as usize, held.keys.get(row));
+                stage.values.write(rank as usize, held.values.get(row));
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) {
+        let ((keys, values), index, len) = (self.buffer(to), thread.index(), self.tile_len(tile));
+        let (keys, values, mut skipped) = (keys.offset(index), values.offset(index), 0);
+        // SAFETY: the staged items below the tile's length are real, and the shifts give each a place of its own.
+        let write_rows = |skipped: usize, rows: usize| unsafe {
+            let staged = Registers::from_fn(rows, |row| stage.keys.read(skipped + row * H::THREADS + index));
+            let shift = |row| stage.shifts.read(digit(staged.get(row), self.place).into()).wrapping_add(skipped);
+            let shifts = Registers::from_fn(rows, shift);
+            (0..rows).for_each(|row| keys.offset(shifts.get(row)).offset(row * H::THREADS).write(0, staged.get(row)));
+            for row in 0..rows {
+                let value = stage.values.read(skipped + row * H::THREADS + index);
+                values.offset(shifts.get(row)).offset(row * H::THREADS).write(0, value);
+            }
+        };
+        const IN_FLIGHT: usize = 4;
+        while (skipped + IN_FLIGHT * H::THREADS) as u32 <= len as u32 {
+            write_rows(skipped, IN_FLIGHT);
+            skipped += IN_FLIGHT * H::THREADS;
+        }
+        while ((skipped + index) as u32) < len as u32 {
+            write_rows(skipped, 1);
+            skipped += H::THREADS;
+        }
+    }
+
+    /// Sorts tiles until none is left. `passes` is how many have sorted before this one.
+    ///
+    /// A block works on two tiles at once: it looks back for one while the next is loading, and publishes the next
+    /// one's counts before it writes the first. So counts are out long before they are needed.
+    #[inline(always)]
+    unsafe fn sort(&self, thread: Thread<'_>, stage: Stage<K, V>, from: u32, passes: u32) {
+        let (index, tiles) = (thread.index(), self.len.div_ceil(Self::TILE) as u32);
+        let (has_digit, states) = (index < RADIX, self.states.column(index, passes));
+        let own_cursors = stage.cursors.slice(thread.warp() * RADIX, RADIX);
+        // SAFETY: a thread with a digit owns that digit's words, and barriers part each phase from the next.
+        unsafe {
+            let tickets = self.tickets.offset(self.place as usize).as_ptr();
+            let take_ticket = || {
+                if thread.index() == H::THREADS - 1 {
+                    stage.ticket.write(0, atomic::fetch_add(tickets, 1));
+                }
+            };
+            take_ticket();
+            let total = if has_digit { self.counts.read(self.place as usize * RADIX + index) } else { 0 };
+            let output_start = sum_of_lower_digits(thread, stage.warp_sums, total);
+            let mut staged = Counted { number: u32::MAX, start: 0, count: 0 };
+            loop {
+                let (number, is_staged) = (stage.ticket.read(0), staged.number < tiles);
+                let held = self.load(thread, from, number.min(tiles - 1));
+                if is_staged && has_digit {
+                    let before = output_start + states.look_back(thread, staged.number, staged.count);
+                    stage.shifts.write(index, before.wrapping_sub(staged.start as usize));
+                }
+                let digits = self.count(thread, own_cursors, &held);
+                thread.barrier();
+                let next = if number < tiles { self.plan(thread, stage, states, number) } else { staged };
+                if is_staged {
+                    self.write_out(thread, stage, from + 1, staged.number);
+                }
+                if number >= tiles {
+                    return;
+                }
+                thread.barrier();
+                take_ticket();
+                Self::rank(thread, stage, own_cursors, &held, &digits);
+                thread.barrier();
+                staged = next;
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn copy(&self, thread: Thread<'_>, from: u32) {
+        let ((keys, values), (to_keys, to_values)) = (self.buffer(from), self.buffer(from + 1));
+        let (first, whole_tiles) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.len / Self::TILE);
+        // SAFETY: each item below `len` goes to its own index.
+        unsafe {
+            for start in (thread.block()..whole_tiles).step_by(thread.blocks()).map(|tile| tile * Self::TILE + first) {
+                let held_keys = Registers::from_fn(Self::ROWS, |row| keys.offset(start).read(row * WARP));
+                let held_values = Registers::from_fn(Self::ROWS, |row| values.offset(start).read(row * WARP));
+                for row in 0..Self::ROWS {
+                    to_keys.offset(start).write(row * WARP, held_keys.get(row));
+                    to_values.offset(start).write(row * WARP, held_values.get(row));
+                }
+            }
+            let rest = whole_tiles * Self::TILE + thread.block() * H::THREADS + thread.index()..self.len;
+            for index in rest.step_by(thread.blocks() * H::THREADS) {
+                to_keys.write(index, keys.read(index));
+                to_values.write(index, values.read(index));
+            }
+        }
+    }
+}
+
+/// Gives each of the first `RADIX` threads the sum of the counts before its own. The whole block calls it, and it
+/// holds one barrier.
+#[inline(always)]
+unsafe fn sum_of_lower_digits<N>(thread: Thread<'_>, warp_sums: Shared<N>, count: N) -> N
+where
+    N: Copy + Default + Add<Output = N> + Sub<Output = N>,
+{
+    let mut through = count;
+    for distance in (0..WARP.ilog2()).map(|step| 1 << step) {
+        let lower = thread.shuffle_up(through, distance);
+        through = through + if thread.lane() >= distance { lower } else { N::default() };
+    }
+    // SAFETY: each warp writes its own sum before the barrier, and the caller has another before the next use.
+    unsafe {
+        if thread.lane() == WARP - 1 && thread.index() < RADIX {
+            warp_sums.write(thread.warp(), through);
+        }
+        thread.barrier();
+        (0..RADIX / WARP).fold(through - count, |sum, warp| {
+            let of_warp = warp_sums.read(warp);
+            sum + if warp < thread.warp() { of_warp } else { N::default() }
+        })
+    }
+}
+
+// SAFETY: the counts give each item one place in the output. Branches around collectives are the same for a block.
+unsafe impl<K: SortKey, V: Item, H: Shape> Kernel for RadixPass<K, V, H> {
+    const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+
+    fn shared_bytes(&self) -> usize {
+        const { assert!(H::THREADS >= RADIX) };
+        Self::SHARED_BYTES
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
+        // SAFETY: the count has ended, and `from` is the buffer that the earlier passes left the items in.
+        unsafe {
+            let varying = self.varying.read(0);
+            let constant = !varying & ((1 << Self::PASSES) - 1);
+            let copying = if varying.count_ones() % 2 == 1 { 1 << (constant | 1).ilog2() } else { 0 };
+            let (own, earlier) = (1 << self.place, (1 << self.place) - 1);
+            let from = ((varying | copying) & earlier).count_ones();
+            if varying & own != 0 {
+                self.sort(thread, Self::take_stage(shared), from, (varying & earlier).count_ones());
+            } else if copying == own {
+                self.copy(thread, from);
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+use crate::collective::tile::{Tile, Tiling};
+use crate::collective::{BlockScratch, LookBack, Milestones, Staged, join, unwrap_count};
+use crate::sink::Sink;
+use crate::source::Source;
+use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread, WARP};
+use num_traits::{PrimInt, WrappingAdd};
+
+/// Puts the key, first index and fold of each run of `len` items, which is not 0. An item marked true ends the run
+/// before it, so the first is not marked.
+#[derive(Clone, Copy)]
+pub struct ReduceRuns<T, S, Q, F, K, C, H> {
+    pub shape: H,
+    pub source: S,
+    /// Read at the start of each run, which is cheaper than carrying the key along.
+    pub keys: Q,
+    pub len: usize,
+    pub op: F,
+    pub sink: K,
+    /// Gets the number of runs, at index 0.
+    pub count: C,
+    pub look_back: LookBack<Carry<u32, T>>,
+    /// Of `ended` and `open_start`.
+    pub milestones: Milestones<2>,
+    /// Tiles to fetch ahead.
+    pub ahead: usize,
+}
+
+impl<T, S: Source, Q, F, K, C, H: Shape> ReduceRuns<T, S, Q, F, K, C, H> {
+    pub const TILING: Tiling = Tiling::new::<S, H>(size_of::<T>());
+}
+
+/// What adjacent items pass on to those after them.
+#[derive(Clone, Copy)]
+pub struct Carry<N, T> {
+    /// The runs that end among them.
+    ended: N,
+    /// Where the last of those ends, or 0.
+    open_start: N,
+    /// The fold of the items from there on.
+    open: T,
+}
+
+impl<T> Carry<usize, T> {
+    #[inline(always)]
+    fn wrapped(self) -> Carry<u32, T> {
+        Carry { ended: self.ended as u32, open_start: self.open_start as u32, open: self.open }
+    }
+}
+
+impl<T: Copy> Carry<u32, T> {
+    /// The counts in full, for all items before `end`, given those of a milestone.
+    #[inline(always)]
+    fn counts(self, end: usize, [ended, open_start]: [usize; 2]) -> [usize; 2] {
+        let open_len = (end as u32).wrapping_sub(self.open_start) as usize;
+        [unwrap_count(ended, self.ended), if self.ended == ended as u32 { open_start } else { end - open_len }]
+    }
+}
+
+#[inline(always)]
+fn across_runs<N: PrimInt + WrappingAdd, T>(
+    op: impl Fn(T, T) -> T + Copy,
+) -> impl Fn(Carry<N, T>, Carry<N, T>) -> Carry<N, T> + Copy {
+    move |left, right| match right.ended.is_zero() {
+        true => Carry { open: op(left.open, right.open), ..left },
+        false => Carry { ended: left.ended.wrapping_add(&right.ended), ..right },
+    }
+}
+
+/// `marks` with only its lowest `count` set bits, of which it has more.
+#[inline(always)]
+fn lowest_bits(marks: u64, count: u32) -> u64 {
+    let mut width = 0;
+    for step in [32, 16, 8, 4, 2, 1] {
+        width += if (marks << (64 - width - step)).count_ones() <= count { step } else { 0 };
+    }
+    marks & ((1 << width) - 1)
+}
+
+// SAFETY: each run that ends has a rank of its own, and all threads reach every collective but look-back, which is
+// warp 0's.
+unsafe impl<T, S, Q, F, K, C, H: Shape> Kernel for ReduceRuns<T, S, Q, F, K, C, H>
+where
+    T: Item,
+    S: Source<Item = (bool, T)>,
+    F: Fn(T, T) -> T + Item,
+    Q: Source,
+    K: Sink<(Q::Item, usize, T)>,
+    C: Sink<usize>,
+{
+    const THREADS: usize = Self::TILING.threads;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+
+    fn shared_bytes(&self) -> usize {
+        BlockScratch::<Carry<u16, T>>::size(Self::TILING.threads)
+            + SharedMemory::size_of::<usize>(1)
+            + SharedMemory::size_of::<Option<Carry<u16, T>>>(Self::TILING.threads)
+            + Staged::<T>::size(Self::TILING)
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let (tile, Tiling { threads, items, .. }) = (Tile::new(thread, Self::TILING, self.len), Self::TILING);
+        let (scratch, ended_earlier) = (BlockScratch::take(thread, &mut shared), shared.take::<usize>(1));
+        let (carries, staged) = (shared.take::<Option<Carry<u16, T>>>(threads), Staged::take(tile, &mut shared));
+        let (op, guarded) = (&self.op, thread.guarded(&self.op));
+        tile.prefetch(&self.source, self.len, self.ahead);
+        // SAFETY: the scan is read only after the barrier, and only if every thread made its part.
+        unsafe {
+            let strip = staged.load(&self.source, || ());
+            let own = staged.fold_strip::<true>(strip, op);
+            let (ended, open_start) =
+                (strip.marks.count_ones() as u16, thread.index() * items + (strip.marks | 1).ilog2() as usize);
+            let own_stretch = own.flatten().map(|open| Carry { ended, open_start: open_start as u16, open });
+            let in_tile = thread.block_scan(scratch, own_stretch, across_runs(guarded));
+            let total = in_tile.total.map(|Carry { ended, open_start, open }| Carry {
+                ended: ended.into(),
+                open_start: tile.start + usize::from(open_start),
+                open,
+            });
+            self.look_back.publish(thread, total.map(Carry::wrapped));
+            carries.write(thread.index(), in_tile.before);
+            let ended_here =
+                if thread.barrier_after_guard(own.is_none()) { 0 } else { total.map_or(0, |total| total.ended) };
+
+            // The run of this rank in the tile. Runs go to threads by rank, so that their stores are adjacent.
+            let close = |rank: usize, earlier: Option<Carry<usize, T>>| {
+                let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
+                let mut owner = 0;
+                for bit in (0..threads.next_power_of_two().ilog2()).rev() {
+                    let later = owner | 1 << bit;
+                    owner = if later < threads && ended_before(later) <= rank as u32 { later } else { owner };
+                }
+                let (marks, first) = (staged.marks_of(owner), tile.start + owner * items);
+                let earlier_marks = lowest_bits(marks, rank as u32 - ended_before(owner));
+                let end = first + (marks ^ earlier_marks).trailing_zeros() as usize;
+                let start = match (earlier_marks.checked_ilog2(), carries.read(owner)) {
+                    (Some(place), _) => first + place as usize,
+                    (None, Some(carry)) if rank > 0 => tile.start + usize::from(carry.open_start),
+                    _ => earlier.map_or(0, |earlier| earlier.open_start),
+                };
+                let carry = |owner| carries.read(owner).map(|carry| carry.open);
+                let fold = staged.fold_group((start, end), carry, earlier.map(|earlier| earlier.open), op)?;
+                Some((self.keys.get(start), start, fold))
+            };
+
+            // Only the first run needs the earlier tiles' values. While warp 0 looks back, the others each get a run ready.
+            let mut rank = (thread.index() + threads - WARP) % threads + 1;
+            let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
+            let mut earlier = None;
+            if thread.warp() == 0 {
+                let wrapped = self.look_back.resolve(thread, total.map(Carry::wrapped), across_runs(guarded));
+                if thread.lane() == 0 {
+                    let since = |last| wrapped.map_or(last, |wrapped| wrapped.counts(tile.start, last));
+                    let [ended, open_start] = self.milestones.restore(tile, since);
+                    earlier = wrapped.map(|Carry { open, .. }| Carry { ended, open_start, open });
+                    ended_earlier.write(0, ended);
+                }
+            }
+            let mut ready = close_own(rank);
+            thread.barrier();
+
+            let first_index = ended_earlier.read(0);
+            while rank < ended_here {
+                thread.guard(|| ready.inspect(|&run| self.sink.put(first_index + rank, run)));
+                rank += threads;
+                ready = close_own(rank);
+            }
+            if thread.index() == 0 {
+                thread.guard(|| {
+                    (ended_here > 0)
+                        .then(|| close(0, earlier))
+                        .flatten()
+                        .inspect(|&run| self.sink.put(first_index, run));
+                    if let (true, Some(all)) = (tile.is_last(), join(earlier, total, across_runs(op))) {
+                        self.sink.put(all.ended, (self.keys.get(all.open_start), all.open_start, all.open));
+                        self.count.put(0, all.ended + 1);
+                    }
+                });
+            }
+        }
+    }
+}

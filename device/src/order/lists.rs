@@ -1,0 +1,124 @@
+//! Which items a merge pass brings together, and how its output is cut into tiles.
+
+use super::partition_point;
+use crate::source::Source;
+use crate::{DevicePtr, Item};
+use core::ops::Range;
+
+/// Whether its first argument goes strictly before its second. It may lie: the items then come in some order.
+pub trait Less<T>: Fn(T, T) -> bool + Item {}
+
+impl<T, F: Fn(T, T) -> bool + Item> Less<T> for F {}
+
+/// The groups that a sort keeps apart.
+pub trait Groups: Item {
+    /// Whether there is only one.
+    const IS_WHOLE: bool;
+
+    /// The group that holds `index`. Its end may lie past the items.
+    ///
+    /// # Safety
+    /// Only the device that has the groups calls it.
+    unsafe fn around(&self, index: usize) -> Range<usize>;
+}
+
+/// All items are one group.
+#[derive(Clone, Copy)]
+pub struct Whole;
+
+impl Groups for Whole {
+    const IS_WHOLE: bool = true;
+
+    #[inline(always)]
+    unsafe fn around(&self, _: usize) -> Range<usize> {
+        0..usize::MAX
+    }
+}
+
+/// Groups between `len` offsets that do not decrease. An item outside them all is a group of its own.
+#[derive(Clone, Copy)]
+pub struct Segments {
+    pub offsets: DevicePtr<usize>,
+    pub len: usize,
+}
+
+impl Groups for Segments {
+    const IS_WHOLE: bool = false;
+
+    #[inline(always)]
+    unsafe fn around(&self, index: usize) -> Range<usize> {
+        // SAFETY: each place is below `len`.
+        let offset = |place| unsafe { self.offsets.read(place) };
+        let next = partition_point(0, self.len, |place| offset(place) <= index);
+        if next == 0 || next == self.len { index..index + 1 } else { offset(next - 1)..offset(next) }
+    }
+}
+
+/// `len` places in pairs of sorted lists. A pair has `period` places, of which the first list has `first_len`.
+#[derive(Clone, Copy)]
+pub struct ListPairs<B> {
+    pub len: usize,
+    pub period: usize,
+    pub first_len: usize,
+    /// Where there are several groups, only the one that lies across both lists is merged.
+    pub groups: B,
+}
+
+/// A piece of a merge's output: the places `from..to` of the lists `left..middle` and `middle..right`.
+#[derive(Clone, Copy, Default)]
+pub struct MergeTile {
+    pub left: usize,
+    pub middle: usize,
+    pub right: usize,
+    pub from: usize,
+    pub to: usize,
+}
+
+impl<B: Groups> ListPairs<B> {
+    pub fn tiles(&self, tile_len: usize) -> usize {
+        self.len / self.period * self.period.div_ceil(tile_len) + (self.len % self.period).div_ceil(tile_len)
+    }
+
+    /// # Safety
+    /// As for [`Groups::around`].
+    #[inline(always)]
+    pub unsafe fn tile(&self, number: usize, tile_len: usize) -> MergeTile {
+        let tiles_in_pair = self.period.div_ceil(tile_len);
+        let start = self.len.min(number / tiles_in_pair * self.period);
+        let (middle, end) = (self.len.min(start + self.first_len), self.len.min(start + self.period));
+        // SAFETY: by this function's contract.
+        let group = unsafe { self.groups.around(middle) };
+        let is_needed = B::IS_WHOLE || (group.start < middle && middle < end);
+        let (left, right) = if is_needed { (start.max(group.start), end.min(group.end)) } else { (middle, middle) };
+        let from = start + number % tiles_in_pair * tile_len;
+        MergeTile { left, middle, right, from: from.max(left).min(right), to: (from + tile_len).max(left).min(right) }
+    }
+}
+
+impl MergeTile {
+    /// Where the first list stands once the merge has filled the places before `place`. It goes first on a tie.
+    ///
+    /// It first searches in strides of `tile_len`. All tiles then probe the same few items, which stay in the cache.
+    ///
+    /// # Safety
+    /// `first` and `second` have the places of their lists, and `place` is in `left..=right`.
+    #[inline(always)]
+    pub unsafe fn split<T>(
+        &self,
+        (place, tile_len): (usize, usize),
+        first: &impl Source<Item = T>,
+        second: &impl Source<Item = T>,
+        less: &impl Less<T>,
+    ) -> usize {
+        let Self { left, middle, right, .. } = *self;
+        // SAFETY: the limits keep both places within their lists.
+        let is_taken = |i| unsafe { !less(second.get(middle + (place - 1 - i)), first.get(i)) };
+        let (low, high) = (left.max(place.saturating_sub(right - middle)), middle.min(place));
+        match partition_point(0, (high - low).div_ceil(tile_len), |strides| is_taken(low + strides * tile_len)) {
+            0 => low,
+            strides => {
+                partition_point(low + (strides - 1) * tile_len + 1, high.min(low + strides * tile_len), is_taken)
+            }
+        }
+    }
+}

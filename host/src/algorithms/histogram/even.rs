@@ -1,0 +1,115 @@
+//! Bins of equal width. An integer `x` falls in bin ⌊(x − start) · bins / width⌋, exactly.
+
+use super::{DROPPED, count, count_between};
+use crate::plan::Plan;
+use crate::primitives::Dense;
+use crate::runtime::{Array, Job};
+use crate::{Error, Number, Result};
+use std::fmt::Debug;
+use std::ops::Range;
+use warpline_device::source::Source;
+
+/// What [`histogram_even`](crate::DeviceIterator::histogram_even) counts: any primitive integer or float.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn halves<T: warpline::iter::Sample>(x: &Array<T>, range: std::ops::Range<T>) -> warpline::Result<Vec<usize>> {
+///     x.iter().histogram_even(range, 2)?.to_vec()
+/// }
+///
+/// assert_eq!(halves(&device.upload(&[0.1, 0.2, 0.9])?, 0.0..1.0)?, [2, 1]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait Sample: Number + Debug {
+    /// The range and the bins are not empty.
+    #[doc(hidden)]
+    fn count_even(
+        job: &Job,
+        samples: Dense<impl Source<Item = Option<Self>>>,
+        range: Range<Self>,
+        bins: usize,
+    ) -> Result<Array<usize>>;
+}
+
+/// `bins / width`, with its fraction rounded up to 128 bits. That is too little error to carry a product over a whole
+/// number.
+#[derive(Clone, Copy)]
+struct Ratio {
+    whole: u64,
+    fraction: [u64; 2],
+}
+
+impl Ratio {
+    fn new(bins: usize, width: u64) -> Self {
+        let (bins, width) = (bins as u128, u128::from(width));
+        let rest = (bins % width) << 64;
+        let fraction = [rest / width, ((rest % width) << 64).div_ceil(width)];
+        Self { whole: (bins / width) as u64, fraction: fraction.map(|word| word as u64) }
+    }
+
+    /// The whole part of the product with a `distance` below the width. A narrow width needs half of the fraction.
+    #[inline(always)]
+    fn times(self, distance: u64, is_narrow: bool) -> usize {
+        let ([high, low], wide) = (self.fraction.map(u128::from), u128::from(distance));
+        let scaled = if is_narrow { wide * u128::from(high as u64 + 1) } else { wide * high + ((wide * low) >> 64) };
+        (distance * self.whole + (scaled >> 64) as u64) as usize
+    }
+}
+
+macro_rules! samples {
+    ($($type:ty),* => |$job:ident, $samples:ident, $start:ident, $end:ident, $bins:ident| $body:expr) => {$(
+        impl Sample for $type {
+            #[allow(clippy::unnecessary_cast, reason = "some of the types need it")]
+            fn count_even(
+                $job: &Job,
+                $samples: Dense<impl Source<Item = Option<Self>>>,
+                Range { start: $start, end: $end }: Range<Self>,
+                $bins: usize,
+            ) -> Result<Array<usize>> {
+                $body
+            }
+        }
+    )*};
+}
+
+/// A sample below the range wraps to a distance past its width.
+macro_rules! integers {
+    ($($type:ty),* as $word:ty) => {
+        samples!($($type),* => |job, samples, start, end, bins| {
+            let distance = move |sample: Self| (sample as $word).wrapping_sub(start as $word);
+            let (width, ratio) = (distance(end), Ratio::new(bins, distance(end).into()));
+            let bin_width = u64::from(width) / bins as u64;
+            if bin_width.is_power_of_two() && bin_width * bins as u64 == u64::from(width) {
+                let shift = bin_width.ilog2();
+                return count(job, samples, bins, move |sample| distance(sample).wrapping_shr(shift) as usize);
+            }
+            let bin = move |distance: $word| ratio.times(distance.into(), <$word>::BITS == 32);
+            count(job, samples, bins, move |sample| if distance(sample) < width { bin(distance(sample)) } else { DROPPED })
+        });
+    };
+}
+
+integers!(u8, u16, u32, i8, i16, i32 as u32);
+integers!(u64, usize, i64, isize as u64);
+
+// No type holds these products, so the bins are found by their edges.
+samples!(u128, i128 => |job, samples, start, end, bins| {
+    let (width, parts) = (end.abs_diff(start), bins as u128);
+    let (whole, rest) = (width / parts, width % parts);
+    let edge = move |bin: u128| start.wrapping_add((bin * whole + (bin * rest).div_ceil(parts)) as Self);
+    let edges = Dense::indices(bins.checked_add(1).ok_or(Error::TooLong)?).mapped(move |bin| edge(bin as u128));
+    count_between(job, samples, edges.stored(job)?)
+});
+
+samples!(f32, f64 => |job, samples, start, end, bins| {
+    if !start.is_finite() || !end.is_finite() {
+        return Err(Error::invalid(format!("the range of a histogram must be finite, but is {start}..{end}")));
+    }
+    // Multiplying before dividing keeps whole numbers exact. A power of two keeps the product finite.
+    let scale = if start.abs().max(end.abs()) as f64 > 1e250 { 0.5f64.powi(128) } else { 1.0 };
+    let distance = move |sample: Self| sample as f64 * scale - start as f64 * scale;
+    let (width, parts) = (distance(end), bins as f64);
+    let bin = move |sample| ((distance(sample) * parts / width) as usize).min(bins - 1);
+    count(job, samples, bins, move |sample| if (start..end).contains(&sample) { bin(sample) } else { DROPPED })
+});

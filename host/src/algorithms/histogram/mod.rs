@@ -1,0 +1,85 @@
+//! Histograms. Each kind turns its samples into bin indices, of which those past the last bin are dropped.
+
+mod even;
+mod weighted;
+
+pub use even::Sample;
+pub use weighted::Weight;
+pub(crate) use weighted::weighted;
+
+use super::{Sorted, find_first};
+use crate::primitives::{self, Dense};
+use crate::runtime::{Access, Array, Job};
+use crate::{Error, Item, Result};
+use std::ops::Range;
+use warpline_device::source::{Slice, Source};
+
+const DROPPED: usize = usize::MAX;
+
+pub(crate) fn of_indices(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<usize>>>,
+    bins: usize,
+) -> Result<Array<usize>> {
+    require_bins(bins)?;
+    count(job, samples, bins, |bin| bin)
+}
+
+pub(crate) fn even<T: Sample>(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<T>>>,
+    range: Range<T>,
+    bins: usize,
+) -> Result<Array<usize>> {
+    require_bins(bins)?;
+    if range.is_empty() {
+        return Err(Error::invalid(format!("the range of a histogram must rise, but is {range:?}")));
+    }
+    T::count_even(job, samples, range, bins)
+}
+
+pub(crate) fn by_edges<T: Item + PartialOrd>(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<T>>>,
+    edges: Dense<Slice<T>>,
+) -> Result<Array<usize>> {
+    if edges.len < 2 {
+        return Err(Error::invalid(format!("a histogram needs at least 2 edges, but has {}", edges.len)));
+    }
+    let fault = |(place, (before, edge)): (usize, (Option<T>, T))| {
+        (!before.is_none_or(|before| before < edge)).then_some(place)
+    };
+    if let Some(place) = find_first(job, edges.adjacent().enumerated().mapped(fault))? {
+        let reason = format!("a histogram's edges must rise, but edge {place} is not above the one before");
+        return Err(Error::invalid(reason));
+    }
+    count_between(job, samples, edges)
+}
+
+fn require_bins(bins: usize) -> Result<()> {
+    if bins == 0 { Err(Error::invalid("a histogram needs at least 1 bin")) } else { Ok(()) }
+}
+
+fn count_between<T: Item + PartialOrd>(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<T>>>,
+    edges: Dense<impl Source<Item = T>>,
+) -> Result<Array<usize>> {
+    let sorted = Sorted::new(job, edges, samples.len)?;
+    count(job, samples, edges.len - 1, move |sample| sorted.count_before(|edge| edge <= sample).wrapping_sub(1))
+}
+
+fn count<T: Item>(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<T>>>,
+    bins: usize,
+    bin: impl Fn(T) -> usize + Item,
+) -> Result<Array<usize>> {
+    // SAFETY: the histogram writes every bin.
+    unsafe {
+        let counts = Array::uninit(job.device(), bins)?;
+        let indices = samples.mapped(move |sample| sample.map_or(DROPPED, bin));
+        primitives::histogram(job, indices, bins, counts.raw().bind(job, Access::Overwrite)?)?;
+        Ok(counts)
+    }
+}

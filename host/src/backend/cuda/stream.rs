@@ -1,0 +1,145 @@
+//! A CUDA stream.
+
+use super::module::Function;
+use super::{Gpu, Handle, driver};
+use crate::backend::KernelCall;
+use crate::{Error, Result};
+use std::alloc::Layout;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::ptr::null_mut;
+
+/// What the driver aligns every allocation to.
+pub(super) const ALIGNMENT: usize = 256;
+
+/// Another library's object, which is only kept and dropped.
+pub(crate) type Owner = Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>;
+
+pub(crate) struct Stream {
+    pub gpu: &'static Gpu,
+    pub(super) handle: Handle,
+    /// What keeps the stream alive, if it is another library's.
+    pub(super) owner: Option<Owner>,
+}
+
+impl Stream {
+    pub(super) fn new(gpu: &'static Gpu) -> Result<Self> {
+        const NON_BLOCKING: u32 = 1;
+        let mut handle = Handle::NULL;
+        let _current = gpu.enter()?;
+        // SAFETY: the context is bound.
+        unsafe { driver!(cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
+        Ok(Self { gpu, handle, owner: None })
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle
+    }
+
+    pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
+        if layout.align() > ALIGNMENT {
+            return Err(Error::Unsupported {
+                reason: format!("items on a GPU are aligned to at most {ALIGNMENT} bytes"),
+            });
+        }
+        // SAFETY: the stream is this GPU's.
+        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.allocate(layout.size(), self.handle) })
+    }
+
+    /// # Safety
+    /// `start` came from [`allocate`](Self::allocate), and no later work uses it.
+    pub unsafe fn free(&self, start: *mut u8) {
+        // It fails only on a lost GPU, which the next call reports.
+        // SAFETY: by this function's contract.
+        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.free(start, self.handle) }).ok();
+    }
+
+    /// # Safety
+    /// The bytes are this GPU's.
+    pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let _current = self.gpu.enter()?;
+        // SAFETY: by this function's contract.
+        unsafe { driver!(cuMemsetD8Async(start as u64, 0, bytes, self.handle)) }
+    }
+
+    /// # Safety
+    /// `parameters` are those of `function`, and suit `call`.
+    pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
+        let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
+        let (function, stream, mut arguments) = (function.handle, self.handle, [parameters.cast()]);
+        let _current = self.gpu.enter()?;
+        // SAFETY: by this function's contract; the driver copies the parameters before it returns.
+        unsafe {
+            driver!(cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared,
+                stream,
+                arguments.as_mut_ptr(),
+                null_mut()
+            ))
+        }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.gpu.enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { driver!(cuStreamSynchronize(self.handle)) }
+    }
+
+    /// Makes later work wait for what `other` has queued.
+    pub fn follow(&self, other: Handle) -> Result<()> {
+        let _current = self.gpu.enter()?;
+        let event = Event::after(self.gpu, other)?;
+        // SAFETY: both are alive, and the event may be destroyed while it is awaited.
+        unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.owner.is_some() {
+            return;
+        }
+        // SAFETY: the driver lets queued work finish first.
+        self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
+    }
+}
+
+/// A point in a stream's work.
+pub(super) struct Event(pub Handle);
+
+impl Event {
+    /// The end of what `stream` has queued.
+    pub fn after(gpu: &Gpu, stream: Handle) -> Result<Self> {
+        const DISABLE_TIMING: u32 = 2;
+        let mut handle = Handle::NULL;
+        let _current = gpu.enter()?;
+        // SAFETY: the context is bound, and the stream is one of its own.
+        unsafe {
+            driver!(cuEventCreate(&mut handle, DISABLE_TIMING))?;
+            let event = Self(handle);
+            driver!(cuEventRecord(handle, stream))?;
+            Ok(event)
+        }
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the event is alive.
+        unsafe { driver!(cuEventSynchronize(self.0)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the only handle.
+        unsafe { driver!(cuEventDestroy_v2(self.0)) }.ok();
+    }
+}

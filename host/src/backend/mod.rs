@@ -1,0 +1,220 @@
+//! The three devices, and the few things that differ between their streams.
+//!
+//! Matches on [`Backend`] name every variant, so that a new one cannot be overlooked.
+
+mod call;
+pub(crate) mod cpu;
+pub(crate) mod cuda;
+#[cfg(feature = "emulator")]
+pub(crate) mod emulator;
+mod failure;
+mod host_memory;
+mod ledger;
+mod limits;
+pub(crate) mod panics;
+mod threads;
+
+pub(crate) use call::KernelCall;
+pub(crate) use host_memory::prefer_huge_pages;
+use ledger::Ledger;
+pub use ledger::MemoryUse;
+pub(crate) use limits::Limits;
+
+use crate::Result;
+use std::alloc::{self, Layout};
+use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Which back end a [`Device`](crate::Device) is.
+///
+/// ```
+/// assert_eq!(warpline::Device::cpu().kind(), warpline::DeviceKind::Cpu);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// An NVIDIA GPU.
+    Cuda,
+    /// The host's threads.
+    Cpu,
+    /// The GPU's kernels, run on the host.
+    Emulator,
+}
+
+/// One stream of a device.
+pub(crate) enum Backend {
+    Cpu,
+    #[cfg(feature = "emulator")]
+    Emulator {
+        seed: u64,
+    },
+    Cuda(cuda::Stream),
+}
+
+/// Where a back end's memory is, and so who moves it and whether work on it is still queued.
+enum Side<'a> {
+    Host,
+    Cuda(&'a cuda::Stream),
+}
+
+impl Backend {
+    fn side(&self) -> Side<'_> {
+        match self {
+            Self::Cpu => Side::Host,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => Side::Host,
+            Self::Cuda(stream) => Side::Cuda(stream),
+        }
+    }
+
+    pub fn kind(&self) -> DeviceKind {
+        match self {
+            Self::Cpu => DeviceKind::Cpu,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => DeviceKind::Emulator,
+            Self::Cuda(_) => DeviceKind::Cuda,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Cpu => format!("CPU ({} threads)", threads::count()),
+            #[cfg(feature = "emulator")]
+            Self::Emulator { seed } => format!("emulator (seed {seed})"),
+            Self::Cuda(stream) => stream.gpu.name.clone(),
+        }
+    }
+
+    pub fn cuda(&self) -> Option<&cuda::Stream> {
+        match self.side() {
+            Side::Host => None,
+            Side::Cuda(stream) => Some(stream),
+        }
+    }
+
+    pub fn new_stream(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Cpu => Self::Cpu,
+            #[cfg(feature = "emulator")]
+            &Self::Emulator { seed } => Self::Emulator { seed },
+            Self::Cuda(stream) => Self::Cuda(stream.gpu.new_stream()?),
+        })
+    }
+
+    pub fn limits(&self) -> Limits {
+        match self.side() {
+            Side::Host => Limits::OF_HOST.for_tests(),
+            Side::Cuda(stream) => stream.gpu.limits.for_tests(),
+        }
+    }
+
+    /// One for each device, so it also tells whether two streams share memory.
+    pub fn ledger(&self) -> &'static Ledger {
+        static CPU: Ledger = Ledger::new();
+        #[cfg(feature = "emulator")]
+        static EMULATOR: Ledger = Ledger::new();
+        match self {
+            Self::Cpu => &CPU,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => &EMULATOR,
+            Self::Cuda(stream) => &stream.gpu.ledger,
+        }
+    }
+
+    pub fn memory(&self) -> Result<MemoryUse> {
+        let (in_use, peak) = self.ledger().read();
+        let pooled = self.cuda().map_or(Ok(None), |stream| stream.gpu.reserved())?;
+        Ok(MemoryUse { in_use, peak, reserved: pooled.unwrap_or(in_use) })
+    }
+
+    /// `layout` is not empty.
+    pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
+        match self {
+            Self::Cpu => host_memory::allocate(layout),
+            // Junk shows up a kernel that reads what nothing wrote.
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => host_memory::allocate(layout).inspect(|start| {
+                // SAFETY: just allocated.
+                unsafe { start.write_bytes(0xA5, layout.size()) }
+            }),
+            Self::Cuda(stream) => stream.allocate(layout),
+        }
+    }
+
+    /// Frees it after the work that is queued.
+    ///
+    /// # Safety
+    /// This stream allocated `start` with `layout`, and no later work uses it.
+    pub unsafe fn free(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self.side() {
+                Side::Cuda(stream) => stream.free(start),
+                Side::Host => alloc::dealloc(start, layout),
+            }
+        }
+    }
+
+    /// # Safety
+    /// The bytes are the device's, and nothing else uses them meanwhile.
+    pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self.side() {
+                Side::Cuda(stream) => stream.zero(start, bytes)?,
+                Side::Host => ptr::write_bytes(start, 0, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// Is done with `host` on return.
+    ///
+    /// # Safety
+    /// Both sides are valid for `bytes`, and nothing else uses the device's meanwhile.
+    pub unsafe fn upload(&self, device: *mut u8, host: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self.side() {
+                Side::Cuda(stream) => stream.upload(device, host, bytes)?,
+                Side::Host => host_memory::copy(device, host, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// Has filled `host` on return.
+    ///
+    /// # Safety
+    /// Both sides are valid for `bytes`, and nothing else uses the host's meanwhile.
+    pub unsafe fn download(&self, host: *mut u8, device: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self.side() {
+                Side::Cuda(stream) => stream.download(host, device, bytes)?,
+                Side::Host => host_memory::copy(host, device, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        match self.side() {
+            Side::Host => Ok(()),
+            Side::Cuda(stream) => stream.synchronize(),
+        }
+    }
+
+    /// Makes later work on this stream wait for what `other` has queued.
+    pub fn follow(&self, other: &Self) -> Result<()> {
+        match (self.side(), other.side()) {
+            (Side::Cuda(stream), Side::Cuda(other)) => stream.follow(other.handle()),
+            (Side::Host | Side::Cuda(_), Side::Host) | (Side::Host, Side::Cuda(_)) => Ok(()),
+        }
+    }
+}
+
+/// No state behind our locks is left broken by a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,59 @@
+//! Steps that drop items.
+
+use super::{DeviceIterator, dense, sparse};
+use crate::plan::{Filtered, Plan};
+use crate::runtime::Job;
+use crate::{Closure, Device, Item, Result};
+
+lazy! {
+    /// From [`DeviceIterator::filter`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let odd: warpline::iter::Filter<_, _> = device.range(0..6).filter(|i| i % 2 == 1);
+    /// assert_eq!(odd.sum()?, 9);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    Filter<I, F> { base: I, predicate: F }
+}
+
+flow!(Filter<I, F>, [I: DeviceIterator, F: Fn(I::Item) -> bool + Closure], Item = I::Item, |self, job| {
+    let predicate = self.predicate;
+    Filtered(sparse(&self.base, job)?.mapped(move |item| item.filter(|&item| predicate(item))))
+});
+
+lazy! {
+    /// From [`DeviceIterator::filter_map`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let quotients: warpline::iter::FilterMap<_, _> = device.range(0..3).filter_map(|i| 6u32.checked_div(i));
+    /// assert_eq!(quotients.collect()?.to_vec()?, [6, 3]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    FilterMap<I, F> { base: I, function: F }
+}
+
+flow!(FilterMap<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> Option<U> + Closure], Item = U, |self, job| {
+    let function = self.function;
+    Filtered(sparse(&self.base, job)?.mapped(move |item| item.and_then(function)))
+});
+
+lazy! {
+    /// From [`DeviceIterator::dedup`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let tens: warpline::iter::Dedup<_> = device.range(0..25).map(|i| i / 10).dedup();
+    /// assert_eq!(tens.collect()?.to_vec()?, [0, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    Dedup<I> { base: I }
+}
+
+flow!(Dedup<I>, [I: DeviceIterator<Item: PartialEq>], Item = I::Item, |self, job| {
+    Filtered(dense(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
+});

@@ -1,0 +1,25 @@
+//! Operations on sorted multisets.
+
+use super::{DeviceIterator, dense};
+use crate::plan::{self, Plan};
+use crate::runtime::Job;
+use crate::{Device, Item, Result, SortKey};
+use warpline_device::order::Keeps;
+
+#[derive(Clone)]
+pub(super) struct SetOperation<I, J, F> {
+    pub base: I,
+    pub other: J,
+    pub key: F,
+    pub keeps: Keeps,
+}
+
+flow!(
+    SetOperation<I, J, F>,
+    [I: DeviceIterator, J: DeviceIterator<Item = I::Item>, K: SortKey, F: Fn(I::Item) -> K + Item],
+    Item = I::Item,
+    |self, job| {
+        let key = self.key;
+        plan::SetOperation::new(dense(&self.base, job)?, dense(&self.other, job)?, move |a, b| key(a).precedes(key(b)), self.keeps)?
+    }
+);

@@ -1,0 +1,50 @@
+//! The plan of an indexed iterator, whose items need no kernel of their own.
+
+use super::{Count, Plan};
+use crate::primitives::{self, Dense};
+use crate::runtime::Job;
+use crate::{Item, Result};
+use warpline_device::sink::Sink;
+use warpline_device::source::{Slice, Source};
+
+impl<S: Source> Plan for Dense<S> {
+    type Item = S::Item;
+
+    fn count(&self) -> Count {
+        Count::Exact(self.len)
+    }
+
+    unsafe fn drive(self, job: &Job, sink: impl Sink<S::Item>, _: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { primitives::apply(job, self, sink) }
+    }
+
+    fn dense(self, _: &Job) -> Result<Dense<impl Source<Item = S::Item>>> {
+        Ok(self)
+    }
+
+    fn stored(self, job: &Job) -> Result<Dense<Slice<S::Item>>> {
+        let start = match self.source.stored() {
+            Some(start) => start,
+            None => {
+                let start = job.temporary(self.len)?;
+                // SAFETY: the job owns room for all items.
+                unsafe { primitives::apply(job, self, warpline_device::sink::Store(start)) }?;
+                start
+            }
+        };
+        Ok(Dense { source: Slice(start), len: self.len })
+    }
+
+    fn map<U: Item>(self, function: impl Fn(S::Item) -> U + Item) -> impl Plan<Item = U> {
+        self.mapped(function)
+    }
+
+    fn clipped(self, _: usize) -> impl Plan<Item = S::Item> {
+        self
+    }
+
+    unsafe fn zip<B: Source>(self, other: B) -> impl Plan<Item = (S::Item, B::Item)> {
+        Dense { source: self.source.zip(other), len: self.len }
+    }
+}

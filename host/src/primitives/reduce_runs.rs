@@ -1,0 +1,56 @@
+use super::milestones::milestones;
+use super::{Dense, put_one};
+use crate::backend::cpu;
+use crate::runtime::Job;
+use crate::tuning::{self, with_shape};
+use crate::{Item, Result};
+use warpline_device::Shape;
+use warpline_device::collective::Tiling;
+use warpline_device::kernels::ReduceRuns;
+use warpline_device::sink::{Mapped, Sink};
+use warpline_device::source::Source;
+
+/// Puts the key, first index and fold of each run, and their number at index 0 of `count`. An item marked true ends the
+/// run before it, and has a key at its index.
+pub(crate) unsafe fn reduce_runs<T: Item, Q: Source>(
+    job: &Job,
+    input: Dense<impl Source<Item = (bool, T)>>,
+    keys: Q,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<(Q::Item, usize, T)>,
+    count: impl Sink<usize>,
+) -> Result<()> {
+    let len = input.len;
+    // SAFETY: by this module's contract.
+    unsafe {
+        if job.is_on_cpu() {
+            let numbered = input.enumerated().mapped(|(index, (is_marked, item))| (is_marked, (index, item))).source;
+            let op = move |(start, left), (_, right)| (start, op(left, right));
+            let sink = Mapped { function: move |(start, fold)| (keys.get(start), start, fold), inner: sink };
+            job.on_cpu("ReduceRuns", len, || cpu::reduce_runs(numbered, len, op, sink).map(|runs| count.put(0, runs)))
+        } else if len == 0 {
+            put_one(job, 0, count)
+        } else {
+            with_shape!(ReduceRuns<T>, job, len, |shape| launch(shape, job, input, keys, op, sink, count))
+        }
+    }
+}
+
+unsafe fn launch<H: Shape, T: Item, S: Source<Item = (bool, T)>, Q: Source>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    keys: Q,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<(Q::Item, usize, T)>,
+    count: impl Sink<usize>,
+) -> Result<()> {
+    let tiling = Tiling::new::<S, H>(size_of::<T>());
+    let (mut queue, tiles) = (job.queue(), len.div_ceil(tiling.tile()));
+    let (look_back, milestones) = (queue.look_back(tiles)?, milestones(job, tiling, tiles)?);
+    let ahead = tuning::tiles_ahead::<S, T>(tiling, len);
+    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+    unsafe {
+        queue.launch(ReduceRuns { shape, source, keys, len, op, sink, count, look_back, milestones, ahead }, tiles)
+    }
+}

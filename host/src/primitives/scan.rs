@@ -1,0 +1,66 @@
+use super::{Dense, UncheckedBounds};
+use crate::backend::cpu;
+use crate::runtime::Job;
+use crate::tuning::{self, with_shape};
+use crate::{Item, Result};
+use warpline_device::Shape;
+use warpline_device::collective::{Mark, Tiling};
+use warpline_device::kernels::Scan;
+use warpline_device::segments::{MaybeBounds, NoBounds};
+use warpline_device::sink::Sink;
+use warpline_device::source::Source;
+
+/// Where a scan restarts, besides where its items' marks, of type `M`, say so.
+pub trait Restarts<M>: Copy {
+    /// Gets them ready for tiles of `tile` items.
+    fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds>;
+}
+
+impl<M> Restarts<M> for NoBounds {
+    fn prepare(self, _: &Job, _: usize, _: usize) -> Result<impl MaybeBounds> {
+        Ok(self)
+    }
+}
+
+impl<B: UncheckedBounds> Restarts<bool> for B {
+    fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds> {
+        // SAFETY: the sink has room for anything.
+        unsafe { self.check(job, len, warpline_device::sink::Discard) }?;
+        self.for_tiles(job, len, tile)
+    }
+}
+
+/// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
+/// may be the source's own memory.
+pub(crate) unsafe fn scan<M: Mark, T: Item>(
+    job: &Job,
+    input: Dense<impl Source<Item = (M, T)>>,
+    restarts: impl Restarts<M>,
+    functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+    sink: impl Sink<T>,
+) -> Result<()> {
+    // SAFETY: by this module's contract.
+    unsafe { with_shape!(Scan<T>, job, input.len, |shape| scan_in(shape, job, input, restarts, functions, sink)) }
+}
+
+/// [`scan`], in a given shape.
+pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)>>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    restarts: impl Restarts<M>,
+    (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+    sink: impl Sink<T>,
+) -> Result<()> {
+    let tiling = Tiling::new::<S, H>(size_of::<T>());
+    let (bounds, tiles) = (restarts.prepare(job, len, tiling.tile())?, len.div_ceil(tiling.tile()));
+    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+    unsafe {
+        if job.is_on_cpu() {
+            return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
+        }
+        let mut queue = job.queue();
+        let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));
+        queue.launch(Scan { shape, source, len, bounds, op, output, sink, look_back, ahead }, tiles)
+    }
+}

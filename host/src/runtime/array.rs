@@ -1,0 +1,43 @@
+use super::{Buffer, Device, RawSlice};
+use crate::Result;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use warpline_device::DevicePtr;
+
+/// Items that own their buffer: a `DeviceVec` without its methods.
+pub struct Array<T> {
+    buffer: Arc<Buffer>,
+    len: usize,
+    items: PhantomData<T>,
+}
+
+impl<T> Array<T> {
+    /// # Safety
+    /// Each item must be written before it is read.
+    pub(crate) unsafe fn uninit(device: &Device, len: usize) -> Result<Self> {
+        // SAFETY: the buffer is new, and has room for the items.
+        Ok(unsafe { Self::over(Buffer::new::<T>(device, len)?, len) })
+    }
+
+    /// # Safety
+    /// `buffer` holds `len` items, and is no other array's.
+    pub(crate) unsafe fn over(buffer: Arc<Buffer>, len: usize) -> Self {
+        Self { buffer, len, items: PhantomData }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub(crate) fn start(&self) -> DevicePtr<T> {
+        self.buffer.start()
+    }
+
+    pub(crate) fn raw(&self) -> RawSlice<'_, T> {
+        RawSlice { buffer: &self.buffer, start: self.start(), len: self.len, is_whole: true }
+    }
+}

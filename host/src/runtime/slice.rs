@@ -1,0 +1,45 @@
+use super::{Access, Buffer, Job};
+use crate::Result;
+use std::fmt;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+use warpline_device::DevicePtr;
+
+/// A stretch of a buffer. Whoever wraps it says whether it may be written.
+pub(crate) struct RawSlice<'a, T> {
+    pub buffer: &'a Arc<Buffer>,
+    pub start: DevicePtr<T>,
+    pub len: usize,
+    /// Whether it has all items of its vector.
+    pub is_whole: bool,
+}
+
+impl<T> RawSlice<'_, T> {
+    /// Readies the items for `job`. `Overwrite` is of these items, which may not be all of the vector's.
+    pub fn bind(self, job: &Job, access: Access) -> Result<DevicePtr<T>> {
+        job.bind(self.buffer, if access == Access::Overwrite && !self.is_whole { Access::Change } else { access })?;
+        Ok(self.start)
+    }
+
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        let bounds: (Bound<usize>, Bound<usize>) = (range.start_bound().cloned(), range.end_bound().cloned());
+        // Indexing a slice of units makes std check the range, and panic in its own words.
+        let units = &[(); usize::MAX][..self.len];
+        let len = units[bounds].len();
+        let skipped = self.len - units[(bounds.0, Bound::Unbounded)].len();
+        Self { start: self.start.offset(skipped), len, is_whole: self.is_whole && len == self.len, ..self }
+    }
+
+    pub fn describe(self, name: &str, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct(name).field("len", &self.len).field("device", &self.buffer.home).finish()
+    }
+}
+
+impl<T> Clone for RawSlice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for RawSlice<'_, T> {}

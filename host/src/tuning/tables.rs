@@ -1,0 +1,146 @@
+//! The launch shapes. The first row that covers a launch gives its shape.
+//!
+//! | Column | Meaning |
+//! |---|---|
+//! | GPUs | Compute capabilities from `GENERATIONS`, or `[]` for all. A GPU counts as the newest that it is or follows |
+//! | item | The most bytes of an item |
+//! | KiB | The most input for each multiprocessor |
+//! | threads | In a block |
+//! | bytes | Of items, that a thread takes at once |
+//! | resident | Blocks that must fit on a multiprocessor, which sets their registers. 0 leaves it to the assembler |
+//!
+//! **Only what a row gives capability 90 is measured**, on an H100. For all others it is unmeasured: it is chosen to fit
+//! their shared memory and registers, which `.ci/check-spills` checks. `benches/sweep.rs` prints rows for your GPU.
+
+use super::choice::{Data, Row, Table};
+
+const ANY: usize = usize::MAX;
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident $name:literal, try $candidates:tt {
+        $($gpus:tt, $item:expr, $kib:expr => $threads:expr, $bytes:expr, $resident:expr;)*
+    })*) => {
+        $($(#[$doc])*
+        pub(crate) struct $table;
+
+        impl Table for $table {
+            const DATA: Data = Data {
+                name: $name,
+                rows: &[$(Row { capabilities: &$gpus, item_bytes: $item, kib: $kib, block: [$threads, $bytes], resident: $resident }),*],
+                candidates: &$candidates,
+            };
+        })*
+
+        #[cfg(any(test, feature = "tuning"))]
+        pub(super) const ALL: &[Data] = &[$($table::DATA),*];
+    };
+}
+
+tables! {
+    Apply "apply", try [[256, 16, 0], [128, 16, 0], [512, 16, 0], [128, 32, 0], [256, 32, 0]] {
+        // GPUs     item KiB    threads bytes resident
+        [],         ANY, ANY => 256,    16,   0;
+    }
+
+    /// Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
+    /// Large results need more registers than a large block leaves them.
+    Reduce "reduce", try [[512, 64, 2], [256, 64, 4], [1024, 64, 1], [512, 32, 2]] {
+        [120],      32,  ANY => 512,    64,   1;
+        [],         32,  ANY => 512,    64,   2;
+        [],         64,  ANY => 512,    64,   0;
+        [],         ANY, ANY => 128,    64,   0;
+    }
+
+    /// Short inputs get small tiles, since a thread's own chain of steps decides their time. For long ones, resident
+    /// is what shared memory holds: told of that, the assembler spends the spare registers on issuing loads at once.
+    Scan "scan", try [[192, 256, 4], [192, 256, 2], [128, 256, 6], [128, 256, 3], [416, 128, 2], [256, 32, 4]] {
+        [120],      8,   16  => 256,    32,   3;
+        [],         8,   16  => 256,    32,   4;
+        [90, 100],  3,   ANY => 192,    256,  5;
+        [90, 100],  8,   ANY => 192,    256,  4;
+        [80],       8,   ANY => 192,    256,  3;
+        [86, 120],  8,   ANY => 192,    256,  2;
+        [75],       8,   ANY => 192,    256,  1;
+        [],         ANY, ANY => 192,    256,  0;
+    }
+
+    /// The launch halves the bytes where a tile would not fit twice, or would leave multiprocessors idle.
+    Filter "filter", try [[288, 256, 3], [192, 256, 4], [192, 256, 2], [384, 128, 2], [256, 32, 0]] {
+        [],         8,   16  => 256,    32,   0;
+        [90],       ANY, ANY => 288,    256,  3;
+        [75],       ANY, ANY => 288,    256,  1;
+        [],         ANY, ANY => 288,    256,  2;
+    }
+
+    /// A filter whose source holds each item's neighbour, which takes more registers.
+    Dedup "dedup", try [[288, 256, 4], [288, 256, 2], [128, 256, 6], [256, 32, 0]] {
+        [],         8,   16  => 256,    32,   0;
+        [90, 100],  ANY, ANY => 288,    256,  4;
+        [75],       ANY, ANY => 288,    256,  1;
+        [],         ANY, ANY => 288,    256,  2;
+    }
+
+    ReduceRuns "reduce_runs", try [[192, 256, 4], [192, 256, 2], [128, 256, 6], [128, 256, 3], [384, 128, 2]] {
+        [90, 100],  3,   ANY => 192,    256,  5;
+        [90, 100],  8,   ANY => 192,    256,  4;
+        [80],       8,   ANY => 192,    256,  3;
+        [],         8,   ANY => 192,    256,  1;
+        [],         ANY, ANY => 192,    256,  0;
+    }
+
+    ReduceSegments "reduce_segments", try [[128, 128, 0], [256, 128, 0], [256, 64, 0]] {
+        [],         ANY, ANY => 128,    128,  0;
+    }
+
+    /// The scan of what segments leave at the edges of tiles. Those are few, so small tiles spread them over more blocks.
+    Seams "seams", try [] {
+        [90],       8,   ANY => 128,    16,   8;
+        [],         ANY, ANY => 128,    16,   0;
+    }
+
+    /// Also the count of digits before a radix sort.
+    Histogram "histogram", try [] {
+        [],         ANY, ANY => 1024,   64,   0;
+    }
+
+    /// An item is a key with its value. Large tiles write long stretches for each digit, which memory takes much faster.
+    /// They need many items to keep every multiprocessor busy, and more shared memory than some GPUs have.
+    RadixSort "radix_sort", try [[512, 256, 1], [512, 160, 1], [512, 64, 2], [512, 64, 1], [256, 96, 2]] {
+        [90],       2,   48  => 512,    64,   2;
+        [90],       2,   ANY => 512,    256,  1;
+        [90],       4,   96  => 512,    64,   2;
+        [90],       4,   ANY => 512,    256,  1;
+        [90],       ANY, 128 => 512,    64,   2;
+        [80, 100],  ANY, 128 => 512,    64,   1;
+        [80, 90, 100], ANY, ANY => 512, 256,  1;
+        [],         ANY, ANY => 512,    64,   1;
+    }
+
+    /// The first step of a merge sort. Threads are a power of two.
+    SortTiles "sort_tiles", try [[256, 132, 0], [512, 116, 0], [128, 132, 0]] {
+        [],         ANY, ANY => 256,    132,  0;
+    }
+
+    /// A whole sort in one block.
+    ShortSort "short_sort", try [] {
+        [],         ANY, ANY => 1024,   44,   0;
+    }
+
+    /// The same for still fewer items.
+    RankSort "rank_sort", try [] {
+        [],         ANY, ANY => 1024,   24,   0;
+    }
+
+    Merge "merge", try [[256, 116, 0], [256, 68, 0], [512, 68, 0]] {
+        [],         ANY, ANY => 256,    116,  0;
+    }
+
+    /// The search for where a merge's tiles start. A thread takes one tile, and no bytes.
+    SplitLists "split_lists", try [] {
+        [],         ANY, ANY => 64,     0,    0;
+    }
+
+    SetOperation "set_operation", try [[256, 92, 0], [256, 68, 0], [256, 116, 0], [128, 92, 0]] {
+        [],         ANY, ANY => 256,    92,   0;
+    }
+}
