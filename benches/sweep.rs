@@ -1,17 +1,25 @@
 //! Times each table's candidate shapes on this GPU, and prints the quickest as rows for `host/src/tuning/tables.rs`.
 //!
-//! `cargo bench --features tuning --bench sweep`. Arguments name tables, if not all are wanted.
+//! `cargo bench --features tuning --bench sweep`. Arguments name tables, if not all are wanted. Without the feature
+//! it holds only the tables' own shapes, which `.ci/check-spills` reads.
 
 mod common;
 
 use common::random::bits;
 use std::ops::BitXor;
 use warpline::prelude::*;
-use warpline::{Error, Result, SortKey, candidates};
+#[cfg(feature = "tuning")]
+use warpline::candidates;
+use warpline::{Error, Result, SortKey};
 use warpline_device::GENERATIONS;
 
 /// KiB for each multiprocessor: what the tables call short, and a long input.
 const LENGTHS: [(&str, usize); 2] = [("16", 16), ("ANY", 2048)];
+
+#[cfg(not(feature = "tuning"))]
+fn candidates(_: &str) -> &[[usize; 3]] {
+    &[]
+}
 
 fn main() -> Result<()> {
     let (device, tables) = (common::start()?, Vec::from_iter(common::arguments()));

@@ -45,7 +45,6 @@ tables! {
     /// Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
     /// Large results need more registers than a large block leaves them.
     Reduce "reduce", try [[512, 64, 2], [256, 64, 4], [1024, 64, 1], [512, 32, 2]] {
-        [120],      32,  ANY => 512,    64,   1;
         [],         32,  ANY => 512,    64,   2;
         [],         64,  ANY => 512,    64,   0;
         [],         ANY, ANY => 128,    64,   0;
@@ -54,7 +53,6 @@ tables! {
     /// Short inputs get small tiles, since a thread's own chain of steps decides their time. For long ones, resident
     /// is what shared memory holds: told of that, the assembler spends the spare registers on issuing loads at once.
     Scan "scan", try [[192, 256, 4], [192, 256, 2], [128, 256, 6], [128, 256, 3], [416, 128, 2], [256, 32, 4]] {
-        [120],      8,   16  => 256,    32,   3;
         [],         8,   16  => 256,    32,   4;
         [90, 100],  3,   ANY => 192,    256,  5;
         [90, 100],  8,   ANY => 192,    256,  4;
@@ -109,10 +107,10 @@ tables! {
         [90],       2,   48  => 512,    64,   2;
         [90],       2,   ANY => 512,    256,  1;
         [90],       4,   96  => 512,    64,   2;
-        [90],       4,   ANY => 512,    256,  1;
+        [100],      4,   96  => 512,    64,   1;
+        [90, 100],  4,   ANY => 512,    256,  1;
         [90],       ANY, 128 => 512,    64,   2;
-        [80, 100],  ANY, 128 => 512,    64,   1;
-        [80, 90, 100], ANY, ANY => 512, 256,  1;
+        [90],       ANY, ANY => 512,    256,  1;
         [],         ANY, ANY => 512,    64,   1;
     }
 
