@@ -63,15 +63,17 @@ define i32 @warpline_ballot(i1 %vote) {
   ret i32 %votes
 }
 
-; In this form `ptxas` sets several predicates at once, and spends under three instructions on a bit. It would take all
-; seven that a thread has, and then fail to allocate registers (C7600), so it is not shown that bit 6 is a plain `and`.
+; From a plain `and` beside each vote, `ptxas` sets several predicates at once. It would take all seven that a thread has,
+; and then fail to allocate registers (C7600), so the top two bits are masked by an instruction that it does not know so.
 define internal i32 @match_bit(i32 %byte, i32 %bit) {
-  %plain = and i32 %byte, %bit
-  %disguised = call i32 asm "lop3.b32 $0, $1, 64, 0, 0xc0;", "=r,r"(i32 %byte) nounwind willreturn memory(none)
-  %is_disguised = icmp eq i32 %bit, 64
-  %masked = select i1 %is_disguised, i32 %disguised, i32 %plain
-  %peers = call i32 asm sideeffect "{ .reg .pred set; setp.ne.u32 set, $1, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }", "=r,r"(i32 %masked) #0
-  ret i32 %peers
+  %is_high = icmp uge i32 %bit, 64
+  br i1 %is_high, label %high, label %low
+low:
+  %of_low = call i32 asm sideeffect "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }", "=&r,r,r"(i32 %byte, i32 %bit) #0
+  ret i32 %of_low
+high:
+  %of_high = call i32 asm sideeffect "{ .reg .pred set; lop3.b32 $0, $1, $2, 0, 0xc0; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }", "=&r,r,r"(i32 %byte, i32 %bit) #0
+  ret i32 %of_high
 }
 
 define i32 @warpline_match_byte(i32 %byte) {

@@ -180,8 +180,8 @@ macro_rules! common {
             a.overflowing_shr(b as u32),
             a.unbounded_shl(b as u32),
             a.unbounded_shr(b as u32),
-            a.checked_shl(b as u32).map(|_| (a << b, a.strict_shl(b as u32))),
-            a.checked_shr(b as u32).map(|_| (a >> b, a.strict_shr(b as u32))),
+            (0..<$type>::BITS as $type).contains(&b).then(|| (a << b, a.strict_shl(b as u32))),
+            (0..<$type>::BITS as $type).contains(&b).then(|| (a >> b, a.strict_shr(b as u32))),
         );
         group!(
             division,

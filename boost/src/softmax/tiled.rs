@@ -120,7 +120,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
     };
 
     fn shared_bytes(&self) -> usize {
-        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS) + SharedMemory::size_of::<bool>(1))
+        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS) + SharedMemory::size_of::<u64>(1))
     }
 
     #[inline(always)]
@@ -129,6 +129,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
         let posts = self.posts.filter(|_| Self::CAN_HAVE_PARTS);
         // SAFETY: `len` keeps every place in the array, and the posts have room for the tiling.
         unsafe {
+            // Nothing looks at this before the loads are under way.
             let own_claim = posts.filter(|_| thread.index() == 0).map(|posts| self.claim(seat, posts, seat.part));
             let mut entries = [P::padding(); HELD];
             let load = |entries: &mut [P::Entry; HELD], round: usize| {
@@ -147,7 +148,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             loop {
                 load(&mut entries, round);
                 // The team of a part is the whole block, whose barriers below publish this.
-                own_claim.filter(|_| round == 0).inspect(|&is_first| seat.has_claim.write(0, is_first));
+                own_claim.filter(|_| round == 0).inspect(|&found| seat.own_claim.write(0, found));
                 let held = || entries.iter().copied();
                 let summary = seat.team.summarise::<P>(P::peak(held()), |peak| self.pass.sum(held(), peak));
                 whole = if round == 0 { summary } else { whole.merge::<P>(summary) };
@@ -158,10 +159,11 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             }
 
             if let Some(posts) = posts {
-                if seat.member == 0 && seat.has_claim.read(0) {
+                let has_claim = seat.own_claim.read(0) == NOT_YET;
+                if seat.member == 0 && has_claim {
                     post(self.post_of(seat, posts, seat.part), whole);
                 }
-                match self.collect_posts(seat, posts, !seat.has_claim.read(0)) {
+                match self.collect_posts(seat, posts, !has_claim) {
                     Some(of_all_parts) => whole = of_all_parts,
                     None => return self.finish_slowly(thread, shared, posts),
                 }
@@ -189,8 +191,8 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
 #[derive(Clone, Copy)]
 struct Seat<'a, T> {
     team: Team<'a, T>,
-    /// Whether this block was the first to claim its own part.
-    has_claim: Shared<bool>,
+    /// What this block found when it claimed its own part.
+    own_claim: Shared<u64>,
     tile: usize,
     part: usize,
     member: usize,
@@ -217,7 +219,7 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         let lane_start = sample * (channels - 1) * spatial + lane;
         Seat {
             team,
-            has_claim: shared.take(1),
+            own_claim: shared.take(1),
             tile,
             part,
             member,
@@ -255,14 +257,12 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         posts.offset((seat.tile * self.tiling.parts + part) * self.lanes_in_tile() + seat.lane_in_tile)
     }
 
-    /// Whether this block is the first to claim `part`. One of its threads asks.
+    /// Claims `part`, and gives `NOT_YET` if this block is the first to. One of its threads asks.
     #[inline(always)]
-    unsafe fn claim(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> bool {
+    unsafe fn claim(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> u64 {
         let claims = posts.offset(seat.team.thread.blocks() * self.lanes_in_tile());
         // SAFETY: each part has a claim, which is touched only by atomics.
-        unsafe {
-            atomic::swap(claims.offset(seat.tile * self.tiling.parts + part).cast::<u64>().as_ptr(), 0) == NOT_YET
-        }
+        unsafe { atomic::swap(claims.offset(seat.tile * self.tiling.parts + part).cast::<u64>().as_ptr(), 0) }
     }
 
     /// The summary of all parts, unless one is late or a thread `gives_up`. The whole block calls it.
@@ -295,7 +295,7 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         // SAFETY: a part is written only after its post, and the fences put every read of it before that.
         unsafe {
             for late in 0..self.tiling.parts {
-                if thread.barrier_any(thread.index() == 0 && self.claim(seat, posts, late)) {
+                if thread.barrier_any(thread.index() == 0 && self.claim(seat, posts, late) == NOT_YET) {
                     let summaries = (0..self.tiling.rounds).map(|round| {
                         let entries = places(late, round).map(|place| self.pass.read(place));
                         seat.team.summarise::<P>(P::peak(entries.clone()), |peak| self.pass.sum(entries, peak))

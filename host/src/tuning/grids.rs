@@ -18,6 +18,8 @@ pub(crate) fn reduce_share(limits: Limits, len: usize, row: usize) -> usize {
     let resident = limits.multiprocessors * RESIDENT_WARPS;
     // Several waves of blocks even out the multiprocessors' speeds, but each must be long enough to pay its way.
     let waves = (len / (resident * row * knob("reduce_rows", 8))).clamp(1, knob("reduce_waves", 8));
+    // A kernel of few registers has twice as many warps resident, and so runs two of these waves at once.
+    let waves = if waves > 1 { waves.next_multiple_of(2) } else { 1 };
     len.div_ceil(resident * waves).max(1).next_multiple_of(row)
 }
 

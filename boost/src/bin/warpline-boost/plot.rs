@@ -35,7 +35,7 @@ pub fn svg(metric: &str, curves: &[Curve]) -> Result<String> {
             .y_label_area_size(80)
             .build_cartesian_2d(0..curves[0].values.len().max(1), low - margin..high + margin)?;
         let mut mesh = chart.configure_mesh();
-        mesh.axis_style(TRANSPARENT).max_light_lines(0).label_style(("sans-serif", 16));
+        mesh.axis_style(TRANSPARENT).light_line_style(TRANSPARENT).max_light_lines(1).label_style(("sans-serif", 16));
         mesh.x_desc("round").y_desc(metric).draw()?;
         for (curve, colour) in curves.iter().zip(COLOURS) {
             let line = chart.draw_series(LineSeries::new(curve.points(), colour.stroke_width(2)))?;

@@ -37,6 +37,9 @@ const OPTIONS: &[&str] = &[
     "-sroa-max-alloca-slices=16384",
     // LLVM 23 would keep subnormals by a compare-and-swap loop. Versions that lack an option pass over it.
     "-nvptx-allow-ftz-atomics",
+    // What two `&mut` promise holds only for the accesses that happen. LLVM 23 keeps a place in a register over a loop
+    // by the promise of one that may not, and so loses writes: `reverse` of part of an array is enough.
+    "-enable-scoped-noalias=false",
 ];
 
 /// A math function of up to this many instructions is inlined.
