@@ -7,9 +7,9 @@ mod common;
 
 use common::random::bits;
 use std::ops::BitXor;
-use warpline::prelude::*;
 #[cfg(feature = "tuning")]
 use warpline::candidates;
+use warpline::prelude::*;
 use warpline::{Error, Result, SortKey};
 use warpline_device::GENERATIONS;
 

@@ -119,13 +119,10 @@ mod gpu_versions {
     use super::wide_integers;
 
     unsafe extern "C-unwind" {
-        safe fn warpline_math_exp_f32(x: f32) -> f32;
-        safe fn warpline_math_exp_f64(x: f64) -> f64;
-        safe fn warpline_math_exp2_f32(x: f32) -> f32;
-        safe fn warpline_math_log_f32(x: f32) -> f32;
-        safe fn warpline_math_log2_f32(x: f32) -> f32;
-        safe fn warpline_math_tanh_f32(x: f32) -> f32;
-        safe fn warpline_math_pow_f32(x: f32, y: f32) -> f32;
+        safe fn warpline_math_quotient_u128(number: u128, divisor: u128) -> u128;
+        safe fn warpline_math_remainder_u128(number: u128, divisor: u128) -> u128;
+        safe fn warpline_math_quotient_i128(number: i128, divisor: i128) -> i128;
+        safe fn warpline_math_remainder_i128(number: i128, divisor: i128) -> i128;
         safe fn warpline_math_powi_f32(x: f32, power: i32) -> f32;
         safe fn warpline_math_from_u128_f32(x: u128) -> f32;
         safe fn warpline_math_from_i128_f64(x: i128) -> f64;
@@ -133,31 +130,83 @@ mod gpu_versions {
         safe fn warpline_math_to_i128_f64(x: f64) -> i128;
     }
 
-    #[test]
-    fn fast_functions_are_within_three_units_of_the_truth() {
-        for (x, y) in super::f32::operands(200_000) {
-            let wide = f64::from(x);
-            for (name, got, want) in [
-                ("exp", warpline_math_exp_f32(x), wide.exp()),
-                ("exp2", warpline_math_exp2_f32(x), wide.exp2()),
-                ("ln", warpline_math_log_f32(x), wide.ln()),
-                ("log2", warpline_math_log2_f32(x), wide.log2()),
-                ("tanh", warpline_math_tanh_f32(x), wide.tanh()),
-                ("powf", warpline_math_pow_f32(x, y), wide.powf(y.into())),
-                ("powi", warpline_math_powi_f32(x, y as i32), x.powi(y as i32).into()),
-            ] {
-                assert!(
-                    super::f32::distance(got, want as f32) <= 3,
-                    "{name} of ({x:e}, {y:e}) is {got:e}, not {want:e}"
-                );
+    /// Checks each function on both types against the host's `f64` version. `$single` and `$double` are the distances that
+    /// it may show, of which the host's own error takes one for `f64`.
+    macro_rules! near_the_host {
+        ($($name:ident($($argument:ident),*) = $host:expr, $single:literal, $double:literal;)*) => {$(
+            #[test]
+            fn $name() {
+                unsafe extern "C-unwind" {
+                    #[link_name = concat!("warpline_math_", stringify!($name), "_f32")]
+                    safe fn single($($argument: f32),*) -> f32;
+                    #[link_name = concat!("warpline_math_", stringify!($name), "_f64")]
+                    safe fn double($($argument: f64),*) -> f64;
+                }
+                for operands in super::f32::operands(30_000) {
+                    let [$($argument),*, ..] = <[f32; 2]>::from(operands);
+                    let (got, want) = (single($($argument),*), $host($(f64::from($argument)),*) as f32);
+                    assert!(super::f32::distance(got, want) < $single + 1, "{operands:?} gives {got:e}, not {want:e}");
+                }
+                for operands in super::f64::operands(30_000) {
+                    let [$($argument),*, ..] = <[f64; 2]>::from(operands);
+                    let (got, want) = (double($($argument),*), $host($($argument),*));
+                    assert!(super::f64::distance(got, want) < $double + 1, "{operands:?} gives {got:e}, not {want:e}");
+                }
             }
+        )*};
+    }
+
+    near_the_host! {
+        sin(x) = f64::sin, 2, 2;
+        cos(x) = f64::cos, 2, 2;
+        tan(x) = f64::tan, 3, 2;
+        asin(x) = f64::asin, 2, 2;
+        acos(x) = f64::acos, 2, 2;
+        atan(x) = f64::atan, 2, 2;
+        atan2(y, x) = f64::atan2, 2, 2;
+        sinh(x) = f64::sinh, 2, 3;
+        cosh(x) = f64::cosh, 2, 2;
+        tanh(x) = f64::tanh, 2, 3;
+        asinh(x) = libm::asinh, 3, 3;
+        acosh(x) = |x: f64| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, 3, 3;
+        atanh(x) = libm::atanh, 3, 3;
+        exp(x) = f64::exp, 2, 1;
+        exp2(x) = f64::exp2, 2, 1;
+        exp10(x) = |x| 10f64.powf(x), 2, 1;
+        expm1(x) = f64::exp_m1, 1, 2;
+        log(x) = f64::ln, 1, 1;
+        log2(x) = f64::log2, 1, 1;
+        log10(x) = f64::log10, 1, 2;
+        log1p(x) = f64::ln_1p, 1, 2;
+        pow(x, y) = f64::powf, 3, 1;
+        cbrt(x) = libm::cbrt, 1, 1;
+        hypot(x, y) = f64::hypot, 1, 1;
+        fmod(x, y) = std::ops::Rem::rem, 0, 0;
+        erf(x) = libm::erf, 2, 2;
+        erfc(x) = libm::erfc, 4, 5;
+    }
+
+    #[test]
+    fn powi_gives_the_hosts_bits() {
+        for (x, y) in super::f32::operands(30_000) {
+            assert_eq!(super::f32::distance(warpline_math_powi_f32(x, y as i32), x.powi(y as i32)), 0, "{x:e}, {y}");
         }
     }
 
     #[test]
-    fn the_fast_f64_exp_is_within_one_unit_of_the_host() {
-        for (x, _) in super::f64::operands(200_000) {
-            assert!(super::f64::distance(warpline_math_exp_f64(x), x.exp()) <= 1, "{x:e}");
+    fn wide_divisions_are_exact() {
+        let integers = wide_integers();
+        for (&a, &b) in
+            integers.iter().flat_map(|a| integers.iter().step_by(3).map(move |b| (a, b))).filter(|(_, b)| **b != 0)
+        {
+            assert_eq!(
+                (warpline_math_quotient_u128(a, b), warpline_math_remainder_u128(a, b)),
+                (a / b, a % b),
+                "{a}, {b}"
+            );
+            let (a, b) = (a as i128, b as i128);
+            let got = (warpline_math_quotient_i128(a, b), warpline_math_remainder_i128(a, b));
+            assert_eq!(got, (a.wrapping_div(b), a.wrapping_rem(b)), "{a}, {b}");
         }
     }
 

@@ -55,6 +55,9 @@ pub enum Update {
 /// The code that [`guard`] runs.
 pub type Guarded = unsafe extern "C-unwind" fn(*mut u8);
 
+/// The code that [`weigh`] looks at.
+pub type Probe = unsafe extern "C-unwind" fn(*const u8, usize, *mut u8);
+
 instructions! {
     /// Marks its caller as a kernel whose one argument points to `size` bytes of parameters. Each byte of
     /// `resident_blocks` is for the GPUs from that byte of `capabilities` up.
@@ -85,6 +88,17 @@ instructions! {
     /// `number` itself, which the GPU's optimiser can see and the host's cannot.
     fn hidden(number: usize) -> usize {
         core::hint::black_box(number)
+    }
+
+    /// `number` itself, which no optimiser can see.
+    fn opaque(number: usize) -> usize {
+        core::hint::black_box(core::hint::black_box(number))
+    }
+
+    /// What `probe` costs: a constant on the GPU, which also becomes word 0 or 1 of the kernel's costs.
+    fn weigh(probe: Probe, word: u32) -> u32 {
+        core::hint::black_box(probe);
+        ((machine::get().place)().costs >> (32 * word)) as u32
     }
 
     /// `%tid.x`.
@@ -145,6 +159,14 @@ instructions! {
     /// Copies `bytes` by loads and stores of `width` bytes (1, 2, 4, 8 or 16), to which both sides are aligned.
     fn copy(to: *mut u8, from: *const u8, bytes: usize, width: usize) {
         assert!((to.addr() | from.addr() | bytes) & (width - 1) == 0, "a wide access is not aligned");
+        to.copy_from_nonoverlapping(from, bytes)
+    }
+
+    /// [`copy`] from an address that may be aligned to `align` only. If it `can_overread`, it may also load the 16
+    /// bytes on either side, and so keep its loads wide.
+    fn copy_unaligned(to: *mut u8, from: *const u8, bytes: usize, width: usize, align: usize, can_overread: bool) {
+        assert!((to.addr() | bytes) & (width - 1) == 0 && from.addr() & (align - 1) == 0, "an access is not aligned");
+        core::hint::black_box(can_overread);
         to.copy_from_nonoverlapping(from, bytes)
     }
 
@@ -215,15 +237,80 @@ instructions! {
         libm::fma(a, b, c)
     }
 
+    /// `fma.rn.sat.f32`: the result is clamped to `0.0..=1.0`, and a NaN becomes 0.
+    fn multiply_add_to_unit(a: f32, b: f32, c: f32) -> f32 {
+        Some(libm::fmaf(a, b, c)).filter(|&sum| sum > 0.0).map_or(0.0, |sum| sum.min(1.0))
+    }
+
+    /// `sqrt.rn.f32`.
+    fn square_root(x: f32) -> f32 {
+        libm::sqrtf(x)
+    }
+
+    /// `sqrt.rn.f64`.
+    fn square_root64(x: f64) -> f64 {
+        libm::sqrt(x)
+    }
+
     /// `ex2.approx.ftz.f32`.
     fn rough_exp2(x: f32) -> f32 {
-        libm::exp2f(x)
+        flushed(libm::exp2f(x))
+    }
+
+    /// `lg2.approx.ftz.f32`.
+    fn rough_log2(x: f32) -> f32 {
+        libm::log2f(flushed(x))
+    }
+
+    /// `sin.approx.ftz.f32`.
+    fn rough_sin(x: f32) -> f32 {
+        libm::sinf(flushed(x))
+    }
+
+    /// `cos.approx.ftz.f32`.
+    fn rough_cos(x: f32) -> f32 {
+        libm::cosf(x)
+    }
+
+    /// `tanh.approx.f32`.
+    fn rough_tanh(x: f32) -> f32 {
+        libm::tanhf(x)
+    }
+
+    /// `sqrt.approx.ftz.f32`.
+    fn rough_sqrt(x: f32) -> f32 {
+        libm::sqrtf(flushed(x))
+    }
+
+    /// `rsqrt.approx.ftz.f32`.
+    fn rough_rsqrt(x: f32) -> f32 {
+        (1.0 / libm::sqrt(flushed(x).into())) as f32
     }
 
     /// `rcp.approx.ftz.f32`.
     fn rough_reciprocal(x: f32) -> f32 {
-        1.0 / x
+        flushed(1.0 / flushed(x))
     }
+
+    /// `rsqrt.approx.ftz.f64`.
+    fn rough_rsqrt64(x: f64) -> f64 {
+        top_word(1.0 / libm::sqrt(top_word(x)))
+    }
+
+    /// `rcp.approx.ftz.f64`.
+    fn rough_reciprocal64(x: f64) -> f64 {
+        top_word(1.0 / top_word(x))
+    }
+}
+
+/// What the GPU's approximations make of a subnormal.
+fn flushed(x: f32) -> f32 {
+    if x.is_subnormal() { x * 0.0 } else { x }
+}
+
+/// All that they read and write of an `f64`.
+fn top_word(x: f64) -> f64 {
+    if x.is_nan() { f64::NAN } else { f64::from_bits(x.to_bits() >> 32 << 32) }
 }
 
 /// Marks `address` as pointing to the device's global memory.

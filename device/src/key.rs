@@ -36,6 +36,11 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
     #[doc(hidden)]
     const LAST_KEY: Self;
 
+    /// For a key that is one number, and equals only the same bits: what turns those into its ordered bits by an
+    /// exclusive or, if the top one is clear and if it is set.
+    #[doc(hidden)]
+    const FLIPS: Option<[u128; 2]> = None;
+
     /// Whether `self` goes strictly before `other`.
     #[doc(hidden)]
     fn precedes(self, other: Self) -> bool;
@@ -46,13 +51,14 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
 }
 
 macro_rules! primitive {
-    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr) => {
+    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr $(, $flips:expr)?) => {
         impl sealed::Sealed for $type {}
 
         impl SortKey for $type {
             const KEY_BYTES: usize = size_of::<Self>();
             const FIRST_KEY: Self = $first;
             const LAST_KEY: Self = $last;
+            $(const FLIPS: Option<[u128; 2]> = Some($flips);)?
 
             #[inline(always)]
             fn precedes(self, $b: Self) -> bool {
@@ -71,8 +77,8 @@ macro_rules! primitive {
 
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty;)*) => {$(
-        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a);
-        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned());
+        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a, [0; 2]);
+        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned(), [1 << (Self::BITS - 1); 2]);
     )*};
 }
 
@@ -81,7 +87,7 @@ macro_rules! floats {
         primitive!($float, Self::from_bits(!0), Self::from_bits(!0 >> 1), |a, b| a.total_cmp(&b).is_lt(), {
             let bits = a.to_bits().cast_signed();
             (bits ^ (bits >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned()
-        });
+        }, [1 << (<$signed>::BITS - 1), !0]);
     )*};
 }
 
@@ -174,6 +180,7 @@ impl<K: SortKey> SortKey for Reverse<K> {
     const KEY_BYTES: usize = K::KEY_BYTES;
     const FIRST_KEY: Self = Reverse(K::LAST_KEY);
     const LAST_KEY: Self = Reverse(K::FIRST_KEY);
+    const FLIPS: Option<[u128; 2]> = if let Some([clear, set]) = K::FLIPS { Some([!clear, !set]) } else { None };
 
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {

@@ -6,13 +6,14 @@
 
 pub mod atomic;
 pub mod collective;
+mod cost;
 pub mod fault;
 pub mod instruction;
 pub mod kernels;
 mod key;
 pub mod launch;
 pub mod machine;
-mod math;
+pub mod math;
 pub mod order;
 mod pointer;
 pub mod registers;
@@ -24,6 +25,7 @@ pub mod source;
 mod thread;
 pub mod view;
 
+pub use cost::{Cost, Costs};
 pub use key::{NanLast, SortKey};
 pub use launch::Kernel;
 pub use pointer::DevicePtr;

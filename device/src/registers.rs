@@ -53,6 +53,13 @@ pub fn hidden(index: usize) -> usize {
     unsafe { instruction::hidden(index) }
 }
 
+/// A count that keeps its loop rolled.
+#[inline(always)]
+pub fn opaque(count: usize) -> usize {
+    // SAFETY: the instruction follows no pointer.
+    unsafe { instruction::opaque(count) }
+}
+
 /// `len == count`, without letting the host's optimiser use `len` where the code says the constant `count`.
 #[inline(always)]
 pub fn is_full(len: usize, count: usize) -> bool {
@@ -90,6 +97,19 @@ impl<T: Copy> Registers<T> {
         let to = (&raw mut registers).cast();
         // SAFETY: by this function's contract.
         unsafe { instruction::copy(to, from.cast(), size_of::<T>() * count, width::<T>(count)) };
+        registers
+    }
+
+    /// Reads `count` items at any address, by loads that are as wide as it allows.
+    ///
+    /// # Safety
+    /// `count` items fit and exist at `from`. If it `can_overread`, so do 16 bytes on either side.
+    #[inline(always)]
+    pub unsafe fn load_unaligned(from: *const T, count: usize, can_overread: bool) -> Self {
+        let (mut registers, width) = (Self::empty(), width::<T>(count));
+        let (to, align) = ((&raw mut registers).cast(), smaller(align_of::<T>(), width));
+        // SAFETY: by this function's contract.
+        unsafe { instruction::copy_unaligned(to, from.cast(), size_of::<T>() * count, width, align, can_overread) };
         registers
     }
 

@@ -22,6 +22,7 @@ mod in_place;
 pub mod interop;
 pub mod iter;
 pub mod kernel;
+pub mod math;
 mod plan;
 mod primitives;
 mod random;

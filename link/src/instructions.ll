@@ -4,7 +4,7 @@
 ; `repr(u32)` enum is i32. Every body is inlined, so a `switch` on a constant argument folds and a loop over a thread's
 ; own array unrolls. Assembly that threads must run together needs `convergent`, as in #0.
 ;
-; `declare_kernel`, `guard`, `fail`, `can_fail` and `architecture` have no body: the step rewrites their calls.
+; `declare_kernel`, `guard`, `fail`, `can_fail`, `architecture` and `weigh` have no body: the step rewrites their calls.
 
 declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, i64, ptr, i64) nounwind
 declare i1 @warpline_guard(ptr, ptr, ptr) nounwind
@@ -12,7 +12,10 @@ declare void @warpline_fail(i64, i64, i64) noreturn nounwind
 declare i1 @warpline_can_fail() nounwind willreturn speculatable memory(none)
 declare i32 @warpline_architecture() nounwind willreturn speculatable memory(none)
 
+declare i32 @warpline_weigh(ptr, i32) nounwind
+
 attributes #0 = { convergent nounwind }
+attributes #1 = { nounwind willreturn memory(none) }
 
 ; ---- Where a thread is
 
@@ -183,8 +186,74 @@ end:
   ret void
 }
 
+; The 16 bytes from `shift` on, of the 32 in two vectors.
+define internal <4 x i32> @shifted(<4 x i32> %low, <4 x i32> %high, i32 %shift) {
+  %has_8 = icmp uge i32 %shift, 8
+  %bit_4 = and i32 %shift, 4
+  %has_4 = icmp ne i32 %bit_4, 0
+  %bits = shl i32 %shift, 3
+  %from_0 = shufflevector <4 x i32> %low, <4 x i32> %high, <6 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5>
+  %from_8 = shufflevector <4 x i32> %low, <4 x i32> %high, <6 x i32> <i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %six = select i1 %has_8, <6 x i32> %from_8, <6 x i32> %from_0
+  %early = shufflevector <6 x i32> %six, <6 x i32> poison, <5 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4>
+  %late = shufflevector <6 x i32> %six, <6 x i32> poison, <5 x i32> <i32 1, i32 2, i32 3, i32 4, i32 5>
+  %five = select i1 %has_4, <5 x i32> %late, <5 x i32> %early
+  %lower = shufflevector <5 x i32> %five, <5 x i32> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %upper = shufflevector <5 x i32> %five, <5 x i32> poison, <4 x i32> <i32 1, i32 2, i32 3, i32 4>
+  %in_word = and i32 %bits, 24
+  %one = insertelement <4 x i32> poison, i32 %in_word, i32 0
+  %each = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
+  %result = call <4 x i32> @llvm.fshr.v4i32(<4 x i32> %upper, <4 x i32> %lower, <4 x i32> %each)
+  ret <4 x i32> %result
+}
+
+define void @warpline_copy_unaligned(ptr %to, ptr %from, i64 %bytes, i64 %width, i64 %align, i1 %can_overread) {
+start:
+  %address = ptrtoint ptr %from to i64
+  %unknown_bits = sub i64 %width, %align
+  %shift = and i64 %address, %unknown_bits
+  %is_aligned = icmp eq i64 %shift, 0
+  br i1 %is_aligned, label %aligned, label %unaligned
+aligned:
+  call void @warpline_copy(ptr %to, ptr %from, i64 %bytes, i64 %width)
+  ret void
+unaligned:
+  %is_vector = icmp eq i64 %width, 16
+  %has_bytes = icmp ne i64 %bytes, 0
+  %has_vectors = and i1 %is_vector, %has_bytes
+  %can_shift = and i1 %has_vectors, %can_overread
+  br i1 %can_shift, label %first, label %narrow
+narrow:
+  call void @warpline_copy(ptr %to, ptr %from, i64 %bytes, i64 %align)
+  ret void
+first:
+  %back = sub i64 0, %shift
+  %base = getelementptr i8, ptr %from, i64 %back
+  %short_shift = trunc i64 %shift to i32
+  %head = load <4 x i32>, ptr %base, align 16
+  br label %step
+step:
+  %offset = phi i64 [ 0, %first ], [ %next, %step ]
+  %low = phi <4 x i32> [ %head, %first ], [ %high, %step ]
+  %next = add nuw i64 %offset, 16
+  %source = getelementptr i8, ptr %base, i64 %next
+  %high = load <4 x i32>, ptr %source, align 16
+  %vector = call <4 x i32> @shifted(<4 x i32> %low, <4 x i32> %high, i32 %short_shift)
+  %target = getelementptr inbounds i8, ptr %to, i64 %offset
+  store <4 x i32> %vector, ptr %target, align 16
+  %is_last = icmp uge i64 %next, %bytes
+  br i1 %is_last, label %end, label %step
+end:
+  ret void
+}
+
 define i64 @warpline_hidden(i64 %number) {
   ret i64 %number
+}
+
+define i64 @warpline_opaque(i64 %number) {
+  %opaque = call i64 asm "mov.u64 $0, $1;", "=l,l"(i64 %number) #1
+  ret i64 %opaque
 }
 
 define void @warpline_prefetch(ptr %address) {
@@ -352,12 +421,67 @@ define double @warpline_multiply_add64(double %a, double %b, double %c) {
   ret double %result
 }
 
+define float @warpline_multiply_add_to_unit(float %a, float %b, float %c) {
+  %result = call float asm "fma.rn.sat.f32 $0, $1, $2, $3;", "=f,f,f,f"(float %a, float %b, float %c) #1
+  ret float %result
+}
+
+define float @warpline_square_root(float %x) {
+  %result = call float @llvm.sqrt.f32(float %x)
+  ret float %result
+}
+
+define double @warpline_square_root64(double %x) {
+  %result = call double @llvm.sqrt.f64(double %x)
+  ret double %result
+}
+
 define float @warpline_rough_exp2(float %x) {
-  %result = call float asm "ex2.approx.ftz.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
+  %result = call float asm "ex2.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_log2(float %x) {
+  %result = call float asm "lg2.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_sin(float %x) {
+  %result = call float asm "sin.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_cos(float %x) {
+  %result = call float asm "cos.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_tanh(float %x) {
+  %result = call float asm "tanh.approx.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_sqrt(float %x) {
+  %result = call float asm "sqrt.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
+  ret float %result
+}
+
+define float @warpline_rough_rsqrt(float %x) {
+  %result = call float asm "rsqrt.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
   ret float %result
 }
 
 define float @warpline_rough_reciprocal(float %x) {
-  %result = call float asm "rcp.approx.ftz.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
+  %result = call float asm "rcp.approx.ftz.f32 $0, $1;", "=f,f"(float %x) #1
   ret float %result
+}
+
+define double @warpline_rough_rsqrt64(double %x) {
+  %result = call double asm "rsqrt.approx.ftz.f64 $0, $1;", "=d,d"(double %x) #1
+  ret double %result
+}
+
+define double @warpline_rough_reciprocal64(double %x) {
+  %result = call double asm "rcp.approx.ftz.f64 $0, $1;", "=d,d"(double %x) #1
+  ret double %result
 }

@@ -1,11 +1,13 @@
 //! What the threads of a warp or block compute together. All keep operand order, and none needs an identity.
 
+mod across_blocks;
 mod block;
 mod board;
 mod exchange;
 mod look_back;
 mod merge_stage;
 mod milestones;
+mod share;
 mod staged;
 mod tally;
 pub(crate) mod tile;
@@ -18,10 +20,12 @@ pub use look_back::LookBack;
 pub(crate) use merge_stage::MergeStage;
 pub use milestones::Milestones;
 pub(crate) use milestones::unwrap_count;
+pub use share::SHARE_ITEMS;
+pub(crate) use share::visit_share;
 pub(crate) use staged::Staged;
 pub use staged::{Mark, restarting};
-pub use tally::TallyLayout;
-pub(crate) use tally::{Tally, visit_share};
+pub(crate) use tally::Tally;
+pub use tally::{Summand, TallyLayout, Weighing};
 pub use tile::Tiling;
 
 /// What a scan gives each thread.

@@ -1,8 +1,70 @@
-//! Counting in shared memory, for histograms of bins and of digits.
+//! Adding up in shared memory, for histograms of bins and of digits.
 
-use crate::registers::{Registers, items_in, smaller};
-use crate::source::Source;
-use crate::{DevicePtr, Shared, SharedMemory, Thread, WARP, atomic};
+use crate::atomic::{self, AtomicInteger};
+use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
+
+/// What a sample adds to its bin: an integer, or `()` for a count of one.
+#[allow(missing_docs)]
+pub trait Summand: Item {
+    /// A block's sum.
+    type Part: AtomicInteger + Default + PartialEq;
+    type Total: AtomicInteger;
+
+    /// What it adds to a bin that `is_kept`, or to one that is dropped.
+    fn part(self, is_kept: bool) -> Self::Part;
+    fn plus(left: Self::Part, right: Self::Part) -> Self::Part;
+
+    /// # Safety
+    /// All threads touch `total` atomically.
+    unsafe fn add_to(total: *mut Self::Total, part: Self::Part);
+}
+
+impl Summand for () {
+    type Part = u32;
+    type Total = usize;
+
+    #[inline(always)]
+    fn part(self, _: bool) -> u32 {
+        1
+    }
+
+    #[inline(always)]
+    fn plus(left: u32, right: u32) -> u32 {
+        left.wrapping_add(right)
+    }
+
+    #[inline(always)]
+    unsafe fn add_to(total: *mut usize, part: u32) {
+        // SAFETY: by this function's contract.
+        unsafe { atomic::fetch_add(total, part as usize) };
+    }
+}
+
+/// Each atomic addition is done over by `+`, which is dead code unless the profile checks for overflow.
+impl<W: AtomicInteger + Default + PartialEq + core::ops::Add<Output = W>> Summand for Weighing<W> {
+    type Part = W;
+    type Total = W;
+
+    #[inline(always)]
+    fn part(self, is_kept: bool) -> W {
+        if is_kept { self.0 } else { W::default() }
+    }
+
+    #[inline(always)]
+    fn plus(left: W, right: W) -> W {
+        left + right
+    }
+
+    #[inline(always)]
+    unsafe fn add_to(total: *mut W, part: W) {
+        // SAFETY: by this function's contract.
+        Self::plus(unsafe { atomic::fetch_add(total, part) }, part);
+    }
+}
+
+/// An integer as a [`Summand`].
+#[derive(Clone, Copy, Debug)]
+pub struct Weighing<W>(pub W);
 
 /// A block's counters. Lanes that count in different copies of a bin never meet in a bank.
 #[derive(Clone, Copy, Debug)]
@@ -15,15 +77,16 @@ pub struct TallyLayout {
 }
 
 impl TallyLayout {
-    /// As many copies as fit in `bytes`, if one does.
-    pub fn within(bins: usize, bytes: usize) -> Option<Self> {
-        let copies = (bytes / 16 * 4 / bins).min(WARP).checked_ilog2()?;
-        Some(Self { bins: bins as u32, copies: 1 << copies, stride: 4 << copies })
+    /// As many copies of counters for `A` as fit in `bytes`, if one does.
+    pub fn within<A: Summand>(bins: usize, bytes: usize) -> Option<Self> {
+        let size = size_of::<A::Part>();
+        let copies = (bytes / 16 * 16 / size / bins).min(WARP).checked_ilog2()?;
+        Some(Self { bins: bins as u32, copies: 1 << copies, stride: (size as u32) << copies })
     }
 
     /// The shared memory that they take.
     pub fn bytes(self) -> usize {
-        SharedMemory::size_of::<u32>((self.bins * self.copies) as usize)
+        SharedMemory::size_of::<u8>((self.bins * self.stride) as usize)
     }
 
     #[inline(always)]
@@ -33,15 +96,15 @@ impl TallyLayout {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Tally {
-    counters: Shared<u32>,
+pub(crate) struct Tally<A: Summand> {
+    counters: Shared<A::Part>,
     copies: u32,
     stride: u32,
     own_copy: u32,
 }
 
-impl Tally {
-    /// Zeroed counters. The whole block calls it.
+impl<A: Summand> Tally<A> {
+    /// Zeroed counters, of a layout for `A`. The whole block calls it, and it ends in a barrier.
     #[inline(always)]
     pub fn new(
         thread: Thread<'_>,
@@ -51,7 +114,7 @@ impl Tally {
         let (counters, mut index) = (shared.take((bins * copies) as usize), thread.index() as u32);
         while index < bins * copies {
             // SAFETY: each counter has one writer before the barrier.
-            unsafe { counters.write(index as usize, 0) };
+            unsafe { counters.write(index as usize, A::Part::default()) };
             index += (thread.warps() * WARP) as u32;
         }
         thread.barrier();
@@ -61,68 +124,31 @@ impl Tally {
     /// # Safety
     /// The bin exists.
     #[inline(always)]
-    pub unsafe fn count(self, bin: u32) {
-        let in_first_bin = self.counters.at(self.own_copy as usize);
+    pub unsafe fn add(self, bin: u32, part: A::Part) {
+        let counter =
+            self.counters.at(self.own_copy as usize).wrapping_byte_add(bin.wrapping_mul(self.stride) as usize);
         // SAFETY: by this function's contract.
-        unsafe { atomic::fetch_add(in_first_bin.wrapping_byte_add(bin.wrapping_mul(self.stride) as usize), 1) };
+        A::plus(unsafe { atomic::fetch_add(counter, part) }, part);
     }
 
-    /// Adds the first `bins` counts to `totals`. The whole block calls it.
+    /// Adds each of the first `bins` sums that is not zero to the total that `place` names. The whole block calls it.
     ///
     /// # Safety
-    /// Both have that many bins, and all threads touch `totals` atomically.
+    /// The bins and those totals exist, and all threads touch the totals atomically.
     #[inline(always)]
-    pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<usize>) {
+    pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<A::Total>, place: impl Fn(u32) -> u32) {
         thread.barrier();
         let mut bin = thread.index() as u32;
-        while bin < bins {
-            // SAFETY: by this function's contract, and all counting came before the barrier.
-            unsafe {
-                let count_in = |copy| self.counters.read((bin * self.copies + (copy ^ self.own_copy)) as usize);
-                let count = (0..self.copies).map(count_in).fold(0, u32::wrapping_add);
-                if count != 0 {
-                    atomic::fetch_add(totals.as_ptr().add(bin as usize), count as usize);
+        // SAFETY: by this function's contract, and all counting came before the barrier.
+        thread.guard(|| unsafe {
+            while bin < bins {
+                let sum_in = |copy| self.counters.read((bin * self.copies + (copy ^ self.own_copy)) as usize);
+                let sum = (0..self.copies).map(sum_in).fold(A::Part::default(), A::plus);
+                if sum != A::Part::default() {
+                    A::add_to(totals.as_ptr().add(place(bin) as usize), sum);
                 }
+                bin += (thread.warps() * WARP) as u32;
             }
-            bin += (thread.warps() * WARP) as u32;
-        }
-    }
-}
-
-/// Visits this thread's share of `len` items. The shares of a launch cover each item once.
-///
-/// # Safety
-/// The source has `len` items.
-#[inline(always)]
-pub(crate) unsafe fn visit_share<S: Source>(
-    thread: Thread<'_>,
-    source: &S,
-    len: usize,
-    mut visit: impl FnMut(S::Item),
-) {
-    const ROWS: usize = 4;
-    let vector = const { if S::WIDEST == 0 { 1 } else { smaller(items_in(16, S::WIDEST), items_in(16, S::BYTES)) } };
-    let (stretch, is_aligned) = (WARP * ROWS * vector, source.is_aligned(0, vector));
-    let mut start = (thread.warp() * thread.blocks() + thread.block()) * stretch;
-    // SAFETY: all items are below `len`, and aligned if they are loaded wide.
-    unsafe {
-        while start < len {
-            if len - start < stretch {
-                (start + thread.lane()..len).step_by(WARP).for_each(|index| visit(source.get(index)));
-            } else if is_aligned {
-                let first = start + thread.lane() * vector;
-                let rows: [_; ROWS] = core::array::from_fn(|row| source.load(first + row * WARP * vector, vector));
-                for item in &rows {
-                    (0..vector).for_each(|i| visit(item(i)));
-                }
-            } else {
-                let rows = const { smaller(ROWS, items_in(256, size_of::<S::Item>())) };
-                for first in (start + thread.lane()..start + stretch).step_by(WARP * rows) {
-                    let items = Registers::from_fn(rows, |row| source.get(first + row * WARP));
-                    (0..rows).for_each(|row| visit(items.get(row)));
-                }
-            }
-            start = start.saturating_add(thread.warps() * thread.blocks() * stretch);
-        }
+        });
     }
 }

@@ -1,8 +1,8 @@
 //! A block's tile of items. Each warp has a stretch of it, which it moves in rows of adjacent vectors.
 
-use crate::registers::{hidden, items_in, larger, smaller};
-use crate::source::Source;
-use crate::{Shape, Thread, WARP, instruction};
+use crate::registers::{hidden, items_in, larger, opaque, smaller};
+use crate::source::{Fit, Source};
+use crate::{Cost, Shape, Thread, WARP, instruction};
 
 /// The most rows that a warp loads at once.
 pub(crate) const MOST_ROWS: usize = 8;
@@ -110,17 +110,27 @@ impl<'a> Tile<'a> {
     /// The tile is in bounds of `source`, for which the tiling was made.
     #[inline(always)]
     pub unsafe fn for_batch<S: Source>(self, source: &S, first: usize, mut visit: impl FnMut(usize, S::Item)) {
-        let Tiling { vector, rows, .. } = self.tiling;
+        let (Tiling { vector, rows, .. }, cost) = (self.tiling, Cost::of_source::<S>());
         // SAFETY: by this method's contract; only items of the tile are made.
         unsafe {
-            if first + self.tiling.batch() <= self.len && source.is_aligned(0, vector) {
-                let load = |row| (row < rows).then(|| source.load(self.start + self.place(first, row), vector));
+            if cost.can_unroll(rows * vector) && first + self.tiling.batch() <= self.len && source.is_aligned(0, vector)
+            {
+                let start = |row| self.start + self.place(first, row);
+                let load = |row| (row < rows).then(|| source.load(start(row), vector, Fit::Aligned));
                 let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
                 for row in 0..rows {
                     if let Some(item) = &loaded[hidden(row)] {
                         for i in 0..vector {
                             visit(row * vector + i, item(i));
                         }
+                    }
+                }
+            } else if !cost.can_unroll(2 * rows * vector) {
+                // What `visit` keeps by number then lives in local memory, which costs little beside so long a closure.
+                for number in 0..opaque(rows * vector) {
+                    let place = self.place(first, number / vector) + number % vector;
+                    if place < self.len {
+                        visit(number, source.get(self.start + place));
                     }
                 }
             } else {

@@ -1,17 +1,34 @@
-use crate::registers::{Registers, items_in, larger, smaller};
+use crate::registers::{Registers, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
-use crate::source::Source;
-use crate::{ByGeneration, Kernel, Shape, SharedMemory, Thread};
+use crate::source::{Fit, Source};
+use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread};
 
 const MOST_ROWS: usize = 2;
 
 /// Hands each of `len` items to the sink.
 #[derive(Clone, Copy)]
 pub struct Apply<S, K, H> {
-    pub shape: H,
-    pub source: S,
-    pub sink: K,
-    pub len: usize,
+    _shape: H,
+    source: S,
+    sink: K,
+    len: usize,
+    /// Items for each block.
+    tile: usize,
+    /// The items that the first block lacks, so that the others start where the sink is aligned.
+    skew: usize,
+    /// The first and the last item at which a tile can start and go by vectors.
+    wide: [usize; 2],
+}
+
+/// How a thread takes its items.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// Adjacent ones, by wide loads and stores.
+    Vectors,
+    /// Several at once, each next to its neighbouring lanes'. What they look up nearby is then adjacent too.
+    Batches,
+    /// One at a time, with one copy of the closures' code.
+    Singly,
 }
 
 impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
@@ -23,19 +40,43 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         widest => items_in(16, widest),
     };
     /// Loads that a thread keeps in flight where they cannot be wide.
-    const BATCH: usize = smaller(smaller(Self::VECTOR, 4), items_in(64, size_of::<S::Item>()));
+    const BATCH: usize = smaller(smaller(4, items_in(32, S::BYTES)), items_in(64, size_of::<S::Item>()));
     const TILE: usize = H::THREADS * Self::ROWS * Self::VECTOR;
 
-    pub fn blocks(&self) -> usize {
-        self.len.div_ceil(Self::TILE)
+    #[inline(always)]
+    fn way(Costs { source, rest }: Costs) -> Way {
+        let copies = Self::ROWS * Self::VECTOR + Self::BATCH;
+        if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
+            Way::Singly
+        } else if source.looks_up() & const { Self::VECTOR <= 4 && larger(S::WIDEST, K::WIDEST) <= 8 } {
+            Way::Batches
+        } else {
+            Way::Vectors
+        }
+    }
+
+    /// The kernel and its blocks. A thread that takes no vectors gets up to `most_rows` items, and at least one.
+    pub fn new(shape: H, source: S, sink: K, len: usize, costs: Costs, most_rows: usize) -> (Self, usize) {
+        let mut kernel = Self { _shape: shape, source, sink, len, tile: Self::TILE, skew: 0, wide: [1, 0] };
+        if Self::way(costs) == Way::Vectors {
+            let mut heads = (0..Self::VECTOR).filter(|&head| sink.is_aligned(head, Self::VECTOR));
+            let for_both = heads.clone().find(|&head| source.is_aligned(head, Self::VECTOR));
+            let margin = if for_both.is_some() { 0 } else { Fit::MARGIN };
+            if let (Some(head), Some(last)) = (for_both.or(heads.next()), len.checked_sub(Self::TILE + margin)) {
+                (kernel.skew, kernel.wide) = ((Self::TILE - head) % Self::TILE, [head.max(margin), last]);
+            }
+        } else {
+            kernel.tile = H::THREADS * most_rows.clamp(1, 4);
+        }
+        (kernel, len.saturating_add(kernel.skew).div_ceil(kernel.tile))
     }
 
     #[inline(always)]
-    unsafe fn apply_wide(&self, thread: Thread<'_>, tile: usize) {
+    unsafe fn apply_vectors(&self, thread: Thread<'_>, tile: usize) {
         let start = |row: usize| tile + (row * H::THREADS + thread.index()) * Self::VECTOR;
-        // SAFETY: the caller found the tile whole and aligned.
+        // SAFETY: the caller found the tile whole and fit for it.
         unsafe {
-            let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR));
+            let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR, Fit::Inside));
             let rows: [_; MOST_ROWS] = core::array::from_fn(load);
             for (row, item) in rows.iter().enumerate() {
                 item.as_ref().inspect(|item| self.sink.put_wide(start(row), Self::VECTOR, item));
@@ -44,24 +85,38 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     }
 
     #[inline(always)]
-    unsafe fn apply_narrow(&self, thread: Thread<'_>, tile: usize, len: usize) {
+    unsafe fn apply_batches(&self, thread: Thread<'_>, tile: usize, len: usize) {
         let mut first = thread.index();
         while first < len {
+            let (is_real, index) = (|i: usize| first + i * H::THREADS < len, |i: usize| tile + first + i * H::THREADS);
             let mut items = Registers::empty();
-            // SAFETY: both loops skip the same indices, those past the end.
+            // SAFETY: both loops skip the same indices, those past the end, for which the last item is loaded.
             unsafe {
-                for i in 0..Self::BATCH {
-                    if first + i * H::THREADS < len {
-                        items.set(i, self.source.get(tile + first + i * H::THREADS));
+                let load =
+                    |i| (i < Self::BATCH).then(|| self.source.load(index(i).min(tile + len - 1), 1, Fit::Anywhere));
+                let loaded = [load(0), load(1), load(2), load(3)];
+                for (i, item) in loaded.iter().enumerate() {
+                    if let (Some(item), true) = (item, is_real(i)) {
+                        items.set(i, item(0));
                     }
                 }
                 for i in 0..Self::BATCH {
-                    if first + i * H::THREADS < len {
-                        self.sink.put(tile + first + i * H::THREADS, items.get(i));
+                    if is_real(i) {
+                        self.sink.put(index(i), items.get(i));
                     }
                 }
             }
             first += Self::BATCH * H::THREADS;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn apply_singly(&self, thread: Thread<'_>, tile: usize, len: usize) {
+        let (mut index, step) = (tile + thread.index(), opaque(H::THREADS));
+        while index < tile + len {
+            // SAFETY: the index is in the tile.
+            unsafe { self.sink.put(index, self.source.load(index, 1, Fit::Anywhere)(0)) };
+            index += step;
         }
     }
 }
@@ -73,15 +128,20 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-        let tile = thread.block() * Self::TILE;
-        let len = Self::TILE.min(self.len - tile);
-        let is_aligned = self.source.is_aligned(0, Self::VECTOR) & self.sink.is_aligned(0, Self::VECTOR);
-        // SAFETY: the host launches no block past the end.
+        let way = Self::way(Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() });
+        // It wraps for a first block that lacks items.
+        let start = (thread.block() * self.tile).wrapping_sub(self.skew);
+        // SAFETY: `new` gives no block past the end, and says which tiles can go by vectors.
         thread.guard(|| unsafe {
-            if len == Self::TILE && is_aligned {
-                self.apply_wide(thread, tile);
+            if (way == Way::Vectors) & (self.wide[0] <= start) & (start <= self.wide[1]) {
+                return self.apply_vectors(thread, start);
+            }
+            let (first, end) =
+                (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(self.tile)));
+            if way == Way::Singly {
+                self.apply_singly(thread, first, end - first);
             } else {
-                self.apply_narrow(thread, tile, len);
+                self.apply_batches(thread, first, end - first);
             }
         });
     }

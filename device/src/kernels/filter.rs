@@ -38,6 +38,8 @@ where
     T: Item,
     S: Source<Item = Option<(bool, T)>>,
 {
+    /// Whether an item is worth moving by wider accesses than its own alignment allows.
+    const IS_WIDE: bool = size_of::<T>() >= 16;
     /// A tiling that fits every GPU.
     const SMALL: Tiling = Tiling::new::<S, H>(size_of::<T>());
     /// Whether the launch may halve the items, so that the tile can be too large for some GPUs. That takes registers,
@@ -69,7 +71,12 @@ where
                 tile.for_batch(&self.source, first, |i, item| {
                     let goes = |way: usize| matches!(item, Some((is_kept, _)) if is_kept == (way == 0));
                     masks = core::array::from_fn(|way| masks[way] | u32::from(goes(way)) << i);
-                    items.set(i, item.map_or(MaybeUninit::uninit(), |(_, item)| MaybeUninit::new(item)));
+                    // Choosing between two wide items would go through their addresses, and so through local memory.
+                    if const { !Self::IS_WIDE } {
+                        items.set(i, item.map_or(MaybeUninit::uninit(), |(_, item)| MaybeUninit::new(item)));
+                    } else if let Some((_, item)) = item {
+                        items.set(i, MaybeUninit::new(item));
+                    }
                 });
                 masks
             });
@@ -89,7 +96,11 @@ where
                     if goes[0] | goes[WAYS - 1] == 1 {
                         let slot =
                             if goes[0] == 1 { self.slot(0, ranks[0]) } else { self.slot(WAYS - 1, ranks[WAYS - 1]) };
-                        slots.write(slot, items.get(i).assume_init());
+                        if const { Self::IS_WIDE } {
+                            items.store_part(i, slots.at(slot).cast(), 1);
+                        } else {
+                            slots.write(slot, items.get(i).assume_init());
+                        }
                     }
                     ranks = add(ranks, goes);
                 }
@@ -108,6 +119,15 @@ where
         sink: &impl Sink<T>,
         start: usize,
     ) {
+        if const { Self::IS_WIDE } && sink.is_aligned(0, 1) {
+            // SAFETY: as below; the slots and the sink are aligned.
+            let put = |rank: u32| unsafe {
+                let item = Registers::load(slots.at(self.slot(way, rank)), 1);
+                sink.put_wide(start + rank as usize, 1, |_| item.get(0));
+            };
+            thread.guard(|| (thread.lane() as u32..len).step_by(WARP).for_each(put));
+            return;
+        }
         // Starting before the first item makes each store cover whole sectors.
         let skew = (start % WARP) as u32;
         let mut turn = thread.lane() as u32;

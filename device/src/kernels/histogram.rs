@@ -1,43 +1,86 @@
-use crate::collective::{Tally, TallyLayout, visit_share};
+use crate::collective::{Summand, Tally, TallyLayout, visit_share};
 use crate::source::Source;
-use crate::{DevicePtr, Kernel, Shape, SharedMemory, Thread, atomic};
+use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
 
-/// Counts how often each index below `bins` occurs. No block may get 2^32 items.
+/// The counters that a block lends to whichever bins come first, when it cannot have one for each.
+pub const LENT_COUNTERS: usize = 1 << 11;
+
+/// Adds each summand to the total at its index, if that is below `bins`. No block may get 2^32 items.
+///
+/// Where the bins outnumber a block's counters, the lowest may still have their own. The others ask for a lent one, by
+/// their hash, and go to global memory if it is taken. A bin that many samples name is likely to come first.
 #[derive(Clone, Copy)]
-pub struct Histogram<S, H> {
+pub struct Histogram<A: Summand, S, const LENDS: bool, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
     pub bins: usize,
-    /// A counter for each bin and one for what is dropped. Without it, threads count straight into `counts`.
-    pub tally: Option<TallyLayout>,
+    /// If it `LENDS`, some bins' counters and then [`LENT_COUNTERS`]. Otherwise all bins', and one for what is dropped.
+    pub tally: TallyLayout,
+
     /// `bins` zeros.
-    pub counts: DevicePtr<usize>,
+    pub totals: DevicePtr<A::Total>,
+}
+
+impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Histogram<A, S, LENDS, H> {
+    #[inline(always)]
+    unsafe fn run_lending(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        // For each lent counter, one more than its bin, or 0.
+        let (borrowers, owned): (Shared<u32>, _) =
+            (shared.take(LENT_COUNTERS), self.tally.bins() - LENT_COUNTERS as u32);
+        // SAFETY: barriers part the zeroing, the atomics and the flush. Only a counter with a bin is ever added to.
+        unsafe {
+            (thread.index()..LENT_COUNTERS).step_by(H::THREADS).for_each(|counter| borrowers.write(counter, 0));
+            let tally = Tally::<A>::new(thread, shared, self.tally);
+            let borrow = |bin: usize| {
+                let name = u32::try_from(bin.wrapping_add(1)).ok()?;
+                let counter = name.wrapping_mul(0x9E37_79B1) >> (u32::BITS - LENT_COUNTERS.ilog2());
+                let place = borrowers.at(counter as usize);
+                let borrower = match atomic::load(place) {
+                    0 => atomic::compare_exchange(place, 0, name).err().unwrap_or(name),
+                    borrower => borrower,
+                };
+                (borrower == name).then_some(owned.wrapping_add(counter))
+            };
+            let add = |(bin, summand): (usize, A)| {
+                if bin < self.bins {
+                    match if bin < owned as usize { Some(bin as u32) } else { borrow(bin) } {
+                        Some(counter) => tally.add(counter, summand.part(true)),
+                        None => A::add_to(self.totals.as_ptr().add(bin), summand.part(true)),
+                    }
+                }
+            };
+            thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
+            let bin =
+                |counter: u32| counter.checked_sub(owned).map_or(counter, |lent| borrowers.read(lent as usize) - 1);
+            tally.flush(thread, self.tally.bins(), self.totals, bin);
+        }
+    }
 }
 
 // SAFETY: each index is checked against the bins, and all threads take the same branch.
-unsafe impl<S: Source<Item = usize>, H: Shape> Kernel for Histogram<S, H> {
+unsafe impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Kernel
+    for Histogram<A, S, LENDS, H>
+{
     const THREADS: usize = H::THREADS;
 
     fn shared_bytes(&self) -> usize {
-        self.tally.map_or(0, TallyLayout::bytes)
+        self.tally.bytes() + SharedMemory::size_of::<u32>(if LENDS { LENT_COUNTERS } else { 0 })
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let Self { ref source, len, bins, tally, counts, .. } = *self;
         // SAFETY: as above.
         unsafe {
-            if let Some(layout) = tally {
-                let (tally, dropped) = (Tally::new(thread, shared, layout), layout.bins() - 1);
-                thread.guard(|| visit_share(thread, source, len, |bin| tally.count(bin.min(dropped as usize) as u32)));
-                tally.flush(thread, dropped, counts);
-            } else {
-                let first = thread.block() * H::THREADS + thread.index();
-                let samples = (first..len).step_by(thread.blocks() * H::THREADS).map(|index| source.get(index));
-                let count = |bin| _ = atomic::fetch_add(counts.as_ptr().add(bin), 1);
-                thread.guard(|| samples.filter(|&bin| bin < bins).for_each(count));
+            if LENDS {
+                return self.run_lending(thread, shared);
             }
+            let (tally, dropped) = (Tally::<A>::new(thread, shared, self.tally), self.tally.bins() - 1);
+            let add = |(bin, summand): (usize, A)| {
+                tally.add(bin.min(dropped as usize) as u32, summand.part(bin < dropped as usize));
+            };
+            thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
+            tally.flush(thread, dropped, self.totals, |bin| bin);
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod apply;
 mod filter;
+mod find;
 mod histogram;
 mod merge;
 mod merge_sort;
@@ -14,11 +15,14 @@ mod reduce;
 mod reduce_runs;
 mod reduce_segments;
 mod scan;
+mod select_digit;
 mod set_operation;
+mod sort_short_segments;
 
 pub use apply::Apply;
 pub use filter::Filter;
-pub use histogram::Histogram;
+pub use find::Find;
+pub use histogram::{Histogram, LENT_COUNTERS};
 pub use merge::{MergeTiles, SplitLists};
 pub use merge_sort::{RankSort, SortTiles};
 pub use radix_sort::{CountDigits, DigitStates, RadixPass};
@@ -26,4 +30,6 @@ pub use reduce::Reduce;
 pub use reduce_runs::ReduceRuns;
 pub use reduce_segments::{ReduceSegments, Seam};
 pub use scan::Scan;
+pub use select_digit::{SELECT_BINS, SelectDigit, Threshold};
 pub use set_operation::SetOperation;
+pub use sort_short_segments::SortShortSegments;

@@ -1,13 +1,13 @@
 use crate::collective::{BlockScratch, Board, join};
-use crate::registers::{items_in, larger, smaller};
+use crate::registers::{Registers, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
-use crate::source::Source;
-use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread, WARP};
+use crate::source::{Fit, Source};
+use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink.
 ///
-/// Each warp folds a stretch of its own, and the last block waits for and folds the blocks' results. The tree depends only
-/// on `len` and `share`, so floats repeat.
+/// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. The last block waits for and folds
+/// the blocks' results. The tree depends only on `len`, `share` and `strip`, so floats repeat.
 #[derive(Clone, Copy)]
 pub struct Reduce<T, S, F, K, H> {
     pub shape: H,
@@ -15,11 +15,15 @@ pub struct Reduce<T, S, F, K, H> {
     pub len: usize,
     pub op: F,
     pub sink: K,
-    /// Items for each warp: a multiple of `ROW`.
+    /// Items for each warp: whole rows.
     pub share: usize,
+    /// Adjacent items that a lane folds before the warp shuffles, unless [`Self::fixed_strip`] says. It is not 0.
+    pub strip: usize,
     /// A slot for each block.
     pub partials: Board<T>,
 }
+
+const MOST_ROWS: usize = 4;
 
 impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
 where
@@ -27,54 +31,123 @@ where
     S: Source<Item = Option<T>>,
     F: Fn(T, T) -> T + Item,
 {
-    /// Adjacent items that a lane folds before the warp shuffles. Large results get less unrolling.
-    const STRIP: usize = smaller(
+    /// Whether a shuffle takes so long that a lane should fold its whole share first.
+    pub const IS_LARGE: bool = size_of::<T>() > 32;
+    /// The items that a lane loads at once.
+    pub const HELD: usize = smaller(
         items_in(H::BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
         larger(512 / larger(size_of::<T>(), 1).next_power_of_two(), 1),
     );
-    /// Items that a warp takes at once.
-    pub const ROW: usize = WARP * Self::STRIP;
+    /// With look-ups, a warp's load touches as many cache lines as a strip has items. So it takes several short ones.
+    const SHORT_STRIP: usize = smaller(Self::HELD, 4);
+    const SHORT_ROWS: usize = smaller(Self::HELD / Self::SHORT_STRIP, MOST_ROWS);
+
+    /// Whether the kernel has code for several items at once.
+    #[inline(always)]
+    pub fn is_unrolled(Costs { source, rest }: Costs) -> bool {
+        !Self::IS_LARGE
+            & source.can_unroll(Self::HELD)
+            & rest.can_unroll(Self::HELD)
+            & !(source.is_slow() & source.looks_up())
+    }
+
+    /// The strip for cheap closures, which needs no choice.
+    #[inline(always)]
+    pub fn fixed_strip(costs: Costs) -> Option<usize> {
+        let is_cheap = Self::is_unrolled(costs) & !costs.source.is_slow() & !costs.rest.is_slow();
+        is_cheap.then_some(if costs.source.looks_up() { Self::SHORT_STRIP } else { Self::HELD })
+    }
+
+    /// Adds to `total` the `rows` whole rows at `start`, which are all loaded first.
+    #[inline(always)]
+    unsafe fn fold_rows(&self, thread: Thread<'_>, start: usize, [rows, strip]: [usize; 2], total: &mut Option<T>) {
+        let (Self { source, op, .. }, guarded) = (self, thread.guarded(&self.op));
+        let mut folds = Registers::empty();
+        // SAFETY: the caller found the items in bounds and fit for wide loads. A fold is read only if all were made.
+        unsafe {
+            let is_made = thread.guard(|| {
+                let first = start + thread.lane() * strip;
+                let load = |row| (row < rows).then(|| source.load(first + row * WARP * strip, strip, Fit::Inside));
+                for (row, item) in [load(0), load(1), load(2), load(3)].iter().enumerate() {
+                    if let Some(item) = item {
+                        folds.set(row, (0..strip).fold(None, |fold, i| join(fold, item(i), op)));
+                    }
+                }
+            });
+            for row in 0..rows {
+                *total = join(*total, thread.warp_reduce(is_made.and_then(|()| folds.get(row)), guarded), guarded);
+            }
+        }
+    }
+
+    /// The fold of the items `start..end`, one at a time. Asking for what lies `ahead` hides the wait for each.
+    #[inline(always)]
+    unsafe fn fold_singly(&self, start: usize, end: usize, ahead: usize) -> Option<T> {
+        // SAFETY: a prefetch takes any address, and the item is in bounds.
+        let item = |index: usize| unsafe {
+            self.source.spans(index.wrapping_add(ahead), 1, &mut |address, bytes| {
+                (0..bytes.div_ceil(128).min(4))
+                    .for_each(|line| instruction::prefetch(address.wrapping_add(128 * line)));
+            });
+            self.source.load(index, 1, Fit::Anywhere)(0)
+        };
+        let (mut index, step, mut fold) = (start, opaque(1), None);
+        while index < end && (!Self::IS_LARGE || fold.is_none()) {
+            (fold, index) =
+                (if const { Self::IS_LARGE } { item(index) } else { join(fold, item(index), self.op) }, index + step);
+        }
+        if const { Self::IS_LARGE } {
+            // A large fold that might be missing would take its registers twice.
+            let mut fold = fold?;
+            while index < end {
+                if let Some(item) = item(index) {
+                    fold = (self.op)(fold, item);
+                }
+                index += step;
+            }
+            return Some(fold);
+        }
+        fold
+    }
 
     /// The fold of the items `start..end`, for every lane.
     #[inline(always)]
     unsafe fn fold_stretch(&self, thread: Thread<'_>, mut start: usize, end: usize) -> Option<T> {
-        let Self { source, op, .. } = self;
-        let (is_aligned, guarded) = (source.is_aligned(0, Self::STRIP), thread.guarded(op));
-        let mut total = None;
-        while start < end {
-            let (row, skipped) = (Self::ROW.min(end - start), thread.lane() * Self::STRIP);
-            // SAFETY: the lane's items are below `end`, and aligned if they are loaded wide.
-            let mine = thread.guard(|| unsafe {
-                if is_aligned && row == Self::ROW {
-                    let item = source.load(start + skipped, Self::STRIP);
-                    (0..Self::STRIP).fold(None, |fold, i| join(fold, item(i), op))
-                } else {
-                    (skipped..row.min(skipped + Self::STRIP))
-                        .fold(None, |fold, i| join(fold, source.get(start + i), op))
-                }
-            });
-            total = join(total, thread.warp_reduce(mine.flatten(), guarded), guarded);
-            start += row;
+        let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
+        let (strip, guarded) = (Self::fixed_strip(costs).unwrap_or(self.strip), thread.guarded(&self.op));
+        let fold_row = |start: usize| {
+            let first = start + thread.lane() * strip;
+            let ahead =
+                if Self::IS_LARGE { const { 256usize.div_ceil(larger(S::WIDEST, 1)) } } else { 2 * WARP * strip };
+            // SAFETY: the lane's items are below `end`.
+            let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), ahead) });
+            thread.warp_reduce(mine.flatten(), guarded)
+        };
+        if const { Self::IS_LARGE } {
+            return fold_row(start);
         }
-        total
-    }
-
-    /// The fold of this thread's share of the results of all blocks but the last, once they are in.
-    #[inline(always)]
-    unsafe fn fold_partials(&self, thread: Thread<'_>) -> Option<T> {
-        let others = thread.blocks() - 1;
-        let each = others.div_ceil(H::THREADS);
-        let (mut block, end, mut fold) = (thread.index() * each, others.min((thread.index() + 1) * each), None);
-        while block < end {
-            // SAFETY: each block has a slot.
-            let posting = unsafe { self.partials.read(block) };
-            if posting.is_ready {
-                (block, fold) = (block + 1, join(fold, posting.value, thread.guarded(&self.op)));
+        let (mut total, is_unrolled, looks_up) = (None, Self::is_unrolled(costs), costs.source.looks_up());
+        let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
+        let [rows, held] = if looks_up { short } else { long };
+        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(0, held));
+        while start < end {
+            let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
+            if is_unrolled & (strip == held) & is_fit & (end - start >= batch) {
+                // SAFETY: just checked. Each call has constant counts.
+                unsafe {
+                    if looks_up {
+                        self.fold_rows(thread, start, short, &mut total);
+                    } else {
+                        self.fold_rows(thread, start, long, &mut total);
+                    }
+                }
+                start += batch;
             } else {
-                thread.sleep(Board::<T>::PATIENCE);
+                total = join(total, fold_row(start), guarded);
+                start += WARP * strip;
             }
         }
-        fold
+        total
     }
 }
 
@@ -96,21 +169,11 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        let start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share);
-        // SAFETY: the stretch ends by `len`, and each block writes its own slot.
+        let start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share).min(self.len);
+        // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
             let stretch = self.fold_stretch(thread, start, self.len.min(start.saturating_add(self.share)));
-            let mut total = thread.reduce_warps(scratch, stretch, op);
-            if thread.block() + 1 < thread.blocks() {
-                if thread.index() == 0 {
-                    self.partials.write(thread.block(), total, true);
-                }
-                return;
-            } else if thread.block() > 0 {
-                thread.barrier();
-                total = join(thread.block_reduce(scratch, self.fold_partials(thread), op), total, op);
-            }
-            if thread.index() == 0 {
+            if let Some(total) = thread.reduce_launch((scratch, &self.partials), stretch, op) {
                 thread.guard(|| self.sink.put(0, total));
             }
         }

@@ -14,6 +14,8 @@ pub struct Place {
     pub block: u32,
     pub blocks: u32,
     pub shared: *mut u8,
+    /// The kernel's, as the table has them.
+    pub costs: u64,
 }
 
 /// The host's side of the instructions of the same names.

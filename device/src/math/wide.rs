@@ -1,5 +1,8 @@
 //! `as` between floats and 128-bit integers, built on the GPU's 64-bit conversions.
 
+use super::Float;
+use num_traits::AsPrimitive;
+
 const TWO_TO_64: f64 = (1u128 << 64) as f64;
 
 /// The top 64 bits and their power of two. The lowest bit also stands for all below it, so they round as `x` does.
@@ -10,14 +13,12 @@ fn top_bits(x: u128) -> (u64, u32) {
     (top as u64 | u64::from(top << power != x), power)
 }
 
-pub fn to_f32(x: u128) -> f32 {
+pub fn to_float<F: Float + 'static>(x: u128) -> F
+where
+    u64: AsPrimitive<F>,
+{
     let (top, power) = top_bits(x);
-    top as f32 * f32::from_bits((127 + power) << 23)
-}
-
-pub fn to_f64(x: u128) -> f64 {
-    let (top, power) = top_bits(x);
-    top as f64 * f64::from_bits((1023 + u64::from(power)) << 52)
+    top.as_() * F::two_to(power as i32)
 }
 
 pub fn to_u128(x: f64) -> u128 {

@@ -65,18 +65,25 @@ impl<T: Item> SearchIndex<T> {
     /// `items` has `len` items, and the samples are written.
     #[inline(always)]
     pub unsafe fn count_before(self, items: &impl Source<Item = T>, is_before: impl Fn(T) -> bool) -> usize {
-        // SAFETY: each read is below the length of its level.
+        // SAFETY: each read is among the places of its level.
         unsafe {
             let (mut count, mut samples) = (0, self.samples);
             for level in (1..self.levels + 1).rev() {
-                for step in (0..FAN_BITS).map(|halvings| FAN >> 1 >> halvings) {
-                    let passes = count + step <= self.level_len(level) && is_before(samples.read(count + step - 1));
-                    count += if passes { step } else { 0 };
+                // A node is whole, so its steps need no check: the last repeats the level's last sample.
+                let (node, mut passed) = (samples.offset(count), 0);
+                for step in [FAN / 2, FAN / 4, FAN / 8] {
+                    passed |= if is_before(node.offset(passed).read(step - 1)) { step } else { 0 };
                 }
-                (count, samples) = (count * FAN, samples.offset(self.level_places(level)));
+                count = (count | passed).min(self.level_len(level)) << FAN_BITS;
+                samples = samples.offset(self.level_places(level));
             }
-            let end = if self.levels == 0 { self.len } else { self.len.min(count + FAN - 1) };
-            partition_point(count, end, |index| is_before(items.get(index)))
+            if self.levels > 0 && count + FAN <= self.len {
+                let passes = |passed: usize, step: usize| is_before(items.get((count | passed) + step - 1));
+                let steps = [FAN / 2, FAN / 4, FAN / 8];
+                return count
+                    | steps.iter().fold(0, |passed, &step| passed | if passes(passed, step) { step } else { 0 });
+            }
+            partition_point(count, self.len, |index| is_before(items.get(index)))
         }
     }
 }

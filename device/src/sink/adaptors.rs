@@ -3,7 +3,7 @@
 use super::Sink;
 use crate::Item;
 use crate::registers::larger;
-use crate::source::Source;
+use crate::source::{Fit, Source};
 
 /// Drops each item, once it has been made.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,24 @@ impl<T, U, F: Fn(T) -> U + Item, K: Sink<U>> Sink<T> for Mapped<F, K> {
     }
 }
 
+/// Passes on the items that are `Some`, under the indices that they came with.
+#[derive(Clone, Copy, Debug)]
+pub struct Present<K>(pub K);
+
+impl<T, K: Sink<T>> Sink<Option<T>> for Present<K> {
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: Option<T>) {
+        if let Some(item) = item {
+            self.0.put(index, item);
+        }
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        self.0.is_aligned(start, count)
+    }
+}
+
 /// Pairs each item with the one that `other` has at its index.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
@@ -64,7 +82,7 @@ impl<T, S: Source, K: Sink<(T, S::Item)>> Sink<T> for Zipped<S, K> {
 
     #[inline(always)]
     unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
-        let other = self.other.load(start, count);
+        let other = self.other.load(start, count, Fit::Aligned);
         self.inner.put_wide(start, count, |i| (item(i), other(i)));
     }
 }

@@ -1,6 +1,6 @@
 use super::Sink;
 use crate::DevicePtr;
-use crate::atomic::fetch_or;
+use crate::atomic::{fetch_or, load};
 use crate::fault::{Failure, fail};
 
 /// Takes `(index, item)` pairs and puts each item at its index, which must be below `len`.
@@ -28,10 +28,12 @@ impl<T, K: Sink<T>> Sink<(usize, T)> for Scatter<K> {
         if index >= self.len {
             fail(Failure::SCATTER_INDEX, index, self.len);
         }
-        let bit = 1 << (index % 32);
         if K::CAN_RACE {
-            self.inner.put_racing(index, item);
-        } else if fetch_or(self.claims.as_ptr().add(index / 32), bit) & bit == 0 {
+            return self.inner.put_racing(index, item);
+        }
+        // Reading first spares a place that many items name their updates, which the memory takes one by one.
+        let (word, bit) = (self.claims.as_ptr().add(index / 32), 1 << (index % 32));
+        if load(word) & bit == 0 && fetch_or(word, bit) & bit == 0 {
             self.inner.put(index, item);
         }
     }

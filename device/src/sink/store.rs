@@ -38,11 +38,22 @@ impl<T: Item> Sink<T> for Store<T> {
 pub struct Compact<T>(pub DevicePtr<T>);
 
 impl<T: Item> Sink<T> for Compact<T> {
+    const WIDEST: usize = size_of::<T>();
     const OVERWRITES_SOURCE: bool = true;
 
     #[inline(always)]
     unsafe fn put(&self, index: usize, item: T) {
         self.0.write(index, item);
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        Store(self.0).is_aligned(start, count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
+        Store(self.0).put_wide(start, count, item);
     }
 }
 

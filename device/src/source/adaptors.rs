@@ -1,6 +1,6 @@
 //! Sources that keep their bases' order, and so their wide loads.
 
-use super::Source;
+use super::{Fit, Source};
 use crate::Item;
 use crate::registers::larger;
 
@@ -28,8 +28,8 @@ impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> U {
-        let item = self.base.load(start, count);
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> U {
+        let item = self.base.load(start, count, fit);
         move |i| (self.function)(item(i))
     }
 
@@ -60,8 +60,8 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> Self::Item {
-        let (left, right) = (self.0.load(start, count), self.1.load(start, count));
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> Self::Item {
+        let (left, right) = (self.0.load(start, count, fit), self.1.load(start, count, fit));
         move |i| (left(i), right(i))
     }
 
@@ -93,8 +93,9 @@ impl<S: Source> Source for Adjacent<S> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> Self::Item {
-        let (before, item) = ((start > 0).then(|| self.0.load(start - 1, 1)), self.0.load(start, count));
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> Self::Item {
+        let of_one = if let Fit::Aligned = fit { fit } else { Fit::Anywhere };
+        let (before, item) = ((start > 0).then(|| self.0.load(start - 1, 1, of_one)), self.0.load(start, count, fit));
         move |i| (if i == 0 { before.as_ref().map(|before| before(0)) } else { Some(item(i - 1)) }, item(i))
     }
 

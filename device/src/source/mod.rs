@@ -14,6 +14,28 @@ pub use slice::Slice;
 
 use crate::{DevicePtr, Item};
 
+/// What the caller of [`Source::load`] knows of its items.
+#[derive(Clone, Copy, Debug)]
+pub enum Fit {
+    /// They pass [`Source::is_aligned`].
+    Aligned,
+    /// Each array's either are aligned, or have [`MARGIN`](Self::MARGIN) items in bounds on both sides.
+    Inside,
+    /// Nothing. Those that are not aligned come by narrow loads.
+    Anywhere,
+}
+
+impl Fit {
+    /// At least the bytes of a wide load.
+    pub const MARGIN: usize = 16;
+
+    /// Whether the `count` items at `start`, of `len`, have their margins.
+    #[inline(always)]
+    pub fn has_margins(start: usize, count: usize, len: usize) -> bool {
+        (start >= Self::MARGIN) & (len - start >= count + Self::MARGIN)
+    }
+}
+
 /// Items by index. A source does not know its length: an index is *in bounds* if it is below the one that the host
 /// pairs it with. Making an item may run a caller's closure, so kernels do it inside a guard.
 pub trait Source: Copy + Send + Sync {
@@ -42,9 +64,9 @@ pub trait Source: Copy + Send + Sync {
     /// Starts wide loads for `count` items, and returns what makes item `start + i` of them. Runs no closure itself.
     ///
     /// # Safety
-    /// The items are in bounds and aligned, `count * WIDEST` bytes fit in `Registers`, and `i < count`.
+    /// The items are in bounds and as `fit` says, `count * WIDEST` bytes fit in `Registers`, and `i < count`.
     #[inline(always)]
-    unsafe fn load(&self, start: usize, _count: usize) -> impl Fn(usize) -> Self::Item {
+    unsafe fn load(&self, start: usize, _count: usize, _fit: Fit) -> impl Fn(usize) -> Self::Item {
         move |i| self.get(start + i)
     }
 

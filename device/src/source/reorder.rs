@@ -1,6 +1,6 @@
 //! Sources that map indices.
 
-use super::Source;
+use super::{Fit, Source};
 use crate::DevicePtr;
 use crate::fault::{Failure, fail};
 
@@ -29,8 +29,8 @@ impl<S: Source> Source for Skip<S> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> S::Item {
-        self.base.load(self.skipped.wrapping_add(start), count)
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> S::Item {
+        self.base.load(self.skipped.wrapping_add(start), count, fit)
     }
 
     #[inline(always)]
@@ -77,8 +77,8 @@ impl<S: Source> Source for Rev<S> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> S::Item {
-        let item = self.base.load(self.mirror(start, count), count);
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> S::Item {
+        let item = self.base.load(self.mirror(start, count), count, fit);
         move |i| item(count - 1 - i)
     }
 
@@ -162,8 +162,8 @@ impl<S: Source, I: Source<Item = usize>> Source for Gather<S, I> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> S::Item {
-        let index = self.indices.load(start, count);
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> S::Item {
+        let index = self.indices.load(start, count, fit);
         move |i| self.look_up(index(i))
     }
 

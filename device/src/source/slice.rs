@@ -1,4 +1,4 @@
-use super::Source;
+use super::{Fit, Source};
 use crate::registers::{self, Registers};
 use crate::{DevicePtr, Item};
 
@@ -22,8 +22,12 @@ impl<T: Item> Source for Slice<T> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, start: usize, count: usize) -> impl Fn(usize) -> T {
-        let items = Registers::load(self.0.as_ptr().add(start), count);
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> T {
+        let from = self.0.as_ptr().add(start);
+        let items = match fit {
+            Fit::Aligned => Registers::load(from, count),
+            Fit::Inside | Fit::Anywhere => Registers::load_unaligned(from, count, matches!(fit, Fit::Inside)),
+        };
         move |i| items.get(i)
     }
 

@@ -18,7 +18,7 @@ pub(crate) unsafe fn scatter<T: Item, K: Sink<T>>(
     let claims = job.zeroed(if K::CAN_RACE { 0 } else { room.div_ceil(32) })?;
     job.checks_input();
     // SAFETY: by this module's contract, and each index is checked.
-    unsafe { pairs.drive(job, Scatter { inner: sink, len: room, claims }, Discard) }
+    unsafe { pairs.drive_unnumbered(job, Scatter { inner: sink, len: room, claims }) }
 }
 
 /// Folds the items for each place into what `old` has there. The count of `pairs` is exact.

@@ -1,32 +1,46 @@
 use super::{operators, sort};
 use crate::plan::{Plan, ReducedSegments};
-use crate::primitives::Dense;
-use crate::runtime::{Access, Array, Job};
-use crate::{Result, SortKey};
+use crate::primitives::{self, Dense};
+use crate::runtime::{Array, Job};
+use crate::{Result, SortKey, tuning};
 use std::cmp::Reverse;
 use warpline_device::DevicePtr;
+use warpline_device::kernels::Threshold;
 use warpline_device::segments::Chunks;
+use warpline_device::sink::{Discard, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 /// The `k` greatest items lie in the `k` chunks with the greatest maxima, ties going to the earlier chunk. So one read
-/// of the items and two sorts of about √(len · k) find them.
+/// of the items and two selections among about √(len · k) find them.
 pub(crate) fn top_k<K: SortKey>(job: &Job, items: Dense<impl Source<Item = K>>, k: usize) -> Result<Array<(usize, K)>> {
     let k = k.min(items.len);
-    let chunk_bits = (items.len / k.max(1)).max(1).ilog2() / 2;
-    // Every item is a candidate where chunks would be too short to save much.
-    let (chunks, chosen) = if chunk_bits < 2 { (0, 0) } else { (items.len >> chunk_bits, k) };
-    let best = best_chunks(job, Dense { len: chunks << chunk_bits, ..items }, chunk_bits, chosen)?;
+    if k == 0 {
+        // SAFETY: it has no items.
+        return unsafe { Array::uninit(job.device(), 0) };
+    }
+    let chunk_bits = (items.len / k).ilog2() / 2;
+    // Every item is a candidate where chunks would be too short to save much, or the cache holds all of them.
+    let has_chunks = chunk_bits >= 2 && !tuning::stays_cached(job.limits(), items.len.saturating_mul(size_of::<K>()));
+    let (chunks, chosen) = if has_chunks { (items.len >> chunk_bits, k) } else { (0, 0) };
+    let whole_chunks = Dense { len: chunks << chunk_bits, ..items };
+    let best = if has_chunks { best_chunks(job, whole_chunks, chunk_bits, k)? } else { job.temporary(0)? };
     // The items after the last whole chunk are candidates too.
-    let (from_chunks, tail) = (chosen << chunk_bits, chunks << chunk_bits);
-    // SAFETY: the chosen chunks and the tail are in bounds, and the sort moves only the numbers of candidates.
+    let (from_chunks, tail) = (chosen << chunk_bits, whole_chunks.len);
+    // SAFETY: the chosen chunks and the tail are in bounds, and the finalists' places are among the candidates.
     unsafe {
         let index = move |candidate: usize| match candidate.checked_sub(from_chunks) {
             None => best.read(candidate >> chunk_bits) << chunk_bits | candidate & ((1 << chunk_bits) - 1),
             Some(in_tail) => tail + in_tail,
         };
-        let candidates = Dense::indices(from_chunks + (items.len - tail));
-        let (keys, order) = descending(job, candidates.mapped(move |number| items.source.get(index(number))))?;
-        let top = Dense { source: Slice(order).zip(Slice(keys)), len: k };
+        let candidates = match items.source.stored().filter(|_| !has_chunks) {
+            Some(start) => Dense { source: Slice(start), len: items.len },
+            None => Dense::indices(from_chunks + (items.len - tail))
+                .mapped(move |number| items.source.get(index(number)))
+                .stored(job)?,
+        };
+        let top = Finalists::among(job, candidates, k)?;
+        top.sort(job)?;
+        let top = Dense { source: Slice(top.places).zip(Slice(top.keys)), len: k };
         top.mapped(move |(candidate, Reverse(item))| (index(candidate), item)).collect(job)
     }
 }
@@ -40,18 +54,74 @@ fn best_chunks<K: SortKey>(
 ) -> Result<DevicePtr<usize>> {
     let bounds = Chunks { size: 1 << chunk_bits, len: input.len, chunks: input.len >> chunk_bits };
     let maxima = ReducedSegments { input, bounds, op: operators::last_greatest(std::convert::identity) };
-    let (_, order) = descending(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)))?;
-    // SAFETY: there are at least `count` chunks.
-    unsafe { sort::sort(job, order, count) }?;
-    Ok(order)
+    let best = Finalists::among(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)).stored(job)?, count)?;
+    if best.len > count {
+        best.sort(job)?;
+    }
+    // SAFETY: there are at least `count` finalists.
+    unsafe { sort::sort(job, best.places, count) }.map(|()| best.places)
 }
 
-/// The items, greatest first, and where each came from. Both last as long as the job.
-fn descending<K: SortKey>(job: &Job, items: impl Plan<Item = K>) -> Result<(DevicePtr<Reverse<K>>, DevicePtr<usize>)> {
-    let keys = items.map(Reverse).collect(job)?;
-    let order = sort::indices(job, keys.len())?.raw().bind(job, Access::Change)?;
-    let start = keys.raw().bind(job, Access::Change)?;
-    // SAFETY: both are new, and as long.
-    unsafe { sort::sort_with(job, start, order, keys.len()) }?;
-    Ok((start, order))
+/// Keys and their places, in memory that lasts as long as the job. Of equal keys the earlier comes first.
+struct Finalists<K> {
+    keys: DevicePtr<Reverse<K>>,
+    places: DevicePtr<usize>,
+    len: usize,
+}
+
+impl<K: SortKey> Finalists<K> {
+    /// The `count` greatest keys, or all of them if a selection would not pay. There are at least that many, and one.
+    fn among(job: &Job, keys: Dense<Slice<K>>, count: usize) -> Result<Self> {
+        const SORTED_AT_ONCE: usize = 1024;
+        let selects = size_of::<K>() <= sort::LARGEST_RADIX_KEY && keys.len > SORTED_AT_ONCE && count <= keys.len / 2;
+        let len = if selects { count } else { keys.len };
+        let finalists = Self { keys: job.temporary(len)?, places: job.temporary(len)?, len };
+        let (sink, pairs) = ((Store(finalists.keys), Store(finalists.places)), keys.enumerated());
+        // SAFETY: fewer than `count` keys are above the threshold, and the ties fill the rest of the room.
+        unsafe {
+            if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && selects {
+                let threshold = primitives::select(job, keys, count)?;
+                let marked = pairs.mapped(move |(place, key)| {
+                    let (own, least) = (key.ordered_bits(), threshold.read(0).bits);
+                    (own >= least).then_some((own > least, (Reverse(key), place)))
+                });
+                primitives::filter::<2, _, _>(
+                    job,
+                    marked,
+                    (sink, Ties { threshold, room: len, inner: sink }),
+                    Discard,
+                )?;
+            } else {
+                primitives::apply(job, pairs.mapped(|(place, key)| (Reverse(key), place)), sink)?;
+            }
+        }
+        Ok(finalists)
+    }
+
+    /// Puts the greatest first.
+    fn sort(&self, job: &Job) -> Result<()> {
+        // SAFETY: the job owns both, and they are as long.
+        unsafe { sort::sort_with(job, self.keys, self.places, self.len) }
+    }
+}
+
+/// Puts its items behind those above the threshold, as far as there is room.
+#[derive(Clone, Copy)]
+struct Ties<K> {
+    threshold: DevicePtr<Threshold>,
+    room: usize,
+    inner: K,
+}
+
+impl<T, K: Sink<T>> Sink<T> for Ties<K> {
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        // SAFETY: the selection has ended, and the place is checked.
+        unsafe {
+            let place = self.threshold.read(0).above + index;
+            if place < self.room {
+                self.inner.put(place, item);
+            }
+        }
+    }
 }

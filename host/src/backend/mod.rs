@@ -24,6 +24,7 @@ use crate::Result;
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use warpline_device::Costs;
 
 /// Which back end a [`Device`](crate::Device) is.
 ///
@@ -106,6 +107,16 @@ impl Backend {
             Side::Host => Limits::OF_HOST.for_tests(),
             Side::Cuda(stream) => stream.gpu.limits.for_tests(),
         }
+    }
+
+    /// What the closures of the kernel `key` cost.
+    pub fn costs(&self, key: [u64; 2]) -> Result<Costs> {
+        Ok(Costs::new(match self {
+            Self::Cpu => 0,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => cuda::costs_of(key),
+            Self::Cuda(stream) => stream.gpu.function(key)?.costs,
+        }))
     }
 
     /// One for each device, so it also tells whether two streams share memory.

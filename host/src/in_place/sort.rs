@@ -1,11 +1,9 @@
 //! Sorting and shuffling in place.
 
 use crate::iter::{dense, stored_offsets};
-use crate::runtime::{Access, Array, Job, RawSlice};
+use crate::runtime::{Access, Array, Job};
 use crate::vec::writable_methods;
-use crate::{
-    Closure, DeviceSliceMut, Error, IndexedDeviceIterator, IntoDeviceIterator, Item, Result, SortKey, algorithms,
-};
+use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, algorithms};
 use std::cmp::Ordering;
 use warpline_device::order::{Less, Whole};
 
@@ -100,7 +98,12 @@ writable_methods! {
     where
         T: SortKey,
     {
-        self.raw().sort_segments(offsets.into_device_iter(), T::precedes)
+        let offsets = offsets.into_device_iter();
+        Job::run(self.device(), |job| {
+            let (offsets, keys) = (stored_offsets(&offsets, job)?, self.raw().bind(job, Access::Change)?);
+            // SAFETY: the keys are bound.
+            unsafe { algorithms::sort_segments(job, keys, self.len(), offsets) }
+        })
     }
 
     /// As [`sort_segments`](Self::sort_segments), with a comparator as in [`sort_by`](Self::sort_by).
@@ -117,7 +120,12 @@ writable_methods! {
         offsets: impl IntoDeviceIterator<Item = usize>,
         compare: impl Fn(T, T) -> Ordering + Closure,
     ) -> Result<()> {
-        self.raw().sort_segments(offsets.into_device_iter(), is_less(compare))
+        let offsets = offsets.into_device_iter();
+        Job::run(self.device(), |job| {
+            let (offsets, items) = (stored_offsets(&offsets, job)?, self.raw().bind(job, Access::Change)?);
+            // SAFETY: the items are bound.
+            unsafe { algorithms::sort_segments_by(job, items, self.len(), offsets, is_less(compare)) }
+        })
     }
 
     /// Puts the items in the random order of [`Device::permutation`](crate::Device::permutation), through a copy.
@@ -142,14 +150,4 @@ writable_methods! {
 
 fn is_less<T>(compare: impl Fn(T, T) -> Ordering + Item) -> impl Less<T> {
     move |a, b| compare(a, b).is_lt()
-}
-
-impl<T: Item> RawSlice<'_, T> {
-    fn sort_segments(self, offsets: impl IndexedDeviceIterator<Item = usize>, less: impl Less<T>) -> Result<()> {
-        Job::run(&self.buffer.home, |job| {
-            let (offsets, items) = (stored_offsets(&offsets, job)?, self.bind(job, Access::Change)?);
-            // SAFETY: the items are bound.
-            unsafe { algorithms::sort_segments(job, items, self.len, offsets, less) }
-        })
-    }
 }

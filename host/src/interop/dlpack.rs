@@ -102,6 +102,7 @@ pub fn export<T: Element>(items: DeviceVec<T>, shape: &[usize]) -> Result<NonNul
     let ndim = i32::try_from(shape.len()).map_err(|_| Error::TooLong)?;
     let start = Job::run(items.device(), |job| {
         let start = items.raw().bind(job, Access::Read)?;
+        items.raw().buffer.await_readers()?;
         job.wait().map(|()| start)
     })?;
     let mut shape: Vec<i64> = shape.iter().map(|&extent| extent as i64).collect();

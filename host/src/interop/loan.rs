@@ -50,6 +50,7 @@ pub(super) unsafe fn borrow<T, R>(
 pub(super) fn lend<T, R>(items: RawSlice<'_, T>, theirs: ForeignStream, body: impl FnOnce(u64) -> R) -> Result<R> {
     let ours = stream_of(&items.buffer.home)?;
     vouch(items)?;
+    items.buffer.await_readers()?;
     theirs.follow(ours)?;
     let _return = Return { ours, order: || theirs.lead(ours) };
     Ok(body(items.start.as_ptr() as u64))

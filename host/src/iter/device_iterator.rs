@@ -6,7 +6,7 @@ use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target};
+use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, primitives};
 use std::convert::identity;
 use std::iter::{Product, Sum};
 use std::ops::Range;
@@ -573,7 +573,7 @@ pub trait DeviceIterator: Clone {
     fn any(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<bool> {
         Job::run(self.device(), |job| {
             let hits = sparse(&self, job)?.mapped(move |item| item.is_some_and(predicate).then_some(()));
-            Ok(algorithms::find_first(job, hits)?.is_some())
+            Ok(primitives::find(job, hits)?.is_some())
         })
     }
 

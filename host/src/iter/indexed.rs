@@ -186,7 +186,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     fn position(self, predicate: impl Fn(Self::Item) -> bool + Closure) -> Result<Option<usize>> {
         Job::run(self.device(), |job| {
             let hits = dense(&self, job)?.enumerated().mapped(move |(index, item)| predicate(item).then_some(index));
-            algorithms::find_first(job, hits)
+            primitives::find(job, hits)
         })
     }
 

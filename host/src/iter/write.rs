@@ -57,7 +57,7 @@ pub(super) fn write_counted<I: DeviceIterator>(
 
 pub(super) fn for_each<I: DeviceIterator>(iterator: I, function: impl Fn(I::Item) + Item) -> Result<()> {
     // SAFETY: the sink has room for anything.
-    Job::run(iterator.device(), |job| unsafe { iterator.plan(job)?.map(function).drive(job, Discard, Discard) })
+    Job::run(iterator.device(), |job| unsafe { iterator.plan(job)?.map(function).drive_unnumbered(job, Discard) })
 }
 
 pub(super) fn scatter<T: Item>(pairs: impl DeviceIterator<Item = (usize, T)>, target: impl Target<T>) -> Result<()> {

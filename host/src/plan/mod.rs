@@ -24,7 +24,7 @@ pub(crate) use set_operation::SetOperation;
 use crate::primitives::Dense;
 use crate::runtime::{Access, Array, Job};
 use crate::{Item, Result};
-use warpline_device::sink::Sink;
+use warpline_device::sink::{Discard, Sink};
 use warpline_device::source::{Slice, Source};
 
 /// How many items a plan makes.
@@ -46,6 +46,15 @@ pub trait Plan: Copy {
     /// # Safety
     /// The job has bound the sinks' memory, and `sink` has room for as many items as may come.
     unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, count: impl Sink<usize>) -> Result<()>;
+
+    /// Puts each item under some index, which saves a filter its packing.
+    ///
+    /// # Safety
+    /// The job has bound the sink's memory, and the sink takes any index.
+    unsafe fn drive_unnumbered(self, job: &Job, sink: impl Sink<Self::Item>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { self.drive(job, sink, Discard) }
+    }
 
     /// Reserves room in `output`, puts the items there, and gives their number. A plan whose count is not exact has
     /// a way of its own, which does not reserve by the bound.

@@ -1,26 +1,30 @@
 use super::Dense;
 use crate::backend::cpu;
 use crate::runtime::Job;
-use crate::tuning::with_shape;
+use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
-use warpline_device::DevicePtr;
 use warpline_device::kernels::Apply;
 use warpline_device::sink::{Discard, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::{DevicePtr, Shape};
 
 /// Hands each item to the sink.
 pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<S>, sink: K) -> Result<()> {
     let Dense { source, len } = input;
-    // SAFETY: by this module's contract; the blocks cover `len` items and none starts past them.
+    // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
             return job.on_cpu("Apply", len, || cpu::apply(source, len, sink));
         }
-        with_shape!(Apply<S::Item>, job, len, |shape| {
-            let kernel = Apply { shape, source, sink, len };
-            job.launch(kernel, kernel.blocks())
-        })
+        if len == 0 { Ok(()) } else { with_shape!(Apply<S::Item>, job, len, |shape| launch(shape, job, input, sink)) }
     }
+}
+
+unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
+    let (costs, most_rows) = (job.costs::<Apply<S, K, H>>()?, tuning::apply_rows(job.limits(), input.len));
+    let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
+    // SAFETY: by this module's contract; the blocks are the kernel's own.
+    unsafe { job.launch(kernel, blocks) }
 }
 
 /// Puts `item` at index 0.
@@ -48,16 +52,5 @@ pub(crate) unsafe fn reverse<T: Item>(job: &Job, items: DevicePtr<T>, len: usize
             items.write(back, first);
         };
         apply(job, Dense::indices(len / 2).mapped(swap), Discard)
-    }
-}
-
-/// Gives each item a thread of its own, for items that take long to make.
-#[derive(Clone, Copy)]
-pub(super) struct OneByOne<K>(pub K);
-
-impl<T, K: Sink<T>> Sink<T> for OneByOne<K> {
-    unsafe fn put(&self, index: usize, item: T) {
-        // SAFETY: by this method's contract.
-        unsafe { self.0.put(index, item) }
     }
 }

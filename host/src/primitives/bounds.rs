@@ -1,16 +1,17 @@
 //! Checking the bounds of segments, and readying them for a kernel.
 
-use super::apply::OneByOne;
 use super::{Dense, apply};
 use crate::Result;
 use crate::runtime::Job;
 use warpline_device::fault::{Failure, fail};
 use warpline_device::segments::{Bounds, Chunks, Offsets};
 use warpline_device::sink::{Discard, Sink, Store};
-use warpline_device::source::Slice;
+use warpline_device::source::{Slice, Source};
 
 /// Segments as the caller gave them.
 pub trait UncheckedBounds: Copy {
+    /// Whether [`stored`](Self::stored) gives any.
+    const IS_STORED: bool;
     fn segments(&self) -> usize;
 
     /// Cancels the rest of the job unless they suit `len` items. Puts the offset of each empty segment at its index.
@@ -19,17 +20,32 @@ pub trait UncheckedBounds: Copy {
     /// The sink has room for all segments.
     unsafe fn check(self, job: &Job, len: usize, empty: impl Sink<usize>) -> Result<()>;
 
+    /// The offsets, if they are in memory.
+    fn stored(self) -> Option<Dense<Slice<usize>>>;
+
+    /// Whether a segment may have items in two tiles of `tile` items.
+    fn may_cross(&self, tile: usize) -> bool;
+
     /// The bounds for a kernel with tiles of `tile` items.
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds>;
 }
 
 impl UncheckedBounds for Chunks {
+    const IS_STORED: bool = false;
     fn segments(&self) -> usize {
         self.chunks
     }
 
     unsafe fn check(self, _: &Job, _: usize, _: impl Sink<usize>) -> Result<()> {
         Ok(())
+    }
+
+    fn stored(self) -> Option<Dense<Slice<usize>>> {
+        None
+    }
+
+    fn may_cross(&self, tile: usize) -> bool {
+        !tile.is_multiple_of(self.size)
     }
 
     fn for_tiles(self, _: &Job, _: usize, _: usize) -> Result<impl Bounds> {
@@ -39,26 +55,45 @@ impl UncheckedBounds for Chunks {
 
 /// At least one offset. They are stored, so that what is checked is what is used.
 impl UncheckedBounds for Dense<Slice<usize>> {
+    const IS_STORED: bool = true;
     fn segments(&self) -> usize {
         self.len - 1
     }
 
     unsafe fn check(self, job: &Job, len: usize, empty: impl Sink<usize>) -> Result<()> {
-        let pairs = self.adjacent().enumerated();
-        let check = move |(index, (before, offset)): (usize, (Option<usize>, usize))| match before {
-            _ if offset > len => fail(Failure::OFFSET_PAST_END, offset, len),
-            Some(before) if offset < before => fail(Failure::OFFSET_DECREASES, index, offset),
-            // SAFETY: an offset with one before it ends a segment, for which the sink has room.
-            Some(before) if offset == before => unsafe { empty.put(index - 1, offset) },
-            _ => {}
+        let put_if_empty = move |segment: Option<(usize, [usize; 2])>| {
+            // SAFETY: the sink has room for each segment.
+            segment
+                .filter(|(_, [start, end])| start == end)
+                .inspect(|&(number, [start, _])| unsafe { empty.put(number, start) });
         };
         // SAFETY: the sink has room for anything.
-        unsafe { apply(job, pairs.mapped(check), Discard) }
+        unsafe { apply(job, checked_segments(self, len).mapped(put_if_empty), Discard) }
+    }
+
+    fn stored(self) -> Option<Dense<Slice<usize>>> {
+        Some(self)
+    }
+
+    fn may_cross(&self, _: usize) -> bool {
+        true
     }
 
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds> {
         index_offsets(job, self, len, tile)
     }
+}
+
+/// For each offset but the first, the number and the ends of the segment that it ends. Fails unless it suits `len` items.
+pub(crate) fn checked_segments(
+    offsets: Dense<Slice<usize>>,
+    len: usize,
+) -> Dense<impl Source<Item = Option<(usize, [usize; 2])>>> {
+    offsets.adjacent().enumerated().mapped(move |(index, (before, offset))| match before {
+        _ if offset > len => fail(Failure::OFFSET_PAST_END, offset, len),
+        Some(before) if offset < before => fail(Failure::OFFSET_DECREASES, index, offset),
+        _ => before.map(|before| (index - 1, [before, offset])),
+    })
 }
 
 /// Finds where each tile of `len` items starts among the offsets.
@@ -68,7 +103,7 @@ pub(crate) fn index_offsets(job: &Job, offsets: Dense<Slice<usize>>, len: usize,
     // SAFETY: the search stays among the offsets, and the job owns room for the entries.
     unsafe {
         let search = move |entry: usize| bounds.first_past(0..bounds.count, entry.saturating_mul(tile));
-        apply(job, Dense::indices(entries).mapped(search), OneByOne(Store(bounds.by_tile)))?;
+        apply(job, Dense::indices(entries).mapped(search), Store(bounds.by_tile))?;
     }
     Ok(bounds)
 }

@@ -2,6 +2,7 @@ use crate::backend::cpu;
 use crate::runtime::{Array, Job};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result, SortKey};
+use warpline_device::collective::SHARE_ITEMS;
 use warpline_device::kernels::{CountDigits, DigitStates, RadixPass};
 use warpline_device::order::RADIX;
 use warpline_device::{DevicePtr, Shape};
@@ -40,12 +41,13 @@ unsafe fn count_and_pass<H: Shape, K: SortKey, V: Item>(
     // The emulator gets short portions, so that tests reach their edges.
     let portion_bits = if job.is_emulated() { 2 } else { DigitStates::most_portion_bits(tile_len) };
     let (states, radix) = (DigitStates { words, portion_bits }, RADIX as u32);
-    let tally = tuning::tally_layout(limits, bins, len).expect("every GPU has room for 16 digits' counters");
+    let tally = tuning::tally_layout::<()>(limits.shared_bytes, limits, bins, len)
+        .expect("every GPU has room for 16 digits' counters");
     let blocks = tiles.min(tuning::resident_blocks::<H>(limits));
     // SAFETY: both buffers have `len` items, and the zeros are as the kernels need them.
     unsafe {
         with_shape!(Histogram<u32>, job, len, |shape| {
-            let blocks = tuning::tally_blocks(limits, Some(tally), shape.threads(), len);
+            let blocks = tuning::tally_blocks(limits, tally.bytes(), shape.threads() * SHARE_ITEMS, len);
             job.launch(CountDigits { shape, keys: keys[0], len, tally, counts, varying }, blocks)
         })?;
         (0..RadixPass::<K, V, H>::PASSES as u32).try_for_each(|place| {

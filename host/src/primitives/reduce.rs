@@ -45,9 +45,20 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    let share = tuning::reduce_share(job.limits(), len, Reduce::<T, S, F, K, H>::ROW);
+    let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>()?, job.limits(), Reduce::<T, S, F, K, H>::HELD);
+    let (strip, share) = if Reduce::<T, S, F, K, H>::IS_LARGE {
+        let strip = tuning::whole_strip(limits, len, H::THREADS);
+        (strip, WARP * strip)
+    } else if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
+        (strip, tuning::reduce_share(limits, len, WARP * held))
+    } else {
+        // Strips save shuffles, but leave threads idle on a short input, and keep the lanes' loads apart.
+        let wants_strips = Reduce::<T, S, F, K, H>::is_unrolled(costs) || costs.rest.is_slow();
+        let strip = if wants_strips && tuning::fills_gpu(limits, len / held) { held } else { 1 };
+        (strip, tuning::reduce_share(limits, len, WARP * strip))
+    };
     let (mut queue, blocks) = (job.queue(), len.div_ceil(share * (H::THREADS / WARP)).max(1));
     let partials = queue.board(blocks)?;
     // SAFETY: by this module's contract; the warps' shares cover `len` items, and each block has a partial.
-    unsafe { queue.launch(Reduce { shape, source, len, op, sink, share, partials }, blocks) }
+    unsafe { queue.launch(Reduce { shape, source, len, op, sink, share, strip, partials }, blocks) }
 }

@@ -1,29 +1,94 @@
-use super::apply::OneByOne;
 use super::scan::scan_in;
-use super::{Dense, UncheckedBounds, apply};
+use super::{Dense, UncheckedBounds, apply, checked_segments};
 use crate::backend::cpu;
 use crate::runtime::Job;
-use crate::tuning::with_shape;
+use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
-use warpline_device::Shape;
-use warpline_device::collective::Tiling;
+use std::marker::PhantomData;
+use warpline_device::collective::{Tiling, join};
 use warpline_device::kernels::{ReduceSegments, Seam};
+use warpline_device::registers::opaque;
 use warpline_device::segments::NoBounds;
 use warpline_device::sink::{Discard, Mapped, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::{Shape, atomic};
 
 /// Puts the first index of each segment, and its fold unless it is empty.
-pub(crate) unsafe fn reduce_segments<T: Item>(
+pub(crate) unsafe fn reduce_segments<T: Item, B: UncheckedBounds>(
     job: &Job,
     input: Dense<impl Source<Item = T>>,
-    given: impl UncheckedBounds,
+    given: B,
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<(usize, Option<T>)>,
 ) -> Result<()> {
+    let are_tiny =
+        !job.is_on_cpu() && job.can_retry() && tuning::are_segments_tiny(job.limits(), given.segments(), input.len);
+    let by_threads = given.stored().filter(|_| are_tiny);
     // SAFETY: by this module's contract; nothing more runs if the check fails.
     unsafe {
-        given.check(job, input.len, Mapped { function: |start| (start, None), inner: sink })?;
+        if const { B::IS_STORED }
+            && let Some(offsets) = by_threads
+        {
+            if !reduce_short(job, input, offsets, op, sink)? {
+                return Ok(());
+            }
+        } else {
+            given.check(job, input.len, Mapped { function: |start| (start, None), inner: sink })?;
+        }
+        let sink = LeftOver::<B, _> { offsets: by_threads.map(|offsets| offsets.source), inner: sink, of: PhantomData };
         with_shape!(ReduceSegments<T>, job, input.len, |shape| reduce_checked(shape, job, input, given, op, sink))
+    }
+}
+
+/// The most items that one thread folds.
+const LONGEST_SHORT: usize = 64;
+
+/// Checks the offsets, and gives each segment a thread. Waits, and tells whether any were too long and are left over.
+unsafe fn reduce_short<T: Item>(
+    job: &Job,
+    Dense { source, len }: Dense<impl Source<Item = T>>,
+    offsets: Dense<Slice<usize>>,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<(usize, Option<T>)>,
+) -> Result<bool> {
+    let (has_long, told) = (job.slot()?.preset(false), job.zeroed::<u32>(1)?);
+    let report = has_long.sink();
+    // SAFETY: each segment is checked before it is read, and only the thread that wins the word writes the slot.
+    unsafe {
+        let fold = move |segment: Option<(usize, [usize; 2])>| match segment {
+            Some((number, [start, end])) if end - start <= LONGEST_SHORT => {
+                let (mut fold, mut index, step) = (None, start, opaque(1));
+                while index < end {
+                    (fold, index) = (join(fold, Some(source.get(index)), op), index + step);
+                }
+                sink.put(number, (start, fold));
+            }
+            Some(_) if atomic::load(told.as_ptr()) == 0 && atomic::swap(told.as_ptr(), 1) == 0 => report.put(0, true),
+            _ => {}
+        };
+        apply(job, checked_segments(offsets, len).mapped(fold), Discard)?;
+        has_long.wait()
+    }
+}
+
+/// Drops the segments that [`reduce_short`] has put, if it has the offsets that it ran on.
+#[derive(Clone, Copy)]
+struct LeftOver<B, K> {
+    offsets: Option<Slice<usize>>,
+    inner: K,
+    of: PhantomData<fn() -> B>,
+}
+
+impl<T, B: UncheckedBounds, K: Sink<T>> Sink<T> for LeftOver<B, K> {
+    #[inline(always)]
+    unsafe fn put(&self, segment: usize, item: T) {
+        // SAFETY: by this method's contract; a segment has two offsets.
+        unsafe {
+            let is_long = |offsets: Slice<usize>| offsets.get(segment + 1) - offsets.get(segment) > LONGEST_SHORT;
+            if !B::IS_STORED || self.offsets.is_none_or(is_long) {
+                self.inner.put(segment, item);
+            }
+        }
     }
 }
 
@@ -44,7 +109,7 @@ unsafe fn reduce_checked<H: Shape, T: Item, S: Source<Item = T>>(
         }
         let seams = job.temporary(tiles)?;
         job.launch(ReduceSegments { shape, source, len, bounds, op, sink, seams }, tiles)?;
-        stitch(job, Dense { source: Slice(seams), len: tiles }, op, sink)
+        if checked.may_cross(tile) { stitch(job, Dense { source: Slice(seams), len: tiles }, op, sink) } else { Ok(()) }
     }
 }
 
@@ -66,6 +131,6 @@ unsafe fn stitch<T: Item>(
             }
         };
         with_shape!(Seams<T>, job, open.len, |shape| scan_in(shape, job, open, NoBounds, functions, Store(scanned)))?;
-        apply(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }.mapped(close), OneByOne(Discard))
+        apply(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }.mapped(close), Discard)
     }
 }

@@ -1,4 +1,3 @@
-use super::apply::OneByOne;
 use super::{Dense, LARGEST_MERGED, apply, put_one};
 use crate::backend::cpu;
 use crate::runtime::{Array, Job};
@@ -76,7 +75,7 @@ where
     unsafe {
         let room = Array::uninit(job.device(), tiles + 1)?;
         let (splits, split) = (room.start(), move |tile: usize| sets.split(start + len.min(tile * tile_len), tile_len));
-        apply(job, Dense::indices(tiles + 1).mapped(split), OneByOne(Store(splits)))?;
+        apply(job, Dense::indices(tiles + 1).mapped(split), Store(splits))?;
         let mut queue = job.queue();
         let look_back = queue.look_back(tiles)?;
         queue.launch(SetOperation { shape, sets, len, splits, sink, count, look_back }, tiles)

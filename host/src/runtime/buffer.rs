@@ -3,6 +3,7 @@
 use super::Allocation;
 use super::epoch::Epoch;
 use super::memory::layout_of;
+use super::readers::Readers;
 use crate::backend::lock;
 use crate::{Device, Result};
 use std::sync::{Arc, Mutex};
@@ -37,19 +38,32 @@ pub struct Buffer {
     memory: Memory,
     /// At most one for each epoch. There are several where streams write different parts.
     doubts: Mutex<Vec<Doubt>>,
+    pub(super) readers: Readers,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // It fails only on a lost GPU, which the next call reports.
+        self.await_readers().ok();
+    }
 }
 
 impl Buffer {
     pub(crate) fn new<T>(device: &Device, len: usize) -> Result<Arc<Self>> {
         let memory = Memory::Own(Allocation::new(device.backend(), layout_of::<T>(len)?)?);
-        Ok(Arc::new(Self { memory, doubts: Mutex::default(), home: device.clone() }))
+        Ok(Arc::new(Self { memory, doubts: Mutex::default(), readers: Readers::default(), home: device.clone() }))
     }
 
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
     pub(crate) fn foreign(device: &Device, memory: super::ForeignMemory) -> Arc<Self> {
-        Arc::new(Self { memory: Memory::Foreign(memory), doubts: Mutex::default(), home: device.clone() })
+        Arc::new(Self {
+            memory: Memory::Foreign(memory),
+            doubts: Mutex::default(),
+            readers: Readers::default(),
+            home: device.clone(),
+        })
     }
 
     pub(crate) fn start<T>(&self) -> DevicePtr<T> {
@@ -58,6 +72,16 @@ impl Buffer {
             #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
             Memory::Foreign(memory) => memory.start.cast(),
         }
+    }
+
+    /// Whether only Warpline can write or free it.
+    pub(super) fn is_own(&self) -> bool {
+        matches!(self.memory, Memory::Own(_))
+    }
+
+    /// Makes its home wait for the reads on other streams, and tells whether there were any.
+    pub(crate) fn await_readers(&self) -> Result<bool> {
+        self.readers.precede(self.home.backend())
     }
 
     /// The writes that failed or still may. The home stream is ordered after each.

@@ -5,13 +5,14 @@ use super::epoch::Epoch;
 use super::memory::{Mailbox, layout_of};
 use super::stream::Queue;
 use super::{Access, Allocation, Buffer, trace};
+use crate::backend::cuda::Event;
 use crate::backend::{Limits, panics};
 use crate::{Device, DeviceKind, Error, Item, Result};
 use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::sync::Arc;
 use warpline_device::sink::Store;
-use warpline_device::{DevicePtr, Kernel};
+use warpline_device::{Costs, DevicePtr, Kernel};
 
 /// One call's work.
 pub struct Job<'a> {
@@ -22,6 +23,7 @@ pub struct Job<'a> {
     has_launched: Cell<bool>,
     is_awaited: Cell<bool>,
     must_wait: Cell<bool>,
+    has_effects: Cell<bool>,
     unread_slots: Cell<usize>,
     held: RefCell<Held>,
 }
@@ -29,7 +31,12 @@ pub struct Job<'a> {
 #[derive(Default)]
 struct Held {
     written: Vec<(Arc<Buffer>, Access)>,
-    other_streams: Vec<Device>,
+    /// The homes of its buffers, other than its own stream.
+    followed: Vec<Device>,
+    /// Those that must follow it in turn.
+    followers: Vec<Device>,
+    /// Buffers of other streams that it only reads.
+    read: Vec<Arc<Buffer>>,
     temporaries: Vec<Allocation>,
     mailboxes: Vec<Mailbox>,
     /// The numbers of its launches, if it checks input. Other threads' may lie between them.
@@ -47,10 +54,17 @@ impl<T: Item> Slot<'_, T> {
         Store(self.place)
     }
 
+    /// Gives it a value for work that may put none. That work is not queued yet.
+    pub(crate) fn preset(self, value: T) -> Self {
+        // SAFETY: the mailbox is host memory, which no kernel knows yet.
+        unsafe { self.place.write(0, value) };
+        self
+    }
+
     /// Waits for the value.
     ///
     /// # Safety
-    /// Work that puts it has been queued.
+    /// It is preset, or work that puts it has been queued.
     pub(crate) unsafe fn wait(self) -> Result<T> {
         self.job.wait()?;
         self.job.unread_slots.update(|slots| slots - 1);
@@ -72,9 +86,9 @@ impl<'a> Job<'a> {
 
     fn start(device: &'a Device) -> Result<Self> {
         let (epoch, launches) = device.stream.position()?;
-        let [has_launched, is_awaited, must_wait] = [false; 3].map(Cell::new);
+        let [has_launched, is_awaited, must_wait, has_effects] = [false; 4].map(Cell::new);
         let (last_launch, unread_slots, held) = (Cell::new(launches), Cell::new(0), RefCell::default());
-        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, unread_slots, held })
+        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, has_effects, unread_slots, held })
     }
 
     fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
@@ -83,7 +97,8 @@ impl<'a> Job<'a> {
         let error = outcome.err().or(verdict.as_ref().err());
         let held = self.held.borrow();
         // This comes first, so that whoever sees a doubt below can wait for it on the buffer's home.
-        let ordering = held.other_streams.iter().try_for_each(|home| home.backend().follow(self.device.backend()));
+        let ordering = held.followers.iter().try_for_each(|home| home.backend().follow(self.device.backend()));
+        let ordering = ordering.and(self.note_reads(&held.read));
         let in_doubt = self.epoch.is_in_doubt() && self.has_launched.get();
         let doubt = in_doubt.then(|| Doubt { epoch: self.epoch.clone(), launch: self.last_launch.get() });
         let is_own_check = self.epoch.failed_launch().is_some_and(|launch| held.checking_launches.contains(&launch));
@@ -96,6 +111,13 @@ impl<'a> Job<'a> {
             }
         }
         ordering.and(verdict)
+    }
+
+    fn note_reads(&self, buffers: &[Arc<Buffer>]) -> Result<()> {
+        let ours = self.device.backend();
+        let Some(stream) = ours.cuda().filter(|_| !buffers.is_empty()) else { return Ok(()) };
+        let end = Arc::new(Event::after(stream.gpu, stream.handle())?);
+        buffers.iter().map(|buffer| buffer.readers.add(buffer.home.backend(), ours, &end)).fold(Ok(()), Result::and)
     }
 
     pub(crate) fn device(&self) -> &'a Device {
@@ -114,6 +136,10 @@ impl<'a> Job<'a> {
         self.device.backend().limits()
     }
 
+    pub(crate) fn costs<K: Kernel>(&self) -> Result<Costs> {
+        self.device.backend().costs(warpline_device::launch::key::<K>())
+    }
+
     /// Refuses an input that belongs to another device.
     pub(crate) fn accept(&self, device: &Device) -> Result<()> {
         if ptr::eq(device.backend().ledger(), self.device.backend().ledger()) {
@@ -125,10 +151,19 @@ impl<'a> Job<'a> {
     /// Makes `buffer` ready for this job's launches.
     pub(crate) fn bind(&self, buffer: &Arc<Buffer>, access: Access) -> Result<()> {
         let (home, held) = (&buffer.home, &mut *self.held.borrow_mut());
-        if !home.is_same_stream(self.device) && !held.other_streams.iter().any(|other| other.is_same_stream(home)) {
-            self.accept(home)?;
-            self.device.backend().follow(home.backend())?;
-            held.other_streams.push(home.clone());
+        let is_among = |homes: &[Device]| homes.iter().any(|other| other.is_same_stream(home));
+        let had_readers = access != Access::Read && buffer.await_readers()?;
+        if !home.is_same_stream(self.device) {
+            if had_readers || !is_among(&held.followed) {
+                self.accept(home)?;
+                self.device.backend().follow(home.backend())?;
+                held.followed.push(home.clone());
+            }
+            if access == Access::Read && buffer.is_own() {
+                held.read.push(buffer.clone());
+            } else if !is_among(&held.followers) {
+                held.followers.push(home.clone());
+            }
         }
         // Within an epoch the device itself cancels what follows a failure. Across epochs the host must know.
         let doubts = if access == Access::Overwrite { Vec::new() } else { buffer.doubts() };
@@ -173,6 +208,16 @@ impl<'a> Job<'a> {
     /// Says that the device checks indices or offsets for this job, so it must wait to return their faults.
     pub(crate) fn checks_input(&self) {
         self.must_wait.set(true);
+    }
+
+    /// Says that its closures may write memory.
+    pub(crate) fn note_effects(&self) {
+        self.has_effects.set(true);
+    }
+
+    /// Whether nobody can tell if it waits halfway, and makes some items again.
+    pub(crate) fn can_retry(&self) -> bool {
+        self.must_wait.get() && !self.has_effects.get()
     }
 
     /// Leaves such faults to the next call that waits.

@@ -8,6 +8,7 @@ mod epoch;
 mod foreign;
 mod job;
 mod memory;
+mod readers;
 mod slice;
 mod stream;
 mod trace;

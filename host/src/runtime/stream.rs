@@ -96,7 +96,7 @@ impl Queue<'_> {
         trace::timed(self.backend, call, || unsafe {
             match &**self.backend {
                 Backend::Cuda(stream) => {
-                    let function = stream.gpu.function(call)?;
+                    let function = stream.gpu.function(call.key)?;
                     (*launch).watch = epoch.watch(number, function.can_fail);
                     stream.launch(function, call, launch.cast())
                 }

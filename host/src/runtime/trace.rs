@@ -14,7 +14,7 @@ pub(super) fn timed(backend: &Backend, call: &KernelCall, launch: impl FnOnce() 
         return launch();
     }
     if let Some(stream) = backend.cuda() {
-        stream.gpu.function(call)?;
+        stream.gpu.function(call.key)?;
     }
     backend.synchronize()?;
     let start = Instant::now();

@@ -3,19 +3,37 @@
 use super::choice::generation;
 use super::knob;
 use crate::backend::Limits;
-use warpline_device::Shape;
-use warpline_device::collective::{TallyLayout, Tiling};
+use warpline_device::collective::{Summand, TallyLayout, Tiling};
+use warpline_device::kernels::LENT_COUNTERS;
 use warpline_device::source::Source;
+use warpline_device::{Shape, WARP};
 
 /// The blocks of `H` that the whole GPU holds at once.
 pub(crate) fn resident_blocks<H: Shape>(limits: Limits) -> usize {
     limits.multiprocessors * H::RESIDENT_BLOCKS[generation(limits)].max(1)
 }
 
+/// The threads that keep a multiprocessor busy.
+const BUSY_THREADS: usize = 1024;
+
+/// Whether so many threads keep the whole GPU busy.
+pub(crate) fn fills_gpu(limits: Limits, threads: usize) -> bool {
+    threads >= limits.multiprocessors * BUSY_THREADS
+}
+
+/// The most items for a thread that takes them one by one, such that there are still many waves of blocks.
+pub(crate) fn apply_rows(limits: Limits, len: usize) -> usize {
+    len / (limits.multiprocessors * BUSY_THREADS * knob("apply_waves", 8))
+}
+
+/// The items for each lane of a reduce whose lanes fold their whole share alone, in blocks of `threads`.
+pub(crate) fn whole_strip(limits: Limits, len: usize, threads: usize) -> usize {
+    len.div_ceil(limits.multiprocessors * threads * knob("large_blocks", 2)).max(1)
+}
+
 /// The items for each warp of a reduce, which takes `row` at once.
 pub(crate) fn reduce_share(limits: Limits, len: usize, row: usize) -> usize {
-    const RESIDENT_WARPS: usize = 32;
-    let resident = limits.multiprocessors * RESIDENT_WARPS;
+    let resident = limits.multiprocessors * BUSY_THREADS / WARP;
     // Several waves of blocks even out the multiprocessors' speeds, but each must be long enough to pay its way.
     let waves = (len / (resident * row * knob("reduce_rows", 8))).clamp(1, knob("reduce_waves", 8));
     // A kernel of few registers has twice as many warps resident, and so runs two of these waves at once.
@@ -32,17 +50,46 @@ pub(crate) fn tiles_ahead<S: Source, T>(tiling: Tiling, len: usize) -> usize {
     if is_useful { bytes / (tiling.tile() * S::BYTES) } else { 0 }
 }
 
-/// Counters for `len` items in shared memory, if they fit. Few items are not worth zeroing many copies.
-pub(crate) fn tally_layout(limits: Limits, bins: usize, len: usize) -> Option<TallyLayout> {
-    let worthwhile = (len / limits.multiprocessors).min(knob("tally_bytes", limits.shared_bytes));
-    TallyLayout::within(bins, limits.shared_bytes.min(worthwhile.max(bins.saturating_mul(4).saturating_add(16))))
+/// The shared memory of each of two blocks on a multiprocessor.
+fn half_of_shared(limits: Limits) -> usize {
+    limits.shared_bytes / 2 - 1024
 }
 
-/// As many blocks of `threads` as are resident at once, but enough that no counter of 32 bits overflows.
-pub(crate) fn tally_blocks(limits: Limits, tally: Option<TallyLayout>, threads: usize, len: usize) -> usize {
-    let fits_twice = tally.is_none_or(|tally| tally.bytes() < limits.shared_bytes / 2 - 1024);
-    let resident = limits.multiprocessors * if fits_twice { knob("tally_blocks", 2) } else { 1 };
-    len.div_ceil(16 * threads).min(resident).max(len.div_ceil(1 << 31))
+/// Counters for `len` items in up to `bytes` of shared memory, if they fit. Few items are not worth zeroing many copies.
+pub(crate) fn tally_layout<A: Summand>(bytes: usize, limits: Limits, bins: usize, len: usize) -> Option<TallyLayout> {
+    let one_copy = bins.saturating_mul(size_of::<A::Part>()).saturating_add(16);
+    TallyLayout::within::<A>(bins, bytes.min((len / limits.multiprocessors).max(one_copy)))
+}
+
+/// A histogram's counters, and whether they are too few for its bins, so that it lends some.
+pub(crate) fn histogram_layout<A: Summand>(limits: Limits, bins: usize, len: usize) -> (TallyLayout, bool) {
+    // A second block hides more latency than more copies save.
+    let for_all = |bytes| tally_layout::<A>(bytes, limits, bins.saturating_add(1), len);
+    if let Some(tally) = for_all(knob("tally_bytes", half_of_shared(limits))).or_else(|| for_all(limits.shared_bytes)) {
+        return (tally, false);
+    }
+    // Counters of their own pay if a good part of the bins gets one, and a block has an item for each.
+    let size = size_of::<A::Part>();
+    let room = (limits.shared_bytes - LENT_COUNTERS * (size_of::<u32>() + size)) / 16 * 16 / size;
+    let counters = LENT_COUNTERS + if bins <= 4 * room && len >= room * limits.multiprocessors { room } else { 0 };
+    (TallyLayout::within::<A>(counters, counters * size).expect("that is room for one copy"), true)
+}
+
+/// A block for each `items`, up to as many as are resident at once, but enough that no counter of 32 bits overflows.
+pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, len: usize) -> usize {
+    let resident =
+        limits.multiprocessors * if shared_bytes <= half_of_shared(limits) { knob("tally_blocks", 2) } else { 1 };
+    len.div_ceil(items).min(resident).max(len.div_ceil(1 << 31))
+}
+
+/// Whether several passes over so many bytes cost little more than their launches.
+pub(crate) fn stays_cached(limits: Limits, bytes: usize) -> bool {
+    bytes <= limits.multiprocessors * (knob("cached_kib", 128) << 10)
+}
+
+/// Whether a thread for each segment beats tiles of items.
+pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> bool {
+    fills_gpu(limits, segments) && len / knob("tiny_segment", 6) <= segments
 }
 
 /// Whether this pass of a merge sort starts from its last tile, which the pass before may have left in the cache.

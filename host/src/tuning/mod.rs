@@ -10,7 +10,7 @@ pub(crate) mod tables;
 #[cfg(feature = "tuning")]
 pub use choice::candidates;
 pub(crate) use choice::{Slot, Table, choose, compiled_slot, has_slot};
-pub(crate) use grids::{is_merged_backwards, reduce_share, resident_blocks, tally_blocks, tally_layout, tiles_ahead};
+pub(crate) use grids::*;
 
 /// A number that `WARPLINE_TUNE` can set.
 #[inline(always)]

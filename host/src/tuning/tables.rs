@@ -65,7 +65,7 @@ tables! {
     /// The launch halves the bytes where a tile would not fit twice, or would leave multiprocessors idle.
     Filter "filter", try [[288, 256, 3], [192, 256, 4], [192, 256, 2], [384, 128, 2], [256, 32, 0]] {
         [],         8,   16  => 256,    32,   0;
-        [90],       ANY, ANY => 288,    256,  3;
+        [90],       32,  ANY => 288,    256,  3;
         [75],       ANY, ANY => 288,    256,  1;
         [],         ANY, ANY => 288,    256,  2;
     }
@@ -96,7 +96,7 @@ tables! {
         [],         ANY, ANY => 128,    16,   0;
     }
 
-    /// Also the count of digits before a radix sort.
+    /// Also the counts of digits for a radix sort or selection.
     Histogram "histogram", try [] {
         [],         ANY, ANY => 1024,   64,   0;
     }
@@ -127,6 +127,11 @@ tables! {
     /// The same for still fewer items.
     RankSort "rank_sort", try [] {
         [],         ANY, ANY => 1024,   24,   0;
+    }
+
+    /// A lane holds its bytes of a segment in registers.
+    SortShortSegments "sort_short_segments", try [] {
+        [],         ANY, ANY => 64,     128,  0;
     }
 
     Merge "merge", try [[256, 116, 0], [256, 68, 0], [512, 68, 0]] {

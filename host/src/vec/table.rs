@@ -71,6 +71,7 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
 
     fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
         let (start, len) = (self.0.bind(job, Access::Change)?, self.0.len);
+        job.note_effects();
         // SAFETY: the items are the job's device's, and the exclusive borrow leaves only atomic accesses.
         Ok(move || unsafe { atomic_view(start, len, gpu()) })
     }

@@ -42,7 +42,7 @@ impl Slot {
         let _ = File::open(&self.0).and_then(|file| file.set_modified(SystemTime::now()));
         // The last zero shows that the file is whole.
         let fields: Vec<_> = text.strip_suffix('\0')?.split('\0').collect();
-        let [low, high, entry, bounds, images @ ..] = fields.as_slice() else { return None };
+        let [low, high, entry, costs, bounds, images @ ..] = fields.as_slice() else { return None };
         let bounds = bounds.lines().map(|line| {
             let (architecture, blocks) = line.split_once(' ')?;
             Some(Bound { architecture: architecture.parse().ok()?, resident_blocks: blocks.parse().ok()? })
@@ -57,13 +57,14 @@ impl Slot {
             _ => None,
         });
         let images = images.collect::<Option<Vec<_>>>().filter(|images| !images.is_empty())?;
-        Some(Kernel { key: [low.parse().ok()?, high.parse().ok()?], entry: (*entry).into(), images, bounds })
+        let (key, costs) = ([low.parse().ok()?, high.parse().ok()?], costs.parse().ok()?);
+        Some(Kernel { key, entry: (*entry).into(), costs, images, bounds })
     }
 
     pub fn write(&self, kernel: &Kernel) {
-        let Kernel { key: [low, high], entry, images, bounds } = kernel;
+        let Kernel { key: [low, high], entry, costs, images, bounds } = kernel;
         let bounds = bounds.iter().map(|bound| format!("{} {}\n", bound.architecture, bound.resident_blocks));
-        let mut text = format!("{low}\0{high}\0{entry}\0{}\0", bounds.collect::<String>());
+        let mut text = format!("{low}\0{high}\0{entry}\0{costs}\0{}\0", bounds.collect::<String>());
         for Image { architecture, can_fail, ptx } in images {
             text += &format!("{architecture}\0{can_fail}\0{ptx}\0");
         }

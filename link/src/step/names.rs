@@ -5,9 +5,12 @@ pub const GUARD: &str = "warpline_guard";
 pub const FAIL: &str = "warpline_fail";
 pub const CAN_FAIL: &str = "warpline_can_fail";
 pub const ARCHITECTURE: &str = "warpline_architecture";
+pub const WEIGH: &str = "warpline_weigh";
 pub const SHARED: &str = "warpline_shared";
 /// Starts the symbol of every function in the device crate's `math`.
 pub const MATH: &str = "warpline_math_";
+/// Starts those of them that few arguments reach, and that are never inlined.
+pub const RARE: &str = "warpline_math_rare_";
 /// Is in the mangled name of each instance of `warpline_device::launch::entry`.
 const ENTRY: &str = "15warpline_device6launch5entry";
 

@@ -6,7 +6,7 @@
 //! ```text
 //! version <of this crate>
 //! absent <why the program has no kernels>
-//! kernel <low key> <high key> <architecture> <resident blocks> <can fail> <offset> <entry>
+//! kernel <low key> <high key> <architecture> <resident blocks> <can fail> <costs> <offset> <entry>
 //! site <key> <line> <file>
 //! ```
 
@@ -41,7 +41,7 @@ impl Table {
     fn bytes(&self) -> Vec<u8> {
         let (mut index, mut modules) = (format!("version {}\n", env!("CARGO_PKG_VERSION")), String::new());
         index.extend(self.absent.as_ref().map(|reason| format!("absent {reason}\n")));
-        for kernel @ Kernel { key: [low, high], entry, images, .. } in self.kernels.values() {
+        for kernel @ Kernel { key: [low, high], entry, costs, images, .. } in self.kernels.values() {
             let mut offsets = Vec::new();
             for image in images {
                 offsets.push(modules.len());
@@ -49,7 +49,8 @@ impl Table {
             }
             for (image, Bound { architecture, resident_blocks }) in kernel.versions() {
                 let (can_fail, offset) = (images[image].can_fail, offsets[image]);
-                index += &format!("kernel {low} {high} {architecture} {resident_blocks} {can_fail} {offset} {entry}\n");
+                index += &format!("kernel {low} {high} {architecture} {resident_blocks} ");
+                index += &format!("{can_fail} {costs} {offset} {entry}\n");
             }
         }
         for (key, (file, line)) in &self.sites {

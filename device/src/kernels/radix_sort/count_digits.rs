@@ -27,20 +27,25 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let (tally, places) = (Tally::new(thread, shared, self.tally), 0..K::KEY_BYTES as u32);
+        let (tally, places) = (Tally::<()>::new(thread, shared, self.tally), 0..K::KEY_BYTES as u32);
         // SAFETY: as above.
         unsafe {
             let (first, mut differences) = (self.keys.read(0).ordered_bits(), 0);
-            visit_share(thread, &Slice(self.keys), self.len, |key| {
-                differences |= key.ordered_bits() ^ first;
-                places.clone().for_each(|place| tally.count(place * RADIX as u32 + u32::from(digit(key, place))));
-            });
+            visit_share(
+                thread,
+                (&Slice(self.keys), self.len),
+                |_| true,
+                |key| {
+                    differences |= key.ordered_bits() ^ first;
+                    places.clone().for_each(|place| tally.add(place * RADIX as u32 + u32::from(digit(key, place)), 1));
+                },
+            );
             let varies = |place| thread.ballot(digit(differences, place) != 0) != 0;
             let varying = places.fold(0, |varying, place| varying | u32::from(varies(place)) << place);
             if thread.lane() == 0 && varying & !atomic::load(self.varying.as_ptr()) != 0 {
                 atomic::fetch_or(self.varying.as_ptr(), varying);
             }
-            tally.flush(thread, self.tally.bins(), self.counts);
+            tally.flush(thread, self.tally.bins(), self.counts, |bin| bin);
         }
     }
 }

@@ -7,9 +7,9 @@ pub use even::Sample;
 pub use weighted::Weight;
 pub(crate) use weighted::weighted;
 
-use super::{Sorted, find_first};
+use super::Sorted;
 use crate::primitives::{self, Dense};
-use crate::runtime::{Access, Array, Job};
+use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result};
 use std::ops::Range;
 use warpline_device::source::{Slice, Source};
@@ -49,7 +49,7 @@ pub(crate) fn by_edges<T: Item + PartialOrd>(
     let fault = |(place, (before, edge)): (usize, (Option<T>, T))| {
         (!before.is_none_or(|before| before < edge)).then_some(place)
     };
-    if let Some(place) = find_first(job, edges.adjacent().enumerated().mapped(fault))? {
+    if let Some(place) = primitives::find(job, edges.adjacent().enumerated().mapped(fault))? {
         let reason = format!("a histogram's edges must rise, but edge {place} is not above the one before");
         return Err(Error::invalid(reason));
     }
@@ -75,11 +75,5 @@ fn count<T: Item>(
     bins: usize,
     bin: impl Fn(T) -> usize + Item,
 ) -> Result<Array<usize>> {
-    // SAFETY: the histogram writes every bin.
-    unsafe {
-        let counts = Array::uninit(job.device(), bins)?;
-        let indices = samples.mapped(move |sample| sample.map_or(DROPPED, bin));
-        primitives::histogram(job, indices, bins, counts.raw().bind(job, Access::Overwrite)?)?;
-        Ok(counts)
-    }
+    primitives::histogram(job, samples.mapped(move |sample| (sample.map_or(DROPPED, bin), ())), bins)
 }

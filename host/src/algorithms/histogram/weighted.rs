@@ -1,18 +1,26 @@
-//! Sums of weights by bin. A stable sort brings each bin's weights together, so their sum has one fixed order.
+//! Sums of weights by bin. Integers are added by atomics. For other weights a stable sort brings each bin's together, so
+//! that their sum has one fixed order.
 
 use super::require_bins;
 use crate::algorithms::{Sorted, sort_with};
 use crate::plan::{Plan, ReducedSegments};
-use crate::primitives::Dense;
+use crate::primitives::{self, Dense};
 use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result};
+use warpline_device::collective::Weighing;
 use warpline_device::sink::{Discard, Store};
 use warpline_device::source::Slice;
 
 mod sealed {
-    pub trait Sum: Sized {
+    use super::{Array, Item, Job, Plan, Result};
+
+    pub trait Sum: Item + 'static {
         fn none() -> Self;
         fn plus(self, other: Self) -> Self;
+
+        fn sum_by_bin(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: usize) -> Result<Array<Self>> {
+            super::by_sorting(job, pairs, bins)
+        }
     }
 }
 
@@ -31,7 +39,8 @@ pub trait Weight: Item + sealed::Sum + 'static {}
 impl<T: Item + sealed::Sum + 'static> Weight for T {}
 
 macro_rules! numbers {
-    ($($type:ty)*) => {$(
+    ($($type:ty)*; $more:tt) => {$(numbers!(@one $type, $more);)*};
+    (@one $type:ty, {$($more:item)?}) => {
         impl sealed::Sum for $type {
             #[inline(always)]
             fn none() -> Self {
@@ -42,11 +51,18 @@ macro_rules! numbers {
             fn plus(self, other: Self) -> Self {
                 self + other
             }
+
+            $($more)?
         }
-    )*};
+    };
 }
 
-numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
+numbers!(u8 u16 u128 i8 i16 i128 f32 f64; {});
+numbers!(u32 u64 usize i32 i64 isize; {
+    fn sum_by_bin(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: usize) -> Result<Array<Self>> {
+        primitives::histogram(job, pairs.dense(job)?.mapped(|(bin, weight)| (bin, Weighing(weight))), bins)
+    }
+});
 
 macro_rules! tuples {
     ($(($($field:tt $weight:ident),*))*) => {$(
@@ -72,6 +88,10 @@ pub(crate) fn weighted<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>
     if u32::try_from(bins).is_err() {
         return Err(Error::invalid(format!("a weighted histogram has fewer than 2^32 bins, not {bins}")));
     }
+    W::sum_by_bin(job, pairs, bins)
+}
+
+fn by_sorting<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>, bins: usize) -> Result<Array<W>> {
     // The dropped samples sort behind the last bin.
     let pairs = pairs.map(move |(bin, weight)| (bin.min(bins) as u32, weight));
     let len = pairs.count().bound();

@@ -1,30 +1,33 @@
 use super::for_each_index;
 use crate::Result;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use warpline_device::DevicePtr;
+use warpline_device::collective::Summand;
 use warpline_device::source::Source;
 
 const MOST_BLOCKS: usize = 256;
 const LEAST_BLOCK: usize = 1 << 14;
+/// A count of 32 bits does not overflow.
+const LONGEST_BLOCK: usize = 1 << 31;
 
-/// Adds to `counts` how often each index below `bins` occurs.
-pub(crate) unsafe fn histogram(
-    source: impl Source<Item = usize>,
+/// Adds each summand to the total at its index, if that is below `bins`.
+pub(crate) unsafe fn histogram<A: Summand>(
+    source: impl Source<Item = (usize, A)>,
     len: usize,
     bins: usize,
-    counts: DevicePtr<usize>,
+    totals: DevicePtr<A::Total>,
 ) -> Result<()> {
-    let share = len.div_ceil(MOST_BLOCKS).max(LEAST_BLOCK);
-    // SAFETY: blocks are in bounds, each bin is checked, and the counts are only touched atomically.
+    let (share, zero) = (len.div_ceil(MOST_BLOCKS).clamp(LEAST_BLOCK, LONGEST_BLOCK), A::Part::default());
+    // SAFETY: blocks are in bounds, each bin is checked, and the totals are only touched atomically.
     for_each_index(len.div_ceil(share), &|block| unsafe {
-        let add = |bin, count| _ = AtomicUsize::from_ptr(counts.as_ptr().add(bin)).fetch_add(count, Relaxed);
+        let add = |(bin, part)| A::add_to(totals.as_ptr().add(bin), part);
         let start = block * share;
-        let samples = (start..start + share.min(len - start)).map(|index| source.get(index)).filter(|&bin| bin < bins);
+        let samples = (start..start + share.min(len - start)).map(|index| source.get(index));
+        let parts = samples.filter(|&(bin, _)| bin < bins).map(|(bin, summand)| (bin, summand.part(true)));
         if bins > share {
-            return samples.for_each(|bin| add(bin, 1));
+            return parts.for_each(add);
         }
-        let mut own = vec![0; bins];
-        samples.for_each(|bin| own[bin] += 1);
-        own.into_iter().enumerate().filter(|&(_, count)| count != 0).for_each(|(bin, count)| add(bin, count));
+        let mut own = vec![zero; bins];
+        parts.for_each(|(bin, part)| own[bin] = A::plus(own[bin], part));
+        own.into_iter().enumerate().filter(|&(_, sum)| sum != zero).for_each(add);
     })
 }

@@ -5,6 +5,7 @@
 
 mod apply;
 mod filter;
+mod find;
 mod histogram;
 mod merge;
 mod merge_sort;
@@ -14,11 +15,13 @@ mod reduce;
 mod reduce_runs;
 mod reduce_segments;
 mod scan;
+mod select_digit;
 mod set_operation;
 mod waves;
 
 pub(crate) use apply::apply;
 pub(crate) use filter::filter;
+pub(crate) use find::find;
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{TILE as SORTED_TILE, merge};
 pub(crate) use merge_sort::sort_tiles;
@@ -27,6 +30,7 @@ pub(crate) use reduce::reduce;
 pub(crate) use reduce_runs::reduce_runs;
 pub(crate) use reduce_segments::reduce_segments;
 pub(crate) use scan::scan;
+pub(crate) use select_digit::select;
 pub(crate) use set_operation::set_operation;
 
 use super::{panics, threads};

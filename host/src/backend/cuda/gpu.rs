@@ -6,7 +6,7 @@ use super::module::{self, Function};
 use super::pinned::PinnedPool;
 use super::pool::Pool;
 use super::{Handle, Pinned, Stream, driver, functions, image};
-use crate::backend::{KernelCall, Ledger, Limits, lock};
+use crate::backend::{Ledger, Limits, lock};
 use crate::{Error, Result};
 use std::alloc::Layout;
 use std::collections::BTreeMap;
@@ -126,17 +126,17 @@ impl Gpu {
     }
 
     /// The kernel of `call`, loaded on first use.
-    pub fn function(&self, call: &KernelCall) -> Result<Function> {
-        if let Some(&function) = self.functions.read().unwrap_or_else(PoisonError::into_inner).get(&call.key) {
+    pub fn function(&self, key: [u64; 2]) -> Result<Function> {
+        if let Some(&function) = self.functions.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(function);
         }
-        let function = self.load(call)?;
-        Ok(*self.functions.write().unwrap_or_else(PoisonError::into_inner).entry(call.key).or_insert(function))
+        let function = self.load(key)?;
+        Ok(*self.functions.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(function))
     }
 
     #[cold]
-    fn load(&self, call: &KernelCall) -> Result<Function> {
-        let image = image::find(call.key, self.limits.capability)?;
+    fn load(&self, key: [u64; 2]) -> Result<Function> {
+        let image = image::find(key, self.limits.capability)?;
         self.enter().and_then(|_current| module::load(&image, self.limits.shared_bytes))
     }
 }

@@ -11,6 +11,7 @@ pub(super) struct Image {
     pub entry: &'static str,
     pub ptx: &'static CStr,
     pub can_fail: bool,
+    pub costs: u64,
     /// For this GPU, or 0 to leave it open.
     pub resident_blocks: u32,
 }
@@ -43,7 +44,14 @@ pub(super) fn find(key: [u64; 2], capability: u32) -> Result<Image> {
     let version = version.ok_or_else(|| missing("the GPU's compute capability is below 7.5"))?;
     // SAFETY: the index gives the offset of a string in the table, from the end of the index.
     let ptx = unsafe { CStr::from_ptr(table().add(INDEX.len + 1 + version.offset)) };
-    Ok(Image { entry: version.entry, ptx, can_fail: version.can_fail, resident_blocks: version.resident_blocks })
+    let Version { entry, can_fail, costs, resident_blocks, .. } = *version;
+    Ok(Image { entry, ptx, can_fail, costs, resident_blocks })
+}
+
+/// The costs of the kernel `key`, or none if it has no code.
+#[cfg(feature = "emulator")]
+pub(crate) fn costs_of(key: [u64; 2]) -> u64 {
+    INDEX.kernels.get(&key).map_or(0, |versions| versions[0].costs)
 }
 
 /// The file and line of the panic that reported `key`.
@@ -92,6 +100,7 @@ struct Version {
     architecture: u32,
     resident_blocks: u32,
     can_fail: bool,
+    costs: u64,
     offset: usize,
     entry: &'static str,
 }
@@ -118,6 +127,7 @@ impl Index {
                     architecture: fields.next()?.parse().ok()?,
                     resident_blocks: fields.next()?.parse().ok()?,
                     can_fail: fields.next()?.parse().ok()?,
+                    costs: fields.next()?.parse().ok()?,
                     offset: fields.next()?.parse().ok()?,
                     entry: fields.next()?,
                 });

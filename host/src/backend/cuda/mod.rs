@@ -16,10 +16,12 @@ pub(crate) use driver::{Handle, driver, functions};
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::{Gpu, count_gpus};
+#[cfg(feature = "emulator")]
+pub(crate) use image::costs_of;
 pub(crate) use pinned::Pinned;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
 pub(crate) use stream::Owner;
-pub(crate) use stream::Stream;
+pub(crate) use stream::{Event, Stream};
 
 /// The file and line behind the key that a panicking kernel reports.
 pub(crate) fn panic_site(key: u64) -> Option<(&'static str, u32)> {

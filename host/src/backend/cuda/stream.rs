@@ -96,8 +96,12 @@ impl Stream {
 
     /// Makes later work wait for what `other` has queued.
     pub fn follow(&self, other: Handle) -> Result<()> {
+        self.wait_for(&Event::after(self.gpu, other)?)
+    }
+
+    /// Makes later work wait for `event`.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
         let _current = self.gpu.enter()?;
-        let event = Event::after(self.gpu, other)?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
         unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
     }
@@ -114,7 +118,7 @@ impl Drop for Stream {
 }
 
 /// A point in a stream's work.
-pub(super) struct Event(pub Handle);
+pub(crate) struct Event(pub Handle);
 
 impl Event {
     /// The end of what `stream` has queued.

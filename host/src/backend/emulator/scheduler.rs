@@ -33,6 +33,7 @@ pub(crate) unsafe fn run(call: &KernelCall, launch: *const Launch<()>, seed: u64
     let caught = RefCell::default();
     let mut scheduler = Scheduler {
         call: *call,
+        costs: crate::backend::cuda::costs_of(call.key),
         launch: launch.cast(),
         caught: &caught,
         random: SmallRng::seed_from_u64(seed),
@@ -54,6 +55,7 @@ pub(crate) unsafe fn run(call: &KernelCall, launch: *const Launch<()>, seed: u64
 
 struct Scheduler<'a> {
     call: KernelCall,
+    costs: u64,
     launch: *const u8,
     caught: &'a RefCell<Vec<Error>>,
     random: SmallRng,
@@ -134,7 +136,13 @@ impl Scheduler<'_> {
         let mut block = Block::new(self.started, threads, shared_bytes);
         let (launch, caught, shared) = (self.launch, std::ptr::from_ref(self.caught), block.shared());
         for thread in 0..threads {
-            let place = Place { thread: thread as u32, block: self.started as u32, blocks: blocks as u32, shared };
+            let place = Place {
+                thread: thread as u32,
+                block: self.started as u32,
+                blocks: blocks as u32,
+                shared,
+                costs: self.costs,
+            };
             let stack = self.stacks.pop().expect("each seat has its stacks");
             self.threads[seat * threads + thread] = Some(Coroutine::with_stack(stack, move |yielder, _| {
                 // SAFETY: no thread outlives the scheduler, and `run` vouches for the parameters.

@@ -2,8 +2,10 @@
 
 mod address;
 mod copies;
+mod cost;
 mod entry;
 mod guard;
+mod literals;
 mod narrow;
 mod overlap;
 mod pointers;
@@ -58,6 +60,8 @@ const NAME_SPACES: &str = "function(infer-address-spaces,early-cse<memssa>,loop-
 pub struct Kernel {
     pub key: [u64; 2],
     pub entry: String,
+    /// What its closures cost.
+    pub costs: u64,
     pub images: Vec<Image>,
     /// One for each generation of GPUs, oldest first. They only take a line of PTX, so generations share an image.
     pub bounds: Vec<Bound>,
@@ -121,6 +125,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
 
     guard::outline(&module)?;
     machine.run(&module, INLINE)?;
+    let costs = cost::weigh_all(&module, &machine)?;
     guard::lower(&module);
     let declaration = Declaration::take(&module)?;
     CURRENT.set(declaration.type_name.clone());
@@ -137,7 +142,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
     let images = images.collect::<Result<_>>()?;
-    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), images, bounds: declaration.bounds };
+    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: declaration.bounds };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
     Ok(kernel)
@@ -180,7 +185,7 @@ fn finish(
     module.calls_of(names::FAILED).into_iter().for_each(Value::erase);
 
     for function in module.definitions().into_iter().filter(|function| function.has_attribute("noinline")) {
-        if function.instructions().len() <= SMALL_FUNCTION {
+        if function.instructions().len() <= SMALL_FUNCTION && !function.name().starts_with(names::RARE) {
             function.remove_attributes(&["noinline"]);
             function.add_attributes(&["alwaysinline"]);
         }
@@ -206,7 +211,7 @@ fn finish(
     Ok(Image {
         architecture,
         can_fail,
-        ptx: format!("// {}\n{}", declaration.type_name, narrow::mend(&String::from_utf8_lossy(&ptx))),
+        ptx: format!("// {}\n{}", declaration.type_name, literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)))),
     })
 }
 

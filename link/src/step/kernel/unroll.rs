@@ -159,7 +159,7 @@ fn walks_large_array(counter: Value) -> bool {
 }
 
 /// For the first block of each loop, the blocks that branch back to it.
-fn loops(function: Value) -> HashMap<Block, Vec<Block>> {
+pub fn loops(function: Value) -> HashMap<Block, Vec<Block>> {
     let (mut loops, mut is_open) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     let mut path: Vec<_> = function.blocks().first().map(|&start| (start, start.successors())).into_iter().collect();
     while let Some((block, successors)) = path.last_mut() {

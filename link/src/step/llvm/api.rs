@@ -60,6 +60,7 @@ api! {
     LLVMCreatePassBuilderOptions() -> Handle;
     LLVMDisposePassBuilderOptions(Handle);
     LLVMRunPasses(Handle, Text, Handle, Handle) -> Handle;
+    LLVMRunPassesOnFunction(Handle, Text, Handle, Handle) -> Handle;
     LLVMGetErrorMessage(Handle) -> Text;
     LLVMCreateFunctionPassManagerForModule(Handle) -> Handle;
     LLVMRunFunctionPassManager(Handle, Handle) -> c_int;

@@ -94,7 +94,12 @@ impl Machine {
 
     /// [`Module::run`], with this machine's costs and address spaces.
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
-        module.run_for(self.handle, passes)
+        module.run_for(self.handle, None, passes)
+    }
+
+    /// The same for one of the module's functions.
+    pub fn run_on(&self, module: &Module, function: super::Value, passes: &str) -> Result<()> {
+        module.run_for(self.handle, Some(function), passes)
     }
 
     pub fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>> {

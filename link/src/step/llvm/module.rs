@@ -48,14 +48,17 @@ impl<'a> Module<'a> {
 
     /// Runs `passes`, written as for `opt -passes`, for no machine in particular.
     pub fn run(&self, passes: &str) -> Result<()> {
-        self.run_for(null_mut(), passes)
+        self.run_for(null_mut(), None, passes)
     }
 
-    pub(super) fn run_for(&self, machine: Handle, passes: &str) -> Result<()> {
+    pub(super) fn run_for(&self, machine: Handle, function: Option<Value>, passes: &str) -> Result<()> {
         // By name, `instcombine` would insist on reaching a fixed point in one round.
         let passes = c_string(&passes.replace("instcombine", "instcombine<no-verify-fixpoint>"));
         let options = llvm!(LLVMCreatePassBuilderOptions());
-        let error = llvm!(LLVMRunPasses(self.handle, passes.as_ptr(), machine, options));
+        let error = match function {
+            Some(function) => llvm!(LLVMRunPassesOnFunction(function.0, passes.as_ptr(), machine, options)),
+            None => llvm!(LLVMRunPasses(self.handle, passes.as_ptr(), machine, options)),
+        };
         llvm!(LLVMDisposePassBuilderOptions(options));
         if error.is_null() {
             self.context.check(0)

@@ -11,6 +11,10 @@ start:
   %add = add i64 %integer, 1
   %sub = sub i64 %integer, 1
   %mul = mul i64 %integer, 3
+  %udiv = udiv i64 %integer, 3
+  %sdiv = sdiv i64 %integer, 3
+  %urem = urem i64 %integer, 3
+  %srem = srem i64 %integer, 3
   %shl = shl i64 %integer, 1
   %lshr = lshr i64 %integer, 1
   %and = and i64 %integer, 1

@@ -29,6 +29,10 @@ opcodes! {
     ADD = "add";
     SUBTRACT = "sub";
     MULTIPLY = "mul";
+    UNSIGNED_QUOTIENT = "udiv";
+    SIGNED_QUOTIENT = "sdiv";
+    UNSIGNED_REMAINDER = "urem";
+    SIGNED_REMAINDER = "srem";
     SHIFT_LEFT = "shl";
     SHIFT_RIGHT = "lshr";
     AND = "and";

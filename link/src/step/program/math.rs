@@ -1,4 +1,4 @@
-//! Sends the operations that the host leaves to its C library to the device crate's `math`.
+//! Sends the operations that the host leaves to its C library or its compiler's runtime to the device crate's `math`.
 
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
@@ -9,6 +9,10 @@ pub fn replacement(instruction: Value) -> Option<String> {
     let float = || instruction.ty().scalar().float_name();
     let (name, float) = match instruction.opcode()? {
         Opcode::FLOAT_REMAINDER => ("fmod".into(), float()?),
+        Opcode::UNSIGNED_QUOTIENT if is_wide(instruction) => ("quotient".into(), "u128"),
+        Opcode::SIGNED_QUOTIENT if is_wide(instruction) => ("quotient".into(), "i128"),
+        Opcode::UNSIGNED_REMAINDER if is_wide(instruction) => ("remainder".into(), "u128"),
+        Opcode::SIGNED_REMAINDER if is_wide(instruction) => ("remainder".into(), "i128"),
         Opcode::UNSIGNED_TO_FLOAT if is_wide(instruction.operand(0)) => ("from_u128".into(), float()?),
         Opcode::SIGNED_TO_FLOAT if is_wide(instruction.operand(0)) => ("from_i128".into(), float()?),
         Opcode::FLOAT_TO_UNSIGNED if is_wide(instruction) => ("to_u128".into(), "f64"),
@@ -40,7 +44,7 @@ pub fn redirect(module: &Module) {
         let widen = |(index, operand): (usize, Value)| {
             let how = match operand.ty().float_name() {
                 Some(_) => Opcode::FLOAT_EXTEND,
-                None if name.contains("from_i128") => Opcode::SIGN_EXTEND,
+                None if name.contains("_i128") => Opcode::SIGN_EXTEND,
                 None => Opcode::ZERO_EXTEND,
             };
             builder.cast(how, operand, function.parameter(index as u32).ty())
@@ -48,11 +52,16 @@ pub fn redirect(module: &Module) {
         let arguments: Vec<_> = operands.into_iter().enumerate().map(widen).collect();
         instruction.replace(builder.cast(Opcode::TRUNCATE, builder.call(function, &arguments), instruction.ty()));
 
-        // It stays a pure call while guards are made and loops unrolled, but a constant power must fold.
-        if !name.contains("powi") {
-            function.remove_attributes(&["alwaysinline", "convergent"]);
-            function.add_attributes(&["noinline", "willreturn"]);
-            function.make_pure();
+        // It stays a pure call while guards are made and loops unrolled, but a constant power or divisor must fold.
+        if !["powi", "quotient", "remainder"].iter().any(|folding| name.contains(folding)) {
+            keep_as_call(function);
         }
     }
+    module.definitions().into_iter().filter(|function| function.name().starts_with(names::RARE)).for_each(keep_as_call);
+}
+
+fn keep_as_call(function: Value) {
+    function.remove_attributes(&["alwaysinline", "convergent"]);
+    function.add_attributes(&["noinline", "willreturn"]);
+    function.make_pure();
 }

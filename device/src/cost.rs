@@ -1,0 +1,103 @@
+//! What a caller's closures cost, as the compile step sees it.
+//!
+//! A kernel asks for a cost and gets a constant, so that only one of its ways of working is compiled. The host reads the
+//! same numbers from the table of kernels. They decide speed and the grouping of folds, and never safety.
+
+use crate::instruction::{self, Probe};
+use crate::sink::Sink;
+use crate::source::Source;
+use core::mem::MaybeUninit;
+
+/// Of one item. `link/src/step/kernel/cost.rs` packs it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost(u32);
+
+/// Of a kernel: zero for what it does not ask about, and where the program has no table.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Costs {
+    /// Of making an item.
+    pub source: Cost,
+    /// Of the sink or the operator.
+    pub rest: Cost,
+}
+
+impl Costs {
+    /// From the table's number.
+    pub fn new(bits: u64) -> Self {
+        Self { source: Cost(bits as u32), rest: Cost((bits >> 32) as u32) }
+    }
+}
+
+impl Cost {
+    const LOOPS: u32 = 1 << 16;
+    const LOOKS_UP: u32 = 1 << 17;
+    /// From here on, memory is fast enough with one item in flight for each thread.
+    const SLOW: usize = 256;
+    /// The driver compiles this many instructions in about a third of a second.
+    const LONGEST_CODE: usize = 4096;
+
+    #[inline(always)]
+    fn instructions(self) -> usize {
+        usize::from(self.0 as u16)
+    }
+
+    /// Whether it takes so long that a thread should have one item at a time.
+    #[inline(always)]
+    pub fn is_slow(self) -> bool {
+        (self.0 & Self::LOOPS != 0) | (self.instructions() >= Self::SLOW)
+    }
+
+    /// Whether a kernel can afford so many `copies` of its code.
+    #[inline(always)]
+    pub fn can_unroll(self, copies: usize) -> bool {
+        self.instructions() <= Self::LONGEST_CODE / copies
+    }
+
+    /// Whether a source touches memory other than its [`spans`](Source::spans).
+    #[inline(always)]
+    pub fn looks_up(self) -> bool {
+        self.0 & Self::LOOKS_UP != 0
+    }
+
+    #[inline(always)]
+    fn weigh(probe: Probe, is_source: bool) -> Self {
+        // SAFETY: only kernels ask, and no probe is ever called.
+        Self(unsafe { instruction::weigh(probe, (!is_source).into()) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_source<S: Source>() -> Self {
+        unsafe extern "C-unwind" fn probe<S: Source>(source: *const u8, index: usize, item: *mut u8) {
+            // SAFETY: it never runs.
+            unsafe {
+                let source = &*source.cast::<S>();
+                // One prefetch stands for each address that is no look-up.
+                source.spans(index, 1, &mut |address, _| instruction::prefetch(address));
+                item.cast::<S::Item>().write(source.get(index));
+            }
+        }
+        Self::weigh(probe::<S>, true)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_sink<T, K: Sink<T>>() -> Self {
+        unsafe extern "C-unwind" fn probe<T, K: Sink<T>>(sink: *const u8, index: usize, item: *mut u8) {
+            // SAFETY: it never runs.
+            unsafe { (*sink.cast::<K>()).put(index, item.cast::<T>().read()) }
+        }
+        Self::weigh(probe::<T, K>, false)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_operator<T, F: Fn(T, T) -> T>() -> Self {
+        unsafe extern "C-unwind" fn probe<T, F: Fn(T, T) -> T>(op: *const u8, index: usize, items: *mut u8) {
+            let items = items.cast::<MaybeUninit<T>>();
+            // SAFETY: it never runs.
+            unsafe {
+                let result = (*op.cast::<F>())(items.read().assume_init(), items.add(index).read().assume_init());
+                (*items).write(result);
+            }
+        }
+        Self::weigh(probe::<T, F>, false)
+    }
+}

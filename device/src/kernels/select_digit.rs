@@ -1,0 +1,99 @@
+use crate::collective::{BlockScratch, Tally, TallyLayout, visit_share};
+use crate::source::Slice;
+use crate::{DevicePtr, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
+
+const DIGIT_BITS: u32 = 11;
+/// The values of a digit.
+pub const SELECT_BINS: usize = 1 << DIGIT_BITS;
+
+/// What is known of the `rank`th greatest key. It starts as zeros.
+#[derive(Clone, Copy)]
+pub struct Threshold {
+    /// Its ordered bits, as far as they are found.
+    pub bits: u128,
+    /// The keys that are greater in those.
+    pub above: usize,
+}
+
+/// One pass of a radix selection, which finds the next digit of the `rank`th greatest of `len` keys.
+///
+/// It counts that digit among the keys that agree with the earlier ones, and the block that ends last reads the counts.
+#[derive(Clone, Copy)]
+pub struct SelectDigit<K, H> {
+    pub shape: H,
+    /// Of up to 16 bytes. No block may get 2^32.
+    pub keys: DevicePtr<K>,
+    pub len: usize,
+    /// From 1 to `len`.
+    pub rank: usize,
+    /// Each below `PASSES` gets a launch, in rising order.
+    pub pass: u32,
+    pub threshold: DevicePtr<Threshold>,
+    /// Of `SELECT_BINS`.
+    pub tally: TallyLayout,
+    /// As many zeros, and one for the blocks that have ended.
+    pub counts: DevicePtr<usize>,
+}
+
+impl<K: SortKey, H> SelectDigit<K, H> {
+    const BITS: u32 = 8 * K::KEY_BYTES as u32;
+    pub const PASSES: u32 = Self::BITS.div_ceil(DIGIT_BITS);
+
+    /// `bits >> shift`, by arithmetic that is no wider than the key.
+    #[inline(always)]
+    fn digit(bits: u128, shift: u32) -> u32 {
+        let shifted = match K::KEY_BYTES {
+            ..=4 => (bits as u32).wrapping_shr(shift),
+            5..=8 => (bits as u64).wrapping_shr(shift) as u32,
+            _ => bits.wrapping_shr(shift) as u32,
+        };
+        shifted % SELECT_BINS as u32
+    }
+}
+
+// SAFETY: every block has read the threshold before it counts itself as ended, and only the last writes it.
+unsafe impl<K: SortKey, H: Shape> Kernel for SelectDigit<K, H> {
+    const THREADS: usize = H::THREADS;
+
+    fn shared_bytes(&self) -> usize {
+        BlockScratch::<usize>::size(H::THREADS) + self.tally.bytes()
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        const { assert!(SELECT_BINS == 2 * H::THREADS) };
+        let scratch = BlockScratch::take(thread, &mut shared);
+        let (tally, unknown) = (Tally::<()>::new(thread, shared, self.tally), Self::BITS - self.pass * DIGIT_BITS);
+        // The last digit may overlap the one before.
+        let (shift, known) = (unknown.saturating_sub(DIGIT_BITS), u128::MAX.unbounded_shl(unknown));
+        let known = known & !u128::MAX.unbounded_shl(Self::BITS);
+        // SAFETY: as above; the fences order each block's counts before its ticket, and the last ticket before the reads.
+        unsafe {
+            let Threshold { bits, above } = self.threshold.read(0);
+            let count = |key: K| {
+                if (key.ordered_bits() ^ bits) & known == 0 {
+                    tally.add(Self::digit(key.ordered_bits(), shift), 1);
+                }
+            };
+            visit_share(thread, (&Slice(self.keys), self.len), |_| true, count);
+            tally.flush(thread, SELECT_BINS as u32, self.counts, |bin| bin);
+            thread.fence();
+            thread.barrier();
+            let is_last = || atomic::fetch_add(self.counts.offset(SELECT_BINS).as_ptr(), 1) + 1 == thread.blocks();
+            if !thread.barrier_any(thread.index() == 0 && is_last()) {
+                return;
+            }
+            thread.fence();
+
+            let high = SELECT_BINS - 1 - 2 * thread.index();
+            let [of_high, of_low] = [high, high - 1].map(|digit| atomic::load(self.counts.offset(digit).as_ptr()));
+            let above =
+                above + thread.block_scan(scratch, Some(of_high + of_low), usize::wrapping_add).before.unwrap_or(0);
+            if above < self.rank && self.rank <= above + of_high + of_low {
+                let (digit, above) =
+                    if self.rank <= above + of_high { (high, above) } else { (high - 1, above + of_high) };
+                self.threshold.write(0, Threshold { bits: bits | (digit as u128) << shift, above });
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+use super::Dense;
+use crate::runtime::Job;
+use crate::tuning::with_shape;
+use crate::{Item, Result};
+use num_traits::{AsPrimitive, PrimInt};
+use warpline_device::kernels::SortShortSegments;
+use warpline_device::source::Slice;
+use warpline_device::{DevicePtr, Shape, WARP};
+
+/// Sorts each segment of `len` numbers if all suit a warp, and tells whether it did. The offsets are checked, and no two
+/// are further apart than `longest`. The job is not on the CPU.
+pub(crate) unsafe fn sort_segments_if_short<W: PrimInt + Item + 'static>(
+    job: &Job,
+    (keys, len, flips): (DevicePtr<W>, usize, [u128; 2]),
+    offsets: Dense<Slice<usize>>,
+    longest: usize,
+) -> Result<bool>
+where
+    u128: AsPrimitive<W>,
+{
+    let (flips, segments, offsets) = (flips.map(AsPrimitive::as_), offsets.len - 1, offsets.source.0);
+    with_shape!(SortShortSegments<W>, job, len, |shape| {
+        let kernel = SortShortSegments { shape, keys, flips, offsets, segments, team_bits: 0 };
+        // SAFETY: by this function's contract.
+        unsafe { launch(job, kernel, len, longest) }
+    })
+}
+
+unsafe fn launch<W: PrimInt + Item, H: Shape>(
+    job: &Job,
+    kernel: SortShortSegments<W, H>,
+    len: usize,
+    longest: usize,
+) -> Result<bool> {
+    let most_held = SortShortSegments::<W, H>::MOST_HELD;
+    let team = longest.div_ceil(most_held / 2).clamp(1, WARP).next_power_of_two();
+    // Among many tiny segments, a few longer ones would give each a team that it cannot use.
+    if longest > WARP * most_held || kernel.segments.saturating_mul(team) / 4 > len {
+        return Ok(false);
+    }
+    let blocks = (kernel.segments * team).div_ceil(H::THREADS);
+    // SAFETY: a team holds the longest segment, and there is one for each.
+    unsafe { job.launch(SortShortSegments { team_bits: team.ilog2(), ..kernel }, blocks) }.map(|()| true)
+}

@@ -1,0 +1,65 @@
+//! Weighs a kernel's closures. `device/src/cost.rs` asks, and unpacks the answer.
+
+use super::unroll;
+use crate::step::error::{Error, Result};
+use crate::step::llvm::{Machine, Module, Opcode, Value};
+use crate::step::names;
+use std::collections::HashMap;
+
+const LOOPS: u32 = 1 << 16;
+const LOOKS_UP: u32 = 1 << 17;
+
+/// Leaves only the loops that a kernel would keep too.
+const UNROLL: &str = "jump-threading,loop-mssa(loop-rotate),instcombine,loop(indvars,loop-deletion,loop-unroll-full),\
+                      sroa,early-cse,instcombine,simplifycfg";
+
+/// Answers each question by a constant, once everything is inlined. Returns the answers as the table holds them.
+pub fn weigh_all(module: &Module, machine: &Machine) -> Result<u64> {
+    let (mut costs, mut weighed) = (0, HashMap::new());
+    for call in module.calls_of(names::WEIGH) {
+        let (probe, word) = (call.operand(0), call.operand(1).as_integer());
+        let word = word.filter(|_| probe.is_function()).ok_or_else(|| Error::Llvm("a probe is not constant".into()))?;
+        let cost = weighed.get(&probe).copied().map_or_else(|| weigh(module, probe, machine), Ok)?;
+        weighed.insert(probe, cost);
+        costs |= u64::from(cost) << (32 * word);
+        call.replace(call.ty().constant(cost.into()));
+    }
+    // The ways that were not chosen go before any work is spent on them.
+    if !weighed.is_empty() {
+        machine.run(module, "function(sccp,simplifycfg<no-speculate-blocks>),globaldce")?;
+    }
+    Ok(costs)
+}
+
+fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
+    let has_loop = || !unroll::loops(probe).is_empty();
+    for _ in 0..2 {
+        if has_loop() {
+            machine.run_on(module, probe, UNROLL)?;
+        }
+    }
+    let instructions = probe.instructions();
+    let callees = || instructions.iter().filter_map(|instruction| instruction.callee());
+    let addresses = callees().filter(|callee| callee.name() == names::GLOBAL).count();
+    let streams =
+        callees().filter(|callee| callee.as_assembly().is_some_and(|text| text.starts_with("prefetch"))).count();
+    let size = u16::try_from(size_of(probe)).unwrap_or(u16::MAX);
+    Ok(u32::from(size) | if has_loop() { LOOPS } else { 0 } | if addresses > streams { LOOKS_UP } else { 0 })
+}
+
+/// The instructions that compute, with those of the math functions that it calls.
+fn size_of(function: Value) -> usize {
+    const FREE: [Opcode; 8] = [
+        Opcode::ALLOCA,
+        Opcode::LOAD,
+        Opcode::STORE,
+        Opcode::OFFSET,
+        Opcode::PHI,
+        Opcode::REPACK,
+        Opcode::TRUNCATE,
+        Opcode::FREEZE,
+    ];
+    let is_math = |callee: &Value| callee.name().starts_with(names::MATH) && !callee.name().starts_with(names::RARE);
+    let size = |instruction: Value| instruction.callee().filter(is_math).map_or(1, size_of);
+    function.instructions().into_iter().filter(|one| !FREE.iter().any(|&free| one.is(free))).map(size).sum()
+}
