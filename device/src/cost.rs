@@ -70,7 +70,7 @@ impl Cost {
         unsafe extern "C-unwind" fn probe<S: Source>(source: *const u8, index: usize, item: *mut u8) {
             // SAFETY: it never runs.
             unsafe {
-                let source = &*source.cast::<S>();
+                let source = source.cast::<S>().read();
                 // One prefetch stands for each address that is no look-up.
                 source.spans(index, 1, &mut |address, _| instruction::prefetch(address));
                 item.cast::<S::Item>().write(source.get(index));

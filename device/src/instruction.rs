@@ -181,6 +181,13 @@ instructions! {
         host_atomic::load(to, from, bytes)
     }
 
+    /// `ld.relaxed.cta`, which may give what the word held some time ago, from the nearest cache.
+    fn load_stale(word: *const u32) -> u32 {
+        let mut value = 0u32;
+        load_relaxed((&raw mut value).cast(), word.cast(), 4);
+        value
+    }
+
     /// `st.relaxed.gpu` of 1, 2, 4 or 8 bytes, out of the thread's own `from`.
     fn store_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();

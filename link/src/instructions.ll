@@ -282,6 +282,11 @@ eight:
   ret void
 }
 
+define i32 @warpline_load_stale(ptr %word) {
+  %value = load atomic i32, ptr %word syncscope("block") monotonic, align 4
+  ret i32 %value
+}
+
 define void @warpline_store_relaxed(ptr %to, ptr %from, i64 %bytes) {
   switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
 one:

@@ -1,4 +1,5 @@
 use crate::collective::{Summand, Tally, TallyLayout, visit_share};
+use crate::registers::hidden;
 use crate::source::Source;
 use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
 
@@ -46,7 +47,11 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Hist
                 if bin < self.bins {
                     match if bin < owned as usize { Some(bin as u32) } else { borrow(bin) } {
                         Some(counter) => tally.add(counter, summand.part(true)),
-                        None => A::add_to(self.totals.as_ptr().add(bin), summand.part(true)),
+                        None => {
+                            A::add_to(self.totals.as_ptr().add(bin), summand.part(true));
+                            // The host's optimiser would make both arms one atomic, on an address of unknown kind.
+                            hidden(0);
+                        }
                     }
                 }
             };
@@ -63,6 +68,8 @@ unsafe impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shap
     for Histogram<A, S, LENDS, H>
 {
     const THREADS: usize = H::THREADS;
+    /// A lent counter takes several steps that wait for each other, which a second block hides.
+    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 { 2 } else { 0 };
 
     fn shared_bytes(&self) -> usize {
         self.tally.bytes() + SharedMemory::size_of::<u32>(if LENDS { LENT_COUNTERS } else { 0 })

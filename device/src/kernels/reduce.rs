@@ -58,6 +58,11 @@ where
         is_cheap.then_some(if costs.source.looks_up() { Self::SHORT_STRIP } else { Self::HELD })
     }
 
+    #[inline(always)]
+    fn fold_strip(strip: usize, item: &impl Fn(usize) -> Option<T>, op: &F) -> Option<T> {
+        (0..strip).fold(None, |fold, i| join(fold, item(i), op))
+    }
+
     /// Adds to `total` the `rows` whole rows at `start`, which are all loaded first.
     #[inline(always)]
     unsafe fn fold_rows(&self, thread: Thread<'_>, start: usize, [rows, strip]: [usize; 2], total: &mut Option<T>) {
@@ -68,11 +73,14 @@ where
             let is_made = thread.guard(|| {
                 let first = start + thread.lane() * strip;
                 let load = |row| (row < rows).then(|| source.load(first + row * WARP * strip, strip, Fit::Inside));
-                for (row, item) in [load(0), load(1), load(2), load(3)].iter().enumerate() {
-                    if let Some(item) = item {
-                        folds.set(row, (0..strip).fold(None, |fold, i| join(fold, item(i), op)));
-                    }
-                }
+                let (first, second, third, fourth) = (load(0), load(1), load(2), load(3));
+                let mut fold = |row: usize, item: Option<_>| {
+                    item.inspect(|item| folds.set(row, Self::fold_strip(strip, item, op)));
+                };
+                fold(0, first);
+                fold(1, second);
+                fold(2, third);
+                fold(3, fourth);
             });
             for row in 0..rows {
                 *total = join(*total, thread.warp_reduce(is_made.and_then(|()| folds.get(row)), guarded), guarded);

@@ -1,6 +1,5 @@
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack, Milestones, Staged, join, unwrap_count};
-use crate::registers::{Registers, items_in, opaque, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread, WARP};
@@ -123,48 +122,30 @@ where
             let ended_here =
                 if thread.barrier_after_guard(own.is_none()) { 0 } else { total.map_or(0, |total| total.ended) };
 
-            let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
-            // The run that ends at the mark after `earlier_marks` in the strip of `owner`, which is at `place` of the tile.
-            let close_at = |owner: usize, earlier_marks: u64, place: usize, earlier: Option<Carry<usize, T>>| {
-                let start = match (earlier_marks.checked_ilog2(), carries.read(owner)) {
-                    (Some(bit), _) => tile.start + owner * items + bit as usize,
-                    (None, Some(carry)) if carry.ended > 0 => tile.start + usize::from(carry.open_start),
-                    _ => earlier.map_or(0, |earlier| earlier.open_start),
-                };
-                let (carry, open) = (|owner| carries.read(owner).map(|carry| carry.open), earlier.map(|all| all.open));
-                let fold = staged.fold_group((start, tile.start + place), carry, open, op)?;
-                Some((self.keys.get(start), start, fold))
-            };
             // The run of this rank in the tile. Runs go to threads by rank, so that their stores are adjacent.
             let close = |rank: usize, earlier: Option<Carry<usize, T>>| {
+                let ended_before = |owner: usize| carries.read(owner).map_or(0, |carry| u32::from(carry.ended));
                 let mut owner = 0;
                 for bit in (0..threads.next_power_of_two().ilog2()).rev() {
                     let later = owner | 1 << bit;
                     owner = if later < threads && ended_before(later) <= rank as u32 { later } else { owner };
                 }
-                let marks = staged.marks_of(owner);
+                let (marks, first) = (staged.marks_of(owner), tile.start + owner * items);
                 let earlier_marks = lowest_bits(marks, rank as u32 - ended_before(owner));
-                close_at(
-                    owner,
-                    earlier_marks,
-                    owner * items + (marks ^ earlier_marks).trailing_zeros() as usize,
-                    earlier,
-                )
+                let end = first + (marks ^ earlier_marks).trailing_zeros() as usize;
+                let start = match (earlier_marks.checked_ilog2(), carries.read(owner)) {
+                    (Some(place), _) => first + place as usize,
+                    (None, Some(carry)) if rank > 0 => tile.start + usize::from(carry.open_start),
+                    _ => earlier.map_or(0, |earlier| earlier.open_start),
+                };
+                let carry = |owner| carries.read(owner).map(|carry| carry.open);
+                let fold = staged.fold_group((start, end), carry, earlier.map(|earlier| earlier.open), op)?;
+                Some((self.keys.get(start), start, fold))
             };
-            // The rank and the run that end at `place`, unless it is the first. Where most items end one, that saves the search.
-            let close_by_place = |place: usize| {
-                let (owner, marks) = (place / items, staged.marks_of(place / items));
-                let earlier_marks = marks & ((1 << (place % items)) - 1);
-                let rank = (ended_before(owner) + earlier_marks.count_ones()) as usize;
-                let is_wanted = marks >> (place % items) & 1 == 1 && rank > 0;
-                Some((rank, is_wanted.then(|| close_at(owner, earlier_marks, place, None))??))
-            };
-            let is_dense = ended_here > Self::TILING.tile() / 8;
 
             // Only the first run needs the earlier tiles' values. While warp 0 looks back, the others each get a run ready.
             let mut rank = (thread.index() + threads - WARP) % threads + 1;
-            let close_own =
-                |rank| thread.guard(|| if rank < ended_here && !is_dense { close(rank, None) } else { None }).flatten();
+            let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
             let mut earlier = None;
             if thread.warp() == 0 {
                 let wrapped = self.look_back.resolve(thread, total.map(Carry::wrapped), across_runs(guarded));
@@ -179,24 +160,7 @@ where
             thread.barrier();
 
             let first_index = ended_earlier.read(0);
-            if is_dense {
-                // The loads of several runs' keys overlap.
-                let rows = const {
-                    smaller(
-                        smaller(4, Self::TILING.items),
-                        items_in(128, size_of::<Option<(usize, (Q::Item, usize, T))>>()),
-                    )
-                };
-                thread.guard(|| {
-                    for first in (0..opaque(items / rows)).map(|batch| batch * rows * threads + thread.index()) {
-                        let runs = Registers::from_fn(rows, |row| close_by_place(first + row * threads));
-                        for row in 0..rows {
-                            runs.get(row).inspect(|&(rank, run)| self.sink.put(first_index + rank, run));
-                        }
-                    }
-                });
-            }
-            while rank < ended_here && !is_dense {
+            while rank < ended_here {
                 thread.guard(|| ready.inspect(|&run| self.sink.put(first_index + rank, run)));
                 rank += threads;
                 ready = close_own(rank);

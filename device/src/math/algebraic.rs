@@ -25,22 +25,27 @@ pub fn rsqrt<F: Float>(x: F) -> F {
 #[inline(always)]
 pub fn cbrt<F: Float>(x: F) -> F {
     const THIRD: f64 = 1.0 / 3.0;
-    let is_tiny = x.is_within(if F::IS_SINGLE { 1e-30 } else { 1e-300 });
-    let normal = if is_tiny { x.size() * F::two_to(60) } else { x.size() };
-    // The first guess is an `f32`, so an `f64` is brought into that range.
-    let thirds = if F::IS_SINGLE { 0 } else { normal.exponent().wrapping_mul(21_846) >> 16 };
-    let reduced = normal.scaled(thirds.wrapping_mul(-3));
-    // SAFETY: it is arithmetic, which needs no device.
-    let mut inverse =
-        c!(rough_exp2(unsafe { instruction::rough_log2(reduced.widened() as f32) } * -THIRD as f32).into());
-    if !F::IS_SINGLE {
-        inverse = (inverse * c!(THIRD)).fma((-reduced * inverse).fma(inverse * inverse, c!(1.0)), inverse);
+    let of_normal = |size: F| {
+        // The first guess is an `f32`, so an `f64` is brought into that range.
+        let thirds = if F::IS_SINGLE { 0 } else { size.exponent().wrapping_mul(21_846) >> 16 };
+        let reduced = size.scaled(thirds.wrapping_mul(-3));
+        // SAFETY: it is arithmetic, which needs no device.
+        let log = unsafe { instruction::rough_log2(reduced.widened() as f32) };
+        let mut inverse = c!(rough_exp2(log * -THIRD as f32).into());
+        if !F::IS_SINGLE {
+            inverse = (inverse * c!(THIRD)).fma((-reduced * inverse).fma(inverse * inverse, c!(1.0)), inverse);
+        }
+        let (slope, rough) = (inverse * inverse, reduced * (inverse * inverse));
+        (-rough * rough).fma(rough, reduced).fma(slope * c!(THIRD), rough).scaled(thirds)
+    };
+    let (least, root) = (c!(if F::IS_SINGLE { 1e-30 } else { 1e-300 }).top(), of_normal(x.size()));
+    if (x.top() << 1).wrapping_sub(least << 1) < (F::infinity().top() - least) << 1 {
+        root.with_sign_of(x)
+    } else if x.is_finite() && x != c!(0.0) {
+        (of_normal(x.size() * F::two_to(90)) * F::two_to(-30)).with_sign_of(x)
+    } else {
+        x
     }
-    let (slope, rough) = (inverse * inverse, reduced * (inverse * inverse));
-    let root = (-rough * rough).fma(rough, reduced).fma(slope * c!(THIRD), rough);
-    let root = root.scaled(thirds) * if is_tiny { F::two_to(-20) } else { c!(1.0) };
-    // A zero, an infinity and a NaN are their own roots.
-    if x.size() + x.size() > x.size() { root.with_sign_of(x) } else { x }
 }
 
 #[inline(always)]

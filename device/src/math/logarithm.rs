@@ -36,14 +36,11 @@ fn of_parts<F: Float>(above: F, power: i32, of_e: Long, of_two: Long) -> F {
 /// `usual`, if `x` is positive and finite.
 #[inline(always)]
 fn unless_special<F: Float>(x: F, usual: F) -> F {
-    if x > c!(0.0) && x < F::infinity() {
-        usual
-    } else if x == c!(0.0) {
-        F::neg_infinity()
-    } else {
-        // Infinity for infinity, and a NaN for a negative number or a NaN.
-        x.fma(F::infinity(), F::infinity())
-    }
+    // Infinity for infinity, and a NaN for a negative number or a NaN.
+    let unusual = if x == c!(0.0) { F::neg_infinity() } else { x.fma(F::infinity(), F::infinity()) };
+    let is_usual =
+        if F::IS_SINGLE { x.top().wrapping_sub(1) < F::max_value().top() } else { (x > c!(0.0)) & (x < F::infinity()) };
+    if is_usual { usual } else { unusual }
 }
 
 #[inline(always)]

@@ -17,13 +17,20 @@ pub fn partition_point<N: PrimInt + WrappingAdd>(mut low: N, mut high: N, is_bef
 const FAN_BITS: u32 = 3;
 const FAN: usize = 1 << FAN_BITS;
 
+/// The end of those in the node at `start` that pass, where `passes(from, step)` tests the last of `step` places.
+#[inline(always)]
+fn step_through(start: u32, passes: impl Fn(u32, usize) -> bool) -> u32 {
+    let take = |from: u32, step: usize| if passes(from, step) { from | step as u32 } else { from };
+    take(take(take(start, FAN / 2), FAN / 4), FAN / 8)
+}
+
 /// Samples of `len` sorted items, which make a search read one sector for each three steps.
 ///
 /// Level 0 is the items, and each level above has every eighth of the one below. They are stored from the top down.
 #[derive(Clone, Copy)]
 pub struct SearchIndex<T> {
     pub len: usize,
-    /// 0 for no samples, or [`levels_for`](Self::levels_for) the length.
+    /// 0 for no samples, or [`levels_for`](Self::levels_for) a length below 2^32.
     pub levels: u32,
     /// Holds [`sample`](Self::sample) for each place below [`places`](Self::places).
     pub samples: DevicePtr<T>,
@@ -67,23 +74,21 @@ impl<T: Item> SearchIndex<T> {
     pub unsafe fn count_before(self, items: &impl Source<Item = T>, is_before: impl Fn(T) -> bool) -> usize {
         // SAFETY: each read is among the places of its level.
         unsafe {
-            let (mut count, mut samples) = (0, self.samples);
+            // Arithmetic on 64 bits would take longer than the loads.
+            let (mut count, mut first) = (0u32, 0u32);
             for level in (1..self.levels + 1).rev() {
                 // A node is whole, so its steps need no check: the last repeats the level's last sample.
-                let (node, mut passed) = (samples.offset(count), 0);
-                for step in [FAN / 2, FAN / 4, FAN / 8] {
-                    passed |= if is_before(node.offset(passed).read(step - 1)) { step } else { 0 };
-                }
-                count = (count | passed).min(self.level_len(level)) << FAN_BITS;
-                samples = samples.offset(self.level_places(level));
+                let place = step_through(first.wrapping_add(count), |place, step| {
+                    is_before(self.samples.offset(place as usize).read(step - 1))
+                });
+                let level_len = (self.len as u32).wrapping_shr(level * FAN_BITS);
+                count = place.wrapping_sub(first).min(level_len) << FAN_BITS;
+                first = first.wrapping_add(level_len | (FAN as u32 - 1)).wrapping_add(1);
             }
-            if self.levels > 0 && count + FAN <= self.len {
-                let passes = |passed: usize, step: usize| is_before(items.get((count | passed) + step - 1));
-                let steps = [FAN / 2, FAN / 4, FAN / 8];
-                return count
-                    | steps.iter().fold(0, |passed, &step| passed | if passes(passed, step) { step } else { 0 });
+            if self.levels > 0 && count as usize + FAN <= self.len {
+                return step_through(count, |index, step| is_before(items.get(index as usize + (step - 1)))) as usize;
             }
-            partition_point(count, self.len, |index| is_before(items.get(index)))
+            partition_point(count as usize, self.len, |index| is_before(items.get(index)))
         }
     }
 }

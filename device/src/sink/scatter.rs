@@ -1,7 +1,8 @@
 use super::Sink;
 use crate::DevicePtr;
-use crate::atomic::{fetch_or, load};
+use crate::atomic::fetch_or;
 use crate::fault::{Failure, fail};
+use crate::instruction::load_stale;
 
 /// Takes `(index, item)` pairs and puts each item at its index, which must be below `len`.
 ///
@@ -32,8 +33,9 @@ impl<T, K: Sink<T>> Sink<(usize, T)> for Scatter<K> {
             return self.inner.put_racing(index, item);
         }
         // Reading first spares a place that many items name their updates, which the memory takes one by one.
+        // A bit is never cleared, so an old word can only cost an update.
         let (word, bit) = (self.claims.as_ptr().add(index / 32), 1 << (index % 32));
-        if load(word) & bit == 0 && fetch_or(word, bit) & bit == 0 {
+        if load_stale(word) & bit == 0 && fetch_or(word, bit) & bit == 0 {
             self.inner.put(index, item);
         }
     }

@@ -17,7 +17,7 @@ pub(crate) struct Sorted<S: Source> {
 impl<S: Source> Sorted<S> {
     /// Samples the items first, if they outgrow the nearest cache and the queries are many enough to repay that.
     pub fn new(job: &Job, items: Dense<S>, queries: usize) -> Result<Self> {
-        let is_worthwhile = items.len >= 1 << 14 && queries >= items.len / 8;
+        let is_worthwhile = items.len >= 1 << 14 && u32::try_from(items.len).is_ok() && queries >= items.len / 8;
         let levels = if is_worthwhile { SearchIndex::<S::Item>::levels_for(items.len) } else { 0 };
         let mut index = SearchIndex { len: items.len, levels, samples: job.temporary(0)? };
         if is_worthwhile {

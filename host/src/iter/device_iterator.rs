@@ -17,7 +17,7 @@ use std::ops::Range;
 /// That call also returns the faults of the lazy steps, such as unequal lengths. Closures run in no fixed order.
 ///
 /// An operator (`op`) must be associative, but need not commute. It sees only real items and folds of adjacent ones.
-/// How items are grouped depends on their number alone, so float results repeat on a device.
+/// How items are grouped depends only on their number and on the chain's code, so float results repeat on a device.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -656,8 +656,8 @@ pub trait DeviceIterator: Clone {
             .map(DeviceVec)
     }
 
-    /// For each index below `bins`, the sum of the weights of its occurrences. Float sums repeat, because it sorts a
-    /// copy of the indices and weights first.
+    /// For each index below `bins`, the sum of the weights of its occurrences. Float sums repeat, because for those it
+    /// sorts a copy of the indices and weights first.
     ///
     /// ```
     /// # use warpline::prelude::*;

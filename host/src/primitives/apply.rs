@@ -54,3 +54,30 @@ pub(crate) unsafe fn reverse<T: Item>(job: &Job, items: DevicePtr<T>, len: usize
         apply(job, Dense::indices(len / 2).mapped(swap), Discard)
     }
 }
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests {
+    use super::*;
+    use crate::Device;
+    use crate::tuning::{Slot, tables};
+    use warpline_device::source::StepBy;
+    use warpline_device::{Cost, Costs};
+
+    fn cost_of<S: Source<Item = u32>>(source: S) -> Cost {
+        let shape = Slot::<tables::Apply, u32, 0>::SHAPE;
+        let (kernel, _) =
+            Apply::new(shape, source, Store(DevicePtr::new(std::ptr::null_mut())), 0, Costs::default(), 1);
+        Device::emulator(0).backend().costs(crate::backend::KernelCall::new(&kernel, 0).key).unwrap().source
+    }
+
+    #[test]
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs the compile step")]
+    fn the_compile_step_sees_loops_and_look_ups() {
+        let words = Slice(DevicePtr::<u32>::new(std::ptr::null_mut()));
+        let kind = |cost: Cost| (cost.is_slow(), cost.looks_up());
+        assert_eq!(kind(cost_of(words.zip(words).map(|(a, b)| a ^ b))), (false, false));
+        assert_eq!(kind(cost_of(words.map(|x| (0..4).fold(x, |x, turn| x ^ x >> turn)))), (false, false));
+        assert_eq!(kind(cost_of(words.map(|x| (0..x).fold(x, |x, _| x ^ x >> 3)))), (true, false));
+        assert_eq!(kind(cost_of(StepBy { base: words, step: 2 })), (false, true));
+    }
+}

@@ -20,6 +20,8 @@ pub struct CountDigits<K, H> {
 // SAFETY: a digit is below `RADIX`, and no collective is behind a branch.
 unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
     const THREADS: usize = H::THREADS;
+    /// Its counters leave no room for a second. Not told so, the assembler saves registers by loading late.
+    const RESIDENT_BLOCKS: usize = 1;
 
     fn shared_bytes(&self) -> usize {
         self.tally.bytes()

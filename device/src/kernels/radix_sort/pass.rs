@@ -61,7 +61,9 @@ struct Counted {
 }
 
 impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
-    const ROWS: usize = smaller(larger(H::BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
+    /// Values take registers for their addresses too, which the largest tiles cannot spare.
+    const BYTES: usize = if size_of::<V>() > 0 { smaller(H::BYTES, 240) } else { H::BYTES };
+    const ROWS: usize = smaller(larger(Self::BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
     pub const TILE: usize = H::THREADS * Self::ROWS;
     const SHARED_BYTES: usize = SharedMemory::size_of::<u32>(1)
         + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)

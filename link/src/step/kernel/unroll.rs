@@ -145,7 +145,7 @@ fn array_loops(function: Value) -> HashMap<Block, Vec<Block>> {
 /// only make code that the driver needs seconds or minutes for.
 fn walks_large_array(counter: Value) -> bool {
     const MANY_STEPS: u64 = 16;
-    const REGISTER_BYTES: u64 = 256;
+    const REGISTER_BYTES: u64 = 384;
     let span = || {
         let next = counter.operands().find(|next| next.is(Opcode::ADD) && next.operand(0) == counter)?;
         let users = [counter.users(), next.users()].concat();
