@@ -96,6 +96,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../../docs/math.md")]
+    mod math {}
     #[doc = include_str!("../../docs/from-thrust.md")]
     mod from_thrust {}
 }

@@ -68,14 +68,16 @@ define i32 @warpline_ballot(i1 %vote) {
 
 ; From a plain `and` beside each vote, `ptxas` sets several predicates at once. It would take all seven that a thread has,
 ; and then fail to allocate registers (C7600), so the top two bits are masked by an instruction that it does not know so.
+; The complement is a multiply-add with `ones` that it cannot see through, since the pipe for logic is the busy one.
 define internal i32 @match_bit(i32 %byte, i32 %bit) {
+  %ones = call i32 asm "{ .reg .b32 above; mov.u32 above, %lanemask_gt; mov.u32 $0, %lanemask_le; or.b32 $0, $0, above; }", "=r"() #1
   %is_high = icmp uge i32 %bit, 64
   br i1 %is_high, label %high, label %low
 low:
-  %of_low = call i32 asm sideeffect "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }", "=&r,r,r"(i32 %byte, i32 %bit) #0
+  %of_low = call i32 asm sideeffect "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set mad.lo.s32 $0, $0, $3, $3; }", "=&r,r,r,r"(i32 %byte, i32 %bit, i32 %ones) #0
   ret i32 %of_low
 high:
-  %of_high = call i32 asm sideeffect "{ .reg .pred set; lop3.b32 $0, $1, $2, 0, 0xc0; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }", "=&r,r,r"(i32 %byte, i32 %bit) #0
+  %of_high = call i32 asm sideeffect "{ .reg .pred set; lop3.b32 $0, $1, $2, 0, 0xc0; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set mad.lo.s32 $0, $0, $3, $3; }", "=&r,r,r,r"(i32 %byte, i32 %bit, i32 %ones) #0
   ret i32 %of_high
 }
 

@@ -62,6 +62,8 @@ unsafe impl<T: Real, P: Pass<T>> Kernel for Staged<T, P> {
             for (index, entry) in entries.iter_mut().enumerate() {
                 *entry = self.pass.read(start + own(index).unwrap_or(len - 1) as usize);
             }
+            // This keeps the assembler from waiting for the first loads before it issues the last.
+            thread.warp_barrier();
             for (index, &entry) in entries.iter().enumerate() {
                 if let Some(place) = own(index) {
                     stage.write(padded(place), entry);
@@ -72,17 +74,11 @@ unsafe impl<T: Real, P: Pass<T>> Kernel for Staged<T, P> {
             for lane in (thread.index() as u32..samples * spatial).step_by(THREADS) {
                 let sample = lane.checked_div(spatial).unwrap_or(0);
                 let first = sample * (channels - 1) * spatial + lane;
-                let place = |channel: u32| padded(first + channel * spatial);
-                let entries = (0..channels).map(|channel| stage.read(place(channel)));
+                let places = (0..channels).map(|channel| padded(first + channel * spatial));
+                let entries = places.clone().map(|place| stage.read(place));
                 let peak = P::peak(entries.clone());
                 let output = self.pass.output(Summary { peak, sum: self.pass.sum(entries, peak) });
-                // Two at a time hide each other's latency. An odd last one is done twice over.
-                for pair in 0..channels.div_ceil(2) {
-                    let (one, other) = (place(2 * pair), place((2 * pair + 1).min(channels - 1)));
-                    let results = (output(stage.read(one)), output(stage.read(other)));
-                    stage.write(one, P::holding(results.0));
-                    stage.write(other, P::holding(results.1));
-                }
+                places.for_each(|place| stage.write(place, P::holding(output(stage.read(place)))));
             }
             thread.barrier();
 

@@ -4,8 +4,8 @@
 //! into parts, whose blocks swap summaries through global memory. Only a lane too long for all the blocks that are
 //! likely to run at once is read twice, in rounds.
 //!
-//! Nothing ensures that a tile's blocks do run at once. So whoever summarises a part claims it first, and a block that
-//! has waited long claims and summarises the parts whose blocks have not started.
+//! Nothing ensures that a tile's blocks do run at once. So each block claims its part as it starts, and a block that has
+//! waited long claims and summarises the parts whose blocks have not.
 
 use super::pass::{Pass, Summary};
 use super::{Real, Shape};
@@ -48,6 +48,11 @@ pub(super) type Post = [u64; 2];
 
 /// A NaN that is never posted, so that a post needs no flag and no fence.
 pub(super) const NOT_YET: u64 = u64::MAX;
+
+/// What a claim holds once it is made. A part's own block only lowers it, and so need not wait for an answer.
+const HELPER_READS: u64 = 0;
+const HELPER_IS_DONE: u64 = 1;
+const OWN_BLOCK: u64 = 2;
 
 /// How often a thread looks for another part's post before its block helps out.
 const PATIENCE: u32 = 200;
@@ -120,7 +125,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
     };
 
     fn shared_bytes(&self) -> usize {
-        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS) + SharedMemory::size_of::<u64>(1))
+        self.least_shared_bytes.max(2 * SharedMemory::size_of::<T>(THREADS))
     }
 
     #[inline(always)]
@@ -129,8 +134,9 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
         let posts = self.posts.filter(|_| Self::CAN_HAVE_PARTS);
         // SAFETY: `len` keeps every place in the array, and the posts have room for the tiling.
         unsafe {
-            // Nothing looks at this before the loads are under way.
-            let own_claim = posts.filter(|_| thread.index() == 0).map(|posts| self.claim(seat, posts, seat.part));
+            if let (Some(posts), 0) = (posts, thread.index()) {
+                atomic::fetch_min(self.claim_of(seat, posts, seat.part), OWN_BLOCK);
+            }
             let mut entries = [P::padding(); HELD];
             let load = |entries: &mut [P::Entry; HELD], round: usize| {
                 let (start, len) = self.piece(seat, seat.part, round);
@@ -147,8 +153,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             let (mut whole, mut round) = (Summary::empty(), 0);
             loop {
                 load(&mut entries, round);
-                // The team of a part is the whole block, whose barriers below publish this.
-                own_claim.filter(|_| round == 0).inspect(|&found| seat.own_claim.write(0, found));
+
                 let held = || entries.iter().copied();
                 let summary = seat.team.summarise::<P>(P::peak(held()), |peak| self.pass.sum(held(), peak));
                 whole = if round == 0 { summary } else { whole.merge::<P>(summary) };
@@ -159,11 +164,13 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
             }
 
             if let Some(posts) = posts {
-                let has_claim = seat.own_claim.read(0) == NOT_YET;
-                if seat.member == 0 && has_claim {
+                // A helper would post the same bits.
+                if seat.member == 0 {
                     post(self.post_of(seat, posts, seat.part), whole);
                 }
-                match self.collect_posts(seat, posts, !has_claim) {
+                let claim =
+                    if thread.index() == 0 { atomic::load(self.claim_of(seat, posts, seat.part)) } else { OWN_BLOCK };
+                match self.collect_posts(seat, posts, || claim != OWN_BLOCK) {
                     Some(of_all_parts) => whole = of_all_parts,
                     None => return self.finish_slowly(thread, shared, posts),
                 }
@@ -191,8 +198,7 @@ unsafe impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Kernel 
 #[derive(Clone, Copy)]
 struct Seat<'a, T> {
     team: Team<'a, T>,
-    /// What this block found when it claimed its own part.
-    own_claim: Shared<u64>,
+
     tile: usize,
     part: usize,
     member: usize,
@@ -217,16 +223,7 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         let lane = tile * self.lanes_in_tile() + lane_in_tile;
         let sample = if spatial > 1 { lane / spatial } else { lane };
         let lane_start = sample * (channels - 1) * spatial + lane;
-        Seat {
-            team,
-            own_claim: shared.take(1),
-            tile,
-            part,
-            member,
-            lane_in_tile,
-            lane_start,
-            is_in_array: sample < num,
-        }
+        Seat { team, tile, part, member, lane_in_tile, lane_start, is_in_array: sample < num }
     }
 
     #[inline(always)]
@@ -257,17 +254,21 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         posts.offset((seat.tile * self.tiling.parts + part) * self.lanes_in_tile() + seat.lane_in_tile)
     }
 
-    /// Claims `part`, and gives `NOT_YET` if this block is the first to. One of its threads asks.
+    /// It is touched only by atomics.
     #[inline(always)]
-    unsafe fn claim(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> u64 {
+    fn claim_of(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, part: usize) -> *mut u64 {
         let claims = posts.offset(seat.team.thread.blocks() * self.lanes_in_tile());
-        // SAFETY: each part has a claim, which is touched only by atomics.
-        unsafe { atomic::swap(claims.offset(seat.tile * self.tiling.parts + part).cast::<u64>().as_ptr(), 0) }
+        claims.offset(seat.tile * self.tiling.parts + part).cast().as_ptr()
     }
 
     /// The summary of all parts, unless one is late or a thread `gives_up`. The whole block calls it.
     #[inline(always)]
-    unsafe fn collect_posts(&self, seat: Seat<'_, T>, posts: DevicePtr<Post>, gives_up: bool) -> Option<Summary<T>> {
+    unsafe fn collect_posts(
+        &self,
+        seat: Seat<'_, T>,
+        posts: DevicePtr<Post>,
+        gives_up: impl Fn() -> bool,
+    ) -> Option<Summary<T>> {
         let (thread, mut all, mut part) = (seat.team.thread, Summary::empty(), seat.member);
         // SAFETY: each part has a post.
         let posted = |part| unsafe { wait_for(thread, self.post_of(seat, posts, part)) };
@@ -276,7 +277,7 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
         {
             (all, part) = (all.merge::<P>(summary), part + self.tiling.team);
         }
-        if thread.barrier_any(gives_up | (part < self.tiling.parts)) {
+        if thread.barrier_any(gives_up() | (part < self.tiling.parts)) {
             return None;
         }
         Some(seat.team.summarise::<P>(all.peak, |peak| all.sum_under::<P>(peak)))
@@ -292,25 +293,34 @@ impl<T: Real, P: Pass<T>, const HELD: usize, const IS_LONG: bool> Tiled<T, P, HE
             let (start, len) = self.piece(seat, part, round);
             (0..len).map(move |index| start + self.offset(index))
         };
-        // SAFETY: a part is written only after its post, and the fences put every read of it before that.
+        // SAFETY: a part is written only once its helper is done, and the fences put every read of it before that.
         unsafe {
             for late in 0..self.tiling.parts {
-                if thread.barrier_any(thread.index() == 0 && self.claim(seat, posts, late) == NOT_YET) {
+                let claim = self.claim_of(seat, posts, late);
+                if thread
+                    .barrier_any(thread.index() == 0 && atomic::compare_exchange(claim, NOT_YET, HELPER_READS).is_ok())
+                {
                     let summaries = (0..self.tiling.rounds).map(|round| {
                         let entries = places(late, round).map(|place| self.pass.read(place));
                         seat.team.summarise::<P>(P::peak(entries.clone()), |peak| self.pass.sum(entries, peak))
                     });
                     let summary = summaries.reduce(Summary::merge::<P>).unwrap_or(Summary::empty());
-                    thread.fence();
                     if seat.member == 0 {
                         post(self.post_of(seat, posts, late), summary);
+                    }
+                    thread.fence();
+                    thread.barrier();
+                    if thread.index() == 0 {
+                        atomic::store(claim, HELPER_IS_DONE);
                     }
                 }
             }
             let whole = loop {
-                if let Some(whole) = self.collect_posts(seat, posts, false) {
+                let is_being_read = || atomic::load(self.claim_of(seat, posts, seat.part)) == HELPER_READS;
+                if let Some(whole) = self.collect_posts(seat, posts, is_being_read) {
                     break whole;
                 }
+                thread.sleep(50);
             };
             thread.fence();
             thread.barrier();

@@ -4,6 +4,12 @@ use crate::source::{Counter, Source};
 use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, atomic};
 use core::cell::Cell;
 
+/// All warps asking for one word would take longer than their items do, so it has copies in several cache lines.
+const COPIES: usize = 16;
+const SPACING: usize = 144;
+/// What [`Find::news`] takes.
+pub const NEWS_WORDS: usize = COPIES * SPACING;
+
 /// Puts the first item that is `Some` at index 0 of the sink.
 ///
 /// The threads move through the items together. One that finds an item says so, and the others stop once they are past it.
@@ -13,7 +19,7 @@ pub struct Find<T, S, K, H> {
     pub source: S,
     pub len: usize,
     pub sink: K,
-    /// Zero at first, and then the complement of the least index that was found. Without it no thread hears of others.
+    /// `NEWS_WORDS` zeros, which get the complement of some index that was found. Without them no thread hears of others.
     pub news: Option<DevicePtr<usize>>,
     /// A slot for each block.
     pub partials: Board<(usize, T)>,
@@ -37,9 +43,11 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
             let is_wanted = |start: usize| {
                 let is_before_news = start < !heard;
                 match (self.news, found.get()) {
-                    (Some(news), Some((index, _))) => _ = atomic::fetch_max(news.as_ptr(), !index),
-                    (Some(news), None) => heard = atomic::load(news.as_ptr()),
-                    (None, _) => {}
+                    (Some(news), Some((index, _))) if is_before_news => {
+                        (0..COPIES).for_each(|copy| atomic::store(news.offset(copy * SPACING).as_ptr(), !index));
+                    }
+                    (Some(news), None) => heard = atomic::load(news.offset(thread.warp() % COPIES * SPACING).as_ptr()),
+                    _ => {}
                 }
                 is_before_news & found.get().is_none()
             };

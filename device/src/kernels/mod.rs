@@ -21,7 +21,7 @@ mod sort_short_segments;
 
 pub use apply::Apply;
 pub use filter::Filter;
-pub use find::Find;
+pub use find::{Find, NEWS_WORDS};
 pub use histogram::{Histogram, LENT_COUNTERS};
 pub use merge::{MergeTiles, SplitLists};
 pub use merge_sort::{RankSort, SortTiles};

@@ -67,7 +67,8 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
                 let is_low = thread.lane() & top == 0;
                 Registers::from_fn(held, |i| {
                     let (own, other) = (keys.get(i), thread.shuffle_xor(keys.get(i ^ mirror), lanes));
-                    if is_low { own.min(other) } else { own.max(other) }
+                    // As a choice between `min` and `max`, it would become a branch around the shuffle.
+                    if (other < own) == is_low { other } else { own }
                 })
             };
             for bits in 0..opaque(self.team_bits as usize) {

@@ -5,7 +5,7 @@ use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::Shape;
 use warpline_device::collective::SHARE_ITEMS;
-use warpline_device::kernels::Find;
+use warpline_device::kernels::{Find, NEWS_WORDS};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::Source;
 
@@ -34,7 +34,7 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = Option<T>>>(
     let wanted = len.div_ceil(H::THREADS * if is_slow { 1 } else { SHARE_ITEMS });
     let blocks = wanted.clamp(1, tuning::resident_blocks::<H>(job.limits()));
     // The news comes too late to spare the first two rounds.
-    let news = (wanted > 2 * blocks).then(|| job.zeroed(1)).transpose()?;
+    let news = (wanted > 2 * blocks).then(|| job.zeroed(NEWS_WORDS)).transpose()?;
     let mut queue = job.queue();
     let partials = queue.board(blocks)?;
     // SAFETY: by this module's contract; each block has a partial.

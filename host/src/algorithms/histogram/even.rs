@@ -14,7 +14,7 @@ use warpline_device::source::Source;
 /// ```
 /// # use warpline::prelude::*;
 /// # let device = Device::best()?;
-/// fn halves<T: warpline::iter::Sample>(x: &Array<T>, range: std::ops::Range<T>) -> warpline::Result<Vec<usize>> {
+/// fn halves<T: warpline::iter::Sample>(x: &DeviceVec<T>, range: std::ops::Range<T>) -> warpline::Result<Vec<usize>> {
 ///     x.iter().histogram_even(range, 2)?.to_vec()
 /// }
 ///
