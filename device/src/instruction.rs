@@ -147,8 +147,10 @@ instructions! {
     }
 
     /// The lanes of the whole warp that pass the same low byte, by a ballot on each bit. `match.any` is slower.
-    fn match_byte(byte: u32) -> u32 {
-        (0..8).map(|bit| byte >> bit & 1 == 1).fold(!0, |peers, is_set| peers & if is_set { ballot(true) } else { !ballot(false) })
+    ///
+    /// `ones` is `!0`. If that is no constant, complements are multiply-adds, which leave the pipe for logic free.
+    fn match_byte(byte: u32, ones: u32) -> u32 {
+        (0..8).map(|bit| byte >> bit & 1 == 1).fold(ones, |peers, is_set| peers & if is_set { ballot(true) } else { !ballot(false) })
     }
 
     /// `shfl.sync` of the whole warp, on each of `count` words in place.

@@ -263,8 +263,8 @@ impl<'a> Thread<'a> {
 
     /// The lanes that pass the same `byte` as this one.
     #[inline(always)]
-    pub(crate) fn match_byte(self, byte: u8) -> u32 {
-        on_device!(instruction::match_byte(byte.into()))
+    pub(crate) fn match_byte(self, byte: u8, ones: u32) -> u32 {
+        on_device!(instruction::match_byte(byte.into(), ones))
     }
 
     /// The `value` of lane `lane % 32`.

@@ -68,9 +68,7 @@ define i32 @warpline_ballot(i1 %vote) {
 
 ; From a plain `and` beside each vote, `ptxas` sets several predicates at once. It would take all seven that a thread has,
 ; and then fail to allocate registers (C7600), so the top two bits are masked by an instruction that it does not know so.
-; The complement is a multiply-add with `ones` that it cannot see through, since the pipe for logic is the busy one.
-define internal i32 @match_bit(i32 %byte, i32 %bit) {
-  %ones = call i32 asm "{ .reg .b32 above; mov.u32 above, %lanemask_gt; mov.u32 $0, %lanemask_le; or.b32 $0, $0, above; }", "=r"() #1
+define internal i32 @match_bit(i32 %byte, i32 %bit, i32 %ones) {
   %is_high = icmp uge i32 %bit, 64
   br i1 %is_high, label %high, label %low
 low:
@@ -81,7 +79,7 @@ high:
   ret i32 %of_high
 }
 
-define i32 @warpline_match_byte(i32 %byte) {
+define i32 @warpline_match_byte(i32 %byte, i32 %ones) {
 start:
   br label %step
 step:
@@ -89,8 +87,8 @@ step:
   %so_far = phi i32 [ -1, %start ], [ %peers, %step ]
   %low = shl i32 1, %index
   %high = shl i32 2, %index
-  %of_low = call i32 @match_bit(i32 %byte, i32 %low)
-  %of_high = call i32 @match_bit(i32 %byte, i32 %high)
+  %of_low = call i32 @match_bit(i32 %byte, i32 %low, i32 %ones)
+  %of_high = call i32 @match_bit(i32 %byte, i32 %high, i32 %ones)
   %peers = call i32 asm "lop3.b32 $0, $1, $2, $3, 0x80;", "=r,r,r,r"(i32 %so_far, i32 %of_low, i32 %of_high) nounwind willreturn memory(none)
   %next = add nuw i32 %index, 2
   %is_last = icmp eq i32 %next, 8

@@ -1,5 +1,5 @@
 use crate::collective::{BlockScratch, Board, join};
-use crate::registers::{Registers, items_in, larger, opaque, smaller};
+use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
@@ -88,18 +88,19 @@ where
         }
     }
 
-    /// The fold of the items `start..end`, one at a time. Asking for what lies `ahead` hides the wait for each.
+    /// The fold of the items `start..end`, by a `step` of 1. Asking for what lies `ahead` hides the wait for each.
     #[inline(always)]
-    unsafe fn fold_singly(&self, start: usize, end: usize, ahead: usize) -> Option<T> {
+    unsafe fn fold_singly(&self, start: usize, end: usize, step: usize, ahead: usize) -> Option<T> {
         // SAFETY: a prefetch takes any address, and the item is in bounds.
         let item = |index: usize| unsafe {
             self.source.spans(index.wrapping_add(ahead), 1, &mut |address, bytes| {
-                (0..bytes.div_ceil(128).min(4))
-                    .for_each(|line| instruction::prefetch(address.wrapping_add(128 * line)));
+                for line in 0..if ahead > 0 { bytes.div_ceil(128).min(4) } else { 0 } {
+                    instruction::prefetch(address.wrapping_add(128 * line));
+                }
             });
             self.source.load(index, 1, Fit::Anywhere)(0)
         };
-        let (mut index, step, mut fold) = (start, opaque(1), None);
+        let (mut index, mut fold) = (start, None);
         while index < end && (!Self::IS_LARGE || fold.is_none()) {
             (fold, index) =
                 (if const { Self::IS_LARGE } { item(index) } else { join(fold, item(index), self.op) }, index + step);
@@ -127,8 +128,10 @@ where
             let first = start + thread.lane() * strip;
             let ahead =
                 if Self::IS_LARGE { const { 256usize.div_ceil(larger(S::WIDEST, 1)) } } else { 2 * WARP * strip };
+            // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step.
+            let (step, ahead) = if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), ahead) };
             // SAFETY: the lane's items are below `end`.
-            let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), ahead) });
+            let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), step, ahead) });
             thread.warp_reduce(mine.flatten(), guarded)
         };
         if const { Self::IS_LARGE } {

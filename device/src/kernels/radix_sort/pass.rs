@@ -61,9 +61,10 @@ struct Counted {
 }
 
 impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
-    /// Values take registers for their addresses too, which the largest tiles cannot spare.
-    const BYTES: usize = if size_of::<V>() > 0 { smaller(H::BYTES, 240) } else { H::BYTES };
-    const ROWS: usize = smaller(larger(Self::BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
+    /// Large tiles of keys alone are bound by the pipe for logic, and those with values by their registers.
+    const IS_LARGE: bool = H::BYTES > 128;
+    const HAS_VALUES: bool = size_of::<V>() > 0;
+    const ROWS: usize = smaller(larger(H::BYTES / larger(size_of::<K>() + size_of::<V>(), 4), 1), 48);
     pub const TILE: usize = H::THREADS * Self::ROWS;
     const SHARED_BYTES: usize = SharedMemory::size_of::<u32>(1)
         + SharedMemory::size_of::<usize>(RADIX / WARP + RADIX)
@@ -164,6 +165,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     /// Stages each item at the next place for its digit, in lane order.
     #[inline(always)]
     unsafe fn rank(
+        &self,
         thread: Thread<'_>,
         stage: Stage<K, V>,
         cursors: Shared<u32>,
@@ -171,11 +173,17 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         digits: &Registers<u32>,
     ) {
         let (lower, higher) = (!(!0u32 << thread.lane()), !1u32 << thread.lane());
+        // Neither compiler can tell that it is zero.
+        let zero = self.radix ^ RADIX as u32;
+        let ones = if Self::IS_LARGE && !Self::HAS_VALUES { !zero } else { !0 };
         for row in 0..Self::ROWS {
             // SAFETY: the counts gave each item a place of its own. One lane moves a cursor, between warp barriers.
             unsafe {
-                let digit = (digits.get(row / 4) >> (row % 4 * 8)) as u8;
-                let peers = thread.match_byte(digit);
+                let digit = match Self::IS_LARGE && Self::HAS_VALUES {
+                    true => digit(held.keys.get(row), self.place | zero),
+                    false => (digits.get(row / 4) >> (row % 4 * 8)) as u8,
+                };
+                let peers = thread.match_byte(digit, ones);
                 let rank = cursors.read(digit.into()) + (peers & lower).count_ones();
                 thread.warp_barrier();
                 if peers & higher == 0 {
@@ -253,7 +261,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
                 }
                 thread.barrier();
                 take_ticket();
-                Self::rank(thread, stage, own_cursors, &held, &digits);
+                self.rank(thread, stage, own_cursors, &held, &digits);
                 thread.barrier();
                 staged = next;
             }
