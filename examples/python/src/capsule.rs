@@ -72,7 +72,8 @@ pub fn unversioned(capsule: Py<PyAny>) -> PyResult<Py<PyAny>> {
         let newer = take(capsule.bind(python))?;
         let tensor = newer.cast::<DLManagedTensorVersioned>().read().dl_tensor;
         let older = Box::into_raw(Box::new(Unversioned { tensor, newer: newer.as_ptr(), deleter: delete }));
-        let capsule = Bound::from_owned_ptr_or_err(python, ffi::PyCapsule_New(older.cast(), OLDER.as_ptr(), Some(destroy)));
+        let capsule =
+            Bound::from_owned_ptr_or_err(python, ffi::PyCapsule_New(older.cast(), OLDER.as_ptr(), Some(destroy)));
         capsule.map(Bound::unbind).inspect_err(|_| delete(older))
     })
 }
