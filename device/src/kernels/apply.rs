@@ -1,4 +1,4 @@
-use crate::registers::{Registers, items_in, larger, opaque, smaller};
+use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread};
@@ -18,6 +18,8 @@ pub struct Apply<S, K, H> {
     skew: usize,
     /// The first and the last item at which a tile can start and go by vectors.
     wide: [usize; 2],
+    /// Whether the source is aligned there too.
+    is_aligned: bool,
 }
 
 /// How a thread takes its items.
@@ -45,7 +47,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
 
     #[inline(always)]
     fn way(Costs { source, rest }: Costs) -> Way {
-        let copies = Self::ROWS * Self::VECTOR + Self::BATCH;
+        let copies = 2 * Self::ROWS * Self::VECTOR + Self::BATCH;
         if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
             Way::Singly
         } else if source.looks_up() & const { Self::VECTOR <= 4 && larger(S::WIDEST, K::WIDEST) <= 8 } {
@@ -57,11 +59,13 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
 
     /// The kernel and its blocks. A thread that takes no vectors gets up to `most_rows` items, and at least one.
     pub fn new(shape: H, source: S, sink: K, len: usize, costs: Costs, most_rows: usize) -> (Self, usize) {
-        let mut kernel = Self { _shape: shape, source, sink, len, tile: Self::TILE, skew: 0, wide: [1, 0] };
+        let mut kernel =
+            Self { _shape: shape, source, sink, len, tile: Self::TILE, skew: 0, wide: [1, 0], is_aligned: false };
         if Self::way(costs) == Way::Vectors {
             let mut heads = (0..Self::VECTOR).filter(|&head| sink.is_aligned(head, Self::VECTOR));
             let for_both = heads.clone().find(|&head| source.is_aligned(head, Self::VECTOR));
-            let margin = if for_both.is_some() { 0 } else { Fit::MARGIN };
+            kernel.is_aligned = for_both.is_some();
+            let margin = if kernel.is_aligned { 0 } else { Fit::MARGIN };
             if let (Some(head), Some(last)) = (for_both.or(heads.next()), len.checked_sub(Self::TILE + margin)) {
                 (kernel.skew, kernel.wide) = ((Self::TILE - head) % Self::TILE, [head.max(margin), last]);
             }
@@ -72,11 +76,11 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     }
 
     #[inline(always)]
-    unsafe fn apply_vectors(&self, thread: Thread<'_>, tile: usize) {
+    unsafe fn apply_vectors(&self, thread: Thread<'_>, tile: usize, fit: Fit) {
         let start = |row: usize| tile + (row * H::THREADS + thread.index()) * Self::VECTOR;
         // SAFETY: the caller found the tile whole and fit for it.
         unsafe {
-            let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR, Fit::Inside));
+            let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR, fit));
             let rows: [_; MOST_ROWS] = core::array::from_fn(load);
             for (row, item) in rows.iter().enumerate() {
                 item.as_ref().inspect(|item| self.sink.put_wide(start(row), Self::VECTOR, item));
@@ -129,15 +133,19 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
         let way = Self::way(Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() });
+        let tile = if way == Way::Vectors { hidden(Self::TILE) } else { self.tile };
         // It wraps for a first block that lacks items.
-        let start = (thread.block() * self.tile).wrapping_sub(self.skew);
+        let start = (thread.block() * tile).wrapping_sub(self.skew);
         // SAFETY: `new` gives no block past the end, and says which tiles can go by vectors.
         thread.guard(|| unsafe {
             if (way == Way::Vectors) & (self.wide[0] <= start) & (start <= self.wide[1]) {
-                return self.apply_vectors(thread, start);
+                // Stepping over the code that shifts would cost a short input a few percent.
+                return match S::WIDEST == 0 || self.is_aligned {
+                    true => self.apply_vectors(thread, start, Fit::Aligned),
+                    false => self.apply_vectors(thread, start, Fit::Inside),
+                };
             }
-            let (first, end) =
-                (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(self.tile)));
+            let (first, end) = (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(tile)));
             if way == Way::Singly {
                 self.apply_singly(thread, first, end - first);
             } else {
