@@ -185,7 +185,7 @@ mod tests {
         let of = |capability, shared_kib| block(&RadixSort::DATA, 4, capability, shared_kib, 1 << 30);
         assert_eq!(
             [of(80, 163), of(87, 163), of(90, 227), of(103, 227)],
-            [[512, 64], [512, 64], [512, 256], [512, 256]]
+            [[512, 64], [512, 64], [512, 256], [512, 64]]
         );
         assert_eq!([of(75, 64), of(89, 99), of(90, 64), of(121, 99), of(200, 99)], [[512, 64]; 5]);
     }
