@@ -33,7 +33,7 @@ impl Cost {
     const LOOKS_UP: u32 = 1 << 17;
     /// From here on, memory is fast enough with one item in flight for each thread.
     const SLOW: usize = 256;
-    /// The driver compiles this many instructions in about a third of a second.
+    /// Bounds unrolled code, which the driver must compile on first use.
     const LONGEST_CODE: usize = 4096;
 
     #[inline(always)]
