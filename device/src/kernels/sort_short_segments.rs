@@ -1,5 +1,6 @@
 use crate::registers::{Registers, opaque, smaller};
 use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use core::hint::select_unpredictable;
 use num_traits::PrimInt;
 
 /// Sorts each segment of numbers in the registers of a team of lanes, by a bitonic network.
@@ -30,51 +31,62 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
         if bits > W::max_value() >> 1 { self.flips[1] } else { self.flips[0] }
     }
 
-    /// Orders each of a lane's keys with the one whose number differs by the bits of `mask`, of which `top` is the highest.
+    /// In each stretch of `span` of a lane's `held` keys, orders each of the first `pairs` with its `partner`.
     #[inline(always)]
-    unsafe fn order_pairs(keys: &mut Registers<W>, held: usize, top: usize, mask: usize) {
-        for pair in 0..held / 2 {
-            let low = pair + (pair & !(top - 1));
+    unsafe fn order_pairs(
+        keys: &mut Registers<W>,
+        [held, span, pairs]: [usize; 3],
+        partner: impl Fn(usize) -> [usize; 2],
+    ) {
+        for pair in 0..held / span * pairs {
+            let [low, high] = partner(pair % pairs).map(|place| pair / pairs * span + place);
             // SAFETY: both are below `held`.
             unsafe {
-                let (a, b) = (keys.get(low), keys.get(low ^ mask));
+                let (a, b) = (keys.get(low), keys.get(high));
                 keys.set(low, a.min(b));
-                keys.set(low ^ mask, a.max(b));
+                keys.set(high, a.max(b));
             }
         }
     }
 
-    /// Sorts a team's keys, so that its first lane has the least `held`.
+    /// Sorts a team's keys, so that its first lane has the least `held`. That is a power of two, or three times one.
     #[inline(always)]
     unsafe fn sort(&self, thread: Thread<'_>, keys: &mut Registers<W>, held: usize) {
-        let held_bits = held.ilog2();
+        let held_bits = held.trailing_zeros();
+        let odd = held >> held_bits;
         // SAFETY: each step keeps to the first `held` registers.
         unsafe {
-            // The end of a merge, in each stretch of two to the power `bits` keys.
+            // The end of a merge, in each stretch of `odd << bits` keys.
             let halve = |keys: &mut Registers<W>, bits: u32| {
                 for step in 0..held_bits {
-                    let distance = held >> 1 >> step;
-                    if distance >> bits == 0 {
-                        Self::order_pairs(keys, held, distance, distance);
+                    let half = held >> 1 >> step;
+                    if half < odd << bits {
+                        Self::order_pairs(keys, [held, 2 * half, half], |i| [i, i + half]);
                     }
                 }
+                if odd == 3 {
+                    Self::order_pairs(keys, [held, 3, 3], |i| [i % 2, i % 2 + 1]);
+                }
             };
+            halve(keys, 0);
             for bits in 0..held_bits {
-                Self::order_pairs(keys, held, 1 << bits, (2 << bits) - 1);
+                let half = odd << bits;
+                Self::order_pairs(keys, [held, 2 * half, half], |i| [i, 2 * half - 1 - i]);
                 halve(keys, bits);
             }
-            let across = |keys: &Registers<W>, top: usize, lanes: usize, mirror: usize| {
-                let is_low = thread.lane() & top == 0;
+            let across = |keys: &Registers<W>, top: usize, lanes: usize, is_mirrored: bool| {
                 Registers::from_fn(held, |i| {
-                    let (own, other) = (keys.get(i), thread.shuffle_xor(keys.get(i ^ mirror), lanes));
-                    // As a choice between `min` and `max`, it would become a branch around the shuffle.
-                    if (other < own) == is_low { other } else { own }
+                    // Asked outside of the loop, the host's optimiser would make two loops of it.
+                    let (own, is_low) = (keys.get(i), thread.lane() & top == 0);
+                    let other = thread.shuffle_xor(keys.get(if is_mirrored { held - 1 - i } else { i }), lanes);
+                    // The assembler makes one instruction of it. An `if` would become a branch around the shuffle.
+                    select_unpredictable(is_low, own.min(other), own.max(other))
                 })
             };
             for bits in 0..opaque(self.team_bits as usize) {
-                *keys = across(keys, 1 << bits, (2 << bits) - 1, held - 1);
+                *keys = across(keys, 1 << bits, (2 << bits) - 1, true);
                 for step in 0..opaque(bits) {
-                    *keys = across(keys, 1 << bits >> 1 >> step, 1 << bits >> 1 >> step, 0);
+                    *keys = across(keys, 1 << bits >> 1 >> step, 1 << bits >> 1 >> step, false);
                 }
                 halve(keys, held_bits);
             }
@@ -102,13 +114,17 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
                 bits ^ self.flip_for(bits)
             });
             self.sort(thread, &mut keys, held);
-            let stride = held as u32 + 1;
+            let stride = held as u32 | 1;
             (0..held).for_each(|i| stage.write(thread.lane() * stride as usize + i, keys.get(i)));
             thread.warp_barrier();
+            let slot = |i| leader * stride + place(i) + place(i) / held as u32 * (stride - held as u32);
+            let sorted = Registers::from_fn(held, |i| stage.read(slot(i) as usize));
+            // This keeps the reads out of the branches below.
+            thread.warp_barrier();
             for i in 0..held {
-                let key = stage.read((leader * stride + place(i) + place(i) / held as u32) as usize);
+                let key = sorted.get(i) ^ self.flip_for(sorted.get(i) ^ self.flips[0]);
                 if place(i) < len {
-                    segment.write(place(i) as usize, key ^ self.flip_for(key ^ self.flips[0]));
+                    segment.write(place(i) as usize, key);
                 }
             }
         }
@@ -137,8 +153,10 @@ unsafe impl<W: PrimInt + Item, H: Shape> Kernel for SortShortSegments<W, H> {
             let outgrows = |held: usize| thread.ballot(end - start > held << self.team_bits) != 0;
             if outgrows(most / 2) {
                 self.sort_segment(thread, stage, segment, most);
-            } else if outgrows(most / 4) {
+            } else if outgrows(most / 8 * 3) {
                 self.sort_segment(thread, stage, segment, most / 2);
+            } else if outgrows(most / 4) {
+                self.sort_segment(thread, stage, segment, most / 8 * 3);
             } else if outgrows(most / 8) {
                 self.sort_segment(thread, stage, segment, most / 4);
             } else {
