@@ -26,6 +26,19 @@ impl Mark for bool {
     }
 }
 
+/// Beside a large item, the padding after a `bool` makes the compiler copy both by bytes.
+impl Mark for u32 {
+    #[inline(always)]
+    fn new(is_set: bool) -> Self {
+        is_set.into()
+    }
+
+    #[inline(always)]
+    fn is_set(self) -> bool {
+        self != 0
+    }
+}
+
 impl Mark for () {
     #[inline(always)]
     fn new(_: bool) {}
@@ -121,6 +134,13 @@ impl<'a, T: Item> Staged<'a, T> {
             // SAFETY: the caller is loading the tile, during which marks are only touched atomically.
             unsafe { atomic::fetch_or(self.marks.at(place / 32), bits << (place % 32)) };
         }
+    }
+
+    /// The marks of the 32 items from `place` on, which is a multiple of that, once the tile is loaded.
+    #[inline(always)]
+    pub unsafe fn marks_at(self, place: usize) -> u32 {
+        // SAFETY: by this method's contract.
+        unsafe { self.marks.read(place / 32) }
     }
 
     /// The marks of the strip of thread `owner`, once the tile is loaded.

@@ -1,8 +1,9 @@
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack, Milestones, Staged, join, unwrap_count};
+use crate::registers::{hidden, items_in, opaque, smaller};
 use crate::sink::Sink;
-use crate::source::Source;
-use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread, WARP};
+use crate::source::{Fit, Source};
+use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 use num_traits::{PrimInt, WrappingAdd};
 
 /// Puts the key, first index and fold of each run of `len` items, which is not 0. An item marked true ends the run
@@ -76,6 +77,62 @@ fn lowest_bits(marks: u64, count: u32) -> u64 {
     marks & ((1 << width) - 1)
 }
 
+/// What the threads before each have left open, within a tile.
+type Carries<T> = Shared<Option<Carry<u16, T>>>;
+
+impl<T, S: Source, Q: Source, F, K, C, H: Shape> ReduceRuns<T, S, Q, F, K, C, H>
+where
+    T: Item,
+    F: Fn(T, T) -> T + Item,
+    K: Sink<(Q::Item, usize, T)>,
+{
+    /// Keys that a lane has in flight where runs are short.
+    const KEYS_AT_ONCE: usize = smaller(smaller(items_in(32, Q::BYTES), 4), Self::TILING.items);
+
+    /// Puts all but the first of the runs that end in this warp's stretch. A lane takes every 32nd place, which beats
+    /// a search for each run where most places end one.
+    #[inline(always)]
+    unsafe fn close_by_place(
+        &self,
+        tile: Tile<'_>,
+        (staged, carries): (Staged<'_, T>, Carries<T>),
+        first_index: usize,
+    ) {
+        let (lane, Tiling { items, .. }) = (tile.thread.lane() as u32, Self::TILING);
+        let mut place = (tile.thread.warp() * Self::TILING.stretch()) as u32;
+        let end = place + Self::TILING.stretch() as u32;
+        // SAFETY: the caller has passed a barrier since the scan. A run starts at a mark, or at the tile's first item.
+        unsafe {
+            let before = carries.read(tile.thread.warp() * WARP).filter(|carry| carry.ended > 0);
+            let [mut ended, mut open_start] =
+                before.map_or([0; 2], |carry| [carry.ended, carry.open_start].map(u32::from));
+            while place < end {
+                let mut find = |turn: usize| {
+                    (turn < Self::KEYS_AT_ONCE).then(|| {
+                        let marks = staged.marks_at(place as usize);
+                        let start_by = |marks: u32| marks.checked_ilog2().map_or(open_start, |bit| place + bit);
+                        let lower = marks & !(u32::MAX << lane);
+                        let (rank, start, end) = (ended + lower.count_ones(), start_by(lower), place + lane);
+                        (open_start, ended, place) = (start_by(marks), ended + marks.count_ones(), place + WARP as u32);
+                        let key = self.keys.load(tile.start + start as usize, 1, Fit::Anywhere);
+                        ((marks >> lane & 1 == 1) & (rank > 0), [rank, start, end], key)
+                    })
+                };
+                let found = [find(0), find(1), find(2), find(3)];
+                for turn in 0..Self::KEYS_AT_ONCE {
+                    if let Some((true, [rank, start, end], key)) = &found[hidden(turn)] {
+                        let (last, owner) = (staged.items.at((end - 1) as usize).read(), (end - 1) / items as u32);
+                        let carry = if *start < owner * items as u32 { carries.read(owner as usize) } else { None };
+                        let fold = carry.map_or(last, |carry| (self.op)(carry.open, last));
+                        self.sink.put(first_index + *rank as usize, (key(0), tile.start + *start as usize, fold));
+                    }
+                }
+                place = opaque(place as usize) as u32;
+            }
+        }
+    }
+}
+
 // SAFETY: each run that ends has a rank of its own, and all threads reach every collective but look-back, which is
 // warp 0's.
 unsafe impl<T, S, Q, F, K, C, H: Shape> Kernel for ReduceRuns<T, S, Q, F, K, C, H>
@@ -144,7 +201,12 @@ where
             };
 
             // Only the first run needs the earlier tiles' values. While warp 0 looks back, the others each get a run ready.
-            let mut rank = (thread.index() + threads - WARP) % threads + 1;
+            let is_cheap = Cost::of_source::<S>().can_unroll(16) & Cost::of_sink::<_, K>().can_unroll(16);
+            let is_crowded = is_cheap & (ended_here > Self::TILING.tile() / 16);
+            if is_crowded {
+                self.keys.spans(tile.start, tile.len, &mut |address, bytes| tile.prefetch_bytes(address, bytes));
+            }
+            let mut rank = if is_crowded { ended_here } else { (thread.index() + threads - WARP) % threads + 1 };
             let close_own = |rank| thread.guard(|| if rank < ended_here { close(rank, None) } else { None }).flatten();
             let mut earlier = None;
             if thread.warp() == 0 {
@@ -160,6 +222,9 @@ where
             thread.barrier();
 
             let first_index = ended_earlier.read(0);
+            if is_crowded {
+                thread.guard(|| self.close_by_place(tile, (staged, carries), first_index));
+            }
             while rank < ended_here {
                 thread.guard(|| ready.inspect(|&run| self.sink.put(first_index + rank, run)));
                 rank += threads;

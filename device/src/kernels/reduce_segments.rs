@@ -29,7 +29,7 @@ pub struct Seam<T> {
     /// The number and first index of a segment that ends here and starts earlier, and the fold of its items here.
     pub ending: Option<(usize, usize, T)>,
     /// Whether a segment starts in the tile, and the fold of the last one's items here.
-    pub open: (bool, T),
+    pub open: (u32, T),
 }
 
 impl<S: Source, B, F, K, H: Shape> ReduceSegments<S, B, F, K, H> {
@@ -89,7 +89,7 @@ where
                     let first =
                         (1..ends.end).contains(&ends.first).then(|| close(ends.first, self.bounds.offset(ends.first)));
                     let ending = first.flatten().filter(|&(_, start, _)| start < tile.start);
-                    self.seams.write(tile.number, Seam { ending, open });
+                    self.seams.write(tile.number, Seam { ending, open: (open.0.into(), open.1) });
                 }
             });
         }
