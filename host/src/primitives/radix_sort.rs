@@ -48,7 +48,9 @@ unsafe fn count_and_pass<H: Shape, K: SortKey, V: Item>(
     unsafe {
         with_shape!(Histogram<u32>, job, len, |shape| {
             let blocks = tuning::tally_blocks(limits, tally.bytes(), shape.threads() * SHARE_ITEMS, len);
-            job.launch(CountDigits { shape, keys: keys[0], len, tally, counts, varying }, blocks)
+            let is_worth_copying = size_of::<V>() == 0 && !tuning::stays_cached(limits, len * size_of::<K>());
+            let spare = Some(keys[1]).filter(|spare| is_worth_copying && spare.as_ptr().addr().is_multiple_of(16));
+            job.launch(CountDigits { shape, keys: keys[0], len, tally, counts, varying, spare }, blocks)
         })?;
         (0..RadixPass::<K, V, H>::PASSES as u32).try_for_each(|place| {
             job.launch(RadixPass { shape, keys, values, len, place, counts, varying, tickets, states, radix }, blocks)

@@ -1,5 +1,6 @@
 //! One pass of a radix sort, which reads and writes each item once.
 
+use super::count_digits::IS_COPIED;
 use super::digit_states::{Column, DigitStates};
 use crate::order::{RADIX, digit};
 use crate::registers::{Registers, is_full, larger, smaller};
@@ -15,7 +16,7 @@ use core::ops::{Add, Sub};
 #[derive(Clone, Copy)]
 pub struct RadixPass<K, V, H> {
     pub shape: H,
-    /// The items start in buffer 0.
+    /// The items start in buffer 0, or in both if the count has copied them.
     pub keys: [DevicePtr<K>; 2],
     pub values: [DevicePtr<V>; 2],
     pub len: usize,
@@ -330,11 +331,11 @@ unsafe impl<K: SortKey, V: Item, H: Shape> Kernel for RadixPass<K, V, H> {
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
         // SAFETY: the count has ended, and `from` is the buffer that the earlier passes left the items in.
         unsafe {
-            let varying = self.varying.read(0);
-            let constant = !varying & ((1 << Self::PASSES) - 1);
-            let copying = if varying.count_ones() % 2 == 1 { 1 << (constant | 1).ilog2() } else { 0 };
+            let (varying, is_copied) = (self.varying.read(0) & !IS_COPIED, self.varying.read(0) & IS_COPIED != 0);
+            let (constant, is_odd) = (!varying & ((1 << Self::PASSES) - 1), varying.count_ones() % 2 == 1);
+            let copying = if is_odd & !is_copied { 1 << (constant | 1).ilog2() } else { 0 };
             let (own, earlier) = (1 << self.place, (1 << self.place) - 1);
-            let from = ((varying | copying) & earlier).count_ones();
+            let from = u32::from(is_odd & is_copied) + ((varying | copying) & earlier).count_ones();
             if varying & own != 0 {
                 self.sort(thread, Self::take_stage(shared), from, (varying & earlier).count_ones());
             } else if copying == own {
