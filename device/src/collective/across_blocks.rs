@@ -1,16 +1,18 @@
-//! The end of a fold over a whole launch.
+//! The end of a fold over several blocks.
 
 use super::{BlockScratch, Board, join};
 use crate::{Thread, WARP};
+use core::ops::Range;
 
 impl Thread<'_> {
-    /// Folds one value from each warp of the launch, in order. The last block's first thread gets the result.
+    /// Folds one value from each warp of the `blocks`, in order. The last block's first thread gets the result.
     ///
     /// # Safety
-    /// Every thread calls it, as its last collective. `partials` has a slot for each block.
+    /// Every thread of those blocks calls it, as its last collective. `partials` has a slot for each block.
     #[inline(always)]
-    pub(crate) unsafe fn reduce_launch<T: Copy>(
+    pub(crate) unsafe fn reduce_blocks<T: Copy>(
         self,
+        blocks: Range<usize>,
         (scratch, partials): (BlockScratch<T>, &Board<T>),
         value: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
@@ -18,25 +20,36 @@ impl Thread<'_> {
         let mut total = self.reduce_warps(scratch, value, op);
         // SAFETY: by this method's contract; each block writes its own slot.
         unsafe {
-            if self.block() + 1 < self.blocks() {
+            if self.block() + 1 < blocks.end {
                 if self.index() == 0 {
                     partials.write(self.block(), total, true);
                 }
                 return None;
-            } else if self.block() > 0 {
+            } else if self.block() > blocks.start {
                 self.barrier();
-                total = join(self.block_reduce(scratch, self.fold_partials(partials, op), op), total, op);
+                let earlier = self.fold_partials(blocks.start..blocks.end - 1, partials, op);
+                total = join(self.block_reduce(scratch, earlier, op), total, op);
             }
         }
         (self.index() == 0).then_some(total)
     }
 
-    /// The fold of this thread's share of the results of all blocks but the last, once they are in.
+    /// This thread's share of the `blocks`. Shares are in the order of their threads, of which the first `threads` get one.
     #[inline(always)]
-    unsafe fn fold_partials<T: Copy>(self, partials: &Board<T>, op: impl Fn(T, T) -> T + Copy) -> Option<T> {
-        let others = self.blocks() - 1;
-        let each = others.div_ceil(self.warps() * WARP);
-        let (mut block, end, mut fold) = (self.index() * each, others.min((self.index() + 1) * each), None);
+    pub(crate) fn share_of(self, blocks: Range<usize>, threads: usize) -> Range<usize> {
+        let each = (blocks.end - blocks.start).div_ceil(threads);
+        blocks.start + self.index() * each..blocks.end.min(blocks.start + (self.index() + 1) * each)
+    }
+
+    /// The fold of this thread's share of the results of the `blocks`, once they are in.
+    #[inline(always)]
+    unsafe fn fold_partials<T: Copy>(
+        self,
+        blocks: Range<usize>,
+        partials: &Board<T>,
+        op: impl Fn(T, T) -> T + Copy,
+    ) -> Option<T> {
+        let (Range { start: mut block, end }, mut fold) = (self.share_of(blocks, self.warps() * WARP), None);
         while block < end {
             // SAFETY: each block has a slot.
             let posting = unsafe { partials.read(block) };

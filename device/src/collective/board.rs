@@ -63,7 +63,7 @@ impl<T: Copy> Board<T> {
     }
 
     /// # Safety
-    /// The slot exists, and no other thread writes a different value to it.
+    /// The slot exists, and no other thread writes a different value to it, unless a value is one word.
     #[inline(always)]
     pub(crate) unsafe fn write(&self, slot: usize, value: Option<T>, is_final: bool) {
         let flags = if value.is_some() { HAS_VALUE } else { 0 } | if is_final { IS_FINAL } else { 0 };

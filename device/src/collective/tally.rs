@@ -138,16 +138,21 @@ impl<A: Summand> Tally<A> {
     #[inline(always)]
     pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<A::Total>, place: impl Fn(u32) -> u32) {
         thread.barrier();
-        let mut bin = thread.index() as u32;
+        // Blocks start at different bins, since the memory takes the updates of one word in turn.
+        let (mut turn, first) = (
+            thread.index() as u32,
+            (thread.block() as u32).wrapping_mul(29 * WARP as u32) % bins.max(1) / WARP as u32 * WARP as u32,
+        );
         // SAFETY: by this function's contract, and all counting came before the barrier.
         thread.guard(|| unsafe {
-            while bin < bins {
+            while turn < bins {
+                let bin = if first + turn < bins { first + turn } else { first + turn - bins };
                 let sum_in = |copy| self.counters.read((bin * self.copies + (copy ^ self.own_copy)) as usize);
                 let sum = (0..self.copies).map(sum_in).fold(A::Part::default(), A::plus);
                 if sum != A::Part::default() {
                     A::add_to(totals.as_ptr().add(place(bin) as usize), sum);
                 }
-                bin += (thread.warps() * WARP) as u32;
+                turn += (thread.warps() * WARP) as u32;
             }
         });
     }

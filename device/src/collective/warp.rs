@@ -1,5 +1,6 @@
 use super::Prefix;
 use crate::{Thread, WARP};
+use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
 
 /// A value in some lanes of a warp. Which lanes is a mask that all of them know, so it costs no shuffles.
@@ -71,6 +72,22 @@ impl Thread<'_> {
     #[inline(always)]
     pub fn warp_reduce<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Option<T> {
         Lanes::new(self, value).scan(WARP, op).of(WARP - 1)
+    }
+
+    /// [`warp_reduce`](Self::warp_reduce) of four values that every lane has, by the same trees but ten shuffles.
+    #[inline(always)]
+    pub(crate) fn warp_reduce_four<T: Copy>(self, [a, b, c, d]: [T; 4], op: impl Fn(T, T) -> T) -> [T; 4] {
+        // Of two lanes, the lower goes on with both `first`s and the higher with both `second`s.
+        let step = |mask: usize, first: T, second: T| {
+            let is_high = self.lane() & mask != 0;
+            let other = self.shuffle_xor(select(is_high, first, second), mask);
+            op(select(is_high, other, first), select(is_high, second, other))
+        };
+        let fold = step(2, step(1, a, b), step(1, c, d));
+        let fold = step(4, fold, fold);
+        let fold = step(8, fold, fold);
+        let fold = step(16, fold, fold);
+        [self.shuffle(fold, 0), self.shuffle(fold, 1), self.shuffle(fold, 2), self.shuffle(fold, 3)]
     }
 
     /// Gives every lane the fold of the lanes before it, and of all. Otherwise as [`warp_reduce`](Self::warp_reduce).

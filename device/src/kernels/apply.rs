@@ -115,12 +115,12 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     }
 
     #[inline(always)]
-    unsafe fn apply_singly(&self, thread: Thread<'_>, tile: usize, len: usize) {
-        let (mut index, step) = (tile + thread.index(), opaque(H::THREADS));
-        while index < tile + len {
-            // SAFETY: the index is in the tile.
+    unsafe fn apply_singly(&self, thread: Thread<'_>) {
+        let (mut index, step) = (thread.block() * H::THREADS + thread.index(), opaque(thread.blocks() * H::THREADS));
+        while index < self.len {
+            // SAFETY: the index is in bounds.
             unsafe { self.sink.put(index, self.source.load(index, 1, Fit::Anywhere)(0)) };
-            index += step;
+            index = index.saturating_add(step);
         }
     }
 }
@@ -147,7 +147,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
             }
             let (first, end) = (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(tile)));
             if way == Way::Singly {
-                self.apply_singly(thread, first, end - first);
+                self.apply_singly(thread);
             } else {
                 self.apply_batches(thread, first, end - first);
             }

@@ -1,14 +1,16 @@
 use crate::collective::{BlockScratch, Board, visit_share};
 use crate::sink::Sink;
 use crate::source::{Counter, Source};
-use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, atomic};
+use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
 use core::cell::Cell;
 
 /// All warps asking for one word would take longer than their items do, so it has copies in several cache lines.
 const COPIES: usize = 16;
 const SPACING: usize = 144;
 /// What [`Find::news`] takes.
-pub const NEWS_WORDS: usize = COPIES * SPACING;
+pub const NEWS_SLOTS: usize = COPIES * SPACING;
+/// The low bits of an index that the news leaves out, so that it fits a word.
+const GRAIN_BITS: u32 = 12;
 
 /// Puts the first item that is `Some` at index 0 of the sink.
 ///
@@ -19,8 +21,10 @@ pub struct Find<T, S, K, H> {
     pub source: S,
     pub len: usize,
     pub sink: K,
-    /// `NEWS_WORDS` zeros, which get the complement of some index that was found. Without them no thread hears of others.
-    pub news: Option<DevicePtr<usize>>,
+    /// `NEWS_SLOTS` slots, which get some index that was found.
+    pub news: Board<u32>,
+    /// The items that are tested before anyone asks for it.
+    pub unasked: usize,
     /// A slot for each block.
     pub partials: Board<(usize, T)>,
 }
@@ -36,20 +40,19 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (found, mut heard) = (Cell::new(None::<(usize, T)>), 0);
+        let found = Cell::new(None::<(usize, T)>);
         // SAFETY: as above.
         unsafe {
-            // What is asked before one stretch is looked at before the next, so that nothing waits for the answer.
             let is_wanted = |start: usize| {
-                let is_before_news = start < !heard;
-                match (self.news, found.get()) {
-                    (Some(news), Some((index, _))) if is_before_news => {
-                        (0..COPIES).for_each(|copy| atomic::store(news.offset(copy * SPACING).as_ptr(), !index));
-                    }
-                    (Some(news), None) => heard = atomic::load(news.offset(thread.warp() % COPIES * SPACING).as_ptr()),
-                    _ => {}
+                let own = found.get().map(|(index, _)| index >> GRAIN_BITS);
+                let heard =
+                    (start >= self.unasked).then(|| self.news.read(thread.warp() % COPIES * SPACING).value).flatten();
+                if let Some(own) =
+                    own.and_then(|own| u32::try_from(own).ok()).filter(|&own| heard.is_none_or(|heard| own < heard))
+                {
+                    (0..COPIES).for_each(|copy| self.news.write(copy * SPACING, Some(own), true));
                 }
-                is_before_news & found.get().is_none()
+                own.is_none() & heard.is_none_or(|heard| start >> GRAIN_BITS <= heard as usize)
             };
             let keep = |(index, item): (usize, Option<T>)| found.set(found.get().or(item.map(|item| (index, item))));
             thread.guard(|| visit_share(thread, (&Counter.zip(self.source), self.len), is_wanted, keep));
@@ -57,7 +60,7 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
             let earlier = |a: (usize, T), b: (usize, T)| if a.0 < b.0 { a } else { b };
             let (scratch, of_warp) =
                 (BlockScratch::take(thread, &mut shared), thread.warp_reduce(found.get(), earlier));
-            if let Some(first) = thread.reduce_launch((scratch, &self.partials), of_warp, earlier) {
+            if let Some(first) = thread.reduce_blocks(0..thread.blocks(), (scratch, &self.partials), of_warp, earlier) {
                 thread.guard(|| self.sink.put(0, first.map(|(_, item)| item)));
             }
         }

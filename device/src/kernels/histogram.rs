@@ -1,4 +1,4 @@
-use crate::collective::{Summand, Tally, TallyLayout, visit_share};
+use crate::collective::{Summand, Tally, TallyLayout, visit_share, visit_share_among};
 use crate::registers::hidden;
 use crate::source::Source;
 use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
@@ -7,87 +7,165 @@ use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
 pub const LENT_COUNTERS: usize = 1 << 11;
 
 /// Adds each summand to the total at its index, if that is below `bins`. No block may get 2^32 items.
-///
-/// Where the bins outnumber a block's counters, the lowest may still have their own. The others ask for a lent one, by
-/// their hash, and go to global memory if it is taken. A bin that many samples name is likely to come first.
 #[derive(Clone, Copy)]
-pub struct Histogram<A: Summand, S, const LENDS: bool, H> {
+pub struct Histogram<A: Summand, S, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
     pub bins: usize,
-    /// If it `LENDS`, some bins' counters and then [`LENT_COUNTERS`]. Otherwise all bins', and one for what is dropped.
+    /// A counter for each bin, and one for what is dropped.
     pub tally: TallyLayout,
-
     /// `bins` zeros.
     pub totals: DevicePtr<A::Total>,
 }
 
-impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Histogram<A, S, LENDS, H> {
+// SAFETY: each index is checked against the bins.
+unsafe impl<A: Summand, S: Source<Item = (usize, A)>, H: Shape> Kernel for Histogram<A, S, H> {
+    const THREADS: usize = H::THREADS;
+
+    fn shared_bytes(&self) -> usize {
+        self.tally.bytes()
+    }
+
     #[inline(always)]
-    unsafe fn run_lending(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        // For each lent counter, one more than its bin, or 0.
-        let (borrowers, owned): (Shared<u32>, _) =
-            (shared.take(LENT_COUNTERS), self.tally.bins() - LENT_COUNTERS as u32);
+    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
+        let (tally, dropped) = (Tally::<A>::new(thread, shared, self.tally), self.tally.bins() - 1);
+        // SAFETY: as above.
+        unsafe {
+            let add = |(bin, summand): (usize, A)| {
+                tally.add(bin.min(dropped as usize) as u32, summand.part(bin < dropped as usize));
+            };
+            thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
+            tally.flush(thread, dropped, self.totals, |bin| bin);
+        }
+    }
+}
+
+/// A [`Histogram`] of more bins than a block has counters. It has two ways.
+///
+/// If it `LENDS`, a bin asks for one of [`LENT_COUNTERS`] by its hash, and goes to global memory if that is taken. A bin
+/// that many samples name is likely to come first. Otherwise each block has a window of the bins, and the blocks of each
+/// window read all samples.
+///
+/// With `windows`, both ways are launched. Each looks at the same few samples, and only the better one goes on.
+#[derive(Clone, Copy)]
+pub struct WideHistogram<A: Summand, S, const LENDS: bool, H> {
+    /// Its tally has the counters to lend, or those of a window.
+    pub of: Histogram<A, S, H>,
+
+    /// That cover the bins, or 0. They divide the blocks of the way that has them.
+    pub windows: u32,
+}
+
+#[inline(always)]
+fn hashed_counter(name: u32) -> u32 {
+    name.wrapping_mul(0x9E37_79B1) >> (u32::BITS - LENT_COUNTERS.ilog2())
+}
+
+impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> WideHistogram<A, S, LENDS, H> {
+    /// Whether so few samples are of rare bins that lending is quicker. The whole block calls it, with zeroed `words`.
+    #[inline(always)]
+    unsafe fn is_skewed(&self, thread: Thread<'_>, words: Shared<u32>) -> bool {
+        /// Chance alone hardly ever brings so many to one word.
+        const COMMON: u32 = 6;
+        /// So many windows cost as much as sending every sample to global memory.
+        const GLOBAL_COST: u32 = 14;
+        let Histogram { source, len, bins, .. } = self.of;
+        let (stretch, rare) = (len / H::THREADS, words.at(LENT_COUNTERS));
+        let index =
+            thread.index() * stretch + (hashed_counter(thread.index() as u32) as usize * stretch) / LENT_COUNTERS;
+        // SAFETY: the index is in bounds, and barriers part the atomics from the reads.
+        unsafe {
+            let bin = thread.guard(|| source.get(index).0).filter(|&bin| bin < bins);
+            let word = hidden(bin.map_or(LENT_COUNTERS + 1, |bin| hashed_counter(bin as u32) as usize));
+            atomic::fetch_add(words.at(word), 1);
+            thread.barrier();
+            if (word < LENT_COUNTERS) & (words.read(word) < COMMON) {
+                atomic::fetch_add(rare, 1);
+            }
+            thread.barrier();
+            atomic::store(words.at(word), 0);
+            rare.read() * GLOBAL_COST <= (self.windows - 1) * H::THREADS as u32
+        }
+    }
+
+    /// `borrowers` is zeroed. For each counter it gets one more than its bin.
+    #[inline(always)]
+    unsafe fn lend(&self, thread: Thread<'_>, tally: Tally<A>, borrowers: Shared<u32>) {
+        let Histogram { source, len, bins, totals, .. } = &self.of;
         // SAFETY: barriers part the zeroing, the atomics and the flush. Only a counter with a bin is ever added to.
         unsafe {
-            (thread.index()..LENT_COUNTERS).step_by(H::THREADS).for_each(|counter| borrowers.write(counter, 0));
-            let tally = Tally::<A>::new(thread, shared, self.tally);
             let borrow = |bin: usize| {
-                let name = u32::try_from(bin.wrapping_add(1)).ok()?;
-                let counter = name.wrapping_mul(0x9E37_79B1) >> (u32::BITS - LENT_COUNTERS.ilog2());
-                let place = borrowers.at(counter as usize);
+                let name = (bin as u32).wrapping_add(1);
+                let place = borrowers.at(hashed_counter(name) as usize);
                 let borrower = match atomic::load(place) {
                     0 => atomic::compare_exchange(place, 0, name).err().unwrap_or(name),
                     borrower => borrower,
                 };
-                (borrower == name).then_some(owned.wrapping_add(counter))
+                ((borrower == name) & (bin < u32::MAX as usize)).then_some(hashed_counter(name))
             };
             let add = |(bin, summand): (usize, A)| {
-                if bin < self.bins {
-                    match if bin < owned as usize { Some(bin as u32) } else { borrow(bin) } {
+                if bin < *bins {
+                    match borrow(bin) {
                         Some(counter) => tally.add(counter, summand.part(true)),
                         None => {
-                            A::add_to(self.totals.as_ptr().add(bin), summand.part(true));
+                            A::add_to(totals.as_ptr().add(bin), summand.part(true));
                             // The host's optimiser would make both arms one atomic, on an address of unknown kind.
                             hidden(0);
                         }
                     }
                 }
             };
-            thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
-            let bin =
-                |counter: u32| counter.checked_sub(owned).map_or(counter, |lent| borrowers.read(lent as usize) - 1);
-            tally.flush(thread, self.tally.bins(), self.totals, bin);
+            thread.guard(|| visit_share(thread, (source, *len), |_| true, add));
+            tally.flush(thread, LENT_COUNTERS as u32, *totals, |counter| borrowers.read(counter as usize) - 1);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn count_window(&self, thread: Thread<'_>, tally: Tally<A>) {
+        let (Histogram { source, len, bins, totals, .. }, windows) = (&self.of, self.windows.max(1));
+        let first = (thread.block() as u32 % windows * self.of.tally.bins()) as usize;
+        let width = self.of.tally.bins().min((bins - first) as u32);
+        let among = [thread.block(), thread.blocks()].map(|blocks| (blocks as u32 / windows) as usize);
+        // SAFETY: the window is among the bins, and each index is checked against it.
+        unsafe {
+            let add = |(bin, summand): (usize, A)| {
+                if bin.wrapping_sub(first) < width as usize {
+                    tally.add(bin.wrapping_sub(first) as u32, summand.part(true));
+                }
+            };
+            thread.guard(|| visit_share_among(thread, among, (source, *len), |_| true, add));
+            tally.flush(thread, width, totals.offset(first), |bin| bin);
         }
     }
 }
 
 // SAFETY: each index is checked against the bins, and all threads take the same branch.
 unsafe impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Kernel
-    for Histogram<A, S, LENDS, H>
+    for WideHistogram<A, S, LENDS, H>
 {
     const THREADS: usize = H::THREADS;
     /// A lent counter takes several steps that wait for each other, which a second block hides.
-    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 { 2 } else { 0 };
+    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 { 2 } else { 1 };
 
     fn shared_bytes(&self) -> usize {
-        self.tally.bytes() + SharedMemory::size_of::<u32>(if LENDS { LENT_COUNTERS } else { 0 })
+        self.of.tally.bytes() + SharedMemory::size_of::<u32>(LENT_COUNTERS + 2)
     }
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        // SAFETY: as above.
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let words = shared.take(LENT_COUNTERS + 2);
+        // SAFETY: as above; making the tally holds a barrier.
         unsafe {
-            if LENDS {
-                return self.run_lending(thread, shared);
+            (thread.index()..LENT_COUNTERS + 2).step_by(H::THREADS).for_each(|word| words.write(word, 0));
+            if self.windows > 0 {
+                thread.barrier();
+                if self.is_skewed(thread, words) != LENDS {
+                    return;
+                }
             }
-            let (tally, dropped) = (Tally::<A>::new(thread, shared, self.tally), self.tally.bins() - 1);
-            let add = |(bin, summand): (usize, A)| {
-                tally.add(bin.min(dropped as usize) as u32, summand.part(bin < dropped as usize));
-            };
-            thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
-            tally.flush(thread, dropped, self.totals, |bin| bin);
+            let tally = Tally::<A>::new(thread, shared, self.of.tally);
+            if LENDS { self.lend(thread, tally, words) } else { self.count_window(thread, tally) }
         }
     }
 }

@@ -4,15 +4,19 @@ use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
 
-/// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink.
+/// Folds the items of each chunk that are `Some`, in order, and puts the result at the chunk's index.
 ///
-/// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. The last block waits for and folds
-/// the blocks' results. The tree depends only on `len`, `share` and `strip`, so floats repeat.
+/// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. A chunk's last block waits for and
+/// folds its blocks' results. The tree depends only on the lengths, `share` and `strip`, so floats repeat.
 #[derive(Clone, Copy)]
 pub struct Reduce<T, S, F, K, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
+    /// The items of each chunk but the last.
+    pub chunk: usize,
+    /// The blocks of each chunk, which are not 0.
+    pub chunk_blocks: u32,
     pub op: F,
     pub sink: K,
     /// Items for each warp: whole rows.
@@ -25,14 +29,26 @@ pub struct Reduce<T, S, F, K, H> {
 
 const MOST_ROWS: usize = 4;
 
+/// Item `index`, which is in bounds. It asks the cache for the one that lies `ahead`, unless that is 0.
+#[inline(always)]
+pub(super) unsafe fn get_ahead<S: Source>(source: &S, index: usize, ahead: usize) -> S::Item {
+    // SAFETY: by this function's contract, and a prefetch takes any address.
+    unsafe {
+        source.spans(index.wrapping_add(ahead), 1, &mut |address, bytes| {
+            for line in 0..if ahead > 0 { bytes.div_ceil(128).min(4) } else { 0 } {
+                instruction::prefetch(address.wrapping_add(128 * line));
+            }
+        });
+        source.load(index, 1, Fit::Anywhere)(0)
+    }
+}
+
 impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
     F: Fn(T, T) -> T + Item,
 {
-    /// Whether a shuffle takes so long that a lane should fold its whole share first.
-    pub const IS_LARGE: bool = size_of::<T>() > 32;
     /// The items that a lane loads at once.
     pub const HELD: usize = smaller(
         items_in(H::BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
@@ -45,10 +61,7 @@ where
     /// Whether the kernel has code for several items at once.
     #[inline(always)]
     pub fn is_unrolled(Costs { source, rest }: Costs) -> bool {
-        !Self::IS_LARGE
-            & source.can_unroll(Self::HELD)
-            & rest.can_unroll(Self::HELD)
-            & !(source.is_slow() & source.looks_up())
+        source.can_unroll(Self::HELD) & rest.can_unroll(Self::HELD) & !(source.is_slow() & source.looks_up())
     }
 
     /// The strip for cheap closures, which needs no choice.
@@ -82,8 +95,18 @@ where
                 fold(2, third);
                 fold(3, fourth);
             });
+            let fold = |row| is_made.and_then(|()| folds.get(row));
+            if rows == 4 {
+                let all = (|| Some([fold(0)?, fold(1)?, fold(2)?, fold(3)?]))();
+                // Shuffles take the pipe that look-ups need.
+                if thread.ballot(all.is_none()) == 0 {
+                    let [a, b, c, d] = thread.warp_reduce_four(all.unwrap_unchecked(), guarded);
+                    *total = Some(guarded(guarded(guarded(total.map_or(a, |total| guarded(total, a)), b), c), d));
+                    return;
+                }
+            }
             for row in 0..rows {
-                *total = join(*total, thread.warp_reduce(is_made.and_then(|()| folds.get(row)), guarded), guarded);
+                *total = join(*total, thread.warp_reduce(fold(row), guarded), guarded);
             }
         }
     }
@@ -91,30 +114,10 @@ where
     /// The fold of the items `start..end`, by a `step` of 1. Asking for what lies `ahead` hides the wait for each.
     #[inline(always)]
     unsafe fn fold_singly(&self, start: usize, end: usize, step: usize, ahead: usize) -> Option<T> {
-        // SAFETY: a prefetch takes any address, and the item is in bounds.
-        let item = |index: usize| unsafe {
-            self.source.spans(index.wrapping_add(ahead), 1, &mut |address, bytes| {
-                for line in 0..if ahead > 0 { bytes.div_ceil(128).min(4) } else { 0 } {
-                    instruction::prefetch(address.wrapping_add(128 * line));
-                }
-            });
-            self.source.load(index, 1, Fit::Anywhere)(0)
-        };
         let (mut index, mut fold) = (start, None);
-        while index < end && (!Self::IS_LARGE || fold.is_none()) {
-            (fold, index) =
-                (if const { Self::IS_LARGE } { item(index) } else { join(fold, item(index), self.op) }, index + step);
-        }
-        if const { Self::IS_LARGE } {
-            // A large fold that might be missing would take its registers twice.
-            let mut fold = fold?;
-            while index < end {
-                if let Some(item) = item(index) {
-                    fold = (self.op)(fold, item);
-                }
-                index += step;
-            }
-            return Some(fold);
+        while index < end {
+            // SAFETY: the item is in bounds.
+            (fold, index) = (join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op), index + step);
         }
         fold
     }
@@ -126,21 +129,19 @@ where
         let (strip, guarded) = (Self::fixed_strip(costs).unwrap_or(self.strip), thread.guarded(&self.op));
         let fold_row = |start: usize| {
             let first = start + thread.lane() * strip;
-            let ahead =
-                if Self::IS_LARGE { const { 256usize.div_ceil(larger(S::WIDEST, 1)) } } else { 2 * WARP * strip };
+
             // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step.
-            let (step, ahead) = if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), ahead) };
+            let (step, ahead) =
+                if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), 2 * WARP * strip) };
             // SAFETY: the lane's items are below `end`.
             let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), step, ahead) });
             thread.warp_reduce(mine.flatten(), guarded)
         };
-        if const { Self::IS_LARGE } {
-            return fold_row(start);
-        }
+
         let (mut total, is_unrolled, looks_up) = (None, Self::is_unrolled(costs), costs.source.looks_up());
         let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
         let [rows, held] = if looks_up { short } else { long };
-        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(0, held));
+        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(start, held));
         while start < end {
             let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
             if is_unrolled & (strip == held) & is_fit & (end - start >= batch) {
@@ -180,12 +181,17 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        let start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share).min(self.len);
+        let number = (thread.block() as u32 / self.chunk_blocks.max(1)) as usize;
+        let (first_block, first) = (number * self.chunk_blocks as usize, number * self.chunk);
+        let (warp, len) =
+            ((thread.block() - first_block) * thread.warps() + thread.warp(), self.chunk.min(self.len - first));
+        let start = warp.saturating_mul(self.share).min(len);
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
-            let stretch = self.fold_stretch(thread, start, self.len.min(start.saturating_add(self.share)));
-            if let Some(total) = thread.reduce_launch((scratch, &self.partials), stretch, op) {
-                thread.guard(|| self.sink.put(0, total));
+            let stretch = self.fold_stretch(thread, first + start, first + len.min(start.saturating_add(self.share)));
+            let blocks = first_block..first_block + self.chunk_blocks as usize;
+            if let Some(total) = thread.reduce_blocks(blocks, (scratch, &self.partials), stretch, op) {
+                thread.guard(|| self.sink.put(number, total));
             }
         }
     }

@@ -1,4 +1,5 @@
 use crate::collective::{BlockScratch, Tally, TallyLayout, visit_share};
+use crate::order::bits_from;
 use crate::source::Slice;
 use crate::{DevicePtr, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
 
@@ -13,6 +14,8 @@ pub struct Threshold {
     pub bits: u128,
     /// The keys that are greater in those.
     pub above: usize,
+    /// Whether the search has ended early, at a bound that at least `rank` keys and at most `room` are above.
+    pub is_loose: bool,
 }
 
 /// One pass of a radix selection, which finds the next digit of the `rank`th greatest of `len` keys.
@@ -26,29 +29,20 @@ pub struct SelectDigit<K, H> {
     pub len: usize,
     /// From 1 to `len`.
     pub rank: usize,
-    /// Each below `PASSES` gets a launch, in rising order.
-    pub pass: u32,
+    /// At least `rank`.
+    pub room: usize,
+    /// The first and the end of this launch's. All below `PASSES` run in rising order, and only one block can take several.
+    pub passes: [u32; 2],
     pub threshold: DevicePtr<Threshold>,
     /// Of `SELECT_BINS`.
     pub tally: TallyLayout,
-    /// As many zeros, and one for the blocks that have ended.
+    /// For each pass as many zeros, and one for the blocks that have ended.
     pub counts: DevicePtr<usize>,
 }
 
 impl<K: SortKey, H> SelectDigit<K, H> {
     const BITS: u32 = 8 * K::KEY_BYTES as u32;
     pub const PASSES: u32 = Self::BITS.div_ceil(DIGIT_BITS);
-
-    /// `bits >> shift`, by arithmetic that is no wider than the key.
-    #[inline(always)]
-    fn digit(bits: u128, shift: u32) -> u32 {
-        let shifted = match K::KEY_BYTES {
-            ..=4 => (bits as u32).wrapping_shr(shift),
-            5..=8 => (bits as u64).wrapping_shr(shift) as u32,
-            _ => bits.wrapping_shr(shift) as u32,
-        };
-        shifted % SELECT_BINS as u32
-    }
 }
 
 // SAFETY: every block has read the threshold before it counts itself as ended, and only the last writes it.
@@ -60,39 +54,61 @@ unsafe impl<K: SortKey, H: Shape> Kernel for SelectDigit<K, H> {
     }
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
+        for pass in self.passes[0]..self.passes[1] {
+            // SAFETY: as above.
+            if unsafe { self.threshold.read(0).is_loose } {
+                return;
+            }
+            // SAFETY: as above.
+            unsafe { self.run_pass(thread, shared, pass) };
+            thread.barrier();
+        }
+    }
+}
+
+impl<K: SortKey, H: Shape> SelectDigit<K, H> {
+    #[inline(always)]
+    unsafe fn run_pass(&self, thread: Thread<'_>, mut shared: SharedMemory, pass: u32) {
+        let counts = self.counts.offset(pass as usize * (SELECT_BINS + 1));
         const { assert!(SELECT_BINS == 2 * H::THREADS) };
         let scratch = BlockScratch::take(thread, &mut shared);
-        let (tally, unknown) = (Tally::<()>::new(thread, shared, self.tally), Self::BITS - self.pass * DIGIT_BITS);
+        let (tally, unknown) = (Tally::<()>::new(thread, shared, self.tally), Self::BITS - pass * DIGIT_BITS);
         // The last digit may overlap the one before.
         let (shift, known) = (unknown.saturating_sub(DIGIT_BITS), u128::MAX.unbounded_shl(unknown));
         let known = known & !u128::MAX.unbounded_shl(Self::BITS);
-        // SAFETY: as above; the fences order each block's counts before its ticket, and the last ticket before the reads.
+        // SAFETY: the fences order each block's counts before its ticket, and the last ticket before the reads.
         unsafe {
-            let Threshold { bits, above } = self.threshold.read(0);
+            let Threshold { bits, above, .. } = self.threshold.read(0);
             let count = |key: K| {
                 if (key.ordered_bits() ^ bits) & known == 0 {
-                    tally.add(Self::digit(key.ordered_bits(), shift), 1);
+                    tally.add(bits_from(key, shift) % SELECT_BINS as u32, 1);
                 }
             };
             visit_share(thread, (&Slice(self.keys), self.len), |_| true, count);
-            tally.flush(thread, SELECT_BINS as u32, self.counts, |bin| bin);
+            tally.flush(thread, SELECT_BINS as u32, counts, |bin| bin);
             thread.fence();
             thread.barrier();
-            let is_last = || atomic::fetch_add(self.counts.offset(SELECT_BINS).as_ptr(), 1) + 1 == thread.blocks();
+            let is_last = || atomic::fetch_add(counts.offset(SELECT_BINS).as_ptr(), 1) + 1 == thread.blocks();
             if !thread.barrier_any(thread.index() == 0 && is_last()) {
                 return;
             }
             thread.fence();
 
             let high = SELECT_BINS - 1 - 2 * thread.index();
-            let [of_high, of_low] = [high, high - 1].map(|digit| atomic::load(self.counts.offset(digit).as_ptr()));
+            let [of_high, of_low] = [high, high - 1].map(|digit| atomic::load(counts.offset(digit).as_ptr()));
             let above =
                 above + thread.block_scan(scratch, Some(of_high + of_low), usize::wrapping_add).before.unwrap_or(0);
             if above < self.rank && self.rank <= above + of_high + of_low {
-                let (digit, above) =
-                    if self.rank <= above + of_high { (high, above) } else { (high - 1, above + of_high) };
-                self.threshold.write(0, Threshold { bits: bits | (digit as u128) << shift, above });
+                let (digit, above, count) = if self.rank <= above + of_high {
+                    (high, above, of_high)
+                } else {
+                    (high - 1, above + of_high, of_low)
+                };
+                let bits = bits | (digit as u128) << shift;
+                let is_loose = bits > 0 && above + count <= self.room;
+                let (bits, above) = if is_loose { (bits - 1, above + count) } else { (bits, above) };
+                self.threshold.write(0, Threshold { bits, above, is_loose });
             }
         }
     }

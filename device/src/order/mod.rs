@@ -8,6 +8,7 @@ mod lists;
 mod search;
 mod sets;
 
+pub(crate) use digits::bits_from;
 pub use digits::{RADIX, digit};
 pub use lists::{Groups, Less, ListPairs, MergeTile, Segments, Whole};
 pub use search::{SearchIndex, partition_point};

@@ -16,7 +16,7 @@ pub(crate) use expand::expand;
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::permute;
 pub(crate) use scatter::{scatter, scatter_reduce};
-pub(crate) use search::Sorted;
+pub(crate) use search::{Sorted, search};
 pub(crate) use sort::{argsort, sort, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with};
 pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;

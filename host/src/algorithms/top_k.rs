@@ -1,13 +1,14 @@
 use super::{operators, sort};
 use crate::plan::{Plan, ReducedSegments};
 use crate::primitives::{self, Dense};
-use crate::runtime::{Array, Job};
+use crate::runtime::{Access, Array, Job};
 use crate::{Result, SortKey, tuning};
 use std::cmp::Reverse;
+use std::mem::offset_of;
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Threshold;
 use warpline_device::segments::Chunks;
-use warpline_device::sink::{Discard, Sink, Store};
+use warpline_device::sink::{Clipped, Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 /// The `k` greatest items lie in the `k` chunks with the greatest maxima, ties going to the earlier chunk. So one read
@@ -38,10 +39,10 @@ pub(crate) fn top_k<K: SortKey>(job: &Job, items: Dense<impl Source<Item = K>>, 
                 .mapped(move |number| items.source.get(index(number)))
                 .stored(job)?,
         };
-        let top = Finalists::among(job, candidates, k)?;
-        top.sort(job)?;
-        let top = Dense { source: Slice(top.places).zip(Slice(top.keys)), len: k };
-        top.mapped(move |(candidate, Reverse(item))| (index(candidate), item)).collect(job)
+        let top = Array::uninit(job.device(), k)?;
+        let with_index = move |(candidate, item)| (index(candidate), item);
+        let sink = Mapped { function: with_index, inner: Store(top.raw().bind(job, Access::Overwrite)?) };
+        Finalists::among(job, candidates, k)?.put_best(job, k, sink).map(|()| top)
     }
 }
 
@@ -55,32 +56,41 @@ fn best_chunks<K: SortKey>(
     let bounds = Chunks { size: 1 << chunk_bits, len: input.len, chunks: input.len >> chunk_bits };
     let maxima = ReducedSegments { input, bounds, op: operators::last_greatest(std::convert::identity) };
     let best = Finalists::among(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)).stored(job)?, count)?;
-    if best.len > count {
-        best.sort(job)?;
+    let [ranked, rising] = [job.temporary(count)?, job.temporary(count)?];
+    // SAFETY: there is room for `count` places in both.
+    unsafe {
+        best.put_best(job, count, Mapped { function: |(place, _)| place, inner: Store(ranked) })?;
+        if count > primitives::most_few::<usize>(job) {
+            return sort::sort(job, ranked, count).map(|()| ranked);
+        }
+        let sink = Mapped { function: move |index| ranked.read(index), inner: Store(rising) };
+        primitives::sort_few(job, (ranked, None, count), count, sink).map(|()| rising)
     }
-    // SAFETY: there are at least `count` finalists.
-    unsafe { sort::sort(job, best.places, count) }.map(|()| best.places)
 }
 
 /// Keys and their places, in memory that lasts as long as the job. Of equal keys the earlier comes first.
 struct Finalists<K> {
     keys: DevicePtr<Reverse<K>>,
     places: DevicePtr<usize>,
-    len: usize,
+    /// They are at most this many, and exactly so unless the number `above` a threshold says otherwise.
+    room: usize,
+    above: Option<DevicePtr<usize>>,
 }
 
 impl<K: SortKey> Finalists<K> {
-    /// The `count` greatest keys, or all of them if a selection would not pay. There are at least that many, and one.
+    /// At least the `count` greatest keys. There are at least that many, and one.
     fn among(job: &Job, keys: Dense<Slice<K>>, count: usize) -> Result<Self> {
-        const SORTED_AT_ONCE: usize = 1024;
-        let selects = size_of::<K>() <= sort::LARGEST_RADIX_KEY && keys.len > SORTED_AT_ONCE && count <= keys.len / 2;
-        let len = if selects { count } else { keys.len };
-        let finalists = Self { keys: job.temporary(len)?, places: job.temporary(len)?, len };
+        let few = primitives::most_few::<K>(job);
+        let selects = size_of::<K>() <= sort::LARGEST_RADIX_KEY && keys.len > few && count <= keys.len / 2;
+        // A few more are cheap to sort, and let the selection end early.
+        let room = if selects { count.max(few) } else { keys.len };
+        let mut finalists = Self { keys: job.temporary(room)?, places: job.temporary(room)?, room, above: None };
         let (sink, pairs) = ((Store(finalists.keys), Store(finalists.places)), keys.enumerated());
-        // SAFETY: fewer than `count` keys are above the threshold, and the ties fill the rest of the room.
+        // SAFETY: the keys above the threshold have room, and the ties make them up to `count`.
         unsafe {
             if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && selects {
-                let threshold = primitives::select(job, keys, count)?;
+                let threshold = primitives::select(job, keys, [count, room])?;
+                finalists.above = Some(threshold.cast::<u8>().offset(offset_of!(Threshold, above)).cast());
                 let marked = pairs.mapped(move |(place, key)| {
                     let (own, least) = (key.ordered_bits(), threshold.read(0).bits);
                     (own >= least).then_some((own > least, (Reverse(key), place)))
@@ -88,7 +98,7 @@ impl<K: SortKey> Finalists<K> {
                 primitives::filter::<2, _, _>(
                     job,
                     marked,
-                    (sink, Ties { threshold, room: len, inner: sink }),
+                    (sink, Ties { threshold, room: count, inner: sink }),
                     Discard,
                 )?;
             } else {
@@ -98,10 +108,20 @@ impl<K: SortKey> Finalists<K> {
         Ok(finalists)
     }
 
-    /// Puts the greatest first.
-    fn sort(&self, job: &Job) -> Result<()> {
-        // SAFETY: the job owns both, and they are as long.
-        unsafe { sort::sort_with(job, self.keys, self.places, self.len) }
+    /// Puts the places and keys of the `count` that they were chosen for, greatest first.
+    unsafe fn put_best(self, job: &Job, count: usize, sink: impl Sink<(usize, K)>) -> Result<()> {
+        let Self { keys, places, room, above } = self;
+        // SAFETY: the job owns both, which have at least `count` finalists. The caller's sink has room.
+        unsafe {
+            let finalist = move |index| (places.read(index), keys.read(index).0);
+            if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && room <= primitives::most_few::<K>(job) {
+                let wanted = if above.is_some() { count } else { room };
+                let sink = Clipped { len: count, inner: Mapped { function: finalist, inner: sink } };
+                return primitives::sort_few(job, (keys, above, room), wanted, sink);
+            }
+            sort::sort_with(job, keys, places, room)?;
+            primitives::apply(job, Dense::indices(count).mapped(finalist), sink)
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Binary searches for many queries.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::algorithms::Sorted;
+use crate::algorithms::search;
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Device, Item, Result, SortKey};
@@ -11,11 +11,14 @@ use warpline_device::source::Source;
 pub(super) trait Question: Item {
     type Answer: Item;
 
-    fn answer<K: SortKey>(sorted: &Sorted<impl Source<Item = K>>, query: K) -> Self::Answer;
+    fn is_before<K: SortKey>(item: K, query: K) -> bool;
+
+    /// From the `count` of items that are before the query, and the `next` one.
+    fn answer<K: SortKey>(query: K, count: usize, next: impl FnOnce() -> Option<K>) -> Self::Answer;
 }
 
 macro_rules! questions {
-    ($($name:ident -> $answer:ty = |$sorted:ident, $query:ident| $body:expr;)*) => {$(
+    ($($name:ident: |$item:ident, $query:ident| $is_before:expr, |$count:pat_param, $next:pat_param| -> $answer:ty $body:block)*) => {$(
         #[derive(Clone, Copy)]
         pub(super) struct $name;
 
@@ -23,19 +26,21 @@ macro_rules! questions {
             type Answer = $answer;
 
             #[inline(always)]
-            fn answer<K: SortKey>($sorted: &Sorted<impl Source<Item = K>>, $query: K) -> $answer {
-                $body
+            fn is_before<K: SortKey>($item: K, $query: K) -> bool {
+                $is_before
             }
+
+            #[inline(always)]
+            #[allow(unused_variables, reason = "only some answers need the query")]
+            fn answer<K: SortKey>($query: K, $count: usize, $next: impl FnOnce() -> Option<K>) -> $answer $body
         }
     )*};
 }
 
 questions! {
-    LowerBound -> usize = |sorted, query| sorted.count_before(|item| item.precedes(query));
-    UpperBound -> usize = |sorted, query| sorted.count_before(|item| !query.precedes(item));
-    Contains -> bool = |sorted, query| {
-        sorted.get(LowerBound::answer(sorted, query)).is_some_and(|item| !query.precedes(item))
-    };
+    LowerBound: |item, query| item.precedes(query), |count, _| -> usize { count }
+    UpperBound: |item, query| !query.precedes(item), |count, _| -> usize { count }
+    Contains: |item, query| item.precedes(query), |_, next| -> bool { next().is_some_and(|item| !query.precedes(item)) }
 }
 
 #[derive(Clone)]
@@ -46,9 +51,10 @@ pub(super) struct Search<I, J, Q> {
 }
 
 flow!(Search<I, J, Q>, [I: DeviceIterator<Item: SortKey>, J: DeviceIterator<Item = I::Item>, Q: Question], Item = Q::Answer, |self, job| {
-    let queries = dense(&self.queries, job)?;
-    let sorted = Sorted::new(job, dense(&self.base, job)?, queries.len)?;
-    queries.mapped(move |query| Q::answer(&sorted, query))
+    let (queries, items) = (dense(&self.queries, job)?, dense(&self.base, job)?);
+    // SAFETY: the index is checked first.
+    let item = move |index| (index < items.len).then(|| unsafe { items.source.get(index) });
+    search(job, items, queries, Q::is_before)?.mapped(move |(query, count)| Q::answer(query, count, || item(count)))
 });
 
 impl<I: DeviceIterator<Item: SortKey>, J: KnownLength<Item = I::Item>, Q: Question> KnownLength for Search<I, J, Q> {}

@@ -23,6 +23,9 @@ pub trait UncheckedBounds: Copy {
     /// The offsets, if they are in memory.
     fn stored(self) -> Option<Dense<Slice<usize>>>;
 
+    /// The items in each segment but the last, if they are chunks.
+    fn chunk_size(&self) -> Option<usize>;
+
     /// Whether a segment may have items in two tiles of `tile` items.
     fn may_cross(&self, tile: usize) -> bool;
 
@@ -42,6 +45,10 @@ impl UncheckedBounds for Chunks {
 
     fn stored(self) -> Option<Dense<Slice<usize>>> {
         None
+    }
+
+    fn chunk_size(&self) -> Option<usize> {
+        Some(self.size)
     }
 
     fn may_cross(&self, tile: usize) -> bool {
@@ -73,6 +80,10 @@ impl UncheckedBounds for Dense<Slice<usize>> {
 
     fn stored(self) -> Option<Dense<Slice<usize>>> {
         Some(self)
+    }
+
+    fn chunk_size(&self) -> Option<usize> {
+        None
     }
 
     fn may_cross(&self, _: usize) -> bool {

@@ -4,8 +4,8 @@ use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::Shape;
-use warpline_device::collective::SHARE_ITEMS;
-use warpline_device::kernels::{Find, NEWS_WORDS};
+use warpline_device::collective::share_items;
+use warpline_device::kernels::{Find, NEWS_SLOTS};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::Source;
 
@@ -30,13 +30,10 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = Option<T>>>(
     Dense { source, len }: Dense<S>,
     sink: Store<Option<T>>,
 ) -> Result<()> {
-    let is_slow = job.costs::<Find<T, S, Store<Option<T>>, H>>()?.source.is_slow();
-    let wanted = len.div_ceil(H::THREADS * if is_slow { 1 } else { SHARE_ITEMS });
-    let blocks = wanted.clamp(1, tuning::resident_blocks::<H>(job.limits()));
-    // The news comes too late to spare the first two rounds.
-    let news = (wanted > 2 * blocks).then(|| job.zeroed(NEWS_WORDS)).transpose()?;
+    let items = H::THREADS * share_items(job.costs::<Find<T, S, Store<Option<T>>, H>>()?.source);
+    let blocks = len.div_ceil(items).clamp(1, tuning::resident_blocks::<H>(job.limits()));
     let mut queue = job.queue();
-    let partials = queue.board(blocks)?;
+    let (partials, news) = queue.boards(blocks, NEWS_SLOTS)?;
     // SAFETY: by this module's contract; each block has a partial.
-    unsafe { queue.launch(Find { shape, source, len, sink, news, partials }, blocks) }
+    unsafe { queue.launch(Find { shape, source, len, sink, news, unasked: blocks * items, partials }, blocks) }
 }

@@ -3,10 +3,10 @@ use crate::Result;
 use crate::backend::cpu;
 use crate::runtime::{Access, Array, Job};
 use crate::tuning::{self, with_shape};
-use warpline_device::Kernel;
-use warpline_device::collective::{SHARE_ITEMS, Summand};
-use warpline_device::kernels::Histogram;
+use warpline_device::collective::{Summand, share_items};
+use warpline_device::kernels::{Histogram, LENT_COUNTERS, WideHistogram};
 use warpline_device::source::Source;
+use warpline_device::{Kernel, Shape, WARP};
 
 /// For each index below `bins`, the sum of the summands that come with it.
 pub(crate) fn histogram<A: Summand>(
@@ -23,10 +23,12 @@ pub(crate) fn histogram<A: Summand>(
         if job.is_on_cpu() {
             job.on_cpu("Histogram", len, || cpu::histogram(source, len, bins, totals))?;
         } else if len > 0 {
-            let (tally, lends) = tuning::histogram_layout::<A>(job.limits(), bins, len);
-            with_shape!(Histogram<u32>, job, len, |shape| match lends {
-                true => launch(job, Histogram::<A, _, true, _> { shape, source, len, bins, tally, totals }, len),
-                false => launch(job, Histogram::<A, _, false, _> { shape, source, len, bins, tally, totals }, len),
+            with_shape!(Histogram<u32>, job, len, |shape| {
+                let with = |tally| Histogram { shape, source, len, bins, tally, totals };
+                match tuning::histogram_layout::<A>(job.limits(), bins, len) {
+                    Some(tally) => launch(job, with(tally), len),
+                    None => launch_wide(job, with(tuning::counters::<A>(LENT_COUNTERS))),
+                }
             })?;
         }
         Ok(sums)
@@ -34,7 +36,28 @@ pub(crate) fn histogram<A: Summand>(
 }
 
 unsafe fn launch<K: Kernel>(job: &Job, kernel: K, len: usize) -> Result<()> {
-    let items = K::THREADS * if job.costs::<K>()?.source.is_slow() { 1 } else { SHARE_ITEMS };
+    let items = K::THREADS * share_items(job.costs::<K>()?.source);
     // SAFETY: by this module's contract.
     unsafe { job.launch(kernel, tuning::tally_blocks(job.limits(), kernel.shared_bytes(), items, len)) }
+}
+
+unsafe fn launch_wide<A: Summand, S: Source<Item = (usize, A)>, H: Shape>(
+    job: &Job,
+    of: Histogram<A, S, H>,
+) -> Result<()> {
+    // Windows make each sample several times.
+    let can_repeat = job.is_pure() && !job.costs::<WideHistogram<A, S, true, H>>()?.source.is_slow();
+    let windows = tuning::histogram_windows::<A>(job.limits(), of.bins, of.len).filter(|_| can_repeat).unwrap_or(0);
+    let lending = WideHistogram::<_, _, true, _> { of, windows: windows as u32 };
+    // SAFETY: by this module's contract; the windows cover the bins, and divide the blocks.
+    unsafe {
+        if windows > 0 {
+            let of = Histogram { tally: tuning::counters::<A>(of.bins.div_ceil(windows).next_multiple_of(WARP)), ..of };
+            job.launch(
+                WideHistogram::<_, _, false, _> { of, windows: lending.windows },
+                job.limits().multiprocessors / windows * windows,
+            )?;
+        }
+        launch(job, lending, of.len)
+    }
 }

@@ -19,6 +19,7 @@ mod reduce_segments;
 mod scan;
 mod select_digit;
 mod set_operation;
+mod sort_few;
 mod sort_short_segments;
 
 pub(crate) use apply::{apply, copy, put_one, reverse};
@@ -36,4 +37,5 @@ pub(crate) use reduce_segments::reduce_segments;
 pub(crate) use scan::{Restarts, scan};
 pub(crate) use select_digit::select;
 pub(crate) use set_operation::set_operation;
+pub(crate) use sort_few::{most_few, sort_few};
 pub(crate) use sort_short_segments::sort_segments_if_short;

@@ -3,7 +3,7 @@ use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
-use warpline_device::kernels::Reduce;
+use warpline_device::kernels::{Reduce, ReduceLarge};
 use warpline_device::sink::{Mapped, Sink};
 use warpline_device::source::Source;
 use warpline_device::{Shape, WARP};
@@ -21,8 +21,29 @@ pub(crate) unsafe fn reduce<T: Item>(
         if job.is_on_cpu() {
             return job.on_cpu("Reduce", len, || cpu::reduce(source, len, op).map(|total| sink.put(0, total)));
         }
-        with_shape!(Reduce<T>, job, len, |shape| launch(shape, job, input, op, sink))
+        if const { is_large::<T>() } {
+            with_shape!(ReduceLarge<T>, job, len, |shape| launch_large(shape, job, input, op, sink))
+        } else {
+            reduce_chunks(job, input, len, op, sink)
+        }
     }
+}
+
+/// Whether such items are too slow to shuffle.
+pub(super) const fn is_large<T>() -> bool {
+    size_of::<T>() > 32
+}
+
+/// Puts the fold of each `chunk` items, or of no items, at its index. A chunk takes whole blocks. The job is not on the CPU.
+pub(super) unsafe fn reduce_chunks<T: Item>(
+    job: &Job,
+    input: Dense<impl Source<Item = Option<T>>>,
+    chunk: usize,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<Option<T>>,
+) -> Result<()> {
+    // SAFETY: by this module's contract.
+    with_shape!(Reduce<T>, job, input.len, |shape| unsafe { launch(shape, job, input, chunk, op, sink) })
 }
 
 /// Waits for `finish` of the fold. `finish` runs on the device, so its panics are errors too.
@@ -37,7 +58,14 @@ pub(crate) fn reduce_to_host<T: Item, R: Item>(
     unsafe { reduce(job, items, op, Mapped { function: finish, inner: slot.sink() }).and_then(|()| slot.wait()) }
 }
 
-unsafe fn launch<H, T, S, F, K>(shape: H, job: &Job, Dense { source, len }: Dense<S>, op: F, sink: K) -> Result<()>
+unsafe fn launch<H, T, S, F, K>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    chunk: usize,
+    op: F,
+    sink: K,
+) -> Result<()>
 where
     H: Shape,
     T: Item,
@@ -46,19 +74,45 @@ where
     K: Sink<Option<T>>,
 {
     let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>()?, job.limits(), Reduce::<T, S, F, K, H>::HELD);
-    let (strip, share) = if Reduce::<T, S, F, K, H>::IS_LARGE {
-        let strip = tuning::whole_strip(limits, len, H::THREADS);
-        (strip, WARP * strip)
-    } else if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
-        (strip, tuning::reduce_share(limits, len, WARP * held))
+    let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
+        (strip, WARP * held)
     } else {
         // Strips save shuffles, but leave threads idle on a short input, and keep the lanes' loads apart.
         let wants_strips = Reduce::<T, S, F, K, H>::is_unrolled(costs) || costs.rest.is_slow();
         let strip = if wants_strips && tuning::fills_gpu(limits, len / held) { held } else { 1 };
-        (strip, tuning::reduce_share(limits, len, WARP * strip))
+        (strip, WARP * strip)
     };
-    let (mut queue, blocks) = (job.queue(), len.div_ceil(share * (H::THREADS / WARP)).max(1));
-    let partials = queue.board(blocks)?;
-    // SAFETY: by this module's contract; the warps' shares cover `len` items, and each block has a partial.
-    unsafe { queue.launch(Reduce { shape, source, len, op, sink, share, strip, partials }, blocks) }
+    let (most, warps) = (tuning::reduce_share(limits, len, row), H::THREADS / WARP);
+    let chunk_blocks = chunk.div_ceil(most * warps).max(1);
+    let share = if chunk < len { chunk.div_ceil(chunk_blocks * warps).next_multiple_of(row) } else { most };
+    let (mut queue, blocks) = (job.queue(), chunk_blocks * if chunk < len { len.div_ceil(chunk) } else { 1 });
+    let (partials, chunk_blocks) = (queue.board(blocks)?, chunk_blocks as u32);
+    // SAFETY: by this module's contract; the warps' shares cover each chunk, and each block has a partial.
+    unsafe {
+        queue.launch(Reduce { shape, source, len, chunk, chunk_blocks, op, sink, share, strip, partials }, blocks)
+    }
+}
+
+unsafe fn launch_large<H, T, S, F, K>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    op: F,
+    sink: K,
+) -> Result<()>
+where
+    H: Shape,
+    T: Item,
+    S: Source<Item = Option<T>>,
+    F: Fn(T, T) -> T + Item,
+    K: Sink<Option<T>>,
+{
+    let folders = ReduceLarge::<T, S, F, K, H>::FOLDERS;
+    let strip = tuning::whole_strip(job.limits(), len, folders);
+    let blocks = len.div_ceil(strip * folders).max(1);
+    let partials = job.temporary(if blocks > 1 { blocks } else { 0 })?;
+    let mut queue = job.queue();
+    let written = queue.board(blocks)?;
+    // SAFETY: by this module's contract; the strips cover `len` items, and each of several blocks has a partial.
+    unsafe { queue.launch(ReduceLarge { shape, source, len, op, sink, strip, partials, written }, blocks) }
 }

@@ -1,3 +1,4 @@
+use super::reduce::{is_large, reduce_chunks};
 use super::scan::scan_in;
 use super::{Dense, UncheckedBounds, apply, checked_segments};
 use crate::backend::cpu;
@@ -9,7 +10,7 @@ use warpline_device::collective::{Tiling, join};
 use warpline_device::kernels::{ReduceSegments, Seam};
 use warpline_device::registers::opaque;
 use warpline_device::segments::NoBounds;
-use warpline_device::sink::{Discard, Mapped, Sink, Store};
+use warpline_device::sink::{Discard, Mapped, Sink, Store, Zipped};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{Shape, atomic};
 
@@ -26,6 +27,15 @@ pub(crate) unsafe fn reduce_segments<T: Item, B: UncheckedBounds>(
     let by_threads = given.stored().filter(|_| are_tiny);
     // SAFETY: by this module's contract; nothing more runs if the check fails.
     unsafe {
+        if const { !B::IS_STORED && !is_large::<T>() }
+            && let Some(size) = given
+                .chunk_size()
+                .filter(|&size| !job.is_on_cpu() && tuning::is_chunk_long(job.limits(), size.min(input.len)))
+        {
+            let with_start = Mapped { function: move |(fold, number): (_, usize)| (number * size, fold), inner: sink };
+            let sink = Zipped { other: Counter, inner: with_start };
+            return reduce_chunks(job, input.mapped(Some), size.min(input.len), op, sink);
+        }
         if const { B::IS_STORED }
             && let Some(offsets) = by_threads
         {

@@ -9,7 +9,12 @@ use warpline_device::source::Slice;
 use warpline_device::{DevicePtr, Kernel, Shape};
 
 /// Finds the `rank`th greatest key, counted from 1, among keys of up to 16 bytes. The job keeps the answer.
-pub(crate) unsafe fn select<K: SortKey>(job: &Job, keys: Dense<Slice<K>>, rank: usize) -> Result<DevicePtr<Threshold>> {
+/// It may stop at a lower bound that at most `room` keys are above.
+pub(crate) unsafe fn select<K: SortKey>(
+    job: &Job,
+    keys: Dense<Slice<K>>,
+    [rank, room]: [usize; 2],
+) -> Result<DevicePtr<Threshold>> {
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
@@ -17,7 +22,7 @@ pub(crate) unsafe fn select<K: SortKey>(job: &Job, keys: Dense<Slice<K>>, rank: 
             let work = || cpu::select(keys.source, keys.len, rank).map(|found| threshold.write(0, found));
             return job.on_cpu("SelectDigit", keys.len, work).map(|()| threshold);
         }
-        with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, rank))
+        with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, [rank, room]))
     }
 }
 
@@ -25,7 +30,7 @@ unsafe fn launch<H: Shape, K: SortKey>(
     shape: H,
     job: &Job,
     Dense { source: Slice(keys), len }: Dense<Slice<K>>,
-    rank: usize,
+    [rank, room]: [usize; 2],
 ) -> Result<DevicePtr<Threshold>> {
     const STRIDE: usize = SELECT_BINS + 1;
     let (passes, limits, head) =
@@ -33,10 +38,13 @@ unsafe fn launch<H: Shape, K: SortKey>(
     // One allocation holds the threshold and the counts of each pass.
     let words = job.zeroed::<usize>(head + passes as usize * STRIDE)?;
     let tally = tuning::tally_layout::<()>(32 << 10, limits, SELECT_BINS, len).expect("that is room for four copies");
-    for pass in 0..passes {
-        let counts = words.offset(head + pass as usize * STRIDE);
-        let kernel = SelectDigit { shape, keys, len, rank, pass, threshold: words.cast(), tally, counts };
+    // Few keys are not worth a launch for each pass.
+    let at_once = if len * size_of::<K>() <= 512 << 10 { passes } else { 1 };
+    for pass in (0..passes).step_by(at_once as usize) {
+        let (passes, counts) = ([pass, pass + at_once], words.offset(head));
+        let kernel = SelectDigit { shape, keys, len, rank, room, passes, threshold: words.cast(), tally, counts };
         let blocks = tuning::tally_blocks(limits, kernel.shared_bytes(), H::THREADS * SHARE_ITEMS, len);
+        let blocks = if at_once > 1 { 1 } else { blocks };
         // SAFETY: by this module's contract; the zeros are as the kernel needs them.
         unsafe { job.launch(kernel, blocks) }?;
     }

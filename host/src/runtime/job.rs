@@ -215,9 +215,14 @@ impl<'a> Job<'a> {
         self.has_effects.set(true);
     }
 
+    /// Whether nobody can tell if it makes some items twice.
+    pub(crate) fn is_pure(&self) -> bool {
+        !self.has_effects.get()
+    }
+
     /// Whether nobody can tell if it waits halfway, and makes some items again.
     pub(crate) fn can_retry(&self) -> bool {
-        self.must_wait.get() && !self.has_effects.get()
+        self.must_wait.get() && self.is_pure()
     }
 
     /// Leaves such faults to the next call that waits.

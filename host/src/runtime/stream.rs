@@ -55,19 +55,29 @@ pub(crate) struct Queue<'a> {
 impl Queue<'_> {
     /// Empty slots for one launch.
     pub fn board<T: Copy>(&mut self, slots: usize) -> Result<Board<T>> {
+        self.boards::<T, ()>(slots, 0).map(|(board, _)| board)
+    }
+
+    /// Two boards for one launch.
+    pub fn boards<T: Copy, U: Copy>(&mut self, slots: usize, more: usize) -> Result<(Board<T>, Board<U>)> {
         let state = &mut *self.state;
         if state.generation == LAST_GENERATION {
             (state.board, state.generation) = (None, 0);
         }
         state.generation += 1;
-        let layout = layout_of::<BoardWord>(Board::<T>::words(slots))?;
+        let layout = layout_of::<BoardWord>(Board::<T>::words(slots) + Board::<U>::words(more))?;
         state.board.take_if(|words| !words.holds(layout));
         let words = match &state.board {
             Some(words) => words.start(),
             None => state.board.insert(Allocation::zeroed(self.backend, layout)?).start(),
         };
         // SAFETY: the words start as zeros, and only earlier generations have written them.
-        Ok(unsafe { Board::new(words, slots, state.generation) })
+        Ok(unsafe {
+            (
+                Board::new(words, slots, state.generation),
+                Board::new(words.offset(Board::<T>::words(slots)), more, state.generation),
+            )
+        })
     }
 
     /// Look-back slots for one launch of `tiles` tiles.

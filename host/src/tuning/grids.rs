@@ -61,18 +61,30 @@ pub(crate) fn tally_layout<A: Summand>(bytes: usize, limits: Limits, bins: usize
     TallyLayout::within::<A>(bins, bytes.min((len / limits.multiprocessors).max(one_copy)))
 }
 
-/// A histogram's counters, and whether they are too few for its bins, so that it lends some.
-pub(crate) fn histogram_layout<A: Summand>(limits: Limits, bins: usize, len: usize) -> (TallyLayout, bool) {
+/// A counter for each of a histogram's bins and one more, if a block has room.
+pub(crate) fn histogram_layout<A: Summand>(limits: Limits, bins: usize, len: usize) -> Option<TallyLayout> {
     // A second block hides more latency than more copies save.
     let for_all = |bytes| tally_layout::<A>(bytes, limits, bins.saturating_add(1), len);
-    if let Some(tally) = for_all(knob("tally_bytes", half_of_shared(limits))).or_else(|| for_all(limits.shared_bytes)) {
-        return (tally, false);
-    }
-    // Counters of their own pay if a good part of the bins gets one, and a block has an item for each.
-    let size = size_of::<A::Part>();
-    let room = (limits.shared_bytes - LENT_COUNTERS * (size_of::<u32>() + size)) / 16 * 16 / size;
-    let counters = LENT_COUNTERS + if bins <= 4 * room && len >= room * limits.multiprocessors { room } else { 0 };
-    (TallyLayout::within::<A>(counters, counters * size).expect("that is room for one copy"), true)
+    for_all(knob("tally_bytes", half_of_shared(limits))).or_else(|| for_all(limits.shared_bytes))
+}
+
+/// One copy of so many counters, which are a multiple of four.
+pub(crate) fn counters<A: Summand>(count: usize) -> TallyLayout {
+    TallyLayout::within::<A>(count, count * size_of::<A::Part>()).expect("that is room for one copy")
+}
+
+/// The windows of bins that a histogram needs, if they are few, and each block has a sample for each of its counters.
+pub(crate) fn histogram_windows<A: Summand>(limits: Limits, bins: usize, len: usize) -> Option<usize> {
+    let room = (limits.shared_bytes - (LENT_COUNTERS + WARP) * size_of::<u32>()) / size_of::<A::Part>() / WARP * WARP;
+    let windows = bins.div_ceil(room);
+    let blocks = limits.multiprocessors / windows;
+    (windows <= knob("most_windows", 8) && len >= bins.saturating_mul(blocks) && len >> 31 < blocks).then_some(windows)
+}
+
+/// The most blocks of `threads` for closures that each walk along memory. More would push each other's lines out of the
+/// nearest cache before they are used up.
+pub(crate) fn walking_blocks(limits: Limits, threads: usize) -> usize {
+    limits.multiprocessors * knob("walking_threads", 1 << 30) / threads
 }
 
 /// A block for each `items`, up to as many as are resident at once, but enough that no counter of 32 bits overflows.
@@ -85,6 +97,16 @@ pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, le
 /// Whether several passes over so many bytes cost little more than their launches.
 pub(crate) fn stays_cached(limits: Limits, bytes: usize) -> bool {
     bytes <= limits.multiprocessors * (knob("cached_kib", 128) << 10)
+}
+
+/// Whether a chunk of so many items keeps whole blocks of a reduce busy. The emulator's few multiprocessors lower the bar.
+pub(crate) fn is_chunk_long(limits: Limits, size: usize) -> bool {
+    size >= limits.multiprocessors.min(128) * knob("long_chunk", 1024)
+}
+
+/// Whether searches take so long that a look at the order of their queries costs little beside them.
+pub(crate) fn are_searches_many(limits: Limits, items: usize, queries: usize) -> bool {
+    items >= 1 << 14 && fills_gpu(limits, queries / knob("many_searches", 32))
 }
 
 /// Whether a thread for each segment beats tiles of items.

@@ -43,11 +43,17 @@ tables! {
     }
 
     /// Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
-    /// Large results need more registers than a large block leaves them.
+    /// Only a search has large results here, which need more registers than a large block leaves them.
     Reduce "reduce", try [[512, 64, 2], [256, 64, 4], [1024, 64, 1], [512, 32, 2]] {
         [],         32,  ANY => 512,    64,   2;
         [],         64,  ANY => 512,    64,   0;
         [],         ANY, ANY => 128,    64,   0;
+    }
+
+    /// A thread holds one item at a time.
+    ReduceLarge "reduce_large", try [[128, 0, 0], [256, 0, 0], [512, 0, 0]] {
+        [],         64,  ANY => 512,    0,    0;
+        [],         ANY, ANY => 128,    0,    0;
     }
 
     /// Short inputs get small tiles, since a thread's own chain of steps decides their time. For long ones, resident
@@ -128,6 +134,11 @@ tables! {
     /// The same for still fewer items.
     RankSort "rank_sort", try [] {
         [],         ANY, ANY => 1024,   24,   0;
+    }
+
+    /// A warp finds the rank of one key.
+    SortFew "sort_few", try [] {
+        [],         ANY, ANY => 512,    64,   0;
     }
 
     /// A lane holds its bytes of a segment in registers.

@@ -48,7 +48,7 @@ impl Ratio {
         Self { whole: (bins / width) as u64, fraction: fraction.map(|word| word as u64) }
     }
 
-    /// The whole part of the product with a `distance` below the width. A narrow width needs half of the fraction.
+    /// The whole part of the product with a `distance` up to the width. A narrow width needs half of the fraction.
     #[inline(always)]
     fn times(self, distance: u64, is_narrow: bool) -> usize {
         let ([high, low], wide) = (self.fraction.map(u128::from), u128::from(distance));
@@ -84,8 +84,8 @@ macro_rules! integers {
                 let shift = bin_width.ilog2();
                 return count(job, samples, bins, move |sample| distance(sample).wrapping_shr(shift) as usize);
             }
-            let bin = move |distance: $word| ratio.times(distance.into(), <$word>::BITS == 32);
-            count(job, samples, bins, move |sample| if distance(sample) < width { bin(distance(sample)) } else { DROPPED })
+            // The width itself falls in the first bin that is dropped.
+            count(job, samples, bins, move |sample| ratio.times(distance(sample).min(width).into(), <$word>::BITS == 32))
         });
     };
 }

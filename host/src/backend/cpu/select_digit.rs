@@ -7,7 +7,7 @@ use warpline_device::source::Source;
 
 /// The `rank`th greatest key, found byte by byte.
 pub(crate) unsafe fn select<K: SortKey>(keys: impl Source<Item = K>, len: usize, rank: usize) -> Result<Threshold> {
-    let mut found = Threshold { bits: 0, above: 0 };
+    let mut found = Threshold { bits: 0, above: 0, is_loose: false };
     for place in (0..K::KEY_BYTES as u32).rev() {
         let (counts, known) = ([const { AtomicUsize::new(0) }; RADIX], u128::MAX.unbounded_shl(8 * place + 8));
         for_each_index(len.div_ceil(block_len(len)), &|block| {
