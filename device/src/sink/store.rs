@@ -119,4 +119,8 @@ unzip! {
     (0 S0 T0, 1 S1 T1)
     (0 S0 T0, 1 S1 T1, 2 S2 T2)
     (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5, 6 S6 T6)
+    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5, 6 S6 T6, 7 S7 T7)
 }

@@ -1,6 +1,6 @@
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, InclusiveScan,
-    IntoDeviceIterator, Map, Offsets, Runs, Segments, With, Zip, dense, reduce, sparse, write,
+    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, With, Zip, dense, reduce, sparse, write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
@@ -58,7 +58,7 @@ pub trait DeviceIterator: Clone {
         Map { base: self, function }
     }
 
-    /// Pairs of these items and those of `other`, which must be as many.
+    /// Pairs of these items and those of `other`, which must be as many. [`zip`](super::zip) gives flat tuples of more.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -87,7 +87,7 @@ pub trait DeviceIterator: Clone {
     }
 
     /// Each item with a view of `table`, which is how a closure reads other device data. To write as well, pass
-    /// [`table.atomic()`](DeviceVec::atomic).
+    /// [`table.atomic()`](DeviceVec::atomic). A tuple of tables gives a tuple of views.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -282,7 +282,23 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = (A, B)>,
     {
-        write::unzip(self)
+        self.multiunzip()
+    }
+
+    /// The fields of tuples in as many new vectors, from two to eight.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (numbers, squares, is_odd) = device.range(2..4).map(|i| (i, i * i, i % 2 == 1)).multiunzip()?;
+    /// assert_eq!((numbers.to_vec()?, squares.to_vec()?, is_odd.to_vec()?), (vec![2, 3], vec![4, 9], vec![false, true]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn multiunzip(self) -> Result<<Self::Item as MultiUnzip>::Vectors>
+    where
+        Self::Item: MultiUnzip,
+    {
+        Job::run(self.device(), |job| MultiUnzip::unzip_plan(job, self.plan(job)?))
     }
 
     /// The items that pass `predicate` and those that do not, each in order, in two new vectors.

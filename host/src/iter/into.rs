@@ -3,7 +3,7 @@
 use super::{IndexedDeviceIterator, Iter, KnownLength};
 use crate::{DeviceSlice, DeviceSliceMut, DeviceVec, Item};
 
-/// A `&DeviceVec`, a slice or an indexed iterator.
+/// A `&DeviceVec`, a slice, an indexed iterator, or a tuple of two to eight of those, which [zips](super::zip) them.
 ///
 /// ```
 /// use warpline::prelude::*;
@@ -57,7 +57,7 @@ pub trait IntoKnownLength: Sized + sealed::Sealed {
     fn into_known_length(self) -> impl KnownLength<Item = Self::Element>;
 }
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Sealed {}
 }
 

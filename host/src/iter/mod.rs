@@ -60,6 +60,7 @@ mod search;
 mod segments;
 mod set_operation;
 mod sources;
+mod tuples;
 mod write;
 
 pub use crate::algorithms::histogram::{Sample, Weight};
@@ -76,6 +77,7 @@ pub use scan::{AdjacentDifference, ExclusiveScan, InclusiveScan};
 pub(crate) use segments::stored_offsets;
 pub use segments::{ChunkSize, Cut, Offsets, Segments};
 pub use sources::{Iter, Range, Repeat, Sequence};
+pub use tuples::{MultiUnzip, MultiZip, zip};
 
 use crate::Result;
 use crate::plan::Plan;

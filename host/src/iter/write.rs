@@ -1,22 +1,11 @@
 //! The steps that write items somewhere.
 
 use super::{DeviceIterator, KnownLength, dense};
-use crate::plan::{Count, Growing, Plan, collect_counted};
+use crate::plan::{Count, Plan, collect_counted};
 use crate::runtime::Job;
-use crate::{DeviceVec, Error, Item, Result, Target, algorithms, primitives};
+use crate::{Error, Item, Result, Target, algorithms, primitives};
 use warpline_device::fault::{Failure, fail};
 use warpline_device::sink::{Discard, Mapped, Mirrored, Sink};
-
-pub(super) fn unzip<A: Item, B: Item>(
-    iterator: impl DeviceIterator<Item = (A, B)>,
-) -> Result<(DeviceVec<A>, DeviceVec<B>)> {
-    Job::run(iterator.device(), |job| {
-        let mut halves = (Growing::new(), Growing::new());
-        let len = iterator.plan(job)?.fill(job, &mut halves)?;
-        // SAFETY: the plan has put them.
-        unsafe { Ok((DeviceVec(halves.0.finish(job, len)?), DeviceVec(halves.1.finish(job, len)?))) }
-    })
-}
 
 /// The sink of `target`. An exact count that it cannot hold is refused at once.
 fn sink_for<T>(job: &Job, count: Count, target: &impl Target<T>) -> Result<impl Sink<T>> {

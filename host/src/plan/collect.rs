@@ -70,17 +70,32 @@ impl<T: Item> Output<T> for Growing<T> {
     }
 }
 
-/// A pair of outputs unzips.
-impl<A: Copy, B: Copy, L: Output<A>, R: Output<B>> Output<(A, B)> for (L, R) {
-    const ITEM_BYTES: usize = L::ITEM_BYTES + R::ITEM_BYTES;
+/// A tuple of outputs unzips.
+macro_rules! unzip {
+    ($(($($field:tt $output:ident $item:ident),*))*) => {$(
+        impl<$($item: Copy, $output: Output<$item>),*> Output<($($item,)*)> for ($($output,)*) {
+            const ITEM_BYTES: usize = 0 $(+ $output::ITEM_BYTES)*;
 
-    fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
-        self.0.reserve(job, kept, room).and_then(|()| self.1.reserve(job, kept, room))
-    }
+            fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()> {
+                $(self.$field.reserve(job, kept, room)?;)*
+                Ok(())
+            }
 
-    fn sink(&self, start: usize) -> impl Sink<(A, B)> {
-        (self.0.sink(start), self.1.sink(start))
-    }
+            fn sink(&self, start: usize) -> impl Sink<($($item,)*)> {
+                ($(self.$field.sink(start),)*)
+            }
+        }
+    )*};
+}
+
+unzip! {
+    (0 O0 T0, 1 O1 T1)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5, 6 O6 T6)
+    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5, 6 O6 T6, 7 O7 T7)
 }
 
 pub(super) fn collect<P: Plan>(plan: P, job: &Job) -> Result<Array<P::Item>> {

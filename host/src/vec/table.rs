@@ -5,8 +5,8 @@ use warpline_device::atomic::AtomicNumber;
 use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
 
-/// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], or an
-/// [`Atomic`] as an [`AtomicView`].
+/// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], an
+/// [`Atomic`] as an [`AtomicView`], or a tuple of two to eight tables as the tuple of their views.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -51,6 +51,29 @@ macro_rules! borrowed_tables {
 }
 
 borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
+
+macro_rules! tuples {
+    ($(($($field:tt $table:ident),*))*) => {$(
+        impl<$($table: Table),*> Table for ($($table,)*) {
+            type View = ($($table::View,)*);
+
+            fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
+                let viewers = ($(self.$field.viewer(job)?,)*);
+                Ok(move || ($(viewers.$field(),)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (0 A, 1 B)
+    (0 A, 1 B, 2 C)
+    (0 A, 1 B, 2 C, 3 D)
+    (0 A, 1 B, 2 C, 3 D, 4 E)
+    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F)
+    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G)
+    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H)
+}
 
 /// Numbers borrowed for atomic updates.
 ///

@@ -4,7 +4,7 @@ use std::ops::Range;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
 
-/// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to four
+/// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to eight
 /// targets, which unzips.
 ///
 /// ```
@@ -91,4 +91,8 @@ tuples! {
     (0 A TA, 1 B TB)
     (0 A TA, 1 B TB, 2 C TC)
     (0 A TA, 1 B TB, 2 C TC, 3 D TD)
+    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE)
+    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF)
+    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF, 6 G TG)
+    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF, 6 G TG, 7 H TH)
 }

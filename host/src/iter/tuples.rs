@@ -1,0 +1,120 @@
+//! Flat tuples of inputs, and of the vectors that they unzip into.
+
+use super::into::sealed::Sealed;
+use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, IntoKnownLength, KnownLength, dense};
+use crate::plan::{Growing, Plan};
+use crate::runtime::Job;
+use crate::{Device, DeviceVec, Item, Result};
+
+/// Flat tuples of the items of two to eight `inputs`, which must be as many. It runs on the first one's stream.
+///
+/// Where an argument is [`IntoDeviceIterator`], the tuple of inputs can be passed as it is.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// let (a, x, y) = (device.upload(&[2, 3])?, device.upload(&[10, 20])?, device.upload(&[1, 1])?);
+/// assert_eq!(warpline::zip((&a, &x, &y)).map(|(a, x, y)| a * x + y).sum()?, 82);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub fn zip<T: IntoDeviceIterator>(inputs: T) -> T::Iter {
+    inputs.into_device_iter()
+}
+
+lazy! {
+    /// From [`zip`], or a tuple's [`into_device_iter`](IntoDeviceIterator::into_device_iter).
+    MultiZip<T> { inputs: T }
+}
+
+/// What [`multiunzip`](DeviceIterator::multiunzip) takes apart: a tuple of two to eight items.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// fn columns<T: warpline::iter::MultiUnzip>(rows: &DeviceVec<T>) -> warpline::Result<T::Vectors> {
+///     rows.iter().multiunzip()
+/// }
+///
+/// let (_, letters, _) = columns(&device.upload(&[(1, 'a', 0.5)])?)?;
+/// assert_eq!(letters.to_vec()?, ['a']);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait MultiUnzip: Item + 'static {
+    /// A tuple with a [`DeviceVec`] for each field.
+    type Vectors;
+
+    #[doc(hidden)]
+    fn unzip_plan(job: &Job, plan: impl Plan<Item = Self>) -> Result<Self::Vectors>;
+}
+
+/// The pattern `((a, b), c)` for `a b c`.
+macro_rules! nested {
+    ($all:tt) => { $all };
+    ($first:tt $second:tt $($rest:tt)*) => { nested!(($first, $second) $($rest)*) };
+}
+
+macro_rules! tuples {
+    ($(($($field:tt $name:ident $type:ident),*))*) => {$(
+        impl<$($type: IntoDeviceIterator),*> Sealed for ($($type,)*) {}
+
+        impl<$($type: IntoDeviceIterator),*> IntoKnownLength for ($($type,)*) {
+            type Element = ($($type::Item,)*);
+
+            fn into_known_length(self) -> impl KnownLength<Item = Self::Element> {
+                self.into_device_iter()
+            }
+        }
+
+        impl<$($type: IntoDeviceIterator),*> IntoDeviceIterator for ($($type,)*) {
+            type Item = ($($type::Item,)*);
+            type Iter = MultiZip<($($type::Iter,)*)>;
+
+            fn into_device_iter(self) -> Self::Iter {
+                MultiZip { inputs: ($(self.$field.into_device_iter(),)*) }
+            }
+        }
+
+        impl<$($type: IndexedDeviceIterator),*> DeviceIterator for MultiZip<($($type,)*)> {
+            type Item = ($($type::Item,)*);
+
+            fn device(&self) -> &Device {
+                self.inputs.0.device()
+            }
+
+            fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
+                $(let $name = dense(&self.inputs.$field, job)?;)*
+                Ok(tuples!(@zipped $($name)*).mapped(|nested!($($name)*)| ($($name,)*)))
+            }
+        }
+
+        impl<$($type: IndexedDeviceIterator),*> KnownLength for MultiZip<($($type,)*)> {}
+
+        impl<$($type: IndexedDeviceIterator),*> IndexedDeviceIterator for MultiZip<($($type,)*)> {
+            fn len(&self) -> usize {
+                self.inputs.0.len()
+            }
+        }
+
+        impl<$($type: Item + 'static),*> MultiUnzip for ($($type,)*) {
+            type Vectors = ($(DeviceVec<$type>,)*);
+
+            fn unzip_plan(job: &Job, plan: impl Plan<Item = Self>) -> Result<Self::Vectors> {
+                let mut columns = ($(Growing::<$type>::new(),)*);
+                let len = plan.fill(job, &mut columns)?;
+                // SAFETY: the plan has put them.
+                unsafe { Ok(($(DeviceVec(columns.$field.finish(job, len)?),)*)) }
+            }
+        }
+    )*};
+    (@zipped $first:ident $($rest:ident)*) => { $first$(.zipped($rest)?)* };
+}
+
+tuples! {
+    (0 a A, 1 b B)
+    (0 a A, 1 b B, 2 c C)
+    (0 a A, 1 b B, 2 c C, 3 d D)
+    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E)
+    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F)
+    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F, 6 g G)
+    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F, 6 g G, 7 h H)
+}
