@@ -2,8 +2,10 @@
 
 use crate::atomic::{self, AtomicInteger, AtomicNumber};
 use crate::{DevicePtr, Item, instruction};
+use core::iter::Copied;
 use core::marker::PhantomData;
-use core::ops::Index;
+use core::ops::{Index, RangeBounds};
+use core::slice;
 
 /// A table that a closure can read. It comes from `with(&table)`.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +27,7 @@ pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize, gpu: impl Into<u32>) 
     View { start, len, gpu: gpu.into(), borrow: PhantomData }
 }
 
-impl<T: Item> View<'_, T> {
+impl<'a, T: Item> View<'a, T> {
     /// The number of items.
     ///
     /// ```
@@ -69,10 +71,60 @@ impl<T: Item> View<'_, T> {
         (index < self.len).then(|| self[index])
     }
 
+    /// The items, by value. Unlike indexing, it checks no bounds for each.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let table = device.upload(&[10, 20, 30])?;
+    /// let below = device.upload(&[25, 5])?;
+    /// let counts = below.iter().with(&table).map(|(limit, table)| table.iter().filter(|&x| x < limit).count());
+    /// assert_eq!(counts.collect()?.to_vec()?, [2, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn iter(&self) -> Copied<slice::Iter<'a, T>> {
+        self.items().iter().copied()
+    }
+
+    /// The items in `range`. Panics if that is out of bounds.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let table = device.upload(&[1, 2, 4, 8])?;
+    /// let windows = device.range(0..3).with(&table).map(|(i, table)| table.slice(i..i + 2).iter().sum::<i32>());
+    /// assert_eq!(windows.collect()?.to_vec()?, [3, 6, 12]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
+        let items = &self.items()[(range.start_bound().cloned(), range.end_bound().cloned())];
+        Self { start: DevicePtr::new(items.as_ptr().cast_mut()), len: items.len(), ..*self }
+    }
+
+    /// This stays private: a reference could be stored, and then followed on another device.
+    #[inline(always)]
+    #[track_caller]
+    fn items(&self) -> &'a [T] {
+        self.check_device();
+        // SAFETY: the items are this device's, and nothing writes them. An atomic view never calls this.
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn check_device(&self) {
+        assert!(self.gpu == instruction::gpu(), "the host cannot use a view of a GPU's memory");
+    }
+
     #[inline(always)]
     #[track_caller]
     fn place(&self, index: usize) -> *mut T {
-        assert!(self.gpu == instruction::gpu(), "the host cannot use a view of a GPU's memory");
+        self.check_device();
         assert!(index < self.len, "index out of bounds: the len is {} but the index is {index}", self.len);
         self.start.as_ptr().wrapping_add(index)
     }
@@ -86,6 +138,28 @@ impl<T: Item> Index<usize> for View<'_, T> {
     fn index(&self, index: usize) -> &T {
         // SAFETY: the place is in bounds, and nothing writes it.
         unsafe { &*self.place(index) }
+    }
+}
+
+impl<'a, T: Item> IntoIterator for View<'a, T> {
+    type Item = T;
+    type IntoIter = Copied<slice::Iter<'a, T>>;
+
+    #[inline(always)]
+    #[track_caller]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, T: Item> IntoIterator for &View<'a, T> {
+    type Item = T;
+    type IntoIter = Copied<slice::Iter<'a, T>>;
+
+    #[inline(always)]
+    #[track_caller]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 
