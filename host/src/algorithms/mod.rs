@@ -1,5 +1,6 @@
 //! What is composed from plans and primitives, with no kernel of its own.
 
+mod append;
 mod expand;
 
 pub(crate) mod histogram;
@@ -12,6 +13,7 @@ mod sort;
 mod sortedness;
 mod top_k;
 
+pub(crate) use append::append;
 pub(crate) use expand::expand;
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::permute;

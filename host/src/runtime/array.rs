@@ -33,6 +33,17 @@ impl<T> Array<T> {
         self.len = self.len.min(len);
     }
 
+    /// The items that it has room for. Another library's memory has none to spare.
+    pub(crate) fn capacity(&self) -> usize {
+        self.buffer.own_bytes().map_or(self.len, |bytes| bytes.checked_div(size_of::<T>()).unwrap_or(usize::MAX))
+    }
+
+    /// # Safety
+    /// The first `len` items are written, by work that cannot fail.
+    pub(crate) unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
     pub(crate) fn start(&self) -> DevicePtr<T> {
         self.buffer.start()
     }

@@ -74,6 +74,15 @@ impl Buffer {
         }
     }
 
+    /// Its size, unless it is another library's.
+    pub(super) fn own_bytes(&self) -> Option<usize> {
+        match &self.memory {
+            Memory::Own(allocation) => Some(allocation.bytes()),
+            #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
+            Memory::Foreign(_) => None,
+        }
+    }
+
     /// Whether only Warpline can write or free it.
     pub(super) fn is_own(&self) -> bool {
         matches!(self.memory, Memory::Own(_))

@@ -269,6 +269,11 @@ impl<'a> Job<'a> {
         self.is_awaited.set(true);
         self.epoch.settle(self.last_launch.get()).map_or(Ok(()), |error| Err(self.epoch.hand_out(error)))
     }
+
+    /// Waits unless the job's work so far is certain to end well.
+    pub(crate) fn wait_if_in_doubt(&self) -> Result<()> {
+        if self.epoch.is_in_doubt() { self.wait() } else { Ok(()) }
+    }
 }
 
 impl Drop for Job<'_> {

@@ -41,6 +41,10 @@ impl Allocation {
         self.start.cast()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+
     pub fn holds(&self, layout: Layout) -> bool {
         self.layout.size() >= layout.size() && self.layout.align() >= layout.align()
     }
