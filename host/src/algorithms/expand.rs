@@ -1,7 +1,7 @@
 use crate::plan::{Inclusive, Plan};
 use crate::primitives::{self, Dense};
 use crate::runtime::Job;
-use crate::{Error, Result};
+use crate::{Error, Item, Result};
 use warpline_device::segments::Expanded;
 use warpline_device::sink::{Discard, Store};
 use warpline_device::source::{Slice, Source};
@@ -22,4 +22,16 @@ pub(crate) fn expand(job: &Job, counts: Dense<impl Source<Item = usize>>) -> Res
     }
     let offsets = Dense { source: Slice(offsets), len: count };
     Ok(Dense { source: Expanded(primitives::index_offsets(job, offsets, len, Expanded::TILE)?), len })
+}
+
+/// For each item, `function` of it and each rank below its `count`. It waits for their number.
+pub(crate) fn flat_map<T: Item, U: Item>(
+    job: &Job,
+    items: Dense<impl Source<Item = T>>,
+    count: impl Fn(T) -> usize + Item,
+    function: impl Fn(T, usize) -> U + Item,
+) -> Result<Dense<impl Source<Item = U>>> {
+    let (pairs, source) = (expand(job, items.mapped(count))?, items.source);
+    // SAFETY: each count is made once and stored as an offset, so whatever they are, each index is an item's.
+    Ok(pairs.mapped(move |(index, rank)| function(unsafe { source.get(index) }, rank)))
 }

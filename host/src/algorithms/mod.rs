@@ -14,7 +14,7 @@ mod sortedness;
 mod top_k;
 
 pub(crate) use append::append;
-pub(crate) use expand::expand;
+pub(crate) use expand::{expand, flat_map};
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::permute;
 pub(crate) use scatter::{scatter, scatter_reduce};

@@ -1,5 +1,5 @@
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, InclusiveScan,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, InclusiveScan,
     IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, With, Zip, dense, reduce, sparse, write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
@@ -252,6 +252,29 @@ pub trait DeviceIterator: Clone {
         Self: DeviceIterator<Item = usize>,
     {
         Expand { base: self }
+    }
+
+    /// For each item in order, `function(item, 0)` to `function(item, count(item) - 1)`.
+    ///
+    /// It takes a count where std's takes an iterator, so that work is shared out by outputs, however uneven the counts.
+    /// `count` is called once for each item, but the steps before it may make an item again for each of its outputs.
+    /// The step that runs it waits for the total.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let spans = device.upload(&[(10, 13), (5, 5), (7, 8)])?;
+    /// let covered = spans.iter().flat_map(|(start, end)| end - start, |(start, _), i| start + i);
+    /// assert_eq!(covered.collect()?.to_vec()?, [10, 11, 12, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn flat_map<U, C, F>(self, count: C, function: F) -> FlatMap<Self, C, F>
+    where
+        U: Item,
+        C: Fn(Self::Item) -> usize + Closure,
+        F: Fn(Self::Item, usize) -> U + Closure,
+    {
+        FlatMap { base: self, count, function }
     }
 
     /// The items in a new vector. It waits only if the data decides how many they are.

@@ -1,7 +1,9 @@
+//! Steps that make any number of items from each.
+
 use super::{DeviceIterator, dense};
 use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::{Device, Result, algorithms};
+use crate::{Closure, Device, Item, Result, algorithms};
 
 lazy! {
     /// From [`DeviceIterator::expand`].
@@ -19,3 +21,15 @@ lazy! {
 flow!(Expand<I>, [I: DeviceIterator<Item = usize>], Item = (usize, usize), |self, job| {
     algorithms::expand(job, dense(&self.base, job)?)?
 });
+
+lazy! {
+    /// From [`DeviceIterator::flat_map`].
+    FlatMap<I, C, F> { base: I, count: C, function: F }
+}
+
+flow!(
+    FlatMap<I, C, F>,
+    [I: DeviceIterator, U: Item, C: Fn(I::Item) -> usize + Closure, F: Fn(I::Item, usize) -> U + Closure],
+    Item = U,
+    |self, job| algorithms::flat_map(job, dense(&self.base, job)?, self.count, self.function)?
+);

@@ -66,7 +66,7 @@ mod write;
 pub use crate::algorithms::histogram::{Sample, Weight};
 pub use device_iterator::{DeviceIterator, KnownLength};
 pub use elementwise::{Enumerate, Map, With, Zip};
-pub use expand::Expand;
+pub use expand::{Expand, FlatMap};
 pub use filter::{Dedup, Filter, FilterMap};
 pub use host::{HostIter, host_iter};
 pub use indexed::IndexedDeviceIterator;
