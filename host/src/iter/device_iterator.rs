@@ -9,7 +9,7 @@ use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, primitives};
 use std::convert::identity;
 use std::iter::{Product, Sum};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// A lazy chain of steps on a device.
 ///
@@ -673,6 +673,25 @@ pub trait DeviceIterator: Clone {
         Self::Item: Sample,
     {
         Job::run(self.device(), |job| histogram::even(job, sparse(&self, job)?, range, bins)).map(DeviceVec)
+    }
+
+    /// As [`histogram_even`](Self::histogram_even), for a range that holds its end.
+    ///
+    /// For integers `a..=b` is binned as `a..b + 1`, also where that would overflow. For floats the end counts in the
+    /// last bin, and a range of one number counts it in the middle bin, both as in NumPy.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[0u8, 127, 128, 255])?.iter().histogram_even_inclusive(0..=255, 2)?.to_vec()?, [2, 2]);
+    /// assert_eq!(device.upload(&[0.0, 0.5, 1.0])?.iter().histogram_even_inclusive(0.0..=1.0, 2)?.to_vec()?, [1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn histogram_even_inclusive(self, range: RangeInclusive<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
+    where
+        Self::Item: Sample,
+    {
+        Job::run(self.device(), |job| histogram::even_inclusive(job, sparse(&self, job)?, range, bins)).map(DeviceVec)
     }
 
     /// How many items fall from each of `edges` up to the next. Items outside them and NaNs are dropped.

@@ -11,7 +11,7 @@ use super::Sorted;
 use crate::primitives::{self, Dense};
 use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use warpline_device::source::{Slice, Source};
 
 const DROPPED: usize = usize::MAX;
@@ -35,7 +35,20 @@ pub(crate) fn even<T: Sample>(
     if range.is_empty() {
         return Err(Error::invalid(format!("the range of a histogram must rise, but is {range:?}")));
     }
-    T::count_even(job, samples, range, bins)
+    T::count_even(job, samples, [range.start, range.end], false, bins)
+}
+
+pub(crate) fn even_inclusive<T: Sample>(
+    job: &Job,
+    samples: Dense<impl Source<Item = Option<T>>>,
+    range: RangeInclusive<T>,
+    bins: usize,
+) -> Result<Array<usize>> {
+    require_bins(bins)?;
+    if range.is_empty() {
+        return Err(Error::invalid(format!("the range of a histogram must not be empty, but is {range:?}")));
+    }
+    T::count_even(job, samples, range.into_inner().into(), true, bins)
 }
 
 pub(crate) fn by_edges<T: Item + PartialOrd>(
@@ -53,20 +66,12 @@ pub(crate) fn by_edges<T: Item + PartialOrd>(
         let reason = format!("a histogram's edges must rise, but edge {place} is not above the one before");
         return Err(Error::invalid(reason));
     }
-    count_between(job, samples, edges)
+    let sorted = Sorted::new(job, edges, samples.len)?;
+    count(job, samples, edges.len - 1, move |sample| sorted.count_before(|edge| edge <= sample).wrapping_sub(1))
 }
 
 fn require_bins(bins: usize) -> Result<()> {
     if bins == 0 { Err(Error::invalid("a histogram needs at least 1 bin")) } else { Ok(()) }
-}
-
-fn count_between<T: Item + PartialOrd>(
-    job: &Job,
-    samples: Dense<impl Source<Item = Option<T>>>,
-    edges: Dense<impl Source<Item = T>>,
-) -> Result<Array<usize>> {
-    let sorted = Sorted::new(job, edges, samples.len)?;
-    count(job, samples, edges.len - 1, move |sample| sorted.count_before(|edge| edge <= sample).wrapping_sub(1))
 }
 
 fn count<T: Item>(
