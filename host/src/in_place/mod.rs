@@ -3,3 +3,4 @@
 mod grow;
 mod sort;
 mod update;
+mod using;

@@ -1,6 +1,6 @@
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, InclusiveScan,
-    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, With, Zip, dense, reduce, sparse, write,
+    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Using, With, Zip, dense, reduce, sparse, write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
@@ -99,6 +99,21 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn with<T: Table>(self, table: T) -> With<Self, T> {
         With { base: self, table }
+    }
+
+    /// Lends `table` to the operator of the fold or scan that follows, as [`with`](Self::with) does to a step on one item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// // An operator that is given by its table of products.
+    /// let products = device.upload(&[0, 1, 2, 1, 2, 0, 2, 0, 1])?;
+    /// let turns = device.upload(&[1usize, 2, 2])?;
+    /// assert_eq!(turns.iter().using(&products).reduce(|a, b, products| products[3 * a + b])?, Some(2));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn using<T: Table>(self, table: T) -> Using<Self, T> {
+        Using { base: self, table }
     }
 
     /// The items that pass `predicate`, in order. Each is tested once. Before a fold it needs no buffer.
@@ -458,7 +473,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: 'static,
     {
-        reduce::to_host(self, op, operators::starting_from(first, op))
+        reduce::fold(self, first, op)
     }
 
     /// As [`fold`](Self::fold), but the result goes to the first place of `target`, with no wait.
@@ -477,7 +492,7 @@ pub trait DeviceIterator: Clone {
         op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure,
         target: impl Target<Self::Item>,
     ) -> Result<()> {
-        reduce::to_device(self, op, operators::starting_from(first, op), target)
+        reduce::fold_into(self, first, op, target)
     }
 
     /// The sum, for whatever implements [`Sum`]. Integers overflow as they do on the host.
@@ -509,7 +524,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sum,
     {
-        reduce::to_device(self, operators::add, operators::or_zero, target)
+        Job::run(self.device(), |job| reduce::to_device(job, &self, operators::add, operators::or_zero, target))
     }
 
     /// The product, for whatever implements [`Product`].

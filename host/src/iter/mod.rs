@@ -52,6 +52,7 @@ mod host;
 mod indexed;
 mod into;
 mod merge;
+mod operator;
 mod reduce;
 mod reorder;
 mod runs;
@@ -61,6 +62,7 @@ mod segments;
 mod set_operation;
 mod sources;
 mod tuples;
+mod using;
 mod write;
 
 pub use crate::algorithms::histogram::{Sample, Weight};
@@ -78,6 +80,7 @@ pub(crate) use segments::stored_offsets;
 pub use segments::{ChunkSize, Cut, Offsets, Segments};
 pub use sources::{Iter, Range, Repeat, Sequence};
 pub use tuples::{MultiUnzip, MultiZip, zip};
+pub use using::Using;
 
 use crate::Result;
 use crate::plan::Plan;

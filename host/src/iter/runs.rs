@@ -1,10 +1,11 @@
 //! Groups of items given by runs of equal keys.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use super::operator::{Operator, Reading};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Using, dense};
 use crate::algorithms::operators;
 use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedRuns, Scanned, marked};
 use crate::runtime::Job;
-use crate::{Closure, Device, Error, Item, Result, SortKey};
+use crate::{Closure, Device, Error, Item, Result, SortKey, Table};
 use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
@@ -161,10 +162,93 @@ where
         Scan { base: self.base, keys: self.keys, op, first: Exclusive(first) }
     }
 
+    /// Lends `table` to the operator of the fold or scan that follows.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).runs(device.repeat('a', 4)).using(&cost);
+    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [('a', 2)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn using<L: Table>(self, table: L) -> Using<Self, L> {
+        Using { base: self, table }
+    }
+
     fn first_least<O: SortKey>(self, order: impl Fn(T) -> O + Closure) -> impl DeviceIterator<Item = (K, (usize, T))> {
         let op = operators::first_least(move |(_, item): (usize, T)| order(item));
         let least = Reduce { base: self.base.enumerate(), keys: self.keys, op };
         least.map(|(key, start, (index, item))| (key, (index.wrapping_sub(start), item)))
+    }
+}
+
+impl<T, K, I, J, L> Using<Runs<I, J>, L>
+where
+    T: Item + 'static,
+    K: Item + PartialEq,
+    I: KnownLength<Item = T>,
+    J: IndexedDeviceIterator<Item = K>,
+    L: Table,
+{
+    /// As [`Runs::reduce`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
+    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [(0, 0), (1, 2)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn reduce(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
+        let Self { base: Runs { base, keys }, table } = self;
+        Reduce { base, keys, op: Reading { table, op } }.map(|(key, _, fold)| (key, fold))
+    }
+
+    /// As [`Runs::fold`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
+    /// assert_eq!(groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [(0, 3), (1, 2)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn fold(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
+        let table = self.table;
+        self.reduce(op).with(table).map(move |((key, fold), view)| (key, op(first, fold, view)))
+    }
+
+    /// As [`Runs::inclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
+    /// assert_eq!(groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [0, 0, 2, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn inclusive_scan(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
+        let Self { base: Runs { base, keys }, table } = self;
+        Scan { base, keys, op: Reading { table, op }, first: Inclusive }
+    }
+
+    /// As [`Runs::exclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
+    /// assert_eq!(groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [1, 0, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn exclusive_scan(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
+        let Self { base: Runs { base, keys }, table } = self;
+        Scan { base, keys, op: Reading { table, op }, first: Exclusive(first) }
     }
 }
 
@@ -178,12 +262,12 @@ struct Reduce<I, J, F> {
 
 flow!(
     Reduce<I, J, F>,
-    [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item],
+    [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Operator<I::Item>],
     Item = (J::Item, usize, I::Item),
     |self, job| {
         let (keys, items) = (dense(&self.keys, job)?, dense(&self.base, job)?);
         Error::unless_equal(items.len, keys.len)?;
-        ReducedRuns { items, keys, op: self.op }
+        ReducedRuns { items, keys, op: self.op.bind(job)? }
     }
 );
 
@@ -195,12 +279,12 @@ struct Scan<I, J, F, E> {
     first: E,
 }
 
-flow!(Scan<I, J, F, E>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>], Item = I::Item, |self, job| {
+flow!(Scan<I, J, F, E>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Operator<I::Item>, E: First<I::Item>], Item = I::Item, |self, job| {
     let input = marked(dense(&self.base, job)?, dense(&self.keys, job)?)?;
-    Scanned { input, op: self.op, first: self.first, restarts: NoBounds }
+    Scanned { input, op: self.op.bind(job)?, first: self.first, restarts: NoBounds }
 });
 
-impl<I: KnownLength, J: DeviceIterator<Item: PartialEq>, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>>
-    KnownLength for Scan<I, J, F, E>
+impl<I: KnownLength, J: DeviceIterator<Item: PartialEq>, F: Operator<I::Item>, E: First<I::Item>> KnownLength
+    for Scan<I, J, F, E>
 {
 }

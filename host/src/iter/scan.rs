@@ -1,5 +1,6 @@
 //! Steps in which an item depends on those before it.
 
+use super::operator::Operator;
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
 use crate::plan::{Exclusive, Inclusive, Plan};
 use crate::runtime::Job;
@@ -18,11 +19,11 @@ lazy! {
     InclusiveScan<I, F> { base: I, op: F }
 }
 
-flow!(InclusiveScan<I, F>, [I: DeviceIterator, F: Fn(I::Item, I::Item) -> I::Item + Closure], Item = I::Item, |self, job| {
-    dense(&self.base, job)?.scanned(Inclusive, self.op)
+flow!(InclusiveScan<I, F>, [I: DeviceIterator, F: Operator<I::Item>], Item = I::Item, |self, job| {
+    dense(&self.base, job)?.scanned(Inclusive, self.op.bind(job)?)
 });
 
-impl<I: KnownLength, F: Fn(I::Item, I::Item) -> I::Item + Closure> KnownLength for InclusiveScan<I, F> {}
+impl<I: KnownLength, F: Operator<I::Item>> KnownLength for InclusiveScan<I, F> {}
 
 lazy! {
     /// From [`DeviceIterator::exclusive_scan`].
@@ -37,11 +38,11 @@ lazy! {
     ExclusiveScan<I, T, F> { base: I, first: T, op: F }
 }
 
-flow!(ExclusiveScan<I, T, F>, [I: DeviceIterator<Item = T>, T: Item, F: Fn(T, T) -> T + Closure], Item = T, |self, job| {
-    dense(&self.base, job)?.scanned(Exclusive(self.first), self.op)
+flow!(ExclusiveScan<I, T, F>, [I: DeviceIterator<Item = T>, T: Item, F: Operator<T>], Item = T, |self, job| {
+    dense(&self.base, job)?.scanned(Exclusive(self.first), self.op.bind(job)?)
 });
 
-impl<I: KnownLength<Item = T>, T: Item, F: Fn(T, T) -> T + Closure> KnownLength for ExclusiveScan<I, T, F> {}
+impl<I: KnownLength<Item = T>, T: Item, F: Operator<T>> KnownLength for ExclusiveScan<I, T, F> {}
 
 lazy! {
     /// From [`DeviceIterator::adjacent_difference`].

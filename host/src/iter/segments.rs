@@ -1,12 +1,13 @@
 //! Groups of items given by a size or by offsets.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use super::operator::{Operator, Reading};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Using, dense};
 use crate::algorithms::operators;
 use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedSegments, Scanned};
 use crate::primitives::Dense;
 use crate::primitives::UncheckedBounds;
 use crate::runtime::Job;
-use crate::{Closure, Device, Error, Item, Result, SortKey};
+use crate::{Closure, Device, Error, Item, Result, SortKey, Table};
 use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
@@ -230,6 +231,20 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
         Scan { base: self.base, cut: self.cut, op, first: Exclusive(first) }
     }
 
+    /// Lends `table` to the operator of the fold or scan that follows.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).chunks(3).using(&cost);
+    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [Some(2), Some(3)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn using<L: Table>(self, table: L) -> Using<Self, L> {
+        Using { base: self, table }
+    }
+
     fn fold_and<U: Item>(
         self,
         op: impl Fn(T, T) -> T + Closure,
@@ -245,6 +260,68 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     }
 }
 
+impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut, L: Table> Using<Segments<I, C>, L> {
+    /// As [`Segments::reduce`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).chunks(2).using(&cost);
+    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [Some(0), Some(2)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn reduce(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = Option<T>> {
+        let Self { base: Segments { base, cut }, table } = self;
+        Reduce { base, cut, op: Reading { table, op } }.map(|(_, fold)| fold)
+    }
+
+    /// As [`Segments::fold`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).chunks(2).using(&cost);
+    /// assert_eq!(groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [3, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn fold(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
+        let table = self.table;
+        self.reduce(op).with(table).map(move |(fold, view)| fold.map_or(first, |fold| op(first, fold, view)))
+    }
+
+    /// As [`Segments::inclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).chunks(2).using(&cost);
+    /// assert_eq!(groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [0, 0, 2, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn inclusive_scan(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
+        let Self { base: Segments { base, cut }, table } = self;
+        Scan { base, cut, op: Reading { table, op }, first: Inclusive }
+    }
+
+    /// As [`Segments::exclusive_scan`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let cost = device.upload(&[5, 7, 2, 3])?;
+    /// let groups = device.range(0..4).chunks(2).using(&cost);
+    /// assert_eq!(groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [1, 0, 1, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn exclusive_scan(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
+        let Self { base: Segments { base, cut }, table } = self;
+        Scan { base, cut, op: Reading { table, op }, first: Exclusive(first) }
+    }
+}
+
 #[derive(Clone)]
 struct Reduce<I, C, F> {
     base: I,
@@ -252,12 +329,12 @@ struct Reduce<I, C, F> {
     op: F,
 }
 
-flow!(Reduce<I, C, F>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item], Item = (usize, Option<I::Item>), |self, job| {
+flow!(Reduce<I, C, F>, [I: DeviceIterator, C: Cut, F: Operator<I::Item>], Item = (usize, Option<I::Item>), |self, job| {
     let input = dense(&self.base, job)?;
-    ReducedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op }
+    ReducedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op.bind(job)? }
 });
 
-impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item> KnownLength for Reduce<I, C, F> {}
+impl<I: KnownLength, C: Cut, F: Operator<I::Item>> KnownLength for Reduce<I, C, F> {}
 
 #[derive(Clone)]
 struct Scan<I, C, F, E> {
@@ -267,12 +344,9 @@ struct Scan<I, C, F, E> {
     first: E,
 }
 
-flow!(Scan<I, C, F, E>, [I: DeviceIterator, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>], Item = I::Item, |self, job| {
+flow!(Scan<I, C, F, E>, [I: DeviceIterator, C: Cut, F: Operator<I::Item>, E: First<I::Item>], Item = I::Item, |self, job| {
     let input = dense(&self.base, job)?.mapped(|item| (false, item));
-    Scanned { input, op: self.op, first: self.first, restarts: self.cut.bounds(job, input.len)? }
+    Scanned { input, op: self.op.bind(job)?, first: self.first, restarts: self.cut.bounds(job, input.len)? }
 });
 
-impl<I: KnownLength, C: Cut, F: Fn(I::Item, I::Item) -> I::Item + Item, E: First<I::Item>> KnownLength
-    for Scan<I, C, F, E>
-{
-}
+impl<I: KnownLength, C: Cut, F: Operator<I::Item>, E: First<I::Item>> KnownLength for Scan<I, C, F, E> {}
