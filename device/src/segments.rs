@@ -27,6 +27,19 @@ pub trait Bounds: Item {
         None
     }
 
+    /// The first index whose offset is past item `item`, or the count.
+    ///
+    /// # Safety
+    /// The item exists, and the bounds were made for tiles of `tile` items.
+    #[inline(always)]
+    unsafe fn first_past_item(&self, item: usize, tile: usize) -> usize {
+        // SAFETY: the item's tile and the next have an entry.
+        unsafe {
+            let [first, end] = [item / tile, item / tile + 1].map(|number| self.first_past_tile(number, number * tile));
+            self.first_past(first..end, item)
+        }
+    }
+
     /// The first of `indices` whose offset is past `position`, or their end.
     ///
     /// # Safety
@@ -92,6 +105,11 @@ impl Bounds for Chunks {
     unsafe fn first_past_tile(&self, _: usize, position: usize) -> usize {
         if position < self.len { position / self.size.max(1) + 1 } else { self.count() }
     }
+
+    #[inline(always)]
+    unsafe fn first_past_item(&self, item: usize, _: usize) -> usize {
+        item / self.size.max(1) + 1
+    }
 }
 
 /// Stored offsets.
@@ -142,10 +160,10 @@ impl Source for Expanded {
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> (usize, usize) {
-        let (Self(bounds), tile) = (self, index / Self::TILE);
-        // SAFETY: the index is in bounds, so its tile and the next have an entry, and some offset is at or before it.
+        let Self(bounds) = self;
+        // SAFETY: the index is in bounds, and some offset is at or before it.
         unsafe {
-            let segment = bounds.first_past(bounds.by_tile.read(tile)..bounds.by_tile.read(tile + 1), index) - 1;
+            let segment = bounds.first_past_item(index, Self::TILE) - 1;
             (segment, index - bounds.offset(segment))
         }
     }

@@ -113,18 +113,14 @@ impl<'a> Tile<'a> {
         let (Tiling { vector, rows, .. }, cost) = (self.tiling, Cost::of_source::<S>());
         // SAFETY: by this method's contract; only items of the tile are made.
         unsafe {
-            if cost.can_unroll(rows * vector) && first + self.tiling.batch() <= self.len && source.is_aligned(0, vector)
+            let is_whole = first + self.tiling.batch() <= self.len;
+            if cost.can_unroll(rows * vector) && is_whole && source.is_aligned(0, vector) {
+                self.for_whole_batch(source, first, Fit::Aligned, visit);
+            } else if const { S::WIDEST > 0 && S::WIDEST <= 4 && !S::HOLDS_NEIGHBOUR }
+                && cost.can_unroll(8 * rows * vector)
+                && is_whole
             {
-                let start = |row| self.start + self.place(first, row);
-                let load = |row| (row < rows).then(|| source.load(start(row), vector, Fit::Aligned));
-                let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
-                for row in 0..rows {
-                    if let Some(item) = &loaded[hidden(row)] {
-                        for i in 0..vector {
-                            visit(row * vector + i, item(i));
-                        }
-                    }
-                }
+                self.for_whole_batch(source, first, Fit::Anywhere, visit);
             } else if !cost.can_unroll(2 * rows * vector) {
                 // What `visit` keeps by number then lives in local memory, which costs little beside so long a closure.
                 for number in 0..opaque(rows * vector) {
@@ -140,6 +136,28 @@ impl<'a> Tile<'a> {
                             visit(row * vector + i, source.get(self.start + self.place(first, row) + i));
                         }
                     }
+                }
+            }
+        }
+    }
+
+    /// [`for_batch`](Self::for_batch) where no item is missing, so that all are loaded before any is made.
+    #[inline(always)]
+    unsafe fn for_whole_batch<S: Source>(
+        self,
+        source: &S,
+        first: usize,
+        fit: Fit,
+        mut visit: impl FnMut(usize, S::Item),
+    ) {
+        let Tiling { vector, rows, .. } = self.tiling;
+        // SAFETY: the caller found the batch in bounds, and as `fit` says.
+        let load = |row| (row < rows).then(|| unsafe { source.load(self.start + self.place(first, row), vector, fit) });
+        let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
+        for row in 0..rows {
+            if let Some(item) = &loaded[hidden(row)] {
+                for i in 0..vector {
+                    visit(row * vector + i, item(i));
                 }
             }
         }

@@ -87,7 +87,7 @@ where
     K: Sink<(Q::Item, usize, T)>,
 {
     /// Keys that a lane has in flight where runs are short.
-    const KEYS_AT_ONCE: usize = smaller(smaller(items_in(32, Q::BYTES), 4), Self::TILING.items);
+    const KEYS_AT_ONCE: usize = smaller(smaller(items_in(32, Q::BYTES), 8), Self::TILING.items);
 
     /// Puts all but the first of the runs that end in this warp's stretch. A lane takes every 32nd place, which beats
     /// a search for each run where most places end one.
@@ -118,7 +118,7 @@ where
                         ((marks >> lane & 1 == 1) & (rank > 0), [rank, start, end], key)
                     })
                 };
-                let found = [find(0), find(1), find(2), find(3)];
+                let found = [find(0), find(1), find(2), find(3), find(4), find(5), find(6), find(7)];
                 for turn in 0..Self::KEYS_AT_ONCE {
                     if let Some((true, [rank, start, end], key)) = &found[hidden(turn)] {
                         let (last, owner) = (staged.items.at((end - 1) as usize).read(), (end - 1) / items as u32);

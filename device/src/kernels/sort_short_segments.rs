@@ -114,6 +114,9 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
                 bits ^ self.flip_for(bits)
             });
             self.sort(thread, &mut keys, held);
+            // Made anew, the addresses take no registers during the sort.
+            let member = opaque(member as usize) as u32;
+            let place = |i: usize| ((i as u32) << self.team_bits) + member;
             let stride = held as u32 | 1;
             (0..held).for_each(|i| stage.write(thread.lane() * stride as usize + i, keys.get(i)));
             thread.warp_barrier();

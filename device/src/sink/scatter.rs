@@ -13,7 +13,7 @@ use crate::instruction::load_stale;
 pub struct Scatter<K> {
     pub inner: K,
     pub len: usize,
-    /// `len` cleared bits, unless `K::CAN_RACE`.
+    /// `len` cleared bits in whole lines of 1,024, unless `K::CAN_RACE`.
     pub claims: DevicePtr<u32>,
 }
 
@@ -34,7 +34,8 @@ impl<T, K: Sink<T>> Sink<(usize, T)> for Scatter<K> {
         }
         // Reading first spares a place that many items name their updates, which the memory takes one by one.
         // A bit is never cleared, so an old word can only cost an update.
-        let (word, bit) = (self.claims.as_ptr().add(index / 32), 1 << (index % 32));
+        // Neighbouring places have neighbouring words, which a warp updates at once.
+        let (word, bit) = (self.claims.as_ptr().add(index / 1024 * 32 + index % 32), 1 << (index / 32 % 32));
         if load_stale(word) & bit == 0 && fetch_or(word, bit) & bit == 0 {
             self.inner.put(index, item);
         }

@@ -15,7 +15,7 @@ pub(crate) unsafe fn scatter<T: Item, K: Sink<T>>(
     sink: K,
     room: usize,
 ) -> Result<()> {
-    let claims = job.zeroed(if K::CAN_RACE { 0 } else { room.div_ceil(32) })?;
+    let claims = job.zeroed(if K::CAN_RACE { 0 } else { room.div_ceil(1024) * 32 })?;
     job.checks_input();
     // SAFETY: by this module's contract, and each index is checked.
     unsafe { pairs.drive_unnumbered(job, Scatter { inner: sink, len: room, claims }) }

@@ -93,11 +93,16 @@ impl Brackets {
         // SAFETY: the queries and items are in bounds, the flag is only touched atomically, and each answer has room.
         unsafe {
             let answer = move |number: usize| {
-                let [query, next] = [number, number + 1].map(|number| stored.read(last.min(number * Self::SPACING)));
-                if atomic::load(falls.as_ptr()) != 0 {
+                // With several to look at, hardly any thread searches for queries that are in no order.
+                let queries: [K; 8] =
+                    std::array::from_fn(|later| stored.read(last.min((number + later) * Self::SPACING)));
+                let (query, is_falling) =
+                    (queries[0], (1..8).fold(false, |falls, i| falls | queries[i].precedes(queries[i - 1])));
+                if is_falling {
+                    if atomic::load(falls.as_ptr()) == 0 {
+                        atomic::store(falls.as_ptr(), 1);
+                    }
                     return 0;
-                } else if next.precedes(query) {
-                    atomic::store(falls.as_ptr(), 1);
                 }
                 partition_point(0, items.len as u32, |index| is_before(items.source.get(index as usize), query))
             };

@@ -23,8 +23,12 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
     let (costs, most_rows) = (job.costs::<Apply<S, K, H>>()?, tuning::apply_rows(job.limits(), input.len));
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
-    let blocks =
-        if costs.source.is_slow() { blocks.min(tuning::walking_blocks(job.limits(), H::THREADS)) } else { blocks };
+    let is_walking = costs.source.is_slow() && costs.source.looks_up();
+    let blocks = if is_walking {
+        blocks.min(tuning::walking_blocks(job.limits(), H::THREADS, job.table_bytes(), input.len))
+    } else {
+        blocks
+    };
     // SAFETY: by this module's contract; the blocks are the kernel's own.
     unsafe { job.launch(kernel, blocks) }
 }

@@ -17,6 +17,7 @@ mod reduce;
 mod reduce_runs;
 mod reduce_segments;
 mod scan;
+mod scan_wide;
 mod select_digit;
 mod set_operation;
 mod sort_few;

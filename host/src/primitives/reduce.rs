@@ -31,7 +31,7 @@ pub(crate) unsafe fn reduce<T: Item>(
 
 /// Whether such items are too slow to shuffle.
 pub(super) const fn is_large<T>() -> bool {
-    size_of::<T>() > 32
+    size_of::<T>() > 64
 }
 
 /// Puts the fold of each `chunk` items, or of no items, at its index. A chunk takes whole blocks. The job is not on the CPU.

@@ -1,5 +1,6 @@
 use super::milestones::milestones;
-use super::{Dense, put_one};
+use super::scan_wide::{is_wide, stored_scan};
+use super::{Dense, filter, put_one};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
@@ -7,7 +8,7 @@ use crate::{Item, Result};
 use warpline_device::Shape;
 use warpline_device::collective::Tiling;
 use warpline_device::kernels::ReduceRuns;
-use warpline_device::sink::{Mapped, Sink};
+use warpline_device::sink::{Discard, Mapped, Sink};
 use warpline_device::source::Source;
 
 /// Puts the key, first index and fold of each run, and their number at index 0 of `count`. An item marked true ends the
@@ -30,6 +31,16 @@ pub(crate) unsafe fn reduce_runs<T: Item, Q: Source>(
             job.on_cpu("ReduceRuns", len, || cpu::reduce_runs(numbered, len, op, sink).map(|runs| count.put(0, runs)))
         } else if len == 0 {
             put_one(job, 0, count)
+        } else if const { is_wide::<T>() } {
+            let numbered =
+                input.enumerated().mapped(|(index, (is_marked, item))| (u32::from(is_marked), (index, item)));
+            let scanned = stored_scan(job, numbered, move |(start, left), (_, right)| (start, op(left, right)))?;
+            let start_of = move |index: usize| (*scanned.offset(index).as_ptr()).0;
+            let last =
+                move |index| (index + 1 == len || start_of(index + 1) != start_of(index)).then_some((true, index));
+            let run = move |last| (keys.get(start_of(last)), start_of(last), scanned.read(last).1);
+            let count = Mapped { function: |[count]: [usize; 1]| count, inner: count };
+            filter(job, Dense::indices(len).mapped(last), (Mapped { function: run, inner: sink }, Discard), count)
         } else {
             with_shape!(ReduceRuns<T>, job, len, |shape| launch(shape, job, input, keys, op, sink, count))
         }

@@ -1,5 +1,6 @@
 use super::reduce::{is_large, reduce_chunks};
 use super::scan::scan_in;
+use super::scan_wide::{self, is_offset, is_wide, stored_scan};
 use super::{Dense, UncheckedBounds, apply, checked_segments};
 use crate::backend::cpu;
 use crate::runtime::Job;
@@ -9,7 +10,7 @@ use std::marker::PhantomData;
 use warpline_device::collective::{Tiling, join};
 use warpline_device::kernels::{ReduceSegments, Seam};
 use warpline_device::registers::opaque;
-use warpline_device::segments::NoBounds;
+use warpline_device::segments::{Bounds, NoBounds};
 use warpline_device::sink::{Discard, Mapped, Sink, Store, Zipped};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{Shape, atomic};
@@ -110,16 +111,30 @@ unsafe fn reduce_checked<H: Shape, T: Item, S: Source<Item = T>>(
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<(usize, Option<T>)>,
 ) -> Result<()> {
-    let tile = Tiling::new::<S, H>(size_of::<T>()).tile();
+    let tile = if is_wide::<T>() { scan_wide::TILE } else { Tiling::new::<S, H>(size_of::<T>()).tile() };
     let (bounds, tiles) = (checked.for_tiles(job, len, tile)?, len.div_ceil(tile));
     // SAFETY: by this module's contract; there is a block and a seam for each tile.
     unsafe {
         if job.is_on_cpu() {
             return job.on_cpu("ReduceSegments", len, || cpu::reduce_segments(source, len, bounds, op, sink));
         }
-        let seams = job.temporary(tiles)?;
-        job.launch(ReduceSegments { shape, source, len, bounds, op, sink, seams }, tiles)?;
-        if checked.may_cross(tile) { stitch(job, Dense { source: Slice(seams), len: tiles }, op, sink) } else { Ok(()) }
+        if const { is_wide::<T>() } {
+            let mark = move |(index, item)| (u32::from(is_offset(bounds, index)), item);
+            let scanned = stored_scan(job, Dense { source, len }.enumerated().mapped(mark), op)?;
+            let put = move |segment: usize| {
+                let (start, end) = (bounds.offset(segment), bounds.offset(segment + 1));
+                (start < end).then(|| sink.put(segment, (start, Some(scanned.read(end - 1)))));
+            };
+            apply(job, Dense::indices(checked.segments()).mapped(put), Discard)
+        } else {
+            let seams = job.temporary(tiles)?;
+            job.launch(ReduceSegments { shape, source, len, bounds, op, sink, seams }, tiles)?;
+            if checked.may_cross(tile) {
+                stitch(job, Dense { source: Slice(seams), len: tiles }, op, sink)
+            } else {
+                Ok(())
+            }
+        }
     }
 }
 

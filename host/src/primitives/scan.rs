@@ -1,3 +1,4 @@
+use super::scan_wide::{self, is_offset, is_wide, scan_wide};
 use super::{Dense, UncheckedBounds};
 use crate::backend::cpu;
 use crate::runtime::Job;
@@ -53,14 +54,22 @@ pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)
     sink: impl Sink<T>,
 ) -> Result<()> {
     let tiling = Tiling::new::<S, H>(size_of::<T>());
-    let (bounds, tiles) = (restarts.prepare(job, len, tiling.tile())?, len.div_ceil(tiling.tile()));
+    let tile = if is_wide::<T>() { scan_wide::TILE } else { tiling.tile() };
+    let (bounds, tiles) = (restarts.prepare(job, len, tile)?, len.div_ceil(tile));
     // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
     unsafe {
         if job.is_on_cpu() {
             return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
         }
-        let mut queue = job.queue();
-        let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));
-        queue.launch(Scan { shape, source, len, bounds, op, output, sink, look_back, ahead }, tiles)
+        if const { is_wide::<T>() } {
+            let mark = move |(index, (mark, item)): (usize, (M, T))| {
+                (u32::from(mark.is_set() || bounds.get().is_some_and(|bounds| is_offset(bounds, index))), item)
+            };
+            scan_wide(job, Dense { source, len }.enumerated().mapped(mark), (op, output), sink)
+        } else {
+            let mut queue = job.queue();
+            let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));
+            queue.launch(Scan { shape, source, len, bounds, op, output, sink, look_back, ahead }, tiles)
+        }
     }
 }

@@ -39,7 +39,7 @@ unsafe fn launch<H: Shape, K: SortKey>(
     let words = job.zeroed::<usize>(head + passes as usize * STRIDE)?;
     let tally = tuning::tally_layout::<()>(32 << 10, limits, SELECT_BINS, len).expect("that is room for four copies");
     // Few keys are not worth a launch for each pass.
-    let at_once = if len * size_of::<K>() <= 512 << 10 { passes } else { 1 };
+    let at_once = if len * size_of::<K>() <= 64 << 10 { passes } else { 1 };
     for pass in (0..passes).step_by(at_once as usize) {
         let (passes, counts) = ([pass, pass + at_once], words.offset(head));
         let kernel = SelectDigit { shape, keys, len, rank, room, passes, threshold: words.cast(), tally, counts };

@@ -25,6 +25,7 @@ pub struct Job<'a> {
     must_wait: Cell<bool>,
     has_effects: Cell<bool>,
     unread_slots: Cell<usize>,
+    table_bytes: Cell<usize>,
     held: RefCell<Held>,
 }
 
@@ -87,8 +88,20 @@ impl<'a> Job<'a> {
     fn start(device: &'a Device) -> Result<Self> {
         let (epoch, launches) = device.stream.position()?;
         let [has_launched, is_awaited, must_wait, has_effects] = [false; 4].map(Cell::new);
-        let (last_launch, unread_slots, held) = (Cell::new(launches), Cell::new(0), RefCell::default());
-        Ok(Self { device, epoch, last_launch, has_launched, is_awaited, must_wait, has_effects, unread_slots, held })
+        let ([unread_slots, table_bytes], last_launch, held) =
+            ([0; 2].map(Cell::new), Cell::new(launches), RefCell::default());
+        Ok(Self {
+            device,
+            epoch,
+            last_launch,
+            has_launched,
+            is_awaited,
+            must_wait,
+            has_effects,
+            unread_slots,
+            table_bytes,
+            held,
+        })
     }
 
     fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
@@ -208,6 +221,15 @@ impl<'a> Job<'a> {
     /// Says that the device checks indices or offsets for this job, so it must wait to return their faults.
     pub(crate) fn checks_input(&self) {
         self.must_wait.set(true);
+    }
+
+    /// Says that its closures get a table of so many `bytes`.
+    pub(crate) fn note_table(&self, bytes: usize) {
+        self.table_bytes.update(|sum| sum.saturating_add(bytes));
+    }
+
+    pub(crate) fn table_bytes(&self) -> usize {
+        self.table_bytes.get()
     }
 
     /// Says that its closures may write memory.

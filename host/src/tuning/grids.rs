@@ -81,10 +81,14 @@ pub(crate) fn histogram_windows<A: Summand>(limits: Limits, bins: usize, len: us
     (windows <= knob("most_windows", 8) && len >= bins.saturating_mul(blocks) && len >> 31 < blocks).then_some(windows)
 }
 
-/// The most blocks of `threads` for closures that each walk along memory. More would push each other's lines out of the
-/// nearest cache before they are used up.
-pub(crate) fn walking_blocks(limits: Limits, threads: usize) -> usize {
-    limits.multiprocessors * knob("walking_threads", 1 << 30) / threads
+/// The most blocks of `threads` for `len` closures that loop over `table_bytes` in all. If each has a long stretch of its
+/// own, more would push each other's lines out of the nearest cache before they are used up.
+pub(crate) fn walking_blocks(limits: Limits, threads: usize, table_bytes: usize, len: usize) -> usize {
+    if table_bytes / 128 < len {
+        usize::MAX
+    } else {
+        limits.multiprocessors * knob("walking_threads", BUSY_THREADS) / threads
+    }
 }
 
 /// A block for each `items`, up to as many as are resident at once, but enough that no counter of 32 bits overflows.

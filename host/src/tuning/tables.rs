@@ -43,16 +43,16 @@ tables! {
     }
 
     /// Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
-    /// Only a search has large results here, which need more registers than a large block leaves them.
+    /// Large results need more registers than a large block leaves them, and longer strips to repay their shuffles.
     Reduce "reduce", try [[512, 64, 2], [256, 64, 4], [1024, 64, 1], [512, 32, 2]] {
         [],         32,  ANY => 512,    64,   2;
-        [],         64,  ANY => 512,    64,   0;
+        [],         64,  ANY => 256,    256,  1;
         [],         ANY, ANY => 128,    64,   0;
     }
 
     /// A thread holds one item at a time.
     ReduceLarge "reduce_large", try [[128, 0, 0], [256, 0, 0], [512, 0, 0]] {
-        [],         64,  ANY => 512,    0,    0;
+
         [],         ANY, ANY => 128,    0,    0;
     }
 
@@ -143,6 +143,7 @@ tables! {
 
     /// A lane holds its bytes of a segment in registers.
     SortShortSegments "sort_short_segments", try [] {
+        [90],       ANY, ANY => 64,     128,  12;
         [],         ANY, ANY => 64,     128,  0;
     }
 

@@ -33,6 +33,7 @@ impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
 
     fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
         let (start, len) = (self.0.bind(job, Access::Read)?, self.0.len);
+        job.note_table(len * size_of::<T>());
         // SAFETY: the items are the job's device's, and stay borrowed for as long as the view lives.
         Ok(move || unsafe { view(start, len, gpu()) })
     }

@@ -1,0 +1,139 @@
+//! Scans of items too wide for a warp's shuffles, and the folds of groups that follow from them.
+//!
+//! Each thread scans a short strip alone, the strips' folds are scanned in the same way, and each thread then adds what
+//! came before its strip. That moves the items twice, but keeps them in registers.
+
+use super::{Dense, apply};
+use crate::runtime::Job;
+use crate::{Item, Result};
+use warpline_device::DevicePtr;
+use warpline_device::registers::opaque;
+use warpline_device::segments::Bounds;
+use warpline_device::sink::{Discard, Sink, Store};
+use warpline_device::source::{Slice, Source};
+
+const STRIP: usize = 8;
+/// The tile that bounds are made for.
+pub(super) const TILE: usize = 1024;
+
+/// Whether a GPU scans such items in this way.
+pub(super) const fn is_wide<T>() -> bool {
+    size_of::<T>() > 128
+}
+
+/// Whether a segment starts at item `index`, or the last one ends there. The bounds are made for [`TILE`].
+#[inline(always)]
+pub(super) unsafe fn is_offset(bounds: impl Bounds, index: usize) -> bool {
+    // SAFETY: by this function's contract.
+    unsafe { bounds.first_past_item(index, TILE).checked_sub(1).is_some_and(|last| bounds.offset(last) == index) }
+}
+
+/// Puts `output(before, through)` for each item, afresh at each that is marked. The sink may be the source's own memory.
+pub(super) unsafe fn scan_wide<T: Item>(
+    job: &Job,
+    items: Dense<impl Source<Item = (u32, T)>>,
+    (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+    sink: impl Sink<T>,
+) -> Result<()> {
+    // SAFETY: by this module's contract; each level has an item for each strip of the one before.
+    unsafe {
+        let mut levels = vec![Strips::scan(job, items, op)?];
+        while let Some(&last) = levels.last().filter(|last| last.len > STRIP) {
+            levels.push(Strips::scan(job, last.folds(), op)?);
+        }
+        let mut above = None;
+        for level in levels[1..].iter().rev() {
+            level.finish(job, above, (op, through), Store(level.scanned))?;
+            above = Some(level.scanned);
+        }
+        levels[0].finish(job, above, (op, output), sink)
+    }
+}
+
+/// The inclusive scan of the items, afresh at each that is marked, in memory that the job keeps.
+pub(super) unsafe fn stored_scan<T: Item>(
+    job: &Job,
+    items: Dense<impl Source<Item = (u32, T)>>,
+    op: impl Fn(T, T) -> T + Item,
+) -> Result<DevicePtr<T>> {
+    let scanned = job.temporary(items.len)?;
+    // SAFETY: by this module's contract.
+    unsafe { scan_wide(job, items, (op, through), Store(scanned)) }.map(|()| scanned)
+}
+
+fn through<T>(_: Option<T>, through: T) -> T {
+    through
+}
+
+/// Items that are scanned within their strips.
+#[derive(Clone, Copy)]
+struct Strips<T> {
+    scanned: DevicePtr<T>,
+    /// For each strip, a bit for each item that starts a group.
+    marks: DevicePtr<u32>,
+    len: usize,
+}
+
+impl<T: Item> Strips<T> {
+    unsafe fn scan(
+        job: &Job,
+        items: Dense<impl Source<Item = (u32, T)>>,
+        op: impl Fn(T, T) -> T + Item,
+    ) -> Result<Self> {
+        let (Dense { source, len }, strips) = (items, items.len.div_ceil(STRIP));
+        let (scanned, marks) = (job.temporary(len)?, job.temporary(strips)?);
+        // SAFETY: each strip has items, and places of its own.
+        unsafe {
+            let scan = move |strip: usize| {
+                let (start, step) = (strip * STRIP, opaque(1));
+                let ((mark, mut fold), mut index) = (source.get(start), start + 1);
+                let mut marks = mark.min(1);
+                scanned.write(start, fold);
+                while index < len.min(start + STRIP) {
+                    let (mark, item) = source.get(index);
+                    marks |= mark.min(1) << (index - start);
+                    fold = if mark == 0 { op(fold, item) } else { item };
+                    scanned.write(index, fold);
+                    index += step;
+                }
+                marks
+            };
+            apply(job, Dense::indices(strips).mapped(scan), Store(marks))?;
+        }
+        Ok(Self { scanned, marks, len })
+    }
+
+    /// The fold of each strip's last group.
+    fn folds(self) -> Dense<impl Source<Item = (u32, T)>> {
+        let marks = Dense { source: Slice(self.marks), len: self.len.div_ceil(STRIP) };
+        // SAFETY: each strip has a last item.
+        marks
+            .enumerated()
+            .mapped(move |(strip, marks)| (marks, unsafe { self.scanned.read(self.len.min((strip + 1) * STRIP) - 1) }))
+    }
+
+    /// `above` is the whole scan of the [`folds`](Self::folds), if there are several.
+    unsafe fn finish(
+        self,
+        job: &Job,
+        above: Option<DevicePtr<T>>,
+        (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
+        sink: impl Sink<T>,
+    ) -> Result<()> {
+        // SAFETY: each strip has places of its own, and reads an item before it puts it.
+        unsafe {
+            let finish = move |strip: usize| {
+                let (start, marks, step) = (strip * STRIP, self.marks.read(strip), opaque(1));
+                let earlier = above.filter(|_| strip > 0).map(|above| above.offset(strip - 1));
+                let (mut index, mut before) = (start, earlier.map(|earlier| earlier.read(0)));
+                while index < self.len.min(start + STRIP) {
+                    let (own, so_far) = (self.scanned.read(index), marks << (31 - (index - start)));
+                    let through = earlier.filter(|_| so_far == 0).map_or(own, |earlier| op(earlier.read(0), own));
+                    sink.put(index, output(before.filter(|_| so_far >> 31 == 0), through));
+                    (index, before) = (index + step, Some(through));
+                }
+            };
+            apply(job, Dense::indices(self.len.div_ceil(STRIP)).mapped(finish), Discard)
+        }
+    }
+}
