@@ -43,17 +43,12 @@ fn top_k(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// There is no top-k by segment, so this sorts a copy of each row and keeps its end.
 fn top_of_each(bench: &Bench, k: usize, length: usize) -> Result<()> {
     const LEN: usize = 1 << 26;
     let (name, rows) = (&format!("extra.top_{k}_of_each_{length}_u32"), LEN / length);
     let (words, mut top) = (bench.random(LEN, 1, |bits| bits as u32)?, bench.zeros(rows * k)?);
-    let places = bench.device.range(0..rows * k).map(move |place| (place / k + 1) * length - 1 - place % k);
-    bench.events(name, LEN, 4 * LEN, || {
-        let mut sorted = words.iter().collect()?;
-        sorted.sort_segments(bench.device.sequence(0, length, rows + 1))?;
-        sorted.iter().gather(places.clone()).write_to(&mut top).map(drop)
-    })?;
+    let best = words.iter().chunks(length).top_k(k).map(|best| best.map_or(0, |(_, word)| word));
+    bench.events(name, LEN, 4 * LEN, || best.clone().write_to(&mut top).map(drop))?;
     bench.expect(name, || is_kth(words.slice(LEN - length..), k, top.get(rows * k - 1)?))
 }
 

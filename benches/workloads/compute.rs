@@ -4,7 +4,7 @@ use crate::harness::{measure, size, unit, verify};
 use rand::RngExt;
 use std::array::from_fn;
 use std::f32::consts::TAU;
-use warpline::{Philox, Result, prelude::*};
+use warpline::{Philox, Result, math, prelude::*};
 
 const INTEREST: f32 = 0.02;
 const VOLATILITY: f32 = 0.3;
@@ -79,7 +79,7 @@ type Body = [f32; 4];
 fn acceleration(body: Body, others: impl Iterator<Item = Body>) -> [f32; 3] {
     others.fold([0.0; 3], |sum, other| {
         let gap: [f32; 3] = from_fn(|d| other[d] - body[d]);
-        let inverse = 1.0 / gap.iter().fold(SOFTENING, |sum, x| x.mul_add(*x, sum)).sqrt();
+        let inverse = math::rsqrt(gap.iter().fold(SOFTENING, |sum, x| x.mul_add(*x, sum)));
         let pull = other[3] * inverse * inverse * inverse;
         from_fn(|d| gap[d].mul_add(pull, sum[d]))
     })
@@ -89,7 +89,7 @@ fn n_body(device: &Device) -> Result<()> {
     let (n, body) = (size(1 << 16, 768), |i: usize| -> Body { from_fn(|d| unit(4, 4 * i + d)) });
     let bodies = device.range(0..n).map(body).collect()?;
     let pulls = measure(device, "n_body", n, 28 * n, || {
-        bodies.iter().with(&bodies).map(|(body, all)| acceleration(body, (0..all.len()).map(|i| all[i]))).collect()
+        bodies.iter().with(&bodies).map(|(body, all)| acceleration(body, all.iter())).collect()
     })?;
     verify("n_body", pulls.to_vec()?.as_flattened(), 1e-5, || {
         (0..n).flat_map(|i| acceleration(body(i), (0..n).map(body))).map(f64::from).collect()

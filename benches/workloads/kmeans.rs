@@ -29,10 +29,10 @@ fn nearest(point: Point, centroid: impl Fn(usize) -> Point) -> usize {
 fn kmeans(points: &DeviceVec<Point>) -> Result<Vec<Point>> {
     let mut centroids = points.iter().take(CLUSTERS).collect()?;
     for _ in 0..ROUNDS {
-        let labels = points.iter().with(&centroids).map(|(point, centroids)| nearest(point, |i| centroids[i]));
-        let mut totals = points.device().repeat(([0.0; DIMS], 0u32), CLUSTERS).collect()?;
-        let counted = points.iter().map(|point| (point, 1));
-        counted.scatter_reduce(labels, &mut totals, |(a, m), (b, n)| (from_fn(|d| a[d] + b[d]), m + n))?;
+        let labelled = points.iter().with(&centroids).map(|(point, all)| (nearest(point, |i| all[i]), (point, 1u32)));
+        let totals =
+            labelled.groups(CLUSTERS).fold(([0.0; DIMS], 0), |(a, m), (b, n)| (from_fn(|d| a[d] + b[d]), m + n));
+        let totals = totals.collect()?;
         centroids.update_with(&totals, |old, (sum, n)| if n == 0 { old } else { sum.map(|x| x / n as f32) })?;
     }
     centroids.to_vec()

@@ -16,33 +16,19 @@ fn logit(i: usize) -> f32 {
     sum as f32 / (1 << 18) as f32 - 12.0
 }
 
-/// Each item with the entry of `table` for its row.
-fn with_row<T: Item, R: Item + 'static>(
-    items: impl IndexedDeviceIterator<Item = T>,
-    table: &DeviceVec<R>,
-) -> impl IndexedDeviceIterator<Item = (T, R)> {
-    let width = items.len() / table.len();
-    items.enumerate().with(table).map(move |((i, item), table)| (item, table[i / width]))
-}
-
 fn softmax<T: Item + Into<f32> + 'static>(
     logits: &DeviceVec<T>,
     width: usize,
     narrow: impl Fn(f32) -> T + Closure,
 ) -> Result<DeviceVec<T>> {
-    let wide = logits.iter().map(T::into);
-    let peaks = wide.clone().chunks(width).fold(f32::NEG_INFINITY, f32::max).collect()?;
-    let weights = with_row(wide, &peaks).map(|(x, peak)| (x - peak).exp());
-    let totals = weights.clone().chunks(width).sum().collect()?;
-    with_row(weights, &totals).map(move |(weight, total)| narrow(weight / total)).collect()
+    let peaked = logits.iter().map(T::into).chunks(width).zip_fold(|x| x, f32::max);
+    let summed = peaked.zip_fold(|(x, peak)| (x - peak).exp(), |a, b| a + b);
+    summed.map(move |((x, peak), total)| narrow((x - peak).exp() * total.recip())).collect()
 }
 
 /// The greatest logits of each row, greatest first, and their tokens.
 fn top_k(logits: &DeviceVec<f32>, width: usize) -> Result<(DeviceVec<f32>, DeviceVec<u32>)> {
-    let (device, rows) = (logits.device(), logits.len() / width);
-    let mut pairs = logits.iter().enumerate().map(move |(i, x)| (x, (i % width) as u32)).collect()?;
-    pairs.sort_segments_by(device.sequence(0, width, rows + 1), |a, b| b.0.total_cmp(&a.0))?;
-    pairs.iter().gather(device.range(0..rows * TOP_K).map(move |i| i / TOP_K * width + i % TOP_K)).unzip()
+    logits.iter().chunks(width).top_k(TOP_K).map(Option::unwrap).map(|(token, x)| (x, token as u32)).unzip()
 }
 
 /// The probabilities, with 0 for all but the likeliest tokens that together reach `TOP_P`.
@@ -54,14 +40,17 @@ fn top_p(logits: &DeviceVec<f32>, width: usize) -> Result<DeviceVec<f32>> {
     let before = falling.clone().chunks(width).exclusive_scan(0.0, |a, b| a + b);
     let kept = before.zip(falling).map(|(before, share)| if before < TOP_P { share } else { 1.0 });
     let cuts = kept.chunks(width).fold(1.0, f32::min).collect()?;
-    with_row(shares.iter(), &cuts).map(|(share, cut)| if share >= cut { share } else { 0.0 }).collect()
+    let rows = shares.iter().enumerate().with(&cuts);
+    rows.map(move |((i, share), cuts)| if share >= cuts[i / width] { share } else { 0.0 }).collect()
 }
 
 fn standardize(logits: &DeviceVec<f32>, width: usize) -> Result<DeviceVec<f32>> {
-    let sums = logits.iter().map(|x| (x, x * x)).chunks(width).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-    let moments = sums.map(move |(sum, squares)| (sum / width as f32, squares / width as f32));
-    let scales = moments.map(|(mean, square)| (mean, 1.0 / (square - mean * mean + EPSILON).sqrt())).collect()?;
-    with_row(logits.iter(), &scales).map(|(x, (mean, scale))| (x - mean) * scale).collect()
+    let rows = logits.iter().chunks(width).zip_fold(|x| (x, x * x), |a, b| (a.0 + b.0, a.1 + b.1));
+    let scores = rows.map(move |(x, (sum, squares))| {
+        let (mean, square) = (sum / width as f32, squares / width as f32);
+        (x - mean) * (square - mean * mean + EPSILON).sqrt().recip()
+    });
+    scores.collect()
 }
 
 mod reference {

@@ -63,14 +63,12 @@ fn terms(quantity: f64, price: f64, discount: f64, tax: f64) -> [f64; 6] {
 }
 
 fn q1(lines: &Lines) -> Result<Vec<[f64; 6]>> {
-    // `scatter_reduce` cannot follow a filter, so the other rows go to a spare group.
-    let keys = lines.shipped.iter().zip(&lines.flag).zip(&lines.status);
-    let groups = keys.map(|((day, flag), status)| if day <= Q1_DATE { usize::from(2 * flag + status) } else { GROUPS });
-    let rows = lines.quantity.iter().zip(&lines.price).zip(&lines.discount).zip(&lines.tax);
-    let rows = rows.map(|(((quantity, price), discount), tax)| terms(quantity, price, discount, tax));
-    let mut totals = lines.price.device().repeat([0.0; 6], GROUPS + 1).collect()?;
-    rows.scatter_reduce(groups, &mut totals, |a, b| from_fn(|i| a[i] + b[i]))?;
-    totals.slice(..GROUPS).to_vec()
+    let Lines { shipped, flag, status, quantity, price, discount, tax, .. } = lines;
+    let rows = warpline::zip((shipped, flag, status, quantity, price, discount, tax));
+    let rows = rows.filter_map(|(day, flag, status, quantity, price, discount, tax)| {
+        (day <= Q1_DATE).then(|| (usize::from(2 * flag + status), terms(quantity, price, discount, tax)))
+    });
+    rows.groups(GROUPS).fold([0.0; 6], |a, b| from_fn(|i| a[i] + b[i])).collect()?.to_vec()
 }
 
 /// The key, revenue and date of the ten unshipped orders that are worth most.

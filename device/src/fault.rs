@@ -27,6 +27,8 @@ impl Failure {
     pub const OFFSET_PAST_END: u64 = 4;
     /// The number of items, and the length of the target that cannot hold them.
     pub const TARGET_TOO_SHORT: u64 = 5;
+    /// An item's group, and the number of groups that it passes.
+    pub const GROUP_INDEX: u64 = 6;
 }
 
 /// Stops guarded code because of bad input.

@@ -59,6 +59,10 @@ pub enum Error {
     #[non_exhaustive]
     ScatterOutOfRange { index: usize, len: usize },
 
+    /// An item named `group`, of so many `groups`.
+    #[error("group {group} is out of range for {groups} groups")]
+    #[non_exhaustive]
+    GroupOutOfRange { group: usize, groups: usize },
     /// The segment offset at `position` is lower than the one before it.
     #[error("segment offsets must not decrease, but fall to {offset} at position {position}")]
     #[non_exhaustive]

@@ -32,6 +32,7 @@ mod vec;
 
 pub use backend::{DeviceKind, MemoryUse};
 pub use error::{Error, Result};
+pub use in_place::SegmentsMut;
 pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_iter, zip};
 pub use random::{Normal, Philox, Uniform};
 pub use runtime::Device;

@@ -62,6 +62,15 @@ impl<T: Copy> Board<T> {
         Self { words, plane: slots.next_multiple_of(4), generation, value: PhantomData }
     }
 
+    /// `slots` slots for another type, in the words from `first` on.
+    ///
+    /// # Safety
+    /// There are enough words, and nothing else uses them.
+    #[inline(always)]
+    pub(crate) unsafe fn section<U>(&self, first: usize, slots: usize) -> Board<U> {
+        Board { words: self.words.offset(first), plane: slots, generation: self.generation, value: PhantomData }
+    }
+
     /// # Safety
     /// The slot exists, and no other thread writes a different value to it, unless a value is one word.
     #[inline(always)]

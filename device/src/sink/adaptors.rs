@@ -134,3 +134,14 @@ impl<T, K: Sink<T>> Sink<T> for Mirrored<K> {
         self.inner.put(self.len - 1 - index, item);
     }
 }
+
+/// Hands each index and item to a function.
+#[derive(Clone, Copy, Debug)]
+pub struct Calling<F>(pub F);
+
+impl<T, F: Fn(usize, T) + Item> Sink<T> for Calling<F> {
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: T) {
+        self.0(index, item);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod append;
 mod expand;
+mod groups;
 
 pub(crate) mod histogram;
 pub(crate) mod operators;
@@ -12,13 +13,18 @@ mod search;
 mod sort;
 mod sortedness;
 mod top_k;
+mod top_k_of_each;
+mod zip_fold;
 
 pub(crate) use append::append;
 pub(crate) use expand::{expand, flat_map};
+pub(crate) use groups::{reduce_groups, scatter_reduce};
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::permute;
-pub(crate) use scatter::{scatter, scatter_reduce};
+pub(crate) use scatter::scatter;
 pub(crate) use search::{Sorted, search};
 pub(crate) use sort::{argsort, sort, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with};
 pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;
+pub(crate) use top_k_of_each::top_k_of_each;
+pub(crate) use zip_fold::{FoldStack, ZipFolds};

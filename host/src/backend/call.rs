@@ -11,6 +11,8 @@ pub(crate) struct KernelCall {
     pub blocks: usize,
     pub threads: usize,
     pub shared_bytes: usize,
+    /// Whether all blocks must run at once.
+    pub is_together: bool,
 }
 
 impl KernelCall {
@@ -24,6 +26,7 @@ impl KernelCall {
             blocks,
             threads: K::THREADS,
             shared_bytes: kernel.shared_bytes(),
+            is_together: false,
         }
     }
 }

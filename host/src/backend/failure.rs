@@ -11,6 +11,7 @@ impl Error {
         match failure.kind {
             Failure::GATHER_INDEX => Self::GatherOutOfRange { index: first, len: second },
             Failure::SCATTER_INDEX => Self::ScatterOutOfRange { index: first, len: second },
+            Failure::GROUP_INDEX => Self::GroupOutOfRange { group: first, groups: second },
             Failure::OFFSET_DECREASES => Self::OffsetsDecrease { position: first, offset: second },
             Failure::OFFSET_PAST_END => Self::OffsetPastEnd { offset: first, len: second },
             Failure::TARGET_TOO_SHORT => Self::TargetTooShort { needed: first, len: second },

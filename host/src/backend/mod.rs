@@ -119,6 +119,16 @@ impl Backend {
         }))
     }
 
+    /// The most blocks of a kernel that can be made to run at once.
+    pub fn most_together(&self, call: &KernelCall) -> Result<usize> {
+        match self {
+            Self::Cpu => Ok(0),
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => Ok(emulator::MOST_THREADS / call.threads),
+            Self::Cuda(stream) => Ok(stream.resident_blocks(call)? * self.limits().multiprocessors),
+        }
+    }
+
     /// One for each device, so it also tells whether two streams share memory.
     pub fn ledger(&self) -> &'static Ledger {
         static CPU: Ledger = Ledger::new();

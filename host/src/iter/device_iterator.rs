@@ -1,6 +1,7 @@
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, InclusiveScan,
-    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Using, With, Zip, dense, reduce, sparse, write,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
+    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Using, With, Zip, dense, reduce,
+    sparse, write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
@@ -247,6 +248,25 @@ pub trait DeviceIterator: Clone {
         Self: KnownLength,
     {
         Runs { base: self, keys: keys.into_device_iter() }
+    }
+
+    /// The values of `(group, value)` pairs, in `count` groups, of which there are fewer than 2^32.
+    ///
+    /// A fold of them takes one pass, also after a filter, if the groups' results fit in about 24 KB. More groups take a
+    /// sort. A group out of range is an error from the next call that waits, as a panic is.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let by_digit = device.range(0..100usize).filter(|n| n % 3 == 0).map(|n| (n % 10, n)).groups(10);
+    /// assert_eq!(by_digit.sum().collect()?.get(0)?, 30 + 60 + 90);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn groups<T: Item>(self, count: usize) -> Groups<Self>
+    where
+        Self: DeviceIterator<Item = (usize, T)>,
+    {
+        Groups { base: self, count }
     }
 
     /// For the count at each `index`, the pairs `(index, 0)` to `(index, count - 1)`.

@@ -64,7 +64,15 @@ pub(super) fn scatter_reduce<T: Item>(
     Job::run(pairs.device(), |job| {
         let (plan, sink) = (pairs.plan(job)?, target.sink(job, 0)?);
         // SAFETY: the sink and the old items are the target's.
-        unsafe { algorithms::scatter_reduce(job, plan, (target.items(job), sink), target.room(), op) }
+        unsafe {
+            algorithms::scatter_reduce(
+                job,
+                plan.map(|(item, index)| (index, item)),
+                (target.items(job), sink),
+                target.room(),
+                op,
+            )
+        }
     })
 }
 

@@ -23,6 +23,9 @@ pub trait UncheckedBounds: Copy {
     /// The offsets, if they are in memory.
     fn stored(self) -> Option<Dense<Slice<usize>>>;
 
+    /// The offsets, in memory that lasts as long as the job.
+    fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>>;
+
     /// The items in each segment but the last, if they are chunks.
     fn chunk_size(&self) -> Option<usize>;
 
@@ -45,6 +48,13 @@ impl UncheckedBounds for Chunks {
 
     fn stored(self) -> Option<Dense<Slice<usize>>> {
         None
+    }
+
+    fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>> {
+        let (offsets, len) = (job.temporary(self.count())?, self.count());
+        // SAFETY: the job owns room for each offset.
+        unsafe { apply(job, Dense::indices(len).mapped(move |index| self.offset(index)), Store(offsets)) }?;
+        Ok(Dense { source: Slice(offsets), len })
     }
 
     fn chunk_size(&self) -> Option<usize> {
@@ -80,6 +90,10 @@ impl UncheckedBounds for Dense<Slice<usize>> {
 
     fn stored(self) -> Option<Dense<Slice<usize>>> {
         Some(self)
+    }
+
+    fn offsets(self, _: &Job) -> Result<Dense<Slice<usize>>> {
+        Ok(self)
     }
 
     fn chunk_size(&self) -> Option<usize> {

@@ -96,6 +96,22 @@ impl Queue<'_> {
         unsafe { self.submit(&call, (&raw mut launch).cast(), size_of::<Launch<K>>()) }
     }
 
+    /// The most blocks of `kernel` that [`launch_together`](Self::launch_together) takes.
+    pub fn most_together<K: Kernel>(&self, kernel: &K) -> Result<usize> {
+        self.backend.most_together(&KernelCall::new(kernel, 0))
+    }
+
+    /// [`launch`](Self::launch), such that all blocks run at once and may wait for any other.
+    ///
+    /// # Safety
+    /// As there.
+    pub unsafe fn launch_together<K: Kernel>(&mut self, kernel: K, blocks: usize) -> Result<()> {
+        let call = KernelCall { is_together: true, ..KernelCall::new(&kernel, blocks) };
+        let mut launch = Launch { watch: self.job.epoch.watch(0, false), kernel };
+        // SAFETY: by this function's contract; `Launch` starts with its watch.
+        unsafe { self.submit(&call, (&raw mut launch).cast(), size_of::<Launch<K>>()) }
+    }
+
     unsafe fn submit(&mut self, call: &KernelCall, launch: *mut Launch<()>, bytes: usize) -> Result<()> {
         if call.blocks == 0 {
             return Ok(());

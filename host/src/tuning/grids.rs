@@ -113,6 +113,22 @@ pub(crate) fn are_searches_many(limits: Limits, items: usize, queries: usize) ->
     items >= 1 << 14 && fills_gpu(limits, queries / knob("many_searches", 32))
 }
 
+/// The most groups for which two blocks have room, if each takes `bytes` of a block.
+pub(crate) fn most_groups(limits: Limits, bytes: usize) -> usize {
+    (half_of_shared(limits) / bytes).min(knob("most_groups", 1 << 16))
+}
+
+/// The blocks of a fold into groups, each of which takes `shared_bytes`: a whole number of waves.
+pub(crate) fn group_blocks(limits: Limits, shared_bytes: usize) -> usize {
+    let fitting = limits.shared_bytes / (shared_bytes + 1024);
+    limits.multiprocessors * fitting.min(knob("group_blocks", 16)).max(1)
+}
+
+/// The fewest items that a warp takes of a row that it shares with others, in a top-k of each among `len` in all.
+pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
+    (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
+}
+
 /// Whether a thread for each segment beats tiles of items.
 pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> bool {
     fills_gpu(limits, segments) && len / knob("tiny_segment", 6) <= segments

@@ -96,6 +96,21 @@ tables! {
         [],         ANY, ANY => 128,    128,  0;
     }
 
+    /// A lane has its bytes in flight.
+    ReduceGroups "reduce_groups", try [[128, 256, 4], [128, 128, 4], [256, 256, 2]] {
+        [],         ANY, ANY => 128,    256,  4;
+    }
+
+    /// A thread holds its bytes of a row while the row is folded.
+    ZipFold "zip_fold", try [[256, 128, 3], [256, 128, 4], [256, 64, 4]] {
+        [],         ANY, ANY => 256,    128,  3;
+    }
+
+    /// A lane holds its bytes of a row while it offers them.
+    TopSegments "top_segments", try [[128, 128, 0], [128, 64, 0]] {
+        [],         ANY, ANY => 128,    128,  0;
+    }
+
     /// The scan of what segments leave at the edges of tiles. Those are few, so small tiles spread them over more blocks.
     Seams "seams", try [] {
         [90],       8,   ANY => 128,    16,   8;

@@ -12,11 +12,13 @@ mod merge_sort;
 mod prefix;
 mod radix_sort;
 mod reduce;
+mod reduce_groups;
 mod reduce_runs;
 mod reduce_segments;
 mod scan;
 mod select_digit;
 mod set_operation;
+mod top_segments;
 mod waves;
 
 pub(crate) use apply::apply;
@@ -27,11 +29,13 @@ pub(crate) use merge::{TILE as SORTED_TILE, merge};
 pub(crate) use merge_sort::sort_tiles;
 pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::reduce;
+pub(crate) use reduce_groups::reduce_groups;
 pub(crate) use reduce_runs::reduce_runs;
 pub(crate) use reduce_segments::reduce_segments;
 pub(crate) use scan::scan;
 pub(crate) use select_digit::select;
 pub(crate) use set_operation::set_operation;
+pub(crate) use top_segments::top_segments;
 
 use super::{panics, threads};
 use crate::Result;

@@ -99,6 +99,14 @@ functions! {
         shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void,
     );
 
+    cuLaunchCooperativeKernel(
+        function: Handle,
+        blocks_x: u32, blocks_y: u32, blocks_z: u32,
+        threads_x: u32, threads_y: u32, threads_z: u32,
+        shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void,
+    );
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32, function: Handle, threads: i32, shared_bytes: usize);
+
     cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties);
     cuMemPoolGetAttribute(pool: Handle, attribute: u32, value: *mut c_void);
     cuMemPoolSetAttribute(pool: Handle, attribute: u32, value: *mut c_void);

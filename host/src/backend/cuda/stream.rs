@@ -72,6 +72,12 @@ impl Stream {
         let _current = self.gpu.enter()?;
         // SAFETY: by this function's contract; the driver copies the parameters before it returns.
         unsafe {
+            if call.is_together {
+                let arguments = arguments.as_mut_ptr();
+                return driver!(cuLaunchCooperativeKernel(
+                    function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments
+                ));
+            }
             driver!(cuLaunchKernel(
                 function,
                 blocks,
@@ -86,6 +92,22 @@ impl Stream {
                 null_mut()
             ))
         }
+    }
+
+    /// The blocks of a kernel that a multiprocessor holds at once.
+    pub fn resident_blocks(&self, call: &KernelCall) -> Result<usize> {
+        let (function, mut blocks) = (self.gpu.function(call.key)?.handle, 0);
+        let _current = self.gpu.enter()?;
+        // SAFETY: the function is loaded for good.
+        unsafe {
+            driver!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                function,
+                call.threads as i32,
+                call.shared_bytes
+            ))
+        }?;
+        Ok(blocks as usize)
     }
 
     pub fn synchronize(&self) -> Result<()> {

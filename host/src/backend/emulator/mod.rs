@@ -8,4 +8,5 @@ mod instructions;
 mod scheduler;
 
 pub(crate) use instructions::MACHINE;
+pub(crate) use scheduler::MOST_THREADS;
 pub(crate) use scheduler::run;

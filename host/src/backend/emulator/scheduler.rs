@@ -16,7 +16,7 @@ use warpline_device::machine::Place;
 
 const STACK_BYTES: usize = 1 << 20;
 /// Bounds the stacks of one launch, each of which takes two of the process's memory mappings.
-const MOST_THREADS: usize = 2048;
+pub(crate) const MOST_THREADS: usize = 2048;
 /// Sleeps without any thread passing a barrier or ending, after which the sleepers are taken to be deadlocked.
 const PATIENCE: usize = 2_000_000;
 
@@ -72,6 +72,7 @@ impl Scheduler<'_> {
     fn run_blocks(&mut self) -> Result<(), String> {
         // As on a GPU, each of the two multiprocessors holds at least a block.
         let resident = self.random.random_range(2..=MOST_THREADS / self.call.threads).min(self.call.blocks);
+        let resident = if self.call.is_together { self.call.blocks } else { resident };
         self.threads.resize_with(resident * self.call.threads, || None);
         self.borrow_stacks()?;
         (0..resident).for_each(|seat| self.start_block(seat));

@@ -1,0 +1,220 @@
+use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::sink::Sink;
+use crate::source::{Fit, Source};
+use crate::{Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use num_traits::{PrimInt, WrappingAdd, WrappingSub};
+
+/// An unsigned integer that is in the order of a key.
+pub trait Ordered: PrimInt + WrappingAdd + WrappingSub + Item {}
+
+impl<W: PrimInt + WrappingAdd + WrappingSub + Item> Ordered for W {}
+
+/// Finds the `k` greatest items of each of some stretches, greatest first and equal ones by index.
+///
+/// A warp reads a stretch once. Of each batch, every lane offers its best item until none beats the `k`th so far. The
+/// offers gather in shared memory, and are ranked when that is full.
+#[derive(Clone, Copy)]
+pub struct TopSegments<S, T, K, H> {
+    pub shape: H,
+    pub source: S,
+    pub len: usize,
+    /// For each warp, the start and the length of its stretch, if it has one.
+    pub stretches: T,
+    pub count: usize,
+    /// Not 0.
+    pub k: u32,
+    /// Gets each rank below `k`, with the index of its item if there is one, under the number of the stretch.
+    pub sink: K,
+}
+
+/// An item, with its place in the stretch.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Offer<W> {
+    key: W,
+    place: u32,
+}
+
+impl<W: Ordered> Offer<W> {
+    #[inline(always)]
+    fn beats(self, other: Self) -> bool {
+        (self.key > other.key) | ((self.key == other.key) & (self.place < other.place))
+    }
+}
+
+/// A warp's best items so far.
+struct Best<W> {
+    /// The first `ranked` of them are in order.
+    offers: Shared<Offer<W>>,
+    spare: Shared<Offer<W>>,
+    ranked: u32,
+    len: u32,
+    /// The `k`th best, or something that every item beats.
+    bar: Offer<W>,
+}
+
+impl<W: Ordered> Best<W> {
+    /// Puts the offers in order, and keeps `k`. The whole warp calls it.
+    #[inline(always)]
+    unsafe fn rank(&mut self, thread: Thread<'_>, k: u32) {
+        thread.warp_barrier();
+        // SAFETY: barriers part writing the offers from reading them, and no two offers have one rank.
+        unsafe {
+            let mut index = thread.lane() as u32;
+            while index < self.len {
+                let own = self.offers.read(index as usize);
+                let is_beaten_by = |other: u32| self.offers.read(other as usize).beats(own);
+                let among_ranked = if index < self.ranked {
+                    index
+                } else {
+                    crate::order::partition_point(0, self.ranked, is_beaten_by)
+                };
+                let rank = (self.ranked..self.len)
+                    .fold(among_ranked, |rank, other| rank.wrapping_add(is_beaten_by(other).into()));
+                if rank < k {
+                    self.spare.write(rank as usize, own);
+                }
+                index += WARP as u32;
+            }
+            thread.warp_barrier();
+            (self.offers, self.spare) = (self.spare, self.offers);
+            (self.ranked, self.len) = (self.len.min(k), self.len.min(k));
+            if self.len == k {
+                self.bar = self.offers.read(k as usize - 1);
+            }
+        }
+    }
+}
+
+impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
+    const HELD: usize = smaller(items_in(H::BYTES, larger(size_of::<W>(), S::BYTES)), 32);
+    /// A lane has at most eight.
+    const VECTOR: usize = larger(smaller(items_in(16, larger(S::WIDEST, 2)), Self::HELD), Self::HELD / 8);
+    const BATCH: usize = WARP * Self::HELD;
+
+    /// Room for the best, as many new offers, and one more from each lane.
+    #[inline(always)]
+    fn room(&self) -> usize {
+        2 * self.k as usize + WARP
+    }
+
+    /// Where a lane's item `i` lies in a batch.
+    #[inline(always)]
+    fn place(thread: Thread<'_>, i: u32) -> u32 {
+        let vector = Self::VECTOR as u32;
+        (i / vector * WARP as u32 + thread.lane() as u32) * vector + i % vector
+    }
+
+    /// This lane's items of the `len` at `start`, and a bit for each. The others are 0.
+    #[inline(always)]
+    unsafe fn load(&self, thread: Thread<'_>, start: usize, len: u32) -> (Registers<W>, u32) {
+        let (source, place) = (&self.source, |i: usize| Self::place(thread, i as u32));
+        let is_fit = source.is_aligned(start, Self::VECTOR) | Fit::has_margins(start, len as usize, self.len);
+        let can_unroll = Cost::of_source::<S>().can_unroll(2 * Self::HELD);
+        let (mut keys, mut present) = (Registers::empty(), 0);
+        // SAFETY: only items below `len` are made.
+        unsafe {
+            if can_unroll & is_fit & (len as usize == Self::BATCH) {
+                let (rows, vector) = (Self::HELD / Self::VECTOR, Self::VECTOR);
+                let load =
+                    |row| (row < rows).then(|| source.load(start + place(row * vector) as usize, vector, Fit::Inside));
+                let loaded = [load(0), load(1), load(2), load(3), load(4), load(5), load(6), load(7)];
+                for row in 0..rows {
+                    if let Some(item) = &loaded[hidden(row)] {
+                        (0..vector).for_each(|i| keys.set(row * vector + i, item(i)));
+                    }
+                }
+                return (keys, u32::MAX >> (32 - Self::HELD));
+            }
+            for i in 0..if can_unroll { Self::HELD } else { opaque(Self::HELD) } {
+                present |= u32::from(place(i) < len) << i;
+                keys.set(i, if place(i) < len { source.get(start + place(i) as usize) } else { W::zero() });
+            }
+        }
+        (keys, present)
+    }
+
+    /// Offers the `left` of a lane's `keys`, whose batch is `first` into the stretch. The whole warp calls it.
+    #[inline(always)]
+    unsafe fn offer(&self, thread: Thread<'_>, best: &mut Best<W>, (keys, mut left): (Registers<W>, u32), first: u32) {
+        // The key that the lane is at, and the items that have it and are not offered yet.
+        let (mut key, mut ties) = (W::zero(), 0u32);
+        // SAFETY: all keys are set. Each offer has a place of its own, for which the last ranking left room.
+        unsafe {
+            loop {
+                // Wrapping puts the keys below this one above all others.
+                let next = (0..Self::HELD)
+                    .fold(W::zero(), |most, i| most.max(keys.get(i).wrapping_sub(&key)))
+                    .wrapping_add(&key);
+                key = core::hint::select_unpredictable(ties == 0, next, key);
+                if thread.ballot((left != 0) & (key >= best.bar.key)) == 0 {
+                    return;
+                }
+                ties = (0..Self::HELD).fold(0, |ties, i| ties | u32::from(keys.get(i) == key) << i) & left;
+                let offer = Offer { key, place: first.wrapping_add(Self::place(thread, ties.trailing_zeros())) };
+                let offering = thread.ballot((ties != 0) & offer.beats(best.bar));
+                if offering == 0 {
+                    return;
+                }
+                if offering >> thread.lane() & 1 == 1 {
+                    best.offers.write((best.len + (offering & !(!0 << thread.lane())).count_ones()) as usize, offer);
+                }
+                // A lane whose best falls short has nothing more to offer.
+                let stays = (offering >> thread.lane() & 1).wrapping_neg();
+                (left, ties) = (left & !(ties & ties.wrapping_neg()) & stays, ties & ties.wrapping_sub(1));
+                best.len += offering.count_ones();
+                if (best.len > 2 * self.k) | ((best.ranked < self.k) & (best.len >= self.k)) {
+                    best.rank(thread, self.k);
+                }
+            }
+        }
+    }
+}
+
+// SAFETY: stretches are in bounds, each warp keeps to its own offers, and its lanes take the branches that it votes for.
+unsafe impl<W: Ordered, S, T, K, H: Shape> Kernel for TopSegments<S, T, K, H>
+where
+    S: Source<Item = W>,
+    T: Source<Item = Option<(usize, u32)>>,
+    K: Sink<(usize, Option<usize>)>,
+{
+    const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: crate::ByGeneration = H::RESIDENT_BLOCKS;
+
+    fn shared_bytes(&self) -> usize {
+        SharedMemory::size_of::<Offer<W>>(H::THREADS / WARP * 2 * self.room())
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let (all, room) = (shared.take(thread.warps() * 2 * self.room()), self.room());
+        let [offers, spare] = [0, 1].map(|side| all.slice((2 * thread.warp() + side) * room, room));
+        let mut best = Best { offers, spare, ranked: 0, len: 0, bar: Offer { key: W::zero(), place: u32::MAX } };
+        let number = thread.block() * thread.warps() + thread.warp();
+        // SAFETY: as above.
+        unsafe {
+            let Some((start, len)) = (number < self.count).then(|| self.stretches.get(number)).flatten() else {
+                return;
+            };
+            let mut first = 0;
+            while first < len {
+                let items = (len - first).min(Self::BATCH as u32);
+                let batch = thread.guard(|| self.load(thread, start + first as usize, items));
+                if thread.can_fail() && thread.ballot(hidden(batch.is_none().into()) == 1) != 0 {
+                    return;
+                }
+                self.offer(thread, &mut best, batch.unwrap_unchecked(), first);
+                first += items;
+            }
+            if best.len > best.ranked {
+                best.rank(thread, self.k);
+            }
+            thread.guard(|| {
+                for rank in (thread.lane()..self.k as usize).step_by(WARP) {
+                    let index = (rank < best.len as usize).then(|| start + best.offers.read(rank).place as usize);
+                    self.sink.put(number, (rank, index));
+                }
+            });
+        }
+    }
+}

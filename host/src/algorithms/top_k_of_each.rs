@@ -1,0 +1,208 @@
+//! The greatest items of each segment. All ways find their indices first, and make those items again.
+
+use super::sort_by;
+use crate::plan::Plan;
+use crate::primitives::{self, Dense, UncheckedBounds, most_top, top_segments};
+use crate::runtime::Job;
+use crate::{Error, Result, SortKey, tuning};
+use num_traits::AsPrimitive;
+use warpline_device::DevicePtr;
+use warpline_device::kernels::Ordered;
+use warpline_device::order::Segments;
+use warpline_device::registers::opaque;
+use warpline_device::segments::Bounds;
+use warpline_device::sink::{Calling, Discard};
+use warpline_device::source::{Slice, Source};
+
+/// Stands for the index of an item that a short segment lacks.
+const MISSING: usize = usize::MAX;
+/// The tile that bounds are made for. Only a few searches use it.
+const TILE: usize = 1 << 20;
+
+/// For each segment and each rank below `k`, the item that has it, after its index within the segment.
+pub(crate) fn top_k_of_each<K: SortKey>(
+    job: &Job,
+    items: Dense<impl Source<Item = K>>,
+    given: impl UncheckedBounds,
+    k: usize,
+) -> Result<Dense<impl Source<Item = Option<(usize, K)>>>> {
+    let len = given.segments().checked_mul(k).ok_or(Error::TooLong)?;
+    let top = Top { found: job.temporary(len)?, k };
+    // SAFETY: nothing more runs if the check of the bounds fails, and each way puts every rank of every segment.
+    unsafe {
+        given.check(job, items.len, Discard)?;
+        let bounds = given.for_tiles(job, items.len, TILE)?;
+        if k == 0 {
+        } else if given.chunk_size().is_some_and(|size| size.saturating_mul(k) <= 1024 && size <= 128) {
+            top.by_threads(job, items, bounds)?;
+        } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
+            top.by_warps::<u32, K>(job, items, bounds, given.chunk_size())?;
+        } else if const { K::KEY_BYTES > 4 && K::KEY_BYTES <= 8 } && k <= most_top::<u64>() {
+            top.by_warps::<u64, K>(job, items, bounds, given.chunk_size())?;
+        } else if const { K::KEY_BYTES > 8 && K::KEY_BYTES <= 16 } && k <= most_top::<u128>() {
+            top.by_warps::<u128, K>(job, items, bounds, given.chunk_size())?;
+        } else {
+            top.by_sorting(job, items, bounds, given.offsets(job)?)?;
+        }
+        let item =
+            move |[start, index]: [usize; 2]| (index != MISSING).then(|| (index - start, items.source.get(index)));
+        Ok(Dense { source: Slice(top.found), len }.mapped(item))
+    }
+}
+
+/// Room for `k` results of each segment: its start, and an item's index.
+#[derive(Clone, Copy)]
+struct Top {
+    found: DevicePtr<[usize; 2]>,
+    k: usize,
+}
+
+/// A long segment is cut into pieces of at least `least` items. Each piece has a slot: the `j`th has the `j`th from the
+/// segment's start, counted in stretches of that length.
+#[derive(Clone, Copy)]
+struct Pieces<B> {
+    bounds: B,
+    least: usize,
+}
+
+/// One of the `count` pieces of a segment.
+struct Piece {
+    segment: usize,
+    number: usize,
+    count: usize,
+}
+
+impl<B: Bounds> Pieces<B> {
+    #[inline(always)]
+    unsafe fn ends(self, segment: usize) -> [usize; 2] {
+        // SAFETY: the caller's segment exists.
+        unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
+    }
+
+    /// The piece in a slot, whose stretch is among the items.
+    #[inline(always)]
+    unsafe fn in_slot(self, slot: usize) -> Option<Piece> {
+        // SAFETY: by this method's contract, and the segment is checked.
+        unsafe {
+            let next = self.bounds.first_past_item((slot + 1) * self.least - 1, TILE);
+            let segment = next.checked_sub(1).filter(|_| next < self.bounds.count())?;
+            let [start, end] = self.ends(segment);
+            let (number, count) = (slot - start / self.least, (end - start) / self.least);
+            (count > 1 && number < count).then_some(Piece { segment, number, count })
+        }
+    }
+}
+
+impl Top {
+    #[inline(always)]
+    unsafe fn put(self, bounds: impl Bounds, segment: usize, rank: usize, index: Option<usize>) {
+        // SAFETY: the caller's segment and rank exist.
+        unsafe { self.found.write(segment * self.k + rank, [bounds.offset(segment), index.unwrap_or(MISSING)]) }
+    }
+
+    /// A thread for each short segment, which passes over it once for each rank.
+    unsafe fn by_threads<K: SortKey>(
+        self,
+        job: &Job,
+        items: Dense<impl Source<Item = K>>,
+        bounds: impl Bounds,
+    ) -> Result<()> {
+        let items = items.stored(job)?.source;
+        // SAFETY: segments are in bounds.
+        unsafe {
+            let find = move |segment: usize| {
+                let (start, end) = (bounds.offset(segment), bounds.offset(segment + 1));
+                let mut last: Option<(u32, K)> = None;
+                for rank in 0..opaque(self.k) {
+                    let (mut best, mut has_best) = ((0, items.get(start)), false);
+                    for place in 0..(end - start) as u32 {
+                        let key = items.get(start + place as usize);
+                        let is_left =
+                            last.is_none_or(|(at, last)| key.precedes(last) | (!last.precedes(key) & (at < place)));
+                        if is_left & (!has_best | best.1.precedes(key)) {
+                            (best, has_best) = ((place, key), true);
+                        }
+                    }
+                    self.put(bounds, segment, rank, has_best.then_some(start + best.0 as usize));
+                    last = if has_best { Some(best) } else { last };
+                }
+            };
+            primitives::apply(job, Dense::indices(bounds.count() - 1).mapped(find), Discard)
+        }
+    }
+
+    /// A warp for each piece of a long segment and for each other segment, and then one for the best of each long one.
+    unsafe fn by_warps<W: Ordered + 'static, K: SortKey>(
+        self,
+        job: &Job,
+        items: Dense<impl Source<Item = K>>,
+        bounds: impl Bounds,
+        chunk_size: Option<usize>,
+    ) -> Result<()>
+    where
+        u128: AsPrimitive<W>,
+    {
+        let (k, keys) = (self.k, items.mapped(|key| key.ordered_bits().as_()));
+        let least = tuning::top_piece(job.limits(), items.len, k);
+        let slots = if chunk_size.is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
+        let (pieces, finalists) = (Pieces { bounds, least }, job.temporary::<(W, usize)>(slots * k)?);
+        // SAFETY: pieces are in bounds and have more than `k` items, and each has room for its finalists.
+        unsafe {
+            let stretch = move |number: usize| {
+                let Some(segment) = number.checked_sub(slots) else {
+                    let Piece { segment, number, count } = pieces.in_slot(number)?;
+                    let [start, end] = pieces.ends(segment);
+                    let (each, more) = ((end - start) / count, (end - start) % count);
+                    return Some((
+                        start + number * each + number.min(more),
+                        (each + usize::from(number < more)) as u32,
+                    ));
+                };
+                let [start, end] = pieces.ends(segment);
+                (end - start < 2 * least).then_some((start, (end - start) as u32))
+            };
+            let put =
+                move |number: usize, (rank, index): (usize, Option<usize>)| match (number.checked_sub(slots), index) {
+                    (Some(segment), _) => self.put(bounds, segment, rank, index),
+                    (None, index) => {
+                        _ = index.inspect(|&index| finalists.write(number * k + rank, (keys.source.get(index), index)))
+                    }
+                };
+            top_segments(job, keys, Dense::indices(slots + bounds.count() - 1).mapped(stretch), k, Calling(put))?;
+
+            let of_segment = move |slot| {
+                pieces.in_slot(slot).filter(|piece| piece.number == 0).map(|piece| (slot * k, (piece.count * k) as u32))
+            };
+            let put = move |slot, (rank, place): (usize, Option<usize>)| {
+                let index = place.map(|place| finalists.read(place).1);
+                pieces.in_slot(slot).inspect(|piece| self.put(bounds, piece.segment, rank, index));
+            };
+            let keys = Dense { source: Slice(finalists), len: slots * k }.mapped(|(key, _)| key);
+            top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put))
+        }
+    }
+
+    unsafe fn by_sorting<K: SortKey>(
+        self,
+        job: &Job,
+        items: Dense<impl Source<Item = K>>,
+        bounds: impl Bounds,
+        offsets: Dense<Slice<usize>>,
+    ) -> Result<()> {
+        fn goes_first<K: SortKey>(a: (usize, K), b: (usize, K)) -> bool {
+            b.1.precedes(a.1)
+        }
+        // SAFETY: the job owns the pairs and the checked offsets, and only ranks within a segment are read.
+        unsafe {
+            let pairs = items.enumerated().stored(job)?.source.0;
+
+            sort_by(job, pairs, items.len, Segments { offsets: offsets.source.0, len: offsets.len }, goes_first::<K>)?;
+            let pick = move |number: usize| {
+                let (segment, rank) = (number / self.k, number % self.k);
+                let place = Some(bounds.offset(segment) + rank).filter(|&place| place < bounds.offset(segment + 1));
+                self.put(bounds, segment, rank, place.map(|place| pairs.read(place).0));
+            };
+            primitives::apply(job, Dense::indices((bounds.count() - 1) * self.k).mapped(pick), Discard)
+        }
+    }
+}

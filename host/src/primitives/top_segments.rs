@@ -1,0 +1,35 @@
+use super::Dense;
+use crate::Result;
+use crate::backend::cpu;
+use crate::runtime::Job;
+use crate::tuning::with_shape;
+use warpline_device::kernels::{Ordered, TopSegments};
+use warpline_device::sink::Sink;
+use warpline_device::source::Source;
+use warpline_device::{Shape, WARP};
+
+/// The greatest `k` that [`top_segments`] takes for keys of this type. Ranking is quadratic in it.
+pub(crate) const fn most_top<W>() -> usize {
+    if size_of::<W>() <= 8 { 224 } else { 96 }
+}
+
+/// For each stretch that is `Some`, puts each rank below `k` with the index of the item that has it, greatest first. A
+/// stretch is a start and a length, in bounds. `k` is not 0.
+pub(crate) unsafe fn top_segments<W: Ordered>(
+    job: &Job,
+    Dense { source, len }: Dense<impl Source<Item = W>>,
+    Dense { source: stretches, len: count }: Dense<impl Source<Item = Option<(usize, u32)>>>,
+    k: usize,
+    sink: impl Sink<(usize, Option<usize>)>,
+) -> Result<()> {
+    // SAFETY: by this module's contract; there is a warp for each stretch.
+    unsafe {
+        if job.is_on_cpu() {
+            return job.on_cpu("TopSegments", len, || cpu::top_segments(source, (stretches, count), k, sink));
+        }
+        with_shape!(TopSegments<W>, job, len, |shape| {
+            let kernel = TopSegments { shape, source, len, stretches, count, k: k as u32, sink };
+            job.launch(kernel, count.div_ceil(shape.threads() / WARP))
+        })
+    }
+}

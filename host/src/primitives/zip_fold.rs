@@ -1,0 +1,60 @@
+use super::Dense;
+use crate::Result;
+use crate::runtime::Job;
+use crate::tuning::with_shape;
+use warpline_device::Shape;
+use warpline_device::kernels::{Folds, Teams, ZipFold};
+use warpline_device::segments::Bounds;
+use warpline_device::sink::Sink;
+use warpline_device::source::Source;
+
+/// Puts each item with its row's folds if registers can hold the rows, and tells whether it did. The bounds are checked
+/// and cover the items, and no row has more than `longest`. The job is not on the CPU.
+pub(crate) unsafe fn zip_fold_if_held<S: Source, G: Folds<S::Item>>(
+    job: &Job,
+    items: Dense<S>,
+    (bounds, longest): (impl Bounds, usize),
+    folds: G,
+    sink: impl Sink<G::Zipped>,
+) -> Result<bool> {
+    // SAFETY: by this function's contract.
+    with_shape!(ZipFold<S::Item>, job, items.len, |shape| unsafe {
+        launch(shape, job, items, (bounds, longest), folds, sink)
+    })
+}
+
+unsafe fn launch<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    (bounds, longest): (B, usize),
+    folds: G,
+    sink: K,
+) -> Result<bool> {
+    let (rows, vector, held) = (bounds.count() - 1, ZipFold::<S, B, G, K, H>::VECTOR, ZipFold::<S, B, G, K, H>::HELD);
+    // Two lanes fill the sectors that they touch.
+    let threads = longest.div_ceil(held).max(if longest > vector { 2 } else { 1 });
+    let (team, parts) = (threads.min(H::THREADS).next_power_of_two(), threads.div_ceil(H::THREADS));
+    // A short row among long ones leaves most of its team idle.
+    let are_even = rows.saturating_mul(longest) / 4 <= len;
+    if !are_even || !ZipFold::<S, B, G, K, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, H>>()?) {
+        return Ok(false);
+    }
+    let (teams, slots) = (
+        Teams { thread_bits: team.ilog2(), blocks: parts as u32 },
+        if parts > 1 { (rows * parts).next_multiple_of(4) } else { 0 },
+    );
+    let mut queue = job.queue();
+    let kernel =
+        ZipFold { shape, source, len, bounds, folds, sink, teams, board: queue.board(G::WORDS * slots)?, slots };
+    // SAFETY: each row fits its team, and has a slot for each block. Blocks that wait for each other run at once.
+    unsafe {
+        if parts == 1 {
+            return queue.launch(kernel, rows.div_ceil(H::THREADS / team)).map(|()| true);
+        }
+        match rows.min(queue.most_together(&kernel)? / parts) {
+            0 => Ok(false),
+            at_once => queue.launch_together(kernel, at_once * parts).map(|()| true),
+        }
+    }
+}
