@@ -8,7 +8,8 @@ mod sealed {
 }
 
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
-/// [`Reverse`] of them. Floats go by `total_cmp`, unless they are wrapped in [`NanLast`]. Other types are ordered through
+/// [`Reverse`] of them. Floats go by `total_cmp`, unless they are wrapped in [`NanLast`]. With the feature `half`,
+/// they include that crate's `f16` and `bf16`. Other types are ordered through
 /// the `_by_key` methods.
 ///
 /// ```
@@ -96,7 +97,7 @@ floats!(f32, i32; f64, i64;);
 primitive!(bool, false, true, |a, b| !a & b, a);
 primitive!(char, '\0', char::MAX, |a, b| a < b, a);
 
-/// An `f32` or `f64` as a key under which every NaN is greatest, all NaNs are equal, and so are -0 and +0.
+/// A float as a key under which every NaN is greatest, all NaNs are equal, and so are -0 and +0.
 ///
 /// Use it where NaNs or zeros are computed: the sign of a NaN such as `0.0 / 0.0` differs between the CPU and the GPU,
 /// and `total_cmp` goes by that sign. Its `==` agrees with its order, so `dedup` and `runs` agree with sorts and
@@ -135,6 +136,29 @@ macro_rules! nan_last {
 }
 
 nan_last!(f32, f64);
+
+/// These go by their bits alone, since the crate's arithmetic takes dozens of instructions on a GPU.
+#[cfg(feature = "half")]
+macro_rules! halves {
+    ($($float:ty),*) => {$(
+        floats!($float, i16;);
+        primitive!(
+            NanLast<$float>,
+            NanLast(<$float>::NEG_INFINITY),
+            NanLast(<$float>::NAN),
+            |a, b| (a.ordered_bits() as u16) < b.ordered_bits() as u16,
+            match a.0.to_bits() {
+                _ if a.0.is_nan() => u16::MAX.into(),
+                bits if bits == <$float>::NEG_INFINITY.to_bits() => 0,
+                bits if bits == <$float>::NEG_ZERO.to_bits() => <$float>::ZERO.ordered_bits(),
+                _ => a.0.ordered_bits(),
+            }
+        );
+    )*};
+}
+
+#[cfg(feature = "half")]
+halves!(half::f16, half::bf16);
 
 impl<F> Ord for NanLast<F>
 where

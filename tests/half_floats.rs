@@ -1,0 +1,88 @@
+//! The floats of the `half` crate are keys and can be summed.
+
+mod common;
+
+use common::*;
+use warpline::prelude::*;
+use warpline::{NanLast, SortKey};
+
+macro_rules! suite {
+    ($float:ident) => {
+        mod $float {
+            use super::*;
+            use half::$float;
+
+            fn all() -> impl Iterator<Item = $float> {
+                (0..=u16::MAX).map($float::from_bits)
+            }
+
+            fn seeded(len: usize) -> Vec<$float> {
+                random_below(len, 1, 1 << 16).into_iter().map(|bits| $float::from_bits(bits as u16)).collect()
+            }
+
+            fn bits(floats: &[$float]) -> Vec<u16> {
+                floats.iter().map(|float| float.to_bits()).collect()
+            }
+
+            #[test]
+            fn keys_go_by_total_cmp() {
+                check(8, lengths(), |device, &len| {
+                    let mut want = seeded(len);
+                    let mut x = device.upload(&want)?;
+                    want.sort_by($float::total_cmp);
+                    assert_eq!(x.iter().max()?.map($float::to_bits), bits(&want).last().copied());
+                    let top: Vec<_> = x.iter().top_k(5)?.to_vec()?.into_iter().rev().map(|(_, float)| float).collect();
+                    assert_same(&bits(&top), &bits(&want[len.saturating_sub(5)..]));
+                    x.sort()?;
+                    assert_same(&bits(&x.to_vec()?), &bits(&want));
+                    Ok(())
+                });
+            }
+
+            #[test]
+            fn every_value_sorts_under_nan_last_as_its_f32_does() {
+                on_devices(|device| {
+                    let mut want: Vec<_> = all().collect();
+                    let mut x = device.upload(&want)?;
+                    x.sort_by_key(NanLast)?;
+                    want.sort_by_key(|float| NanLast(float.to_f32()));
+                    assert_same(&bits(&x.to_vec()?), &bits(&want));
+                    want.dedup_by_key(|float| NanLast(float.to_f32()));
+                    assert_eq!(x.iter().map(NanLast).dedup().count()?, want.len());
+                    Ok(())
+                });
+            }
+
+            #[test]
+            fn the_first_and_last_keys_bound_every_byte() {
+                assert_eq!([$float::FIRST_KEY, $float::LAST_KEY].map(SortKey::ordered_bits), [0, 0xFFFF]);
+                assert_eq!([NanLast::<$float>::FIRST_KEY, SortKey::LAST_KEY].map(SortKey::ordered_bits), [0, 0xFFFF]);
+            }
+
+            #[test]
+            fn every_value_converts_as_on_the_host() {
+                on_devices(|device| {
+                    let x = device.upload(&Vec::from_iter(all()))?;
+                    assert_items(x.iter().map(|x| x.to_f32().to_bits()), all().map(|x| x.to_f32().to_bits()));
+                    let narrow = |high: u32| $float::from_f32(f32::from_bits(high << 16 | (high % 5) << 12)).to_bits();
+                    assert_items(device.range(0..1 << 16).map(narrow), (0..1 << 16).map(narrow));
+                    Ok(())
+                });
+            }
+
+            #[test]
+            fn sums_are_exact_where_the_type_holds_them() {
+                check(8, lengths(), |device, &len| {
+                    let every = len / 200 + 1;
+                    let x = device.upload(&Vec::from_iter((0..len).map(|i| $float::from(u8::from(i % every == 0)))))?;
+                    assert_eq!(x.iter().sum()?.to_f32(), len.div_ceil(every) as f32);
+                    assert_eq!(device.repeat($float::ONE, len).collect()?.iter().map(f32::from).sum()?, len as f32);
+                    Ok(())
+                });
+            }
+        }
+    };
+}
+
+suite!(f16);
+suite!(bf16);
