@@ -105,13 +105,15 @@ fn strings_are_sorted_stably_by_their_offsets() {
 }
 
 #[test]
-fn a_comparator_that_changes_its_table_loses_no_item() {
+fn a_comparator_may_update_its_table() {
     check(4, lengths(), |device, &len| {
         let (mut x, mut calls) = (device.range(0..len as u32).collect()?, device.upload(&[0u32])?);
-        x.using(calls.atomic()).sort_by(|_, _, calls| (calls.fetch_add(0, 1) % 3).cmp(&1))?;
-        let mut got = x.to_vec()?;
-        got.sort();
-        assert_same(&got, &Vec::from_iter(0..len as u32));
+        x.using(calls.atomic()).sort_by(|a, b, calls| {
+            calls.fetch_add(0, 1);
+            b.cmp(&a)
+        })?;
+        assert_items(x.iter(), (0..len as u32).rev());
+        assert!(calls.get(0)? as usize >= len.saturating_sub(1));
         Ok(())
     });
 }

@@ -10,7 +10,7 @@ mod sealed {
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
 /// [`Reverse`] of them. Floats go by `total_cmp`, unless they are wrapped in [`NanLast`]. With the feature `half`,
 /// they include that crate's `f16` and `bf16`. Other types are ordered through
-/// the `_by_key` methods.
+/// `warpline::Sortable` or the `_by_key` methods.
 ///
 /// ```
 /// # use warpline::prelude::*;

@@ -33,7 +33,7 @@ mod vec;
 pub use backend::{DeviceKind, MemoryUse};
 pub use error::{Error, Result};
 pub use in_place::SegmentsMut;
-pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, host_iter, zip};
+pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, Sortable, host_iter, zip};
 pub use random::{Normal, Philox, Uniform};
 pub use runtime::Device;
 #[cfg(feature = "tuning")]

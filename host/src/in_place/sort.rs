@@ -3,14 +3,14 @@
 use crate::iter::{dense, stored_offsets};
 use crate::runtime::{Access, Array, Job};
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, algorithms};
+use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, algorithms};
 use std::cmp::Ordering;
 use warpline_device::order::{Less, Whole};
 
 writable_methods! {
-    /// Sorts the items in the order of [`SortKey`], so floats go by `total_cmp`.
+    /// Sorts the items in the order of [`Sortable`], so floats go by `total_cmp`.
     ///
-    /// It takes about one more copy of the items while it runs. All sorts are stable.
+    /// It takes about one more copy of the items while it runs, and for a type of your own two of its keys. All sorts are stable.
     ///
     /// ```
     /// let mut x = warpline::Device::best()?.upload(&[2.0, f32::NEG_INFINITY, -1.5])?;
@@ -20,10 +20,10 @@ writable_methods! {
     /// ```
     pub fn sort(&mut self) -> Result<()>
     where
-        T: SortKey,
+        T: Sortable,
     {
         // SAFETY: the items are bound.
-        Job::run(self.device(), |job| unsafe { algorithms::sort(job, self.raw().bind(job, Access::Change)?, self.len()) })
+        Job::run(self.device(), |job| unsafe { T::sort_items(job, self.raw().bind(job, Access::Change)?, self.len()) })
     }
 
     /// Sorts the items by `key`, which is called once for each. The keys are stored, and then sorted with the items.
@@ -54,14 +54,14 @@ writable_methods! {
     /// ```
     pub fn sort_with<'v, V: Item + 'static>(&mut self, values: impl Into<DeviceSliceMut<'v, V>>) -> Result<()>
     where
-        T: SortKey,
+        T: Sortable,
     {
         let values = values.into().raw();
         Error::unless_equal(self.len(), values.len)?;
         Job::run(self.device(), |job| {
             let (values, keys) = (values.bind(job, Access::Change)?, self.raw().bind(job, Access::Change)?);
             // SAFETY: both are bound and as long, and the borrows keep them apart.
-            unsafe { algorithms::sort_with(job, keys, values, self.len()) }
+            unsafe { T::sort_items_with(job, keys, values, self.len()) }
         })
     }
 
@@ -96,13 +96,13 @@ writable_methods! {
     /// ```
     pub fn sort_segments(&mut self, offsets: impl IntoDeviceIterator<Item = usize>) -> Result<()>
     where
-        T: SortKey,
+        T: Sortable,
     {
         let offsets = offsets.into_device_iter();
         Job::run(self.device(), |job| {
             let (offsets, keys) = (stored_offsets(&offsets, job)?, self.raw().bind(job, Access::Change)?);
             // SAFETY: the keys are bound.
-            unsafe { algorithms::sort_segments(job, keys, self.len(), offsets) }
+            unsafe { T::sort_item_segments(job, keys, self.len(), offsets) }
         })
     }
 

@@ -1,7 +1,7 @@
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
-    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Using, With, Zip, dense, reduce,
-    sparse, write,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups, InclusiveScan,
+    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense, reduce, sparse,
+    write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
@@ -574,7 +574,7 @@ pub trait DeviceIterator: Clone {
         self.map(|_| 1).sum()
     }
 
-    /// The least item, in the order of [`SortKey`].
+    /// The least item, in the order of [`Sortable`].
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -584,12 +584,12 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn min(self) -> Result<Option<Self::Item>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        reduce::to_host(self, operators::first_least(identity), identity)
+        reduce::to_host(self, operators::first_least(Sortable::sort_key), identity)
     }
 
-    /// The greatest item, in the order of [`SortKey`].
+    /// The greatest item, in the order of [`Sortable`].
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -599,9 +599,9 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn max(self) -> Result<Option<Self::Item>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        reduce::to_host(self, operators::last_greatest(identity), identity)
+        reduce::to_host(self, operators::last_greatest(Sortable::sort_key), identity)
     }
 
     /// The item with the least key: the first of equals, as in std.
@@ -663,7 +663,7 @@ pub trait DeviceIterator: Clone {
         self.any(move |item| !predicate(item)).map(|has_failure| !has_failure)
     }
 
-    /// Whether no item goes before the one ahead of it, in the order of [`SortKey`]. It stops early.
+    /// Whether no item goes before the one ahead of it, in the order of [`Sortable`]. It stops early.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -674,9 +674,9 @@ pub trait DeviceIterator: Clone {
     #[allow(clippy::wrong_self_convention, reason = "as in std")]
     fn is_sorted(self) -> Result<bool>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| algorithms::is_sorted(job, dense(&self, job)?))
+        Job::run(self.device(), |job| algorithms::is_sorted(job, dense(&self, job)?.mapped(Sortable::sort_key)))
     }
 
     /// How often each index below `bins` occurs. Other indices are dropped, and 0 bins are an error.

@@ -1,7 +1,8 @@
 use super::merge::Merge;
 use super::search::{Contains, LowerBound, Search, UpperBound};
 use super::set_operation::SetOperation;
-use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, StepBy, Take, dense, reduce, write};
+use super::sortable::precedes;
+use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, dense, reduce, write};
 use crate::algorithms::{self, operators};
 use crate::runtime::Job;
 use crate::{Closure, DeviceIterator, DeviceVec, Error, Result, SortKey, Target, primitives};
@@ -200,9 +201,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn argmin(self) -> Result<Option<(usize, Self::Item)>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| item), identity)
+        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| Self::Item::sort_key(item)), identity)
     }
 
     /// The greatest item, after its index. Of equals it is the first.
@@ -215,9 +216,13 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn argmax(self) -> Result<Option<(usize, Self::Item)>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| Reverse(item)), identity)
+        reduce::to_host(
+            self.enumerate(),
+            operators::first_least(|(_, item)| Reverse(Self::Item::sort_key(item))),
+            identity,
+        )
     }
 
     /// The indices that would sort the items. Those of equal items rise; map to [`Reverse`] for a descending order.
@@ -230,9 +235,10 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn argsort(self) -> Result<DeviceVec<usize>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| algorithms::argsort(job, self.plan(job)?)).map(DeviceVec)
+        Job::run(self.device(), |job| algorithms::argsort(job, Sortable::keys_of(self.clone()).plan(job)?))
+            .map(DeviceVec)
     }
 
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.
@@ -247,9 +253,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn top_k(self, k: usize) -> Result<DeviceVec<(usize, Self::Item)>>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| algorithms::top_k(job, dense(&self, job)?, k)).map(DeviceVec)
+        Job::run(self.device(), |job| Sortable::top_k_of(job, dense(&self, job)?, k)).map(DeviceVec)
     }
 
     /// For each query, the first index of these sorted items that is not less than it.
@@ -268,9 +274,13 @@ pub trait IndexedDeviceIterator: KnownLength {
         queries: impl IntoDeviceIterator<Item = Self::Item>,
     ) -> impl IndexedDeviceIterator<Item = usize>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Search { base: self, queries: queries.into_device_iter(), _question: LowerBound }
+        Search {
+            base: Sortable::keys_of(self),
+            queries: Sortable::keys_of(queries.into_device_iter()),
+            _question: LowerBound,
+        }
     }
 
     /// For each query, the first index of these sorted items that is greater than it.
@@ -287,9 +297,13 @@ pub trait IndexedDeviceIterator: KnownLength {
         queries: impl IntoDeviceIterator<Item = Self::Item>,
     ) -> impl IndexedDeviceIterator<Item = usize>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Search { base: self, queries: queries.into_device_iter(), _question: UpperBound }
+        Search {
+            base: Sortable::keys_of(self),
+            queries: Sortable::keys_of(queries.into_device_iter()),
+            _question: UpperBound,
+        }
     }
 
     /// For each query, whether these sorted items hold it.
@@ -303,9 +317,13 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn contains(self, queries: impl IntoDeviceIterator<Item = Self::Item>) -> impl IndexedDeviceIterator<Item = bool>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Search { base: self, queries: queries.into_device_iter(), _question: Contains }
+        Search {
+            base: Sortable::keys_of(self),
+            queries: Sortable::keys_of(queries.into_device_iter()),
+            _question: Contains,
+        }
     }
 
     /// These sorted items and those of `other`, in one sorted order. On a tie these go first.
@@ -321,9 +339,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn merge(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl KnownLength<Item = Self::Item>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        Merge { base: self, other: other.into_device_iter(), less: Self::Item::precedes }
+        Merge { base: self, other: other.into_device_iter(), less: precedes::<Self::Item> }
     }
 
     /// As [`merge`](Self::merge), for items that are sorted by `key`.
@@ -359,9 +377,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn union(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        self.union_by_key(other, identity)
+        self.union_by_key(other, Sortable::sort_key)
     }
 
     /// As [`union`](Self::union), for items that are sorted and compared by `key`.
@@ -394,9 +412,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn intersection(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        self.intersection_by_key(other, identity)
+        self.intersection_by_key(other, Sortable::sort_key)
     }
 
     /// As [`intersection`](Self::intersection), for items that are sorted and compared by `key`.
@@ -429,9 +447,9 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn difference(self, other: impl IntoDeviceIterator<Item = Self::Item>) -> impl DeviceIterator<Item = Self::Item>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        self.difference_by_key(other, identity)
+        self.difference_by_key(other, Sortable::sort_key)
     }
 
     /// As [`difference`](Self::difference), for items that are sorted and compared by `key`.
@@ -467,9 +485,9 @@ pub trait IndexedDeviceIterator: KnownLength {
         other: impl IntoDeviceIterator<Item = Self::Item>,
     ) -> impl DeviceIterator<Item = Self::Item>
     where
-        Self::Item: SortKey,
+        Self::Item: Sortable,
     {
-        self.symmetric_difference_by_key(other, identity)
+        self.symmetric_difference_by_key(other, Sortable::sort_key)
     }
 
     /// As [`symmetric_difference`](Self::symmetric_difference), for items that are sorted and compared by `key`.

@@ -1,13 +1,12 @@
 //! Groups of items given by runs of equal keys.
 
 use super::operator::{Operator, Reading};
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Using, dense};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Sortable, Using, dense};
 use crate::algorithms::operators;
 use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedRuns, Scanned, marked};
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey, Table};
 use std::cmp::Reverse;
-use std::convert::identity;
 use std::iter::Sum;
 use warpline_device::segments::NoBounds;
 
@@ -84,9 +83,9 @@ where
     /// ```
     pub fn min(self) -> impl DeviceIterator<Item = (K, T)>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::first_least(identity))
+        self.reduce(operators::first_least(T::sort_key))
     }
 
     /// Each run's greatest item.
@@ -99,9 +98,9 @@ where
     /// ```
     pub fn max(self) -> impl DeviceIterator<Item = (K, T)>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::last_greatest(identity))
+        self.reduce(operators::last_greatest(T::sort_key))
     }
 
     /// Each run's first least item, after its index within the run.
@@ -115,9 +114,9 @@ where
     /// ```
     pub fn argmin(self) -> impl DeviceIterator<Item = (K, (usize, T))>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.first_least(identity)
+        self.first_least(T::sort_key)
     }
 
     /// Each run's first greatest item, after its index within the run.
@@ -131,9 +130,9 @@ where
     /// ```
     pub fn argmax(self) -> impl DeviceIterator<Item = (K, (usize, T))>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.first_least(Reverse)
+        self.first_least(|item| Reverse(item.sort_key()))
     }
 
     /// An inclusive scan that starts afresh in each run.

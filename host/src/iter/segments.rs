@@ -1,7 +1,7 @@
 //! Groups of items given by a size or by offsets.
 
 use super::operator::{Operator, Reading};
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Using, dense};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Sortable, Using, dense};
 use crate::algorithms::operators;
 use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedSegments, Scanned};
 use crate::primitives::Dense;
@@ -156,9 +156,9 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// ```
     pub fn min(self) -> impl KnownLength<Item = Option<T>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::first_least(identity))
+        self.reduce(operators::first_least(T::sort_key))
     }
 
     /// Each group's greatest item, if it has any.
@@ -171,9 +171,9 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// ```
     pub fn max(self) -> impl KnownLength<Item = Option<T>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::last_greatest(identity))
+        self.reduce(operators::last_greatest(T::sort_key))
     }
 
     /// Each group's first least item, after its index within the group.
@@ -186,9 +186,9 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// ```
     pub fn argmin(self) -> impl KnownLength<Item = Option<(usize, T)>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.first_least(identity)
+        self.first_least(T::sort_key)
     }
 
     /// Each group's first greatest item, after its index within the group.
@@ -201,9 +201,9 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// ```
     pub fn argmax(self) -> impl KnownLength<Item = Option<(usize, T)>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.first_least(Reverse)
+        self.first_least(|item| Reverse(item.sort_key()))
     }
 
     /// An inclusive scan that starts afresh in each group. It yields every item: any before the first offset are

@@ -1,0 +1,162 @@
+//! Types that are ordered by a key.
+//!
+//! A radix sort and a selection rely on a key's bits never changing, and the caller's function may lie. So each is given
+//! stored keys, and only what tolerates a lying comparator calls that function twice.
+
+use super::IndexedDeviceIterator;
+use crate::plan::Plan;
+use crate::primitives::Dense;
+use crate::runtime::{Array, Job};
+use crate::{Item, Result, SortKey, algorithms};
+use warpline_device::DevicePtr;
+use warpline_device::source::{Slice, Source};
+
+/// What sorts, searches, merges, set operations and extremes take: a [`SortKey`], or a type of yours that gives one.
+///
+/// Items with equal keys are equal to all of those. [`dedup`](super::DeviceIterator::dedup) and
+/// [`runs`](super::DeviceIterator::runs) still go by `==`.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use std::cmp::Reverse;
+///
+/// #[derive(Clone, Copy)]
+/// struct Team {
+///     points: u32,
+///     name: char,
+/// }
+///
+/// impl warpline::Sortable for Team {
+///     type Key = (Reverse<u32>, char);
+///
+///     fn sort_key(self) -> Self::Key {
+///         (Reverse(self.points), self.name)
+///     }
+/// }
+///
+/// let mut league = device.upload(&[(3, 'c'), (7, 'b'), (3, 'a')].map(|(points, name)| Team { points, name }))?;
+/// assert_eq!(league.iter().min()?.map(|team| team.name), Some('b'));
+/// league.sort()?;
+/// assert_eq!(league.iter().map(|team| team.name).collect()?.to_vec()?, ['b', 'a', 'c']);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub trait Sortable: Item + 'static {
+    /// What it is ordered by.
+    type Key: SortKey;
+
+    /// The key. It runs on the device, [as a closure does](crate::Closure), perhaps many times for an item. If its
+    /// answers differ, a result is some of the items in some order.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// use warpline::Sortable;
+    ///
+    /// fn least_key<T: Sortable>(x: &DeviceVec<T>) -> warpline::Result<Option<T::Key>> {
+    ///     x.iter().map(T::sort_key).min()
+    /// }
+    ///
+    /// assert_eq!(least_key(&device.upload(&[2, 1])?)?, Some(1));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn sort_key(self) -> Self::Key;
+
+    /// A type that is its own key replaces this and the rest, to save their steps.
+    #[doc(hidden)]
+    fn keys_of(items: impl IndexedDeviceIterator<Item = Self>) -> impl IndexedDeviceIterator<Item = Self::Key> {
+        items.map(Self::sort_key)
+    }
+
+    /// No other crate can name `Job`, so none can replace this or the rest.
+    #[doc(hidden)]
+    fn top_k_of(job: &Job, items: Dense<impl Source<Item = Self>>, k: usize) -> Result<Array<(usize, Self)>> {
+        let (top, source) = (algorithms::top_k(job, items.mapped(Self::sort_key), k)?, items.source);
+        let top_items = Dense { source: Slice(top.start()), len: top.len() };
+        // SAFETY: each index is an item's.
+        top_items.mapped(move |(index, _)| (index, unsafe { source.get(index) })).collect(job)
+    }
+
+    /// # Safety
+    /// The job has bound the `len` items.
+    #[doc(hidden)]
+    unsafe fn sort_items(job: &Job, items: DevicePtr<Self>, len: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { algorithms::sort_by_key(job, items, len, Self::sort_key) }
+    }
+
+    /// # Safety
+    /// The job has bound the `len` items and as many values, which lie apart.
+    #[doc(hidden)]
+    unsafe fn sort_items_with<V: Item>(
+        job: &Job,
+        items: DevicePtr<Self>,
+        values: DevicePtr<V>,
+        len: usize,
+    ) -> Result<()> {
+        let order = algorithms::argsort(job, Dense { source: Slice(items), len }.mapped(Self::sort_key))?;
+        // SAFETY: by this function's contract; the order holds each index once.
+        unsafe {
+            // All memory is taken first, so that running out of it cannot part the items from their values.
+            let spare = (Array::uninit(job.device(), len)?, Array::uninit(job.device(), len)?);
+            algorithms::permute(job, items, Slice(order.start()), spare.0)?;
+            algorithms::permute(job, values, Slice(order.start()), spare.1)
+        }
+    }
+
+    /// # Safety
+    /// The job has bound the `len` items.
+    #[doc(hidden)]
+    unsafe fn sort_item_segments(
+        job: &Job,
+        items: DevicePtr<Self>,
+        len: usize,
+        offsets: Dense<Slice<usize>>,
+    ) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { algorithms::sort_segments_by(job, items, len, offsets, precedes) }
+    }
+}
+
+impl<K: SortKey> Sortable for K {
+    type Key = K;
+
+    #[inline(always)]
+    fn sort_key(self) -> K {
+        self
+    }
+
+    fn keys_of(items: impl IndexedDeviceIterator<Item = K>) -> impl IndexedDeviceIterator<Item = K> {
+        items
+    }
+
+    fn top_k_of(job: &Job, items: Dense<impl Source<Item = K>>, k: usize) -> Result<Array<(usize, K)>> {
+        algorithms::top_k(job, items, k)
+    }
+
+    unsafe fn sort_items(job: &Job, items: DevicePtr<K>, len: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { algorithms::sort(job, items, len) }
+    }
+
+    unsafe fn sort_items_with<V: Item>(job: &Job, items: DevicePtr<K>, values: DevicePtr<V>, len: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { algorithms::sort_with(job, items, values, len) }
+    }
+
+    unsafe fn sort_item_segments(
+        job: &Job,
+        items: DevicePtr<K>,
+        len: usize,
+        offsets: Dense<Slice<usize>>,
+    ) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe { algorithms::sort_segments(job, items, len, offsets) }
+    }
+}
+
+/// Whether `a` goes strictly before `b`.
+#[inline(always)]
+pub(super) fn precedes<T: Sortable>(a: T, b: T) -> bool {
+    a.sort_key().precedes(b.sort_key())
+}
