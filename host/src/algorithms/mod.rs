@@ -1,6 +1,7 @@
 //! What is composed from plans and primitives, with no kernel of its own.
 
 mod append;
+mod argsort_u32;
 mod expand;
 mod groups;
 
@@ -17,6 +18,7 @@ mod top_k_of_each;
 mod zip_fold;
 
 pub(crate) use append::append;
+pub(crate) use argsort_u32::argsort_u32;
 pub(crate) use expand::{expand, flat_map};
 pub(crate) use groups::{reduce_groups, scatter_reduce};
 pub(crate) use partition::{partition, split};

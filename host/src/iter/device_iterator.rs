@@ -87,6 +87,22 @@ pub trait DeviceIterator: Clone {
         Enumerate { base: self }
     }
 
+    /// Each `u32` as a `usize`, for whatever takes indices, offsets or counts. Stored as `u32`, they take half the memory.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (x, indices) = (device.upload(&['a', 'b', 'c'])?, device.upload(&[2u32, 0])?);
+    /// assert_eq!(x.iter().gather(indices.iter().widen()).collect()?.to_vec()?, ['c', 'a']);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn widen(self) -> Map<Self, impl Fn(u32) -> usize + Closure>
+    where
+        Self: DeviceIterator<Item = u32>,
+    {
+        self.map(|index| index as usize)
+    }
+
     /// Each item with a view of `table`, which is how a closure reads other device data. To write as well, pass
     /// [`table.atomic()`](DeviceVec::atomic). A tuple of tables gives a tuple of views.
     ///

@@ -241,6 +241,25 @@ pub trait IndexedDeviceIterator: KnownLength {
             .map(DeviceVec)
     }
 
+    /// As [`argsort`](Self::argsort), with indices of half the size. More than 2^32 items are an error.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[0.5, 0.9, 0.1])?;
+    /// let order = x.iter().argsort_u32()?;
+    /// assert_eq!(order.to_vec()?, [2u32, 0, 1]);
+    /// assert!(x.iter().gather(order.iter().widen()).is_sorted()?);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn argsort_u32(self) -> Result<DeviceVec<u32>>
+    where
+        Self::Item: Sortable,
+    {
+        Job::run(self.device(), |job| algorithms::argsort_u32(job, dense(&Sortable::keys_of(self.clone()), job)?))
+            .map(DeviceVec)
+    }
+
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.
     ///
     /// For a small `k` it reads the items once and sorts few. Some items are made twice.
