@@ -40,7 +40,7 @@ fn eight_columns_go_in_and_come_out() {
 fn a_filter_unzips_into_three_vectors() {
     check(8, lengths(), |device, &len| {
         let host = random_below(len, 3, 100);
-        let row = |x: u32| (x % 3 == 0).then_some((x as u8, u64::from(x) << 32, x > 50));
+        let row = |x: u32| x.is_multiple_of(3).then_some((x as u8, u64::from(x) << 32, x > 50));
         let (low, high, flags) = device.upload(&host)?.iter().filter_map(row).multiunzip()?;
         assert_items(zip((&low, &high, &flags)), host.into_iter().filter_map(row));
         Ok(())

@@ -10,7 +10,8 @@ use warpline_device::order::{Less, Whole};
 writable_methods! {
     /// Sorts the items in the order of [`Sortable`], so floats go by `total_cmp`.
     ///
-    /// It takes about one more copy of the items while it runs, and for a type of your own two of its keys. All sorts are stable.
+    /// It takes about one more copy of the items while it runs, and for a type of your own two of its keys.
+    /// All sorts are stable.
     ///
     /// ```
     /// let mut x = warpline::Device::best()?.upload(&[2.0, f32::NEG_INFINITY, -1.5])?;

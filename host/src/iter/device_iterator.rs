@@ -87,7 +87,7 @@ pub trait DeviceIterator: Clone {
         Enumerate { base: self }
     }
 
-    /// Each `u32` as a `usize`, for whatever takes indices, offsets or counts. Stored as `u32`, they take half the memory.
+    /// Each `u32` as a `usize`, for whatever takes indices, offsets or counts.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -118,7 +118,7 @@ pub trait DeviceIterator: Clone {
         With { base: self, table }
     }
 
-    /// Lends `table` to the operator of the fold or scan that follows, as [`with`](Self::with) does to a step on one item.
+    /// Lends `table` to the operator of the fold or scan that follows, as [`with`](Self::with) does to a map.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -168,7 +168,8 @@ where
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).runs(device.repeat('a', 4)).using(&cost);
-    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [('a', 2)]);
+    /// let cheapest = groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [('a', 2)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn using<L: Table>(self, table: L) -> Using<Self, L> {
@@ -197,7 +198,8 @@ where
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
-    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [(0, 0), (1, 2)]);
+    /// let cheapest = groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [(0, 0), (1, 2)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reduce(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
@@ -212,7 +214,8 @@ where
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
-    /// assert_eq!(groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [(0, 3), (1, 2)]);
+    /// let cheapest = groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [(0, 3), (1, 2)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn fold(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl DeviceIterator<Item = (K, T)> {
@@ -227,7 +230,8 @@ where
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
-    /// assert_eq!(groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [0, 0, 2, 2]);
+    /// let cheapest = groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [0, 0, 2, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn inclusive_scan(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
@@ -242,7 +246,8 @@ where
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).runs(device.range(0..4).map(|i| i / 2)).using(&cost);
-    /// assert_eq!(groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [1, 0, 1, 2]);
+    /// let cheapest = groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [1, 0, 1, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn exclusive_scan(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {

@@ -238,7 +238,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).chunks(3).using(&cost);
-    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [Some(2), Some(3)]);
+    /// let cheapest = groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [Some(2), Some(3)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn using<L: Table>(self, table: L) -> Using<Self, L> {
@@ -268,7 +269,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut, L: Table> Using<Segmen
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).chunks(2).using(&cost);
-    /// assert_eq!(groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [Some(0), Some(2)]);
+    /// let cheapest = groups.reduce(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [Some(0), Some(2)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reduce(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = Option<T>> {
@@ -283,7 +285,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut, L: Table> Using<Segmen
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).chunks(2).using(&cost);
-    /// assert_eq!(groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [3, 2]);
+    /// let cheapest = groups.fold(3, |a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [3, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn fold(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
@@ -298,7 +301,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut, L: Table> Using<Segmen
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).chunks(2).using(&cost);
-    /// assert_eq!(groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [0, 0, 2, 2]);
+    /// let cheapest = groups.inclusive_scan(|a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [0, 0, 2, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn inclusive_scan(self, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {
@@ -313,7 +317,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut, L: Table> Using<Segmen
     /// # let device = Device::best()?;
     /// let cost = device.upload(&[5, 7, 2, 3])?;
     /// let groups = device.range(0..4).chunks(2).using(&cost);
-    /// assert_eq!(groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a }).collect()?.to_vec()?, [1, 0, 1, 2]);
+    /// let cheapest = groups.exclusive_scan(1, |a, b, cost| if cost[b] < cost[a] { b } else { a });
+    /// assert_eq!(cheapest.collect()?.to_vec()?, [1, 0, 1, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn exclusive_scan(self, first: T, op: impl Fn(T, T, L::View) -> T + Closure) -> impl KnownLength<Item = T> {

@@ -6,7 +6,7 @@ use crate::{Closure, Result, Table, Target};
 use std::convert::identity;
 
 lazy! {
-    /// An iterator, groups or a vector, with a table for an operator or a comparator to read. It comes from their `using`.
+    /// An iterator, groups or a vector, with a table for an operator or a comparator to read, from `using`.
     ///
     /// Its methods are those of the same name without it, and each closure gets the table's view as its last argument.
     Using<B, L> { base: B, table: L }
