@@ -197,3 +197,14 @@ fn references_may_be_shuffled_within_a_thread() {
         weight + u64::from(name.as_bytes()[0])
     });
 }
+
+#[test]
+fn a_closure_may_give_a_wide_option_of_what_it_looks_up() {
+    on_devices(|device| {
+        let (table, ends) = (device.upload(&[(-1i32, 2u16); 9])?, device.upload(&[[1, 4], [0, usize::MAX]])?);
+        let found =
+            ends.iter().with(&table).map(|([start, at], table)| (at != usize::MAX).then(|| (at - start, table[at])));
+        assert_items(found, [Some((3, (-1, 2))), None]);
+        Ok(())
+    });
+}

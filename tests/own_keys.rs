@@ -122,7 +122,8 @@ impl Sortable for Fickle {
 
 #[test]
 fn a_key_that_lies_gives_real_items() {
-    check(6, lengths(), |device, &len| {
+    // A warp finds the splits of 31 tiles, which end before 24,000 items.
+    check(6, proptest::prop_oneof![lengths(), 24_000..50_000usize], |device, &len| {
         let calls = Box::leak(Box::new(device.upload(&[0u32])?)).atomic();
         let mut x = device.range(0..len as u32).with(calls).map(|(number, calls)| Fickle(number, calls)).collect()?;
         let mut values = device.range(0..len as u32).collect()?;
@@ -138,9 +139,12 @@ fn a_key_that_lies_gives_real_items() {
         assert_eq!(top.len(), len.min(10));
 
         x.sort_segments(&device.upload(&[0, len / 3, len])?)?;
+        let mut front = items(x.iter().take(len / 3).map(|item| item.0))?;
+        front.sort();
         numbers[..len / 3].sort();
-        let mut front = items(x.iter().map(|item| item.0))?.into_iter().take(len / 3);
-        assert!(front.all(|number| numbers[..len / 3].binary_search(&number).is_ok()));
+        assert_same(&front, &numbers[..len / 3]);
+        x.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()))?;
+        let mut numbers = items(x.iter().map(|item| item.0))?;
 
         numbers.sort();
         assert_same(&numbers, &Vec::from_iter(0..len as u32));

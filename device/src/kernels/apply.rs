@@ -82,8 +82,8 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         unsafe {
             let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR, fit));
             let rows: [_; MOST_ROWS] = core::array::from_fn(load);
-            for (row, item) in rows.iter().enumerate() {
-                item.as_ref().inspect(|item| self.sink.put_wide(start(row), Self::VECTOR, item));
+            for row in 0..Self::ROWS {
+                rows[hidden(row)].as_ref().inspect(|item| self.sink.put_wide(start(row), Self::VECTOR, item));
             }
         }
     }
@@ -99,8 +99,8 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
                 let load =
                     |i| (i < Self::BATCH).then(|| self.source.load(index(i).min(tile + len - 1), 1, Fit::Anywhere));
                 let loaded = [load(0), load(1), load(2), load(3)];
-                for (i, item) in loaded.iter().enumerate() {
-                    if let (Some(item), true) = (item, is_real(i)) {
+                for i in 0..Self::BATCH {
+                    if let (Some(item), true) = (&loaded[hidden(i)], is_real(i)) {
                         items.set(i, item(0));
                     }
                 }

@@ -23,6 +23,8 @@ pub struct SplitLists<A, B, L, G, H> {
     pub splits: DevicePtr<Split>,
     /// Its one slot is written if the splits do not fit together, because `less` is no order or the lists are not sorted.
     pub disorder: Board<()>,
+    /// A slot for each warp, where its last lane leaves the next warp's first split. Found twice, that could differ.
+    pub handed_on: Board<usize>,
 }
 
 impl<A, B, L, G, H: Shape> SplitLists<A, B, L, G, H> {
@@ -47,7 +49,19 @@ unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Groups, H
         unsafe {
             let tile = self.lists.tile(number, self.tile_len);
             let split = || tile.split((tile.from, self.tile_len), &self.first, &self.second, &self.less);
-            let start = if tile.from < tile.to { thread.guard(split).unwrap_or(0) } else { tile.middle };
+            let mut start = if tile.from < tile.to { thread.guard(split).unwrap_or(0) } else { tile.middle };
+            let warp = thread.block() * thread.warps() + thread.warp();
+            if thread.lane() == WARP - 1 {
+                self.handed_on.write(warp, Some(start), true);
+            }
+            thread.warp_barrier();
+            let mut is_waiting = (thread.lane() == 0) & (warp > 0);
+            while is_waiting {
+                match self.handed_on.read(warp - 1).value {
+                    Some(handed_on) => (start, is_waiting) = (handed_on, false),
+                    None => thread.sleep(Board::<usize>::PATIENCE),
+                }
+            }
             let next = thread.shuffle_down(start, 1);
             let end = if tile.to == tile.right || tile.from == tile.to { tile.middle } else { next };
             if thread.lane() < WARP - 1 && number < self.tiles {

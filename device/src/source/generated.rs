@@ -21,7 +21,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A primitive integer or float.
+/// A primitive integer or float, or one of the `half` crate's with the feature of that name.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -91,3 +91,21 @@ macro_rules! floats {
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 floats!(f32 f64);
+
+/// Sixteen bits would not even hold the index.
+#[cfg(feature = "half")]
+macro_rules! halves {
+    ($($type:ty)*) => {$(
+        impl sealed::Sealed for $type {}
+
+        impl Number for $type {
+            #[inline(always)]
+            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
+                Self::from_f32(f32::in_sequence(first.to_f32(), step.to_f32(), index))
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "half")]
+halves!(half::f16 half::bf16);

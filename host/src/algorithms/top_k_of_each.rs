@@ -1,4 +1,4 @@
-//! The greatest items of each segment. All ways find their indices first, and make those items again.
+//! The greatest items of each segment.
 
 use super::sort_by;
 use crate::plan::Plan;
@@ -19,13 +19,13 @@ const MISSING: usize = usize::MAX;
 /// The tile that bounds are made for. Only a few searches use it.
 const TILE: usize = 1 << 20;
 
-/// For each segment and each rank below `k`, the item that has it, after its index within the segment.
+/// For each segment and each rank below `k`, the segment's start and the index of the item that has it.
 pub(crate) fn top_k_of_each<K: SortKey>(
     job: &Job,
     items: Dense<impl Source<Item = K>>,
     given: impl UncheckedBounds,
     k: usize,
-) -> Result<Dense<impl Source<Item = Option<(usize, K)>>>> {
+) -> Result<Dense<impl Source<Item = Option<[usize; 2]>>>> {
     let len = given.segments().checked_mul(k).ok_or(Error::TooLong)?;
     let top = Top { found: job.temporary(len)?, k };
     // SAFETY: nothing more runs if the check of the bounds fails, and each way puts every rank of every segment.
@@ -44,9 +44,7 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         } else {
             top.by_sorting(job, items, bounds, given.offsets(job)?)?;
         }
-        let item =
-            move |[start, index]: [usize; 2]| (index != MISSING).then(|| (index - start, items.source.get(index)));
-        Ok(Dense { source: Slice(top.found), len }.mapped(item))
+        Ok(Dense { source: Slice(top.found), len }.mapped(|found| (found[1] != MISSING).then_some(found)))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::plan::Plan;
 use crate::primitives::{self, Dense, UncheckedBounds};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, algorithms};
+use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, algorithms};
 use std::cmp::Ordering;
 use std::fmt;
 use warpline_device::DevicePtr;
@@ -64,10 +64,10 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// ```
     pub fn sort(self) -> Result<()>
     where
-        T: SortKey,
+        T: Sortable,
     {
         // SAFETY: the items are bound.
-        self.run(|job, items, offsets| unsafe { algorithms::sort_segments(job, items, self.items.len, offsets) })
+        self.run(|job, items, offsets| unsafe { T::sort_item_segments(job, items, self.items.len, offsets) })
     }
 
     /// Sorts each group by `compare`. If that is no total order, the items end up in some order, and none is lost.
@@ -118,7 +118,7 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// ```
     pub fn sort_with<'v, V: Item + 'static>(self, values: impl Into<DeviceSliceMut<'v, V>>) -> Result<()>
     where
-        T: SortKey,
+        T: Sortable,
     {
         let values = values.into().raw();
         Error::unless_equal(self.items.len, values.len)?;
@@ -145,7 +145,7 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
 }
 
 /// Sorts a copy of the pairs by their keys, and puts it. The sink is the job's, and has room.
-unsafe fn sort_pairs<K: SortKey, V: Item>(
+unsafe fn sort_pairs<K: Sortable, V: Item>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, V)>>,
     offsets: Dense<Slice<usize>>,
@@ -155,7 +155,9 @@ unsafe fn sort_pairs<K: SortKey, V: Item>(
     let (start, len) = (pairs.start(), pairs.len());
     // SAFETY: by this function's contract; the copy is the job's own.
     unsafe {
-        algorithms::sort_segments_by(job, start, len, offsets, |a: (K, V), b: (K, V)| a.0.precedes(b.0))?;
+        algorithms::sort_segments_by(job, start, len, offsets, |a: (K, V), b: (K, V)| {
+            a.0.sort_key().precedes(b.0.sort_key())
+        })?;
         primitives::apply(job, Dense { source: Slice(start), len }, sink)
     }
 }

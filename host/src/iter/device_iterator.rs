@@ -1,7 +1,7 @@
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups, InclusiveScan,
-    IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense, reduce, sparse,
-    write,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
+    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
+    reduce, sparse, write,
 };
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};

@@ -4,8 +4,7 @@ use super::{DeviceIterator, KnownLength};
 use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, SortKey};
-use std::convert::identity;
+use crate::{Closure, Device, Item, Result, Sortable};
 use std::iter::Sum;
 
 lazy! {
@@ -71,9 +70,9 @@ impl<T: Item + 'static, I: DeviceIterator<Item = (usize, T)>> Groups<I> {
     /// ```
     pub fn min(self) -> impl KnownLength<Item = Option<T>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::first_least(identity))
+        self.reduce(operators::first_least(T::sort_key))
     }
 
     /// Each group's greatest item, if it has any.
@@ -87,9 +86,9 @@ impl<T: Item + 'static, I: DeviceIterator<Item = (usize, T)>> Groups<I> {
     /// ```
     pub fn max(self) -> impl KnownLength<Item = Option<T>>
     where
-        T: SortKey,
+        T: Sortable,
     {
-        self.reduce(operators::last_greatest(identity))
+        self.reduce(operators::last_greatest(T::sort_key))
     }
 }
 

@@ -4,8 +4,9 @@ use super::{Cut, DeviceIterator, KnownLength, Segments, dense};
 use crate::algorithms::{self, FoldStack, ZipFolds};
 use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, SortKey};
+use crate::{Closure, Device, Item, Result, Sortable};
 use warpline_device::kernels::Then;
+use warpline_device::source::Source;
 
 impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// Each item with its group's `term`s, folded by `op`. Segments must cover all items.
@@ -44,7 +45,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// ```
     pub fn top_k(self, k: usize) -> impl KnownLength<Item = Option<(usize, T)>>
     where
-        T: SortKey,
+        T: Sortable,
     {
         TopK { base: self.base, cut: self.cut, k }
     }
@@ -91,9 +92,11 @@ struct TopK<I, C> {
     k: usize,
 }
 
-flow!(TopK<I, C>, [I: KnownLength<Item: SortKey>, C: Cut], Item = Option<(usize, I::Item)>, |self, job| {
+flow!(TopK<I, C>, [I: KnownLength<Item: Sortable>, C: Cut], Item = Option<(usize, I::Item)>, |self, job| {
     let items = dense(&self.base, job)?;
-    algorithms::top_k_of_each(job, items, self.cut.bounds(job, items.len)?, self.k)?
+    let found = algorithms::top_k_of_each(job, items.mapped(Sortable::sort_key), self.cut.bounds(job, items.len)?, self.k)?;
+    // SAFETY: each index is an item's.
+    found.mapped(move |found| found.map(|[start, index]| (index - start, unsafe { items.source.get(index) })))
 });
 
-impl<I: KnownLength<Item: SortKey>, C: Cut> KnownLength for TopK<I, C> {}
+impl<I: KnownLength<Item: Sortable>, C: Cut> KnownLength for TopK<I, C> {}

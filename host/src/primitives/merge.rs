@@ -3,11 +3,11 @@ use crate::backend::cpu;
 use crate::runtime::{Array, Job};
 use crate::tuning::with_shape;
 use crate::{Error, Item, Result};
-use warpline_device::Shape;
 use warpline_device::kernels::{MergeTiles, SplitLists};
 use warpline_device::order::{Groups, Less, ListPairs, Whole};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
+use warpline_device::{Shape, WARP};
 
 /// Larger items are merged by their indices.
 pub(crate) const LARGEST_MERGED: usize = 64;
@@ -79,9 +79,11 @@ impl<G: Groups> Pass<G> {
         unsafe {
             let room = Array::uninit(job.device(), tiles)?;
             let (splits, mut queue) = (room.start(), job.queue());
-            let disorder = queue.board(1)?;
+            // That is at least the warps of the first launch.
+            let (disorder, handed_on) = queue.boards(1, tiles + WARP)?;
             with_shape!(SplitLists<()>, job, tiles, |shape| {
-                let split = SplitLists { shape, first, second, less, lists, tile_len, tiles, splits, disorder };
+                let split =
+                    SplitLists { shape, first, second, less, lists, tile_len, tiles, splits, disorder, handed_on };
                 queue.launch(split, split.blocks())
             })?;
             let mut step = |((first, second), sink), is_copy| {

@@ -191,6 +191,9 @@ fn finish(
         }
     }
     machine.run(module, FINISH)?;
+    if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
+        eprintln!("{}", module.text());
+    }
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(module, entry).map_err(&explain)?;
@@ -199,9 +202,7 @@ fn finish(
     machine.run(module, NAME_SPACES)?;
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
-    if std::env::var_os("WARPLINE_PRINT_IR").is_some() {
-        eprintln!("{}", module.text());
-    }
+
     module.verify()?;
     let ptx = machine.emit(module, Output::Assembly);
     let ptx = ptx.map_err(|error| match error {

@@ -1,6 +1,7 @@
 //! The code that a program's kernels reach, in one module, with the host's ways taken out.
 
 mod gather;
+mod half;
 mod host_code;
 mod math;
 mod panics;
@@ -34,6 +35,7 @@ impl Program {
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
         machine.run(&module, "function(lower-invoke,simplifycfg<no-speculate-blocks>,scalarizer<load-store>)")?;
+        half::redirect(&module);
         host_code::adapt(&module);
         math::redirect(&module);
         let sites = panics::mark(&module);

@@ -30,6 +30,18 @@ define void @warpline.order() {
   ret void
 }
 
+define float @warpline.from_half(i16 %bits) {
+  %narrow = bitcast i16 %bits to half
+  %wide = fpext half %narrow to float
+  ret float %wide
+}
+
+define i16 @warpline.to_half(float %wide) {
+  %narrow = fptrunc float %wide to half
+  %bits = bitcast half %narrow to i16
+  ret i16 %bits
+}
+
 define i32 @memcmp(ptr %left, ptr %right, i64 %len) {
 start:
   br label %test
