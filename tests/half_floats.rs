@@ -89,6 +89,7 @@ suite!(bf16);
 
 #[test]
 fn a_sequence_is_rounded_once() {
+    use half::f16;
     on_devices(|device| {
         let (first, step) = (f16::from_f32(-2.0), f16::from_f32(0.25));
         assert_items(device.sequence(first, step, 70_000), (0..70_000).map(|i| f16::from_f32(i as f32 / 4.0 - 2.0)));

@@ -40,6 +40,8 @@ fn zip_folded<'a>(rows: impl Iterator<Item = &'a [Map]>) -> Vec<((Map, Map), u32
 #[test]
 fn items_get_their_chunks_folds() {
     check(32, (lengths(), widths(), 0..3usize, any::<u64>()), |device, &(len, width, skipped, seed)| {
+        // Rows of whole vectors have a kernel of their own.
+        let [len, width] = [len, width].map(|items| items.next_multiple_of(1 + seed as usize % 2));
         let maps = affine_maps(skipped + len, seed);
         let stored = device.upload(&maps)?;
         let folded = stored.slice(skipped..).iter().chunks(width).zip_fold(|map| map, compose);
@@ -62,7 +64,8 @@ fn items_get_their_segments_folds() {
 
 #[test]
 fn an_operator_sees_only_neighbours_among_narrow_items() {
-    check(16, (lengths(), widths()), |device, &(len, width)| {
+    check(16, (lengths(), widths(), prop_oneof![Just(1), Just(8)]), |device, &(len, width, vector)| {
+        let [len, width] = [len, width].map(|items: usize| items.next_multiple_of(vector));
         let indices = device.range(0..len as u32).map(|index| index as u16).collect()?;
         let spans = indices.iter().chunks(width).zip_fold(|index| Span::at(index.into()), Span::join);
         let want = (0..len).map(|index| (len.min(index / width * width + width) - index / width * width) as u16);

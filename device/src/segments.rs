@@ -8,6 +8,9 @@ use core::ops::Range;
 
 /// Offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
 pub trait Bounds: Item {
+    /// Whether all segments but the last are as long.
+    const ARE_CHUNKS: bool = false;
+
     /// The number of offsets, at least 1.
     fn count(&self) -> usize;
 
@@ -91,6 +94,7 @@ pub struct Chunks {
 }
 
 impl Bounds for Chunks {
+    const ARE_CHUNKS: bool = true;
     #[inline(always)]
     fn count(&self) -> usize {
         self.chunks + 1

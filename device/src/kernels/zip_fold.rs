@@ -117,10 +117,10 @@ pub struct Held<'a, T: Copy> {
 }
 
 impl<T: Copy> Held<'_, T> {
-    /// Whether the row has item `i` of this lane's vector `number`, or of that of a lane `later`.
+    /// Whether the row has this lane's vector `number`, or that of a lane `later`.
     #[inline(always)]
-    fn has(&self, number: usize, later: u32, i: usize) -> bool {
-        number as u32 * self.stride + later * self.vector as u32 + (i as u32) < self.left
+    fn has(&self, number: usize, later: u32) -> bool {
+        (number as u32).wrapping_mul(self.stride).wrapping_add(later.wrapping_mul(self.vector as u32)) < self.left
     }
 
     /// The fold of the row's terms, for all its threads. It is none if a thread with items lacks `term`, or a guard fails.
@@ -141,22 +141,19 @@ impl<T: Copy> Held<'_, T> {
             let mut fold_vectors = |term: G| {
                 for number in 0..self.vectors {
                     let term = |i| term(self.items.get(number * self.vector + i));
-                    if self.has(number, 0, self.vector - 1) {
+                    if self.has(number, 0) {
                         folds[hidden(number)].write((1..self.vector).fold(term(0), |fold, i| op(fold, term(i))));
-                    } else if self.has(number, 0, 0) {
-                        let some = |fold, i| if self.has(number, 0, i) { op(fold, term(i)) } else { fold };
-                        folds[hidden(number)].write((1..self.vector - 1).fold(term(0), some));
                     }
                 }
             };
-            let is_made = term.and_then(|term| thread.guard(|| fold_vectors(term))).is_some() | !self.has(0, 0, 0);
+            let is_made = term.and_then(|term| thread.guard(|| fold_vectors(term))).is_some() | !self.has(0, 0);
             let is_whole = !thread.can_fail() || thread.ballot(hidden(is_made.into()) == 0) == 0;
             let mut distance = opaque(1) as u32;
             while distance < lanes {
                 for number in 0..self.vectors {
                     let next = thread.shuffle_down(folds[hidden(number)], distance as usize);
                     let is_joined =
-                        is_whole & (thread.lane() as u32 & (2 * distance - 1) == 0) & self.has(number, distance, 0);
+                        is_whole & (thread.lane() as u32 & (2 * distance - 1) == 0) & self.has(number, distance);
                     if is_joined {
                         folds[hidden(number)].write(guarded(folds[hidden(number)].assume_init(), next.assume_init()));
                     }
@@ -164,9 +161,9 @@ impl<T: Copy> Held<'_, T> {
                 distance *= 2;
             }
             let mut fold = folds[hidden(0)];
-            let has_fold = is_whole & (thread.lane() as u32 & (lanes - 1) == 0) & self.has(0, 0, 0);
+            let has_fold = is_whole & (thread.lane() as u32 & (lanes - 1) == 0) & self.has(0, 0);
             for number in 1..self.vectors {
-                if has_fold & self.has(number, 0, 0) {
+                if has_fold & self.has(number, 0) {
                     fold.write(guarded(fold.assume_init(), folds[hidden(number)].assume_init()));
                 }
             }
@@ -221,13 +218,15 @@ impl<T: Copy> Held<'_, T> {
     }
 }
 
-const MOST_VECTORS: usize = 8;
+const MOST_VECTORS: usize = 16;
 
 /// Puts each item of the rows with their folds. The sink may write over the source, index for index.
 ///
+/// If it `IS_WIDE`, every row has whole vectors. Otherwise a vector is one item.
+///
 /// Where a row has several blocks, they wait for each other. So all blocks must run at once, and each takes many rows.
 #[derive(Clone, Copy)]
-pub struct ZipFold<S, B, G, K, H> {
+pub struct ZipFold<S, B, G, K, const IS_WIDE: bool, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
@@ -241,9 +240,13 @@ pub struct ZipFold<S, B, G, K, H> {
     pub slots: usize,
 }
 
-impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFold<S, B, G, K, H> {
-    pub const VECTOR: usize =
-        smaller(smaller(items_in(16, larger(S::WIDEST, K::WIDEST)), 8), items_in(32, size_of::<S::Item>()));
+impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const IS_WIDE: bool, H: Shape>
+    ZipFold<S, B, G, K, IS_WIDE, H>
+{
+    pub const VECTOR: usize = match IS_WIDE {
+        true => smaller(smaller(items_in(16, larger(S::WIDEST, K::WIDEST)), 8), items_in(32, size_of::<S::Item>())),
+        false => 1,
+    };
     const VECTORS: usize =
         smaller(items_in(H::BYTES, Self::VECTOR * larger(size_of::<S::Item>(), S::BYTES)), MOST_VECTORS);
     /// The items that a thread holds.
@@ -254,29 +257,30 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipF
         costs.source.can_unroll(Self::HELD) & costs.rest.can_unroll(Self::HELD / 2 + 1)
     }
 
-    /// Makes the items of a thread whose first is at `start`.
+    /// Asks the L2 cache for a warp's next items, so that the memory stays busy while blocks wait for each other.
+    #[inline(always)]
+    fn prefetch(&self, thread: Thread<'_>, (start, left): (usize, u32)) {
+        let skipped = thread.lane() * (Self::HELD - Self::VECTOR);
+        if skipped < left as usize {
+            // SAFETY: a prefetch takes any address.
+            self.source.spans(start + skipped, 1, &mut |address, _| unsafe { crate::instruction::prefetch(address) });
+        }
+    }
+
+    /// Makes the items of a thread that has some, from `start` on.
     #[inline(always)]
     unsafe fn load(&self, held: &mut Held<'_, S::Item>, start: usize) {
-        let (source, vector, stride) = (&self.source, Self::VECTOR, held.stride as usize);
-        let reach = (held.left as usize).min(Self::VECTORS * stride);
-        let is_fit = source.is_aligned(start, vector) | Fit::has_margins(start, reach, self.len);
-        let whole = if is_fit { (held.left + (stride - vector) as u32) >> stride.trailing_zeros() } else { 0 };
-        // SAFETY: only items of the row are made.
+        let (vector, last) = (Self::VECTOR, (held.left - 1) & held.stride.wrapping_neg());
+        // SAFETY: only items of the row are made. In place of a vector past its end, the last is loaded again.
         unsafe {
             let load = |number: usize| {
-                (number < Self::VECTORS && (number as u32) < whole)
-                    .then(|| source.load(start + number * stride, vector, Fit::Inside))
+                let first = start + (number as u32 * held.stride).min(last) as usize;
+                (number < Self::VECTORS).then(|| self.source.load(first, vector, Fit::Anywhere))
             };
-            let loaded = [load(0), load(1), load(2), load(3), load(4), load(5), load(6), load(7)];
+            let loaded: [_; MOST_VECTORS] = core::array::from_fn(load);
             for number in 0..Self::VECTORS {
-                if let Some(item) = &loaded[hidden(number)] {
+                if let (Some(item), true) = (&loaded[hidden(number)], held.has(number, 0)) {
                     (0..vector).for_each(|i| held.items.set(number * vector + i, item(i)));
-                } else if held.has(number, 0, 0) {
-                    for i in 0..vector {
-                        if held.has(number, 0, i) {
-                            held.items.set(number * vector + i, source.get(start + number * stride + i));
-                        }
-                    }
                 }
             }
         }
@@ -284,20 +288,16 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipF
 
     #[inline(always)]
     unsafe fn store(&self, held: &Held<'_, S::Item>, start: usize, results: G::Results) {
-        let (vector, is_aligned) = (Self::VECTOR, self.sink.is_aligned(start, Self::VECTOR));
-        // SAFETY: only items of the row are put.
+        let vector = Self::VECTOR;
+        // SAFETY: only items of the row are put, and the sink is aligned for vectors.
         unsafe {
             for number in 0..Self::VECTORS {
                 let (first, item) =
                     (start + number * held.stride as usize, |i| G::zip(held.items.get(number * vector + i), results));
-                if is_aligned & held.has(number, 0, vector - 1) {
+                if IS_WIDE && held.has(number, 0) && self.sink.is_aligned(0, vector) {
                     self.sink.put_wide(first, vector, item);
-                } else if held.has(number, 0, 0) {
-                    for i in 0..vector {
-                        if held.has(number, 0, i) {
-                            self.sink.put(first + i, item(i));
-                        }
-                    }
+                } else if held.has(number, 0) {
+                    (0..vector).for_each(|i| self.sink.put(first + i, item(i)));
                 }
             }
         }
@@ -305,7 +305,9 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipF
 }
 
 // SAFETY: each item of a row belongs to one thread, and all threads of a block take the same rounds and collectives.
-unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel for ZipFold<S, B, G, K, H> {
+unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const IS_WIDE: bool, H: Shape> Kernel
+    for ZipFold<S, B, G, K, IS_WIDE, H>
+{
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
@@ -354,7 +356,7 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shap
                     first_slot,
                     slot: first_slot + part as usize,
                 };
-                held.is_made = thread.guard(|| self.load(&mut held, start)).is_some();
+                held.is_made = thread.guard(|| (left > 0).then(|| self.load(&mut held, start))).is_some();
                 first_row += step;
                 if blocks > 1 {
                     self.prefetch(thread, stretch(first_row));
@@ -363,18 +365,6 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shap
                     thread.guard(|| self.store(&held, start, results));
                 }
             }
-        }
-    }
-}
-
-impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFold<S, B, G, K, H> {
-    /// Asks the L2 cache for a warp's next items, so that the memory stays busy while blocks wait for each other.
-    #[inline(always)]
-    fn prefetch(&self, thread: Thread<'_>, (start, left): (usize, u32)) {
-        let skipped = thread.lane() * (Self::HELD - Self::VECTOR);
-        if skipped < left as usize {
-            // SAFETY: a prefetch takes any address.
-            self.source.spans(start + skipped, 1, &mut |address, _| unsafe { crate::instruction::prefetch(address) });
         }
     }
 }

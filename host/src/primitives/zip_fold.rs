@@ -10,20 +10,27 @@ use warpline_device::source::Source;
 
 /// Puts each item with its row's folds if registers can hold the rows, and tells whether it did. The bounds are checked
 /// and cover the items, and no row has more than `longest`. The job is not on the CPU.
-pub(crate) unsafe fn zip_fold_if_held<S: Source, G: Folds<S::Item>>(
+pub(crate) unsafe fn zip_fold_if_held<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
     job: &Job,
     items: Dense<S>,
-    (bounds, longest): (impl Bounds, usize),
+    (bounds, longest): (B, usize),
     folds: G,
-    sink: impl Sink<G::Zipped>,
+    sink: K,
 ) -> Result<bool> {
     // SAFETY: by this function's contract.
     with_shape!(ZipFold<S::Item>, job, items.len, |shape| unsafe {
-        launch(shape, job, items, (bounds, longest), folds, sink)
+        fn vector<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(_: H) -> usize {
+            ZipFold::<S, B, G, K, true, H>::VECTOR
+        }
+        if const { B::ARE_CHUNKS } && (longest | items.len).is_multiple_of(vector::<_, S, B, G, K>(shape)) {
+            launch::<true, _, _, _, _, _>(shape, job, items, (bounds, longest), folds, sink)
+        } else {
+            launch::<false, _, _, _, _, _>(shape, job, items, (bounds, longest), folds, sink)
+        }
     })
 }
 
-unsafe fn launch<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
+unsafe fn launch<const IS_WIDE: bool, H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
     shape: H,
     job: &Job,
     Dense { source, len }: Dense<S>,
@@ -31,13 +38,14 @@ unsafe fn launch<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Z
     folds: G,
     sink: K,
 ) -> Result<bool> {
-    let (rows, vector, held) = (bounds.count() - 1, ZipFold::<S, B, G, K, H>::VECTOR, ZipFold::<S, B, G, K, H>::HELD);
+    let (rows, vector, held) =
+        (bounds.count() - 1, ZipFold::<S, B, G, K, IS_WIDE, H>::VECTOR, ZipFold::<S, B, G, K, IS_WIDE, H>::HELD);
     // Two lanes fill the sectors that they touch.
     let threads = longest.div_ceil(held).max(if longest > vector { 2 } else { 1 });
     let (team, parts) = (threads.min(H::THREADS).next_power_of_two(), threads.div_ceil(H::THREADS));
     // A short row among long ones leaves most of its team idle.
     let are_even = rows.saturating_mul(longest) / 4 <= len;
-    if !are_even || !ZipFold::<S, B, G, K, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, H>>()?) {
+    if !are_even || !ZipFold::<S, B, G, K, IS_WIDE, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, IS_WIDE, H>>()?) {
         return Ok(false);
     }
     let (teams, slots) = (
@@ -45,8 +53,17 @@ unsafe fn launch<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Z
         if parts > 1 { (rows * parts).next_multiple_of(4) } else { 0 },
     );
     let mut queue = job.queue();
-    let kernel =
-        ZipFold { shape, source, len, bounds, folds, sink, teams, board: queue.board(G::WORDS * slots)?, slots };
+    let kernel = ZipFold::<S, B, G, K, IS_WIDE, H> {
+        shape,
+        source,
+        len,
+        bounds,
+        folds,
+        sink,
+        teams,
+        board: queue.board(G::WORDS * slots)?,
+        slots,
+    };
     // SAFETY: each row fits its team, and has a slot for each block. Blocks that wait for each other run at once.
     unsafe {
         if parts == 1 {

@@ -98,7 +98,7 @@ tables! {
 
     /// A lane has its bytes in flight.
     ReduceGroups "reduce_groups", try [[128, 256, 4], [128, 128, 4], [256, 256, 2]] {
-        [],         ANY, ANY => 128,    256,  4;
+        [],         ANY, ANY => 128,    256,  0;
     }
 
     /// A thread holds its bytes of a row while the row is folded.
