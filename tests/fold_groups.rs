@@ -47,6 +47,21 @@ fn each_group_is_folded_in_order_after_a_filter() {
 }
 
 #[test]
+fn an_operator_that_commutes_sees_each_item_once() {
+    check(24, (lengths(), 1..70usize, 0..3usize, any::<u64>()), |device, &(len, groups, skipped, seed)| {
+        let numbers = groups_of(skipped + len, groups, seed).into_iter().map(|group| group as u8).collect::<Vec<_>>();
+        let (words, stored) = (random_below(skipped + len, seed, u32::MAX), device.upload(&numbers)?);
+        let pair = |(group, word): (u8, u32)| (word % 4 > 0).then_some((usize::from(group), [u64::from(word), 1]));
+        let add = |a: [u64; 2], b: [u64; 2]| [a[0] + b[0], a[1] + b[1]];
+        let want = serial(numbers.into_iter().zip(words.clone()).skip(skipped).filter_map(pair), groups, add);
+        let words = device.upload(&words)?;
+        let got = stored.iter().zip(&words).skip(skipped).filter_map(pair).groups(groups).fold_commutative([7, 0], add);
+        assert_items(got, want.into_iter().map(|fold| add([7, 0], fold.unwrap_or_default())));
+        Ok(())
+    });
+}
+
+#[test]
 fn an_operator_sees_only_neighbours() {
     check(8, (lengths(), 1..40usize), |device, &(len, groups)| {
         let spans = device.range(0..len).map(move |index| (index % groups, Span::at(index / groups)));
@@ -101,6 +116,9 @@ fn a_panic_in_the_operator_is_an_error() {
     on_devices(|device| {
         let pairs = device.range(0..5000usize).map(|index| (index % 3, 1u8));
         assert!(matches!(items(pairs.groups(3).reduce(|a, b| a.checked_add(b).unwrap())), Err(Error::Panic { .. })));
+        let pairs = device.range(0..5000usize).map(|index| (index % 3, 1u8));
+        let sums = pairs.groups(3).fold_commutative(0, |a, b| a.checked_add(b).unwrap());
+        assert!(matches!(items(sums), Err(Error::Panic { .. })));
         Ok(())
     });
 }

@@ -53,7 +53,11 @@ fn items_get_their_chunks_folds() {
 #[test]
 fn items_get_their_segments_folds() {
     check(24, (lengths(), widths(), any::<u64>()), |device, &(len, longest, seed)| {
-        let (maps, offsets) = (affine_maps(len, seed), covering(len, longest, seed));
+        let (maps, mut offsets) = (affine_maps(len, seed), covering(len, longest, seed));
+        if seed % 3 > 0 {
+            // Only rows that all have items are held.
+            offsets.dedup();
+        }
         let (stored, ends) = (device.upload(&maps)?, device.upload(&offsets)?);
         let folded = stored.iter().segments(&ends).zip_fold(|map| map, compose);
         let rows = offsets.windows(2).map(|ends| &maps[ends[0]..ends[1]]);

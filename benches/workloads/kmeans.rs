@@ -30,8 +30,9 @@ fn kmeans(points: &DeviceVec<Point>) -> Result<Vec<Point>> {
     let mut centroids = points.iter().take(CLUSTERS).collect()?;
     for _ in 0..ROUNDS {
         let labelled = points.iter().with(&centroids).map(|(point, all)| (nearest(point, |i| all[i]), (point, 1u32)));
-        let totals =
-            labelled.groups(CLUSTERS).fold(([0.0; DIMS], 0), |(a, m), (b, n)| (from_fn(|d| a[d] + b[d]), m + n));
+        let totals = labelled
+            .groups(CLUSTERS)
+            .fold_commutative(([0.0; DIMS], 0), |(a, m), (b, n)| (from_fn(|d| a[d] + b[d]), m + n));
         let totals = totals.collect()?;
         centroids.update_with(&totals, |old, (sum, n)| if n == 0 { old } else { sum.map(|x| x / n as f32) })?;
     }

@@ -68,7 +68,7 @@ fn q1(lines: &Lines) -> Result<Vec<[f64; 6]>> {
     let rows = rows.filter_map(|(day, flag, status, quantity, price, discount, tax)| {
         (day <= Q1_DATE).then(|| (usize::from(2 * flag + status), terms(quantity, price, discount, tax)))
     });
-    rows.groups(GROUPS).fold([0.0; 6], |a, b| from_fn(|i| a[i] + b[i])).collect()?.to_vec()
+    rows.groups(GROUPS).fold_commutative([0.0; 6], |a, b| from_fn(|i| a[i] + b[i])).collect()?.to_vec()
 }
 
 /// The key, revenue and date of the ten unshipped orders that are worth most.

@@ -2,7 +2,7 @@
 
 use crate::atomic::{self, AtomicInteger, AtomicNumber};
 use crate::{DevicePtr, Item, instruction};
-use core::iter::Copied;
+use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::ops::{Index, RangeBounds};
 use core::slice;
@@ -84,8 +84,8 @@ impl<'a, T: Item> View<'a, T> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn iter(&self) -> Copied<slice::Iter<'a, T>> {
-        self.items().iter().copied()
+    pub fn iter(&self) -> ViewIter<'a, T> {
+        ViewIter(self.items().iter())
     }
 
     /// The items in `range`. Panics if that is out of bounds.
@@ -143,7 +143,7 @@ impl<T: Item> Index<usize> for View<'_, T> {
 
 impl<'a, T: Item> IntoIterator for View<'a, T> {
     type Item = T;
-    type IntoIter = Copied<slice::Iter<'a, T>>;
+    type IntoIter = ViewIter<'a, T>;
 
     #[inline(always)]
     #[track_caller]
@@ -154,7 +154,7 @@ impl<'a, T: Item> IntoIterator for View<'a, T> {
 
 impl<'a, T: Item> IntoIterator for &View<'a, T> {
     type Item = T;
-    type IntoIter = Copied<slice::Iter<'a, T>>;
+    type IntoIter = ViewIter<'a, T>;
 
     #[inline(always)]
     #[track_caller]
@@ -162,6 +162,58 @@ impl<'a, T: Item> IntoIterator for &View<'a, T> {
         self.iter()
     }
 }
+
+/// The items of a [`View`], by value.
+#[derive(Clone, Debug)]
+pub struct ViewIter<'a, T>(slice::Iter<'a, T>);
+
+impl<T: Copy> Iterator for ViewIter<'_, T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        self.0.next().copied()
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        self.0.nth(skipped).copied()
+    }
+
+    /// Items such as `[f32; 4]` mostly lie where one load can fetch them, which their type does not say.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, T) -> B>(self, first: B, mut step: F) -> B {
+        #[repr(C, align(16))]
+        struct Aligned<T>(T);
+        let (start, len) = (self.0.as_slice().as_ptr(), self.0.len());
+        if const { size_of::<T>().is_multiple_of(16) && align_of::<T>() < 16 } && start.addr().is_multiple_of(16) {
+            // SAFETY: the items are aligned, and as large as their wrappers.
+            let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
+            // The assembler unrolls a loop of narrow loads, but not one of these.
+            let (batches, rest) = items.as_chunks::<8>();
+            let mut step = |fold, item: &Aligned<T>| step(fold, item.0);
+            let fold = batches.iter().fold(first, |fold, batch| batch.iter().fold(fold, &mut step));
+            return rest.iter().fold(fold, step);
+        }
+        self.0.copied().fold(first, step)
+    }
+}
+
+impl<T: Copy> DoubleEndedIterator for ViewIter<'_, T> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<T> {
+        self.0.next_back().copied()
+    }
+}
+
+impl<T: Copy> ExactSizeIterator for ViewIter<'_, T> {}
+
+impl<T: Copy> FusedIterator for ViewIter<'_, T> {}
 
 /// A table that a closure can update from many threads. It comes from `with(table.atomic())`.
 ///

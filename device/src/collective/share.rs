@@ -4,7 +4,6 @@ use crate::registers::{items_in, opaque, smaller};
 use crate::source::{Fit, Source};
 use crate::{Cost, Thread, WARP};
 
-const ROWS: usize = 4;
 /// About the items that a thread takes at once, unless they are slow to make.
 pub const SHARE_ITEMS: usize = 16;
 
@@ -26,12 +25,12 @@ pub(crate) unsafe fn visit_share<S: Source>(
     visit: impl FnMut(S::Item),
 ) {
     // SAFETY: by this function's contract.
-    unsafe { visit_share_among(thread, [thread.block(), thread.blocks()], items, is_wanted, visit) }
+    unsafe { visit_share_among::<4, S>(thread, [thread.block(), thread.blocks()], items, is_wanted, visit) }
 }
 
-/// [`visit_share`], as if this were that `block` of a launch of `blocks`.
+/// [`visit_share`], as if this were that `block` of a launch of `blocks`, and with `ROWS` loads in flight.
 #[inline(always)]
-pub(crate) unsafe fn visit_share_among<S: Source>(
+pub(crate) unsafe fn visit_share_among<const ROWS: usize, S: Source>(
     thread: Thread<'_>,
     [block, blocks]: [usize; 2],
     (source, len): (&S, usize),

@@ -95,24 +95,14 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Wide
         let Histogram { source, len, bins, totals, .. } = &self.of;
         // SAFETY: barriers part the zeroing, the atomics and the flush. Only a counter with a bin is ever added to.
         unsafe {
-            // With a second counter to try, a common bin hardly ever finds both taken by rare ones.
             let borrow = |bin: usize| {
                 let name = (bin as u32).wrapping_add(1);
-                let first = hashed_counter(name) & !1;
-                let pair = atomic::load(borrowers.at(first as usize).cast::<u64>());
-                let [mut one, mut other] = [pair as u32, (pair >> 32) as u32];
-                if (one != name) & (other == 0) & (name != 0) {
-                    // All accesses have one size, which is what makes them atomic.
-                    let mut pair = pair;
-                    while pair as u32 != name && pair >> 32 == 0 {
-                        let claimed = pair | u64::from(name) << if pair == 0 { 0 } else { 32 };
-                        pair = atomic::compare_exchange(borrowers.at(first as usize).cast(), pair, claimed)
-                            .map_or_else(|now| now, |_| claimed);
-                    }
-                    [one, other] = [pair as u32, (pair >> 32) as u32];
-                }
-                (((one == name) | (other == name)) & (bin < u32::MAX as usize))
-                    .then_some(first | u32::from(one != name))
+                let place = borrowers.at(hashed_counter(name) as usize);
+                let borrower = match atomic::load(place) {
+                    0 => atomic::compare_exchange(place, 0, name).err().unwrap_or(name),
+                    borrower => borrower,
+                };
+                ((borrower == name) & (bin < u32::MAX as usize)).then_some(hashed_counter(name))
             };
             let add = |(bin, summand): (usize, A)| {
                 if bin < *bins {
@@ -126,7 +116,9 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Wide
                     }
                 }
             };
-            thread.guard(|| visit_share(thread, (source, *len), |_| true, add));
+            thread.guard(|| {
+                visit_share_among::<2, _>(thread, [thread.block(), thread.blocks()], (source, *len), |_| true, add)
+            });
             tally.flush(thread, LENT_COUNTERS as u32, *totals, |counter| borrowers.read(counter as usize) - 1);
         }
     }
@@ -144,7 +136,7 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Wide
                     tally.add(bin.wrapping_sub(first) as u32, summand.part(true));
                 }
             };
-            thread.guard(|| visit_share_among(thread, among, (source, *len), |_| true, add));
+            thread.guard(|| visit_share_among::<4, _>(thread, among, (source, *len), |_| true, add));
             tally.flush(thread, width, totals.offset(first), |bin| bin);
         }
     }

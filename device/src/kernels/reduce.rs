@@ -29,6 +29,12 @@ pub struct Reduce<T, S, F, K, H> {
 
 const MOST_ROWS: usize = 4;
 
+/// If the host's optimiser saw that a fold is there after one step, it would give that step a copy of all its code.
+#[inline(always)]
+fn unpeeled<T>(fold: Option<T>) -> Option<T> {
+    fold.filter(|_| hidden(1) == 1)
+}
+
 /// Item `index`, which is in bounds. It asks the cache for the one that lies `ahead`, unless that is 0.
 #[inline(always)]
 pub(super) unsafe fn get_ahead<S: Source>(source: &S, index: usize, ahead: usize) -> S::Item {
@@ -117,7 +123,8 @@ where
         let (mut index, mut fold) = (start, None);
         while index < end {
             // SAFETY: the item is in bounds.
-            (fold, index) = (join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op), index + step);
+            (fold, index) =
+                (unpeeled(join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op)), index + step);
         }
         fold
     }
@@ -139,12 +146,17 @@ where
         };
 
         let (mut total, is_unrolled, looks_up) = (None, Self::is_unrolled(costs), costs.source.looks_up());
+        // A loop of its own keeps the host's optimiser from copying a long closure for each case below.
+        while !is_unrolled & (start < end) {
+            total = unpeeled(join(total, fold_row(start), guarded));
+            start += WARP * strip;
+        }
         let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
         let [rows, held] = if looks_up { short } else { long };
         let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(start, held));
-        while start < end {
+        while is_unrolled & (start < end) {
             let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
-            if is_unrolled & (strip == held) & is_fit & (end - start >= batch) {
+            if (strip == held) & is_fit & (end - start >= batch) {
                 // SAFETY: just checked. Each call has constant counts.
                 unsafe {
                     if looks_up {
@@ -155,7 +167,7 @@ where
                 }
                 start += batch;
             } else {
-                total = join(total, fold_row(start), guarded);
+                total = unpeeled(join(total, fold_row(start), guarded));
                 start += WARP * strip;
             }
         }

@@ -41,23 +41,29 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
     const ROWS: usize = smaller(items_in(H::BYTES, larger(S::BYTES, size_of::<T>())), 8);
     pub const BATCH: usize = WARP * Self::ROWS;
 
-    /// The lanes whose `group` is this one's.
+    /// For each of the `rows`, the lanes whose group is this one's, if it has one. The rows' votes overlap in time.
     #[inline(always)]
-    fn peers(&self, thread: Thread<'_>, group: u32) -> u32 {
-        let present = thread.ballot(group != NO_GROUP);
-        if self.groups <= 16 {
-            let agreeing = |bit: u32| thread.ballot(group >> bit & 1 == 1) ^ (group >> bit & 1).wrapping_sub(1);
-            return present & agreeing(0) & agreeing(1) & agreeing(2) & agreeing(3);
+    unsafe fn peers(&self, thread: Thread<'_>, groups: &Registers<u32>, rows: usize) -> Registers<u32> {
+        // SAFETY: each row has a group.
+        unsafe {
+            let present = |row| thread.ballot(groups.get(row) != NO_GROUP) & !((groups.get(row) as i32 >> 31) as u32);
+            let agreeing = |row, bit: u32| {
+                thread.ballot(groups.get(row) >> bit & 1 == 1) ^ (groups.get(row) >> bit & 1).wrapping_sub(1)
+            };
+            let (mut peers, mut bit) = (Registers::from_fn(rows, present), opaque(0) as u32);
+            while self.groups.saturating_sub(1) >> bit > 0 {
+                peers = Registers::from_fn(rows, |row| peers.get(row) & agreeing(row, bit) & agreeing(row, bit + 1));
+                bit += 2;
+            }
+            peers
         }
-        let peers = present & thread.match_byte(group as u8, !0);
-        if self.groups <= 256 { peers } else { peers & thread.match_byte((group >> 8) as u8, !0) }
     }
 
     /// Adds an item of each lane to its group's fold. The whole warp calls it.
     #[inline(always)]
-    unsafe fn add(&self, thread: Thread<'_>, folds: Folds<T>, group: u32, mut value: MaybeUninit<T>) {
+    unsafe fn add(&self, thread: Thread<'_>, folds: Folds<T>, [group, peers]: [u32; 2], mut value: MaybeUninit<T>) {
         let (op, lane) = (thread.guarded(&self.op), thread.lane());
-        let peers = self.peers(thread, group) & !((group as i32 >> 31) as u32);
+
         let (mut later, mut rank) = (peers & !1 << lane, (peers & !(!0 << lane)).count_ones());
         let is_first = peers.trailing_zeros() == lane as u32;
         // SAFETY: only lanes with an item have peers. A group has one first lane, and a barrier parts it from the next.
@@ -103,8 +109,9 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
             if thread.guard(|| (rows > 1 || first < end).then(make)).flatten().is_none() {
                 (0..rows).for_each(|row| groups.set(row, NO_GROUP));
             }
+            let peers = self.peers(thread, &groups, rows);
             for row in 0..rows {
-                self.add(thread, folds, groups.get(row), values.get(row));
+                self.add(thread, folds, [groups.get(row), peers.get(row)], values.get(row));
             }
         }
     }

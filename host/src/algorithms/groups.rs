@@ -11,8 +11,8 @@ use warpline_device::fault::{Failure, fail};
 use warpline_device::sink::{Calling, Discard, Present, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
-/// Each group's fold, or `None` if it has no items.
-pub(crate) fn reduce_groups<T: Item>(
+/// Each group's fold, or `None` if it has no items. If `op` `COMMUTES`, it may get them in any fixed order.
+pub(crate) fn reduce_groups<const COMMUTES: bool, T: Item>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
     groups: usize,
@@ -24,7 +24,9 @@ pub(crate) fn reduce_groups<T: Item>(
     let (folds, pairs) = (job.temporary(groups)?, checked(pairs, groups, Failure::GROUP_INDEX));
     // SAFETY: the job owns room for all groups, and the indices are checked.
     unsafe {
-        if !in_one_pass(job, pairs, groups, op, Store(folds))? {
+        if const { COMMUTES && size_of::<T>() <= LARGEST_GROUPED } && primitives::are_groups_few::<T>(job, groups) {
+            primitives::reduce_few_groups(job, narrowed(job, pairs)?, groups, op, Store(folds))?;
+        } else if !in_one_pass(job, pairs, groups, op, Store(folds))? {
             primitives::apply(job, Dense::indices(groups).mapped(|_| None), Store(folds))?;
             by_sorting::<u32, T>(job, pairs, op, move |group, fold| folds.write(group, Some(fold)))?;
         }
@@ -59,6 +61,13 @@ fn checked<T: Item>(pairs: impl Plan<Item = (usize, T)>, groups: usize, fault: u
     pairs.map(move |(group, item)| if group < groups { (group, item) } else { fail(fault, group, groups) })
 }
 
+fn narrowed<T: Item>(
+    job: &Job,
+    pairs: impl Plan<Item = (usize, T)>,
+) -> Result<Dense<impl Source<Item = Option<(u32, T)>>>> {
+    pairs.map(|(group, item)| (group as u32, item)).sparse(job)
+}
+
 /// Puts each group's fold if the groups are few, and tells whether it did.
 unsafe fn in_one_pass<T: Item>(
     job: &Job,
@@ -68,7 +77,7 @@ unsafe fn in_one_pass<T: Item>(
     sink: impl Sink<Option<T>>,
 ) -> Result<bool> {
     if const { size_of::<T>() <= LARGEST_GROUPED } && groups <= primitives::most_groups::<T>(job) {
-        let pairs = pairs.map(|(group, item)| (group as u32, item)).sparse(job)?;
+        let pairs = narrowed(job, pairs)?;
         // SAFETY: the caller has checked the indices, and the sink has room for all groups.
         return unsafe { primitives::reduce_groups(job, pairs, groups, op, sink) }.map(|()| true);
     }

@@ -33,7 +33,7 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         given.check(job, items.len, Discard)?;
         let bounds = given.for_tiles(job, items.len, TILE)?;
         if k == 0 {
-        } else if given.chunk_size().is_some_and(|size| size.saturating_mul(k) <= 1024 && size <= 128) {
+        } else if given.chunk_size().is_some_and(|size| size.saturating_mul(k) <= 256 && size <= 64) {
             top.by_threads(job, items, bounds)?;
         } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
             top.by_warps::<u32, K>(job, items, bounds, given.chunk_size())?;

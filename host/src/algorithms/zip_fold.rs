@@ -7,7 +7,7 @@ use crate::{Error, Item, Result};
 use warpline_device::kernels::{Folds, Then};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
-use warpline_device::source::Source;
+use warpline_device::source::{Slice, Source};
 
 /// The tile that bounds are made for. A search for an item's row spans only its rows.
 const TILE: usize = 1024;
@@ -58,7 +58,8 @@ impl<T: Item, A: Item, B: FoldStack<T>, L: Fn(B::Zipped) -> A + Item, F: Fn(A, A
 pub(crate) struct ZipFolds<S, B, G> {
     items: Dense<S>,
     rows: B,
-    longest: usize,
+    /// The most items of a row, unless some has none.
+    longest: Option<usize>,
     folds: G,
 }
 
@@ -67,18 +68,18 @@ impl<S: Source, B: UncheckedBounds, G> ZipFolds<S, B, G> {
     pub fn new(job: &Job, items: Dense<S>, rows: B, folds: G) -> Result<Self> {
         let longest = match rows.stored() {
             Some(offsets) if const { B::IS_STORED } => longest_covering(job, offsets, items.len)?,
-            _ => rows.chunk_size().unwrap_or(0).min(items.len),
+            _ => rows.chunk_size().map(|size| size.min(items.len)),
         };
         Ok(Self { items, rows, longest, folds })
     }
 }
 
-fn longest_covering(job: &Job, offsets: Dense<warpline_device::source::Slice<usize>>, len: usize) -> Result<usize> {
-    let lengths = checked_segments(offsets, len).mapped(|segment| segment.map(|(_, [start, end])| [end - start; 2]));
-    let op = |[a, m]: [usize; 2], [b, n]: [usize; 2]| [a.max(b), m.wrapping_add(n)];
+fn longest_covering(job: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<Option<usize>> {
+    let lengths = checked_segments(offsets, len).mapped(|segment| segment.map(|(_, [start, end])| [end - start; 3]));
+    let op = |a: [usize; 3], b: [usize; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].wrapping_add(b[2])];
     match primitives::reduce_to_host(job, lengths, op, Option::unwrap_or_default)? {
-        [longest, covered] if covered == len => Ok(longest),
-        [_, covered] => {
+        [shortest, longest, covered] if covered == len => Ok((shortest > 0).then_some(longest)),
+        [.., covered] => {
             Err(Error::invalid(format!("every item needs a segment, but the offsets cover {covered} of {len}")))
         }
     }
@@ -100,7 +101,7 @@ impl<S: Source, B: UncheckedBounds, G: FoldStack<S::Item>> Plan for ZipFolds<S, 
         // SAFETY: by this method's contract; the bounds are checked, and cover the items.
         unsafe {
             if const { size_of::<S::Item>() <= LARGEST_HELD && size_of::<G::Results>() <= LARGEST_HELD }
-                && !job.is_on_cpu()
+                && let Some(longest) = longest.filter(|_| !job.is_on_cpu())
                 && primitives::zip_fold_if_held(job, items, (bounds, longest), folds, sink)?
             {
                 return Ok(());

@@ -87,6 +87,7 @@ pub use sortable::Sortable;
 pub use sources::{Iter, Range, Repeat, Sequence};
 pub use tuples::{MultiUnzip, MultiZip, zip};
 pub use using::Using;
+pub use warpline_device::view::ViewIter;
 
 use crate::Result;
 use crate::plan::Plan;

@@ -12,7 +12,8 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// Each item with its group's `term`s, folded by `op`. Segments must cover all items.
     ///
     /// It is how a row is normalized. On a GPU, a row of up to about a million items is read once and held while it is
-    /// folded. Longer and very uneven ones, and those on the CPU, are made again for each fold.
+    /// folded. Longer, very uneven or empty ones cost a pass for each fold, as do all on the CPU. Items and terms may be
+    /// made more than once.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -9,7 +9,7 @@ use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
 /// Puts each item with its row's folds if registers can hold the rows, and tells whether it did. The bounds are checked
-/// and cover the items, and no row has more than `longest`. The job is not on the CPU.
+/// and cover the items, and each row has from 1 to `longest`. The job is not on the CPU.
 pub(crate) unsafe fn zip_fold_if_held<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
     job: &Job,
     items: Dense<S>,
@@ -45,7 +45,10 @@ unsafe fn launch<const IS_WIDE: bool, H: Shape, S: Source, B: Bounds, G: Folds<S
     let (team, parts) = (threads.min(H::THREADS).next_power_of_two(), threads.div_ceil(H::THREADS));
     // A short row among long ones leaves most of its team idle.
     let are_even = rows.saturating_mul(longest) / 4 <= len;
-    if !are_even || !ZipFold::<S, B, G, K, IS_WIDE, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, IS_WIDE, H>>()?) {
+    if !are_even
+        || longest >> 31 > 0
+        || !ZipFold::<S, B, G, K, IS_WIDE, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, IS_WIDE, H>>()?)
+    {
         return Ok(false);
     }
     let (teams, slots) = (
@@ -56,7 +59,6 @@ unsafe fn launch<const IS_WIDE: bool, H: Shape, S: Source, B: Bounds, G: Folds<S
     let kernel = ZipFold::<S, B, G, K, IS_WIDE, H> {
         shape,
         source,
-        len,
         bounds,
         folds,
         sink,

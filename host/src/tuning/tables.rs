@@ -101,6 +101,12 @@ tables! {
         [],         ANY, ANY => 128,    256,  0;
     }
 
+    /// Each thread also has a fold for every group in shared memory, which leaves room for few.
+    ReduceFewGroups "reduce_few_groups", try [[128, 160, 3], [128, 64, 3], [256, 160, 2]] {
+        [90],       ANY, ANY => 128,    160,  3;
+        [],         ANY, ANY => 128,    160,  0;
+    }
+
     /// A thread holds its bytes of a row while the row is folded.
     ZipFold "zip_fold", try [[256, 128, 3], [256, 128, 4], [256, 64, 4]] {
         [],         ANY, ANY => 256,    128,  3;
