@@ -33,8 +33,8 @@ fn kmeans(points: &DeviceVec<Point>) -> Result<Vec<Point>> {
         let totals = labelled
             .groups(CLUSTERS)
             .fold_commutative(([0.0; DIMS], 0), |(a, m), (b, n)| (from_fn(|d| a[d] + b[d]), m + n));
-        let totals = totals.collect()?;
-        centroids.update_with(&totals, |old, (sum, n)| if n == 0 { old } else { sum.map(|x| x / n as f32) })?;
+        let moved = totals.zip(&centroids).map(|((sum, n), old)| if n == 0 { old } else { sum.map(|x| x / n as f32) });
+        centroids = moved.collect()?;
     }
     centroids.to_vec()
 }

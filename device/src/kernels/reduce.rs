@@ -19,7 +19,9 @@ pub struct Reduce<T, S, F, K, H> {
     pub chunk_blocks: u32,
     pub op: F,
     pub sink: K,
-    /// Items for each warp: whole rows.
+    /// The warps of a block that get items.
+    pub warps: u32,
+    /// Items for each of those: whole rows.
     pub share: usize,
     /// Adjacent items that a lane folds before the warp shuffles, unless [`Self::fixed_strip`] says. It is not 0.
     pub strip: usize,
@@ -196,8 +198,8 @@ where
         let number = (thread.block() as u32 / self.chunk_blocks.max(1)) as usize;
         let (first_block, first) = (number * self.chunk_blocks as usize, number * self.chunk);
         let (warp, len) =
-            ((thread.block() - first_block) * thread.warps() + thread.warp(), self.chunk.min(self.len - first));
-        let start = warp.saturating_mul(self.share).min(len);
+            ((thread.block() - first_block) * self.warps as usize + thread.warp(), self.chunk.min(self.len - first));
+        let start = if thread.warp() < self.warps as usize { warp.saturating_mul(self.share).min(len) } else { len };
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
             let stretch = self.fold_stretch(thread, first + start, first + len.min(start.saturating_add(self.share)));

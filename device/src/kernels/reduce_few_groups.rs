@@ -1,7 +1,7 @@
 use crate::collective::join;
 use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Cost, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Cost, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
 
 /// The most groups of [`ReduceFewGroups`]: a word tells which a thread has seen.
 pub const FEW_GROUPS: usize = 64;
@@ -42,12 +42,17 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
                         .then(|| self.source.load(first + row * H::THREADS * Self::VECTOR, Self::VECTOR, Fit::Anywhere))
                 };
                 let loaded = [load(0), load(1), load(2), load(3)];
+                start = start.saturating_add(thread.blocks() * Self::TILE);
+                // Few warps are resident, too few to hide the wait for memory behind each other's work.
+                if Cost::of_source::<S>().is_slow() & (start < whole) {
+                    let next = start + thread.index() * Self::ROWS * Self::VECTOR;
+                    self.source.spans(next, 1, &mut |address, _| instruction::prefetch(address));
+                }
                 for row in 0..Self::ROWS {
                     if let Some(item) = &loaded[hidden(row)] {
                         (0..Self::VECTOR).for_each(|i| visit(item(i)));
                     }
                 }
-                start = start.saturating_add(thread.blocks() * Self::TILE);
             }
             let mut index = whole.saturating_add(thread.block() * H::THREADS + thread.index());
             while index < self.len {

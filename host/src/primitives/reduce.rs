@@ -82,14 +82,23 @@ where
         let strip = if wants_strips && tuning::fills_gpu(limits, len / held) { held } else { 1 };
         (strip, WARP * strip)
     };
-    let (most, warps) = (tuning::reduce_share(limits, len, row), H::THREADS / WARP);
+    let most = tuning::reduce_share(limits, len, row);
+    // Slow items are worth a multiprocessor for as few warps as can be.
+    let warps = if costs.source.is_slow() {
+        len.div_ceil(most * limits.multiprocessors).clamp(1, H::THREADS / WARP)
+    } else {
+        H::THREADS / WARP
+    };
     let chunk_blocks = chunk.div_ceil(most * warps).max(1);
     let share = if chunk < len { chunk.div_ceil(chunk_blocks * warps).next_multiple_of(row) } else { most };
     let (mut queue, blocks) = (job.queue(), chunk_blocks * if chunk < len { len.div_ceil(chunk) } else { 1 });
     let (partials, chunk_blocks) = (queue.board(blocks)?, chunk_blocks as u32);
     // SAFETY: by this module's contract; the warps' shares cover each chunk, and each block has a partial.
     unsafe {
-        queue.launch(Reduce { shape, source, len, chunk, chunk_blocks, op, sink, share, strip, partials }, blocks)
+        queue.launch(
+            Reduce { shape, source, len, chunk, chunk_blocks, warps: warps as u32, op, sink, share, strip, partials },
+            blocks,
+        )
     }
 }
 

@@ -129,6 +129,8 @@ impl<T: Copy> Held<'_, T> {
             while distance < lanes {
                 let joined =
                     self.count(distance) & u32::from(thread.lane() as u32 & (2 * distance - 1) == 0).wrapping_neg();
+                // The host's optimiser would give the lanes that join nothing a loop of their own, shuffles and all.
+                let joined = hidden(joined as usize) as u32;
                 for number in 0..self.vectors {
                     let next = thread.shuffle_down(folds[hidden(number)], distance as usize);
                     if (hidden(number) as u32) < joined {
@@ -139,6 +141,7 @@ impl<T: Copy> Held<'_, T> {
             }
             let mut fold = folds[hidden(0)];
             let count = self.count(0) & u32::from(thread.lane() as u32 & (lanes - 1) == 0).wrapping_neg();
+            let count = hidden(count as usize) as u32;
             for number in 1..self.vectors {
                 if (hidden(number) as u32) < count {
                     fold.write(op(fold.assume_init(), folds[hidden(number)].assume_init()));
