@@ -10,6 +10,7 @@ mod common;
 mod compute;
 mod grid;
 mod harness;
+mod hash;
 mod kmeans;
 mod logits;
 mod pipeline;
@@ -19,13 +20,24 @@ use warpline::{Device, Result};
 
 type Program = fn(&Device) -> Result<()>;
 
-const PROGRAMS: [(Program, &[&str]); 7] = [
+const PROGRAMS: [(Program, &[&str]); 8] = [
     (kmeans::run, &["kmeans"]),
     (cg::run, &["cg_256", "cg_2048"]),
     (tpch::run, &["tpch_q1", "tpch_q3"]),
     (grid::run, &["heat_2d", "transpose", "column_sums", "heat_3d"]),
     (compute::run, &["black_scholes", "monte_carlo", "n_body", "costly_sum"]),
     (logits::run, &["softmax_bf16", "softmax_f16", "top_k_rows", "top_p_rows", "standardize_rows"]),
+    (
+        hash::run,
+        &[
+            "hash_build_uniform",
+            "hash_probe_uniform",
+            "hash_fold_uniform",
+            "hash_build_skewed",
+            "hash_probe_skewed",
+            "hash_fold_skewed",
+        ],
+    ),
     (pipeline::run, &["pipeline"]),
 ];
 

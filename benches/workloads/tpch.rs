@@ -73,25 +73,21 @@ fn q1(lines: &Lines) -> Result<Vec<[f64; 6]>> {
 
 /// The key, revenue and date of the ten unshipped orders that are worth most.
 fn q3(segments: &DeviceVec<u8>, orders: &Orders, lines: &Lines) -> Result<Vec<(u32, f64, u32)>> {
-    let all = orders.key.iter().zip(&orders.date).zip(&orders.customer).with(segments);
-    let wanted = all.filter_map(|(((key, date), customer), segments)| {
+    let all = warpline::zip((&orders.key, &orders.date, &orders.customer)).with(segments);
+    let wanted = all.filter_map(|((key, date, customer), segments)| {
         (date < Q3_DATE && segments[customer as usize] == Q3_SEGMENT).then_some((key, date))
     });
-    let (mut keys, mut dates) = wanted.unzip()?;
-    keys.sort_with(&mut dates)?;
+    let dates = wanted.collect_map()?;
 
-    let all = lines.order.iter().zip(&lines.shipped).zip(&lines.price).zip(&lines.discount);
-    let late = all.filter_map(|(((key, day), price), off)| (day > Q3_DATE).then_some((key, price * (1.0 - off))));
-    let (line_keys, nets) = late.unzip()?;
-    let found = keys.iter().lower_bound(&line_keys).zip(&line_keys).zip(&nets).with(&keys);
-    let joined = found.filter_map(|(((place, key), net), keys)| (keys.get(place) == Some(key)).then_some((place, net)));
-    let (places, nets) = joined.unzip()?;
+    let all = warpline::zip((&lines.order, &lines.shipped, &lines.price, &lines.discount)).with(&dates);
+    let nets = all.filter_map(|((key, day, price, off), dates)| {
+        (day > Q3_DATE && dates.contains_key(key)).then_some((key, price * (1.0 - off)))
+    });
+    let (keys, revenues) = nets.by_key().sum().unzip()?;
 
-    let mut revenues = keys.device().repeat(0.0, keys.len()).collect()?;
-    nets.iter().scatter_reduce(&places, &mut revenues, |a, b| a + b)?;
     let best = revenues.iter().top_k(10)?;
-    let rows = best.iter().with(&keys).with(&dates).map(|(((i, revenue), keys), dates)| (keys[i], revenue, dates[i]));
-    rows.collect()?.to_vec()
+    let rows = best.iter().with((&keys, &dates));
+    rows.map(|((i, revenue), (keys, dates))| (keys[i], revenue, dates.get(keys[i]).unwrap())).collect()?.to_vec()
 }
 
 fn q1_reference(n: usize) -> Vec<f64> {

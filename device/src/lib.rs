@@ -8,6 +8,7 @@ pub mod atomic;
 pub mod collective;
 mod cost;
 pub mod fault;
+pub mod hash;
 pub mod instruction;
 pub mod kernels;
 mod key;

@@ -109,7 +109,7 @@ impl<'a, T: Item> View<'a, T> {
     /// This stays private: a reference could be stored, and then followed on another device.
     #[inline(always)]
     #[track_caller]
-    fn items(&self) -> &'a [T] {
+    pub(crate) fn items(&self) -> &'a [T] {
         self.check_device();
         // SAFETY: the items are this device's, and nothing writes them. An atomic view never calls this.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }

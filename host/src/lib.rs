@@ -40,6 +40,8 @@ pub use runtime::Device;
 #[doc(hidden)]
 pub use tuning::candidates;
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
+pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
 pub use warpline_device::source::{Integer, Number};
 ///
 /// ```

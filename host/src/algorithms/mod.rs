@@ -5,6 +5,7 @@ mod argsort_u32;
 mod expand;
 mod groups;
 
+mod hashing;
 pub(crate) mod histogram;
 pub(crate) mod operators;
 mod partition;
@@ -21,6 +22,7 @@ pub(crate) use append::append;
 pub(crate) use argsort_u32::argsort_u32;
 pub(crate) use expand::{expand, flat_map};
 pub(crate) use groups::{reduce_groups, scatter_reduce};
+pub(crate) use hashing::{HashTable, distinct, join, map, multimap, reduce_by_key};
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::permute;
 pub(crate) use scatter::scatter;

@@ -1,3 +1,4 @@
+use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin};
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
     InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
@@ -8,6 +9,7 @@ use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, primitives};
+use crate::{DeviceMap, DeviceMultiMap, DeviceSet, HashKey};
 use std::convert::identity;
 use std::iter::{Product, Sum};
 use std::ops::{Range, RangeInclusive};
@@ -285,6 +287,102 @@ pub trait DeviceIterator: Clone {
         Groups { base: self, count }
     }
 
+    /// The values of each key among these `(key, value)` pairs, to be folded. Equal keys need not be adjacent.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let sales = device.upload(&[(7u32, 1.5f32), (9, 4.0), (7, 2.0)])?;
+    /// let mut totals = sales.iter().by_key().sum().collect()?.to_vec()?;
+    /// totals.sort_by_key(|&(key, _)| key);
+    /// assert_eq!(totals, [(7, 3.5), (9, 4.0)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn by_key<K: HashKey, V: Item>(self) -> ByKey<Self>
+    where
+        Self: DeviceIterator<Item = (K, V)>,
+    {
+        ByKey { base: self }
+    }
+
+    /// The items that equal no earlier one, in order. The step that runs it waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let visits = device.upload(&[9u32, 7, 9, 8, 7])?;
+    /// assert_eq!(visits.iter().distinct().collect()?.to_vec()?, [9, 7, 8]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn distinct(self) -> Distinct<Self>
+    where
+        Self::Item: HashKey,
+    {
+        Distinct { base: self }
+    }
+
+    /// For each `(key, item)` in order, `(key, item, value)` with each of the key's values in `right`, in their order.
+    ///
+    /// Work is shared out by matches, and the steps before it may make a pair again for each. The step that runs it
+    /// waits for their number. Where keys on the right do not repeat, a [`DeviceMap`] in a `filter_map` is faster.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stock = device.upload(&[(7u32, 'a'), (9, 'b'), (7, 'c')])?.iter().collect_multimap()?;
+    /// let orders = device.upload(&[(9u32, 1u8), (8, 2), (7, 3)])?;
+    /// let rows = orders.iter().inner_join(&stock).collect()?;
+    /// assert_eq!(rows.to_vec()?, [(9, 1, 'b'), (7, 3, 'a'), (7, 3, 'c')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn inner_join<K: HashKey, T: Item, V: Item + 'static>(
+        self,
+        right: &DeviceMultiMap<K, V>,
+    ) -> impl DeviceIterator<Item = (K, T, V)>
+    where
+        Self: DeviceIterator<Item = (K, T)>,
+    {
+        InnerJoin { base: LeftJoin { base: self, right, least: 0 } }
+    }
+
+    /// As [`inner_join`](Self::inner_join), but a pair whose key has no values comes once, with `None`.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stock = device.upload(&[(7u32, 'a'), (9, 'b'), (7, 'c')])?.iter().collect_multimap()?;
+    /// let orders = device.upload(&[(9u32, 1u8), (8, 2), (7, 3)])?;
+    /// let rows = orders.iter().take(2).left_join(&stock).collect()?;
+    /// assert_eq!(rows.to_vec()?, [(9, 1, Some('b')), (8, 2, None)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn left_join<K: HashKey, T: Item, V: Item + 'static>(
+        self,
+        right: &DeviceMultiMap<K, V>,
+    ) -> impl DeviceIterator<Item = (K, T, Option<V>)>
+    where
+        Self: DeviceIterator<Item = (K, T)>,
+    {
+        LeftJoin { base: self, right, least: 1 }
+    }
+
+    /// The `(key, item)` pairs whose key is in `right`, in order. It is a filter.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stocked = device.upload(&[7u32, 9, 7])?.iter().collect_set()?;
+    /// let orders = device.upload(&[(9u32, 1u8), (8, 2), (7, 3)])?;
+    /// assert_eq!(orders.iter().semi_join(&stocked).collect()?.to_vec()?, [(9, 1), (7, 3)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn semi_join<K: HashKey, T: Item>(self, right: &DeviceSet<K>) -> impl DeviceIterator<Item = (K, T)>
+    where
+        Self: DeviceIterator<Item = (K, T)>,
+    {
+        SemiJoin { base: self, right }
+    }
+
     /// For the count at each `index`, the pairs `(index, 0)` to `(index, count - 1)`.
     ///
     /// Work is shared out by pairs, however uneven the counts. The step that runs it waits for their total.
@@ -341,6 +439,59 @@ pub trait DeviceIterator: Clone {
         Self::Item: 'static,
     {
         Job::run(self.device(), |job| self.plan(job)?.collect(job)).map(DeviceVec)
+    }
+
+    /// A map from these `(key, value)` pairs. If a key repeats, its first value stays, where std keeps the last. To
+    /// choose otherwise, fold [`by_key`](Self::by_key) first. It waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let prices = device.upload(&[(7u32, 1.5f32), (9, 4.0), (7, 2.0)])?.iter().collect_map()?;
+    /// let found = device.range(7..10u32).with(&prices).map(|(key, prices)| prices.get(key));
+    /// assert_eq!(found.collect()?.to_vec()?, [Some(1.5), None, Some(4.0)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_map<K: HashKey, V: Item + 'static>(self) -> Result<DeviceMap<K, V>>
+    where
+        Self: DeviceIterator<Item = (K, V)>,
+    {
+        Job::run(self.device(), |job| algorithms::map(job, dense(&self, job)?)).map(DeviceMap)
+    }
+
+    /// A set of the items. It waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let seen = device.upload(&[7u32, 9, 7])?.iter().collect_set()?;
+    /// let unseen = device.range(6..10u32).with(&seen).filter(|(key, seen)| !seen.contains(key));
+    /// assert_eq!((seen.len(), unseen.count()?), (2, 2));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_set(self) -> Result<DeviceSet<Self::Item>>
+    where
+        Self::Item: HashKey,
+    {
+        self.map(|key| (key, ())).collect_map().map(|keys| DeviceSet(keys.0))
+    }
+
+    /// A map from these `(key, value)` pairs that keeps all values of each key, in order. It waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stock = device.upload(&[(7u32, 'a'), (9, 'b'), (7, 'c')])?.iter().collect_multimap()?;
+    /// let last = device.range(7..10u32).with(&stock).map(|(key, stock)| stock.get(key).iter().last());
+    /// assert_eq!(last.collect()?.to_vec()?, [Some('c'), None, Some('b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_multimap<K: HashKey, V: Item + 'static>(self) -> Result<DeviceMultiMap<K, V>>
+    where
+        Self: DeviceIterator<Item = (K, V)>,
+    {
+        let (ranges, values) = Job::run(self.device(), |job| algorithms::multimap(job, dense(&self, job)?))?;
+        Ok(DeviceMultiMap(ranges, DeviceVec(values)))
     }
 
     /// The halves of pairs in two new vectors.

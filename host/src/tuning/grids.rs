@@ -129,6 +129,17 @@ pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
     (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
 }
 
+/// Whether `len` keys take so long to sort by hash that a look for frequent ones costs little beside it.
+fn are_keys_many(limits: Limits, len: usize) -> bool {
+    len >= limits.multiprocessors * knob("many_keys", 1 << 14)
+}
+
+/// How many of `len` keys go into a cache, with slots of `slot_bytes`, by which their repeats are dropped.
+pub(crate) fn head_for_firsts(limits: Limits, len: usize, slot_bytes: usize) -> usize {
+    let most = (knob("frequent_kib", 8192) << 10) / slot_bytes;
+    if are_keys_many(limits, len) { most.min(len / knob("frequent_part", 32)) } else { 0 }
+}
+
 /// Whether a thread for each segment beats tiles of items.
 pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> bool {
     fills_gpu(limits, segments) && len / knob("tiny_segment", 6) <= segments

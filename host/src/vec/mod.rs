@@ -15,11 +15,13 @@ macro_rules! writable_methods {
 
 pub(crate) use writable_methods;
 
+mod hashed;
 mod slice;
 mod slice_mut;
 mod table;
 mod target;
 
+pub use hashed::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use slice::DeviceSlice;
 pub use slice_mut::DeviceSliceMut;
 pub use table::{Atomic, Table};

@@ -1,0 +1,24 @@
+use super::coding::{Coding, with_coding};
+use super::group::Grouped;
+use crate::Result;
+use crate::algorithms::sort_with;
+use crate::plan::{Plan, collect_counted};
+use crate::primitives::Dense;
+use crate::runtime::Job;
+use warpline_device::hash::HashKey;
+use warpline_device::sink::Store;
+use warpline_device::source::{Slice, Source};
+
+/// The first of each set of equal keys, in their order. It waits for their number.
+pub(crate) fn distinct<K: HashKey>(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Dense<Slice<K>>> {
+    with_coding!(K, |C| {
+        let grouped = Grouped::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
+        let firsts = grouped.firsts().map(|(_, hash, (rest, index))| (index, <C as Coding<K>>::join(hash, rest)));
+        let (indices, keys) = (job.temporary(grouped.len)?, job.temporary(grouped.len)?);
+        // SAFETY: the job owns room for all that may come.
+        unsafe {
+            let len = collect_counted(firsts, job, (Store(indices), Store(keys)))?;
+            sort_with(job, indices, keys, len).map(|()| Dense { source: Slice(keys), len })
+        }
+    })
+}

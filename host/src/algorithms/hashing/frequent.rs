@@ -1,0 +1,86 @@
+//! The keys at the head of a long input, where they are much of the rest.
+
+use crate::plan::Plan;
+use crate::primitives::{Dense, apply, reduce_to_host};
+use crate::runtime::Job;
+use crate::{Result, tuning};
+use std::mem::MaybeUninit;
+use warpline_device::hash::{HashKey, hash};
+use warpline_device::sink::Discard;
+use warpline_device::source::{Slice, Source};
+use warpline_device::{DevicePtr, atomic};
+
+/// The keys that are looked up to see whether a cache pays.
+const SAMPLES: usize = 1 << 12;
+const VACANT: u32 = u32::MAX;
+
+/// A cache with one slot for each hash, which holds the earliest key that wants it. It lasts as long as the job.
+#[derive(Clone, Copy)]
+pub(super) struct Frequent<K: Copy> {
+    /// A key and its first index, unless that is `VACANT`.
+    slots: DevicePtr<(MaybeUninit<K>, u32)>,
+    mask: u32,
+}
+
+impl<K: HashKey> Frequent<K> {
+    /// A cache that is large, for dropping repeats.
+    pub fn for_firsts(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Option<Self>> {
+        let head = tuning::head_for_firsts(job.limits(), keys.len, size_of::<(K, u32)>());
+        Self::new(job, keys, head, head)
+    }
+
+    /// About so many `slots` for the first `head` keys, of which there may be none, if half of all keys hit them.
+    pub fn new(job: &Job, keys: Dense<impl Source<Item = K>>, head: usize, slots: usize) -> Result<Option<Self>> {
+        if head == 0 || !job.is_pure() {
+            return Ok(None);
+        }
+        let (head, len) = (head.min(keys.len), keys.len as u128);
+        let index = move |number: usize| match number.checked_sub(head) {
+            None => number,
+            Some(sample) => ((u128::from(hash(sample as u32)) * len) >> 32) as usize,
+        };
+        // SAFETY: the head and the samples are in bounds.
+        let seen = Dense::indices(head + SAMPLES).mapped(move |number| unsafe { keys.source.get(index(number)) });
+        Self::of_stored(job, seen.stored(job)?, slots.next_power_of_two())
+    }
+
+    /// From a head that is followed by the samples.
+    fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Option<Self>> {
+        let (head, mask) = (seen.len - SAMPLES, slots as u32 - 1);
+        // A claim is the complement of an index, so zero is vacant and the earliest is greatest.
+        let claims = job.zeroed::<u32>(slots)?;
+        // SAFETY: the slot is masked, and claims are only touched atomically meanwhile.
+        let claim = move |(index, key): (usize, K)| unsafe {
+            let place = claims.offset((hash(key) & mask) as usize).as_ptr();
+            if atomic::load(place) < !(index as u32) {
+                atomic::fetch_max(place, !(index as u32));
+            }
+        };
+        // A few go first, or all threads would contend for the commonest keys.
+        for (start, len) in [(0, head.min(SAMPLES)), (SAMPLES, head.saturating_sub(SAMPLES))] {
+            // SAFETY: the sink has room for anything.
+            unsafe { apply(job, seen.enumerated().window(start, len).mapped(claim), Discard) }?;
+        }
+        let slot = move |claim: u32| match !claim {
+            VACANT => (MaybeUninit::uninit(), VACANT),
+            // SAFETY: it is an index in the head.
+            first => (MaybeUninit::new(unsafe { seen.source.get(first as usize) }), first),
+        };
+        let cache =
+            Self { slots: Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?.source.0, mask };
+        let hits = seen.window(head, SAMPLES).mapped(move |key| Some(u32::from(cache.find(key).is_some())));
+        let hits = reduce_to_host(job, hits, u32::wrapping_add, Option::unwrap_or_default)?;
+        Ok((2 * hits as usize >= SAMPLES).then_some(cache))
+    }
+
+    /// The slot and first index of `key`, if it is cached. Only the job's own work may call it.
+    #[inline(always)]
+    pub fn find(self, key: K) -> Option<(usize, usize)> {
+        let slot = (hash(key) & self.mask) as usize;
+        // SAFETY: the slot is masked, and has a key unless it is vacant.
+        unsafe {
+            let (other, first) = self.slots.read(slot);
+            (first != VACANT && other.assume_init() == key).then_some((slot, first as usize))
+        }
+    }
+}
