@@ -89,6 +89,7 @@ __global__ void __launch_bounds__(WIDE, 2) fold_cached(int n, const u32* keys, c
     if (!owner) owner = atomicCAS(&owners[slot], 0u, key);
     if (!owner || owner == key) atomicAdd(&sums[slot], weight);
     else add<true>(table, key, weight);
+    __syncwarp();
   }
   __syncthreads();
   for (int slot = threadIdx.x; slot < CACHED; slot += WIDE) {

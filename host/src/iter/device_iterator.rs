@@ -1,4 +1,4 @@
-use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin};
+use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
     InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
@@ -456,7 +456,7 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = (K, V)>,
     {
-        Job::run(self.device(), |job| algorithms::map(job, dense(&self, job)?)).map(DeviceMap)
+        Job::run(self.device(), |job| algorithms::map(job, sifted(&self, job)?)).map(DeviceMap)
     }
 
     /// A set of the items. It waits.
@@ -490,7 +490,7 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = (K, V)>,
     {
-        let (ranges, values) = Job::run(self.device(), |job| algorithms::multimap(job, dense(&self, job)?))?;
+        let (ranges, values) = Job::run(self.device(), |job| algorithms::multimap(job, sifted(&self, job)?))?;
         Ok(DeviceMultiMap(ranges, DeviceVec(values)))
     }
 

@@ -1,12 +1,19 @@
 //! Steps that go by equal keys, wherever those are.
 
-use super::{DeviceIterator, dense, sparse};
+use super::{DeviceIterator, sparse};
 use crate::algorithms::{self, HashTable, operators};
-use crate::plan::{Filtered, Plan};
+use crate::plan::{Plan, Sifted};
+use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Item, Result, SortKey, Table};
 use std::convert::identity;
 use std::iter::Sum;
+use warpline_device::source::Source;
+
+/// The items of `iterator` by index. A filter before a step that hashes mostly looks something up itself.
+pub(super) fn sifted<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<impl Source<Item = I::Item>>> {
+    iterator.plan(job)?.sifted().dense(job)
+}
 
 lazy! {
     /// From [`DeviceIterator::distinct`].
@@ -14,7 +21,7 @@ lazy! {
 }
 
 flow!(Distinct<I>, [I: DeviceIterator<Item: HashKey>], Item = I::Item, |self, job| {
-    algorithms::distinct(job, dense(&self.base, job)?)?
+    algorithms::distinct(job, sifted(&self.base, job)?)?
 });
 
 lazy! {
@@ -71,7 +78,7 @@ flow!(
     Reduce<I, F>,
     [K: HashKey, V: Item, I: DeviceIterator<Item = (K, V)>, F: Fn(V, V) -> V + Item],
     Item = (K, V),
-    |self, job| algorithms::reduce_by_key(job, dense(&self.base, job)?, self.op)?
+    |self, job| algorithms::reduce_by_key(job, sifted(&self.base, job)?, self.op)?
 );
 
 /// Each pair with each of its key's values, and at least `least` times.
@@ -88,7 +95,7 @@ flow!(
     Item = (K, T, Option<V>),
     |self, job| {
         let (ranges, values) = (self.right.0.viewer(job)?, self.right.1.viewer(job)?);
-        algorithms::join(job, dense(&self.base, job)?, move || (ranges(), values()), self.least)?
+        algorithms::join(job, sifted(&self.base, job)?, move || (ranges(), values()), self.least)?
     }
 );
 
@@ -110,7 +117,7 @@ pub(super) struct SemiJoin<'a, I, K> {
 
 flow!(SemiJoin<'a, I, K>, ['a, K: HashKey, T: Item, I: DeviceIterator<Item = (K, T)>], Item = (K, T), |self, job| {
     let keys = self.right.viewer(job)?;
-    Filtered(sparse(&self.base, job)?.mapped(move |pair| pair.filter(|&(key, _)| keys().contains(key))))
+    Sifted(sparse(&self.base, job)?.mapped(move |pair| pair.filter(|&(key, _)| keys().contains(key))))
 });
 
 #[derive(Clone)]

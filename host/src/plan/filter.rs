@@ -36,6 +36,10 @@ impl<T: Item, S: Source<Item = Option<T>>> Plan for Filtered<S> {
         Ok(self.0)
     }
 
+    fn sifted(self) -> impl Plan<Item = T> {
+        super::Sifted(self.0)
+    }
+
     fn map<U: Item>(self, function: impl Fn(T) -> U + Item) -> impl Plan<Item = U> {
         Filtered(self.0.mapped(move |item| item.map(function)))
     }

@@ -11,6 +11,7 @@ mod reduce_runs;
 mod reduce_segments;
 mod scan;
 mod set_operation;
+mod sift;
 mod then;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
@@ -20,6 +21,7 @@ pub(crate) use reduce_runs::{ReducedRuns, marked};
 pub(crate) use reduce_segments::ReducedSegments;
 pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
 pub(crate) use set_operation::SetOperation;
+pub(crate) use sift::Sifted;
 
 use crate::primitives::Dense;
 use crate::runtime::{Access, Array, Job};
@@ -88,6 +90,11 @@ pub trait Plan: Copy {
 
     fn map<U: Item>(self, function: impl Fn(Self::Item) -> U + Item) -> impl Plan<Item = U> {
         then::Mapped { base: self, function }
+    }
+
+    /// The same items, by a plan that suits closures which read by index.
+    fn sifted(self) -> impl Plan<Item = Self::Item> {
+        self
     }
 
     /// A plan whose sink needs room for only `room` items, since it drops any others. An exact count is at most that.

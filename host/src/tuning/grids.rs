@@ -140,6 +140,11 @@ pub(crate) fn head_for_firsts(limits: Limits, len: usize, slot_bytes: usize) -> 
     if are_keys_many(limits, len) { most.min(len / knob("frequent_part", 32)) } else { 0 }
 }
 
+/// How many of `len` keys go into a cache by which the values of few keys are folded in one pass.
+pub(crate) fn head_for_folds(limits: Limits, len: usize) -> usize {
+    if are_keys_many(limits, len) { knob("few_keys_head", 1 << 14).min(len / 8) } else { 0 }
+}
+
 /// Whether a thread for each segment beats tiles of items.
 pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> bool {
     fills_gpu(limits, segments) && len / knob("tiny_segment", 6) <= segments

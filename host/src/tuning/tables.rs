@@ -76,6 +76,15 @@ tables! {
         [],         ANY, ANY => 288,    256,  2;
     }
 
+    /// Both launches of a filter that marks its items first. They share the one shape.
+    Sift "sift", try [] {
+        [],         ANY, ANY => 128,    0,    0;
+    }
+
+    Spread "spread", try [] {
+        [],         ANY, ANY => 128,    0,    0;
+    }
+
     /// A filter whose source holds each item's neighbour, which takes more registers.
     Dedup "dedup", try [[288, 256, 4], [288, 256, 2], [128, 256, 6], [256, 32, 0]] {
         [],         8,   16  => 256,    32,   0;

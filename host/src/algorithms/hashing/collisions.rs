@@ -5,29 +5,29 @@
 
 use super::group::Grouped;
 use crate::algorithms::{expand, sort_with};
-use crate::plan::{Filtered, Plan};
-use crate::primitives::{Dense, apply};
+use crate::plan::Plan;
+use crate::primitives::{Dense, apply, sift};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
 use warpline_device::sink::{Discard, Store};
-use warpline_device::source::Slice;
+use warpline_device::source::{Counter, Slice};
 
 /// Makes equal keys adjacent, among `pairs` that are only sorted by hash.
 pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Result<()> {
     let Grouped { hashes, payloads, len } = pairs;
-    let neighbours = pairs.keys().adjacent().enumerated();
-    let breaks = Filtered(neighbours.mapped(|(place, (before, (hash, rest)))| {
-        before.is_some_and(|before| before.0 == hash && before.1 != rest).then_some(place)
-    }));
-    let breaks = breaks.stored(job)?;
-    if breaks.len == 0 {
+    let is_break = |(before, (hash, rest)): (Option<(u32, R)>, (u32, R))| {
+        before.is_some_and(|before| before.0 == hash && before.1 != rest)
+    };
+    let breaks = sift(job, pairs.keys().adjacent().mapped(is_break))?;
+    if breaks.count == 0 {
         return Ok(());
     }
     // SAFETY: breaks are places after the first. Whatever `Eq` says, the places that `moves` gives are in bounds, and
     // each is written once.
     unsafe {
+        let breaks = breaks.stored(job, Counter)?;
         let place = move |number: usize| breaks.source.0.read(number);
         // Labels rise with the hash. The key before a hash's first break gets the lowest, since its start stays put.
         let label = move |number: usize| {

@@ -2,7 +2,6 @@ use super::coding::{Coding, with_coding};
 use super::group::Grouped;
 use crate::Result;
 use crate::algorithms::sort_with;
-use crate::plan::{Plan, collect_counted};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use warpline_device::hash::HashKey;
@@ -13,11 +12,12 @@ use warpline_device::source::{Slice, Source};
 pub(crate) fn distinct<K: HashKey>(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Dense<Slice<K>>> {
     with_coding!(K, |C| {
         let grouped = Grouped::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
-        let firsts = grouped.firsts().map(|(_, hash, (rest, index))| (index, <C as Coding<K>>::join(hash, rest)));
-        let (indices, keys) = (job.temporary(grouped.len)?, job.temporary(grouped.len)?);
-        // SAFETY: the job owns room for all that may come.
+        let (starts, join) = (grouped.starts(job)?, <C as Coding<K>>::join);
+        let (indices, keys, len) = (job.temporary(starts.count)?, job.temporary(starts.count)?, starts.count);
+        let items = grouped.items().mapped(move |(hash, (rest, index))| (index, join(hash, rest)));
+        // SAFETY: the job owns room for each key's first pair.
         unsafe {
-            let len = collect_counted(firsts, job, (Store(indices), Store(keys)))?;
+            starts.pick(job, items.source, (Store(indices), Store(keys)))?;
             sort_with(job, indices, keys, len).map(|()| Dense { source: Slice(keys), len })
         }
     })

@@ -1,13 +1,13 @@
 //! The keys at the head of a long input, where they are much of the rest.
 
 use crate::plan::Plan;
-use crate::primitives::{Dense, apply, reduce_to_host};
+use crate::primitives::{Dense, apply, reduce_to_host, sift};
 use crate::runtime::Job;
 use crate::{Result, tuning};
 use std::mem::MaybeUninit;
 use warpline_device::hash::{HashKey, hash};
-use warpline_device::sink::Discard;
-use warpline_device::source::{Slice, Source};
+use warpline_device::sink::{Calling, Discard};
+use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, atomic};
 
 /// The keys that are looked up to see whether a cache pays.
@@ -29,8 +29,14 @@ impl<K: HashKey> Frequent<K> {
         Self::new(job, keys, head, head)
     }
 
+    /// A cache that is sparse, so that few keys seldom want one slot.
+    pub fn for_folds(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Option<Self>> {
+        let head = tuning::head_for_folds(job.limits(), keys.len);
+        Self::new(job, keys, head, 4 * head)
+    }
+
     /// About so many `slots` for the first `head` keys, of which there may be none, if half of all keys hit them.
-    pub fn new(job: &Job, keys: Dense<impl Source<Item = K>>, head: usize, slots: usize) -> Result<Option<Self>> {
+    fn new(job: &Job, keys: Dense<impl Source<Item = K>>, head: usize, slots: usize) -> Result<Option<Self>> {
         if head == 0 || !job.is_pure() {
             return Ok(None);
         }
@@ -71,6 +77,20 @@ impl<K: HashKey> Frequent<K> {
         let hits = seen.window(head, SAMPLES).mapped(move |key| Some(u32::from(cache.find(key).is_some())));
         let hits = reduce_to_host(job, hits, u32::wrapping_add, Option::unwrap_or_default)?;
         Ok((2 * hits as usize >= SAMPLES).then_some(cache))
+    }
+
+    /// Which of the `keys` that it was made for are not cached, or are the first that is.
+    pub fn non_repeats(self, keys: Dense<impl Source<Item = K>>) -> Dense<impl Source<Item = bool>> {
+        keys.enumerated().mapped(move |(index, key)| self.find(key).is_none_or(|(_, first)| first == index))
+    }
+
+    /// The number of cached keys and, for each slot with one, a different number below that. It waits.
+    pub fn numbered(self, job: &Job) -> Result<(usize, DevicePtr<u32>)> {
+        let slots = Dense { source: Slice(self.slots), len: self.mask as usize + 1 };
+        let (taken, numbers) = (sift(job, slots.mapped(|(_, first)| first != VACANT))?, job.temporary(slots.len)?);
+        // SAFETY: the job owns a number for each slot.
+        unsafe { taken.pick(job, Counter, Calling(move |number, slot| numbers.write(slot, number as u32))) }?;
+        Ok((taken.count, numbers))
     }
 
     /// The slot and first index of `key`, if it is cached. Only the job's own work may call it.

@@ -4,9 +4,9 @@ use super::coding::Coding;
 use super::collisions;
 use super::frequent::Frequent;
 use crate::algorithms::sort_with;
-use crate::plan::{Filtered, Growing, Plan};
-use crate::primitives::Dense;
-use crate::runtime::{Access, Job};
+use crate::plan::Plan;
+use crate::primitives::{Dense, Kept, sift};
+use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
@@ -34,18 +34,23 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         all.sorted(job)
     }
 
-    /// Groups the pairs that are `Some`, and takes memory for those alone.
+    /// Groups the `pairs` for which `is_kept`, which is as long, and takes memory for those alone.
     pub fn some<K: HashKey, C: Coding<K, Rest = R>>(
         job: &Job,
-        pairs: Dense<impl Source<Item = Option<(K, V)>>>,
+        is_kept: Dense<impl Source<Item = bool>>,
+        pairs: Dense<impl Source<Item = (K, V)>>,
     ) -> Result<Self> {
-        let mut columns = (Growing::new(), Growing::new());
-        let len = Filtered(pairs).map(coded::<K, V, C>).fill(job, &mut columns)?;
-        // SAFETY: the plan has put them.
-        let (hashes, payloads) = unsafe { (columns.0.finish(job, len)?, columns.1.finish(job, len)?) };
-        // Binding them for a write makes the job keep them.
-        let (hashes, payloads) = (hashes.raw().bind(job, Access::Change)?, payloads.raw().bind(job, Access::Change)?);
-        Self { hashes, payloads, len }.sorted(job)
+        assert_eq!(is_kept.len, pairs.len);
+        // SAFETY: the pairs are as many as were sifted.
+        unsafe { Self::picked(job, sift(job, is_kept)?, pairs.source.map(coded::<K, V, C>)) }?.sorted(job)
+    }
+
+    /// # Safety
+    /// The items are as many as were sifted.
+    unsafe fn picked(job: &Job, kept: Kept, items: impl Source<Item = (u32, (R, V))>) -> Result<Self> {
+        let some = Self { hashes: job.temporary(kept.count)?, payloads: job.temporary(kept.count)?, len: kept.count };
+        // SAFETY: the job owns room for the kept items.
+        unsafe { kept.pick(job, items, (Store(some.hashes), Store(some.payloads))) }.map(|()| some)
     }
 
     /// Groups `pairs`, but may leave out any that is not the first of its key.
@@ -56,10 +61,7 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         let Some(frequent) = Frequent::for_firsts(job, pairs.mapped(|(key, _)| key))? else {
             return Self::all::<K, C>(job, pairs);
         };
-        let unless_repeat = move |(index, (key, value))| {
-            frequent.find(key).is_none_or(|(_, first)| first == index).then_some((key, value))
-        };
-        Self::some::<K, C>(job, pairs.enumerated().mapped(unless_repeat))
+        Self::some::<K, C>(job, frequent.non_repeats(pairs.mapped(|(key, _)| key)), pairs)
     }
 
     fn sorted(self, job: &Job) -> Result<Self> {
@@ -83,13 +85,23 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         Dense { source: Slice(self.payloads), len: self.len }.mapped(|(_, value)| value)
     }
 
-    /// The index, hash and payload of each key's first pair.
-    pub fn firsts(self) -> impl Plan<Item = (usize, u32, (R, V))> {
-        Filtered(self.items().adjacent().enumerated().mapped(|(index, (before, (hash, payload)))| {
-            let is_repeat = before.is_some_and(|(other, (rest, _))| (other == hash) & (rest == payload.0));
-            (!is_repeat).then_some((index, hash, payload))
-        }))
+    /// Which pairs are the first of their keys.
+    pub fn starts(self, job: &Job) -> Result<Kept> {
+        if const { size_of::<R>() == 0 } {
+            return changes(job, Dense { source: Slice(self.hashes), len: self.len });
+        }
+        changes(job, self.keys())
     }
+
+    /// Each key's first pair.
+    pub fn firsts(self, job: &Job) -> Result<Self> {
+        // SAFETY: these are the items that were sifted.
+        unsafe { Self::picked(job, self.starts(job)?, self.items().source) }
+    }
+}
+
+fn changes(job: &Job, keys: Dense<impl Source<Item: PartialEq>>) -> Result<Kept> {
+    sift(job, keys.adjacent().mapped(|(before, key)| before != Some(key)))
 }
 
 #[inline(always)]

@@ -2,14 +2,14 @@
 
 use super::coding::{Coding, with_coding};
 use super::group::Grouped;
-use crate::plan::{Exclusive, Filtered, Plan, collect_counted};
-use crate::primitives::{Dense, reduce_to_host};
+use crate::plan::{Filtered, Plan};
+use crate::primitives::{Dense, spread};
 use crate::runtime::{Access, Array, Job};
 use crate::{Item, Result};
 use warpline_device::hash::{HashKey, Homes, MapView, bucket_len, hash, map_view};
 use warpline_device::instruction::gpu;
-use warpline_device::sink::{Discard, Store};
-use warpline_device::source::{Slice, Source};
+use warpline_device::sink::Store;
+use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::view::view;
 
 /// What a map or a set owns.
@@ -24,7 +24,7 @@ pub(crate) struct HashTable<K, V> {
 
 /// A table of each key's first value. It waits for their number.
 pub(crate) fn map<K: HashKey, V: Item>(job: &Job, pairs: Dense<impl Source<Item = (K, V)>>) -> Result<HashTable<K, V>> {
-    with_coding!(K, |C| HashTable::of_firsts::<C>(job, Grouped::for_firsts::<K, C>(job, pairs)?))
+    with_coding!(K, |C| HashTable::of_entries::<C>(job, Grouped::for_firsts::<K, C>(job, pairs)?.firsts(job)?))
 }
 
 /// All values, and a table of where each key's start and end. It waits for the number of keys.
@@ -41,60 +41,41 @@ pub(crate) fn multimap<K: HashKey, V: Item>(
 
 impl<K: HashKey> HashTable<K, [usize; 2]> {
     fn of_ranges<C: Coding<K>, V: Item>(job: &Job, grouped: Grouped<C::Rest, V>) -> Result<Self> {
-        let (hashes, starts) = (job.temporary(grouped.len)?, job.temporary(grouped.len)?);
-        let firsts = grouped.firsts().map(|(start, hash, _)| (hash, start));
-        // SAFETY: the job owns room for all that may come, and each start is a pair's index.
+        let kept = grouped.starts(job)?;
+        let (hashes, starts, len) = (job.temporary(kept.count)?, job.temporary(kept.count)?, kept.count);
+        // SAFETY: the job owns room for each key, and each start is a pair's index.
         unsafe {
-            let len = collect_counted(firsts, job, (Store(hashes), Store(starts)))?;
+            kept.pick(job, Slice(grouped.hashes).zip(Counter), (Store(hashes), Store(starts)))?;
             let entry = move |number: usize| {
                 let (start, end) =
                     (starts.read(number), if number + 1 < len { starts.read(number + 1) } else { grouped.len });
                 (C::join(hashes.read(number), grouped.payloads.read(start).0), [start, end])
             };
-            Self::lay_out(job, Dense { source: Slice(hashes), len }, Dense::indices(len).mapped(entry).source)
+            Self::lay_out(job, Dense { source: Slice(hashes), len }, Counter.map(entry))
         }
     }
 }
 
 impl<K: HashKey, V: Item> HashTable<K, V> {
-    fn of_firsts<C: Coding<K>>(job: &Job, grouped: Grouped<C::Rest, V>) -> Result<Self> {
-        let (hashes, payloads) = (job.temporary(grouped.len)?, job.temporary(grouped.len)?);
-        let firsts = grouped.firsts().map(|(_, hash, payload)| (hash, payload));
-        // SAFETY: the job owns room for all that may come.
-        unsafe {
-            let len = collect_counted(firsts, job, (Store(hashes), Store(payloads)))?;
-            let entries = Grouped { hashes, payloads, len }.items();
-            let entries = entries.mapped(|(hash, (rest, value))| (C::join(hash, rest), value));
-            Self::lay_out(job, Dense { source: Slice(hashes), len }, entries.source)
-        }
+    fn of_entries<C: Coding<K>>(job: &Job, grouped: Grouped<C::Rest, V>) -> Result<Self> {
+        let entries = grouped.items().mapped(|(hash, (rest, value))| (C::join(hash, rest), value));
+        // SAFETY: the hashes are those of the entries.
+        unsafe { Self::lay_out(job, Dense { source: Slice(grouped.hashes), len: grouped.len }, entries.source) }
     }
 
-    /// An entry's slot is its home, or the one after the entry before. So the slots that are left free before it are
-    /// the greatest `home - index` so far, which is a scan.
+    /// An entry's slot is its home, or the one after the entry before: its index plus the greatest `home - index` so far.
     ///
     /// # Safety
-    /// The job has an entry for each hash.
+    /// The job has an entry for each hash, and making one runs no closure of a caller's.
     unsafe fn lay_out(job: &Job, hashes: Dense<Slice<u32>>, entries: impl Source<Item = (K, V)>) -> Result<Self> {
-        let (len, homes) = (hashes.len, Homes::for_entries::<(K, V)>(hashes.len));
-        let gaps = gaps(hashes, homes, bucket_len::<(K, V)>());
-        let end = len + most(job, gaps)?;
-        let room = end.next_multiple_of(bucket_len::<(K, V)>());
-        // SAFETY: each entry fills the slots from the entry before up to its own, and the last also those after it.
-        // Only stored hashes decide which those are, so all are written once.
-        unsafe {
-            let slots = Array::uninit(job.device(), room)?;
-            let start = slots.raw().bind(job, Access::Overwrite)?;
-            let fill = move |(before, ((index, own), entry)): (usize, ((usize, usize), (K, V)))| {
-                let last = if index + 1 == len { room - 1 } else { index + before.max(own) };
-                let mut slot = index + before;
-                while slot <= last {
-                    start.write(slot, entry);
-                    slot = warpline_device::registers::opaque(slot + 1);
-                }
-            };
-            let filled = gaps.scanned(Exclusive(0), usize::max).zip(gaps.enumerated().source.zip(entries)).map(fill);
-            filled.drive(job, Discard, Discard).map(|()| Self { slots, len, end, homes })
-        }
+        /// How far the last entries are pushed past the last home, unless many hashes are equal.
+        const LIKELY_OVERFLOW: usize = 64;
+        let (len, homes, bucket_len) = (hashes.len, Homes::for_entries::<(K, V)>(hashes.len), bucket_len::<(K, V)>());
+        let likely_end = homes.of(u32::MAX, bucket_len) + len.min(LIKELY_OVERFLOW);
+        // SAFETY: by this function's contract; only stored hashes decide the shifts.
+        let (slots, end) =
+            unsafe { spread(job, shifts(hashes, homes, bucket_len), entries, (likely_end, bucket_len)) }?;
+        Ok(Self { slots, len, end, homes })
     }
 
     /// What makes the view, which only the job's own work may call.
@@ -114,11 +95,7 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
     }
 }
 
-/// For each entry, the free slots that it needs before it to reach its home.
-fn gaps(hashes: Dense<Slice<u32>>, homes: Homes, bucket_len: usize) -> Dense<impl Source<Item = usize>> {
+/// How far each entry's home is past its index. Apart from `lay_out`, so that all tables share their kernels.
+fn shifts(hashes: Dense<Slice<u32>>, homes: Homes, bucket_len: usize) -> Dense<impl Source<Item = usize>> {
     hashes.enumerated().mapped(move |(index, hash)| homes.of(hash, bucket_len).saturating_sub(index))
-}
-
-fn most(job: &Job, numbers: Dense<impl Source<Item = usize>>) -> Result<usize> {
-    reduce_to_host(job, numbers.mapped(Some), usize::max, Option::unwrap_or_default)
 }

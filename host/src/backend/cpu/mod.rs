@@ -18,6 +18,8 @@ mod reduce_segments;
 mod scan;
 mod select_digit;
 mod set_operation;
+mod sift;
+mod spread;
 mod top_segments;
 mod waves;
 
@@ -35,6 +37,8 @@ pub(crate) use reduce_segments::reduce_segments;
 pub(crate) use scan::scan;
 pub(crate) use select_digit::select;
 pub(crate) use set_operation::set_operation;
+pub(crate) use sift::{mark_kept, pick_kept};
+pub(crate) use spread::spread;
 pub(crate) use top_segments::top_segments;
 
 use super::{panics, threads};

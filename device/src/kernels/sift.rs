@@ -1,0 +1,122 @@
+//! A filter in two launches, for predicates that read memory by index. Those need many resident threads and a large
+//! cache, and `Filter` gives up both for its tiles.
+
+use crate::registers::opaque;
+use crate::sink::Sink;
+use crate::source::{Fit, Source};
+use crate::{ByGeneration, Cost, DevicePtr, Kernel, Shape, SharedMemory, Thread, WARP};
+use core::hint::select_unpredictable as select;
+
+/// The items that a warp marks.
+pub const MARKED_STRETCH: usize = ROWS * WARP;
+/// The items that a warp picks from.
+pub const PICKED_STRETCH: usize = WARP * WARP;
+const ROWS: usize = 8;
+
+/// Sets a bit for each of `len` items, at least one, that is true. Warps past them clear their bits.
+#[derive(Clone, Copy)]
+pub struct MarkKept<S, H> {
+    pub shape: H,
+    pub source: S,
+    pub len: usize,
+    /// `MARKED_STRETCH` bits for each warp.
+    pub words: DevicePtr<u32>,
+    /// How many of those are set.
+    pub counts: DevicePtr<u32>,
+}
+
+impl<S: Source<Item = bool>, H: Shape> MarkKept<S, H> {
+    /// A bit for this lane's item in each row from `first` on.
+    #[inline(always)]
+    unsafe fn marks(&self, first: usize) -> u32 {
+        let at_once = if (S::BYTES <= 32) & Cost::of_source::<S>().can_unroll(4) { 4 } else { 1 };
+        let (mut marks, mut row) = (0, 0);
+        while row < opaque(ROWS) {
+            let index = |i: usize| first + (row + i) * WARP;
+            // SAFETY: past the end, the last item is loaded and not made.
+            let load =
+                |i| (i < at_once).then(|| unsafe { self.source.load(index(i).min(self.len - 1), 1, Fit::Anywhere) });
+            let loaded = [load(0), load(1), load(2), load(3)];
+            for (i, item) in loaded.iter().enumerate() {
+                if let (Some(item), true) = (item, index(i) < self.len) {
+                    marks |= u32::from(item(0)) << (row + i);
+                }
+            }
+            row += at_once;
+        }
+        marks
+    }
+}
+
+// SAFETY: each warp writes its own words and count, and no ballot is behind a branch.
+unsafe impl<S: Source<Item = bool>, H: Shape> Kernel for MarkKept<S, H> {
+    const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
+        let warp = thread.block() * thread.warps() + thread.warp();
+        // SAFETY: as above.
+        unsafe {
+            let marks = thread.guard(|| self.marks(warp * MARKED_STRETCH + thread.lane())).unwrap_or(0);
+            let (mut own, mut count) = (0, 0);
+            for row in 0..ROWS {
+                let word = thread.ballot(marks >> row & 1 == 1);
+                (own, count) = (select(thread.lane() == row, word, own), count + word.count_ones());
+            }
+            if thread.lane() < ROWS {
+                self.words.write(warp * ROWS + thread.lane(), own);
+            }
+            if thread.lane() == 0 {
+                self.counts.write(warp, count);
+            }
+        }
+    }
+}
+
+/// Makes the items whose bits are set, and packs them in order.
+#[derive(Clone, Copy)]
+pub struct PickKept<S, K, H> {
+    pub shape: H,
+    pub source: S,
+    pub sink: K,
+    /// `PICKED_STRETCH` bits for each warp.
+    pub words: DevicePtr<u32>,
+    /// For each warp, how many bits are set up to its last.
+    pub ends: DevicePtr<usize>,
+}
+
+// SAFETY: each warp keeps to its own list, and the collectives come before any branch but the loop that fills it.
+unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for PickKept<S, K, H> {
+    const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+
+    fn shared_bytes(&self) -> usize {
+        SharedMemory::size_of::<u16>(H::THREADS * WARP)
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let list = shared.take::<u16>(H::THREADS * WARP).slice(thread.warp() * PICKED_STRETCH, PICKED_STRETCH);
+        let warp = thread.block() * thread.warps() + thread.warp();
+        // SAFETY: the scan gives each bit a place of its own in the list, which is read after the barrier.
+        unsafe {
+            let (mut word, end) = (self.words.read(warp * WARP + thread.lane()), self.ends.read(warp));
+            let ranks = thread.warp_scan(Some(word.count_ones()), u32::wrapping_add);
+            let (mut rank, count) = (ranks.before.unwrap_or(0), ranks.total.unwrap_or(0) as usize);
+            while word != 0 {
+                list.write(rank as usize, thread.lane() as u16 * WARP as u16 + word.trailing_zeros() as u16);
+                (word, rank) = (word & (word - 1), rank + 1);
+            }
+            thread.warp_barrier();
+            thread.guard(|| {
+                let mut rank = thread.lane();
+                while rank < count {
+                    let item = self.source.get(warp * PICKED_STRETCH + usize::from(list.read(rank)));
+                    self.sink.put(end - count + rank, item);
+                    rank += opaque(WARP);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,59 @@
+use super::{Dense, reduce_segments, running_folds};
+use crate::backend::cpu;
+use crate::runtime::{Access, Array, Job};
+use crate::tuning::with_shape;
+use crate::{Item, Result};
+use warpline_device::kernels::{SPREAD_STRETCH, Spread};
+use warpline_device::segments::Chunks;
+use warpline_device::sink::{Mapped, Store};
+use warpline_device::source::{Slice, Source};
+use warpline_device::{DevicePtr, Shape, WARP};
+
+/// Puts each item at its index plus the greatest shift up to its own, and in the free places before that. Waits for the
+/// place after the last item, which also fills the array up to a `multiple`. That is likely to be at most `likely_end`.
+///
+/// There are as many items as shifts. Neither runs a caller's closure, and each shift is the same when it is made again.
+pub(crate) unsafe fn spread<T: Item>(
+    job: &Job,
+    shifts: Dense<impl Source<Item = usize>>,
+    items: impl Source<Item = T>,
+    (likely_end, multiple): (usize, usize),
+) -> Result<(Array<T>, usize)> {
+    let (source, len) = (shifts.source.zip(items), shifts.len);
+    // SAFETY: by this function's contract, the items fill all places.
+    unsafe {
+        let maxima = maxima(job, shifts)?;
+        // A large allocation can take the driver as long as a pass, so it is made while the device is busy.
+        let mut places = Array::uninit(job.device(), likely_end.next_multiple_of(multiple))?;
+        let (shifts, most) = greatest_so_far(job, maxima)?;
+        let room = (len + most).next_multiple_of(multiple);
+        if room > places.len() {
+            places = Array::uninit(job.device(), room)?;
+        }
+        places.truncate(room);
+        let start = places.raw().bind(job, Access::Overwrite)?;
+        if job.is_on_cpu() {
+            job.on_cpu("Spread", len, || cpu::spread(source, len, shifts, (start, room)))?;
+        } else if len > 0 {
+            with_shape!(Spread<()>, job, len, |shape| {
+                let blocks = len.div_ceil(shape.threads() / WARP * SPREAD_STRETCH);
+                job.launch(Spread { shape, source, len, shifts, places: start, room }, blocks)
+            })?;
+        }
+        Ok((places, len + most))
+    }
+}
+
+/// The greatest shift in each stretch.
+fn maxima(job: &Job, shifts: Dense<impl Source<Item = usize>>) -> Result<Dense<Slice<usize>>> {
+    let bounds = Chunks { size: SPREAD_STRETCH, len: shifts.len, chunks: shifts.len.div_ceil(SPREAD_STRETCH) };
+    let maxima = job.temporary(bounds.chunks)?;
+    let sink = Mapped { function: |(_, most): (usize, Option<usize>)| most.unwrap_or(0), inner: Store(maxima) };
+    // SAFETY: the job owns room for all stretches.
+    unsafe { reduce_segments(job, shifts, bounds, usize::max, sink) }?;
+    Ok(Dense { source: Slice(maxima), len: bounds.chunks })
+}
+
+fn greatest_so_far(job: &Job, numbers: Dense<Slice<usize>>) -> Result<(DevicePtr<usize>, usize)> {
+    running_folds(job, numbers, usize::max)
+}
