@@ -26,29 +26,29 @@ pub struct MarkKept<S, H> {
 }
 
 impl<S: Source<Item = bool>, H: Shape> MarkKept<S, H> {
-    /// A bit for this lane's item in each row from `first` on.
+    /// A bit for this lane's item in each row of the stretch at `start`. The whole warp calls it.
     #[inline(always)]
-    unsafe fn marks(&self, first: usize) -> u32 {
-        let at_once = if (S::BYTES <= 32) & Cost::of_source::<S>().can_unroll(4) { 4 } else { 1 };
-        let (mut marks, mut row) = (0, 0);
+    unsafe fn marks(&self, thread: Thread<'_>, start: usize) -> u32 {
+        let at_once = if (S::BYTES <= 64) & Cost::of_source::<S>().can_unroll(4) { 4 } else { 1 };
+        let (real, start) = (self.len.saturating_sub(start).min(MARKED_STRETCH) as u32, start.min(self.len - 1));
+        let (mut marks, mut row, lane) = (0, 0, thread.lane());
         while row < opaque(ROWS) {
-            let index = |i: usize| first + (row + i) * WARP;
+            let place = |i: usize| ((row + i) * WARP + lane) as u32;
+            let index = |i: usize| start + place(i).min(real.saturating_sub(1)) as usize;
             // SAFETY: past the end, the last item is loaded and not made.
-            let load =
-                |i| (i < at_once).then(|| unsafe { self.source.load(index(i).min(self.len - 1), 1, Fit::Anywhere) });
+            let load = |i| (i < at_once).then(|| unsafe { self.source.load(index(i), 1, Fit::Anywhere) });
             let loaded = [load(0), load(1), load(2), load(3)];
-            for (i, item) in loaded.iter().enumerate() {
-                if let (Some(item), true) = (item, index(i) < self.len) {
-                    marks |= u32::from(item(0)) << (row + i);
-                }
-            }
+            // This keeps the compiler from moving each load down to its use, after the look-ups before it.
+            thread.warp_barrier();
+            let mark = |i: usize| u32::from(loaded[i].as_ref().is_some_and(|item| place(i) < real && item(0))) << i;
+            marks |= thread.guard(|| mark(0) | mark(1) | mark(2) | mark(3)).unwrap_or(0) << row;
             row += at_once;
         }
         marks
     }
 }
 
-// SAFETY: each warp writes its own words and count, and no ballot is behind a branch.
+// SAFETY: each warp writes its own words and count, and no collective is behind a branch.
 unsafe impl<S: Source<Item = bool>, H: Shape> Kernel for MarkKept<S, H> {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
@@ -58,7 +58,7 @@ unsafe impl<S: Source<Item = bool>, H: Shape> Kernel for MarkKept<S, H> {
         let warp = thread.block() * thread.warps() + thread.warp();
         // SAFETY: as above.
         unsafe {
-            let marks = thread.guard(|| self.marks(warp * MARKED_STRETCH + thread.lane())).unwrap_or(0);
+            let marks = self.marks(thread, warp * MARKED_STRETCH);
             let (mut own, mut count) = (0, 0);
             for row in 0..ROWS {
                 let word = thread.ballot(marks >> row & 1 == 1);

@@ -4,21 +4,22 @@ use crate::plan::Plan;
 use crate::primitives::{Dense, apply, reduce_to_host, sift};
 use crate::runtime::Job;
 use crate::{Result, tuning};
-use std::mem::MaybeUninit;
 use warpline_device::hash::{HashKey, hash};
+use warpline_device::registers::Registers;
 use warpline_device::sink::{Calling, Discard};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, atomic};
 
 /// The keys that are looked up to see whether a cache pays.
 const SAMPLES: usize = 1 << 12;
-const VACANT: u32 = u32::MAX;
 
 /// A cache with one slot for each hash, which holds the earliest key that wants it. It lasts as long as the job.
 #[derive(Clone, Copy)]
-pub(super) struct Frequent<K: Copy> {
-    /// A key and its first index, unless that is `VACANT`.
-    slots: DevicePtr<(MaybeUninit<K>, u32)>,
+pub(super) struct Frequent<K> {
+    /// A key and its first index. A slot that nobody claims has the first key of all, which is not looked for there.
+    slots: DevicePtr<(K, u32)>,
+    /// For each slot the complement of that index, so that the earliest is greatest, or else zero.
+    claims: DevicePtr<u32>,
     mask: u32,
 }
 
@@ -53,7 +54,6 @@ impl<K: HashKey> Frequent<K> {
     /// From a head that is followed by the samples.
     fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Option<Self>> {
         let (head, mask) = (seen.len - SAMPLES, slots as u32 - 1);
-        // A claim is the complement of an index, so zero is vacant and the earliest is greatest.
         let claims = job.zeroed::<u32>(slots)?;
         // SAFETY: the slot is masked, and claims are only touched atomically meanwhile.
         let claim = move |(index, key): (usize, K)| unsafe {
@@ -67,13 +67,13 @@ impl<K: HashKey> Frequent<K> {
             // SAFETY: the sink has room for anything.
             unsafe { apply(job, seen.enumerated().window(start, len).mapped(claim), Discard) }?;
         }
-        let slot = move |claim: u32| match !claim {
-            VACANT => (MaybeUninit::uninit(), VACANT),
+        let slot = move |claim: u32| {
+            let first = if claim == 0 { 0 } else { !claim };
             // SAFETY: it is an index in the head.
-            first => (MaybeUninit::new(unsafe { seen.source.get(first as usize) }), first),
+            (unsafe { seen.source.get(first as usize) }, first)
         };
-        let cache =
-            Self { slots: Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?.source.0, mask };
+        let slots = Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?.source.0;
+        let cache = Self { slots, claims, mask };
         let hits = seen.window(head, SAMPLES).mapped(move |key| Some(u32::from(cache.find(key).is_some())));
         let hits = reduce_to_host(job, hits, u32::wrapping_add, Option::unwrap_or_default)?;
         Ok((2 * hits as usize >= SAMPLES).then_some(cache))
@@ -84,10 +84,10 @@ impl<K: HashKey> Frequent<K> {
         keys.enumerated().mapped(move |(index, key)| self.find(key).is_none_or(|(_, first)| first == index))
     }
 
-    /// The number of cached keys and, for each slot with one, a different number below that. It waits.
+    /// The number of cached keys, and for each slot a number below that. Those of the keys differ. It waits.
     pub fn numbered(self, job: &Job) -> Result<(usize, DevicePtr<u32>)> {
-        let slots = Dense { source: Slice(self.slots), len: self.mask as usize + 1 };
-        let (taken, numbers) = (sift(job, slots.mapped(|(_, first)| first != VACANT))?, job.temporary(slots.len)?);
+        let claims = Dense { source: Slice(self.claims), len: self.mask as usize + 1 };
+        let (taken, numbers) = (sift(job, claims.mapped(is_claim))?, job.zeroed(claims.len)?);
         // SAFETY: the job owns a number for each slot.
         unsafe { taken.pick(job, Counter, Calling(move |number, slot| numbers.write(slot, number as u32))) }?;
         Ok((taken.count, numbers))
@@ -97,10 +97,18 @@ impl<K: HashKey> Frequent<K> {
     #[inline(always)]
     pub fn find(self, key: K) -> Option<(usize, usize)> {
         let slot = (hash(key) & self.mask) as usize;
-        // SAFETY: the slot is masked, and has a key unless it is vacant.
-        unsafe {
-            let (other, first) = self.slots.read(slot);
-            (first != VACANT && other.assume_init() == key).then_some((slot, first as usize))
-        }
+        // SAFETY: the slot is masked, and the slots are an allocation of their own, so aligned for the widest load.
+        let (other, first) = unsafe {
+            match size_of::<(K, u32)>() {
+                ..=32 => Registers::load(self.slots.offset(slot).as_ptr(), 1).get(0),
+                _ => self.slots.read(slot),
+            }
+        };
+        (other == key).then_some((slot, first as usize))
     }
+}
+
+#[inline(always)]
+fn is_claim(claim: u32) -> bool {
+    claim != 0
 }
