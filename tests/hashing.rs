@@ -268,3 +268,16 @@ fn a_map_stays_on_its_device() {
     let found = other.repeat((), 1).with(&set).map(|(key, set)| set.contains(key)).collect();
     assert!(matches!(found, Err(Error::DeviceMismatch { .. })));
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn keys_past_32_bits_of_length() {
+    const LEN: usize = (1 << 32) + 6;
+    on_gpu(|device| {
+        let keys = device.range(0..LEN).map(|i| if i < LEN - 2 { i as u32 % 4 } else { 9 });
+        assert_items(keys.clone().distinct(), [0, 1, 2, 3, 9]);
+        let counts = sorted(items(keys.map(|key| (key, 1usize)).by_key().sum())?);
+        assert_eq!(counts, [(0, LEN / 4), (1, LEN / 4), (2, LEN / 4), (3, LEN / 4), (9, 2)]);
+        Ok(())
+    });
+}

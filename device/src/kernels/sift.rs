@@ -113,7 +113,10 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for PickKept<S, K, H> 
                 let mut rank = thread.lane();
                 while rank < count {
                     let item = self.source.get(warp * PICKED_STRETCH + usize::from(list.read(rank)));
-                    self.sink.put(end - count + rank, item);
+                    match const { matches!(size_of::<S::Item>(), 8..=64) } && self.sink.is_aligned(0, 1) {
+                        true => self.sink.put_wide(end - count + rank, 1, |_| item),
+                        false => self.sink.put(end - count + rank, item),
+                    }
                     rank += opaque(WARP);
                 }
             });

@@ -1,4 +1,4 @@
-use crate::registers::opaque;
+use crate::registers::{Registers, opaque};
 use crate::source::Source;
 use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable as select;
@@ -17,12 +17,25 @@ pub struct Spread<S, T, H> {
     pub len: usize,
     /// For each stretch, the greatest shift up to its end.
     pub shifts: DevicePtr<usize>,
+    /// Aligned to 16 bytes.
     pub places: DevicePtr<T>,
     /// The last item also fills any places that are left.
     pub room: usize,
 }
 
 impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Spread<S, T, H> {
+    /// A wide store covers an item's padding too, without which memory must read each sector before it writes it.
+    #[inline(always)]
+    unsafe fn write(&self, place: usize, item: T) {
+        // SAFETY: the place is the caller's own, and aligned as the first is.
+        unsafe {
+            match size_of::<T>() {
+                1..=64 => Registers::from_fn(1, |_| item).store(self.places.offset(place).as_ptr(), 1),
+                _ => self.places.write(place, item),
+            }
+        }
+    }
+
     /// Spreads the items from `first` on, after the shift `before`, and gives the shift after them.
     #[inline(always)]
     unsafe fn spread_row(&self, thread: Thread<'_>, first: usize, before: usize) -> usize {
@@ -45,7 +58,7 @@ impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Spread<S, T, H> {
                     _ => self.source.get((first + owner).min(self.len - 1)).1,
                 };
                 if start + thread.lane() < end {
-                    self.places.write(start + thread.lane(), item);
+                    self.write(start + thread.lane(), item);
                 }
                 start += opaque(WARP);
             }

@@ -134,10 +134,11 @@ fn are_keys_many(limits: Limits, len: usize) -> bool {
     len >= limits.multiprocessors * knob("many_keys", 1 << 14)
 }
 
-/// How many of `len` keys go into a cache, with slots of `slot_bytes`, by which their repeats are dropped.
-pub(crate) fn head_for_firsts(limits: Limits, len: usize, slot_bytes: usize) -> usize {
-    let most = (knob("frequent_kib", 8192) << 10) / slot_bytes;
-    if are_keys_many(limits, len) { most.min(len / knob("frequent_part", 32)) } else { 0 }
+/// How many of `len` keys go into a cache by which their repeats are dropped, and its slots of `slot_bytes`.
+pub(crate) fn cache_for_firsts(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
+    let head = (len / knob("frequent_part", 32)).min(1 << 24);
+    let slots = 1 << head.min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(1).ilog2();
+    (if are_keys_many(limits, len) { head } else { 0 }, slots)
 }
 
 /// How many of `len` keys go into a cache by which the values of few keys are folded in one pass.

@@ -30,23 +30,26 @@ impl<K: HashKey> Coding<K> for Beside {
     }
 }
 
-/// The hash of a 32-bit integer tells it, which saves the sort four bytes for each item.
+/// A 32-bit integer needs nothing beside its hash, which saves the sort four bytes for each item. Unless the hash must be
+/// `MIXED`, as for a table, it is the integer itself, whose constant digits the sort skips.
 #[derive(Clone, Copy)]
-pub(super) struct Within;
+pub(super) struct Within<const MIXED: bool>;
 
-impl<K: HashKey> Coding<K> for Within {
+impl<K: HashKey, const MIXED: bool> Coding<K> for Within<MIXED> {
     type Rest = ();
 
     #[inline(always)]
     fn split(key: K) -> (u32, ()) {
-        (hash(key), ())
+        assert!(is_word::<K>());
+        // SAFETY: such an integer is 32 bits.
+        (if MIXED { hash(key) } else { unsafe { transmute_copy(&key) } }, ())
     }
 
     #[inline(always)]
     fn join(hash: u32, (): ()) -> K {
         assert!(is_word::<K>());
         // SAFETY: any 32 bits are such an integer.
-        unsafe { transmute_copy(&unhash(hash)) }
+        unsafe { transmute_copy(&if MIXED { unhash(hash) } else { hash }) }
     }
 }
 
@@ -57,9 +60,9 @@ pub(super) fn is_word<K: 'static>() -> bool {
 
 /// Runs `body` with the coding for a type of key.
 macro_rules! with_coding {
-    ($key:ty, |$coding:ident| $body:expr) => {
+    ($key:ty, mixed = $mixed:literal, |$coding:ident| $body:expr) => {
         if const { size_of::<$key>() == 4 } && super::coding::is_word::<$key>() {
-            type $coding = super::coding::Within;
+            type $coding = super::coding::Within<$mixed>;
             $body
         } else {
             type $coding = super::coding::Beside;

@@ -10,7 +10,7 @@ use warpline_device::source::{Slice, Source};
 
 /// The first of each set of equal keys, in their order. It waits for their number.
 pub(crate) fn distinct<K: HashKey>(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Dense<Slice<K>>> {
-    with_coding!(K, |C| {
+    with_coding!(K, mixed = false, |C| {
         let grouped = Grouped::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
         let (starts, join) = (grouped.starts(job)?, <C as Coding<K>>::join);
         let (indices, keys, len) = (job.temporary(starts.count)?, job.temporary(starts.count)?, starts.count);

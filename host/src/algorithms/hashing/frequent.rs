@@ -26,8 +26,8 @@ pub(super) struct Frequent<K> {
 impl<K: HashKey> Frequent<K> {
     /// A cache that is large, for dropping repeats.
     pub fn for_firsts(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Option<Self>> {
-        let head = tuning::head_for_firsts(job.limits(), keys.len, size_of::<(K, u32)>());
-        Self::new(job, keys, head, head)
+        let (head, slots) = tuning::cache_for_firsts(job.limits(), keys.len, size_of::<(K, u32)>());
+        Self::new(job, keys, head, slots)
     }
 
     /// A cache that is sparse, so that few keys seldom want one slot.

@@ -13,13 +13,13 @@ use warpline_device::hash::HashKey;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::Source;
 
-/// Each key with its values folded in order. The keys come in order of hash.
+/// Each key with its values folded in order.
 pub(crate) fn reduce_by_key<K: HashKey, V: Item>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, V)>>,
     op: impl Fn(V, V) -> V + Item,
 ) -> Result<impl Plan<Item = (K, V)>> {
-    with_coding!(K, |C| {
+    with_coding!(K, mixed = false, |C| {
         let few = if const { size_of::<V>() <= LARGEST_GROUPED } {
             with_few_folded::<K, V, C>(job, pairs, op)?
         } else {
@@ -81,10 +81,10 @@ impl<K: HashKey, V: Item, F: Fn(V, V) -> V + Item> Plan for ReducedByKey<K, V, F
 
     unsafe fn drive(self, job: &Job, sink: impl Sink<(K, V)>, count: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
-        unsafe { with_coding!(K, |C| self.runs::<C>().drive(job, sink, count)) }
+        unsafe { with_coding!(K, mixed = false, |C| self.runs::<C>().drive(job, sink, count)) }
     }
 
     fn fill<O: Output<(K, V)>>(self, job: &Job, output: &mut O) -> Result<usize> {
-        with_coding!(K, |C| self.runs::<C>().fill(job, output))
+        with_coding!(K, mixed = false, |C| self.runs::<C>().fill(job, output))
     }
 }

@@ -24,7 +24,10 @@ pub(crate) struct HashTable<K, V> {
 
 /// A table of each key's first value. It waits for their number.
 pub(crate) fn map<K: HashKey, V: Item>(job: &Job, pairs: Dense<impl Source<Item = (K, V)>>) -> Result<HashTable<K, V>> {
-    with_coding!(K, |C| HashTable::of_entries::<C>(job, Grouped::for_firsts::<K, C>(job, pairs)?.firsts(job)?))
+    with_coding!(K, mixed = true, |C| HashTable::of_entries::<C>(
+        job,
+        Grouped::for_firsts::<K, C>(job, pairs)?.firsts(job)?
+    ))
 }
 
 /// All values, and a table of where each key's start and end. It waits for the number of keys.
@@ -33,7 +36,7 @@ pub(crate) fn multimap<K: HashKey, V: Item>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, V)>>,
 ) -> Result<(HashTable<K, [usize; 2]>, Array<V>)> {
-    with_coding!(K, |C| {
+    with_coding!(K, mixed = true, |C| {
         let grouped = Grouped::all::<K, C>(job, pairs)?;
         Ok((HashTable::of_ranges::<C, V>(job, grouped)?, grouped.values().collect(job)?))
     })
