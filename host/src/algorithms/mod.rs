@@ -4,7 +4,6 @@ mod append;
 mod argsort_u32;
 mod expand;
 mod groups;
-
 mod hashing;
 pub(crate) mod histogram;
 pub(crate) mod operators;

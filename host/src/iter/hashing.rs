@@ -105,9 +105,12 @@ pub(super) struct InnerJoin<I> {
     pub base: I,
 }
 
-flow!(InnerJoin<I>, [K: Item, T: Item, V: Item, I: DeviceIterator<Item = (K, T, Option<V>)>], Item = (K, T, V), |self, job| {
-    self.base.plan(job)?.map(|(key, item, value): I::Item| (key, item, value.expect("each row has a match")))
-});
+flow!(
+    InnerJoin<I>,
+    [K: Item, T: Item, V: Item, I: DeviceIterator<Item = (K, T, Option<V>)>],
+    Item = (K, T, V),
+    |self, job| self.base.plan(job)?.map(|(key, item, value): I::Item| (key, item, value.expect("a row has a match")))
+);
 
 #[derive(Clone)]
 pub(super) struct SemiJoin<'a, I, K> {

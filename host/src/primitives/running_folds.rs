@@ -8,8 +8,8 @@ use warpline_device::segments::NoBounds;
 use warpline_device::sink::{Calling, Sink};
 use warpline_device::source::Source;
 
-/// The inclusive scan of a number from each stretch of a longer input, in memory that lasts as long as the job. Waits for
-/// the last, which is 0 if there is none.
+/// The inclusive scan of a number from each stretch of a longer input, in memory that lasts as long as the job. Waits
+/// for the last, which is 0 if there is none.
 pub(super) fn running_folds(
     job: &Job,
     numbers: Dense<impl Source<Item = usize>>,

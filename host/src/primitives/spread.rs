@@ -12,7 +12,7 @@ use warpline_device::{DevicePtr, Shape, WARP};
 /// Puts each item at its index plus the greatest shift up to its own, and in the free places before that. Waits for the
 /// place after the last item, which also fills the array up to a `multiple`. That is likely to be at most `likely_end`.
 ///
-/// There are as many items as shifts. Neither runs a caller's closure, and each shift is the same when it is made again.
+/// There are as many items as shifts. Neither runs a caller's closure, and a shift is the same each time.
 pub(crate) unsafe fn spread<T: Item>(
     job: &Job,
     shifts: Dense<impl Source<Item = usize>>,

@@ -45,7 +45,8 @@ macro_rules! common_methods {
 
         impl<$($parameter),*> fmt::Debug for $name<$($parameter),*> {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.debug_struct(stringify!($name)).field("len", &self.len()).field("device", self.device()).finish()
+                let mut fields = formatter.debug_struct(stringify!($name));
+                fields.field("len", &self.len()).field("device", self.device()).finish()
             }
         }
     )*};

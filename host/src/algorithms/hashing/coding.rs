@@ -30,8 +30,8 @@ impl<K: HashKey> Coding<K> for Beside {
     }
 }
 
-/// A 32-bit integer needs nothing beside its hash, which saves the sort four bytes for each item. Unless the hash must be
-/// `MIXED`, as for a table, it is the integer itself, whose constant digits the sort skips.
+/// A 32-bit integer needs nothing beside its hash, which saves the sort four bytes for each item. Unless the hash
+/// must be `MIXED`, as for a table, it is the integer itself, whose constant digits the sort skips.
 #[derive(Clone, Copy)]
 pub(super) struct Within<const MIXED: bool>;
 

@@ -1,7 +1,7 @@
 //! Parting different keys that have one hash.
 //!
-//! A *break* is a place whose hash is that of the place before, and whose key is not. The stretch from each break to the
-//! next, or to the next hash, gets a label for its key. A stable sort by label then moves just those stretches.
+//! A *break* is a place whose hash is that of the place before, and whose key is not. The stretch from each break to
+//! the next, or to the next hash, gets a label for its key. A stable sort by label then moves just those stretches.
 
 use super::group::Grouped;
 use crate::algorithms::{expand, sort_with};
@@ -39,7 +39,7 @@ pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Resu
             2 * (first..number).find(|&other| payloads.read(place(other)).0 == key).unwrap_or(number) + 1
         };
         let labels = Dense::indices(breaks.len).mapped(label).stored(job)?.source.0;
-        let (from, to) = moves(job, (hashes, len), breaks, labels)?;
+        let [from, to] = moves(job, (hashes, len), breaks, labels)?;
         let moved = from.mapped(move |place| payloads.read(place)).stored(job)?;
         apply(job, to.zipped(moved)?.mapped(move |(place, payload)| payloads.write(place, payload)), Discard)
     }
@@ -54,7 +54,7 @@ unsafe fn moves(
     (hashes, len): (DevicePtr<u32>, usize),
     breaks: Dense<Slice<usize>>,
     labels: DevicePtr<usize>,
-) -> Result<(Dense<Slice<usize>>, Dense<Slice<usize>>)> {
+) -> Result<[Dense<Slice<usize>>; 2]> {
     // SAFETY: by this function's contract.
     unsafe {
         let place = move |number: usize| if number < breaks.len { breaks.source.0.read(number) } else { len };
@@ -67,7 +67,7 @@ unsafe fn moves(
         let member = move |(number, rank)| (labels.read(number), place(number) + rank, place(number) + rank);
         apply(job, members.mapped(member), (Store(keys), Store(from), Store(to)))?;
         sort_with(job, keys, from, members.len)?;
-        Ok((Dense { source: Slice(from), len: members.len }, Dense { source: Slice(to), len: members.len }))
+        Ok([from, to].map(|places| Dense { source: Slice(places), len: members.len }))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
 use warpline_device::sink::{Discard, Store};
-use warpline_device::source::{Slice, Source, Zip};
+use warpline_device::source::{Slice, Source};
 
 /// Pairs in order of hash, in memory that lasts as long as the job. Those of one key are adjacent, and in their order.
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         Ok(self)
     }
 
-    pub fn items(self) -> Dense<Zip<Slice<u32>, Slice<(R, V)>>> {
+    pub fn items(self) -> Dense<impl Source<Item = (u32, (R, V))>> {
         Dense { source: Slice(self.hashes).zip(Slice(self.payloads)), len: self.len }
     }
 

@@ -66,7 +66,7 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
         unsafe { Self::lay_out(job, Dense { source: Slice(grouped.hashes), len: grouped.len }, entries.source) }
     }
 
-    /// An entry's slot is its home, or the one after the entry before: its index plus the greatest `home - index` so far.
+    /// An entry's slot is the first free one from its home on: its index plus the greatest `home - index` so far.
     ///
     /// # Safety
     /// The job has an entry for each hash, and making one runs no closure of a caller's.
