@@ -89,7 +89,7 @@ fn a_map_takes_wide_keys() {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
     struct Wide(Option<u64>, [u8; 19], char);
 
-    let wide = |number: u32| Wide((number % 3 > 0).then_some(u64::from(number) << 32), [number as u8; 19], 'é');
+    let wide = |number: u32| Wide((number & 2 > 0).then_some(u64::from(number) << 32), [number as u8; 19], 'é');
     check(4, numbers(), |device, numbers| check_map(device, numbers, wide));
 }
 
