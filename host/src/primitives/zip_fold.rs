@@ -38,14 +38,12 @@ unsafe fn launch<const IS_WIDE: bool, H: Shape, S: Source, B: Bounds, G: Folds<S
     folds: G,
     sink: K,
 ) -> Result<bool> {
-    let (rows, vector, held) =
-        (bounds.count() - 1, ZipFold::<S, B, G, K, IS_WIDE, H>::VECTOR, ZipFold::<S, B, G, K, IS_WIDE, H>::HELD);
-    // Two lanes fill the sectors that they touch.
-    let threads = longest.div_ceil(held).max(if longest > vector { 2 } else { 1 });
+    let (rows, held) = (bounds.count() - 1, ZipFold::<S, B, G, K, IS_WIDE, H>::HELD);
+    let threads = longest.div_ceil(held);
     let (team, parts) = (threads.min(H::THREADS).next_power_of_two(), threads.div_ceil(H::THREADS));
-    // A short row among long ones leaves most of its team idle.
-    let are_even = rows.saturating_mul(longest) / 4 <= len;
-    if !are_even
+    // A team works as long on a short row as on the longest that it could hold.
+    let is_busy = rows.saturating_mul(team * parts * held) / 5 <= len;
+    if !is_busy
         || longest >> 31 > 0
         || !ZipFold::<S, B, G, K, IS_WIDE, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, IS_WIDE, H>>()?)
     {
