@@ -63,8 +63,12 @@ macro_rules! suite {
             fn every_value_converts_as_on_the_host() {
                 on_devices(|device| {
                     let x = device.upload(&Vec::from_iter(all()))?;
-                    assert_items(x.iter().map(|x| x.to_f32().to_bits()), all().map(|x| x.to_f32().to_bits()));
-                    let narrow = |high: u32| $float::from_f32(f32::from_bits(high << 16 | (high % 5) << 12)).to_bits();
+                    // A GPU's instructions give one NaN for all.
+                    let widen = |x: $float| Some(x.to_f32()).filter(|x| !x.is_nan()).map(f32::to_bits);
+                    assert_items(x.iter().map(widen), all().map(widen));
+                    let narrow = |high: u32| {
+                        Some($float::from_f32(f32::from_bits(high << 16 | (high % 5) << 12))).filter(|x| !x.is_nan()).map($float::to_bits)
+                    };
                     assert_items(device.range(0..1 << 16).map(narrow), (0..1 << 16).map(narrow));
                     Ok(())
                 });

@@ -188,17 +188,17 @@ impl<T: Copy> Iterator for ViewIter<'_, T> {
     /// Items such as `[f32; 4]` mostly lie where one load can fetch them, which their type does not say.
     #[inline(always)]
     fn fold<B, F: FnMut(B, T) -> B>(self, first: B, mut step: F) -> B {
+        #[derive(Clone, Copy)]
         #[repr(C, align(16))]
         struct Aligned<T>(T);
         let (start, len) = (self.0.as_slice().as_ptr(), self.0.len());
-        if const { size_of::<T>().is_multiple_of(16) && align_of::<T>() < 16 } && start.addr().is_multiple_of(16) {
+        if const { matches!(size_of::<T>(), 16 | 32) } && start.addr().is_multiple_of(16) {
             // SAFETY: the items are aligned, and as large as their wrappers.
             let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
             // The assembler unrolls a loop of narrow loads, but not one of these.
-            let (batches, rest) = items.as_chunks::<8>();
-            let mut step = |fold, item: &Aligned<T>| step(fold, item.0);
-            let fold = batches.iter().fold(first, |fold, batch| batch.iter().fold(fold, &mut step));
-            return rest.iter().fold(fold, step);
+            let (batches, rest) = items.as_chunks::<4>();
+            let fold = batches.iter().fold(first, |fold, &batch| batch.iter().fold(fold, |fold, item| step(fold, item.0)));
+            return rest.iter().fold(fold, |fold, item| step(fold, item.0));
         }
         self.0.copied().fold(first, step)
     }

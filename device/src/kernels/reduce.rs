@@ -139,9 +139,10 @@ where
         let fold_row = |start: usize| {
             let first = start + thread.lane() * strip;
 
-            // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step.
+            // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step. If the other
+            // distance could be 0, the host's optimiser would copy the loop for that case.
             let (step, ahead) =
-                if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), 2 * WARP * strip) };
+                if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), (2 * WARP * strip) | 1) };
             // SAFETY: the lane's items are below `end`.
             let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), step, ahead) });
             thread.warp_reduce(mine.flatten(), guarded)

@@ -51,7 +51,7 @@ tables! {
     }
 
     /// A thread holds one item at a time.
-    ReduceLarge "reduce_large", try [[128, 0, 0], [256, 0, 0], [512, 0, 0]] {
+    ReduceLarge "reduce_large", try [] {
 
         [],         ANY, ANY => 128,    0,    0;
     }
@@ -106,23 +106,24 @@ tables! {
     }
 
     /// A lane has its bytes in flight.
-    ReduceGroups "reduce_groups", try [[128, 256, 4], [128, 128, 4], [256, 256, 2]] {
+    ReduceGroups "reduce_groups", try [] {
         [],         ANY, ANY => 128,    256,  0;
     }
 
     /// Each thread also has a fold for every group in shared memory, which leaves room for few.
-    ReduceFewGroups "reduce_few_groups", try [[128, 160, 3], [128, 64, 3], [256, 160, 2]] {
+    ReduceFewGroups "reduce_few_groups", try [] {
         [90],       ANY, ANY => 128,    160,  3;
         [],         ANY, ANY => 128,    160,  0;
     }
 
     /// A thread holds its bytes of a row while the row is folded.
-    ZipFold "zip_fold", try [[256, 128, 3], [256, 128, 4], [256, 64, 4]] {
-        [],         ANY, ANY => 256,    128,  3;
+    ZipFold "zip_fold", try [] {
+        [90],       ANY, ANY => 256,    128,  3;
+        [],         ANY, ANY => 256,    128,  1;
     }
 
     /// A lane holds its bytes of a row while it offers them.
-    TopSegments "top_segments", try [[128, 128, 0], [128, 64, 0]] {
+    TopSegments "top_segments", try [] {
         [],         ANY, ANY => 128,    128,  0;
     }
 

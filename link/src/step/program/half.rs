@@ -19,7 +19,7 @@ pub fn redirect(module: &Module) {
         for call in function.calls().into_iter().filter(|_| function.signature() == supplied.signature()) {
             for from in call.block().predecessors() {
                 let branch = from.terminator();
-                if let ([on_true, _], true) = (from.successors().as_slice(), asks_for_feature(branch.operand(0), 8)) {
+                if let ([on_true, _], true) = (from.successors().as_slice(), asks_for_feature(branch.operand(0), 16)) {
                     branch.set_condition(module.context.integer(1).constant((*on_true == call.block()).into()));
                 }
             }
@@ -36,7 +36,7 @@ fn asks_for_feature(value: Value, depth: usize) -> bool {
     } else if value.is_instruction() && value.is(Opcode::LOAD) {
         is_detection(value.operand(0))
     } else {
-        let mut inputs = value.operands().filter(|operand| operand.as_integer().is_none()).peekable();
+        let mut inputs = value.operands().filter(|operand| !operand.is_constant()).peekable();
         value.is_instruction()
             && depth > 0
             && inputs.peek().is_some()
