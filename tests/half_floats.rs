@@ -67,7 +67,9 @@ macro_rules! suite {
                     let widen = |x: $float| Some(x.to_f32()).filter(|x| !x.is_nan()).map(f32::to_bits);
                     assert_items(x.iter().map(widen), all().map(widen));
                     let narrow = |high: u32| {
-                        Some($float::from_f32(f32::from_bits(high << 16 | (high % 5) << 12))).filter(|x| !x.is_nan()).map($float::to_bits)
+                        Some($float::from_f32(f32::from_bits(high << 16 | (high % 5) << 12)))
+                            .filter(|x| !x.is_nan())
+                            .map($float::to_bits)
                     };
                     assert_items(device.range(0..1 << 16).map(narrow), (0..1 << 16).map(narrow));
                     Ok(())

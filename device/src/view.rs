@@ -197,7 +197,8 @@ impl<T: Copy> Iterator for ViewIter<'_, T> {
             let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
             // The assembler unrolls a loop of narrow loads, but not one of these.
             let (batches, rest) = items.as_chunks::<4>();
-            let fold = batches.iter().fold(first, |fold, &batch| batch.iter().fold(fold, |fold, item| step(fold, item.0)));
+            let fold =
+                batches.iter().fold(first, |fold, &batch| batch.iter().fold(fold, |fold, item| step(fold, item.0)));
             return rest.iter().fold(fold, |fold, item| step(fold, item.0));
         }
         self.0.copied().fold(first, step)
