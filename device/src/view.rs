@@ -195,10 +195,14 @@ impl<T: Copy> Iterator for ViewIter<'_, T> {
         if const { matches!(size_of::<T>(), 16 | 32) } && start.addr().is_multiple_of(16) {
             // SAFETY: the items are aligned, and as large as their wrappers.
             let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
-            // The assembler unrolls a loop of narrow loads, but not one of these.
-            let (batches, rest) = items.as_chunks::<4>();
-            let fold =
-                batches.iter().fold(first, |fold, &batch| batch.iter().fold(fold, |fold, item| step(fold, item.0)));
+            // Asking for each batch a step early keeps its loads together. Otherwise the assembler waits for each in turn.
+            let ((batches, rest), mut fold) = (items.as_chunks::<4>(), first);
+            if let Some(mut next) = batches.first().copied() {
+                for number in 1..batches.len() + 1 {
+                    let batch = core::mem::replace(&mut next, batches[number.min(batches.len() - 1)]);
+                    fold = batch.iter().fold(fold, |fold, item| step(fold, item.0));
+                }
+            }
             return rest.iter().fold(fold, |fold, item| step(fold, item.0));
         }
         self.0.copied().fold(first, step)
