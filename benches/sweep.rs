@@ -10,7 +10,7 @@ use std::ops::BitXor;
 #[cfg(feature = "tuning")]
 use warpline::candidates;
 use warpline::prelude::*;
-use warpline::{Error, Result, SortKey};
+use warpline::{Error, Result, SortKey, edge::Clamp};
 use warpline_device::GENERATIONS;
 
 /// KiB for each multiprocessor: what the tables call short, and a long input.
@@ -64,6 +64,15 @@ impl Sweep<'_> {
         self.table::<T>("reduce_runs", || folds.clone().write_counted(&mut out, &mut count))?;
         let folds = x.iter().chunks(100).fold(item(0), T::bitxor);
         self.table::<T>("reduce_segments", || folds.clone().write_to(&mut out).map(drop))?;
+        let (grid, solid) = (x.iter().into_grid([len / 1024, 1024]), x.iter().into_grid([len / 1024, 8, 128]));
+        let crosses = grid.clone().stencil::<1>(Clamp).map(|u| u[[-1, 0]] ^ u[[1, 0]] ^ u[[0, -1]] ^ u[[0, 1]]);
+        self.table::<T>("stencil", || crosses.clone().write_to(&mut out).map(drop))?;
+        let cubes = solid.stencil::<1>(Clamp).map(|u| u.iter().fold(u[[0; 3]], T::bitxor));
+        self.table::<T>("solid_stencil", || cubes.clone().write_to(&mut out).map(drop))?;
+        self.table::<T>("transpose", || grid.clone().transpose().write_to(&mut out).map(drop))?;
+        let columns = || grid.clone().columns();
+        self.table::<T>("reduce_columns", || columns().fold(item(0), T::bitxor).write_to(&mut out).map(drop))?;
+        self.table::<T>("scan_columns", || columns().inclusive_scan(T::bitxor).write_to(&mut out).map(drop))?;
         self.table::<T>("radix_sort", || x.iter().write_to(&mut out).and_then(|_| out.sort()))?;
         self.table::<T>("sort_tiles", || x.iter().write_to(&mut out).and_then(|_| out.sort_by(|a, b| a.cmp(&b))))?;
         self.table::<T>("merge", || halves.0.iter().merge(halves.1).write_to(&mut out).map(drop))?;

@@ -5,24 +5,15 @@ use warpline::prelude::*;
 const ROWS: usize = 300;
 const COLUMNS: usize = 400;
 
-/// The scan of each row of a grid, written as the columns of the result.
-fn scan_rows_and_transpose(grid: &DeviceVec<u64>, width: usize) -> warpline::Result<DeviceVec<u64>> {
-    let (height, mut transposed) = (grid.len() / width, grid.device().repeat(0, grid.len()).collect()?);
-    let sums = grid.iter().chunks(width).inclusive_scan(|a, b| a + b);
-    sums.enumerate()
-        .map(move |(cell, sum)| (cell % width * height + cell / width, sum))
-        .scatter_pairs(&mut transposed)?;
-    Ok(transposed)
-}
-
 fn pixel(row: usize, column: usize) -> u64 {
     (row * column % 256) as u64
 }
 
 fn main() -> warpline::Result<()> {
     let device = Device::best()?;
-    let image = device.range(0..ROWS * COLUMNS).map(|cell| pixel(cell / COLUMNS, cell % COLUMNS)).collect()?;
-    let table = scan_rows_and_transpose(&scan_rows_and_transpose(&image, COLUMNS)?, ROWS)?;
+    let image = device.grid_indices([ROWS, COLUMNS]).map(|[row, column]| pixel(row, column));
+    let across = image.chunks(COLUMNS).inclusive_scan(|a, b| a + b);
+    let table = across.into_grid([ROWS, COLUMNS]).columns().inclusive_scan(|a, b| a + b).collect()?;
 
     let up_to = |row: usize, column: usize| table.get(row * COLUMNS + column);
     let from_table = up_to(199, 349)? + up_to(99, 49)? - up_to(99, 349)? - up_to(199, 49)?;

@@ -1,41 +1,40 @@
 //! Row-major grids whose size is known only at run time: heat flow, a transpose and column sums.
 
 use crate::harness::{measure, size, unit, verify};
-use warpline::{Closure, Result, View, prelude::*};
+use warpline::{Axes, Closure, Result, Window, edge::Clamp, prelude::*};
 
 const STEPS: usize = 10;
 const RATE: f32 = 0.125;
 
-type Grid = DeviceVec<f32>;
+type Cells = DeviceVec<f32>;
 
-/// The next heat of cell `i`. The border keeps its own.
-fn heat_2d(side: usize, i: usize, u: impl Fn(usize) -> f32) -> f32 {
-    if [i / side, i % side].iter().any(|&at| at == 0 || at == side - 1) {
-        return u(i);
-    }
-    u(i) + RATE * (u(i - 1) + u(i + 1) + u(i - side) + u(i + side) - 4.0 * u(i))
+/// The next heat of a cell, from those at offsets from it.
+fn heat_2d(u: impl Fn([isize; 2]) -> f32) -> f32 {
+    u([0, 0]) + RATE * (u([0, -1]) + u([0, 1]) + u([-1, 0]) + u([1, 0]) - 4.0 * u([0, 0]))
 }
 
-fn heat_3d(side: usize, i: usize, u: impl Fn(usize) -> f32) -> f32 {
-    let plane = side * side;
-    if [i / plane, i / side % side, i % side].iter().any(|&at| at == 0 || at == side - 1) {
-        return u(i);
-    }
-    u(i) + RATE * (u(i - 1) + u(i + 1) + u(i - side) + u(i + side) + u(i - plane) + u(i + plane) - 6.0 * u(i))
+fn heat_3d(u: impl Fn([isize; 3]) -> f32) -> f32 {
+    let around = u([0, 0, -1]) + u([0, 0, 1]) + u([0, -1, 0]) + u([0, 1, 0]) + u([-1, 0, 0]) + u([1, 0, 0]);
+    u([0, 0, 0]) + RATE * (around - 6.0 * u([0, 0, 0]))
 }
 
-fn flow(start: &Grid, next: impl Fn(usize, View<f32>) -> f32 + Closure) -> Result<Grid> {
-    let step = |u: &Grid| u.device().range(0..u.len()).with(u).map(move |(i, u)| next(i, u)).collect();
+/// The border keeps its own heat.
+fn flow<const N: usize>(start: &Cells, side: usize, next: impl Fn(Window<f32, N, 1>) -> f32 + Closure) -> Result<Cells>
+where
+    [usize; N]: Axes,
+{
+    let next = move |u: Window<f32, N, 1>| if u.is_border() { u[[0; N]] } else { next(u) };
+    let step = |u: &Cells| u.iter().into_grid([side; N]).stencil(Clamp).map(next).collect();
     (1..STEPS).try_fold(step(start)?, |u, _| step(&u))
 }
 
-fn flow_reference(n: usize, next: impl Fn(usize, &[f32]) -> f32) -> Vec<f64> {
-    let start: Vec<_> = (0..n).map(cell).collect();
-    (0..STEPS).fold(start, |u, _| (0..n).map(|i| next(i, &u)).collect()).into_iter().map(f64::from).collect()
-}
-
-fn transposed(grid: &Grid, side: usize) -> impl IndexedDeviceIterator<Item = f32> {
-    grid.iter().gather(grid.device().range(0..grid.len()).map(move |i| i % side * side + i / side))
+fn flow_reference<const N: usize>(side: usize, next: impl Fn(&dyn Fn([isize; N]) -> f32) -> f32) -> Vec<f64> {
+    let is_border = |i: usize| (0..N as u32).any(|axis| [0, side - 1].contains(&(i / side.pow(axis) % side)));
+    let beside =
+        |i: usize, by: [isize; N]| i.wrapping_add_signed(by.iter().fold(0, |far, by| far * side as isize + by));
+    let heat = |u: &[f32], i: usize| if is_border(i) { u[i] } else { next(&|by| u[beside(i, by)]) };
+    let start: Vec<_> = (0..side.pow(N as u32)).map(cell).collect();
+    (0..STEPS).fold(start, |u, _| (0..u.len()).map(|i| heat(&u, i)).collect()).into_iter().map(f64::from).collect()
 }
 
 fn cell(i: usize) -> f32 {
@@ -43,22 +42,23 @@ fn cell(i: usize) -> f32 {
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let grid = |n: usize| device.range(0..n).map(cell).collect();
+    let cells = |n: usize| device.range(0..n).map(cell).collect();
 
     let side = size(8192, 192);
-    let (n, square) = (side * side, grid(side * side)?);
-    let u = measure(device, "heat_2d", n, STEPS * 8 * n, || flow(&square, move |i, u| heat_2d(side, i, |j| u[j])))?;
-    verify("heat_2d", &u.to_vec()?, 1e-6, || flow_reference(n, |i, u| heat_2d(side, i, |j| u[j])));
+    let (n, square) = (side * side, cells(side * side)?);
+    let u = measure(device, "heat_2d", n, STEPS * 8 * n, || flow(&square, side, |u| heat_2d(|by| u[by])))?;
+    verify("heat_2d", &u.to_vec()?, 1e-6, || flow_reference(side, |u| heat_2d(u)));
 
     let column = |x: usize| (0..side).map(move |y| f64::from(cell(y * side + x)));
-    let turned = measure(device, "transpose", n, 8 * n, || transposed(&square, side).collect())?;
+    let turned = measure(device, "transpose", n, 8 * n, || square.iter().into_grid([side; 2]).transpose().collect())?;
     verify("transpose", &turned.to_vec()?, 0.0, || (0..side).flat_map(column).collect());
-    let sums = measure(device, "column_sums", n, 4 * n, || transposed(&square, side).chunks(side).sum().collect())?;
+    let sums =
+        measure(device, "column_sums", n, 4 * n, || square.iter().into_grid([side; 2]).columns().sum().collect())?;
     verify("column_sums", &sums.to_vec()?, 1e-5, || (0..side).map(|x| column(x).sum()).collect());
 
     let side = size(512, 48);
-    let (n, cube) = (side.pow(3), grid(side.pow(3))?);
-    let u = measure(device, "heat_3d", n, STEPS * 8 * n, || flow(&cube, move |i, u| heat_3d(side, i, |j| u[j])))?;
-    verify("heat_3d", &u.to_vec()?, 1e-6, || flow_reference(n, |i, u| heat_3d(side, i, |j| u[j])));
+    let (n, cube) = (side.pow(3), cells(side.pow(3))?);
+    let u = measure(device, "heat_3d", n, STEPS * 8 * n, || flow(&cube, side, |u| heat_3d(|by| u[by])))?;
+    verify("heat_3d", &u.to_vec()?, 1e-6, || flow_reference(side, |u| heat_3d(u)));
     Ok(())
 }

@@ -29,6 +29,8 @@ impl Failure {
     pub const TARGET_TOO_SHORT: u64 = 5;
     /// An item's group, and the number of groups that it passes.
     pub const GROUP_INDEX: u64 = 6;
+    /// An index into a grid, and the side that it passes. The number of its axis is added to the kind.
+    pub const GRID_INDEX: u64 = 1 << 16;
 }
 
 /// Stops guarded code because of bad input.

@@ -54,6 +54,16 @@ pub enum Error {
     #[non_exhaustive]
     GatherOutOfRange { index: usize, len: usize },
 
+    /// A [`GridView`](crate::GridView) was indexed by `index` on `axis`, whose side is `len`.
+    #[error("grid index {index} is out of range for axis {axis}, whose side is {len}")]
+    #[non_exhaustive]
+    GridOutOfRange { axis: usize, index: usize, len: usize },
+
+    /// A grid of this `shape` was made of `len` items.
+    #[error("{len} items do not make a grid of shape {shape:?}")]
+    #[non_exhaustive]
+    ShapeMismatch { shape: Vec<usize>, len: usize },
+
     /// A scatter met `index`, for a target of `len` items.
     #[error("scatter index {index} is out of range for a target of {len} items")]
     #[non_exhaustive]
@@ -155,5 +165,6 @@ impl Error {
     /// itself, so its target stays readable.
     pub(crate) fn poisons(&self) -> bool {
         matches!(self, Self::Panic { .. } | Self::Poisoned { .. } | Self::KernelFault { .. } | Self::DeviceLost { .. })
+            || matches!(self, Self::GridOutOfRange { .. })
     }
 }

@@ -41,6 +41,7 @@ pub use runtime::Device;
 pub use tuning::candidates;
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use warpline_device::grid::{Axes, GridView, Window, edge};
 pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
 pub use warpline_device::source::{Integer, Number};
 ///

@@ -6,11 +6,13 @@ mod adaptors;
 mod generated;
 mod reorder;
 mod slice;
+mod transposed;
 
 pub use adaptors::{Adjacent, Map, Zip};
 pub use generated::{Counter, Integer, Number};
 pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
 pub use slice::Slice;
+pub use transposed::Transposed;
 
 use crate::{DevicePtr, Item};
 

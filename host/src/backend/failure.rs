@@ -15,6 +15,9 @@ impl Error {
             Failure::OFFSET_DECREASES => Self::OffsetsDecrease { position: first, offset: second },
             Failure::OFFSET_PAST_END => Self::OffsetPastEnd { offset: first, len: second },
             Failure::TARGET_TOO_SHORT => Self::TargetTooShort { needed: first, len: second },
+            kind @ Failure::GRID_INDEX.. => {
+                Self::GridOutOfRange { axis: (kind - Failure::GRID_INDEX) as usize, index: first, len: second }
+            }
             _ => {
                 let (file, line) = cuda::panic_site(failure.first).unwrap_or((UNKNOWN_FILE, 0));
                 Self::Panic { file: file.into(), line, message: None }

@@ -233,6 +233,23 @@ pub trait DeviceIterator: Clone {
         Segments { base: self, cut: ChunkSize(size) }
     }
 
+    /// The items as the cells of a [`Grid`](super::Grid) with these sides, in row-major order. If they are not as many as
+    /// that has, the step that runs it gives [`Error::ShapeMismatch`](crate::Error::ShapeMismatch).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..6).into_grid([2, 3]).columns().sum().collect()?.to_vec()?, [3, 5, 7]);
+    /// assert!(device.range(0..7).into_grid([2, 3]).collect().is_err());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn into_grid<const N: usize>(self, shape: [usize; N]) -> super::Grid<Self, N>
+    where
+        Self: KnownLength,
+    {
+        super::Grid { base: self, shape }
+    }
+
     /// The groups between `n + 1` offsets, which may be empty and need not cover all items.
     ///
     /// The step that runs it waits, to report offsets that decrease or pass the end.

@@ -44,10 +44,12 @@ macro_rules! flow {
     };
 }
 
+mod columns;
 mod device_iterator;
 mod elementwise;
 mod expand;
 mod filter;
+mod grid;
 mod groups;
 mod hashing;
 mod host;
@@ -70,10 +72,12 @@ mod using;
 mod write;
 
 pub use crate::algorithms::histogram::{Sample, Weight};
+pub use columns::Columns;
 pub use device_iterator::{DeviceIterator, KnownLength};
 pub use elementwise::{Enumerate, Map, With, Zip};
 pub use expand::{Expand, FlatMap};
 pub use filter::{Dedup, Filter, FilterMap};
+pub use grid::{Grid, Transposed};
 pub use groups::Groups;
 pub use hashing::{ByKey, Distinct};
 pub use host::{HostIter, host_iter};

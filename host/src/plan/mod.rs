@@ -6,6 +6,7 @@
 mod apply;
 mod collect;
 mod filter;
+mod grid;
 mod merge;
 mod reduce_runs;
 mod reduce_segments;
@@ -16,6 +17,7 @@ mod then;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use filter::Filtered;
+pub(crate) use grid::{ReducedColumns, ScannedColumns, stencil, transpose};
 pub(crate) use merge::Merged;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
 pub(crate) use reduce_segments::ReducedSegments;

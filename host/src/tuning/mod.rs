@@ -4,12 +4,14 @@
 //! them and sets the knobs, at each call. `benches/sweep.rs` times them.
 
 mod choice;
+mod columns;
 mod grids;
 pub(crate) mod tables;
 
 #[cfg(feature = "tuning")]
 pub use choice::candidates;
 pub(crate) use choice::{Slot, Table, choose, compiled_slot, has_slot};
+pub(crate) use columns::*;
 pub(crate) use grids::*;
 
 /// A number that `WARPLINE_TUNE` can set.

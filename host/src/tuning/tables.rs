@@ -133,6 +133,42 @@ tables! {
         [],         ANY, ANY => 128,    16,   0;
     }
 
+    /// This and the next four are measured on an H200.
+    ///
+    /// For grids of one or two axes. The bytes are those of a patch's centres. Threads are a power of two.
+    Stencil "stencil", try [[256, 64, 0], [64, 64, 0], [128, 128, 0]] {
+        [],         ANY, ANY => 128,    64,   0;
+    }
+
+    /// The same for three axes.
+    SolidStencil "solid_stencil", try [[256, 64, 0], [64, 64, 0], [128, 32, 0]] {
+        [],         ANY, ANY => 128,    64,   0;
+    }
+
+    /// Threads are a power of two.
+    Transpose "transpose", try [[256, 64, 0], [512, 64, 0], [512, 32, 0]] {
+        [],         2,   ANY => 256,    64,   0;
+        [90],       4,   ANY => 512,    64,   0;
+        [],         4,   ANY => 512,    64,   1;
+        [],         ANY, ANY => 256,    64,   0;
+    }
+
+    /// Threads are a power of two.
+    ReduceColumns "reduce_columns", try [[256, 128, 3], [512, 64, 2]] {
+        [90],       32,  ANY => 512,    128,  2;
+        [],         32,  ANY => 512,    128,  1;
+        [],         128, ANY => 256,    128,  0;
+        [],         ANY, ANY => 32,     128,  0;
+    }
+
+    /// Threads are a power of two.
+    ScanColumns "scan_columns", try [[512, 64, 1], [256, 128, 2]] {
+        [90],       16,  ANY => 512,    64,   2;
+        [],         16,  ANY => 512,    64,   1;
+        [],         128, ANY => 128,    64,   0;
+        [],         ANY, ANY => 32,     64,   0;
+    }
+
     /// Also the counts of digits for a radix sort or selection.
     Histogram "histogram", try [] {
         [],         ANY, ANY => 1024,   64,   0;

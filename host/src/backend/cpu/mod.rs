@@ -4,6 +4,7 @@
 //! needs what its kernel needs: a source with `len` items, and a sink with room for what it gets.
 
 mod apply;
+mod columns;
 mod filter;
 mod find;
 mod histogram;
@@ -21,9 +22,11 @@ mod set_operation;
 mod sift;
 mod spread;
 mod top_segments;
+mod transpose;
 mod waves;
 
 pub(crate) use apply::apply;
+pub(crate) use columns::{PART as COLUMN_PART, reduce_columns, scan_columns, scanned_part};
 pub(crate) use filter::filter;
 pub(crate) use find::find;
 pub(crate) use histogram::histogram;
@@ -40,6 +43,7 @@ pub(crate) use set_operation::set_operation;
 pub(crate) use sift::{mark_kept, pick_kept};
 pub(crate) use spread::spread;
 pub(crate) use top_segments::top_segments;
+pub(crate) use transpose::transpose;
 
 use super::{panics, threads};
 use crate::Result;

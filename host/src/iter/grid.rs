@@ -1,0 +1,254 @@
+//! Items in row-major order, with an index for each axis.
+
+use super::{Columns, DeviceIterator, IndexedDeviceIterator, Iter, KnownLength, dense};
+use crate::plan::{self, Plan};
+use crate::primitives::Dense;
+use crate::runtime::Job;
+use crate::{Device, Error, Item, Result, Table};
+use std::fmt;
+use warpline_device::grid::edge::Edge;
+use warpline_device::grid::{Axes, GridView, Positions, Window, Windows, grid_view};
+
+/// The cells of a grid with these sides, if a `usize` counts them.
+pub(super) fn cells_of(sides: &[usize]) -> Result<usize> {
+    if sides.contains(&0) {
+        return Ok(0);
+    }
+    sides.iter().try_fold(1usize, |cells, &side| cells.checked_mul(side)).ok_or(Error::TooLong)
+}
+
+fn check_shape(shape: &[usize], len: usize) -> Result<()> {
+    if cells_of(shape) == Ok(len) { Ok(()) } else { Err(Error::ShapeMismatch { shape: shape.to_vec(), len }) }
+}
+
+/// Items as the cells of a grid of `N` axes, of which the last runs fastest. It comes from
+/// [`DeviceIterator::into_grid`], and yields the same items.
+///
+/// A reference to a grid of a vector's items is a [`Table`], whose view is a [`GridView`].
+#[must_use = "iterators are lazy, and do nothing until a step runs them"]
+#[derive(Clone)]
+pub struct Grid<I, const N: usize> {
+    pub(super) base: I,
+    pub(super) shape: [usize; N],
+}
+
+impl<I, const N: usize> fmt::Debug for Grid<I, N> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Grid").field("shape", &self.shape).finish_non_exhaustive()
+    }
+}
+
+flow!(Grid<I, N>, [I: KnownLength, const N: usize], Item = I::Item, |self, job| {
+    let plan = self.base.plan(job)?;
+    check_shape(&self.shape, plan.count().bound())?;
+    plan
+});
+
+impl<I: KnownLength, const N: usize> KnownLength for Grid<I, N> {}
+
+impl<I: IndexedDeviceIterator, const N: usize> IndexedDeviceIterator for Grid<I, N> {
+    fn len(&self) -> usize {
+        self.base.len()
+    }
+}
+
+impl<I: KnownLength, const N: usize> Grid<I, N> {
+    /// The length of each axis.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..6).into_grid([2, 3]).transpose().shape(), [3, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn shape(&self) -> [usize; N] {
+        self.shape
+    }
+
+    /// Each cell's [`Window`]: the cell with all within `R` of it on each axis. `edge` says what lies beyond the grid.
+    ///
+    /// A cell is made for several of the windows that hold it, so collect costly ones first.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// use warpline::edge::{Clamp, Fill};
+    ///
+    /// let cells = device.upload(&[1, 2, 3, 4, 5, 6])?;
+    /// let grid = cells.iter().into_grid([2, 3]);
+    /// let slopes = grid.clone().stencil::<1>(Clamp).map(|u| u[[0, 1]] - u[[0, -1]]);
+    /// assert_eq!(slopes.collect()?.to_vec()?, [1, 2, 1, 1, 2, 1]);
+    /// assert_eq!(grid.stencil::<1>(Fill(0)).map(|u| u.iter().sum::<i32>()).max()?, Some(21));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn stencil<const R: usize>(
+        self,
+        edge: impl Edge<I::Item>,
+    ) -> impl IndexedDeviceIterator<Item = Window<I::Item, N, R>>
+    where
+        I: IndexedDeviceIterator,
+        [usize; N]: Axes,
+    {
+        Stencil { base: self, edge }
+    }
+
+    /// The grid with its last two axes swapped.
+    ///
+    /// It goes by tiles where its items, or maps and zips of them, are written. A fold, a filter or another chain's
+    /// `zip` looks them up one by one, which is slower.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let turned = device.range(0..6).into_grid([2, 3]).transpose();
+    /// assert_eq!(turned.collect()?.to_vec()?, [0, 3, 1, 4, 2, 5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn transpose(self) -> Grid<Transposed<Self>, N> {
+        const { assert!(N >= 2, "a transpose needs two axes") };
+        let mut shape = self.shape;
+        shape.swap(N - 2, N - 1);
+        Grid { base: Transposed { base: self }, shape }
+    }
+
+    /// The lines of cells along `axis`, to fold or scan. An axis that the grid lacks is an error.
+    ///
+    /// For the last axis, [`chunks`](DeviceIterator::chunks) is faster.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let images = device.range(0..12).into_grid([2, 3, 2]);
+    /// assert_eq!(images.along(1).sum().collect()?.to_vec()?, [6, 9, 24, 27]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn along(self, axis: usize) -> Columns<Self> {
+        Columns::new(&{ self.shape }, axis, self)
+    }
+}
+
+impl<I: KnownLength> Grid<I, 2> {
+    /// The columns, to fold or scan. It is [`along(0)`](Self::along).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..6).into_grid([2, 3]).columns().sum().collect()?.to_vec()?, [3, 5, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn columns(self) -> Columns<Self> {
+        self.along(0)
+    }
+}
+
+impl<'a, T: Item + 'static, const N: usize> Table for &Grid<Iter<'a, T>, N> {
+    type View = GridView<'a, T, N>;
+
+    fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
+        check_shape(&self.shape, self.len())?;
+        let (cells, shape) = (self.base.items.viewer(job)?, self.shape);
+        // SAFETY: just checked.
+        Ok(move || unsafe { grid_view(cells(), shape) })
+    }
+}
+
+#[derive(Clone)]
+struct Stencil<I, E, const N: usize, const R: usize> {
+    base: Grid<I, N>,
+    edge: E,
+}
+
+impl<I: KnownLength, E: Edge<I::Item>, const N: usize, const R: usize> DeviceIterator for Stencil<I, E, N, R>
+where
+    [usize; N]: Axes,
+{
+    type Item = Window<I::Item, N, R>;
+
+    fn device(&self) -> &Device {
+        self.base.device()
+    }
+
+    fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
+        let (cells, positions) = (dense(&self.base, job)?, Positions::new(self.base.shape));
+        Ok(plan::stencil(Windows { base: cells.source, edge: self.edge, positions }, cells.len, job.is_on_cpu()))
+    }
+}
+
+impl<I: KnownLength, E: Edge<I::Item>, const N: usize, const R: usize> KnownLength for Stencil<I, E, N, R> where
+    [usize; N]: Axes
+{
+}
+
+impl<I: IndexedDeviceIterator, E: Edge<I::Item>, const N: usize, const R: usize> IndexedDeviceIterator
+    for Stencil<I, E, N, R>
+where
+    [usize; N]: Axes,
+{
+    fn len(&self) -> usize {
+        self.base.len()
+    }
+}
+
+lazy! {
+    /// The cells of [`Grid::transpose`].
+    Transposed<G> { base: G }
+}
+
+flow!(Transposed<Grid<I, N>>, [I: KnownLength, const N: usize], Item = I::Item, |self, job| {
+    let (cells, shape) = (dense(&self.base, job)?, self.base.shape);
+    // Only a grid without cells can have more matrices than a `usize` counts.
+    plan::transpose(cells, [cells_of(&shape[..N - 2]).unwrap_or(0), shape[N - 2], shape[N - 1]])
+});
+
+impl<I: KnownLength, const N: usize> KnownLength for Transposed<Grid<I, N>> {}
+
+impl<I: IndexedDeviceIterator, const N: usize> IndexedDeviceIterator for Transposed<Grid<I, N>> {
+    fn len(&self) -> usize {
+        self.base.len()
+    }
+}
+
+#[derive(Clone)]
+struct Indices<const N: usize> {
+    device: Device,
+    shape: [usize; N],
+}
+
+impl<const N: usize> DeviceIterator for Indices<N> {
+    type Item = [usize; N];
+
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn plan(&self, job: &Job) -> Result<impl Plan<Item = [usize; N]>> {
+        job.accept(&self.device)?;
+        Ok(Dense { source: Positions::new(self.shape), len: cells_of(&self.shape)? })
+    }
+}
+
+impl<const N: usize> KnownLength for Indices<N> {}
+
+impl<const N: usize> IndexedDeviceIterator for Indices<N> {
+    fn len(&self) -> usize {
+        cells_of(&self.shape).unwrap_or(usize::MAX)
+    }
+}
+
+impl Device {
+    /// The position of each cell of a grid with these sides, lazily and in row-major order. It takes no division.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let table = device.grid_indices([2, 3]).map(|[row, column]| 10 * row + column);
+    /// assert_eq!(table.collect()?.to_vec()?, [0, 1, 2, 10, 11, 12]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn grid_indices<const N: usize>(
+        &self,
+        shape: [usize; N],
+    ) -> impl IndexedDeviceIterator<Item = [usize; N]> + use<N> {
+        Indices { device: self.clone(), shape }
+    }
+}
