@@ -110,7 +110,7 @@ impl<'a, T: Item> Staged<'a, T> {
                     self.tile.prefetch_next_batch(source, first);
                 }
                 let (mut items, mut marks) = (Registers::empty(), 0u32);
-                self.tile.for_batch(source, first, |i, (mark, item)| {
+                self.tile.for_batch(source, first, true, |i, (mark, item)| {
                     items.set(i, item);
                     marks |= u32::from(mark.is_set()) << i;
                 });

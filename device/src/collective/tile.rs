@@ -104,12 +104,18 @@ impl<'a> Tile<'a> {
     }
 
     /// Visits this lane's items of the batch at `first`, numbered `row * vector + i`. It may run a caller's closure, so
-    /// it belongs in a guard.
+    /// it belongs in a guard. A kernel that `has_registers` to spare gets a further copy of the code, for unaligned items.
     ///
     /// # Safety
     /// The tile is in bounds of `source`, for which the tiling was made.
     #[inline(always)]
-    pub unsafe fn for_batch<S: Source>(self, source: &S, first: usize, mut visit: impl FnMut(usize, S::Item)) {
+    pub unsafe fn for_batch<S: Source>(
+        self,
+        source: &S,
+        first: usize,
+        has_registers: bool,
+        mut visit: impl FnMut(usize, S::Item),
+    ) {
         let (Tiling { vector, rows, .. }, cost) = (self.tiling, Cost::of_source::<S>());
         // SAFETY: by this method's contract; only items of the tile are made.
         unsafe {
@@ -117,6 +123,7 @@ impl<'a> Tile<'a> {
             if cost.can_unroll(rows * vector) && is_whole && source.is_aligned(0, vector) {
                 self.for_whole_batch(source, first, Fit::Aligned, visit);
             } else if const { S::WIDEST > 0 && S::WIDEST <= 4 && !S::HOLDS_NEIGHBOUR }
+                && has_registers
                 && cost.can_unroll(8 * rows * vector)
                 && is_whole
             {

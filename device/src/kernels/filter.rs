@@ -68,7 +68,7 @@ where
         unsafe {
             let masks = thread.guard(|| {
                 let mut masks = [0u32; WAYS];
-                tile.for_batch(&self.source, first, |i, item| {
+                tile.for_batch(&self.source, first, WAYS == 1, |i, item| {
                     let goes = |way: usize| matches!(item, Some((is_kept, _)) if is_kept == (way == 0));
                     masks = core::array::from_fn(|way| masks[way] | u32::from(goes(way)) << i);
                     // Choosing between two wide items would go through their addresses, and so through local memory.

@@ -131,9 +131,9 @@ where
         fold
     }
 
-    /// The fold of the items `start..end`, for every lane.
+    /// The fold of the items `start..end` of the chunk that begins at `first`, for every lane.
     #[inline(always)]
-    unsafe fn fold_stretch(&self, thread: Thread<'_>, mut start: usize, end: usize) -> Option<T> {
+    unsafe fn fold_stretch(&self, thread: Thread<'_>, first: usize, mut start: usize, end: usize) -> Option<T> {
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
         let (strip, guarded) = (Self::fixed_strip(costs).unwrap_or(self.strip), thread.guarded(&self.op));
         let fold_row = |start: usize| {
@@ -156,7 +156,7 @@ where
         }
         let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
         let [rows, held] = if looks_up { short } else { long };
-        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(start, held));
+        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(first, held));
         while is_unrolled & (start < end) {
             let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
             if (strip == held) & is_fit & (end - start >= batch) {
@@ -196,14 +196,21 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        let number = (thread.block() as u32 / self.chunk_blocks.max(1)) as usize;
-        let (first_block, first) = (number * self.chunk_blocks as usize, number * self.chunk);
+        // Found again after the fold, these take no registers during it.
+        let chunk_of_block = || {
+            let number = (thread.block() as u32 / (opaque(self.chunk_blocks as usize) as u32).max(1)) as usize;
+            (number, number * self.chunk_blocks as usize)
+        };
+        let (number, first_block) = chunk_of_block();
+        let first = number * self.chunk;
         let (warp, len) =
             ((thread.block() - first_block) * self.warps as usize + thread.warp(), self.chunk.min(self.len - first));
         let start = if thread.warp() < self.warps as usize { warp.saturating_mul(self.share).min(len) } else { len };
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
-            let stretch = self.fold_stretch(thread, first + start, first + len.min(start.saturating_add(self.share)));
+            let stretch =
+                self.fold_stretch(thread, first, first + start, first + len.min(start.saturating_add(self.share)));
+            let (number, first_block) = chunk_of_block();
             let blocks = first_block..first_block + self.chunk_blocks as usize;
             if let Some(total) = thread.reduce_blocks(blocks, (scratch, &self.partials), stretch, op) {
                 thread.guard(|| self.sink.put(number, total));

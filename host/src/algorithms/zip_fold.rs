@@ -66,14 +66,17 @@ pub(crate) struct ZipFolds<S, B, G> {
 impl<S: Source, B: UncheckedBounds, G> ZipFolds<S, B, G> {
     /// It waits for the check of stored offsets, which must cover the items.
     pub fn new(job: &Job, items: Dense<S>, rows: B, folds: G) -> Result<Self> {
-        let longest = match rows.stored() {
-            Some(offsets) if const { B::IS_STORED } => longest_covering(job, offsets, items.len)?,
-            _ => rows.chunk_size().map(|size| size.min(items.len)),
+        let longest = if const { B::IS_STORED } {
+            longest_covering(job, rows.offsets(job)?, items.len)?
+        } else {
+            rows.chunk_size().map(|size| size.min(items.len))
         };
         Ok(Self { items, rows, longest, folds })
     }
 }
 
+/// Inlined, so that only programs that call it get its kernel.
+#[inline(always)]
 fn longest_covering(job: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<Option<usize>> {
     let lengths = checked_segments(offsets, len).mapped(|segment| segment.map(|(_, [start, end])| [end - start; 3]));
     let op = |a: [usize; 3], b: [usize; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].wrapping_add(b[2])];
