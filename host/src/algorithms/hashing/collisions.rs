@@ -45,10 +45,12 @@ pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Resu
     }
 }
 
-/// The places of all stretches, in order of label and in their own order.
+/// The places of all stretches, in order of label and in their own order. It is inlined, so that only programs that
+/// call it get its kernels.
 ///
 /// # Safety
 /// The job owns the hashes, and a label for each of the breaks, which rise.
+#[inline(always)]
 unsafe fn moves(
     job: &Job,
     (hashes, len): (DevicePtr<u32>, usize),
