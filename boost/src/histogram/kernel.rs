@@ -203,9 +203,7 @@ impl Accumulate {
                 return;
             }
             let sums = self.histograms.offset(slot * self.shape.cells() + feature).cast::<i64>().offset(side);
-            // Blocks start at different cells, since the memory takes the updates of one word in turn.
-            let skipped = thread.block() * (THREADS / 2);
-            for cell in (first_cell..plane).step_by(THREADS / 2).map(|cell| (cell + skipped) & (plane - 1)) {
+            for cell in (first_cell..plane).step_by(THREADS / 2) {
                 let high = planes.read((2 + if is_narrow { 0 } else { side }) * plane + cell) as i32;
                 let high = match (is_narrow, side) {
                     (true, 0) => i32::from(high as i16),

@@ -120,7 +120,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         while index < self.len {
             // SAFETY: the index is in bounds.
             unsafe { self.sink.put(index, self.source.load(index, 1, Fit::Anywhere)(0)) };
-            index = index.saturating_add(step);
+            index += step;
         }
     }
 }

@@ -9,17 +9,17 @@ use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread
 /// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. A chunk's last block waits for and
 /// folds its blocks' results. The tree depends only on the lengths, `share` and `strip`, so floats repeat.
 #[derive(Clone, Copy)]
-pub struct Reduce<T, S, F, K, H> {
+pub struct Reduce<T, S, F, K, const HAS_CHUNKS: bool, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
-    /// The items of each chunk but the last.
+    /// If it `HAS_CHUNKS`, the items of each but the last. Otherwise all are one, which leaves registers for more loads.
     pub chunk: usize,
     /// The blocks of each chunk, which are not 0.
     pub chunk_blocks: u32,
     pub op: F,
     pub sink: K,
-    /// The warps of a block that get items.
+    /// The warps of a block that get items: all, unless the source is slow.
     pub warps: u32,
     /// Items for each of those: whole rows.
     pub share: usize,
@@ -51,7 +51,7 @@ pub(super) unsafe fn get_ahead<S: Source>(source: &S, index: usize, ahead: usize
     }
 }
 
-impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
+impl<T, S, F, K, const HAS_CHUNKS: bool, H: Shape> Reduce<T, S, F, K, HAS_CHUNKS, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
@@ -121,12 +121,18 @@ where
 
     /// The fold of the items `start..end`, by a `step` of 1. Asking for what lies `ahead` hides the wait for each.
     #[inline(always)]
-    unsafe fn fold_singly(&self, start: usize, end: usize, step: usize, ahead: usize) -> Option<T> {
+    unsafe fn fold_singly<const IS_CHEAP: bool>(
+        &self,
+        start: usize,
+        end: usize,
+        step: usize,
+        ahead: usize,
+    ) -> Option<T> {
         let (mut index, mut fold) = (start, None);
         while index < end {
             // SAFETY: the item is in bounds.
-            (fold, index) =
-                (unpeeled(join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op)), index + step);
+            fold = join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op);
+            (fold, index) = (if IS_CHEAP { fold } else { unpeeled(fold) }, index + step);
         }
         fold
     }
@@ -141,10 +147,13 @@ where
 
             // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step. If the other
             // distance could be 0, the host's optimiser would copy the loop for that case.
-            let (step, ahead) =
-                if Self::fixed_strip(costs).is_some() { (hidden(1), 0) } else { (opaque(1), (2 * WARP * strip) | 1) };
             // SAFETY: the lane's items are below `end`.
-            let mine = thread.guard(|| unsafe { self.fold_singly(first, end.min(first + strip), step, ahead) });
+            let mine = thread.guard(|| unsafe {
+                match Self::fixed_strip(costs) {
+                    Some(_) => self.fold_singly::<true>(first, end.min(first + strip), hidden(1), 0),
+                    None => self.fold_singly::<false>(first, end.min(first + strip), opaque(1), (2 * WARP * strip) | 1),
+                }
+            });
             thread.warp_reduce(mine.flatten(), guarded)
         };
 
@@ -170,7 +179,7 @@ where
                 }
                 start += batch;
             } else {
-                total = unpeeled(join(total, fold_row(start), guarded));
+                total = join(total, fold_row(start), guarded);
                 start += WARP * strip;
             }
         }
@@ -179,7 +188,7 @@ where
 }
 
 // SAFETY: stretches are disjoint and below `len`; branches around collectives are the same for a whole warp or block.
-unsafe impl<T, S, F, K, H: Shape> Kernel for Reduce<T, S, F, K, H>
+unsafe impl<T, S, F, K, const HAS_CHUNKS: bool, H: Shape> Kernel for Reduce<T, S, F, K, HAS_CHUNKS, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
@@ -196,22 +205,19 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        // Found again after the fold, these take no registers during it.
-        let chunk_of_block = || {
-            let number = (thread.block() as u32 / (opaque(self.chunk_blocks as usize) as u32).max(1)) as usize;
-            (number, number * self.chunk_blocks as usize)
-        };
-        let (number, first_block) = chunk_of_block();
-        let first = number * self.chunk;
-        let (warp, len) =
-            ((thread.block() - first_block) * self.warps as usize + thread.warp(), self.chunk.min(self.len - first));
-        let start = if thread.warp() < self.warps as usize { warp.saturating_mul(self.share).min(len) } else { len };
+        let each = if HAS_CHUNKS { self.chunk_blocks.max(1) as usize } else { thread.blocks() };
+        let number = if HAS_CHUNKS { (thread.block() as u32 / each as u32) as usize } else { 0 };
+        let (first, first_block) = (number * self.chunk, number * each);
+        let len = if HAS_CHUNKS { self.chunk.min(self.len - first) } else { self.len };
+        let is_slow = Cost::of_source::<S>().is_slow();
+        let warps = if is_slow { self.warps as usize } else { thread.warps() };
+        let start = ((thread.block() - first_block) * warps + thread.warp()).saturating_mul(self.share).min(len);
+        let start = if is_slow & (thread.warp() >= warps) { len } else { start };
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
             let stretch =
                 self.fold_stretch(thread, first, first + start, first + len.min(start.saturating_add(self.share)));
-            let (number, first_block) = chunk_of_block();
-            let blocks = first_block..first_block + self.chunk_blocks as usize;
+            let blocks = first_block..first_block + if HAS_CHUNKS { each } else { thread.blocks() };
             if let Some(total) = thread.reduce_blocks(blocks, (scratch, &self.partials), stretch, op) {
                 thread.guard(|| self.sink.put(number, total));
             }

@@ -56,11 +56,15 @@ fn best_chunks<K: SortKey>(
     let bounds = Chunks { size: 1 << chunk_bits, len: input.len, chunks: input.len >> chunk_bits };
     let maxima = ReducedSegments { input, bounds, op: operators::last_greatest(std::convert::identity) };
     let best = Finalists::among(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)).stored(job)?, count)?;
-    let [ranked, rising] = [job.temporary(count)?, job.temporary(count)?];
-    // SAFETY: there is room for `count` places in both.
+    // SAFETY: there are at least `count` finalists, and room for as many places in each temporary.
     unsafe {
+        let are_few = count <= primitives::most_few::<usize>(job);
+        if best.room == count && !are_few {
+            return sort::sort(job, best.places, count).map(|()| best.places);
+        }
+        let [ranked, rising] = [job.temporary(count)?, job.temporary(count)?];
         best.put_best(job, count, Mapped { function: |(place, _)| place, inner: Store(ranked) })?;
-        if count > primitives::most_few::<usize>(job) {
+        if !are_few {
             return sort::sort(job, ranked, count).map(|()| ranked);
         }
         let sink = Mapped { function: move |index| ranked.read(index), inner: Store(rising) };

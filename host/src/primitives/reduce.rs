@@ -24,7 +24,7 @@ pub(crate) unsafe fn reduce<T: Item>(
         if const { is_large::<T>() } {
             with_shape!(ReduceLarge<T>, job, len, |shape| launch_large(shape, job, input, op, sink))
         } else {
-            reduce_chunks(job, input, len, op, sink)
+            with_shape!(Reduce<T>, job, len, |shape| launch::<false, _, _, _, _, _>(shape, job, input, len, op, sink))
         }
     }
 }
@@ -34,7 +34,7 @@ pub(super) const fn is_large<T>() -> bool {
     size_of::<T>() > 64
 }
 
-/// Puts the fold of each `chunk` items, or of no items, at its index. A chunk takes whole blocks. The job is not on the CPU.
+/// Puts the fold of each `chunk` items at its index. A chunk takes whole blocks. The job is not on the CPU.
 pub(super) unsafe fn reduce_chunks<T: Item>(
     job: &Job,
     input: Dense<impl Source<Item = Option<T>>>,
@@ -43,7 +43,9 @@ pub(super) unsafe fn reduce_chunks<T: Item>(
     sink: impl Sink<Option<T>>,
 ) -> Result<()> {
     // SAFETY: by this module's contract.
-    with_shape!(Reduce<T>, job, input.len, |shape| unsafe { launch(shape, job, input, chunk, op, sink) })
+    with_shape!(Reduce<T>, job, input.len, |shape| unsafe {
+        launch::<true, _, _, _, _, _>(shape, job, input, chunk, op, sink)
+    })
 }
 
 /// Waits for `finish` of the fold. `finish` runs on the device, so its panics are errors too.
@@ -58,7 +60,7 @@ pub(crate) fn reduce_to_host<T: Item, R: Item>(
     unsafe { reduce(job, items, op, Mapped { function: finish, inner: slot.sink() }).and_then(|()| slot.wait()) }
 }
 
-unsafe fn launch<H, T, S, F, K>(
+unsafe fn launch<const HAS_CHUNKS: bool, H, T, S, F, K>(
     shape: H,
     job: &Job,
     Dense { source, len }: Dense<S>,
@@ -73,12 +75,13 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>()?, job.limits(), Reduce::<T, S, F, K, H>::HELD);
-    let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
+    let (costs, limits, held) =
+        (job.costs::<Reduce<T, S, F, K, HAS_CHUNKS, H>>()?, job.limits(), Reduce::<T, S, F, K, HAS_CHUNKS, H>::HELD);
+    let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, HAS_CHUNKS, H>::fixed_strip(costs) {
         (strip, WARP * held)
     } else {
         // Strips save shuffles, but leave threads idle on a short input, and keep the lanes' loads apart.
-        let wants_strips = Reduce::<T, S, F, K, H>::is_unrolled(costs) || costs.rest.is_slow();
+        let wants_strips = Reduce::<T, S, F, K, HAS_CHUNKS, H>::is_unrolled(costs) || costs.rest.is_slow();
         let strip = if wants_strips && tuning::fills_gpu(limits, len / held) { held } else { 1 };
         (strip, WARP * strip)
     };
@@ -96,7 +99,19 @@ where
     // SAFETY: by this module's contract; the warps' shares cover each chunk, and each block has a partial.
     unsafe {
         queue.launch(
-            Reduce { shape, source, len, chunk, chunk_blocks, warps: warps as u32, op, sink, share, strip, partials },
+            Reduce::<T, S, F, K, HAS_CHUNKS, H> {
+                shape,
+                source,
+                len,
+                chunk,
+                chunk_blocks,
+                warps: warps as u32,
+                op,
+                sink,
+                share,
+                strip,
+                partials,
+            },
             blocks,
         )
     }
