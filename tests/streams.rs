@@ -1,4 +1,4 @@
-//! Random calls on three streams, with panics, bad indices and failed allocations, against a model of each vector.
+//! Random calls, replays and pending copies on three streams, with panics, bad indices and failed allocations, against a model of each vector.
 //!
 //! Every call writes numbers that no other does, so a read of memory that was never written, or of a half-written
 //! vector, cannot pass.
@@ -12,7 +12,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::HashSet;
 use warpline::prelude::*;
-use warpline::{DeviceKind, Error, Result};
+use warpline::{DeviceKind, Error, Result, Round};
 
 thread_local! {
     /// Which of this thread's next allocations for a host device fails, counted from 1.
@@ -103,8 +103,12 @@ impl Play {
 
     fn read(&mut self, which: usize) {
         let ((vector, model), stream) = (&self.vectors[which], &self.streams[self.random.random_range(0..3)]);
-        let is_direct = self.random.random();
-        let read = || if is_direct { vector.to_vec() } else { items(vector.iter_on(stream)) };
+        let way = self.random.random_range(0..3);
+        let read = || match way {
+            0 => vector.to_vec(),
+            1 => items(vector.iter_on(stream)),
+            _ => vector.copy_to_pinned(stream.pinned(vec![0; vector.len()])?)?.wait().map(|items| items.to_vec()),
+        };
         let Some(got) = Self::attempt(&mut self.random, &mut self.seen, read) else { return };
         match model {
             Model::Exactly(want) => assert_same(&got, want),
@@ -123,7 +127,7 @@ impl Play {
         let from = (to + ahead) % self.vectors.len();
         let is_unknown = [from, to].map(|which| matches!(self.vectors[which].1, Model::AnyOf(_)));
         let call =
-            if is_unknown.contains(&true) { self.random.random_range(0..6) } else { self.random.random_range(0..18) };
+            if is_unknown.contains(&true) { self.random.random_range(0..6) } else { self.random.random_range(0..22) };
         if call < 3 {
             return self.read(if is_unknown[0] { from } else { to });
         }
@@ -177,6 +181,19 @@ impl Play {
             13 => (of_source.clone(), Box::new(|| source.filter(|_| true).collect().map(|made| *target = made))),
             14 => (of_target.clone(), Box::new(|| stream.repeat(0u8, 1 << 50).collect().map(drop))),
             15 => (of_target.clone(), Box::new(|| stream.synchronize())),
+            16 => {
+                (new, Box::new(|| target.copy_from_pinned(&other.pinned((0..len).map(|index| first + index as u64))?)))
+            }
+            17 => (of_target.clone(), Box::new(|| target.copy_to_pinned(stream.pinned(vec![0; len])?).map(drop))),
+            18 | 19 => {
+                let sums = of_source.then(|items| serial_scan(items.to_vec(), u64::wrapping_add));
+                let checked = source.map(move |item| panic_if(fails, item));
+                let round = move |round: &Round| {
+                    checked.inclusive_scan(u64::wrapping_add).write_to(&mut *target)?;
+                    if call == 18 { round.stop_if(&*target, |_| true) } else { Ok(()) }
+                };
+                (unless_failing(sums), Box::new(|| other.record(round)?.replay(2).map(drop)))
+            }
             _ => {
                 let model =
                     if matches!(of_target, Model::Poison) { Model::Poison } else { unless_failing(new.clone()) };

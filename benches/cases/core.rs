@@ -116,19 +116,25 @@ fn latency(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// From and to ordinary host memory. `peers/cub_bench_transfer.cu` times the bus itself, from pinned memory.
+/// From and to pinned memory, as `peers/cub_bench_transfer.cu` is, and then ordinary memory.
 fn transfers(bench: &Bench) -> Result<()> {
-    if !bench.wants(&["host.upload_f32", "host.download_f32_to_new_vec"]) {
+    if !bench.wants(&["host.upload_f32_from_vec", "host.download_f32_to_vec", "host.download_f32_to_new_vec"]) {
         return Ok(());
     }
-    let (mut host, mut x) = (Vec::from_iter((0..BIG).map(|index| index as f32)), bench.zeros(BIG)?);
-    bench.host("host.upload_f32", BIG, 4 * BIG, || x.copy_from_host(&host).and(bench.device.synchronize()))?;
-    bench.expect("host.upload_f32", || x.iter().enumerate().all(|(index, x)| x == index as f32))?;
+    let (mut pinned, mut x) = (bench.device.pinned((0..BIG).map(|index| index as f32))?, bench.zeros(BIG)?);
+    let mut host = pinned.to_vec();
+    for (case, from) in [("host.upload_f32", &pinned[..]), ("host.upload_f32_from_vec", &host)] {
+        x.fill(0.0)?;
+        bench.host(case, BIG, 4 * BIG, || x.copy_from_host(from).and(bench.device.synchronize()))?;
+        bench.expect(case, || x.iter().enumerate().all(|(index, x)| x == index as f32))?;
+    }
 
     bench.device.range(0..BIG).map(|index| -(index as f32)).write_to(&mut x)?;
     let has_arrived = |items: &[f32]| Ok(items.iter().copied().eq((0..BIG).map(|index| -(index as f32))));
-    bench.host("host.download_f32", BIG, 4 * BIG, || x.copy_to_host(&mut host))?;
-    bench.expect("host.download_f32", || has_arrived(&host))?;
+    for (case, to) in [("host.download_f32", &mut pinned[..]), ("host.download_f32_to_vec", &mut host)] {
+        bench.host(case, BIG, 4 * BIG, || x.copy_to_host(to))?;
+        bench.expect(case, || has_arrived(to))?;
+    }
     bench.measure("host.download_f32_to_new_vec", BIG, 4 * BIG, || {
         host = Vec::new();
         bench.by_clock(|| x.to_vec().map(|items| host = items))

@@ -1,12 +1,12 @@
 //! Conjugate gradients on the five-point Laplacian of a square, held in compressed rows.
 
 use crate::harness::{measure, size, unit, verify};
-use warpline::{Result, prelude::*};
+use warpline::{CheckedOffsets, DeviceValue, Result, prelude::*};
 
 const ROUNDS: usize = 500;
 
 struct Matrix {
-    offsets: DeviceVec<usize>,
+    offsets: CheckedOffsets,
     columns: DeviceVec<u32>,
     values: DeviceVec<f64>,
 }
@@ -28,29 +28,37 @@ fn laplacian(device: &Device, side: usize) -> Result<Matrix> {
         }
         offsets.push(columns.len());
     }
-    Ok(Matrix { offsets: device.upload(&offsets)?, columns: device.upload(&columns)?, values: device.upload(&values)? })
-}
-
-fn dot(a: &DeviceVec<f64>, b: &DeviceVec<f64>) -> Result<f64> {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let offsets = device.upload(&offsets)?.iter().collect_offsets()?;
+    Ok(Matrix { offsets, columns: device.upload(&columns)?, values: device.upload(&values)? })
 }
 
 fn solve(a: &Matrix, b: &DeviceVec<f64>) -> Result<DeviceVec<f64>> {
-    let zeros = b.device().repeat(0.0, b.len());
-    let (mut x, mut q) = (zeros.clone().collect()?, zeros.collect()?);
-    let (mut r, mut p) = (b.iter().collect()?, b.iter().collect()?);
-    let mut residual = dot(&r, &r)?;
-    for _ in 0..ROUNDS {
+    let (device, zeros) = (b.device(), b.device().repeat(0.0, b.len()));
+    let (mut x, mut q, mut r, mut p) = (zeros.clone().collect()?, zeros.collect()?, b.try_clone()?, b.try_clone()?);
+    let (mut residual, mut next, mut curvature) = (device.value(0.0)?, device.value(0.0)?, device.value(0.0)?);
+    r.iter().map(|r| r * r).sum_into(&mut residual)?;
+    let mut step = |residual: &DeviceValue<f64>, next: &mut DeviceValue<f64>| {
         let products = a.columns.iter().zip(&a.values).with(&p).map(|((column, value), p)| value * p[column as usize]);
-        products.segments(&a.offsets).sum().write_to(&mut q)?;
-        let alpha = residual / dot(&p, &q)?;
-        x.update_with(&p, move |x, p| x + alpha * p)?;
-        r.update_with(&q, move |r, q| r - alpha * q)?;
-        let next = dot(&r, &r)?;
-        let beta = next / residual;
-        p.update_with(&r, move |p, r| r + beta * p)?;
-        residual = next;
-    }
+        let rows = products.segments(&a.offsets).sum().zip(&p).zip_mut(&mut q);
+        rows.map(|(row, p), q| {
+            *q = row;
+            row * p
+        })
+        .sum_into(&mut curvature)?;
+        let descent = q.iter().with((residual, &curvature)).zip_mut(&mut r);
+        descent
+            .map(|(q, (residual, curvature)), r| {
+                *r -= residual / curvature * q;
+                *r * *r
+            })
+            .sum_into(&mut *next)?;
+        let turn = r.iter().with((residual, &*next, &curvature)).zip_mut((&mut x, &mut p));
+        turn.for_each(|(r, (residual, next, curvature)), (x, p)| {
+            *x += residual / curvature * *p;
+            *p = r + next / residual * *p;
+        })
+    };
+    device.record(|_| step(&residual, &mut next).and_then(|()| step(&next, &mut residual)))?.replay(ROUNDS / 2)?;
     Ok(x)
 }
 

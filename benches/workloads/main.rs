@@ -4,6 +4,7 @@
 //! on any device, and are checked against serial code. A program may move to a new public method, but keeps its input,
 //! its answer and its first-draft style.
 
+mod bfs;
 mod cg;
 #[path = "../common/mod.rs"]
 mod common;
@@ -20,9 +21,10 @@ use warpline::{Device, Result};
 
 type Program = fn(&Device) -> Result<()>;
 
-const PROGRAMS: [(Program, &[&str]); 8] = [
+const PROGRAMS: [(Program, &[&str]); 9] = [
     (kmeans::run, &["kmeans"]),
     (cg::run, &["cg_256", "cg_2048"]),
+    (bfs::run, &["bfs"]),
     (tpch::run, &["tpch_q1", "tpch_q3"]),
     (grid::run, &["heat_2d", "transpose", "column_sums", "heat_3d"]),
     (compute::run, &["black_scholes", "monte_carlo", "n_body", "costly_sum"]),

@@ -1,4 +1,4 @@
-//! Samples that start and end in the host's memory, and pass through one map on the device.
+//! Samples that start and end in the host's memory, and pass through one map on the device. Pinning is not timed.
 
 use crate::harness::{measure, size, unit, verify};
 use warpline::{Result, prelude::*};
@@ -9,12 +9,10 @@ fn tone(x: f32) -> f32 {
 
 pub fn run(device: &Device) -> Result<()> {
     let n = size(1 << 29, 1 << 21);
-    let input = device.range(0..n).map(|i| unit(1, i)).collect()?.to_vec()?;
-    let mut output = vec![0.0; n];
+    let input = device.pinned((0..n).map(|i| unit(1, i)))?;
+    let mut output = device.pinned(std::iter::repeat_n(0.0, n))?;
     measure(device, "pipeline", n, 8 * n, || {
-        let mut samples = device.upload(&input)?;
-        samples.update(tone)?;
-        samples.copy_to_host(&mut output)
+        device.pipe(input.chunks(n / 64), &mut output, |samples| samples.iter().map(tone).collect())
     })?;
     verify("pipeline", &output, 0.0, || (0..n).map(|i| f64::from(tone(unit(1, i)))).collect());
     Ok(())

@@ -55,9 +55,11 @@ pub struct Report {
 #[derive(Clone, Copy, Debug)]
 pub struct Watch {
     /// The GPU that runs the launch, counted from 1, or 0 for the host. The compile step expects it first.
-    pub gpu: u32,
+    pub gpu: u16,
     /// Whether an earlier launch may have failed.
     pub is_in_doubt: bool,
+    /// What tags this launch's words on a board, which is never 0. The compile step expects it at byte 4.
+    pub generation: u32,
     /// The number of the first launch that failed, or 0, in the device's own memory.
     pub failed: DevicePtr<u64>,
     /// Where that launch describes its failure.

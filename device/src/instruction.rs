@@ -101,6 +101,11 @@ instructions! {
         ((machine::get().place)().costs >> (32 * word)) as u32
     }
 
+    /// The launch's [`generation`](crate::fault::Watch::generation).
+    fn generation() -> u32 {
+        (machine::get().place)().generation
+    }
+
     /// `%tid.x`.
     fn thread_index() -> u32 {
         (machine::get().place)().thread
@@ -181,6 +186,11 @@ instructions! {
     fn load_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();
         host_atomic::load(to, from, bytes)
+    }
+
+    /// Loads 1, 2, 4 or 8 `bytes` that nothing writes during the launch, so that a thread need load them only once.
+    fn load_fixed(to: *mut u8, from: *const u8, bytes: usize) {
+        to.copy_from_nonoverlapping(core::hint::black_box(from), bytes)
     }
 
     /// `ld.relaxed.cta`, which may give what the word held some time ago, from the nearest cache.

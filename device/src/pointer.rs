@@ -1,6 +1,7 @@
 //! Addresses in a device's global memory.
 
 use crate::instruction;
+use crate::registers::smaller;
 use core::fmt;
 
 /// The address of items in a device's memory, as a kernel's argument. It checks no bounds and keeps nothing alive.
@@ -128,5 +129,28 @@ unsafe impl<T> Sync for DevicePtr<T> {}
 impl<T> fmt::Debug for DevicePtr<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
+    }
+}
+
+impl<T: Copy> DevicePtr<T> {
+    /// The item, which a thread loads only once however often it asks.
+    ///
+    /// # Safety
+    /// It is there, and nothing writes it during the launch.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn read_fixed(self) -> T {
+        let (mut item, word) = (core::mem::MaybeUninit::<T>::uninit(), align_of::<T>().min(8));
+        // SAFETY: by this method's contract; the words tile the item.
+        unsafe {
+            if const { size_of::<T>() > 16 * smaller(align_of::<T>(), 8) } {
+                return self.read(0);
+            }
+            let (to, from) = (item.as_mut_ptr().cast::<u8>(), self.as_ptr().cast::<u8>());
+            for index in 0..size_of::<T>() / word {
+                instruction::load_fixed(to.add(index * word), from.add(index * word), word);
+            }
+            item.assume_init()
+        }
     }
 }

@@ -98,6 +98,14 @@ pub enum Error {
     #[non_exhaustive]
     DeviceMismatch { expected: String, found: String },
 
+    /// A call that waits for the device was made inside [`Device::record`](crate::Device::record).
+    #[error(
+        "this call waits for the device, so it cannot be recorded: upload beforehand, and keep results on the device \
+         with `sum_into`, `fold_into` or `write_counted`"
+    )]
+    #[non_exhaustive]
+    WaitInRecording,
+
     /// The device has no room for `bytes` more.
     #[error("out of memory: the device cannot allocate {bytes} bytes")]
     #[non_exhaustive]

@@ -222,7 +222,7 @@ impl Device {
         Job::run(self, |job| {
             let kernel = arguments(&Bind(job))?;
             if job.is_on_cpu() {
-                return job.on_cpu(std::any::type_name::<K>(), blocks, || {
+                return job.on_cpu_now(std::any::type_name::<K>(), blocks, || {
                     on_cpu(&kernel);
                     Ok(())
                 });

@@ -13,6 +13,7 @@ declare i1 @warpline_can_fail() nounwind willreturn speculatable memory(none)
 declare i32 @warpline_architecture() nounwind willreturn speculatable memory(none)
 
 declare i32 @warpline_weigh(ptr, i32) nounwind
+declare i32 @warpline_generation() nounwind willreturn speculatable memory(none)
 
 attributes #0 = { convergent nounwind }
 attributes #1 = { nounwind willreturn memory(none) }
@@ -278,6 +279,26 @@ four:
   ret void
 eight:
   %pair = load atomic i64, ptr %from syncscope("device") monotonic, align 8
+  store i64 %pair, ptr %to, align 1
+  ret void
+}
+
+define void @warpline_load_fixed(ptr %to, ptr %from, i64 %bytes) {
+  switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
+one:
+  %byte = load i8, ptr %from, align 1, !invariant.load !{}
+  store i8 %byte, ptr %to, align 1
+  ret void
+two:
+  %half = load i16, ptr %from, align 2, !invariant.load !{}
+  store i16 %half, ptr %to, align 1
+  ret void
+four:
+  %word = load i32, ptr %from, align 4, !invariant.load !{}
+  store i32 %word, ptr %to, align 1
+  ret void
+eight:
+  %pair = load i64, ptr %from, align 8, !invariant.load !{}
   store i64 %pair, ptr %to, align 1
   ret void
 }

@@ -29,7 +29,6 @@ pub const LAST_GENERATION: u32 = u32::MAX >> FLAG_BITS;
 pub struct Board<T> {
     words: DevicePtr<BoardWord>,
     plane: usize,
-    generation: u32,
     value: PhantomData<T>,
 }
 
@@ -57,9 +56,9 @@ impl<T: Copy> Board<T> {
     }
 
     /// # Safety
-    /// There are enough `words`, each zero or written in an earlier generation. Generations start at 1.
-    pub unsafe fn new(words: DevicePtr<BoardWord>, slots: usize, generation: u32) -> Self {
-        Self { words, plane: slots.next_multiple_of(4), generation, value: PhantomData }
+    /// There are enough `words`, each zero or written in an earlier generation than the launch's.
+    pub unsafe fn new(words: DevicePtr<BoardWord>, slots: usize) -> Self {
+        Self { words, plane: slots.next_multiple_of(4), value: PhantomData }
     }
 
     /// `slots` slots for another type, in the words from `first` on.
@@ -68,7 +67,7 @@ impl<T: Copy> Board<T> {
     /// There are enough words, and nothing else uses them.
     #[inline(always)]
     pub(crate) unsafe fn section<U>(&self, first: usize, slots: usize) -> Board<U> {
-        Board { words: self.words.offset(first), plane: slots, generation: self.generation, value: PhantomData }
+        Board { words: self.words.offset(first), plane: slots, value: PhantomData }
     }
 
     /// # Safety
@@ -77,8 +76,10 @@ impl<T: Copy> Board<T> {
     pub(crate) unsafe fn write(&self, slot: usize, value: Option<T>, is_final: bool) {
         let flags = if value.is_some() { HAS_VALUE } else { 0 } | if is_final { IS_FINAL } else { 0 };
         let payload = value.map_or(MaybeUninit::uninit(), |value| MaybeUninit::new(Payload(value)));
+        // SAFETY: only kernels have boards.
+        let tag = unsafe { instruction::generation() } << FLAG_BITS | flags;
         for index in 0..Self::PLANES {
-            let mut word = BoardWord { tag: self.generation << FLAG_BITS | flags, payload: MaybeUninit::uninit() };
+            let mut word = BoardWord { tag, payload: MaybeUninit::uninit() };
             // SAFETY: by this method's contract; the payload is read as words that may be uninitialised.
             unsafe {
                 if index < Self::PAYLOAD_WORDS {
@@ -109,7 +110,8 @@ impl<T: Copy> Board<T> {
             is_whole &= index == 0 || word.tag == tag;
             tag = word.tag;
         }
-        let is_ready = is_whole & (tag >> FLAG_BITS == self.generation);
+        // SAFETY: only kernels have boards.
+        let is_ready = is_whole & (tag >> FLAG_BITS == unsafe { instruction::generation() });
         // SAFETY: words with one tag come from one write, which had a value.
         let value = (is_ready & (tag & HAS_VALUE != 0)).then(|| unsafe { payload.assume_init().0 });
         Posting { is_ready, is_final: is_ready & (tag & IS_FINAL != 0), value }

@@ -174,6 +174,11 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        // SAFETY: this is the device.
+        let last = unsafe { self.source.end(self.len) }.saturating_sub(1) / self.tiling().tile();
+        if S::IS_COUNTED && thread.block() > last {
+            return;
+        }
         let (tile, stretch) = (Tile::new(thread, self.tiling(), self.len), self.tiling().stretch());
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
         let slots = shared.take(self.tiling().tile()).slice(thread.warp() * stretch, stretch);
@@ -200,7 +205,7 @@ where
                     let since = |last: [usize; WAYS]| core::array::from_fn(|way| unwrap_count(last[way], wrapped[way]));
                     let earlier = self.milestones.restore(tile, since);
                     earlier_tiles.write(0, earlier);
-                    if tile.is_last() {
+                    if if S::IS_COUNTED { tile.number == last } else { tile.is_last() } {
                         thread.guard(|| self.counts.put(0, add(earlier, widen(total))));
                     }
                 }

@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 mod apply;
+mod apply_reduce;
 mod filter;
 mod find;
 mod histogram;
@@ -26,12 +27,14 @@ mod sift;
 mod sort_few;
 mod sort_short_segments;
 mod spread;
+mod steer;
 mod stencil;
 mod top_segments;
 mod transpose;
 mod zip_fold;
 
 pub use apply::Apply;
+pub use apply_reduce::ApplyReduce;
 pub use filter::Filter;
 pub use find::{Find, NEWS_SLOTS};
 pub use histogram::{Histogram, LENT_COUNTERS, WideHistogram};
@@ -53,6 +56,7 @@ pub use sift::{MARKED_STRETCH, MarkKept, PICKED_STRETCH, PickKept};
 pub use sort_few::SortFew;
 pub use sort_short_segments::SortShortSegments;
 pub use spread::{SPREAD_STRETCH, Spread};
+pub use steer::{Course, Steer};
 pub use stencil::Stencil;
 pub use top_segments::{Ordered, TopSegments};
 pub use transpose::Transpose;

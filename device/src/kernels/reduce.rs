@@ -208,15 +208,17 @@ where
         let each = if HAS_CHUNKS { self.chunk_blocks.max(1) as usize } else { thread.blocks() };
         let number = if HAS_CHUNKS { (thread.block() as u32 / each as u32) as usize } else { 0 };
         let (first, first_block) = (number * self.chunk, number * each);
-        let len = if HAS_CHUNKS { self.chunk.min(self.len - first) } else { self.len };
+        // SAFETY: this is the device.
+        let len = if HAS_CHUNKS { self.chunk.min(self.len - first) } else { unsafe { self.source.end(self.len) } };
         let is_slow = Cost::of_source::<S>().is_slow();
         let warps = if is_slow { self.warps as usize } else { thread.warps() };
-        let start = ((thread.block() - first_block) * warps + thread.warp()).saturating_mul(self.share).min(len);
+        let of_counted = || len.div_ceil(each * warps).next_multiple_of(WARP * self.strip);
+        let share = if S::IS_COUNTED { of_counted() } else { self.share };
+        let start = ((thread.block() - first_block) * warps + thread.warp()).saturating_mul(share).min(len);
         let start = if is_slow & (thread.warp() >= warps) { len } else { start };
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
-            let stretch =
-                self.fold_stretch(thread, first, first + start, first + len.min(start.saturating_add(self.share)));
+            let stretch = self.fold_stretch(thread, first, first + start, first + len.min(start.saturating_add(share)));
             let blocks = first_block..first_block + if HAS_CHUNKS { each } else { thread.blocks() };
             if let Some(total) = thread.reduce_blocks(blocks, (scratch, &self.partials), stretch, op) {
                 thread.guard(|| self.sink.put(number, total));

@@ -16,6 +16,7 @@ pub struct Place {
     pub shared: *mut u8,
     /// The kernel's, as the table has them.
     pub costs: u64,
+    pub generation: u32,
 }
 
 /// The host's side of the instructions of the same names.

@@ -16,6 +16,7 @@ impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
     const HOLDS_NEIGHBOUR: bool = S::HOLDS_NEIGHBOUR;
+    const IS_COUNTED: bool = S::IS_COUNTED;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> U {
@@ -36,6 +37,11 @@ impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
     #[inline(always)]
     fn spans(&self, start: usize, count: usize, visit: &mut impl FnMut(*const u8, usize)) {
         self.base.spans(start, count, visit);
+    }
+
+    #[inline(always)]
+    unsafe fn end(&self, len: usize) -> usize {
+        self.base.end(len)
     }
 }
 

@@ -3,12 +3,14 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 mod adaptors;
+mod counted;
 mod generated;
 mod reorder;
 mod slice;
 mod transposed;
 
 pub use adaptors::{Adjacent, Map, Zip};
+pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
 pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
 pub use slice::Slice;
@@ -50,6 +52,8 @@ pub trait Source: Copy + Send + Sync {
     const WIDEST: usize = 0;
     /// Whether it also holds the item before those that it loads.
     const HOLDS_NEIGHBOUR: bool = false;
+    /// Whether [`end`](Self::end) may be less than the length.
+    const IS_COUNTED: bool = false;
 
     /// Item `index`.
     ///
@@ -75,6 +79,15 @@ pub trait Source: Copy + Send + Sync {
     /// Visits the stretches of memory, by address and bytes, that `count` items in bounds are streamed from.
     #[inline(always)]
     fn spans(&self, _start: usize, _count: usize, _visit: &mut impl FnMut(*const u8, usize)) {}
+
+    /// The index from which all of `len` items are gaps, which a kernel that drops gaps need not make.
+    ///
+    /// # Safety
+    /// It runs on the device.
+    #[inline(always)]
+    unsafe fn end(&self, len: usize) -> usize {
+        len
+    }
 
     /// Where the items are, if they are stored as they stand.
     #[inline(always)]

@@ -129,24 +129,24 @@ impl<A: Source, B: Source<Item = A::Item>> Source for Chain<A, B> {
 /// The items of `table` at `indices`, each checked against `len`.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
-pub struct Gather<S, I> {
+pub struct Gather<S, I, const CHECKS: bool> {
     pub table: S,
     pub len: usize,
     pub indices: I,
 }
 
-impl<S: Source, I> Gather<S, I> {
+impl<S: Source, I, const CHECKS: bool> Gather<S, I, CHECKS> {
     #[inline(always)]
     fn look_up(&self, index: usize) -> S::Item {
-        if index >= self.len {
+        if CHECKS && index >= self.len {
             fail(Failure::GATHER_INDEX, index, self.len);
         }
-        // SAFETY: just checked.
+        // SAFETY: just checked, or else by the host.
         unsafe { self.table.get(index) }
     }
 }
 
-impl<S: Source, I: Source<Item = usize>> Source for Gather<S, I> {
+impl<S: Source, I: Source<Item = usize>, const CHECKS: bool> Source for Gather<S, I, CHECKS> {
     type Item = S::Item;
     const BYTES: usize = I::BYTES;
     const WIDEST: usize = I::WIDEST;

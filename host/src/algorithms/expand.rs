@@ -12,7 +12,7 @@ pub(crate) fn expand(job: &Job, counts: Dense<impl Source<Item = usize>>) -> Res
     let (offsets, total) = (job.temporary(count)?, job.slot()?);
     // SAFETY: there is room for a zero and each running total, and the last of those goes to the slot.
     let len = unsafe {
-        job.device().backend().zero(offsets.as_ptr() as *mut u8, size_of::<usize>())?;
+        job.zero(offsets.cast(), size_of::<usize>())?;
         counts.scanned(Inclusive, usize::saturating_add).drive(job, Store(offsets.offset(1)), Discard)?;
         primitives::copy(job, Dense { source: Slice(offsets.offset(counts.len)), len: 1 }, total.sink().0)?;
         total.wait()?

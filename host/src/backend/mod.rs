@@ -20,11 +20,12 @@ use ledger::Ledger;
 pub use ledger::MemoryUse;
 pub(crate) use limits::Limits;
 
-use crate::Result;
+use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use warpline_device::Costs;
+use warpline_device::launch::Launch;
 
 /// Which back end a [`Device`](crate::Device) is.
 ///
@@ -119,6 +120,52 @@ impl Backend {
         }))
     }
 
+    /// Readies the kernel of `call`, and tells whether it can fail.
+    pub fn load(&self, call: &KernelCall) -> Result<bool> {
+        match self {
+            Self::Cpu => Ok(true),
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => cuda::require_ptx(call.key).map(|()| true),
+            Self::Cuda(stream) => stream.gpu.function(call.key).map(|function| function.can_fail),
+        }
+    }
+
+    /// Queues a kernel as it stands. The emulator runs it, and returns its failure.
+    ///
+    /// # Safety
+    /// `launch` has the parameters of `call`, which suit its blocks and name only memory that it may use.
+    pub unsafe fn launch(&self, call: &KernelCall, launch: *mut Launch<()>) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self {
+                Self::Cpu => unreachable!("the CPU device has no kernels"),
+                #[cfg(feature = "emulator")]
+                Self::Emulator { seed } => emulator::run(call, launch, seed ^ (*launch).watch.launch.rotate_right(20)),
+                Self::Cuda(stream) => stream.launch(stream.gpu.function(call.key)?, call, launch.cast()),
+            }
+        }
+    }
+
+    /// The GPU counted from 1, or 0 for the host.
+    pub fn gpu_number(&self) -> u16 {
+        self.cuda().map_or(0, |stream| stream.gpu.index as u16 + 1)
+    }
+
+    /// Whether another library is capturing this stream's work into a graph.
+    pub fn is_capturing(&self) -> Result<bool> {
+        self.cuda().map_or(Ok(false), |stream| cuda::is_capturing(stream.gpu, stream.handle()))
+    }
+
+    /// Refuses a plain call on another library's stream while that captures it.
+    pub fn refuse_capture(&self) -> Result<()> {
+        if self.cuda().is_some_and(cuda::Stream::is_adopted) && self.is_capturing()? {
+            return Err(Error::invalid(
+                "the stream is capturing a graph: `record` the calls first, and replay them in it",
+            ));
+        }
+        Ok(())
+    }
+
     /// The most blocks of a kernel that can be made to run at once.
     pub fn most_together(&self, call: &KernelCall) -> Result<usize> {
         match self {
@@ -199,6 +246,21 @@ impl Backend {
             match self.side() {
                 Side::Cuda(stream) => stream.upload(device, host, bytes)?,
                 Side::Host => host_memory::copy(device, host, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues a copy between the device's memory and [`cuda::Pinned`] memory, either way. A host device makes it at once.
+    ///
+    /// # Safety
+    /// Both sides are valid for `bytes`, and nothing else uses `to`, or writes `from`, until the copy has ended.
+    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            match self.side() {
+                Side::Cuda(stream) => stream.copy(to, from, bytes)?,
+                Side::Host => host_memory::copy(to, from, bytes),
             }
         }
         Ok(())

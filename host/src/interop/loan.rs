@@ -3,7 +3,7 @@
 use super::foreign;
 use crate::backend::cuda::{ForeignStream, Stream};
 use crate::runtime::RawSlice;
-use crate::runtime::{Access, Job};
+use crate::runtime::{Access, Job, Tape};
 use crate::{Device, DeviceVec, Error, Result};
 
 /// Hands the memory back when a loan ends, by a return or by a panic.
@@ -20,6 +20,7 @@ impl<F: Fn() -> Result<()>> Drop for Return<'_, F> {
 }
 
 pub(super) fn stream_of(device: &Device) -> Result<&Stream> {
+    Tape::refuse("a loan of memory")?;
     let mismatch =
         || Error::Unsupported { reason: format!("only a GPU shares memory with CUDA, and this is {device}") };
     device.backend().cuda().ok_or_else(mismatch)

@@ -4,12 +4,13 @@ use super::{
     InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
     reduce, sparse, write,
 };
+use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, Weight};
 use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, primitives};
-use crate::{DeviceMap, DeviceMultiMap, DeviceSet, HashKey};
+use crate::{DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Integer};
 use std::convert::identity;
 use std::iter::{Product, Sum};
 use std::ops::{Range, RangeInclusive};
@@ -75,6 +76,28 @@ pub trait DeviceIterator: Clone {
         Self: KnownLength,
     {
         Zip { base: self, other: other.into_device_iter() }
+    }
+
+    /// Pairs each item with its place in `target`, which a closure may change. The lengths must be equal.
+    ///
+    /// With a tuple of targets, one pass updates several vectors. It can also fold what the closure returns.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (mut place, mut speed) = (device.upload(&[0, 10])?, device.upload(&[1, 1])?);
+    /// device.upload(&[2, 3])?.iter().zip_mut((&mut place, &mut speed)).for_each(|push, (place, speed)| {
+    ///     *speed += push;
+    ///     *place += *speed;
+    /// })?;
+    /// assert_eq!((place.to_vec()?, speed.to_vec()?), (vec![3, 14], vec![3, 4]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn zip_mut<T: Item, K: Target<T>>(self, target: K) -> ZipMut<Self, K, T>
+    where
+        Self: KnownLength,
+    {
+        ZipMut::new(self, target)
     }
 
     /// Each item after its index.
@@ -456,6 +479,38 @@ pub trait DeviceIterator: Clone {
         Self::Item: 'static,
     {
         Job::run(self.device(), |job| self.plan(job)?.collect(job)).map(DeviceVec)
+    }
+
+    /// The items as offsets of segments, checked once for all later calls. It waits, and fails if they decrease.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload(&[0, 2, 2])?.iter().collect_offsets().is_ok());
+    /// assert!(device.upload(&[0, 2, 1])?.iter().collect_offsets().is_err());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_offsets(self) -> Result<CheckedOffsets>
+    where
+        Self: DeviceIterator<Item = usize>,
+    {
+        CheckedOffsets::new(self.collect()?)
+    }
+
+    /// The items, of any integer type, as indices that later calls need not check. It waits for their greatest.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let backwards = device.range(0..3u32).rev().collect_indices()?;
+    /// assert_eq!(device.range(5..8).gather(&backwards).get(0)?, 7);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_indices(self) -> Result<CheckedIndices<Self::Item>>
+    where
+        Self::Item: Integer + TryInto<usize>,
+    {
+        CheckedIndices::new(self.collect()?)
     }
 
     /// A map from these `(key, value)` pairs. If a key repeats, its first value stays, where std keeps the last. To

@@ -1,9 +1,11 @@
 //! Steps that drop items.
 
-use super::{DeviceIterator, dense, sparse};
+use super::{DeviceIterator, IndexedDeviceIterator, dense, sparse};
 use crate::plan::{Filtered, Plan};
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result};
+use crate::primitives::Dense;
+use crate::runtime::{Access, Job};
+use crate::{Closure, Device, DeviceValue, Item, Result};
+use warpline_device::source::Counted;
 
 lazy! {
     /// From [`DeviceIterator::filter`].
@@ -56,4 +58,22 @@ lazy! {
 
 flow!(Dedup<I>, [I: DeviceIterator<Item: PartialEq>], Item = I::Item, |self, job| {
     Filtered(dense(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
+});
+
+lazy! {
+    /// From [`IndexedDeviceIterator::take_counted`].
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let count = device.value(2)?;
+    /// assert_eq!(device.range(5..9).take_counted(&count).sum()?, 11);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    TakeCounted<'a, I> { base: I, count: &'a DeviceValue<usize> }
+}
+
+flow!(TakeCounted<'_, I>, [I: IndexedDeviceIterator], Item = I::Item, |self, job| {
+    let (Dense { source: base, len }, count) = (dense(&self.base, job)?, self.count.0.raw().bind(job, Access::Read)?);
+    Filtered(Dense { source: Counted { base, count }, len })
 });

@@ -2,10 +2,14 @@ use super::merge::Merge;
 use super::search::{Contains, LowerBound, Search, UpperBound};
 use super::set_operation::SetOperation;
 use super::sortable::precedes;
-use super::{Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, dense, reduce, write};
+use super::{
+    Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
+    write,
+};
 use crate::algorithms::{self, operators};
+use crate::plan::{Trust, Untrusted};
 use crate::runtime::Job;
-use crate::{Closure, DeviceIterator, DeviceVec, Error, Result, SortKey, Target, primitives};
+use crate::{Closure, DeviceIterator, DeviceValue, DeviceVec, Error, Result, SortKey, Target, primitives};
 use std::cmp::Reverse;
 use std::convert::identity;
 use warpline_device::order::Keeps;
@@ -30,6 +34,29 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     fn len(&self) -> usize;
+
+    /// What is known of exactly these items. No adaptor passes it on.
+    #[doc(hidden)]
+    fn trust_in_items(&self) -> impl Trust {
+        Untrusted
+    }
+
+    /// The first `count` items, or all if they are fewer. The device reads the count, so nothing waits for it.
+    ///
+    /// A `for_each`, a fold or a filter after it does work only for those items, with any `map`, `with` or `filter`
+    /// between. Other steps take as long as on all.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (mut odd, mut count) = (device.upload(&[0; 10])?, device.value(0)?);
+    /// device.range(0..7).filter(|x| x % 2 == 1).write_counted(&mut odd, &mut count)?;
+    /// assert_eq!(odd.iter().take_counted(&count).product()?, 1 * 3 * 5);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn take_counted(self, count: &DeviceValue<usize>) -> TakeCounted<'_, Self> {
+        TakeCounted { base: self, count }
+    }
 
     /// Whether there are no items.
     ///

@@ -44,6 +44,7 @@ macro_rules! flow {
     };
 }
 
+mod checked;
 mod columns;
 mod device_iterator;
 mod elementwise;
@@ -70,13 +71,15 @@ mod sources;
 mod tuples;
 mod using;
 mod write;
+mod zip_mut;
 
 pub use crate::algorithms::histogram::{Sample, Weight};
+pub use checked::{CheckedIndices, CheckedOffsets};
 pub use columns::Columns;
 pub use device_iterator::{DeviceIterator, KnownLength};
 pub use elementwise::{Enumerate, Map, With, Zip};
 pub use expand::{Expand, FlatMap};
-pub use filter::{Dedup, Filter, FilterMap};
+pub use filter::{Dedup, Filter, FilterMap, TakeCounted};
 pub use grid::{Grid, Transposed};
 pub use groups::Groups;
 pub use hashing::{ByKey, Distinct};
@@ -94,6 +97,7 @@ pub use sources::{Iter, Range, Repeat, Sequence};
 pub use tuples::{MultiUnzip, MultiZip, zip};
 pub use using::Using;
 pub use warpline_device::view::ViewIter;
+pub use zip_mut::{MapMut, ZipMut};
 
 use crate::Result;
 use crate::plan::Plan;

@@ -1,7 +1,7 @@
 //! Steps that pick items by index.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::plan::Plan;
+use crate::plan::{Plan, Trust};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Device, Error, Result};
@@ -133,6 +133,5 @@ lazy! {
 
 reorder!(Gather<I, J>, [J: IndexedDeviceIterator<Item = usize>], |self, job, base| len: self.indices.len(), plan: {
     let indices = dense(&self.indices, job)?;
-    job.checks_input();
-    Dense { source: source::Gather { table: base.source, len: base.len, indices: indices.source }, len: indices.len }
+    Dense { source: self.indices.trust_in_items().gather(job, base, indices.source)?, len: indices.len }
 });

@@ -3,7 +3,7 @@
 use super::operator::{Operator, Reading};
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Sortable, Using, dense};
 use crate::algorithms::operators;
-use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedSegments, Scanned};
+use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedSegments, Scanned, Trust};
 use crate::primitives::Dense;
 use crate::primitives::UncheckedBounds;
 use crate::runtime::Job;
@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
 use warpline_device::segments::Chunks;
-use warpline_device::source::Slice;
+use warpline_device::source::{Slice, Source};
 
 /// How [`Segments`] are cut: by a [`ChunkSize`] or by [`Offsets`].
 ///
@@ -32,6 +32,17 @@ use warpline_device::source::Slice;
 pub trait Cut: Clone {
     #[doc(hidden)]
     fn bounds(&self, job: &Job, len: usize) -> Result<impl UncheckedBounds>;
+
+    /// The start and the fold of each segment.
+    #[doc(hidden)]
+    fn reduce<S: Source>(
+        &self,
+        job: &Job,
+        input: Dense<S>,
+        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
+        Ok(ReducedSegments { input, bounds: self.bounds(job, input.len)?, op })
+    }
 }
 
 /// The [`Cut`] of [`DeviceIterator::chunks`].
@@ -73,8 +84,17 @@ impl Cut for ChunkSize {
 pub struct Offsets<J>(pub(crate) J);
 
 impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
-    fn bounds(&self, job: &Job, _: usize) -> Result<impl UncheckedBounds> {
-        stored_offsets(&self.0, job)
+    fn bounds(&self, job: &Job, len: usize) -> Result<impl UncheckedBounds> {
+        self.0.trust_in_items().bounds(job, store(&self.0, job)?, len)
+    }
+
+    fn reduce<S: Source>(
+        &self,
+        job: &Job,
+        input: Dense<S>,
+        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
+        self.0.trust_in_items().reduce_segments(job, input, store(&self.0, job)?, op)
     }
 }
 
@@ -83,10 +103,14 @@ pub(crate) fn stored_offsets(
     offsets: &impl IndexedDeviceIterator<Item = usize>,
     job: &Job,
 ) -> Result<Dense<Slice<usize>>> {
+    job.checks_input();
+    store(offsets, job)
+}
+
+fn store(offsets: &impl IndexedDeviceIterator<Item = usize>, job: &Job) -> Result<Dense<Slice<usize>>> {
     if offsets.is_empty() {
         return Err(Error::invalid("n segments need n + 1 offsets, but there are none"));
     }
-    job.checks_input();
     offsets.plan(job)?.stored(job)
 }
 
@@ -335,8 +359,7 @@ struct Reduce<I, C, F> {
 }
 
 flow!(Reduce<I, C, F>, [I: DeviceIterator, C: Cut, F: Operator<I::Item>], Item = (usize, Option<I::Item>), |self, job| {
-    let input = dense(&self.base, job)?;
-    ReducedSegments { input, bounds: self.cut.bounds(job, input.len)?, op: self.op.bind(job)? }
+    self.cut.reduce(job, dense(&self.base, job)?, self.op.bind(job)?)?
 });
 
 impl<I: KnownLength, C: Cut, F: Operator<I::Item>> KnownLength for Reduce<I, C, F> {}

@@ -5,7 +5,7 @@ use crate::plan::Plan;
 use crate::primitives::Dense;
 use crate::runtime::{Access, Job};
 use crate::vec::writable_methods;
-use crate::{Device, DeviceSlice, Error, Integer, Item, Number, Result};
+use crate::{Device, DeviceSlice, DeviceValue, Error, Integer, Item, Number, Result};
 use std::ops;
 use warpline_device::source::Slice;
 
@@ -174,6 +174,22 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     /// ```
     pub fn iter_on(&self, stream: &Device) -> Iter<'a, T> {
         Iter { device: stream.clone(), items: *self }
+    }
+}
+
+impl<T: Item + 'static> DeviceValue<T> {
+    /// The item as a chain of one, for arithmetic on the device.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (square, mut root) = (device.value(9.0)?, device.value(0.0)?);
+    /// square.iter().map(f64::sqrt).write_to(&mut root)?;
+    /// assert_eq!(root.get()?, 3.0);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn iter(&self) -> Iter<'_, T> {
+        self.0.iter()
     }
 }
 

@@ -4,6 +4,7 @@ use super::into::sealed::Sealed;
 use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, IntoKnownLength, KnownLength, dense};
 use crate::plan::{Growing, Plan};
 use crate::runtime::Job;
+use crate::vec::nested;
 use crate::{Device, DeviceVec, Item, Result};
 
 /// Flat tuples of the items of two to eight `inputs`, which must be as many. It runs on the first one's stream.
@@ -45,12 +46,6 @@ pub trait MultiUnzip: Item + 'static {
 
     #[doc(hidden)]
     fn unzip_plan(job: &Job, plan: impl Plan<Item = Self>) -> Result<Self::Vectors>;
-}
-
-/// The pattern `((a, b), c)` for `a b c`.
-macro_rules! nested {
-    ($all:tt) => { $all };
-    ($first:tt $second:tt $($rest:tt)*) => { nested!(($first, $second) $($rest)*) };
 }
 
 macro_rules! tuples {

@@ -3,7 +3,7 @@ use super::{Count, Output, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Item, Result, primitives};
-use warpline_device::sink::{Discard, Mapped, Present, Sink};
+use warpline_device::sink::{Discard, Mapped, Sink};
 use warpline_device::source::Source;
 
 /// The items of a source that are `Some`: the plan of a filter.
@@ -25,7 +25,7 @@ impl<T: Item, S: Source<Item = Option<T>>> Plan for Filtered<S> {
 
     unsafe fn drive_unnumbered(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
         // SAFETY: by this method's contract.
-        unsafe { primitives::apply(job, self.0, Present(sink)) }
+        unsafe { primitives::apply_present(job, self.0, sink) }
     }
 
     fn fill<O: Output<T>>(self, job: &Job, output: &mut O) -> Result<usize> {

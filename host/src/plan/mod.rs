@@ -12,8 +12,10 @@ mod reduce_runs;
 mod reduce_segments;
 mod scan;
 mod set_operation;
+mod short_or;
 mod sift;
 mod then;
+mod trust;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use filter::Filtered;
@@ -24,6 +26,7 @@ pub(crate) use reduce_segments::ReducedSegments;
 pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
 pub(crate) use set_operation::SetOperation;
 pub(crate) use sift::Sifted;
+pub(crate) use trust::{GreatestIndex, OffsetFacts, Trust, Untrusted};
 
 use crate::primitives::Dense;
 use crate::runtime::{Access, Array, Job};

@@ -4,7 +4,8 @@ use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::kernels::Apply;
-use warpline_device::sink::{Discard, Sink, Store};
+use warpline_device::registers::opaque;
+use warpline_device::sink::{Discard, Present, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, Shape};
 
@@ -14,7 +15,7 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("Apply", len, || cpu::apply(source, len, sink));
+            return job.on_cpu("Apply", len, move || cpu::apply(source, len, sink));
         }
         if len == 0 { Ok(()) } else { with_shape!(Apply<S::Item>, job, len, |shape| launch(shape, job, input, sink)) }
     }
@@ -31,6 +32,33 @@ unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, inp
     };
     // SAFETY: by this module's contract; the blocks are the kernel's own.
     unsafe { job.launch(kernel, blocks) }
+}
+
+/// Hands the items that are `Some` to the sink, under the indices that they came with.
+pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
+    job: &Job,
+    input: Dense<S>,
+    sink: impl Sink<T>,
+) -> Result<()> {
+    let (Dense { source, len }, sink) = (input, Present(sink));
+    // SAFETY: by this module's contract; each index below the source's end belongs to one thread.
+    unsafe {
+        if const { !S::IS_COUNTED } {
+            apply(job, input, sink)
+        } else if job.is_on_cpu() {
+            job.on_cpu("Apply", len, move || cpu::apply(source, source.end(len), sink))
+        } else {
+            let threads = tuning::counted_threads(job.limits(), len);
+            let take_share = move |mut index: usize| {
+                let (end, step) = (source.end(len), opaque(threads));
+                while index < end {
+                    sink.put(index, source.get(index));
+                    index += step;
+                }
+            };
+            apply(job, Dense::indices(threads).mapped(take_share), Discard)
+        }
+    }
 }
 
 /// Puts `item` at index 0.

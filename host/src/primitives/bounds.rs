@@ -109,6 +109,46 @@ impl UncheckedBounds for Dense<Slice<usize>> {
     }
 }
 
+/// Offsets that are known to suit the items.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckedBounds {
+    pub offsets: Dense<Slice<usize>>,
+    pub has_empty: bool,
+}
+
+impl UncheckedBounds for CheckedBounds {
+    const IS_STORED: bool = true;
+
+    fn segments(&self) -> usize {
+        self.offsets.segments()
+    }
+
+    unsafe fn check(self, job: &Job, len: usize, empty: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        if self.has_empty { unsafe { self.offsets.check(job, len, empty) } } else { Ok(()) }
+    }
+
+    fn stored(self) -> Option<Dense<Slice<usize>>> {
+        Some(self.offsets)
+    }
+
+    fn offsets(self, _: &Job) -> Result<Dense<Slice<usize>>> {
+        Ok(self.offsets)
+    }
+
+    fn chunk_size(&self) -> Option<usize> {
+        None
+    }
+
+    fn may_cross(&self, _: usize) -> bool {
+        true
+    }
+
+    fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds> {
+        self.offsets.for_tiles(job, len, tile)
+    }
+}
+
 /// For each offset but the first, the number and the ends of the segment that it ends. Fails unless it suits `len` items.
 pub(crate) fn checked_segments(
     offsets: Dense<Slice<usize>>,

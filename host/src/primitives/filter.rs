@@ -22,7 +22,7 @@ pub(crate) unsafe fn filter<const WAYS: usize, T: Item, S: Source<Item = Option<
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            job.on_cpu("Filter", len, || cpu::filter(source, len, sinks.0, sinks.1).map(|all| counts.put(0, all)))
+            job.on_cpu("Filter", len, move || cpu::filter(source, len, sinks.0, sinks.1).map(|all| counts.put(0, all)))
         } else if len == 0 {
             put_one(job, [0; WAYS], counts)
         } else if const { S::HOLDS_NEIGHBOUR } {

@@ -16,7 +16,7 @@ pub(crate) fn find<T: Item>(job: &Job, input: Dense<impl Source<Item = Option<T>
     // SAFETY: the slot has room for the one result, which is always put.
     unsafe {
         if job.is_on_cpu() {
-            job.on_cpu("Find", len, || cpu::find(source, len).map(|first| sink.put(0, first)))?;
+            job.on_cpu("Find", len, move || cpu::find(source, len).map(|first| sink.put(0, first)))?;
         } else {
             with_shape!(Reduce<(usize, T)>, job, len, |shape| launch(shape, job, input, sink))?;
         }

@@ -19,9 +19,9 @@ pub(crate) fn histogram<A: Summand>(
     unsafe {
         let sums = Array::<A::Total>::uninit(job.device(), bins)?;
         let totals = sums.raw().bind(job, Access::Overwrite)?;
-        job.device().backend().zero(totals.as_ptr().cast(), bins * size_of::<A::Total>())?;
+        job.zero(totals.cast(), bins * size_of::<A::Total>())?;
         if job.is_on_cpu() {
-            job.on_cpu("Histogram", len, || cpu::histogram(source, len, bins, totals))?;
+            job.on_cpu("Histogram", len, move || cpu::histogram(source, len, bins, totals))?;
         } else if len > 0 {
             with_shape!(Histogram<u32>, job, len, |shape| {
                 let with = |tally| Histogram { shape, source, len, bins, tally, totals };

@@ -57,8 +57,8 @@ impl<G: Groups> Pass<G> {
         // SAFETY: by this module's contract.
         unsafe {
             if job.is_on_cpu() {
-                let step = |(from, sink), is_copy| cpu::merge(self.lists, from, less, sink, is_copy);
-                let both = || step(route, false).and_then(|()| back.map_or(Ok(()), |back| step(back, true)));
+                let step = move |(from, sink), is_copy| cpu::merge(self.lists, from, less, sink, is_copy);
+                let both = move || step(route, false).and_then(|()| back.map_or(Ok(()), |back| step(back, true)));
                 return job.on_cpu("Merge", self.lists.len, both);
             }
             with_shape!(Merge<A::Item>, job, self.lists.len, |shape| self.launch(shape, job, less, route, back))

@@ -100,7 +100,7 @@ unsafe fn sort_tiles<H: Shape, S: Source, K: Sink<S::Item>, L: Less<S::Item>, G:
     // SAFETY: by this module's contract; no block starts past the end.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("SortTiles", len, || cpu::sort_tiles(source, len, groups, less, sink));
+            return job.on_cpu("SortTiles", len, move || cpu::sort_tiles(source, len, groups, less, sink));
         }
         job.launch(kernel, len.div_ceil(SortTiles::<S, K, L, G, H>::TILE))
     }

@@ -11,5 +11,5 @@ pub(super) fn milestones<const N: usize>(job: &Job, tiling: Tiling, tiles: usize
     let slots = tiles >> spacing_bits;
     let words = if slots == 0 { DevicePtr::new(null_mut()) } else { job.zeroed(Board::<[usize; N]>::words(slots))? };
     // SAFETY: there are enough words, all zero.
-    Ok(Milestones { board: unsafe { Board::new(words, slots, 1) }, spacing_bits })
+    Ok(Milestones { board: unsafe { Board::new(words, slots) }, spacing_bits })
 }

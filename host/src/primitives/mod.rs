@@ -4,6 +4,7 @@
 //! name, and a sink must have room for every item that it gets.
 
 mod apply;
+mod apply_reduce;
 mod bounds;
 mod dense;
 mod filter;
@@ -34,8 +35,9 @@ mod top_segments;
 mod transpose;
 mod zip_fold;
 
-pub(crate) use apply::{apply, copy, put_one, reverse};
-pub(crate) use bounds::{UncheckedBounds, checked_segments, index_offsets};
+pub(crate) use apply::{apply, apply_present, copy, put_one, reverse};
+pub(crate) use apply_reduce::apply_reduce;
+pub(crate) use bounds::{CheckedBounds, UncheckedBounds, checked_segments, index_offsets};
 pub use dense::Dense;
 pub(crate) use filter::filter;
 pub(crate) use find::find;
@@ -48,7 +50,7 @@ pub(crate) use reduce_columns::reduce_columns;
 pub(crate) use reduce_few_groups::{are_groups_few, reduce_few_groups};
 pub(crate) use reduce_groups::{LARGEST_GROUPED, most_groups, reduce_groups};
 pub(crate) use reduce_runs::reduce_runs;
-pub(crate) use reduce_segments::reduce_segments;
+pub(crate) use reduce_segments::{LONGEST_SHORT, fold_alone, reduce_segments};
 use running_folds::running_folds;
 pub(crate) use scan::{Restarts, scan};
 pub(crate) use scan_columns::scan_columns;

@@ -19,7 +19,7 @@ pub(crate) unsafe fn radix_sort<K: SortKey, V: Item>(
         let spare = (Array::uninit(job.device(), len)?, Array::uninit(job.device(), len)?);
         let (keys, values) = ([keys, spare.0.start()], [values, spare.1.start()]);
         if job.is_on_cpu() {
-            return job.on_cpu("RadixSort", len, || cpu::radix_sort(keys, values, len));
+            return job.on_cpu("RadixSort", len, move || cpu::radix_sort(keys, values, len));
         }
         with_shape!(RadixSort<(K, V)>, job, len, |shape| count_and_pass(shape, job, keys, values, len))
     }

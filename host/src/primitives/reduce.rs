@@ -19,7 +19,7 @@ pub(crate) unsafe fn reduce<T: Item>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("Reduce", len, || cpu::reduce(source, len, op).map(|total| sink.put(0, total)));
+            return job.on_cpu("Reduce", len, move || cpu::reduce(source, len, op).map(|total| sink.put(0, total)));
         }
         if const { is_large::<T>() } {
             with_shape!(ReduceLarge<T>, job, len, |shape| launch_large(shape, job, input, op, sink))

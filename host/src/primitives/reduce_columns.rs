@@ -50,7 +50,9 @@ pub(super) unsafe fn reduce_parts<T: Item>(
         if job.is_on_cpu() {
             let part = part.unwrap_or(cpu::COLUMN_PART);
             let partials = Partials::new(job, sizes, part)?;
-            job.on_cpu("ReduceColumns", len, || cpu::reduce_columns(source, sizes, part, op, sink, partials.start))?;
+            job.on_cpu("ReduceColumns", len, move || {
+                cpu::reduce_columns(source, sizes, part, op, sink, partials.start)
+            })?;
             return Ok(partials);
         }
         with_shape!(ReduceColumns<T>, job, len, |shape| launch(shape, job, source, (sizes, part), op, sink))

@@ -31,7 +31,7 @@ pub(crate) unsafe fn reduce_groups<T: Item>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("ReduceGroups", len, || cpu::reduce_groups(source, len, groups, op, sink));
+            return job.on_cpu("ReduceGroups", len, move || cpu::reduce_groups(source, len, groups, op, sink));
         }
         with_shape!(ReduceGroups<T>, job, len, |shape| launch(shape, job, input, groups, op, sink))
     }

@@ -28,7 +28,9 @@ pub(crate) unsafe fn reduce_runs<T: Item, Q: Source>(
             let numbered = input.enumerated().mapped(|(index, (is_marked, item))| (is_marked, (index, item))).source;
             let op = move |(start, left), (_, right)| (start, op(left, right));
             let sink = Mapped { function: move |(start, fold)| (keys.get(start), start, fold), inner: sink };
-            job.on_cpu("ReduceRuns", len, || cpu::reduce_runs(numbered, len, op, sink).map(|runs| count.put(0, runs)))
+            job.on_cpu("ReduceRuns", len, move || {
+                cpu::reduce_runs(numbered, len, op, sink).map(|runs| count.put(0, runs))
+            })
         } else if len == 0 {
             put_one(job, 0, count)
         } else if const { is_wide::<T>() } {

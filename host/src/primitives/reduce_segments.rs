@@ -52,7 +52,22 @@ pub(crate) unsafe fn reduce_segments<T: Item, B: UncheckedBounds>(
 }
 
 /// The most items that one thread folds.
-const LONGEST_SHORT: usize = 64;
+pub(crate) const LONGEST_SHORT: usize = 64;
+
+/// One thread's fold of the items `start..end`, which are in bounds.
+#[inline(always)]
+pub(crate) unsafe fn fold_alone<S: Source>(
+    source: S,
+    [start, end]: [usize; 2],
+    op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+) -> Option<S::Item> {
+    let (mut fold, mut index, step) = (None, start, opaque(1));
+    while index < end {
+        // SAFETY: by this function's contract.
+        (fold, index) = (join(fold, Some(unsafe { source.get(index) }), op), index + step);
+    }
+    fold
+}
 
 /// Checks the offsets, and gives each segment a thread. Waits, and tells whether any were too long and are left over.
 unsafe fn reduce_short<T: Item>(
@@ -68,11 +83,7 @@ unsafe fn reduce_short<T: Item>(
     unsafe {
         let fold = move |segment: Option<(usize, [usize; 2])>| match segment {
             Some((number, [start, end])) if end - start <= LONGEST_SHORT => {
-                let (mut fold, mut index, step) = (None, start, opaque(1));
-                while index < end {
-                    (fold, index) = (join(fold, Some(source.get(index)), op), index + step);
-                }
-                sink.put(number, (start, fold));
+                sink.put(number, (start, fold_alone(source, [start, end], op)));
             }
             Some(_) if atomic::load(told.as_ptr()) == 0 && atomic::swap(told.as_ptr(), 1) == 0 => report.put(0, true),
             _ => {}
@@ -116,7 +127,7 @@ unsafe fn reduce_checked<H: Shape, T: Item, S: Source<Item = T>>(
     // SAFETY: by this module's contract; there is a block and a seam for each tile.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("ReduceSegments", len, || cpu::reduce_segments(source, len, bounds, op, sink));
+            return job.on_cpu("ReduceSegments", len, move || cpu::reduce_segments(source, len, bounds, op, sink));
         }
         if const { is_wide::<T>() } {
             let mark = move |(index, item)| (u32::from(is_offset(bounds, index)), item);

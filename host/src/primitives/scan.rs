@@ -59,7 +59,7 @@ pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)
     // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("Scan", len, || cpu::scan(source, len, bounds, (op, output), sink));
+            return job.on_cpu("Scan", len, move || cpu::scan(source, len, bounds, (op, output), sink));
         }
         if const { is_wide::<T>() } {
             let mark = move |(index, (mark, item)): (usize, (M, T))| {

@@ -28,7 +28,7 @@ pub(crate) unsafe fn scan_columns<T: Item>(
         if job.is_on_cpu() {
             let part = if job.is_pure() { cpu::scanned_part(sizes) } else { sizes.len };
             let carries = carries(job, source, sizes, part, op)?;
-            return job.on_cpu("ScanColumns", len, || cpu::scan_columns(source, sizes, part, op, sink, carries));
+            return job.on_cpu("ScanColumns", len, move || cpu::scan_columns(source, sizes, part, op, sink, carries));
         }
         with_shape!(ScanColumns<T>, job, len, |shape| launch(shape, job, source, sizes, op, sink))
     }

@@ -19,7 +19,7 @@ pub(crate) unsafe fn select<K: SortKey>(
     unsafe {
         if job.is_on_cpu() {
             let threshold = job.temporary(1)?;
-            let work = || cpu::select(keys.source, keys.len, rank).map(|found| threshold.write(0, found));
+            let work = move || cpu::select(keys.source, keys.len, rank).map(|found| threshold.write(0, found));
             return job.on_cpu("SelectDigit", keys.len, work).map(|()| threshold);
         }
         with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, [rank, room]))

@@ -43,7 +43,10 @@ unsafe fn of_small_items<T: Item>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            job.on_cpu("SetOperation", len, || cpu::set_operation(sets, places, sink).map(|all| count.put(0, all)))
+            let std::ops::Range { start, end } = places;
+            job.on_cpu("SetOperation", len, move || {
+                cpu::set_operation(sets, start..end, sink).map(|all| count.put(0, all))
+            })
         } else if len == 0 {
             put_one(job, 0, count)
         } else {

@@ -29,7 +29,7 @@ pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bo
         // SAFETY: the job owns words and a count for each warp.
         unsafe {
             if job.is_on_cpu() {
-                job.on_cpu("MarkKept", len, || {
+                job.on_cpu("MarkKept", len, move || {
                     cpu::mark_kept(source, (len, stretches * MARKED_IN_PICKED), words, counts)
                 })?;
             } else if len > 0 {
@@ -55,7 +55,7 @@ impl Kept {
             if count == 0 {
                 Ok(())
             } else if job.is_on_cpu() {
-                job.on_cpu("PickKept", count, || cpu::pick_kept(source, stretches, (words, ends), sink))
+                job.on_cpu("PickKept", count, move || cpu::pick_kept(source, stretches, (words, ends), sink))
             } else {
                 with_shape!(Sift<()>, job, count, |shape| {
                     job.launch(PickKept { shape, source, sink, words, ends }, stretches * WARP / shape.threads())

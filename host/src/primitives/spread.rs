@@ -33,7 +33,7 @@ pub(crate) unsafe fn spread<T: Item>(
         places.truncate(room);
         let start = places.raw().bind(job, Access::Overwrite)?;
         if job.is_on_cpu() {
-            job.on_cpu("Spread", len, || cpu::spread(source, len, shifts, (start, room)))?;
+            job.on_cpu("Spread", len, move || cpu::spread(source, len, shifts, (start, room)))?;
         } else if len > 0 {
             with_shape!(Spread<()>, job, len, |shape| {
                 let blocks = len.div_ceil(shape.threads() / WARP * SPREAD_STRETCH);

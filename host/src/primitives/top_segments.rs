@@ -25,7 +25,7 @@ pub(crate) unsafe fn top_segments<W: Ordered>(
     // SAFETY: by this module's contract; there is a warp for each stretch.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("TopSegments", len, || cpu::top_segments(source, (stretches, count), k, sink));
+            return job.on_cpu("TopSegments", len, move || cpu::top_segments(source, (stretches, count), k, sink));
         }
         with_shape!(TopSegments<W>, job, len, |shape| {
             let kernel = TopSegments { shape, source, len, stretches, count, k: k as u32, sink };

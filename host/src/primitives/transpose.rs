@@ -18,7 +18,7 @@ pub(crate) unsafe fn transpose<S: Source>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            return job.on_cpu("Transpose", len, || cpu::transpose(source, sides, sink));
+            return job.on_cpu("Transpose", len, move || cpu::transpose(source, sides, sink));
         }
         with_shape!(Transpose<S::Item>, job, len, |shape| launch(shape, job, source, sides, sink))
     }

@@ -1,11 +1,13 @@
 //! The memory behind a vector, with what is known of its writers.
 
-use super::Allocation;
+use super::claims::Claims;
 use super::epoch::Epoch;
 use super::memory::layout_of;
 use super::readers::Readers;
+use super::{Allocation, Tape};
 use crate::backend::lock;
 use crate::{Device, Result};
+use std::alloc::Layout;
 use std::sync::{Arc, Mutex};
 use warpline_device::DevicePtr;
 
@@ -39,6 +41,7 @@ pub struct Buffer {
     /// At most one for each epoch. There are several where streams write different parts.
     doubts: Mutex<Vec<Doubt>>,
     pub(super) readers: Readers,
+    pub(super) claims: Claims,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
 }
@@ -52,18 +55,26 @@ impl Drop for Buffer {
 
 impl Buffer {
     pub(crate) fn new<T>(device: &Device, len: usize) -> Result<Arc<Self>> {
-        let memory = Memory::Own(Allocation::new(device.backend(), layout_of::<T>(len)?)?);
-        Ok(Arc::new(Self { memory, doubts: Mutex::default(), readers: Readers::default(), home: device.clone() }))
+        Self::of_layout(device, layout_of::<T>(len)?)
+    }
+
+    fn of_layout(device: &Device, layout: Layout) -> Result<Arc<Self>> {
+        // SAFETY: it is not kept.
+        let tape = unsafe { Tape::running() };
+        let stream = tape.map_or(Ok(device), |tape| tape.device.accept(device).map(|()| &tape.device))?;
+        let buffer = Self::over(device, Memory::Own(Allocation::new(stream.backend(), layout)?));
+        tape.inspect(|tape| tape.note_made(&buffer));
+        Ok(buffer)
+    }
+
+    fn over(home: &Device, memory: Memory) -> Arc<Self> {
+        let (doubts, readers, claims) = Default::default();
+        Arc::new(Self { memory, doubts, readers, claims, home: home.clone() })
     }
 
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
     pub(crate) fn foreign(device: &Device, memory: super::ForeignMemory) -> Arc<Self> {
-        Arc::new(Self {
-            memory: Memory::Foreign(memory),
-            doubts: Mutex::default(),
-            readers: Readers::default(),
-            home: device.clone(),
-        })
+        Self::over(device, Memory::Foreign(memory))
     }
 
     pub(crate) fn start<T>(&self) -> DevicePtr<T> {

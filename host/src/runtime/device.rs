@@ -255,6 +255,14 @@ impl Device {
         &self.stream.backend
     }
 
+    /// Refuses a stream of another device.
+    pub(crate) fn accept(&self, other: &Self) -> Result<()> {
+        if std::ptr::eq(other.backend().ledger(), self.backend().ledger()) {
+            return Ok(());
+        }
+        Err(Error::DeviceMismatch { expected: self.name(), found: other.name() })
+    }
+
     pub(crate) fn is_same_stream(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.stream, &other.stream)
     }

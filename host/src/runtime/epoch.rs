@@ -11,6 +11,7 @@ use crate::{Error, Result};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
+use warpline_device::DevicePtr;
 use warpline_device::fault::{Report, Watch};
 
 pub(crate) struct Epoch {
@@ -43,13 +44,23 @@ impl Epoch {
     }
 
     /// What the launch numbered `launch` is told. The stream's lock is held.
-    pub fn watch(&self, launch: u64, can_fail: bool) -> Watch {
+    pub fn watch(&self, launch: u64, generation: u32, can_fail: bool) -> Watch {
         let is_in_doubt = self.is_in_doubt();
         if can_fail {
-            self.fallible.store(launch, Relaxed);
+            self.fallible.store(launch.max(self.fallible.load(Relaxed)), Relaxed);
         }
-        let gpu = self.backend.cuda().map_or(0, |stream| stream.gpu.index as u32 + 1);
-        Watch { gpu, failed: self.failed.start(), report: self.report.start(), launch, is_in_doubt }
+        let (gpu, failed, report) = (self.backend.gpu_number(), self.failed.start(), self.report.start());
+        Watch { gpu, is_in_doubt, generation, failed, report, launch }
+    }
+
+    /// Where the device keeps the number of the first launch that failed.
+    pub fn failed_word(&self) -> DevicePtr<u64> {
+        self.failed.start()
+    }
+
+    /// Says that another library's graph holds a launch, which may therefore fail at any later time.
+    pub fn stay_in_doubt(&self) {
+        self.fallible.store(u64::MAX, Relaxed);
     }
 
     /// Whether a launch has failed or still may.
@@ -96,9 +107,11 @@ impl Epoch {
         launch <= self.settled.load(Relaxed)
     }
 
-    /// `error` for the first who asks. For anyone else it is the reason why their work was cancelled.
-    pub fn hand_out(&self, error: &Error) -> Error {
-        if self.is_returned.swap(true, AcqRel) { Error::poisoned_by(error.clone()) } else { error.clone() }
+    /// [`settle`](Self::settle)s `launch`. The first who asks gets its failure, and anyone else the reason why their work
+    /// was cancelled.
+    pub fn verdict(&self, launch: u64) -> Result<()> {
+        let Some(error) = self.settle(launch).cloned() else { return Ok(()) };
+        Err(if self.is_returned.swap(true, AcqRel) { Error::poisoned_by(error) } else { error })
     }
 
     pub fn is_over(&self) -> bool {

@@ -4,12 +4,13 @@ use super::buffer::Doubt;
 use super::epoch::Epoch;
 use super::memory::{Mailbox, layout_of};
 use super::stream::Queue;
-use super::{Access, Allocation, Buffer, trace};
+use super::tape::Step;
+use super::{Access, Allocation, Buffer, Tape, Ticket, trace};
 use crate::backend::cuda::Event;
-use crate::backend::{Limits, panics};
+use crate::backend::{Backend, Limits, panics};
 use crate::{Device, DeviceKind, Error, Item, Result};
 use std::cell::{Cell, RefCell};
-use std::ptr;
+use std::mem;
 use std::sync::Arc;
 use warpline_device::sink::Store;
 use warpline_device::{Costs, DevicePtr, Kernel};
@@ -17,6 +18,8 @@ use warpline_device::{Costs, DevicePtr, Kernel};
 /// One call's work.
 pub struct Job<'a> {
     device: &'a Device,
+    /// What gets its work if that is being recorded, and where that stood at its start.
+    pub(super) tape: Option<(&'a Tape, (usize, usize))>,
     pub(super) epoch: Arc<Epoch>,
     /// The job's last launch, or the stream's last before it.
     last_launch: Cell<u64>,
@@ -78,6 +81,12 @@ impl<'a> Job<'a> {
     /// Runs `body` as a job on `device`.
     #[inline]
     pub(crate) fn run<R>(device: &'a Device, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        device.backend().refuse_capture()?;
+        Self::run_even_if_captured(device, body)
+    }
+
+    #[inline]
+    pub(super) fn run_even_if_captured<R>(device: &'a Device, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
         let job = Self::start(device)?;
         match body(&job) {
             Ok(result) => job.finish(Ok(())).map(|()| result),
@@ -86,12 +95,16 @@ impl<'a> Job<'a> {
     }
 
     fn start(device: &'a Device) -> Result<Self> {
+        // SAFETY: this is a job.
+        let tape = unsafe { Tape::running() }.map(|tape| (tape, tape.position()));
+        tape.map_or(Ok(()), |(tape, _)| tape.device.accept(device))?;
         let (epoch, launches) = device.stream.position()?;
         let [has_launched, is_awaited, must_wait, has_effects] = [false; 4].map(Cell::new);
         let ([unread_slots, table_bytes], last_launch, held) =
             ([0; 2].map(Cell::new), Cell::new(launches), RefCell::default());
         Ok(Self {
             device,
+            tape,
             epoch,
             last_launch,
             has_launched,
@@ -105,6 +118,13 @@ impl<'a> Job<'a> {
     }
 
     fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
+        if let Some((tape, (steps, used))) = self.tape {
+            match outcome {
+                Ok(()) => tape.contents.borrow_mut().temporaries.append(&mut self.held.borrow_mut().temporaries),
+                Err(_) => tape.rewind(steps, used),
+            }
+            return Ok(());
+        }
         let is_owed = self.must_wait.get() && outcome.is_ok() && !self.is_awaited.get();
         let verdict = if is_owed { self.wait() } else { Ok(()) };
         let error = outcome.err().or(verdict.as_ref().err());
@@ -155,14 +175,15 @@ impl<'a> Job<'a> {
 
     /// Refuses an input that belongs to another device.
     pub(crate) fn accept(&self, device: &Device) -> Result<()> {
-        if ptr::eq(device.backend().ledger(), self.device.backend().ledger()) {
-            return Ok(());
-        }
-        Err(Error::DeviceMismatch { expected: self.device.name(), found: device.name() })
+        self.device.accept(device)
     }
 
     /// Makes `buffer` ready for this job's launches.
     pub(crate) fn bind(&self, buffer: &Arc<Buffer>, access: Access) -> Result<()> {
+        buffer.claims.admit(access)?;
+        if let Some((tape, _)) = self.tape {
+            return self.accept(&buffer.home).map(|()| tape.note_use(buffer, access));
+        }
         let (home, held) = (&buffer.home, &mut *self.held.borrow_mut());
         let is_among = |homes: &[Device]| homes.iter().any(|other| other.is_same_stream(home));
         let had_readers = access != Access::Read && buffer.await_readers()?;
@@ -196,12 +217,37 @@ impl<'a> Job<'a> {
 
     /// Room for `len` items until the job ends.
     pub(crate) fn temporary<T>(&self, len: usize) -> Result<DevicePtr<T>> {
-        Ok(self.keep(Allocation::new(self.device.backend(), layout_of::<T>(len)?)?))
+        Ok(self.keep(Allocation::new(self.allocator(), layout_of::<T>(len)?)?))
     }
 
     /// A [`temporary`](Self::temporary) of zero bytes.
     pub(crate) fn zeroed<T>(&self, len: usize) -> Result<DevicePtr<T>> {
-        Ok(self.keep(Allocation::zeroed(self.device.backend(), layout_of::<T>(len)?)?))
+        let start = self.temporary::<T>(len)?;
+        // SAFETY: the job owns that many.
+        unsafe { self.zero(start.cast(), len * size_of::<T>()) }.map(|()| start)
+    }
+
+    /// Queues the zeroing of `bytes`, which a failure does not cancel.
+    ///
+    /// # Safety
+    /// They are a temporary's, or of a vector that the job has made.
+    pub(crate) unsafe fn zero(&self, start: DevicePtr<u8>, bytes: usize) -> Result<()> {
+        match self.tape {
+            Some((tape, _)) => tape.push(Step::Zero { start, bytes }),
+            // SAFETY: by this method's contract.
+            None => unsafe { self.device.backend().zero(start.as_ptr(), bytes) }?,
+        }
+        Ok(())
+    }
+
+    /// The stream in whose order its temporaries live.
+    fn allocator(&self) -> &Arc<Backend> {
+        self.tape.map_or(self.device, |(tape, _)| &tape.device).backend()
+    }
+
+    /// Refuses to go on if the work is being recorded. It comes before anything that needs the host.
+    pub(crate) fn needs_host(&self) -> Result<()> {
+        if self.tape.is_none() { Ok(()) } else { Err(Error::WaitInRecording) }
     }
 
     fn keep<T>(&self, allocation: Allocation) -> DevicePtr<T> {
@@ -211,6 +257,7 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn slot<T>(&self) -> Result<Slot<'_, T>> {
+        self.needs_host()?;
         let mailbox = Mailbox::new(self.device.backend(), layout_of::<T>(1)?)?;
         let place = mailbox.start();
         self.held.borrow_mut().mailboxes.push(mailbox);
@@ -220,7 +267,7 @@ impl<'a> Job<'a> {
 
     /// Says that the device checks indices or offsets for this job, so it must wait to return their faults.
     pub(crate) fn checks_input(&self) {
-        self.must_wait.set(true);
+        self.must_wait.set(self.tape.is_none());
     }
 
     /// Says that its closures get a table of so many `bytes`.
@@ -269,7 +316,35 @@ impl<'a> Job<'a> {
     /// The CPU device's launch of the primitive `name` on `len` items: runs `work` unless earlier work has failed, and
     /// keeps its failure for the next wait. The stream is not locked meanwhile, since rayon may run other callers' jobs
     /// on this thread.
-    pub(crate) fn on_cpu(&self, name: &str, len: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    ///
+    /// # Safety
+    /// As for a kernel, `work` holds no reference, and the job has bound or owns all memory that it names.
+    pub(crate) unsafe fn on_cpu(
+        &self,
+        name: &'static str,
+        len: usize,
+        work: impl Fn() -> Result<()> + Item,
+    ) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { self.run_or_record(name, len, Box::new(work)) }
+    }
+
+    unsafe fn run_or_record(
+        &self,
+        name: &'static str,
+        len: usize,
+        work: Box<dyn Fn() -> Result<()> + '_>,
+    ) -> Result<()> {
+        let Some((tape, _)) = self.tape else { return self.on_cpu_now(name, len, work) };
+        // SAFETY: it borrows nothing but memory that the tape keeps.
+        let work = unsafe { mem::transmute::<Box<dyn Fn() -> Result<()> + '_>, Box<dyn Fn() -> Result<()>>>(work) };
+        tape.push(Step::OnCpu { name, len, work });
+        Ok(())
+    }
+
+    /// [`on_cpu`](Self::on_cpu) for a caller's own work, which may borrow, and so cannot be recorded.
+    pub(crate) fn on_cpu_now(&self, name: &str, len: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        Tape::refuse("on the CPU device, `launch_or`")?;
         let is_cancelled = self.epoch.failure_by(u64::MAX).is_some();
         let failure = if is_cancelled { None } else { trace::timed_on_cpu(name, len, || panics::catch(work)?).err() };
         self.queue().ran_on_host(failure);
@@ -287,14 +362,22 @@ impl<'a> Job<'a> {
 
     /// Waits for the job's work so far, and returns any failure up to it.
     pub(crate) fn wait(&self) -> Result<()> {
+        self.needs_host()?;
         self.device.backend().synchronize()?;
         self.is_awaited.set(true);
-        self.epoch.settle(self.last_launch.get()).map_or(Ok(()), |error| Err(self.epoch.hand_out(error)))
+        self.epoch.verdict(self.last_launch.get())
+    }
+
+    /// A way to wait for the job's work so far, later.
+    pub(crate) fn ticket(&self) -> Result<Ticket> {
+        self.needs_host()?;
+        let end = self.device.backend().cuda().map(|stream| Event::after(stream.gpu, stream.handle())).transpose()?;
+        Ok(Ticket { epoch: self.epoch.clone(), launch: self.last_launch.get(), end: end.map(Arc::new) })
     }
 
     /// Waits unless the job's work so far is certain to end well.
     pub(crate) fn wait_if_in_doubt(&self) -> Result<()> {
-        if self.epoch.is_in_doubt() { self.wait() } else { Ok(()) }
+        if self.epoch.is_in_doubt() { self.wait() } else { self.needs_host() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod array;
 mod buffer;
+mod claims;
 mod device;
 mod epoch;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
@@ -9,8 +10,11 @@ mod foreign;
 mod job;
 mod memory;
 mod readers;
+mod replay;
 mod slice;
 mod stream;
+mod tape;
+mod ticket;
 mod trace;
 
 pub use array::Array;
@@ -20,5 +24,9 @@ pub use device::Device;
 pub(crate) use foreign::ForeignMemory;
 pub use job::Job;
 use memory::Allocation;
+pub(crate) use memory::{Mailbox, layout_of};
+pub(crate) use replay::Replay;
 pub(crate) use slice::RawSlice;
 use stream::Stream;
+pub(crate) use tape::Tape;
+pub(crate) use ticket::Ticket;

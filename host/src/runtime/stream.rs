@@ -2,13 +2,15 @@
 
 use super::epoch::Epoch;
 use super::memory::layout_of;
+use super::tape::{Parameters, Step};
 use super::{Allocation, Job, trace};
 use crate::backend::{Backend, KernelCall, lock, panics};
-use crate::{Error, Result};
+use crate::{DeviceKind, Error, Result};
+use std::alloc::Layout;
 use std::sync::{Arc, Mutex, MutexGuard};
-use warpline_device::Kernel;
 use warpline_device::collective::{Board, BoardWord, LAST_GENERATION, LookBack};
 use warpline_device::launch::Launch;
+use warpline_device::{DevicePtr, Kernel};
 
 pub(crate) struct Stream {
     pub backend: Arc<Backend>,
@@ -40,6 +42,11 @@ impl Stream {
         Ok((epoch.clone(), state.launches))
     }
 
+    /// Whether new work would find an epoch, and need not start one.
+    pub(super) fn has_epoch(&self) -> bool {
+        lock(&self.state).epoch.as_ref().is_some_and(|epoch| !epoch.is_over())
+    }
+
     pub(super) fn queue<'a>(&'a self, job: &'a Job<'a>) -> Queue<'a> {
         Queue { job, backend: &self.backend, state: lock(&self.state) }
     }
@@ -60,23 +67,25 @@ impl Queue<'_> {
 
     /// Two boards for one launch.
     pub fn boards<T: Copy, U: Copy>(&mut self, slots: usize, more: usize) -> Result<(Board<T>, Board<U>)> {
+        let words = self.board_words(layout_of::<BoardWord>(Board::<T>::words(slots) + Board::<U>::words(more))?)?;
+        // SAFETY: the words start as zeros, and only earlier generations have written them.
+        Ok(unsafe { (Board::new(words, slots), Board::new(words.offset(Board::<T>::words(slots)), more)) })
+    }
+
+    /// Starts a generation, and gives it words.
+    fn board_words(&mut self, layout: Layout) -> Result<DevicePtr<BoardWord>> {
+        if let Some((tape, _)) = self.job.tape {
+            return tape.board_words(layout);
+        }
         let state = &mut *self.state;
         if state.generation == LAST_GENERATION {
             (state.board, state.generation) = (None, 0);
         }
         state.generation += 1;
-        let layout = layout_of::<BoardWord>(Board::<T>::words(slots) + Board::<U>::words(more))?;
         state.board.take_if(|words| !words.holds(layout));
-        let words = match &state.board {
+        Ok(match &state.board {
             Some(words) => words.start(),
             None => state.board.insert(Allocation::zeroed(self.backend, layout)?).start(),
-        };
-        // SAFETY: the words start as zeros, and only earlier generations have written them.
-        Ok(unsafe {
-            (
-                Board::new(words, slots, state.generation),
-                Board::new(words.offset(Board::<T>::words(slots)), more, state.generation),
-            )
         })
     }
 
@@ -91,9 +100,9 @@ impl Queue<'_> {
     /// The kernel's arguments suit that many blocks, and the job has bound or owns all memory that they name.
     pub unsafe fn launch<K: Kernel>(&mut self, kernel: K, blocks: usize) -> Result<()> {
         let call = KernelCall::new(&kernel, blocks);
-        let mut launch = Launch { watch: self.job.epoch.watch(0, false), kernel };
+        let mut launch = Launch { watch: self.job.epoch.watch(0, 0, false), kernel };
         // SAFETY: by this function's contract; `Launch` starts with its watch.
-        unsafe { self.submit(&call, (&raw mut launch).cast(), size_of::<Launch<K>>()) }
+        unsafe { self.submit(&call, (&raw mut launch).cast(), Layout::new::<Launch<K>>()) }
     }
 
     /// The most blocks of `kernel` that [`launch_together`](Self::launch_together) takes.
@@ -107,40 +116,39 @@ impl Queue<'_> {
     /// As there.
     pub unsafe fn launch_together<K: Kernel>(&mut self, kernel: K, blocks: usize) -> Result<()> {
         let call = KernelCall { is_together: true, ..KernelCall::new(&kernel, blocks) };
-        let mut launch = Launch { watch: self.job.epoch.watch(0, false), kernel };
+        let mut launch = Launch { watch: self.job.epoch.watch(0, 0, false), kernel };
         // SAFETY: by this function's contract; `Launch` starts with its watch.
-        unsafe { self.submit(&call, (&raw mut launch).cast(), size_of::<Launch<K>>()) }
+        unsafe { self.submit(&call, (&raw mut launch).cast(), Layout::new::<Launch<K>>()) }
     }
 
-    unsafe fn submit(&mut self, call: &KernelCall, launch: *mut Launch<()>, bytes: usize) -> Result<()> {
+    pub(super) unsafe fn submit(&mut self, call: &KernelCall, launch: *mut Launch<()>, layout: Layout) -> Result<()> {
         if call.blocks == 0 {
             return Ok(());
         }
-        check_limits(call, bytes, self.backend)?;
-        let (epoch, number) = (&self.job.epoch, self.next_number());
+        check_limits(call, layout.size(), self.backend)?;
+        if let Some((tape, _)) = self.job.tape {
+            self.backend.load(call)?;
+            // SAFETY: the caller passes a launch of that layout.
+            let parameters = unsafe { Parameters::copy_of(launch, layout) };
+            let generation = tape.contents.borrow().generations.max(1);
+            tape.push(Step::Launch { call: *call, parameters, generation });
+            return Ok(());
+        }
+        let (epoch, number, generation) = (&self.job.epoch, self.next_number(), self.state.generation.max(1));
         // SAFETY: the caller passes a launch of the kernel that `call` describes.
         trace::timed(self.backend, call, || unsafe {
-            match &**self.backend {
-                Backend::Cuda(stream) => {
-                    let function = stream.gpu.function(call.key)?;
-                    (*launch).watch = epoch.watch(number, function.can_fail);
-                    stream.launch(function, call, launch.cast())
-                }
-                #[cfg(feature = "emulator")]
-                Backend::Emulator { seed } => {
-                    crate::backend::cuda::require_ptx(call.key)?;
-                    (*launch).watch = epoch.watch(number, true);
-                    if epoch.failure_by(number).is_none()
-                        && let Err(error) = crate::backend::emulator::run(call, launch, seed ^ number.rotate_right(20))
-                    {
-                        epoch.record(number, error);
-                    }
-                    Ok(())
-                }
-                Backend::Cpu => Err(Error::Unsupported {
-                    reason: "the CPU device runs no kernels: give it a version of its own with `launch_or`".into(),
-                }),
+            if let Some(stream) = self.backend.cuda() {
+                let function = stream.gpu.function(call.key)?;
+                (*launch).watch = epoch.watch(number, generation, function.can_fail);
+                return stream.launch(function, call, launch.cast());
             }
+            (*launch).watch = epoch.watch(number, generation, self.backend.load(call)?);
+            if epoch.failure_by(number).is_none()
+                && let Err(error) = self.backend.launch(call, launch)
+            {
+                epoch.record(number, error);
+            }
+            Ok(())
         })
     }
 
@@ -167,6 +175,8 @@ fn check_limits(call: &KernelCall, parameter_bytes: usize, backend: &Backend) ->
     let shared_bytes = backend.limits().shared_bytes;
     let reason = if call.blocks > MOST_BLOCKS {
         return Err(Error::TooLong);
+    } else if backend.kind() == DeviceKind::Cpu {
+        "the CPU device runs no kernels: give it a version of its own with `launch_or`".into()
     } else if parameter_bytes > PARAMETER_BYTES {
         format!(
             "closures and arguments take {parameter_bytes} bytes, and a kernel takes {PARAMETER_BYTES}: \

@@ -155,3 +155,18 @@ pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> 
 pub(crate) fn is_merged_backwards(pass: u32) -> bool {
     pass as usize % 2 < knob("merge_backwards", 1)
 }
+
+/// Whether checked segments, none of them long, get a thread each. On a short input that saves launches.
+pub(crate) fn are_segments_short(limits: Limits, segments: usize, len: usize) -> bool {
+    len / knob("tiny_segment", 6) <= segments || !fills_gpu(limits, len / knob("short_input", 4))
+}
+
+/// The threads that share items whose count is on the device, of `len` at most. Those that get none end at once.
+pub(crate) fn counted_threads(limits: Limits, len: usize) -> usize {
+    len.min(limits.multiprocessors * knob("counted_threads", BUSY_THREADS))
+}
+
+/// The rounds of so many `steps` in one graph. More of them share its launch, but each step takes microseconds to build.
+pub(crate) fn lap_rounds(steps: usize) -> usize {
+    (knob("lap_steps", 64) / steps.max(1)).max(1)
+}

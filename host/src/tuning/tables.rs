@@ -50,6 +50,12 @@ tables! {
         [],         ANY, ANY => 128,    64,   0;
     }
 
+    /// A warp has one row in flight, so it needs many warps. Large blocks leave the last one fewer results to fold.
+    ApplyReduce "apply_reduce", try [[512, 16, 0], [256, 16, 0], [1024, 16, 0], [512, 16, 4]] {
+        [],         32,  ANY => 512,    16,   0;
+        [],         ANY, ANY => 128,    16,   0;
+    }
+
     /// A thread holds one item at a time.
     ReduceLarge "reduce_large", try [] {
 

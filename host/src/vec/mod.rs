@@ -16,16 +16,23 @@ macro_rules! writable_methods {
 pub(crate) use writable_methods;
 
 mod hashed;
+mod pending;
+mod pinned;
 mod slice;
 mod slice_mut;
 mod table;
 mod target;
+mod value;
 
 pub use hashed::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use pending::Pending;
+pub use pinned::PinnedVec;
 pub use slice::DeviceSlice;
 pub use slice_mut::DeviceSliceMut;
 pub use table::{Atomic, Table};
 pub use target::Target;
+pub(crate) use target::nested;
+pub use value::DeviceValue;
 
 use crate::runtime::{Array, RawSlice};
 use crate::{Device, Item, Result};

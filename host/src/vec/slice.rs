@@ -81,7 +81,7 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
         items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes })?;
         prefer_huge_pages(items.as_mut_ptr().cast(), bytes);
         Job::run(self.device(), |job| {
-            let start = self.0.bind(job, Access::Read)?;
+            let start = job.needs_host().and_then(|()| self.0.bind(job, Access::Read))?;
             // SAFETY: both sides hold `bytes`.
             unsafe { job.device().backend().download(items.as_mut_ptr().cast(), start.as_ptr().cast(), bytes) }?;
             job.wait()

@@ -146,7 +146,7 @@ writable_methods! {
     pub fn copy_from_host(&mut self, items: &[T]) -> Result<()> {
         Error::unless_equal(self.len(), items.len())?;
         Job::run(self.device(), |job| {
-            let start = self.raw().bind(job, Access::Overwrite)?;
+            let start = job.needs_host().and_then(|()| self.raw().bind(job, Access::Overwrite))?;
             // SAFETY: the lengths are equal, and both sides are borrowed.
             unsafe { job.device().backend().upload(start.as_ptr().cast(), items.as_ptr().cast(), size_of_val(items)) }
         })

@@ -1,10 +1,10 @@
 use crate::runtime::{Access, Job};
-use crate::{DeviceSliceMut, DeviceVec, Item, Result, primitives};
+use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result, primitives};
 use std::ops::Range;
 use warpline_device::sink::{Sink, Store};
-use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::source::{Slice, Source};
 
-/// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), or a tuple of up to eight
+/// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), a `&mut DeviceValue`, or a tuple of up to eight
 /// targets, which unzips.
 ///
 /// ```
@@ -20,6 +20,12 @@ pub trait Target<T> {
     /// The items that it has room for.
     #[doc(hidden)]
     fn room(&self) -> usize;
+
+    /// Fails unless each of its vectors has `len` items.
+    #[doc(hidden)]
+    fn expect_len(&self, len: usize) -> Result<()> {
+        Error::unless_equal(len, self.room())
+    }
 
     /// `written` is how many items from the first on are certain to be replaced.
     #[doc(hidden)]
@@ -59,13 +65,24 @@ macro_rules! targets {
     )*};
 }
 
-targets!(&mut DeviceVec<T>, DeviceSliceMut<'_, T>, &mut DeviceSliceMut<'_, T>);
+targets!(&mut DeviceVec<T>, DeviceSliceMut<'_, T>, &mut DeviceSliceMut<'_, T>, &mut DeviceValue<T>);
+
+/// The pattern `((a, b), c)` for `a b c`.
+macro_rules! nested {
+    ($all:tt) => { $all };
+    ($first:tt $second:tt $($rest:tt)*) => { nested!(($first, $second) $($rest)*) };
+}
+pub(crate) use nested;
 
 macro_rules! tuples {
-    ($(($($field:tt $target:ident $item:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $target:ident $item:ident),*))*) => {$(
         impl<$($item: Item, $target: Target<$item>),*> Target<($($item,)*)> for ($($target,)*) {
             fn room(&self) -> usize {
                 usize::MAX$(.min(self.$field.room()))*
+            }
+
+            fn expect_len(&self, len: usize) -> Result<()> {
+                Ok(())$(.and(self.$field.expect_len(len)))*
             }
 
             fn sink(&self, job: &Job, written: usize) -> Result<impl Sink<($($item,)*)>> {
@@ -73,9 +90,8 @@ macro_rules! tuples {
             }
 
             fn items(&self, job: &Job) -> impl Source<Item = ($($item,)*)> {
-                let fields = ($(self.$field.items(job),)*);
-                // SAFETY: an index in bounds of the tuple is in bounds of each field.
-                Counter.map(move |index| unsafe { ($(fields.$field.get(index),)*) })
+                $(let $name = self.$field.items(job);)*
+                tuples!(@zipped $($name)*).map(|nested!($($name)*)| ($($name,)*))
             }
 
             unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
@@ -85,14 +101,15 @@ macro_rules! tuples {
             }
         }
     )*};
+    (@zipped $first:ident $($rest:ident)*) => { $first$(.zip($rest))* };
 }
 
 tuples! {
-    (0 A TA, 1 B TB)
-    (0 A TA, 1 B TB, 2 C TC)
-    (0 A TA, 1 B TB, 2 C TC, 3 D TD)
-    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE)
-    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF)
-    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF, 6 G TG)
-    (0 A TA, 1 B TB, 2 C TC, 3 D TD, 4 E TE, 5 F TF, 6 G TG, 7 H TH)
+    (0 a A TA, 1 b B TB)
+    (0 a A TA, 1 b B TB, 2 c C TC)
+    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD)
+    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE)
+    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF)
+    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG)
+    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG, 7 h H TH)
 }

@@ -15,6 +15,7 @@ pub(super) const SUCCESS: Status = 0;
 pub(super) const OUT_OF_MEMORY: Status = 2;
 pub(super) const STUB_LIBRARY: Status = 34;
 pub(super) const NO_DEVICE: Status = 100;
+pub(super) const NOT_READY: Status = 600;
 pub(super) const NOT_INITIALIZED: Status = 3;
 /// An uncorrectable memory error, and each status after which `cuda.h` says that the context cannot be used again.
 const FATAL: [Status; 14] = [214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
@@ -116,6 +117,7 @@ functions! {
     cuMemAlloc_v2(address: *mut u64, bytes: usize);
     cuMemFree_v2(address: u64);
     cuMemHostAlloc(start: *mut *mut c_void, bytes: usize, flags: u32);
+    cuMemFreeHost(start: *mut c_void);
     cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle);
     cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle);
     cuPointerGetAttributes(count: u32, attributes: *mut u32, values: *mut *mut c_void, address: u64);
@@ -131,6 +133,14 @@ functions! {
     cuEventDestroy_v2(event: Handle);
     cuEventRecord(event: Handle, stream: Handle);
     cuEventSynchronize(event: Handle);
+    cuEventQuery(event: Handle);
+
+    cuStreamBeginCapture_v2(stream: Handle, mode: u32);
+    cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    cuGraphDestroy(graph: Handle);
+    cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+    cuGraphLaunch(executable: Handle, stream: Handle);
+    cuGraphExecDestroy(executable: Handle);
 }
 
 fn too_old(function: &str) -> Error {

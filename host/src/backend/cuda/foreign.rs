@@ -1,7 +1,7 @@
 //! Streams that another library made.
 
 use super::stream::Event;
-use super::{Gpu, Handle, Owner, Stream, driver};
+use super::{Gpu, Handle, Owner, Stream, driver, is_capturing};
 use crate::{Error, Result};
 use std::marker::PhantomData;
 
@@ -25,12 +25,7 @@ impl ForeignStream<'_> {
         if self.context != gpu.context {
             return Err(Error::invalid(format!("the stream is not in the primary context of {}", gpu.name)));
         }
-        const NOT_CAPTURING: u32 = 0;
-        let mut status = NOT_CAPTURING;
-        let _current = gpu.enter()?;
-        // SAFETY: the stream is alive, and its context is bound.
-        unsafe { driver!(cuStreamIsCapturing(self.handle, &mut status)) }?;
-        if status == NOT_CAPTURING { Ok(()) } else { Err(Error::invalid("the stream is capturing a graph")) }
+        if is_capturing(gpu, self.handle)? { Err(Error::invalid("the stream is capturing a graph")) } else { Ok(()) }
     }
 
     /// Makes later work on `ours` wait for what this stream has queued.

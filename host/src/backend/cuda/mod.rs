@@ -5,6 +5,7 @@ mod driver;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 mod foreign;
 mod gpu;
+mod graph;
 mod image;
 mod module;
 mod pinned;
@@ -16,6 +17,7 @@ pub(crate) use driver::{Handle, driver, functions};
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::{Gpu, count_gpus};
+pub(crate) use graph::{Graph, is_capturing};
 #[cfg(feature = "emulator")]
 pub(crate) use image::costs_of;
 pub(crate) use pinned::Pinned;

@@ -1,8 +1,8 @@
-//! Page-locked host memory, which the GPU reads and writes directly. Locking is slow, so blocks are kept for reuse.
+//! Page-locked host memory, which the GPU reads and writes directly. Locking is slow, so small blocks are kept for reuse.
 
 use super::driver::OUT_OF_MEMORY;
 use super::stream::ALIGNMENT;
-use super::{Gpu, functions};
+use super::{Gpu, driver, functions};
 use crate::backend::lock;
 use crate::{Error, Result};
 use std::alloc::Layout;
@@ -12,6 +12,8 @@ use warpline_device::DevicePtr;
 
 /// Small blocks are cut from pieces of this size.
 const PIECE_BYTES: usize = 64 * 1024;
+/// Larger blocks go back to the system.
+const LARGEST_KEPT: usize = 2 << 20;
 
 /// Free blocks by size.
 #[derive(Default)]
@@ -26,6 +28,14 @@ pub(crate) struct Pinned {
 
 impl Pinned {
     pub(super) fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
+        if layout.align() > ALIGNMENT {
+            return Err(Error::Unsupported {
+                reason: format!("pinned items are aligned to at most {ALIGNMENT} bytes"),
+            });
+        }
+        if layout.size() > LARGEST_KEPT {
+            return Ok(Self { gpu, start: allocate(gpu, layout.size())?, bytes: layout.size() });
+        }
         let bytes = layout.size().max(ALIGNMENT).next_power_of_two();
         let mut pool = lock(&gpu.pinned.0);
         let free = pool.entry(bytes).or_default();
@@ -47,6 +57,11 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
+        if self.bytes > LARGEST_KEPT {
+            // SAFETY: the block is an allocation of its own, which the GPU is done with. It fails only on a lost GPU.
+            self.gpu.enter().and_then(|_current| unsafe { driver!(cuMemFreeHost(self.start.as_ptr().cast())) }).ok();
+            return;
+        }
         lock(&self.gpu.pinned.0).entry(self.bytes).or_default().push(self.start);
     }
 }

@@ -1,7 +1,8 @@
 //! A CUDA stream.
 
+use super::driver::NOT_READY;
 use super::module::Function;
-use super::{Gpu, Handle, driver};
+use super::{Gpu, Handle, driver, functions};
 use crate::backend::KernelCall;
 use crate::{Error, Result};
 use std::alloc::Layout;
@@ -33,6 +34,11 @@ impl Stream {
 
     pub fn handle(&self) -> Handle {
         self.handle
+    }
+
+    /// Whether another library made it.
+    pub fn is_adopted(&self) -> bool {
+        self.owner.is_some()
     }
 
     pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
@@ -155,6 +161,12 @@ impl Event {
             driver!(cuEventRecord(handle, stream))?;
             Ok(event)
         }
+    }
+
+    /// Whether a wait would return at once, be it with an error.
+    pub fn has_passed(&self) -> bool {
+        // SAFETY: the event is alive.
+        !functions().is_ok_and(|driver| unsafe { (driver.cuEventQuery)(self.0) } == NOT_READY)
     }
 
     pub fn wait(&self) -> Result<()> {

@@ -55,10 +55,11 @@ impl Stream {
         let (device, host) = (DevicePtr::new(device), DevicePtr::new(host.cast_mut()));
         // SAFETY: by this function's contract. Lanes are disjoint, and a stage is idle before it is filled.
         unsafe {
-            if bytes < SMALL_BYTES {
+            let is_pinned = self.is_pinned(host.as_ptr());
+            if is_pinned || bytes < SMALL_BYTES {
                 self.copy(device.as_ptr(), host.as_ptr(), bytes)?;
-                // The driver has copied pageable memory by now, but not memory that the caller has pinned.
-                return if self.is_pinned(host.as_ptr()) { self.synchronize() } else { Ok(()) };
+                // The driver has copied pageable memory by now, but not pinned memory.
+                return if is_pinned { self.synchronize() } else { Ok(()) };
             }
             self.in_lanes(bytes, |chunks, stages| {
                 for (turn, &(offset, len)) in chunks.iter().enumerate() {
@@ -77,7 +78,7 @@ impl Stream {
         let (host, device) = (DevicePtr::new(host), DevicePtr::new(device.cast_mut()));
         // SAFETY: by this function's contract. Lanes are disjoint, and a stage is idle before it is read.
         unsafe {
-            if bytes < SMALL_BYTES {
+            if bytes < SMALL_BYTES || self.is_pinned(host.as_ptr()) {
                 self.copy(host.as_ptr(), device.as_ptr(), bytes)?;
                 return self.synchronize();
             }
@@ -113,7 +114,9 @@ impl Stream {
         })
     }
 
-    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+    /// # Safety
+    /// Both sides are valid for `bytes`, and stay so until the copy has ended if they are pinned.
+    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }

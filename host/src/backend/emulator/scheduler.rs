@@ -143,6 +143,8 @@ impl Scheduler<'_> {
                 blocks: blocks as u32,
                 shared,
                 costs: self.costs,
+                // SAFETY: `run` vouches for the parameters.
+                generation: unsafe { (*launch.cast::<Launch<()>>()).watch.generation },
             };
             let stack = self.stacks.pop().expect("each seat has its stacks");
             self.threads[seat * threads + thread] = Some(Coroutine::with_stack(stack, move |yielder, _| {

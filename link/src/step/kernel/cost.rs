@@ -40,11 +40,20 @@ fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
     }
     let instructions = probe.instructions();
     let callees = || instructions.iter().filter_map(|instruction| instruction.callee());
-    let addresses = callees().filter(|callee| callee.name() == names::GLOBAL).count();
+    let is_address = |call: &&Value| call.callee().is_some_and(|callee| callee.name() == names::GLOBAL);
+    let addresses = instructions.iter().filter(is_address).filter(|&&address| !is_fixed(address)).count();
     let streams =
         callees().filter(|callee| callee.as_assembly().is_some_and(|text| text.starts_with("prefetch"))).count();
     let size = u16::try_from(size_of(probe)).unwrap_or(u16::MAX);
     Ok(u32::from(size) | if has_loop() { LOOPS } else { 0 } | if addresses > streams { LOOKS_UP } else { 0 })
+}
+
+/// Whether `address` is that of a value which all threads share, and which is therefore no look-up.
+fn is_fixed(address: Value) -> bool {
+    address
+        .users()
+        .into_iter()
+        .any(|user| user.has_metadata("invariant.load") || user.is(Opcode::OFFSET) && is_fixed(user))
 }
 
 /// The instructions that compute, with those of the math functions that it calls.

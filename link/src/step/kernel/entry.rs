@@ -75,13 +75,15 @@ impl Declaration {
         body.set_linkage(Linkage::Internal);
     }
 
-    /// Answers each question for the GPU's number, which is the first 32 bits of the parameters.
-    pub fn tell_gpu(&self, module: &Module) {
+    /// Answers each question for the GPU's number or the launch's generation, with which the parameters start.
+    pub fn read_watch(&self, module: &Module) {
         let entry = module.symbol(&self.entry()).expect("it is external");
-        for call in module.calls_of(names::GPU).into_iter().filter(|call| call.block().function() == entry) {
-            let builder = Builder::before(entry.blocks()[0].instructions()[0]);
-            let number = builder.load(module.context.integer(32), entry.parameter(0), 0, 4);
-            call.replace(builder.cast(Opcode::ZERO_EXTEND, number, call.ty()));
+        for (name, offset, bytes) in [(names::GPU, 0, 2), (names::GENERATION, 4, 4)] {
+            for call in module.calls_of(name).into_iter().filter(|call| call.block().function() == entry) {
+                let builder = Builder::before(entry.blocks()[0].instructions()[0]);
+                let number = builder.load(module.context.integer(8 * bytes), entry.parameter(0), offset, bytes);
+                call.replace(builder.cast(Opcode::ZERO_EXTEND, number, call.ty()));
+            }
         }
     }
 

@@ -132,7 +132,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     declaration.wrap(&module);
     machine.run(&module, &format!("always-inline,globaldce,{TIDY}"))?;
     declaration.bound_thread_index(&module);
-    declaration.tell_gpu(&module);
+    declaration.read_watch(&module);
 
     let reads_architecture = !module.calls_of(names::ARCHITECTURE).is_empty();
     let for_hopper = reads_architecture.then(|| (HOPPER, module.clone()));
