@@ -24,6 +24,11 @@ mod sealed {
 /// assert_eq!(least(&device, &[('a', Reverse(1.0)), ('a', Reverse(2.0))])?, Some(('a', Reverse(2.0))));
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no sort key",
+    note = "a key is a number, a `bool`, a `char`, a `Reverse` of a key, or a tuple or an array of keys",
+    note = "return such fields from the closure, or compare with `sort_by`"
+)]
 pub trait SortKey: Item + sealed::Sealed + 'static {
     /// The bytes of [`ordered_bits`](Self::ordered_bits).
     #[doc(hidden)]

@@ -50,6 +50,12 @@ pub use thread::{Thread, WARP};
 /// assert_eq!(first(&device, &[Point(1.0, 2.0)])?.1, 2.0);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go to a device",
+    label = "it must be `Copy`, `Send` and `Sync`",
+    note = "add `#[derive(Clone, Copy)]` to a type of your own, and use an array for a `Vec` or a `String`"
+)]
 pub trait Item: Copy + Send + Sync {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync> Item for T {}

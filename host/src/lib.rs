@@ -94,8 +94,15 @@ pub mod prelude {
 /// let scale = 2;
 /// Device::cpu().range(0..4).map(|i| i * scale).sum();
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "this closure captures something that cannot go to a device",
+    label = "all that it captures must be `Copy`, `Send` and `Sync`",
+    note = "write `move` before the closure, and capture numbers, arrays and `Copy` structs",
+    note = "upload a `Vec` or a slice, and read it through `.with(&table)`, as you would a `DeviceVec`"
+)]
 pub trait Closure: Item + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<F: Item + 'static> Closure for F {}
 
 /// Runs the manual's code as tests.

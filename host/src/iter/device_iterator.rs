@@ -1,4 +1,5 @@
 use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
+use super::into::sealed::IsUsize;
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
     InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
@@ -284,7 +285,10 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(device.range(0..5).segments(&offsets).sum().collect()?.to_vec()?, [3, 0, 7]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn segments<J: IntoDeviceIterator<Item = usize>>(self, offsets: J) -> Segments<Self, Offsets<J::Iter>>
+    fn segments<J: IntoDeviceIterator<Item = usize, Element: IsUsize>>(
+        self,
+        offsets: J,
+    ) -> Segments<Self, Offsets<J::Iter>>
     where
         Self: KnownLength,
     {
@@ -929,6 +933,7 @@ pub trait DeviceIterator: Clone {
     fn histogram(self, bins: usize) -> Result<DeviceVec<usize>>
     where
         Self: DeviceIterator<Item = usize>,
+        Self::Item: IsUsize,
     {
         Job::run(self.device(), |job| histogram::of_indices(job, sparse(&self, job)?, bins)).map(DeviceVec)
     }
@@ -1020,4 +1025,9 @@ pub trait DeviceIterator: Clone {
 /// device.range(0..4).filter(|i| i > 1).zip(device.range(0..2));
 /// ```
 #[must_use = "iterators are lazy, and do nothing until a step runs them"]
+#[diagnostic::on_unimplemented(
+    message = "this step needs a chain whose length is known before it runs",
+    label = "the data decides how many items come here",
+    note = "zip before the filter, or `.collect()?` first and go on from the vector's `.iter()`"
+)]
 pub trait KnownLength: DeviceIterator {}

@@ -1,3 +1,4 @@
+use super::into::sealed::IsUsize;
 use super::merge::Merge;
 use super::search::{Contains, LowerBound, Search, UpperBound};
 use super::set_operation::SetOperation;
@@ -163,7 +164,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// assert_eq!(letters.iter().gather(&indices).collect()?.to_vec()?, ['c', 'c', 'a']);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn gather<J: IntoDeviceIterator<Item = usize>>(self, indices: J) -> Gather<Self, J::Iter> {
+    fn gather<J: IntoDeviceIterator<Item = usize, Element: IsUsize>>(self, indices: J) -> Gather<Self, J::Iter> {
         Gather { base: self, indices: indices.into_device_iter() }
     }
 
@@ -177,7 +178,11 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// assert_eq!(x.to_vec()?, [6, 0, 5]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn scatter(self, indices: impl IntoDeviceIterator<Item = usize>, target: impl Target<Self::Item>) -> Result<()> {
+    fn scatter(
+        self,
+        indices: impl IntoDeviceIterator<Item = usize, Element: IsUsize>,
+        target: impl Target<Self::Item>,
+    ) -> Result<()> {
         write::scatter(self.zip(indices).map(|(item, index)| (index, item)), target)
     }
 
@@ -196,7 +201,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn scatter_reduce(
         self,
-        indices: impl IntoDeviceIterator<Item = usize>,
+        indices: impl IntoDeviceIterator<Item = usize, Element: IsUsize>,
         target: impl Target<Self::Item>,
         op: impl Fn(Self::Item, Self::Item) -> Self::Item + Closure,
     ) -> Result<()> {

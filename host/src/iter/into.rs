@@ -16,6 +16,11 @@ use crate::{DeviceSlice, DeviceSliceMut, DeviceVec, Item};
 /// assert_eq!((norm(&x)?, norm(x.slice(1..))?, norm(x.iter().map(|x| 2.0 * x))?), (5.0, 4.0, 10.0));
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "this argument must be a `&DeviceVec`, a slice of one, or a chain whose items can be read by index",
+    note = "after a filter or a scan, zip before the filter, or `.collect()?` first and pass a reference to the vector",
+    note = "for the host's items, pass `&device.upload(&items)?`"
+)]
 pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceIterator>::Item> {
     /// What it yields.
     type Item: Item;
@@ -59,6 +64,16 @@ pub trait IntoKnownLength: Sized + sealed::Sealed {
 
 pub(super) mod sealed {
     pub trait Sealed {}
+
+    /// Only `usize`. As a second bound it changes nothing, but gives other types a message.
+    #[diagnostic::on_unimplemented(
+        message = "indices and offsets are `usize`, and these are `{Self}`",
+        note = "for `u32`, write `.iter().widen()`, which costs nothing; for other types, `.map(|index| index as usize)`"
+    )]
+    pub trait IsUsize {}
+
+    #[diagnostic::do_not_recommend]
+    impl IsUsize for usize {}
 }
 
 impl<I: KnownLength> sealed::Sealed for I {}
@@ -71,6 +86,7 @@ impl<I: KnownLength> IntoKnownLength for I {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: IndexedDeviceIterator> IntoDeviceIterator for I {
     type Item = I::Item;
     type Iter = I;

@@ -41,6 +41,10 @@ use warpline_device::source::{Slice, Source};
 /// assert_eq!(league.iter().map(|team| team.name).collect()?.to_vec()?, ['b', 'a', 'c']);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no order that Warpline knows",
+    note = "name a key, as in `sort_by_key(|item| item.field)` or `min_by_key`, or implement `Sortable` for it"
+)]
 pub trait Sortable: Item + 'static {
     /// What it is ordered by.
     type Key: SortKey;
@@ -118,6 +122,7 @@ pub trait Sortable: Item + 'static {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<K: SortKey> Sortable for K {
     type Key = K;
 

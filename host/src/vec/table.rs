@@ -19,6 +19,11 @@ use warpline_device::view::{atomic_view, view};
 /// assert_eq!([ends(&device, &x)?, ends(&device, x.slice(1..))?], [(1, 3), (2, 3)]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no table on a device",
+    note = "pass `&vector`, `vector.atomic()`, `&value`, or a tuple of those",
+    note = "for the host's items, make a vector with `device.upload(&items)?`, or capture a small array by `move`"
+)]
 pub trait Table: Copy {
     /// What the closure gets.
     type View: Item;

@@ -16,6 +16,10 @@ use warpline_device::source::{Slice, Source};
 /// assert_eq!((numbers.to_vec()?, flags.to_vec()?), (vec![0, 1, 2], vec![false, true]));
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "items of type `{T}` cannot be written to `{Self}`",
+    note = "pass `&mut vector`, `vector.slice_mut(range)` or `&mut value` with items of that type, or a tuple of those"
+)]
 pub trait Target<T> {
     /// The items that it has room for.
     #[doc(hidden)]

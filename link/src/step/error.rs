@@ -42,6 +42,8 @@ pub struct Refusal {
     pub kernel: String,
     /// The functions that lead to the code, outermost first.
     pub chain: Vec<String>,
+    /// The file and line in the caller's closure, where debug information has them.
+    pub place: Option<String>,
 }
 
 impl Error {
@@ -100,12 +102,15 @@ impl fmt::Display for Error {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { reason, remedy, kernel, closures, chain } = self;
+        let Self { reason, remedy, kernel, closures, chain, place } = self;
         match closures.as_slice() {
             [] => write!(out, "a kernel")?,
             closures => write!(out, "a closure in `{}`", closures.join("` or `"))?,
         }
         writeln!(out, " cannot run on a GPU, because it {reason}")?;
+        if let Some(place) = place {
+            writeln!(out, "  --> {place}")?;
+        }
         for (depth, function) in chain.iter().enumerate() {
             writeln!(out, "  {} {function}", if depth == 0 { "call chain:" } else { "         ->" })?;
         }

@@ -30,6 +30,7 @@ pub fn link(folder: &Path) -> Result<Infallible> {
 
     kernel::start(&folder.join(install::LLVM))?;
     let inputs = Inputs::read(&arguments)?;
+    inputs.remove_stale_bitcode();
     let compile = || {
         let table = compile::all(&inputs, &Cache::new(folder))?;
         table.keep_ptx(&output)?;

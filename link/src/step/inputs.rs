@@ -4,7 +4,7 @@ use super::error::{Error, Result};
 use super::names;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -110,6 +110,26 @@ impl Inputs {
                 Err(Error::NoBitcode(unit.file.display().to_string()))
             }
             _ => Ok(()),
+        }
+    }
+
+    /// Deletes the bitcode of these crates' earlier objects. rustc names those afresh in each incremental build.
+    pub fn remove_stale_bitcode(&self) {
+        let units = || self.units.iter().filter(|unit| !unit.is_standard());
+        let current: HashSet<_> = units().filter_map(|unit| unit.name.strip_suffix(".o")).collect();
+        let stems: HashSet<_> = units().map(Unit::stem).collect();
+        let is_stale = |name: &str| {
+            let object =
+                name.strip_suffix(".bc").filter(|object| object.ends_with(".rcgu") && !current.contains(object));
+            object.and_then(|object| object.split('.').next()).is_some_and(|stem| stems.contains(stem))
+        };
+        for folder in units().filter_map(|unit| unit.file.parent()).collect::<HashSet<_>>() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                if entry.file_name().to_str().is_some_and(is_stale) {
+                    // What stays only takes room.
+                    let _ = fs::remove_file(entry.path());
+                }
+            }
         }
     }
 

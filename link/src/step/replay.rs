@@ -85,11 +85,12 @@ pub fn deliver(tables: &Path, output: &Path, object: impl FnOnce() -> Result<Vec
 pub fn wrap_rustc() -> Result<Infallible> {
     let mut arguments = env::args_os().skip(1);
     let rustc = arguments.next().unwrap_or_default();
-    Err(Error::at(&rustc)(Command::new(&rustc).args(with_bitcode(arguments.collect())).exec()))
+    let arguments = with_bitcode(arguments.collect(), env::var_os("CARGO_PRIMARY_PACKAGE").is_some());
+    Err(Error::at(&rustc)(Command::new(&rustc).args(arguments).exec()))
 }
 
 /// rustc's `arguments`, changed to leave one file of plain bitcode if they compile code for the program.
-fn with_bitcode(arguments: Vec<OsString>) -> Vec<OsString> {
+fn with_bitcode(arguments: Vec<OsString>, is_primary: bool) -> Vec<OsString> {
     const DROPPED: [&str; 8] = [
         "lto",
         "linker-plugin-lto",
@@ -106,6 +107,8 @@ fn with_bitcode(arguments: Vec<OsString>) -> Vec<OsString> {
     if !is_for_program {
         return arguments;
     }
+    // Lines serve only refusals, and those of the user's own packages are enough.
+    let keeps_lines = is_primary && any(|argument| argument.starts_with("debuginfo=") && argument != "debuginfo=0");
     let is_dropped = |option: &str| DROPPED.contains(&option.split('=').next().unwrap_or_default());
     let (mut kept, mut arguments) = (Vec::new(), arguments.into_iter().peekable());
     while let Some(argument) = arguments.next() {
@@ -115,7 +118,8 @@ fn with_bitcode(arguments: Vec<OsString>) -> Vec<OsString> {
         };
         kept.extend((!drops).then_some(argument));
     }
-    kept.extend(["--emit=llvm-bc", "-Ccodegen-units=1", "-Cembed-bitcode=no", "-Cdebuginfo=0"].map(OsString::from));
+    let debug = if keeps_lines { "-Cdebuginfo=line-tables-only" } else { "-Cdebuginfo=0" };
+    kept.extend(["--emit=llvm-bc", "-Ccodegen-units=1", "-Cembed-bitcode=no", debug].map(OsString::from));
     kept
 }
 
@@ -124,7 +128,7 @@ mod tests {
     use super::*;
 
     fn rewritten(line: &str) -> String {
-        with_bitcode(line.split(' ').map(OsString::from).collect()).join(" ".as_ref()).into_string().unwrap()
+        with_bitcode(line.split(' ').map(OsString::from).collect(), true).join(" ".as_ref()).into_string().unwrap()
     }
 
     #[test]
@@ -133,6 +137,11 @@ mod tests {
             rewritten("--emit=dep-info,link -C lto=thin -C opt-level=3 -Cinstrument-coverage -C codegen-units=8"),
             "--emit=dep-info,link -C opt-level=3 --emit=llvm-bc -Ccodegen-units=1 -Cembed-bitcode=no -Cdebuginfo=0"
         );
+    }
+
+    #[test]
+    fn a_package_with_debug_information_keeps_its_lines() {
+        assert!(rewritten("--emit=dep-info,link -C debuginfo=2").ends_with("-Cdebuginfo=line-tables-only"));
     }
 
     #[test]

@@ -35,7 +35,8 @@ fn check(sample: &str) -> Result<()> {
 /// What the compiled `sample` lacks.
 fn find_fault(sample: &str) -> Result<Option<&'static str>> {
     let context = Context::new();
-    let program = Program::gather(&Inputs::of_bitcode("the sample", Module::parse(&context, sample)?.bitcode()))?;
+    let program =
+        Program::gather(&Inputs::of_bitcode("the sample", Module::parse(&context, sample)?.bitcode()), false)?;
     let Kernel { key, images, bounds, .. } = kernel::compile(&program, &program.roots[0], None)?;
     let ptx = images[0].bounded(bounds[0].resident_blocks);
     let (can_fail, lines) = (images[0].can_fail, ptx.lines().map(str::trim).collect::<Vec<_>>());

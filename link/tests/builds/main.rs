@@ -117,7 +117,34 @@ fn what_cannot_run_on_a_gpu_fails_the_build() {
     let log = expect_refusals(&plain(), "build -p refused");
     let chain = ["call chain: refused::allocates::{{closure}}", "-> refused::digits"];
     assert!(chain.iter().all(|line| log.contains(line)), "{log}");
-    expect_refusals(&flagged(), "rustc -p refused -- -Copt-level=3");
+    assert_gives_lines(&log);
+    assert_gives_lines(&expect_refusals(&flagged(), "rustc -p refused -- -Copt-level=3"));
+}
+
+#[track_caller]
+fn assert_gives_lines(log: &str) {
+    let source = include_str!("sample/refused/src/main.rs");
+    for function in
+        ["allocates", "prints", "reads_static", "has_assembly", "recurses", "calls_pointer", "captures_slice"]
+    {
+        let line = 1 + source.lines().position(|line| line.trim().starts_with(&format!("{function}:"))).unwrap();
+        let mut message = log.lines().skip_while(|text| !text.contains(&format!("a closure in `refused::{function}`")));
+        assert_eq!(message.nth(1).unwrap().trim(), format!("--> refused/src/main.rs:{line}"), "{function}");
+    }
+}
+
+#[test]
+fn mistakes_get_messages_that_say_what_to_write() {
+    let outcome = flagged().attempt_cargo("build -p mistaken");
+    let source = include_str!("sample/mistaken/src/main.rs");
+    let errors: Vec<_> = outcome.log.split("\nerror").collect();
+    let lines: Vec<_> = source.lines().map(str::trim).collect();
+    let expected = (2..).zip(&lines).filter_map(|(next_line, text)| Some((next_line, text.strip_prefix("// ")?)));
+    assert_eq!(expected.clone().count(), 12);
+    for (line, words) in expected {
+        let is_it = |error: &&str| error.contains(&format!("src/main.rs:{line}:")) && error.contains(words);
+        assert!(errors.iter().any(is_it), "no \"{words}\" for line {line} in\n{}", outcome.log);
+    }
 }
 
 #[track_caller]

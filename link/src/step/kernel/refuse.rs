@@ -2,22 +2,31 @@
 
 use super::entry::BODY;
 use crate::step::error::{Error, Refusal};
-use crate::step::llvm::{Module, Value};
+use crate::step::llvm::{Line, Module, Value};
 use crate::step::names;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 
 pub struct Fault {
     reason: String,
     remedy: &'static str,
     /// The symbol or the assembly to find the call chain by.
     culprit: Option<String>,
+    place: Option<String>,
 }
 
 const ON_HOST: &str = "do this on the host, and let the closure capture the result";
 
 impl Fault {
     pub fn new(reason: impl Into<String>, remedy: &'static str, culprit: Option<String>) -> Self {
-        Self { reason: reason.into(), remedy, culprit }
+        Self { reason: reason.into(), remedy, culprit, place: None }
+    }
+
+    /// Blames the first of these instructions that a caller's line leads to.
+    pub fn at(self, suspects: impl IntoIterator<Item = Value>) -> Self {
+        let mut instructions = suspects.into_iter().filter(|suspect| suspect.is_instruction());
+        let outermost = instructions.find_map(|instruction| instruction.lines().into_iter().rfind(is_callers));
+        Self { place: outermost.map(|line| format!("{}:{}", line.file.display(), line.number)), ..self }
     }
 
     pub fn uncompilable(message: &str) -> Self {
@@ -34,8 +43,18 @@ impl Fault {
             kernel: names::without_modules(kernel),
             closures: names::closure_owners(kernel),
             chain: chain.unwrap_or_default(),
+            place: self.place,
         }])
     }
+}
+
+/// Whether `line` is neither the standard library's nor Warpline's, whose crates lie beside this one.
+fn is_callers(line: &Line) -> bool {
+    let (path, crates) = (line.folder.join(&line.file), Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""));
+    let version = env!("CARGO_PKG_VERSION");
+    let ours = ["device".into(), "host".into(), format!("warpline-device-{version}"), format!("warpline-{version}")];
+    let is_standard = path.starts_with("/rustc") || path.iter().any(|part| part == "rustlib");
+    line.number > 0 && !is_standard && !ours.iter().any(|folder| path.starts_with(crates.join(folder)))
 }
 
 /// Checks the module of the kernel `entry`.
@@ -45,8 +64,8 @@ pub fn host_code(module: &Module, entry: &str) -> Result<(), Fault> {
         faults.extend(function.instructions().into_iter().filter_map(call_fault));
         if function.name() != entry && calls_itself(function) {
             let reason = format!("recurses in `{}`", names::demangle(&function.name()));
-            faults
-                .push((4, Fault::new(reason, "a GPU thread has next to no stack: use a loop", Some(function.name()))));
+            let fault = Fault::new(reason, "a GPU thread has next to no stack: use a loop", Some(function.name()));
+            faults.push((4, fault.at(function.calls().into_iter().filter(|call| call.block().function() != function))));
         }
     }
     faults.into_iter().min_by_key(|(rank, _)| *rank).map_or(Ok(()), |(_, fault)| Err(fault))
@@ -55,7 +74,8 @@ pub fn host_code(module: &Module, entry: &str) -> Result<(), Fault> {
 /// With a rank: one cause, such as printing, brings lesser faults with it.
 fn symbol_fault(symbol: Value) -> Option<(u8, Fault)> {
     let (name, shown) = (symbol.name(), names::demangle(&symbol.name()));
-    let fault = |rank, reason: String, remedy| Some((rank, Fault::new(reason, remedy, Some(name.clone()))));
+    let fault =
+        |rank, reason: String, remedy| Some((rank, Fault::new(reason, remedy, Some(name.clone())).at(symbol.users())));
     let starts = |starts: &[&str]| starts.iter().any(|start| shown.trim_start_matches('<').starts_with(start));
     if symbol.users().is_empty() || name == names::SHARED || name == names::GLOBAL {
         None
@@ -85,13 +105,13 @@ fn call_fault(instruction: Value) -> Option<(u8, Fault)> {
     let callee = instruction.callee().filter(|callee| !callee.is_function())?;
     match callee.as_assembly() {
         Some(text) if is_supplied(&text) => None,
-        Some(text) => Some((2, Fault::new(format!("holds the host's assembly `{text}`"), ON_HOST, Some(text)))),
+        Some(text) => {
+            Some((2, Fault::new(format!("holds the host's assembly `{text}`"), ON_HOST, Some(text)).at([instruction])))
+        }
         None => {
             let remedy = "call the function by name or through a generic, and choose among several with `match`";
-            Some((
-                5,
-                Fault::new("calls through a function pointer or `dyn` that is known only at run time", remedy, None),
-            ))
+            let reason = "calls through a function pointer or `dyn` that is known only at run time";
+            Some((5, Fault::new(reason, remedy, None).at([instruction])))
         }
     }
 }

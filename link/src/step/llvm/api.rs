@@ -168,6 +168,13 @@ api! {
     LLVMMDNodeInContext2(Handle, *const Handle, usize) -> Handle;
     LLVMTemporaryMDNode(Handle, *const Handle, usize) -> Handle;
     LLVMMetadataReplaceAllUsesWith(Handle, Handle);
+    LLVMInstructionGetDebugLoc(Handle) -> Handle;
+    LLVMDILocationGetInlinedAt(Handle) -> Handle;
+    LLVMDILocationGetLine(Handle) -> c_uint;
+    LLVMDILocationGetScope(Handle) -> Handle;
+    LLVMDIScopeGetFile(Handle) -> Handle;
+    LLVMDIFileGetDirectory(Handle, *mut c_uint) -> Text;
+    LLVMDIFileGetFilename(Handle, *mut c_uint) -> Text;
     LLVMMetadataAsValue(Handle, Handle) -> Handle;
     LLVMValueAsMetadata(Handle) -> Handle;
 

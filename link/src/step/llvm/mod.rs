@@ -20,6 +20,7 @@ macro_rules! llvm {
 mod api;
 mod builder;
 mod context;
+mod lines;
 mod machine;
 mod module;
 mod numbering;
@@ -27,6 +28,7 @@ mod value;
 
 pub use builder::Builder;
 pub use context::{Context, Type};
+pub use lines::Line;
 pub use machine::{Machine, Output, start};
 pub use module::Module;
 pub use numbering::Opcode;

@@ -85,8 +85,10 @@ impl<'a> Module<'a> {
     }
 
     /// Drops debug information and `global_asm!`.
-    pub fn strip(&self) {
-        llvm!(LLVMStripModuleDebugInfo(self.handle));
+    pub fn strip(&self, keeps_lines: bool) {
+        if !keeps_lines {
+            llvm!(LLVMStripModuleDebugInfo(self.handle));
+        }
         llvm!(LLVMSetModuleInlineAsm2(self.handle, c"".as_ptr(), 0));
     }
 

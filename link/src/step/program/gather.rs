@@ -11,8 +11,9 @@ use std::collections::{BTreeMap, HashSet};
 pub const ROOT: &str = "warpline.root.";
 
 /// Links into `program`, and returns the names of the kernels' functions.
-pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine) -> Result<Vec<String>> {
-    let mut search = Search { program, inputs, modules: BTreeMap::new(), seen: HashSet::new(), pending: Vec::new() };
+pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine, keeps_lines: bool) -> Result<Vec<String>> {
+    let (modules, seen, pending) = Default::default();
+    let mut search = Search { program, inputs, keeps_lines, modules, seen, pending };
     let mut roots = Vec::new();
     for (unit, object) in inputs.units.iter().enumerate().filter(|(_, unit)| unit.has_kernels) {
         let kernels = kernels_of(search.module(unit)?);
@@ -28,12 +29,25 @@ pub fn link_reached(program: &Module, inputs: &Inputs, machine: &Machine) -> Res
     while let Some((unit, symbol)) = search.pending.pop() {
         search.visit(unit, symbol)?;
     }
-    for module in search.modules.into_values() {
-        machine.adopt(&module);
-        program.link(module)?;
-    }
+    search.modules.values().for_each(|module| machine.adopt(module));
+    link_all(program, search.modules.into_values().collect(), machine)?;
     program.aliases().into_iter().for_each(|alias| alias.replace_uses(alias.operand(0)));
     Ok(roots)
+}
+
+/// Each link walks all of its target, and a crate may have hundreds of modules. So they meet in a tree.
+fn link_all<'a>(target: &Module<'a>, mut modules: Vec<Module<'a>>, machine: &Machine) -> Result<()> {
+    const BRANCHES: usize = 12;
+    let each = modules.len().div_ceil(BRANCHES);
+    if each <= 1 {
+        return modules.into_iter().try_for_each(|module| target.link(module));
+    }
+    while !modules.is_empty() {
+        let branch = Module::new(target.context, machine);
+        link_all(&branch, modules.split_off(modules.len().saturating_sub(each)), machine)?;
+        target.link(branch)?;
+    }
+    Ok(())
 }
 
 fn kernels_of(module: &Module) -> Vec<Value> {
@@ -49,6 +63,7 @@ fn kernels_of(module: &Module) -> Vec<Value> {
 struct Search<'a> {
     program: &'a Module<'a>,
     inputs: &'a Inputs,
+    keeps_lines: bool,
     /// By the number of their unit.
     modules: BTreeMap<usize, Module<'a>>,
     seen: HashSet<Value>,
@@ -60,7 +75,7 @@ impl<'a> Search<'a> {
     fn module(&mut self, unit: usize) -> Result<&Module<'a>> {
         if !self.modules.contains_key(&unit) {
             let module = Module::open(self.program.context, self.inputs.units[unit].bitcode()?)?;
-            module.strip();
+            module.strip(self.keeps_lines);
             let lists = module.variables().into_iter().filter(|variable| variable.name().starts_with("llvm."));
             lists.for_each(Value::delete_variable);
             let definitions = module.symbols().into_iter().filter(|symbol| !symbol.is_declaration());

@@ -25,13 +25,14 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn gather(inputs: &Inputs) -> Result<Self> {
+    /// A program that `keeps_lines` serves only to say where a refused closure is.
+    pub fn gather(inputs: &Inputs, keeps_lines: bool) -> Result<Self> {
         let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
         let module = Module::parse(&context, SUPPLIED)?;
         machine.adopt(&module);
         // Keeps the scalariser off the wide accesses. It goes with the host's attributes.
         module.definitions().into_iter().for_each(|supplied| supplied.add_attributes(&["optnone", "noinline"]));
-        let roots = gather::link_reached(&module, inputs, &machine)?;
+        let roots = gather::link_reached(&module, inputs, &machine, keeps_lines)?;
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
         machine.run(&module, "function(lower-invoke,simplifycfg<no-speculate-blocks>,scalarizer<load-store>)")?;
@@ -48,7 +49,10 @@ impl Program {
         definitions().filter(|symbol| !is_kept(symbol.name())).for_each(|symbol| symbol.set_linkage(Linkage::Internal));
         machine.run(&module, "globaldce")?;
         definitions().for_each(|symbol| symbol.set_linkage(Linkage::Internal));
-        module.verify()?;
+        // The calls that were added have no lines.
+        if !keeps_lines {
+            module.verify()?;
+        }
         Ok(Self { bitcode: module.bitcode(), roots, sites })
     }
 }

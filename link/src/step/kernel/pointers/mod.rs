@@ -38,11 +38,16 @@ pub fn check(module: &Module, entry: Value) -> Result<(), Fault> {
     if instructions.iter().any(|&instruction| shares_own_address(&origins, instruction)) {
         origins = Origins::trace(entry, &tables, true);
     }
-    if unproven.into_iter().any(|base| is_from_host(&origins, base)) {
+    let from_host: Vec<_> = unproven.into_iter().filter(|&base| is_from_host(&origins, base)).collect();
+    if !from_host.is_empty() {
         let reason = "follows a pointer to the host's memory: a `&'static` that it captured or read from an item";
         let remedy = "capture the value itself, name a `const` or `static` inside the closure, or pass device memory \
                       by `with`; a kernel of your own takes a `DevicePtr`";
-        return Err(Fault::new(reason, remedy, None));
+        let follows_one = |instruction: &Value| {
+            let access = Access::of(*instruction);
+            bases([access.from, access.to].into_iter().flatten()).iter().any(|base| from_host.contains(base))
+        };
+        return Err(Fault::new(reason, remedy, None).at(instructions.into_iter().filter(follows_one)));
     }
     Ok(())
 }
