@@ -52,11 +52,16 @@ impl Sweep<'_> {
         let x = device.range(0..len).map(move |index| item(bits(1, index))).collect()?;
         let keys = device.range(0..len).map(move |index| item(index as u64 / 100)).collect()?;
         let (mut sorted, mut out, mut count) = (x.iter().collect()?, x.iter().collect()?, device.upload(&[0])?);
+        let mut total = device.value(item(0))?;
         sorted.sort()?;
         let halves = (sorted.slice(..len / 2), keys.slice(len / 2..));
 
         self.table::<T>("apply", || x.iter().map(|x| x ^ x.max(x)).write_to(&mut out).map(drop))?;
         self.table::<T>("reduce", || x.iter().fold_into(item(0), T::bitxor, &mut out))?;
+        let change = |x: T, out: &mut T| std::mem::replace(out, x);
+        self.table::<T>("apply_reduce", || {
+            x.iter().zip_mut(&mut out).map(change).fold_into(item(0), T::bitxor, &mut total)
+        })?;
         self.table::<T>("scan", || x.iter().inclusive_scan(T::bitxor).write_to(&mut out).map(drop))?;
         self.table::<T>("filter", || x.iter().filter(|x| x.into() & 1 == 1).write_counted(&mut out, &mut count))?;
         self.table::<T>("dedup", || keys.iter().dedup().write_counted(&mut out, &mut count))?;

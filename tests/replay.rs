@@ -45,6 +45,50 @@ fn a_replay_does_what_the_calls_do() {
     });
 }
 
+type Call = fn(&DeviceVec<u32>, &mut DeviceVec<u32>) -> Result<()>;
+
+/// Each writes the start of a target that is twice as long as its input, which is 60 rows of 100.
+const PRIMITIVES: [Call; 14] = [
+    |x, out| x.iter().write_to(&mut *out).and_then(|_| out.sort_by(|a, b| b.cmp(&a))),
+    |x, out| x.iter().merge(x).write_to(out).map(drop),
+    |x, out| x.iter().top_k(40)?.iter().map(|(_, x)| x).write_to(out).map(drop),
+    |x, out| x.iter().chunks(100).top_k(3).map(|best| best.map_or(0, |(_, x)| x)).write_to(out).map(drop),
+    |x, out| x.iter().chunks(100).zip_fold(|x| x, u32::max).map(|(x, most)| most - x).write_to(out).map(drop),
+    |x, out| x.iter().segments(x.device().sequence(0, 3, 2000)).sum().write_to(out).map(drop),
+    |x, out| x.iter().map(|x| (x as usize % 70, x)).groups(70).sum().write_to(out).map(drop),
+    |x, out| {
+        x.iter().runs(x.iter().map(|x| x / 500)).sum().map(|(_, sum)| sum).write_counted(out, &mut x.device().value(0)?)
+    },
+    |x, out| {
+        x.device().range(0..900).intersection(x.device().range(500..999)).write_counted(out, &mut x.device().value(0)?)
+    },
+    |x, out| x.device().range(0..999).lower_bound(x).map(|place| place as u32).write_to(out).map(drop),
+    |x, out| x.iter().into_grid([60, 100]).transpose().write_to(out).map(drop),
+    |x, out| x.iter().into_grid([60, 100]).columns().sum().write_to(out).map(drop),
+    |x, out| x.iter().into_grid([60, 100]).columns().inclusive_scan(u32::max).write_to(out).map(drop),
+    |x, out| x.iter().scatter(x.device().range(0..x.len()).rev(), out),
+];
+
+#[test]
+fn each_primitive_that_needs_no_wait_replays_on_new_items() {
+    on_devices(|device| {
+        for (number, call) in PRIMITIVES.into_iter().enumerate() {
+            let [mut got, mut want] = [(); 2].map(|()| device.upload(&[0; 12_000]).unwrap());
+            let x = RefCell::new(device.upload(&random_below(6000, 1, 1000))?);
+            let mut recording =
+                device.record(|_| call(&x.borrow(), &mut got)).unwrap_or_else(|error| panic!("{number}: {error}"));
+            for seed in [2, 3] {
+                x.borrow_mut().copy_from_host(&random_below(6000, seed, 1000))?;
+                recording.replay(2)?;
+                (0..2).try_for_each(|_| call(&x.borrow(), &mut want))?;
+            }
+            drop(recording);
+            assert!(got.to_vec()? == want.to_vec()?, "{number}");
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn recording_runs_nothing_and_fixes_what_is_captured() {
     on_devices(|device| {

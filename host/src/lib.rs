@@ -112,6 +112,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../../docs/loops.md")]
+    mod loops {}
     #[doc = include_str!("../../docs/math.md")]
     mod math {}
     #[doc = include_str!("../../docs/from-thrust.md")]

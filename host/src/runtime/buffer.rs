@@ -59,6 +59,8 @@ impl Buffer {
     }
 
     fn of_layout(device: &Device, layout: Layout) -> Result<Arc<Self>> {
+        // In a capture, the allocation would become a part of the graph.
+        device.backend().refuse_capture()?;
         // SAFETY: it is not kept.
         let tape = unsafe { Tape::running() };
         let stream = tape.map_or(Ok(device), |tape| tape.device.accept(device).map(|()| &tape.device))?;
