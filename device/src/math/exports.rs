@@ -12,6 +12,37 @@ macro_rules! export {
     )*};};
 }
 
+/// A sine in two parts that stay calls for a while, so that `sin` and `cos` of one angle come to share the first.
+trait Sine {
+    fn sine(self, added_turns: u32) -> Self;
+}
+
+macro_rules! sines {
+    ($($float:ident)*) => {$(
+        impl Sine for $float {
+            #[inline(always)]
+            fn sine(self, added_turns: u32) -> Self {
+                #[inline(never)]
+                #[unsafe(export_name = concat!("warpline_math_part_reduce_", stringify!($float)))]
+                extern "C-unwind" fn reduce(x: $float) -> trigonometric::Reduced<$float> {
+                    trigonometric::reduce(x)
+                }
+
+                #[inline(never)]
+                #[unsafe(export_name = concat!("warpline_math_part_sine_", stringify!($float)))]
+                extern "C-unwind" fn sin_of(turns: u32, rest: $float) -> $float {
+                    trigonometric::sin_of(turns, rest)
+                }
+
+                let trigonometric::Reduced(turns, rest) = reduce(self);
+                sin_of(turns.wrapping_add(added_turns), rest)
+            }
+        }
+    )*};
+}
+
+sines!(f32 f64);
+
 macro_rules! export_for_both {
     ($($name:ident($($argument:ident),*) = $function:path;)*) => {
         export_for_both!(f32: $($name($($argument),*) = $function;)*);
@@ -20,6 +51,8 @@ macro_rules! export_for_both {
     ($float:ident: $($name:ident($($argument:ident),*) = $function:path;)*) => {
         export! { $float:
             $($name($($argument: $float),*) -> $float = $function($($argument),*);)*
+            sin(x: $float) -> $float = $float::sine(x, 0);
+            cos(x: $float) -> $float = $float::sine(x, 1);
             powi(x: $float, power: i32) -> $float = power::powi(x, power);
             ldexp(x: $float, power: i32) -> $float = libm::Libm::<$float>::ldexp(x, power);
             fdim(x: $float, y: $float) -> $float = libm::Libm::<$float>::fdim(x, y);
@@ -39,7 +72,7 @@ export_for_both! {
     atan2(y, x) = trigonometric::atan2;
     atanh(x) = logarithm::atanh;
     cbrt(x) = algebraic::cbrt;
-    cos(x) = trigonometric::cos;
+
     cosh(x) = exponential::cosh;
     erf(x) = special::erf;
     erfc(x) = special::erfc;
@@ -54,7 +87,7 @@ export_for_both! {
     log2(x) = logarithm::log2;
     log10(x) = logarithm::log10;
     pow(x, y) = power::pow;
-    sin(x) = trigonometric::sin;
+
     sinh(x) = exponential::sinh;
     tan(x) = trigonometric::tan;
     tanh(x) = exponential::tanh;

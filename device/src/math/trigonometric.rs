@@ -13,9 +13,8 @@ static TURN_BITS: [u64; 20] = [
 ];
 
 /// [`reduce`] for a large `x`, by Payne and Hanek's method: the quarter turns above the bits of the rest.
-#[inline(never)]
-#[unsafe(export_name = "warpline_math_rare_reduce")]
-extern "C-unwind" fn reduce_large(x: f64) -> u128 {
+#[inline(always)]
+fn reduce_large(x: f64) -> u128 {
     const EIGHTH_TURN_BITS: u128 = 0xc90f_daa2_2168_c235;
     if !x.is_finite() {
         return f64::NAN.to_bits().into();
@@ -34,9 +33,27 @@ extern "C-unwind" fn reduce_large(x: f64) -> u128 {
     u128::from(if x < 0.0 { turns.wrapping_neg() } else { turns }) << 64 | u128::from(radians.to_bits())
 }
 
+#[inline(never)]
+#[unsafe(export_name = "warpline_math_rare_reduce_f64")]
+extern "C-unwind" fn reduce_large_double(x: f64) -> u128 {
+    reduce_large(x)
+}
+
+/// It converts by itself, since the assembler would move a conversion in front of the branch that leads here.
+#[inline(never)]
+#[unsafe(export_name = "warpline_math_rare_reduce_f32")]
+extern "C-unwind" fn reduce_large_single(x: f32) -> Reduced<f32> {
+    let packed = reduce_large(x.into());
+    Reduced((packed >> 64) as u32, f64::from_bits(packed as u64) as f32)
+}
+
 /// The nearest number of quarter turns, and the rest of the angle.
+#[repr(C)]
+pub(super) struct Reduced<F>(pub u32, pub F);
+
+/// See [`Reduced`].
 #[inline(always)]
-fn reduce<F: Float>(x: F) -> (u32, F) {
+pub(super) fn reduce<F: Float>(x: F) -> Reduced<F> {
     // A quarter turn in three positive parts, which leave a zero its sign.
     let (limit, [high, middle, low]) = match F::IS_SINGLE {
         true => (1e5, [1.570_796_251_296_997, 7.549_789_4e-8, 5.390_303e-15]),
@@ -45,10 +62,14 @@ fn reduce<F: Float>(x: F) -> (u32, F) {
     let (whole, turns) = x.whole_times(FRAC_2_PI);
     let rest = whole.fma(c!(-low), whole.fma(c!(-middle), whole.fma(c!(-high), x)));
     if x.is_within(limit) {
-        return (turns as u32, rest);
+        return Reduced(turns as u32, rest);
     }
-    let packed = reduce_large(x.widened());
-    ((packed >> 64) as u32, c!(f64::from_bits(packed as u64)))
+    if F::IS_SINGLE {
+        let Reduced(turns, rest) = reduce_large_single(x.widened() as f32);
+        return Reduced(turns, c!(rest.into()));
+    }
+    let packed = reduce_large_double(x.widened());
+    Reduced((packed >> 64) as u32, c!(f64::from_bits(packed as u64)))
 }
 
 /// The sine of `turns` quarter turns and `rest`.
@@ -61,20 +82,8 @@ pub(super) fn sin_of<F: Float>(turns: u32, rest: F) -> F {
 }
 
 #[inline(always)]
-pub fn sin<F: Float>(x: F) -> F {
-    let (turns, rest) = reduce(x);
-    sin_of(turns, rest)
-}
-
-#[inline(always)]
-pub fn cos<F: Float>(x: F) -> F {
-    let (turns, rest) = reduce(x);
-    sin_of(turns.wrapping_add(1), rest)
-}
-
-#[inline(always)]
 pub fn tan<F: Float>(x: F) -> F {
-    let (turns, rest) = reduce(x);
+    let Reduced(turns, rest) = reduce(x);
     let square = rest * rest;
     let excess = square * square.tan_curve();
     let tan = excess.fma(rest, rest);

@@ -12,6 +12,8 @@ pub const SHARED: &str = "warpline_shared";
 pub const MATH: &str = "warpline_math_";
 /// Starts those of them that few arguments reach, and that are never inlined.
 pub const RARE: &str = "warpline_math_rare_";
+/// Starts those that several functions share, and that stay calls until equal ones have been merged.
+pub const PART: &str = "warpline_math_part_";
 /// Is in the mangled name of each instance of `warpline_device::launch::entry`.
 const ENTRY: &str = "15warpline_device6launch5entry";
 

@@ -43,7 +43,7 @@ impl ForeignStream<'_> {
         let _current = ours.gpu.enter()?;
         let event = Event::after(ours.gpu, ours.handle())?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
-        unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
+        unsafe { driver!(cuStreamWaitEvent(self.handle, event.handle, 0)) }
     }
 
     /// This stream as one of ours.

@@ -131,7 +131,7 @@ impl Stream {
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         let _current = self.gpu.enter()?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
-        unsafe { driver!(cuStreamWaitEvent(self.handle, event.0, 0)) }
+        unsafe { driver!(cuStreamWaitEvent(self.handle, event.handle, 0)) }
     }
 }
 
@@ -146,18 +146,21 @@ impl Drop for Stream {
 }
 
 /// A point in a stream's work.
-pub(crate) struct Event(pub Handle);
+pub(crate) struct Event {
+    gpu: &'static Gpu,
+    pub(super) handle: Handle,
+}
 
 impl Event {
     /// The end of what `stream` has queued.
-    pub fn after(gpu: &Gpu, stream: Handle) -> Result<Self> {
+    pub fn after(gpu: &'static Gpu, stream: Handle) -> Result<Self> {
         const DISABLE_TIMING: u32 = 2;
         let mut handle = Handle::NULL;
         let _current = gpu.enter()?;
         // SAFETY: the context is bound, and the stream is one of its own.
         unsafe {
             driver!(cuEventCreate(&mut handle, DISABLE_TIMING))?;
-            let event = Self(handle);
+            let event = Self { gpu, handle };
             driver!(cuEventRecord(handle, stream))?;
             Ok(event)
         }
@@ -166,18 +169,19 @@ impl Event {
     /// Whether a wait would return at once, be it with an error.
     pub fn has_passed(&self) -> bool {
         // SAFETY: the event is alive.
-        !functions().is_ok_and(|driver| unsafe { (driver.cuEventQuery)(self.0) } == NOT_READY)
+        let query = |_current| functions().map(|driver| unsafe { (driver.cuEventQuery)(self.handle) });
+        self.gpu.enter().and_then(query) != Ok(NOT_READY)
     }
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        unsafe { driver!(cuEventSynchronize(self.0)) }
+        self.gpu.enter().and_then(|_current| unsafe { driver!(cuEventSynchronize(self.handle)) })
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: this is the only handle.
-        unsafe { driver!(cuEventDestroy_v2(self.0)) }.ok();
+        self.gpu.enter().and_then(|_current| unsafe { driver!(cuEventDestroy_v2(self.handle)) }).ok();
     }
 }

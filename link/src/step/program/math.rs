@@ -52,12 +52,14 @@ pub fn redirect(module: &Module) {
         let arguments: Vec<_> = operands.into_iter().enumerate().map(widen).collect();
         instruction.replace(builder.cast(Opcode::TRUNCATE, builder.call(function, &arguments), instruction.ty()));
 
-        // It stays a pure call while guards are made and loops unrolled, but a constant power or divisor must fold.
-        if !["powi", "quotient", "remainder"].iter().any(|folding| name.contains(folding)) {
+        // It stays a pure call while guards are made and loops unrolled, but a constant power or divisor must fold,
+        // and a sine or cosine must show its parts.
+        if !["powi", "quotient", "remainder", "_sin_", "_cos_"].iter().any(|folding| name.contains(folding)) {
             keep_as_call(function);
         }
     }
-    module.definitions().into_iter().filter(|function| function.name().starts_with(names::RARE)).for_each(keep_as_call);
+    let is_inner = |function: &Value| [names::RARE, names::PART].iter().any(|start| function.name().starts_with(start));
+    module.definitions().into_iter().filter(is_inner).for_each(keep_as_call);
 }
 
 fn keep_as_call(function: Value) {
