@@ -5,11 +5,13 @@ mod common;
 use common::*;
 use rand::RngExt;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::hash::Hash;
 use warpline::prelude::*;
 use warpline::{DeviceKind, Result, SortKey};
 
-trait Sample: SortKey + Ord + Debug {
+trait Sample: SortKey + Ord + Hash + Debug {
     fn of(bits: u64) -> Self;
     /// Wraps, so that every item counts in a fold.
     fn plus(self, other: Self) -> Self;
@@ -173,6 +175,62 @@ fn sorts_pairs<K: Sample, V: Sample>() {
     });
 }
 
+fn fold_of<T: Sample>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    items.into_iter().reduce(T::plus)
+}
+
+fn rows_and_columns<T: Sample>() {
+    at_lengths(|device, len| {
+        let (rows, width) = (len.isqrt(), len / len.isqrt());
+        let host = samples::<T>(rows * width, 10);
+        let (x, column) = (device.upload(&host)?, |first| host[first..].iter().step_by(width).copied());
+        let grid = x.iter().into_grid([rows, width]);
+        assert_items(grid.clone().transpose(), (0..width).flat_map(column));
+        assert_items(grid.columns().reduce(T::plus), (0..width).map(|first| fold_of(column(first))));
+        let totals = host.chunks(width).flat_map(|row| vec![fold_of(row.to_vec()).unwrap(); width]);
+        assert_items(x.iter().chunks(width).zip_fold(|item| item, T::plus), host.iter().copied().zip(totals));
+        let best = host
+            .chunks(width)
+            .flat_map(|row| sorted_by_key(row.iter().copied().enumerate(), |best| Reverse(best.1)).into_iter().take(2));
+        assert_items(x.iter().chunks(width).top_k(2), best.map(Some));
+        Ok(())
+    });
+}
+
+fn keyed<T: Sample>() {
+    at_lengths(|device, len| {
+        let (host, mut folds) = (samples::<T>(len, 11), BTreeMap::new());
+        let (x, group) = (device.upload(&host)?, |item: T| usize::from(item.low_byte() % 40));
+        let want = (0..40).map(|number| fold_of(host.iter().copied().filter(|&item| group(item) == number)));
+        assert_items(x.iter().map(move |item| (group(item), item)).groups(40).reduce(T::plus), want);
+
+        let key = move |item: T| T::of(group(item) as u64 * 0x0101_0101);
+        host.iter().for_each(|&item| {
+            _ = folds.entry(key(item)).and_modify(|fold: &mut T| *fold = fold.plus(item)).or_insert(item)
+        });
+        let got = items(x.iter().map(move |item| (key(item), item)).by_key().reduce(T::plus))?;
+        assert_same(&sorted_by_key(got, |&(key, _)| key), &Vec::from_iter(folds));
+        Ok(())
+    });
+}
+
+fn changes<T: Sample>() {
+    at_lengths(|device, len| {
+        let (host, step) = (samples::<T>(len, 12), T::of(0x1234_5678));
+        let (mut x, value) = (device.upload(&host)?, device.value(step)?);
+        let olds = device
+            .range(0..len)
+            .with(&value)
+            .zip_mut(&mut x)
+            .map(|(_, step), item| std::mem::replace(item, item.plus(step)));
+        assert_eq!(Some(olds.fold(step, T::plus)?), fold_of([step].into_iter().chain(host.clone())));
+        let threes = device.sequence(0, 3, len / 3 + 1).collect_offsets()?;
+        let want = host.chunks_exact(3).map(|three| fold_of(three.iter().map(|item| item.plus(step))));
+        assert_items(x.iter().segments(&threes).reduce(T::plus), want);
+        Ok(())
+    });
+}
+
 macro_rules! matrix {
     ($($size:ident: $type:ty),*) => {
         matrix!(@each [$($size: $type),*] $($size: $type),*);
@@ -200,3 +258,14 @@ macro_rules! matrix {
 }
 
 matrix!(bytes_1: u8, bytes_2: i16, bytes_3: [u8; 3], bytes_4: u32, bytes_8: i64, bytes_16: u128, bytes_24: [i64; 3], bytes_72: [i64; 9]);
+
+/// Their own test programs have the common sizes.
+macro_rules! odd_sizes {
+    ($($size:ident: $type:ty),*) => {$(
+        mod $size {
+            matrix!(@tests $type: rows_and_columns, keyed, changes);
+        }
+    )*};
+}
+
+odd_sizes!(odd_bytes_3: [u8; 3], odd_bytes_24: [i64; 3], odd_bytes_72: [i64; 9]);
