@@ -28,6 +28,7 @@ pub mod limits;
 mod metric;
 mod model;
 pub mod objective;
+mod rows;
 pub mod softmax;
 mod train;
 mod workers;
@@ -36,10 +37,28 @@ pub use config::Config;
 pub use dataset::{Dataset, Target};
 pub use error::{Error, Result};
 pub use metric::{Evaluation, Metric, Tally};
-pub use model::Model;
+pub use model::{Layout, Model};
+pub use rows::Rows;
 pub use train::{Trainer, train};
 #[cfg(feature = "mpi")]
 pub use workers::Mpi;
 pub use workers::{Alone, Workers};
 
 use objective::GradientPair;
+
+/// Where runs of these `sizes` start, and where the last ends.
+fn offsets(sizes: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let ends = sizes.into_iter().scan(0, |end, size| Some(*end + size).inspect(|next| *end = *next));
+    std::iter::once(0).chain(ends).collect()
+}
+
+/// The first of `places` that `is_before` refuses, or their end. It accepts only a prefix of them.
+#[inline(always)]
+fn partition_point(places: std::ops::Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut high) = (places.start, places.end);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
+}

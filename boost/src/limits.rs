@@ -30,6 +30,17 @@ pub const CLASSES: usize = 1_024;
 /// ```
 pub const LEAVES: usize = 131_072;
 
+/// The greatest code of a category. A model stores a split as one bit for each code up to its greatest.
+///
+/// ```
+/// # use warpline_boost::{Config, Dataset, limits};
+/// let codes = [limits::CATEGORY as f64 + 1.0];
+/// let data = Dataset::new(&codes, &[1.0])?.with_categorical_features(&[0])?;
+/// assert!(warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &data).is_err());
+/// # Ok::<(), warpline_boost::Error>(())
+/// ```
+pub const CATEGORY: usize = (1 << 20) - 1;
+
 /// Training rows, over all workers.
 ///
 /// ```

@@ -2,19 +2,33 @@
 
 use super::evaluation::weight_at;
 use super::{Evaluation, Tally};
-use crate::{Result, Target};
+use crate::{Config, Result, Target};
 use std::ops::Add;
 use warpline::prelude::*;
 use warpline::{Closure, View};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum RowLoss {
+    RootOfSquared,
     Squared,
     SquaredLog,
     Absolute,
     Relative,
+    /// These three take their setting from the training's parameters, if their name has none.
+    Huber {
+        delta: Option<f64>,
+    },
+    Quantile {
+        level: Option<f64>,
+    },
+    Tweedie {
+        power: Option<f64>,
+    },
+    Poisson,
     Log,
-    Error { threshold: f32 },
+    Error {
+        threshold: f32,
+    },
     ClassError,
     ClassLog,
 }
@@ -25,14 +39,40 @@ fn floored(chance: f64) -> f64 {
     if chance < 1e-16 { 1e-16 } else { chance }
 }
 
+/// The same for a predicted count, with LightGBM's floor.
+#[inline(always)]
+fn positive(mean: f64) -> f64 {
+    if mean < 1e-10 { 1e-10 } else { mean }
+}
+
 /// Each loss has a kernel of its own. One with all of them takes the driver seconds to load.
 pub(super) fn tally(rows: &Evaluation, loss: RowLoss) -> Result<Tally> {
     let classes = rows.classes;
     match loss {
-        RowLoss::Squared => of_numbers(rows, |truth, guess| (truth - guess) * (truth - guess)),
+        RowLoss::RootOfSquared | RowLoss::Squared => of_numbers(rows, |truth, guess| (truth - guess) * (truth - guess)),
         RowLoss::SquaredLog => of_numbers(rows, |truth, guess| ((1.0 + truth).ln() - (1.0 + guess).ln()).powi(2)),
         RowLoss::Absolute => of_numbers(rows, |truth, guess| (truth - guess).abs()),
         RowLoss::Relative => of_numbers(rows, |truth, guess| ((truth - guess) / truth).abs()),
+        RowLoss::Huber { delta } => {
+            let delta = delta.unwrap_or(Config::default().alpha);
+            of_numbers(rows, move |truth, guess| {
+                let error = (truth - guess).abs();
+                if error <= delta { error * error / 2.0 } else { delta * (error - delta / 2.0) }
+            })
+        }
+        RowLoss::Quantile { level } => {
+            let level = level.unwrap_or(Config::default().alpha);
+            of_numbers(rows, move |truth, guess| (truth - guess) * if truth < guess { level - 1.0 } else { level })
+        }
+        RowLoss::Tweedie { power } => match power.unwrap_or(Config::default().tweedie_variance_power) {
+            // The formula divides by 0 there. This is its limit, but for a constant.
+            1.0 => tally(rows, RowLoss::Poisson),
+            power => of_numbers(rows, move |truth, guess| {
+                let mean = positive(guess);
+                ((1.0 - power) * mean.ln()).exp() * (mean / (2.0 - power) - truth / (1.0 - power))
+            }),
+        },
+        RowLoss::Poisson => of_numbers(rows, |truth, guess| positive(guess) - truth * positive(guess).ln()),
         RowLoss::Log => {
             of_numbers(rows, |truth, guess| -truth * floored(guess).ln() - (1.0 - truth) * floored(1.0 - guess).ln())
         }

@@ -1,4 +1,4 @@
-//! How good predictions are, as XGBoost measures it.
+//! How good predictions are, as XGBoost measures it, or LightGBM where only it has the metric.
 
 mod area;
 mod by_row;
@@ -8,19 +8,22 @@ mod ranking;
 
 pub use evaluation::Evaluation;
 
-use crate::{Error, Result, Workers};
+use crate::{Config, Error, Result, Workers};
 use by_row::RowLoss;
-use ranking::Ranker;
+use ranking::{Ranker, Ranking};
 
 /// A measure of predictions, made by parsing its name.
 ///
 /// | Names | For |
 /// |---|---|
-/// | `rmse`, `rmsle`, `mae`, `mape` | regression |
+/// | `rmse`, `l2`, `rmsle`, `mae`, `mape`, `poisson` | regression |
+/// | `huber@1.5`, `quantile@0.5`, `tweedie@1.2` | regression. Without `@`, a [`Trainer`](crate::Trainer) takes its `alpha` or `tweedie_variance_power`, and others their defaults |
 /// | `logloss`, `error`, `error@0.7` | two classes |
 /// | `mlogloss`, `merror` | several classes |
 /// | `auc`, `aucpr` | two or several classes |
 /// | `ndcg`, `map`, `pre` | ranking. `@k` looks at the first k of a group (32 if not given). A final `-` scores a group with nothing relevant as 0, not 1 |
+///
+/// LightGBM's names for them, such as `l1` and `binary_logloss`, work too.
 ///
 /// ```
 /// use warpline::prelude::*;
@@ -77,6 +80,38 @@ impl std::ops::Add for Tally {
 }
 
 impl Metric {
+    /// The usual metric of the objective that `config` names.
+    ///
+    /// ```
+    /// let mut config = warpline_boost::Config::default();
+    /// config.objective = "binary".into();
+    /// assert_eq!(warpline_boost::Metric::for_objective(&config)?.to_string(), "logloss");
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn for_objective(config: &Config) -> Result<Self> {
+        let name = match crate::objective::main_name(&config.objective)? {
+            "regression" => "rmse",
+            "regression_l1" => "mae",
+            "binary" => "logloss",
+            "multiclass" | "multiclassova" => "mlogloss",
+            "lambdarank" => "ndcg@5",
+            same => same,
+        };
+        Ok(name.parse::<Self>()?.with_settings(config))
+    }
+
+    /// Takes from `config` what the name has left open.
+    pub(crate) fn with_settings(mut self, config: &Config) -> Self {
+        match &mut self.kind {
+            Kind::Row(RowLoss::Huber { delta: open @ None } | RowLoss::Quantile { level: open @ None }) => {
+                *open = Some(config.alpha);
+            }
+            Kind::Row(RowLoss::Tweedie { power: open @ None }) => *open = Some(config.tweedie_variance_power),
+            _ => {}
+        }
+        self
+    }
+
     /// Makes `ndcg` take a label itself as its gain, not 2^label - 1.
     ///
     /// ```
@@ -144,7 +179,7 @@ impl Metric {
     pub fn finish(&self, Tally { residue, weight }: Tally) -> Result<f64> {
         let mean = if weight == 0.0 { residue } else { residue / weight };
         match self.kind {
-            Kind::Row(RowLoss::Squared | RowLoss::SquaredLog) => Ok(mean.sqrt()),
+            Kind::Row(RowLoss::RootOfSquared | RowLoss::SquaredLog) => Ok(mean.sqrt()),
             Kind::Row(RowLoss::ClassError | RowLoss::ClassLog) => Ok(residue / weight),
             Kind::Ranking(_) if mean > 1.0 + 1e-6 => Err(Error::input(format!(
                 "{self} is {mean}, above 1: groups with nothing relevant count 1 whatever their weight"
@@ -171,6 +206,11 @@ impl Metric {
 
     pub(crate) fn is_ranking(&self) -> bool {
         matches!(self.kind, Kind::Ranking(_))
+    }
+
+    /// Whether it takes a group's rows as relevant or not, with no grades.
+    pub(crate) fn judges_relevance(&self) -> bool {
+        matches!(self.kind, Kind::Ranking(ranker) if ranker.measure != Ranking::DiscountedGain)
     }
 
     /// Whether it takes the labels of one prediction a row as yes or no.

@@ -4,6 +4,7 @@ use super::ranking::{Ranker, Ranking};
 use super::{Kind, Metric, RowLoss};
 use crate::{Error, Result};
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 const DEFAULT_TOP: usize = 32;
@@ -12,8 +13,8 @@ impl FromStr for Metric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let names = "rmse, rmsle, mae, mape, logloss, error[@threshold], merror, mlogloss, auc, aucpr, \
-            ndcg[@k][-], map[@k][-] and pre[@k][-], where k is 1 or more";
+        let names = "rmse, l2, rmsle, mae, mape, huber[@delta], quantile[@level], poisson, tweedie[@power], \
+            logloss, error[@threshold], merror, mlogloss, auc, aucpr, ndcg[@k][-], map[@k][-] and pre[@k][-], where k is 1 or more";
         let kind = kind(name).ok_or_else(|| Error::parameter("metric", format!("`{name}` is not one of {names}")))?;
         Ok(Self { name: name.into(), kind })
     }
@@ -26,24 +27,32 @@ impl fmt::Display for Metric {
 }
 
 fn kind(name: &str) -> Option<Kind> {
-    Some(match name {
-        "rmse" => Kind::Row(RowLoss::Squared),
-        "rmsle" => Kind::Row(RowLoss::SquaredLog),
-        "mae" => Kind::Row(RowLoss::Absolute),
-        "mape" => Kind::Row(RowLoss::Relative),
-        "logloss" => Kind::Row(RowLoss::Log),
-        "error" => Kind::Row(RowLoss::Error { threshold: 0.5 }),
-        "merror" => Kind::Row(RowLoss::ClassError),
-        "mlogloss" => Kind::Row(RowLoss::ClassLog),
-        "auc" => Kind::RocArea,
-        "aucpr" => Kind::PrecisionRecallArea,
-        _ => match name.strip_prefix("error@") {
-            Some(threshold) => {
-                Kind::Row(RowLoss::Error { threshold: threshold.parse().ok().filter(|t: &f32| t.is_finite())? })
-            }
-            None => ranking(name)?,
+    let setting = |text: &str, range: Range<f64>| text.parse().ok().filter(|value| range.contains(value)).map(Some);
+    Some(Kind::Row(match name {
+        "rmse" | "l2_root" | "root_mean_squared_error" => RowLoss::RootOfSquared,
+        "l2" | "mse" | "mean_squared_error" | "regression" | "regression_l2" => RowLoss::Squared,
+        "rmsle" => RowLoss::SquaredLog,
+        "mae" | "l1" | "mean_absolute_error" | "regression_l1" => RowLoss::Absolute,
+        "mape" | "mean_absolute_percentage_error" => RowLoss::Relative,
+        "huber" => RowLoss::Huber { delta: None },
+        "quantile" => RowLoss::Quantile { level: None },
+        "tweedie" => RowLoss::Tweedie { power: None },
+        "poisson" => RowLoss::Poisson,
+        "logloss" | "binary_logloss" | "binary" => RowLoss::Log,
+        "error" | "binary_error" => RowLoss::Error { threshold: 0.5 },
+        "merror" | "multi_error" => RowLoss::ClassError,
+        "mlogloss" | "multi_logloss" | "multiclass" | "softmax" => RowLoss::ClassLog,
+        "multiclassova" | "multiclass_ova" | "ova" | "ovr" => RowLoss::ClassLog,
+        "auc" => return Some(Kind::RocArea),
+        "aucpr" => return Some(Kind::PrecisionRecallArea),
+        _ => match name.split_once('@') {
+            Some(("error", text)) => RowLoss::Error { threshold: text.parse().ok().filter(|t: &f32| t.is_finite())? },
+            Some(("huber", text)) => RowLoss::Huber { delta: setting(text, f64::MIN_POSITIVE..f64::INFINITY)? },
+            Some(("quantile", text)) => RowLoss::Quantile { level: setting(text, f64::MIN_POSITIVE..1.0)? },
+            Some(("tweedie", text)) => RowLoss::Tweedie { power: setting(text, 1.0..2.0)? },
+            _ => return ranking(name),
         },
-    })
+    }))
 }
 
 fn ranking(name: &str) -> Option<Kind> {
@@ -55,8 +64,8 @@ fn ranking(name: &str) -> Option<Kind> {
         _ => (name, DEFAULT_TOP),
     };
     let measure = match name {
-        "ndcg" => Ranking::DiscountedGain,
-        "map" => Ranking::AveragePrecision,
+        "ndcg" | "lambdarank" => Ranking::DiscountedGain,
+        "map" | "mean_average_precision" => Ranking::AveragePrecision,
         "pre" => Ranking::Precision,
         _ => return None,
     };

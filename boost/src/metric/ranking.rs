@@ -40,8 +40,7 @@ impl Ranker {
         if self.measure == Ranking::Precision && sizes.contains(&0) {
             return Err(Error::input("pre has no value for an empty group"));
         }
-        let ends = sizes.iter().scan(0, |end, size| Some(*end + size).inspect(|next| *end = *next));
-        let offsets = rows.labels.device().upload(&std::iter::once(0).chain(ends).collect::<Vec<_>>())?;
+        let offsets = rows.labels.device().upload(&crate::offsets(sizes.iter().copied()))?;
 
         let sums = self.sums(rows.predictions, rows.labels, &offsets)?;
         let best_sums = match self.measure {

@@ -1,12 +1,16 @@
 //! A trained model, and LightGBM's text format for it.
 
+mod forest;
+mod layout;
 mod predict;
 mod read;
 mod write;
 
+pub use layout::Layout;
+
 use crate::error::expect_len;
 use crate::objective::Output;
-use crate::{Error, Result};
+use crate::{Config, Error, Result};
 
 /// Trees whose leaves add up to each class's raw score.
 ///
@@ -30,7 +34,14 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     output: Output,
+    /// The `objective` line. LightGBM writes none for an objective of the caller's.
+    objective: Option<String>,
     feature_names: Vec<String>,
+    /// For each feature `none`, a range in brackets, or the codes of its categories.
+    feature_infos: Vec<String>,
+    layout: Layout,
+    /// The names and values of the `parameters:` section.
+    parameters: Vec<(String, String)>,
     /// Tree `t` belongs to round `t / classes` and class `t % classes`.
     pub(crate) trees: Vec<Tree>,
 }
@@ -40,6 +51,10 @@ pub(crate) struct Tree {
     /// The root is first. There is one fewer than leaves.
     pub forks: Vec<Fork>,
     pub leaf_values: Vec<f64>,
+    /// The codes that go left at categorical forks, as bits.
+    pub category_sets: Vec<Vec<u32>>,
+    /// The factor that the leaves have been given, which LightGBM needs to refit them.
+    pub shrinkage: Option<f64>,
     /// Known unless the tree was read from a text without it.
     pub history: Option<History>,
 }
@@ -55,6 +70,7 @@ pub(crate) struct History {
 /// An inner node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fork {
+    /// At a categorical fork, the index of its set.
     pub threshold: f64,
     pub feature: u32,
     /// LightGBM's `decision_type`: a sum of the constants below.
@@ -64,9 +80,14 @@ pub(crate) struct Fork {
 }
 
 impl Fork {
+    pub const CATEGORICAL: u8 = 1;
     pub const MISSING_GOES_LEFT: u8 = 2;
     pub const ZERO_IS_MISSING: u8 = 4;
     pub const NAN_IS_MISSING: u8 = 8;
+
+    pub fn is_categorical(&self) -> bool {
+        self.decision & Self::CATEGORICAL != 0
+    }
 }
 
 impl Tree {
@@ -74,6 +95,8 @@ impl Tree {
         Self {
             forks: Vec::new(),
             leaf_values: vec![value],
+            category_sets: Vec::new(),
+            shrinkage: Some(1.0),
             history: Some(History { leaf_rows: vec![rows], ..History::default() }),
         }
     }
@@ -82,7 +105,111 @@ impl Tree {
 impl Model {
     pub(crate) fn new(output: Output, features: usize) -> Self {
         let feature_names = (0..features).map(|feature| format!("Column_{feature}")).collect();
-        Self { output, feature_names, trees: Vec::new() }
+        Self {
+            output,
+            objective: None,
+            feature_names,
+            feature_infos: vec!["none".into(); features],
+            layout: Layout::default(),
+            parameters: Vec::new(),
+            trees: Vec::new(),
+        }
+    }
+
+    /// Readies the model for more trees, of an objective with this `output`.
+    pub(crate) fn adopt(&mut self, output: Output) -> Result<()> {
+        let is_open = self.objective.is_none() && self.output.classes() == output.classes();
+        // A model's text holds a rounded slope.
+        if !is_open && (self.output.classes(), self.output.to_string()) != (output.classes(), output.to_string()) {
+            let own = self.objective.as_deref().unwrap_or("custom");
+            return Err(Error::parameter(
+                "objective",
+                format!("does not suit the model to resume from, which is `{own}`"),
+            ));
+        }
+        self.output = output;
+        Ok(())
+    }
+
+    /// Records how the next trees are trained: the objective's name, and the codes of each categorical feature.
+    pub(crate) fn describe_training<'a>(
+        &mut self,
+        config: &Config,
+        objective: Option<&str>,
+        categorical: impl Iterator<Item = (usize, &'a [f64])>,
+    ) {
+        for (feature, codes) in categorical {
+            self.feature_infos[feature] = codes.iter().fold("-1".into(), |info, code| format!("{info}:{code}"));
+        }
+        // The output prints as the commonest objective that has it, and then its settings.
+        let line = self.output.to_string();
+        let settings = line.find(' ').map_or("", |start| &line[start..]);
+        self.objective = Some(objective.map_or_else(|| line.clone(), |name| format!("{name}{settings}")));
+
+        let (objective, num_class) = (objective.unwrap_or("custom").into(), self.output.classes());
+        let parameters = Config { objective, num_class, ..config.clone() }.parameters();
+        // LightGBM reads only 1 as true here.
+        let entry = |(name, value, _): (&str, String, _)| {
+            (name.to_owned(), value.parse::<bool>().map_or(value, |flag| u8::from(flag).to_string()))
+        };
+        self.parameters = parameters.map(entry).collect();
+        self.parameters.push(("categorical_feature".into(), self.categorical_indices()));
+    }
+
+    /// LightGBM's Python package loads no model that lists them by name.
+    fn categorical_indices(&self) -> String {
+        let features = (0..self.feature_names.len()).filter(|&feature| self.is_categorical(feature));
+        features.map(|feature| feature.to_string()).collect::<Vec<_>>().join(",")
+    }
+
+    /// Whether the values of `feature` are the codes of categories.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let data = Dataset::new(&[0.5, 3.0], &[1.0])?.with_categorical_features(&[1])?;
+    /// let model = warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &data)?;
+    /// assert!(!model.is_categorical(0) && model.is_categorical(1));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn is_categorical(&self, feature: usize) -> bool {
+        self.feature_infos.get(feature).is_some_and(|info| info != "none" && !info.starts_with('['))
+    }
+
+    /// For each feature, the splits that are on it.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let features: Vec<f64> = (0..100).flat_map(|row| [7.0, f64::from(row / 50)]).collect();
+    /// let labels: Vec<f32> = (0..100).map(|row| f32::from(row < 50)).collect();
+    /// let (device, mut config) = (warpline::Device::best()?, Config::default());
+    /// config.num_iterations = 3;
+    /// assert_eq!(warpline_boost::train(&device, &config, &Dataset::new(&features, &labels)?)?.split_importance(), [0, 3]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn split_importance(&self) -> Vec<usize> {
+        let mut splits = vec![0; self.feature_names.len()];
+        self.trees.iter().flat_map(|tree| &tree.forks).for_each(|fork| splits[fork.feature as usize] += 1);
+        splits
+    }
+
+    /// For each feature, the sum of the gains of its splits. A tree whose text had no gains adds nothing.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let features: Vec<f64> = (0..100).flat_map(|row| [7.0, f64::from(row / 50)]).collect();
+    /// let labels: Vec<f32> = (0..100).map(|row| f32::from(row < 50)).collect();
+    /// let (device, mut config) = (warpline::Device::best()?, Config::default());
+    /// config.num_iterations = 1;
+    /// assert_eq!(warpline_boost::train(&device, &config, &Dataset::new(&features, &labels)?)?.gain_importance(), [0.0, 25.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn gain_importance(&self) -> Vec<f64> {
+        let mut gains = vec![0.0; self.feature_names.len()];
+        for tree in &self.trees {
+            let own = tree.forks.iter().zip(tree.history.iter().flat_map(|history| &history.gains));
+            own.for_each(|(fork, gain)| gains[fork.feature as usize] += gain);
+        }
+        gains
     }
 
     /// How raw scores become predictions.
@@ -164,7 +291,9 @@ impl Model {
     pub fn set_feature_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
         expect_len("feature names", names.len(), self.feature_names.len())?;
         let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        if let Some(name) = names.iter().find(|name| name.is_empty() || name.contains(char::is_whitespace)) {
+        if let Some(name) =
+            names.iter().find(|name| name.is_empty() || name.contains(char::is_whitespace) || name.contains('\0'))
+        {
             return Err(Error::input(format!("the feature name {name:?} is not one word")));
         }
         self.feature_names = names;

@@ -1,31 +1,14 @@
 //! Running a model on a device.
 
-use super::{Fork, Model};
+use super::Model;
+use super::forest::Forest;
 use crate::objective::Output;
-use crate::{Error, Result};
+use crate::rows::{Cells, Value, with_cells};
+use crate::{Result, Rows};
 use warpline::prelude::*;
 
-/// Features and scores that are on the device at once.
+/// Features and scores that are on the device at once, unless the caller keeps them there.
 const BATCH_CELLS: usize = 1 << 24;
-
-/// Where a tree's forks and leaves start among those of all trees.
-#[derive(Clone, Copy)]
-struct Place {
-    forks: usize,
-    leaves: usize,
-    root: i32,
-}
-
-impl Fork {
-    #[inline(always)]
-    fn child(self, value: f64) -> i32 {
-        let value = if value.is_nan() && self.decision & Self::NAN_IS_MISSING == 0 { 0.0 } else { value };
-        let is_missing =
-            value.is_nan() || (self.decision & Self::ZERO_IS_MISSING != 0 && value.abs() <= crate::train::ZERO);
-        let goes_left = if is_missing { self.decision & Self::MISSING_GOES_LEFT != 0 } else { value <= self.threshold };
-        if goes_left { self.children[0] } else { self.children[1] }
-    }
-}
 
 impl Model {
     /// The predictions, `[row][class]`, for `features`, which is `[row][feature]` with NaN for a missing value.
@@ -60,42 +43,55 @@ impl Model {
         self.run(device, features, Output::Raw { classes: self.output.classes() })
     }
 
-    fn run(&self, device: &Device, features: &[f64], output: Output) -> Result<Vec<f64>> {
-        let (width, classes, rounds) = (self.feature_names.len(), output.classes(), self.rounds());
-        if !features.len().is_multiple_of(width) {
-            return Err(Error::input(format!(
-                "{} values do not make rows of the model's {width} features",
-                features.len()
-            )));
-        }
-        let (mut places, mut forks, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
-        for tree in &self.trees {
-            places.push(Place {
-                forks: forks.len(),
-                leaves: leaves.len(),
-                root: if tree.forks.is_empty() { !0 } else { 0 },
-            });
-            forks.extend_from_slice(&tree.forks);
-            leaves.extend_from_slice(&tree.leaf_values);
-        }
-        let (places, forks, leaves) = (device.upload(&places)?, device.upload(&forks)?, device.upload(&leaves)?);
+    /// As [`predict`](Self::predict), for any kind of [`Rows`]. The predictions stay on the device.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// # let device = warpline::Device::best()?;
+    /// let model = warpline_boost::train(&device, &Config::default(), &Dataset::new(&[1.0], &[9.0])?)?;
+    /// let rows = device.upload(&[1f32, 2.0])?;
+    /// assert_eq!(model.predict_rows(&device, &rows)?.to_vec()?, [9.0, 9.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn predict_rows<'a>(&self, device: &Device, rows: impl Into<Rows<'a>>) -> Result<DeviceVec<f64>> {
+        self.output.convert(&self.scores(device, rows.into())?)
+    }
 
-        let mut predictions = Vec::with_capacity(features.len() / width * classes);
-        for batch in features.chunks(BATCH_CELLS / (width + classes) * width) {
-            let (rows, values) = (batch.len() / width, device.upload(batch)?);
-            let tables = device.range(0..classes * rows).with(&values).with(&places).with(&forks).with(&leaves);
-            let scores = tables.map(move |((((index, values), places), forks), leaves)| {
-                let (class, row) = (index / rows, index % rows);
-                (0..rounds).map(|round| places[round * classes + class]).fold(0.0, |score, place| {
-                    let mut node = place.root;
-                    while node >= 0 {
-                        let fork = forks[place.forks + node as usize];
-                        node = fork.child(values[row * width + fork.feature as usize]);
-                    }
-                    score + leaves[place.leaves + !node as usize]
-                })
-            });
-            predictions.extend(output.convert(&scores.collect()?)?.to_vec()?);
+    /// As [`predict_raw`](Self::predict_raw), for any kind of [`Rows`]. The scores stay on the device.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// # let device = warpline::Device::best()?;
+    /// let mut config = Config::default();
+    /// config.reg_sqrt = true;
+    /// let model = warpline_boost::train(&device, &config, &Dataset::new(&[1.0], &[9.0])?)?;
+    /// assert_eq!(model.predict_raw_rows(&device, &[1f32])?.to_vec()?, [3.0]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn predict_raw_rows<'a>(&self, device: &Device, rows: impl Into<Rows<'a>>) -> Result<DeviceVec<f64>> {
+        Output::Raw { classes: self.output.classes() }.convert(&self.scores(device, rows.into())?)
+    }
+
+    /// The raw scores, `[class][row]`.
+    pub(crate) fn scores(&self, device: &Device, rows: Rows) -> Result<DeviceVec<f64>> {
+        let count = rows.count(self.feature_names.len())?;
+        with_cells!(rows, cells => self.scores_of(&Forest::new(device, self)?, cells, count))
+    }
+
+    fn scores_of<V: Value>(&self, forest: &Forest<V>, cells: Cells<V>, rows: usize) -> Result<DeviceVec<f64>> {
+        let (device, width) = (forest.device(), self.feature_names.len());
+        let mut scores = device.repeat(0.0, rows * self.output.classes()).collect()?;
+        let batch_rows = cells.batch_rows(device, width, BATCH_CELLS);
+        cells.for_batches(device, width, batch_rows, |first_row, batch| forest.score(batch, first_row, &mut scores))?;
+        Ok(scores)
+    }
+
+    fn run(&self, device: &Device, features: &[f64], output: Output) -> Result<Vec<f64>> {
+        let (width, classes) = (self.feature_names.len(), output.classes());
+        let mut predictions = vec![0.0; Rows::from(features).count(width)? * classes];
+        let (forest, batch_rows) = (Forest::new(device, self)?, BATCH_CELLS / (width + classes));
+        for (batch, part) in features.chunks(batch_rows * width).zip(predictions.chunks_mut(batch_rows * classes)) {
+            output.convert(&self.scores_of(&forest, Cells::Host(batch), batch.len() / width)?)?.copy_to_host(part)?;
         }
         Ok(predictions)
     }

@@ -1,20 +1,20 @@
 //! Reading LightGBM's text format, trusting nothing in it.
 
-use super::{Fork, History, Model, Tree};
+use super::{Fork, History, Layout, Model, Tree};
 use crate::objective::{self, Output};
 use crate::{Error, Result, limits};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-fn fault<T>(line: usize, problem: impl Into<String>) -> Result<T> {
+pub(super) fn fault<T>(line: usize, problem: impl Into<String>) -> Result<T> {
     Err(Error::Model { line, problem: problem.into() })
 }
 
 /// The `key=value` lines of the head or of one tree.
-struct Section<'a> {
+pub(super) struct Section<'a> {
     line: usize,
-    entries: HashMap<&'a str, (usize, &'a str)>,
+    pub entries: HashMap<&'a str, (usize, &'a str)>,
 }
 
 impl<'a> Section<'a> {
@@ -43,7 +43,7 @@ impl<'a> Section<'a> {
         text.split_ascii_whitespace().map(parse).collect()
     }
 
-    fn count(&self, key: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    pub fn count(&self, key: &str, range: RangeInclusive<usize>) -> Result<usize> {
         let rule = format!("a whole number from {} to {}", range.start(), range.end());
         Ok(self.list(key, 1, &rule, |count| range.contains(count))?[0])
     }
@@ -68,16 +68,13 @@ impl FromStr for Model {
         head.count("num_tree_per_iteration", classes..=classes)?;
         let features = head.count("max_feature_idx", 0..=limits::FEATURES - 1)? + 1;
         let feature_names = head.list("feature_names", features, "a name", |_| true)?;
+        // Predicting does not need them.
+        let infos = head.list("feature_infos", features, "a word", |info: &String| !info.contains('='));
+        let mut feature_infos = infos.unwrap_or_else(|_| vec!["none".into(); features]);
 
-        let (line, objective) = head.entry("objective")?;
-        let output = match objective {
-            "custom" | "regression_l1" | "huber" | "fair" | "quantile" | "mape" | "lambdarank" | "rank_xendcg" => {
-                Output::Raw { classes }
-            }
-            "cross_entropy" => Output::Sigmoid { classes, slope: 1.0 },
-            "poisson" | "gamma" | "tweedie" => Output::Exponential,
-            _ => objective::from_model_string(objective).or_else(|error| fault(line, error.to_string()))?.output(),
-        };
+        let objective = head.entries.get("objective").copied();
+        let (line, name) = objective.unwrap_or((head.line, "custom"));
+        let output = output(name, classes).or_else(|error| fault(line, error.to_string()))?;
         if output.classes() != classes {
             return fault(
                 line,
@@ -92,8 +89,41 @@ impl FromStr for Model {
         if head.entries.contains_key("tree_sizes") {
             head.list::<usize>("tree_sizes", trees.len(), "a size", |_| true)?;
         }
-        Ok(Self { output, feature_names, trees })
+        for fork in trees.iter().flat_map(|tree| &tree.forks).filter(|fork| fork.is_categorical()) {
+            if feature_infos[fork.feature as usize] == "none" {
+                feature_infos[fork.feature as usize] = "-1".into();
+            }
+        }
+        let (objective, layout) = (objective.map(|(_, text)| text.into()), Layout::read(head, features)?);
+        let mut model = Self { output, objective, feature_names, feature_infos, layout, parameters: Vec::new(), trees };
+        model.parameters = parameters(text.lines().skip(end), &model);
+        Ok(model)
     }
+}
+
+/// The output of an `objective` line. Some of these can be predicted with, but not trained.
+fn output(objective: &str, classes: usize) -> Result<Output> {
+    Ok(match objective {
+        "custom" | "fair" | "mape" | "rank_xendcg" => Output::Raw { classes },
+        "fair sqrt" | "mape sqrt" => Output::SignedSquare,
+        "cross_entropy" | "xentropy" => Output::Sigmoid { classes, slope: 1.0 },
+        "cross_entropy_lambda" | "xentlambda" => Output::Softplus,
+        "gamma" => Output::Exponential,
+        _ => objective::from_model_string(objective)?.output(),
+    })
+}
+
+/// The `parameters:` section among the `lines` after the trees. Predicting does not need it, so it may be cut short.
+fn parameters<'a>(lines: impl Iterator<Item = &'a str>, model: &Model) -> Vec<(String, String)> {
+    let section = lines.map(str::trim).skip_while(|&line| line != "parameters:");
+    let entries = section.take_while(|&line| line != "end of parameters");
+    let entry = |line: &str| match line.strip_prefix('[')?.strip_suffix(']')?.split_once(": ")? {
+        (name @ "categorical_feature", value) if value.starts_with("name:") => {
+            Some((name.into(), model.categorical_indices()))
+        }
+        (name, value) => Some((name.into(), value.into())),
+    };
+    entries.filter_map(entry).collect()
 }
 
 /// The head and the trees, and the line that ends them.
@@ -125,7 +155,6 @@ fn sections(text: &str) -> Result<(Vec<Section<'_>>, usize)> {
 }
 
 fn tree(section: &Section, features: usize) -> Result<Tree> {
-    section.refuse("num_cat", "categorical splits")?;
     section.refuse("is_linear", "linear trees")?;
     let leaves = section.count("num_leaves", 1..=limits::LEAVES)?;
     let len = leaves - 1;
@@ -133,8 +162,10 @@ fn tree(section: &Section, features: usize) -> Result<Tree> {
     let feature =
         section.list("split_feature", len, "one of the features", |&feature: &u32| (feature as usize) < features)?;
     let threshold = section.list("threshold", len, "a number", |threshold: &f64| !threshold.is_nan())?;
-    let decision = section
-        .list("decision_type", len, "a numerical split", |&decision: &u8| decision % 2 == 0 && decision <= 10)?;
+    let category_sets = category_sets(section, len)?;
+    let rule = if category_sets.is_empty() { "a numerical split" } else { "a kind of split" };
+    let is_known = |&decision: &u8| decision <= 11 && (decision & Fork::CATEGORICAL == 0 || !category_sets.is_empty());
+    let decision = section.list("decision_type", len, rule, is_known)?;
     let children =
         |key| section.list(key, len, "a node of this tree", |child| (-(leaves as i32)..len as i32).contains(child));
     let (left, right) = (children("left_child")?, children("right_child")?);
@@ -146,7 +177,29 @@ fn tree(section: &Section, features: usize) -> Result<Tree> {
     };
     let forks: Vec<Fork> = (0..len).map(fork).collect();
     check_shape(section, &forks)?;
-    Ok(Tree { forks, leaf_values, history: history(section, leaves) })
+    let is_set = |index: f64| index.fract() == 0.0 && (0.0..category_sets.len() as f64).contains(&index);
+    if let Some(fork) = forks.iter().find(|fork| fork.is_categorical() && !is_set(fork.threshold)) {
+        return fault(
+            section.entry("threshold")?.0,
+            format!("{} is not one of the sets of categories", fork.threshold),
+        );
+    }
+    let shrinkage =
+        section.list("shrinkage", 1, "a number", |factor: &f64| factor.is_finite()).ok().map(|list| list[0]);
+    Ok(Tree { forks, leaf_values, category_sets, shrinkage, history: history(section, leaves) })
+}
+
+fn category_sets(section: &Section, forks: usize) -> Result<Vec<Vec<u32>>> {
+    let count = if section.entries.contains_key("num_cat") { section.count("num_cat", 0..=forks)? } else { 0 };
+    if count == 0 {
+        return Ok(Vec::new());
+    }
+    let offsets: Vec<usize> = section.list("cat_boundaries", count + 1, "an offset", |_| true)?;
+    if !offsets.is_sorted() {
+        return fault(section.entry("cat_boundaries")?.0, "`cat_boundaries` must not fall");
+    }
+    let words = section.list("cat_threshold", offsets[count], "a word of 32 bits", |_| true)?;
+    Ok(offsets.windows(2).map(|ends| words[ends[0]..ends[1]].to_vec()).collect())
 }
 
 /// Predicting needs none of it, so a tree may lack it.

@@ -2,27 +2,51 @@
 
 use super::{Model, Tree};
 use crate::file::write_atomically;
+use std::cmp::Reverse;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::io;
 use std::path::Path;
 
 impl Display for Model {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let (classes, features) = (self.output.classes(), self.feature_names.len());
-        writeln!(out, "tree\nversion=v4\nnum_class={classes}\nnum_tree_per_iteration={classes}\nlabel_index=0")?;
-        writeln!(out, "max_feature_idx={}\nobjective={}", features - 1, self.output)?;
+        let classes = self.output.classes();
+        writeln!(out, "tree\nversion=v4\nnum_class={classes}\nnum_tree_per_iteration={classes}")?;
+        writeln!(out, "label_index={}\nmax_feature_idx={}", self.layout.label_index, self.feature_names.len() - 1)?;
+        if let Some(objective) = &self.objective {
+            writeln!(out, "objective={objective}")?;
+        }
         writeln!(out, "feature_names={}", self.feature_names.join(" "))?;
-        writeln!(out, "feature_infos={}\n", vec!["none"; features].join(" "))?;
+        writeln!(out, "feature_infos={}", self.feature_infos.join(" "))?;
+        self.layout.write(out)?;
+        writeln!(out)?;
         for (index, tree) in self.trees.iter().enumerate() {
             writeln!(out, "Tree={index}\n{tree}")?;
         }
-        writeln!(out, "end of trees")
+        writeln!(out, "end of trees")?;
+        // A model that was read from a text that ends here keeps that form.
+        if self.parameters.is_empty() { Ok(()) } else { self.write_appendix(out) }
+    }
+}
+
+impl Model {
+    fn write_appendix(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let mut importances: Vec<_> = self.feature_names.iter().zip(self.split_importance()).collect();
+        importances.sort_by_key(|&(_, splits)| Reverse(splits));
+        writeln!(out, "\nfeature_importances:")?;
+        for (name, splits) in importances.into_iter().filter(|&(_, splits)| splits > 0) {
+            writeln!(out, "{name}={splits}")?;
+        }
+        writeln!(out, "\nparameters:")?;
+        for (name, value) in &self.parameters {
+            writeln!(out, "[{name}: {value}]")?;
+        }
+        writeln!(out, "\nend of parameters")
     }
 }
 
 impl Display for Tree {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "num_leaves={}\nnum_cat=0", self.leaf_values.len())?;
+        writeln!(out, "num_leaves={}\nnum_cat={}", self.leaf_values.len(), self.category_sets.len())?;
         write_list(out, "leaf_value", &self.leaf_values)?;
         write_list(out, "split_feature", self.forks.iter().map(|fork| fork.feature))?;
         write_list(out, "threshold", self.forks.iter().map(|fork| fork.threshold))?;
@@ -34,7 +58,11 @@ impl Display for Tree {
             write_list(out, "internal_count", &history.fork_rows)?;
             write_list(out, "leaf_count", &history.leaf_rows)?;
         }
-        Ok(())
+        if !self.category_sets.is_empty() {
+            write_list(out, "cat_boundaries", crate::offsets(self.category_sets.iter().map(Vec::len)))?;
+            write_list(out, "cat_threshold", self.category_sets.iter().flatten())?;
+        }
+        self.shrinkage.map_or(Ok(()), |shrinkage| writeln!(out, "shrinkage={shrinkage:?}"))
     }
 }
 

@@ -36,6 +36,10 @@ impl Objective for Logistic {
         Output::Sigmoid { classes: self.classes.unwrap_or(1), slope: self.slope }
     }
 
+    fn name(&self) -> Option<&'static str> {
+        Some(if self.classes.is_some() { "multiclassova" } else { "binary" })
+    }
+
     fn prepare(&mut self, targets: &[Target], workers: &dyn Workers) -> Result<Vec<Start>> {
         let (problems, classes) = (self.output().classes(), self.classes);
         let mut counts = vec![0; problems + 1];

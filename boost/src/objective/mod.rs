@@ -1,4 +1,4 @@
-//! What training minimises: LightGBM's `regression`, `binary`, `multiclass` and `multiclassova`, or a closure of yours.
+//! What training minimises: one of LightGBM's objectives, or a closure of yours.
 //!
 //! Scores and gradients are class-major: class `c` of row `i` is at `c * rows + i`.
 //!
@@ -20,19 +20,24 @@
 //! # Ok::<(), warpline_boost::Error>(())
 //! ```
 
+mod counts;
 mod custom;
+mod lambdarank;
 mod logistic;
 mod multiclass;
 mod output;
+pub(crate) mod quantile;
 mod regression;
 
 pub use custom::from_closure;
 pub use output::Output;
+pub(crate) use regression::goal;
 
-use crate::config::{check_positive, check_range};
+use crate::config::{check, check_positive, check_range};
 use crate::error::expect_len;
 use crate::workers::ExactSum;
 use crate::{Config, Error, Result, Target, Workers, limits};
+use regression::{Loss, Regression};
 use warpline::prelude::*;
 
 /// Keeps shares away from 0 and 1.
@@ -179,6 +184,39 @@ pub trait Objective {
     fn constant_hessian(&self) -> Option<f32> {
         None
     }
+
+    /// LightGBM's main name for it, which goes into the model. One of your own has none.
+    ///
+    /// ```
+    /// assert_eq!(warpline_boost::objective::from_model_string("mae")?.name(), Some("regression_l1"));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Learns the sizes of this worker's groups of rows. If the data has groups, it comes before
+    /// [`prepare`](Self::prepare).
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Target, objective};
+    /// let (mut ranking, targets) = (objective::from_model_string("lambdarank")?, [0.0, 1.0].map(Target::from));
+    /// assert!(ranking.prepare(&targets, &Alone).is_err());
+    /// ranking.set_groups(&[2]);
+    /// assert!(ranking.prepare(&targets, &Alone).is_ok());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn set_groups(&mut self, _sizes: &[usize]) {}
+
+    /// For a loss with no useful hessian: the quantile of its rows' residuals that a leaf takes as its value.
+    ///
+    /// ```
+    /// assert_eq!(warpline_boost::objective::from_model_string("regression_l1")?.leaf_quantile(), Some(0.5));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn leaf_quantile(&self) -> Option<f64> {
+        None
+    }
 }
 
 impl<O: Objective + ?Sized> Objective for Box<O> {
@@ -202,6 +240,18 @@ impl<O: Objective + ?Sized> Objective for Box<O> {
     fn constant_hessian(&self) -> Option<f32> {
         (**self).constant_hessian()
     }
+
+    fn name(&self) -> Option<&'static str> {
+        (**self).name()
+    }
+
+    fn set_groups(&mut self, sizes: &[usize]) {
+        (**self).set_groups(sizes);
+    }
+
+    fn leaf_quantile(&self) -> Option<f64> {
+        (**self).leaf_quantile()
+    }
 }
 
 /// The objective that `config` names, with its parameters checked.
@@ -220,17 +270,25 @@ pub fn from_config(config: &Config) -> Result<Box<dyn Objective + Send + Sync>> 
     if config.is_unbalance && config.scale_pos_weight != 1.0 {
         return Err(Error::parameter("is_unbalance", "cannot be combined with scale_pos_weight"));
     }
-    let objective: Box<dyn Objective + Send + Sync> = match config.objective.as_str() {
-        "regression" | "regression_l2" | "l2" | "mse" => Box::new(regression::Regression::new(config.reg_sqrt)),
-        "binary" => Box::new(logistic::Logistic::new(config, None)),
-        "multiclass" | "softmax" => Box::new(multiclass::Multiclass { classes: classes(config)? }),
-        "multiclassova" | "ova" => Box::new(logistic::Logistic::new(config, Some(classes(config)?))),
-        name => {
-            return Err(Error::parameter(
-                "objective",
-                format!("`{name:.40}` is not regression, binary, multiclass or multiclassova"),
-            ));
+    let Config { alpha, reg_sqrt, poisson_max_delta_step: step, tweedie_variance_power: power, .. } = *config;
+    check_positive("alpha", alpha)?;
+    check_positive("poisson_max_delta_step", step)?;
+    check("tweedie_variance_power", power, (1.0..2.0).contains(&power), "at least 1 and below 2")?;
+    check_range("lambdarank_truncation_level", config.lambdarank_truncation_level, 1, i32::MAX as usize)?;
+    let objective: Box<dyn Objective + Send + Sync> = match main_name(&config.objective)? {
+        "regression" => Box::new(Regression::new(Loss::Squared, reg_sqrt)),
+        "regression_l1" => Box::new(Regression::new(Loss::Absolute, reg_sqrt)),
+        "huber" => Box::new(Regression::new(Loss::Huber { delta: alpha }, false)),
+        "quantile" => {
+            check("alpha", alpha, (alpha as f32) < 1.0, "below 1 for quantile")?;
+            Box::new(Regression::new(Loss::Quantile { level: alpha as f32 }, reg_sqrt))
         }
+        "poisson" => Box::new(counts::Counts::Poisson { hessian_factor: step.exp() }),
+        "tweedie" => Box::new(counts::Counts::Tweedie { power }),
+        "binary" => Box::new(logistic::Logistic::new(config, None)),
+        "multiclass" => Box::new(multiclass::Multiclass { classes: classes(config)? }),
+        "multiclassova" => Box::new(logistic::Logistic::new(config, Some(classes(config)?))),
+        _ => Box::new(lambdarank::LambdaRank::new(config)),
     };
     if objective.output().classes() != config.num_class {
         return Err(Error::parameter(
@@ -263,6 +321,27 @@ pub fn from_model_string(text: &str) -> Result<Box<dyn Objective + Send + Sync>>
     from_config(&config)
 }
 
+/// Each objective's main name, and then its aliases.
+const NAMES: [&[&str]; 10] = [
+    &["regression", "regression_l2", "l2", "mse", "mean_squared_error", "l2_root", "rmse", "root_mean_squared_error"],
+    &["regression_l1", "l1", "mae", "mean_absolute_error"],
+    &["huber"],
+    &["quantile"],
+    &["poisson"],
+    &["tweedie"],
+    &["binary"],
+    &["multiclass", "softmax"],
+    &["multiclassova", "multiclass_ova", "ova", "ovr"],
+    &["lambdarank"],
+];
+
+pub(crate) fn main_name(name: &str) -> Result<&'static str> {
+    let found = NAMES.iter().find(|names| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
+    found.map(|names| names[0]).ok_or_else(|| {
+        Error::parameter("objective", format!("`{name:.40}` is not one of {}", NAMES.map(|names| names[0]).join(", ")))
+    })
+}
+
 fn classes(config: &Config) -> Result<usize> {
     check_range("num_class", config.num_class, 2, limits::CLASSES).map(|()| config.num_class)
 }
@@ -276,16 +355,28 @@ fn check_lengths(output: Output, rows: usize, scores: usize, pairs: usize) -> Re
 fn shares(
     targets: &[Target],
     classes: usize,
-    class_of: impl Fn(Target) -> usize,
+    class_of: impl Fn(Target) -> usize + Sync,
     workers: &dyn Workers,
 ) -> Result<Vec<f64>> {
-    let mut weights = vec![ExactSum::default(); classes + 1];
-    for &target in targets {
-        weights[class_of(target)].add(target.weight, 1.0);
-    }
-    let weights: Vec<f64> = weights.into_iter().map(|weight| weight.total(workers)).collect::<Result<_>>()?;
+    let weights = ExactSum::totals(targets, classes + 1, workers, |sums, &target| {
+        sums[class_of(target)].add(target.weight, 1.0);
+    })?;
     let total = positive_weight(weights.iter().sum())?;
     Ok(weights[..classes].iter().map(|weight| weight / total).collect())
+}
+
+/// The weighted mean of `value` over all workers' rows.
+fn mean(targets: &[Target], value: impl Fn(f32) -> f32 + Sync, workers: &dyn Workers) -> Result<f64> {
+    let sums = ExactSum::totals(targets, 2, workers, |sums, target| {
+        sums[0].add(value(target.label), target.weight);
+        sums[1].add(target.weight, 1.0);
+    })?;
+    Ok(sums[0] / positive_weight(sums[1])?)
+}
+
+/// Whether all workers' rows weigh 1.
+pub(crate) fn is_unweighted(targets: &[Target], workers: &dyn Workers) -> Result<bool> {
+    Ok(workers.total(targets.iter().filter(|target| target.weight != 1.0).count())? == 0)
 }
 
 fn positive_weight(total: f64) -> Result<f64> {

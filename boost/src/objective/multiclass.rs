@@ -14,6 +14,10 @@ impl Objective for Multiclass {
         Output::Softmax { classes: self.classes }
     }
 
+    fn name(&self) -> Option<&'static str> {
+        Some("multiclass")
+    }
+
     fn prepare(&mut self, targets: &[Target], workers: &dyn Workers) -> Result<Vec<Start>> {
         if let Some(row) = targets.iter().position(|target| !target.is_class(self.classes)) {
             return Err(targets[row].not_a_class(row, self.classes));

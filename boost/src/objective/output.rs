@@ -27,6 +27,8 @@ pub enum Output {
     SignedSquare,
     /// The exponential of the one score.
     Exponential,
+    /// `ln(1 + exp(score))` of the one score.
+    Softplus,
     /// `1 / (1 + exp(-slope * score))` for each of the `classes`.
     Sigmoid { classes: usize, slope: f64 },
     /// The softmax over the `classes`.
@@ -41,7 +43,7 @@ impl Output {
     /// ```
     pub fn classes(self) -> usize {
         match self {
-            Self::SignedSquare | Self::Exponential => 1,
+            Self::SignedSquare | Self::Exponential | Self::Softplus => 1,
             Self::Raw { classes } | Self::Sigmoid { classes, .. } | Self::Softmax { classes } => classes,
         }
     }
@@ -88,6 +90,7 @@ impl Output {
                     Self::Raw { .. } => score,
                     Self::SignedSquare => score * score.abs(),
                     Self::Exponential => score.exp(),
+                    Self::Softplus => score.max(0.0) + (-score.abs()).exp().ln_1p(),
                     Self::Sigmoid { slope, .. } => 1.0 / (1.0 + (-slope * score).exp()),
                     Self::Softmax { .. } => normalisers[row].share(score),
                 })
@@ -128,6 +131,7 @@ impl fmt::Display for Output {
             Self::Raw { .. } => write!(out, "custom"),
             Self::SignedSquare => write!(out, "regression sqrt"),
             Self::Exponential => write!(out, "poisson"),
+            Self::Softplus => write!(out, "cross_entropy_lambda"),
             Self::Sigmoid { classes: 1, slope } => write!(out, "binary sigmoid:{}", six_digits(slope)),
             Self::Sigmoid { classes, slope } => {
                 write!(out, "multiclassova num_class:{classes} sigmoid:{}", six_digits(slope))

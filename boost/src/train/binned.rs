@@ -1,12 +1,11 @@
 //! A data set on the device: its bin numbers, its targets, and the scores of the trees so far.
 
-use super::bounds::Bounds;
+use super::binning::Columns;
 use super::grow::GrownTree;
-use crate::{Dataset, Result, Target};
+use super::split::BinSet;
+use crate::error::expect_len;
+use crate::{Dataset, Model, Result, Target};
 use warpline::prelude::*;
-
-/// Raw values are on the device a batch at a time: at most this many, and no more bytes than scores and gradients take later.
-const BATCH_CELLS: usize = 1 << 24;
 
 pub(super) struct Binned {
     /// `[feature][row]`.
@@ -14,16 +13,32 @@ pub(super) struct Binned {
     pub targets: DeviceVec<Target>,
     /// `[class][row]`.
     pub scores: DeviceVec<f64>,
+    pub group_sizes: Option<Vec<usize>>,
 }
 
 impl Binned {
-    /// Every row starts with `first_scores`.
-    pub fn new(device: &Device, data: &Dataset, bounds: &[Bounds], first_scores: &[f64]) -> Result<Self> {
-        let columns = bin_columns(device, data, bounds)?;
-        let (rows, first_scores) = (data.rows(), device.upload(first_scores)?);
-        let places = device.range(0..first_scores.len() * rows).with(&first_scores);
-        let scores = places.map(move |(place, first_scores)| first_scores[place / rows]).collect()?;
-        Ok(Self { columns, targets: device.upload(&data.targets)?, scores })
+    /// A row starts at its initial scores, if it has any, plus those of `model`, or `first_scores` if that has no trees.
+    pub fn new(columns: Columns, data: &Dataset, model: &Model, first_scores: &[f64]) -> Result<Self> {
+        let (device, rows, classes) = (columns.bins.device(), data.rows(), first_scores.len());
+        let mut scores = if model.rounds() > 0 {
+            model.scores(device, data.values)?
+        } else {
+            let first_scores = device.upload(first_scores)?;
+            device
+                .grid_indices([classes, rows])
+                .with(&first_scores)
+                .map(|([class, _], first)| first[class])
+                .collect()?
+        };
+        if let Some(initial) = &data.initial_scores {
+            expect_len("initial scores", initial.len(), rows * classes)?;
+            let initial = device.upload(initial)?;
+            let by_class = device.grid_indices([classes, rows]).with(&initial);
+            let by_class = by_class.map(move |([class, row], initial)| initial[row * classes + class]);
+            scores.update_with(by_class, |score, initial| score + initial)?;
+        }
+        let targets = device.upload(&data.targets)?;
+        Ok(Self { columns: columns.bins, targets, scores, group_sizes: data.group_sizes.clone() })
     }
 
     pub fn rows(&self) -> usize {
@@ -38,7 +53,13 @@ impl Binned {
     /// Adds to each row's score the value of the leaf that its bins lead to.
     pub fn add_tree(&mut self, class: usize, tree: &GrownTree) -> Result<()> {
         let (rows, device) = (self.rows(), self.columns.device());
-        let (forks, values) = (device.upload(&tree.forks)?, device.upload(&tree.leaf_values)?);
+        let (own, values) = (class * rows..(class + 1) * rows, device.upload(&tree.leaf_values)?);
+        if tree.category_bins.iter().any(Option::is_some) {
+            let leaves = self.leaves(tree)?;
+            let values = leaves.iter().with(&values).map(|(leaf, values)| values[leaf as usize]);
+            return Ok(self.scores.slice_mut(own).update_with(values, |score, value| score + value)?);
+        }
+        let forks = device.upload(&tree.forks)?;
         let values = device.range(0..rows).with(&self.columns).with(&forks).with(&values).map(
             move |(((row, columns), forks), values)| {
                 let mut node = 0;
@@ -49,46 +70,27 @@ impl Binned {
                 values[!node as usize]
             },
         );
-        Ok(self.scores.slice_mut(class * rows..(class + 1) * rows).update_with(values, |score, value| score + value)?)
+        Ok(self.scores.slice_mut(own).update_with(values, |score, value| score + value)?)
     }
-}
 
-/// Where a feature's bounds are among those of all, and the bin of its missing values.
-#[derive(Clone, Copy)]
-struct Lookup {
-    start: u32,
-    len: u16,
-    missing_bin: u8,
-}
-
-fn bin_columns(device: &Device, data: &Dataset, bounds: &[Bounds]) -> Result<DeviceVec<u8>> {
-    let (rows, features) = (data.rows(), bounds.len());
-    let (mut lookups, mut uppers) = (Vec::new(), Vec::new());
-    for Bounds { upper, has_missing } in bounds {
-        // A missing value counts as 0 if training had none.
-        let missing_bin = if *has_missing { upper.len() } else { upper.partition_point(|&bound| bound < 0.0) } as u8;
-        lookups.push(Lookup { start: uppers.len() as u32, len: upper.len() as u16, missing_bin });
-        uppers.extend_from_slice(upper);
-    }
-    let (lookups, uppers) = (device.upload(&lookups)?, device.upload(&uppers)?);
-
-    let mut by_row = device.repeat(0u8, rows * features).collect()?;
-    let batch_cells = (4 * rows).clamp(1 << 14, BATCH_CELLS).next_multiple_of(features);
-    for (batch, start) in data.values.chunks(batch_cells).zip((0..).step_by(batch_cells)) {
-        let values = device.upload(batch)?;
-        let bins =
-            values.iter().enumerate().with(&lookups).with(&uppers).map(move |(((cell, value), lookups), uppers)| {
-                let Lookup { start, len, missing_bin } = lookups[cell % features];
-                let (mut low, mut high) = (0, u32::from(len) - 1);
-                while low < high {
-                    let middle = low.midpoint(high);
-                    (low, high) =
-                        if uppers[(start + middle) as usize] < value { (middle + 1, high) } else { (low, middle) };
+    /// The leaf that each row's bins lead to.
+    pub fn leaves(&self, tree: &GrownTree) -> Result<DeviceVec<u32>> {
+        let (rows, device) = (self.rows(), self.columns.device());
+        let sets =
+            tree.forks.iter().zip(&tree.category_bins).map(|(&(rule, _), bins)| bins.unwrap_or_else(|| rule.into()));
+        let words: Vec<u32> = sets.flat_map(|set: BinSet| set.0).collect();
+        let (forks, words) = (device.upload(&tree.forks)?, device.upload(&words)?);
+        let leaves =
+            device.range(0..rows).with((&self.columns, &forks, &words)).map(move |(row, (columns, forks, words))| {
+                let mut node = 0;
+                while node >= 0 {
+                    let (rule, [left, right]) = forks[node as usize];
+                    let word = |index| words[node as usize * BinSet::WORDS + index];
+                    node =
+                        if BinSet::has(word, columns[usize::from(rule.feature) * rows + row]) { left } else { right };
                 }
-                if value.is_nan() { missing_bin } else { low as u8 }
+                !node as u32
             });
-        bins.write_to(by_row.slice_mut(start..start + batch.len()))?;
+        Ok(leaves.collect()?)
     }
-    let cells = device.range(0..rows * features).with(&by_row);
-    Ok(cells.map(move |(cell, by_row)| by_row[cell % rows * features + cell / rows]).collect()?)
 }

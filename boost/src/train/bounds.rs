@@ -1,22 +1,119 @@
-//! Where each feature's bins end, by LightGBM's rules.
+//! Each feature's bins, from a sample of the rows that is sorted on the device.
 
-use crate::{Config, Dataset, Result, Workers};
+use super::cuts::Sorted;
+use super::numbering::Numbering;
+use crate::rows::{Cells, Value, with_cells};
+use crate::{Config, Dataset, Error, Result, Workers, limits, partition_point};
 use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::ops::Range;
+use warpline::DeviceKind;
+use warpline::prelude::*;
 
-/// Values no further than this from 0 share a bin of their own.
-pub(crate) const ZERO: f64 = 1e-35f32 as f64;
 /// Beyond this many rows, bounds come from a sample of about this size.
 const SAMPLE_ROWS: usize = 200_000;
-/// Features whose samples are in memory at once.
-const FEATURES_AT_ONCE: usize = 64;
+/// The most cells of the sample that are sorted at once: on a GPU, and where they take the host's memory.
+const SORTED_ON_GPU: usize = 1 << 27;
+const SORTED_ON_HOST: usize = 1 << 21;
 
 /// One feature's bins.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Bounds {
-    /// Rising, and ending in infinity. A value's bin is the first bound that is not below it.
+    /// Rising, and ending in infinity. A value's bin is the first bound that is not below it. For a categorical feature
+    /// they are the codes that have a bin.
     pub upper: Vec<f64>,
-    /// Whether one more bin follows, for missing values.
+    /// Whether one more bin follows, for missing values. Categories without a bin go there too.
     pub has_missing: bool,
+    pub is_categorical: bool,
+}
+
+/// The search for the bounds of every feature, which come out the same on all workers.
+pub(super) struct Survey<'a> {
+    pub device: &'a Device,
+    pub config: &'a Config,
+    pub numbering: &'a Numbering,
+    pub workers: &'a dyn Workers,
+    pub is_categorical: &'a [bool],
+    /// The features that have missing values even if the sample shows none.
+    pub has_missing: &'a [bool],
+    /// The bytes of the device that it may use.
+    pub room: usize,
+}
+
+impl Survey<'_> {
+    pub fn run(&self, data: &Dataset) -> Result<Vec<Bounds>> {
+        let (numbering, rows) = (self.numbering, (0..data.rows() as u32).into_par_iter().with_min_len(1 << 16));
+        let sample: Vec<u32> =
+            rows.filter(|&row| is_in_sample(numbering.number(row as usize), numbering.total_rows)).collect();
+        with_cells!(data.values, cells => self.of_sample(cells, &sample))
+    }
+
+    fn of_sample<V: Value>(&self, cells: Cells<V>, sample: &[u32]) -> Result<Vec<Bounds>> {
+        let (features, is_alone) = (self.is_categorical.len(), self.workers.count() == 1);
+        // Workers must agree on it, whatever their devices and types.
+        let (most, bytes) = match is_alone {
+            true if self.device.kind() == DeviceKind::Cpu => (SORTED_ON_HOST, size_of::<V>()),
+            true => (SORTED_ON_GPU, size_of::<V>()),
+            false => (SORTED_ON_HOST, size_of::<f64>()),
+        };
+        let at_once = (most.min(self.room / (2 * bytes)) / self.numbering.total_rows.min(SAMPLE_ROWS)).max(1);
+
+        let mut bounds = Vec::with_capacity(features);
+        for first in (0..features).step_by(at_once) {
+            let group = first..features.min(first + at_once);
+            let own = cells.pick(self.device, features, sample, group.clone())?;
+            bounds.extend(if is_alone {
+                self.of_group(own, group)?
+            } else {
+                let values: Vec<f64> = { own }.to_vec()?.into_iter().map(V::into).collect();
+                self.of_group(self.device.upload(&self.workers.gather_numbers(&values)?.concat())?, group)?
+            });
+        }
+        Ok(bounds)
+    }
+
+    /// The bounds of the features in `group`, whose sample is `[row][feature]`.
+    fn of_group<V: Value>(&self, sample: DeviceVec<V>, group: Range<usize>) -> Result<Vec<Bounds>> {
+        let (rows, &Config { max_bin, min_data_in_bin, .. }) = (sample.len() / group.len(), self.config);
+        // A NaN with its sign set would sort first.
+        let by_feature = sample.iter().into_grid([rows, group.len()]).transpose();
+        let mut sorted = by_feature.map(|value| if value.is_nan() { V::nan().abs() } else { value }).collect()?;
+        drop(sample);
+        sorted.chunks_mut(rows).sort()?;
+
+        let mut uppers = self.device.repeat(f64::INFINITY, group.len() * max_bin).collect()?;
+        let known = self.device.upload(&self.has_missing[group.clone()])?;
+        let features = known.iter().enumerate().with(&sorted).with(uppers.atomic());
+        let has_missing = features.map(move |(((feature, is_known), sorted), uppers)| {
+            let value = move |place: usize| sorted[feature * rows + place].into();
+            let present = partition_point(0..rows, |place| !f64::is_nan(value(place)));
+            let has_missing = is_known || present < rows;
+            Sorted { value, places: 0..present }.bounds(
+                max_bin - usize::from(has_missing),
+                min_data_in_bin,
+                |bin, bound| {
+                    uppers.store(feature * max_bin + bin, bound);
+                },
+            );
+            has_missing
+        });
+        let (has_missing, uppers) = (has_missing.collect()?.to_vec()?, uppers.to_vec()?);
+
+        let bounds = |(index, feature): (usize, usize)| {
+            if self.is_categorical[feature] {
+                return Bounds::of_categories(
+                    &sorted.slice(index * rows..(index + 1) * rows).to_vec()?,
+                    feature,
+                    self.config,
+                );
+            }
+            // The places that are not used hold infinity. Neighbouring floats can give one cut twice too.
+            let mut upper = uppers[index * max_bin..][..max_bin].to_vec();
+            upper.dedup();
+            Ok(Bounds { upper, has_missing: has_missing[index], is_categorical: false })
+        };
+        group.enumerate().map(bounds).collect()
+    }
 }
 
 impl Bounds {
@@ -24,68 +121,31 @@ impl Bounds {
         self.upper.len() + usize::from(self.has_missing)
     }
 
-    /// The bounds of every feature, the same on all workers. `total_rows` counts the rows of all.
-    pub fn find(
-        data: &Dataset,
-        features: usize,
-        total_rows: usize,
-        config: &Config,
-        workers: &dyn Workers,
-    ) -> Result<Vec<Self>> {
-        let mut missing = count_missing(data.values, features);
-        workers.sum(&mut missing)?;
-        let is_sampled = |row: &usize| is_in_sample(row * workers.count() + workers.rank(), total_rows);
-        let sample: Vec<usize> = (0..data.rows()).filter(is_sampled).collect();
-
-        let mut bounds = Vec::with_capacity(features);
-        for first in (0..features).step_by(FEATURES_AT_ONCE) {
-            let width = FEATURES_AT_ONCE.min(features - first);
-            let own: Vec<f64> =
-                sample.iter().flat_map(|row| &data.values[row * features + first..][..width]).copied().collect();
-            let shares = workers.gather_numbers(&own)?;
-            bounds.par_extend((0..width).into_par_iter().map(|column| {
-                let values = shares.iter().flat_map(|share| share.iter().skip(column).step_by(width));
-                let present = values.copied().filter(|value| !value.is_nan()).collect();
-                Self::of_values(present, missing[first + column] > 0, config)
-            }));
+    /// The commonest categories get bins: `max_bin` of them, and as many more as cover 99% of the rows and fit a byte.
+    fn of_categories<V: Value>(sorted: &[V], feature: usize, config: &Config) -> Result<Self> {
+        let codes: Vec<f64> =
+            sorted.iter().map(|&value| f64::trunc(value.into()) + 0.0).filter(|&code| code >= 0.0).collect();
+        let mut runs: Vec<&[f64]> = codes.chunk_by(|left, right| left == right).collect();
+        runs.sort_by_key(|run| Reverse(run.len()));
+        let bins = config.max_bin.min(runs.len() + usize::from(codes.len() < sorted.len()));
+        let (enough, mut covered, mut upper) = ((codes.len() as f32 * 0.99).round() as usize, 0, Vec::new());
+        for run in runs.into_iter().take(u8::MAX.into()) {
+            if (covered >= enough && upper.len() + 1 >= bins) || (run.len() < config.min_data_in_bin && upper.len() > 1)
+            {
+                break;
+            }
+            if run[0] > limits::CATEGORY as f64 {
+                let (code, most) = (run[0], limits::CATEGORY);
+                return Err(Error::input(format!(
+                    "feature {feature} has the category {code:?}, above the limit of {most}: number its categories from 0"
+                )));
+            }
+            covered += run.len();
+            upper.push(run[0]);
         }
-        Ok(bounds)
+        upper.sort_by(f64::total_cmp);
+        Ok(Self { upper, has_missing: true, is_categorical: true })
     }
-
-    fn of_values(mut values: Vec<f64>, has_missing: bool, config: &Config) -> Self {
-        values.sort_unstable_by(f64::total_cmp);
-        let negative = &values[..values.partition_point(|&value| value <= -ZERO)];
-        let positive = &values[values.partition_point(|&value| value <= ZERO)..];
-        let spare_bins = config.max_bin - usize::from(has_missing) - 1;
-
-        let mut upper = Vec::new();
-        if !negative.is_empty() && spare_bins > 0 {
-            let share = negative.len() as f64 / (negative.len() + positive.len()) as f64;
-            upper = cuts(negative, ((share * spare_bins as f64) as usize).max(1), config.min_data_in_bin);
-            upper.push(-ZERO);
-        }
-        let spare_bins = spare_bins - upper.len();
-        if !positive.is_empty() && spare_bins > 0 {
-            upper.push(ZERO);
-            upper.extend(cuts(positive, spare_bins, config.min_data_in_bin));
-        }
-        upper.push(f64::INFINITY);
-        // Neighbouring floats, or infinite values, can give one cut twice.
-        upper.dedup();
-        Self { upper, has_missing }
-    }
-}
-
-fn count_missing(values: &[f64], features: usize) -> Vec<i64> {
-    let count = |rows: &[f64]| {
-        let mut counts = vec![0; features];
-        for row in rows.chunks_exact(features) {
-            counts.iter_mut().zip(row).for_each(|(count, value)| *count += i64::from(value.is_nan()));
-        }
-        counts
-    };
-    let add = |left: Vec<i64>, right: Vec<i64>| left.iter().zip(right).map(|(left, right)| left + right).collect();
-    values.par_chunks(features * 4096).map(count).reduce(|| vec![0; features], add)
 }
 
 /// Chooses by a hash (SplitMix64's), since a fixed stride could fall in step with periodic data.
@@ -96,61 +156,9 @@ fn is_in_sample(row: usize, total_rows: usize) -> bool {
     ((hash >> 32) * total_rows as u64) >> 32 < SAMPLE_ROWS as u64
 }
 
-/// At most `bins - 1` places that part the `sorted` values into bins of about equal counts.
-fn cuts(sorted: &[f64], bins: usize, min_data_in_bin: usize) -> Vec<f64> {
-    let runs: Vec<&[f64]> = sorted.chunk_by(|left, right| left == right).collect();
-    let cut_between = |pair: &[&[f64]]| pair[0][0].midpoint(pair[1][0]).next_up();
-    let (mut cuts, mut tally) = (Vec::new(), 0);
-    if runs.len() <= bins {
-        for pair in runs.windows(2) {
-            tally += pair[0].len();
-            if tally >= min_data_in_bin {
-                cuts.push(cut_between(pair));
-                tally = 0;
-            }
-        }
-        return cuts;
-    }
-
-    // A heavy value gets a bin to itself, and the light ones share the other bins evenly.
-    let bins = bins.min(sorted.len() / min_data_in_bin).max(1);
-    let is_heavy = |run: &[f64]| run.len() as f64 >= sorted.len() as f64 / bins as f64;
-    let mut light_bins = bins as f64 - runs.iter().filter(|run| is_heavy(run)).count() as f64;
-    let mut light_rows: usize = runs.iter().filter(|run| !is_heavy(run)).map(|run| run.len()).sum();
-    let mut target = light_rows as f64 / light_bins;
-    for pair in runs.windows(2) {
-        if cuts.len() == bins - 1 {
-            break;
-        }
-        let is_light = !is_heavy(pair[0]);
-        light_rows -= if is_light { pair[0].len() } else { 0 };
-        tally += pair[0].len();
-        if !is_light || tally as f64 >= target || (is_heavy(pair[1]) && tally as f64 >= (target / 2.0).max(1.0)) {
-            cuts.push(cut_between(pair));
-            tally = 0;
-            if is_light {
-                light_bins -= 1.0;
-                target = light_rows as f64 / light_bins;
-            }
-        }
-    }
-    cuts
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn bounds_rise_and_keep_to_max_bin_whatever_the_values() {
-        let extremes =
-            [f64::NEG_INFINITY, f64::MIN, -1.0, -ZERO, -0.0, 0.0, 1.0, 1f64.next_up(), f64::MAX, f64::INFINITY];
-        for (max_bin, has_missing, repeats) in (2..14).flat_map(|bins| [(bins, false, 1), (bins, true, 5)]) {
-            let config = Config { max_bin, min_data_in_bin: 1, ..Config::default() };
-            let bounds = Bounds::of_values(extremes.repeat(repeats), has_missing, &config);
-            assert!(bounds.bins() <= max_bin && bounds.upper.is_sorted_by(|low, high| low < high), "{bounds:?}");
-        }
-    }
 
     #[test]
     fn the_sample_is_everything_or_near_its_size() {

@@ -5,7 +5,7 @@
 //! so far, and splits at once the leaves that the replay reaches. Their children may push some of them out of a later
 //! replay; that work is wasted, but the tree is exactly the one of splitting one leaf at a time.
 
-use super::split::Split;
+use super::split::{BinSet, Split};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -20,6 +20,8 @@ pub(super) struct Node {
     pub depth: usize,
     /// Its best split, if one is valid.
     pub split: Option<Split>,
+    /// The bins that go left, if that split is categorical.
+    pub category_bins: Option<BinSet>,
     /// The slot of its histogram, while it may yet be split.
     pub slot: Option<usize>,
     /// Its left child, once it is split. The right child follows.

@@ -2,14 +2,17 @@
 
 use super::binned::Binned;
 use super::bounds::Bounds;
+use super::categorical::{self, SetSplit};
 use super::frontier::{self, Node, Turn};
 use super::partition::{Partition, TILE, Task};
+use super::sampling::Bag;
 use super::search::{Search, Siblings};
 use super::slots::Slots;
-use super::split::{Criterion, FeatureBins, Rule, Split};
+use super::split::{BinSet, Criterion, FeatureBins, Rule, Split, first_greatest};
 use crate::histogram::{Accumulation, BinMatrix, Scale, Span};
 use crate::model::History;
 use crate::{Config, GradientPair, Result, Workers};
+use std::cmp::Reverse;
 use warpline::kernel::Bind;
 use warpline::prelude::*;
 
@@ -19,6 +22,8 @@ pub(super) struct GrownTree {
     /// Numbered as a model's are.
     pub forks: Vec<(Rule, [i32; 2])>,
     pub missing_goes_left: Vec<bool>,
+    /// For each fork that is categorical, the bins that go left. Of its rule only the feature counts.
+    pub category_bins: Vec<Option<BinSet>>,
     pub leaf_values: Vec<f64>,
     pub history: History,
 }
@@ -30,18 +35,28 @@ pub(super) struct Grower<'a> {
     /// Of all workers.
     pub total_rows: usize,
     matrix: BinMatrix,
+    pub feature_bins: Vec<FeatureBins>,
+    /// The same on the device, but usable only if the tree may split on them.
     features: DeviceVec<FeatureBins>,
+    categorical: DeviceVec<(usize, FeatureBins)>,
     /// Two lists of all rows. A node's are in the half that its depth picks, so splitting it moves them to the other.
     row_list: DeviceVec<u32>,
     slots: Slots,
     nodes: Vec<Node>,
 }
 
-/// The gradients that a tree is fitted to.
+/// A node's best split, if one is valid, and the bins that go left if that is categorical.
+type Best = (Option<Split>, Option<BinSet>);
+
+/// What a tree is fitted to.
 #[derive(Clone, Copy)]
 struct Goal<'a> {
     pairs: DeviceSlice<'a, GradientPair>,
     scale: Scale,
+    /// Its rows, unless they are all.
+    bag: Option<&'a Bag>,
+    /// Its features, unless they are all.
+    mask: Option<&'a DeviceVec<bool>>,
 }
 
 impl<'a> Grower<'a> {
@@ -61,21 +76,26 @@ impl<'a> Grower<'a> {
             workers,
             config: Config { num_leaves: leaves, ..config.clone() },
             total_rows,
+            feature_bins: Vec::new(),
             features: device.upload(&[])?,
+            categorical: device.upload(&[])?,
             row_list: device.repeat(0, 2 * rows).collect()?,
             slots: Slots::new(&device, matrix.shape, leaves)?,
             matrix,
             nodes: Vec::new(),
             device,
         };
-        grower.features = grower.describe_features(bounds)?;
+        grower.feature_bins = grower.describe_features(bounds)?;
+        grower.features = grower.device.upload(&grower.feature_bins)?;
+        let categorical = grower.feature_bins.iter().copied().enumerate().filter(|(_, bins)| bins.is_categorical);
+        grower.categorical = grower.device.upload(&categorical.collect::<Vec<_>>())?;
         Ok(grower)
     }
 
     /// Counts the rows of every bin, to learn which features can be split at all.
-    fn describe_features(&mut self, bounds: &[Bounds]) -> Result<DeviceVec<FeatureBins>> {
+    fn describe_features(&mut self, bounds: &[Bounds]) -> Result<Vec<FeatureBins>> {
         let zeros = self.device.repeat(GradientPair::default(), self.matrix.shape.rows).collect()?;
-        let slot = self.sum_all_rows(Goal { pairs: zeros.slice(..), scale: Scale::counting() })?;
+        let slot = self.sum_root(Goal { pairs: zeros.slice(..), scale: Scale::counting(), bag: None, mask: None })?;
         let counts = self.slots.download(slot)?;
         let (least, total) = (self.config.min_data_in_leaf as i64, self.total_rows as i64);
         let describe = |(feature, own): (usize, &Bounds)| {
@@ -84,27 +104,40 @@ impl<'a> Grower<'a> {
                 below += counts[bin * bounds.len() + feature][1];
                 below >= least && total - below >= least
             });
-            FeatureBins { values: own.upper.len() as u16, has_missing: own.has_missing, is_usable }
+            let (values, &Bounds { has_missing, is_categorical, .. }) = (own.upper.len() as u16, own);
+            FeatureBins { values, has_missing, is_usable: is_usable || (is_categorical && values > 1), is_categorical }
         };
-        Ok(self.device.upload(&bounds.iter().enumerate().map(describe).collect::<Vec<_>>())?)
+        Ok(bounds.iter().enumerate().map(describe).collect())
     }
 
-    /// The tree for these gradients, unless the root has no valid split.
+    /// The tree for these gradients, unless the root has no valid split. It is fitted to the rows of `bag` and the
+    /// `chosen` features, or to all.
     pub fn grow(
         &mut self,
         data: &Binned,
         pairs: DeviceSlice<GradientPair>,
         constant_hessian: Option<f32>,
+        bag: Option<&Bag>,
+        chosen: Option<Vec<bool>>,
     ) -> Result<Option<GrownTree>> {
-        let goal = Goal { pairs, scale: Scale::fit(pairs, constant_hessian, self.total_rows, self.workers)? };
-        let slot = self.sum_all_rows(goal)?;
-        let root = Siblings { slots: [slot, self.slots.take()], rows: [self.total_rows, 0], is_root: true };
-        let split = self.search(goal.scale, &[root])?[0];
+        if let Some(chosen) = &chosen {
+            let features =
+                self.feature_bins.iter().zip(chosen).map(|(&bins, &is_usable)| FeatureBins { is_usable, ..bins });
+            self.features.copy_from_host(&features.collect::<Vec<_>>())?;
+        }
+        let mask = chosen.map(|chosen| self.device.upload(&chosen)).transpose()?;
+        let scale = Scale::fit(pairs, constant_hessian, self.total_rows, self.workers)?;
+        let goal = Goal { pairs, scale, bag, mask: mask.as_ref() };
+        let (own_rows, rows) = bag.map_or((data.rows(), self.total_rows), |bag| (bag.rows.len(), bag.total_rows));
+        let slot = self.sum_root(goal)?;
+        let root = Siblings { slots: [slot, self.slots.take()], rows: [rows, 0], is_root: true };
+        let (split, category_bins) = self.search(scale, &[root])?[0];
         self.nodes = vec![Node {
-            places: 0..data.rows(),
-            rows: self.total_rows,
+            places: 0..own_rows,
+            rows,
             depth: 0,
             split,
+            category_bins,
             slot: Some(slot),
             left_child: None,
         }];
@@ -115,25 +148,29 @@ impl<'a> Grower<'a> {
                 return Ok((!turns.is_empty()).then(|| self.assemble(&turns)));
             }
             self.slots.keep_only(turns.iter().filter_map(|turn| self.nodes[turn.node].slot));
-            self.partition(data, &batch)?;
+            self.partition(data, &batch, bag.is_some())?;
             self.search_children(goal, &batch)?;
         }
     }
 
-    /// Frees every slot, and returns the one in which it has summed all rows.
-    fn sum_all_rows(&mut self, goal: Goal) -> Result<usize> {
+    /// Frees every slot, and returns the one in which it has summed the root's rows.
+    fn sum_root(&mut self, goal: Goal) -> Result<usize> {
         self.slots.keep_only([].into_iter());
         let slot = self.slots.take();
-        self.sum(goal, false, &[Span { start: 0, len: self.matrix.shape.rows, slot }])?;
+        let len = match goal.bag {
+            Some(bag) => bag.rows.iter().write_to(self.row_list.slice_mut(..bag.rows.len()))?,
+            None => self.matrix.shape.rows,
+        };
+        self.sum(goal, goal.bag.is_some(), &[Span { start: 0, len, slot }])?;
         Ok(slot)
     }
 
     /// Fills the slot of each span with the sums of its rows on all workers.
-    fn sum(&mut self, Goal { pairs, scale }: Goal, are_listed: bool, spans: &[Span]) -> Result<()> {
+    fn sum(&mut self, Goal { pairs, scale, mask, .. }: Goal, are_listed: bool, spans: &[Span]) -> Result<()> {
         let slots: Vec<usize> = spans.iter().map(|span| span.slot).collect();
         self.slots.clear(&slots)?;
         let row_list = are_listed.then(|| self.row_list.slice(..));
-        Accumulation { stream: &self.device, bins: &self.matrix, pairs, scale, row_list, mask: None }
+        Accumulation { stream: &self.device, bins: &self.matrix, pairs, scale, row_list, mask }
             .add(spans, &mut self.slots.histograms)?;
         self.slots.add_up(&slots, self.workers)
     }
@@ -144,15 +181,26 @@ impl<'a> Grower<'a> {
     }
 
     /// Deals the rows of the batch's nodes to new children.
-    fn partition(&mut self, data: &Binned, batch: &[Turn]) -> Result<()> {
+    fn partition(&mut self, data: &Binned, batch: &[Turn], is_root_listed: bool) -> Result<()> {
         let mut blocks = 0;
         let task = |turn: &Turn| {
-            let Node { ref places, depth, .. } = self.nodes[turn.node];
+            let Node { ref places, depth, category_bins, .. } = self.nodes[turn.node];
             let first_block = blocks as u32;
             blocks += places.len().div_ceil(TILE);
-            let (from, to) =
-                ((depth > 0).then(|| self.listed_at(depth, places.start)), self.listed_at(depth + 1, places.start));
-            Task { dealt: 0, from, to, len: places.len() as u32, first_block, rule: turn.split.rule }
+            let (from, to) = (
+                (depth > 0 || is_root_listed).then(|| self.listed_at(depth, places.start)),
+                self.listed_at(depth + 1, places.start),
+            );
+            Task {
+                dealt: 0,
+                from,
+                to,
+                len: places.len() as u32,
+                first_block,
+                rule: turn.split.rule,
+                is_categorical: category_bins.is_some(),
+                left_bins: category_bins.unwrap_or_default(),
+            }
         };
         let mut tasks = self.device.upload(&batch.iter().map(task).collect::<Vec<_>>())?;
         let arguments = |bind: &Bind| {
@@ -181,6 +229,7 @@ impl<'a> Grower<'a> {
                 rows,
                 depth: depth + 1,
                 split: None,
+                category_bins: None,
                 slot: None,
                 left_child: None,
             }));
@@ -212,14 +261,15 @@ impl<'a> Grower<'a> {
             return Ok(());
         }
         self.sum(goal, true, &spans)?;
-        for ((child, slot), split) in children.into_iter().zip(self.search(goal.scale, &pairs)?) {
-            (self.nodes[child].slot, self.nodes[child].split) = (Some(slot), split);
+        for ((child, slot), best) in children.into_iter().zip(self.search(goal.scale, &pairs)?) {
+            let child = &mut self.nodes[child];
+            (child.slot, (child.split, child.category_bins)) = (Some(slot), best);
         }
         Ok(())
     }
 
     /// The best split of each sibling.
-    fn search(&mut self, scale: Scale, pairs: &[Siblings]) -> Result<Vec<Option<Split>>> {
+    fn search(&mut self, scale: Scale, pairs: &[Siblings]) -> Result<Vec<Best>> {
         let (shape, siblings) = (self.matrix.shape, self.device.upload(pairs)?);
         let (features, blocks) = (shape.features, pairs.len() * shape.features);
         // SAFETY: the kernel writes every one.
@@ -239,15 +289,27 @@ impl<'a> Grower<'a> {
         // SAFETY: the siblings have slots of their own, and there is a block for each pair and feature.
         unsafe { self.device.launch_or(blocks, arguments, |kernel| kernel.run_on_cpu(blocks)) }?;
 
-        let best = self.device.range(0..2 * pairs.len()).with(&splits).map(move |(leaf, splits)| {
-            let gains = (leaf * features..(leaf + 1) * features).map(|place| (place, splits[place].gain));
-            splits[gains.fold((0, -1.0), |best, other| if other.1 > best.1 { other } else { best }).0]
-        });
-        Ok(best.collect()?.to_vec()?.into_iter().map(|split| (split.gain > 0.0).then_some(split)).collect())
+        let gains = splits.iter().enumerate().map(|(place, split)| (place, split.gain));
+        let best = gains.chunks(features).fold((0, -1.0), first_greatest).with(&splits);
+        let best = best.map(|((place, _), splits)| splits[place]).collect()?;
+        let of_categories = match self.categorical.is_empty() {
+            true => vec![SetSplit::default(); best.len()],
+            false => categorical::Settings::new(&self.config)
+                .search(scale, shape, &siblings, &self.categorical, &mut self.slots)?
+                .to_vec()?,
+        };
+        let better = |(split, other): (Split, SetSplit)| {
+            let rank = |split: Split| (split.gain, Reverse(split.rule.feature));
+            match other.split.gain > 0.0 && rank(other.split) > rank(split) {
+                true => (Some(other.split), Some(other.left_bins)),
+                false => ((split.gain > 0.0).then_some(split), None),
+            }
+        };
+        Ok(best.to_vec()?.into_iter().zip(of_categories).map(better).collect())
     }
 
     fn assemble(&self, turns: &[Turn]) -> GrownTree {
-        let (criterion, leaves) = (Criterion::new(&self.config), turns.len() + 1);
+        let (settings, leaves) = (categorical::Settings::new(&self.config), turns.len() + 1);
         let mut tree = GrownTree { leaf_values: vec![0.0; leaves], ..GrownTree::default() };
         tree.history.leaf_rows = vec![0; leaves];
         // The fork and side that lead to each leaf.
@@ -259,6 +321,8 @@ impl<'a> Grower<'a> {
             let (node, sides) = (&self.nodes[node], [leaf, fork + 1]);
             tree.forks.push((split.rule, sides.map(|leaf| !(leaf as i32))));
             tree.missing_goes_left.push(split.missing_goes_left);
+            tree.category_bins.push(node.category_bins);
+            let criterion = settings.criterion_of(self.feature_bins[usize::from(split.rule.feature)]);
             tree.history.gains.push(split.gain);
             tree.history.fork_rows.push(node.rows);
             for (side, leaf) in sides.into_iter().enumerate() {

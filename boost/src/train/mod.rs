@@ -1,25 +1,39 @@
 //! Boosting: rounds of gradients, trees and new scores.
 
 mod binned;
+mod binning;
 mod bounds;
+mod categorical;
+mod cuts;
+mod export;
 mod frontier;
 mod grow;
 mod measure;
+mod numbering;
 mod partition;
+mod renew;
+mod sampling;
 mod search;
 mod slots;
 mod split;
 
-pub(crate) use bounds::ZERO;
+pub(crate) use cuts::ZERO;
 
 use crate::error::expect_len;
-use crate::model::{Fork, Tree};
+use crate::model::Tree;
 use crate::objective::{self, Objective, Start};
 use crate::{Alone, Config, Dataset, Error, GradientPair, Metric, Model, Result, Workers, limits};
 use binned::Binned;
+use binning::Columns;
 use bounds::Bounds;
-use grow::{Grower, GrownTree};
+use grow::Grower;
+use numbering::Numbering;
+use renew::Renewal;
+use sampling::{FeatureSampler, RowSampler};
 use warpline::prelude::*;
+
+/// The samples of rows or features that a round tries, before it gives up finding a split.
+const SAMPLES_TRIED: usize = 32;
 
 /// Trains a model on `data` for up to `num_iterations` rounds.
 ///
@@ -60,7 +74,9 @@ pub fn train(device: &Device, config: &Config, data: &Dataset) -> Result<Model> 
 /// ```
 pub struct Trainer<'a> {
     workers: &'a dyn Workers,
+    config: Config,
     objective: Box<dyn Objective + 'a>,
+    renewal: Option<Renewal>,
     starts: Vec<Start>,
     /// What the scores of each class start at.
     first_scores: Vec<f64>,
@@ -69,11 +85,16 @@ pub struct Trainer<'a> {
     validation: Option<Binned>,
     pairs: DeviceVec<GradientPair>,
     grower: Grower<'a>,
+    row_sampler: Option<RowSampler>,
+    feature_sampler: Option<FeatureSampler>,
     model: Model,
+    /// The rounds of the model that it resumed from.
+    earlier_rounds: usize,
 }
 
 impl<'a> Trainer<'a> {
-    /// Bins `data` onto the device. The objective's parameters in `config` play no part here.
+    /// Bins `data` onto the device. The objective's parameters in `config` only go into the model's record of its
+    /// parameters, and into metrics.
     ///
     /// Training takes at most two bytes of device memory a cell, 64 a row and class, and a histogram a leaf:
     ///
@@ -91,9 +112,46 @@ impl<'a> Trainer<'a> {
     pub fn new(
         device: &Device,
         config: &Config,
-        mut objective: impl Objective + 'a,
+        objective: impl Objective + 'a,
         data: &Dataset,
         workers: &'a dyn Workers,
+    ) -> Result<Self> {
+        Self::start(device, config, Box::new(objective), data, workers, None)
+    }
+
+    /// As [`new`](Self::new), but its rounds follow those of `model`, whose names and layout stay. The objective must
+    /// turn scores into predictions as the model does. Features that are categorical in the model are so in `data`.
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
+    /// # let (device, config) = (warpline::Device::best()?, Config::default());
+    /// # let features: Vec<f64> = (0..100).map(f64::from).collect();
+    /// # let labels: Vec<f32> = features.iter().map(|&x| if x < 49.0 { 1.0 } else { 3.0 }).collect();
+    /// # let data = Dataset::new(&features, &labels)?;
+    /// let model = warpline_boost::train(&device, &config, &data)?;
+    /// let mut trainer = Trainer::resume(&device, &config, objective::from_config(&config)?, &data, &Alone, model)?;
+    /// trainer.step()?;
+    /// assert_eq!(trainer.into_model().rounds(), 101);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn resume(
+        device: &Device,
+        config: &Config,
+        objective: impl Objective + 'a,
+        data: &Dataset,
+        workers: &'a dyn Workers,
+        model: Model,
+    ) -> Result<Self> {
+        Self::start(device, config, Box::new(objective), data, workers, Some(model))
+    }
+
+    fn start(
+        device: &Device,
+        config: &Config,
+        mut objective: Box<dyn Objective + 'a>,
+        data: &Dataset,
+        workers: &'a dyn Workers,
+        model: Option<Model>,
     ) -> Result<Self> {
         config.check()?;
         let (output, total_rows) = (objective.output(), workers.total(data.rows())?);
@@ -105,20 +163,52 @@ impl<'a> Trainer<'a> {
         let features =
             workers.gather_numbers(&[data.features() as f64])?.concat().into_iter().fold(0.0, f64::max) as usize;
         check_features(data, features)?;
-        let starts = objective.prepare(&data.targets, workers)?;
+        let mut model = model.unwrap_or_else(|| Model::new(output, features));
+        expect_len("features, as in the model to resume from", features, model.feature_names().len())?;
+        model.adopt(output)?;
+        let earlier_rounds = model.rounds();
+
+        if let Some(sizes) = &data.group_sizes {
+            objective.set_groups(sizes);
+        }
+        let mut starts = objective.prepare(&data.targets, workers)?;
         expect_len("starts from the objective", starts.len(), output.classes())?;
         if starts.iter().any(|start| !start.score.is_finite()) {
             return Err(Error::input("the objective's first score is not finite"));
         }
-
+        if workers.total(data.initial_scores.is_some().into())? > 0 {
+            starts.iter_mut().for_each(|start| start.score = 0.0);
+        }
         let first_scores: Vec<f64> =
             starts.iter().map(|start| if config.boost_from_average { start.score } else { 0.0 }).collect();
-        let bounds = Bounds::find(data, features, total_rows, config, workers)?;
-        let training = Binned::new(device, data, &bounds, &first_scores)?;
+
+        let numbering = Numbering::new(data.group_sizes.as_deref(), total_rows, workers)?;
+        let is_categorical = categorical_features(data, &model, workers)?;
+        let (columns, bounds) = Columns::with_bounds(device, data, &is_categorical, &numbering, config, workers)?;
+        let training = Binned::new(columns, data, &model, &first_scores)?;
         let grower = Grower::new(&training, &bounds, total_rows, config, workers)?;
-        let pairs = device.repeat(GradientPair::default(), training.scores.len()).collect()?;
-        let (objective, model) = (Box::new(objective), Model::new(output, features));
-        Ok(Self { workers, objective, starts, first_scores, bounds, training, validation: None, pairs, grower, model })
+        let codes = bounds.iter().enumerate().filter(|(_, own)| own.is_categorical);
+        model.describe_training(config, objective.name(), codes.map(|(feature, own)| (feature, &own.upper[..])));
+
+        let is_usable: Vec<bool> = grower.feature_bins.iter().map(|bins| bins.is_usable).collect();
+        let earlier_trees = earlier_rounds * starts.iter().filter(|start| start.needs_training).count();
+        Ok(Self {
+            workers,
+            config: config.clone(),
+            renewal: Renewal::of(&*objective, &data.targets, workers)?,
+            objective,
+            starts,
+            first_scores,
+            bounds,
+            pairs: device.repeat(GradientPair::default(), training.scores.len()).collect()?,
+            training,
+            validation: None,
+            grower,
+            row_sampler: RowSampler::new(device, config, numbering, data.rows(), earlier_rounds)?,
+            feature_sampler: FeatureSampler::new(config, &is_usable, earlier_trees),
+            model,
+            earlier_rounds,
+        })
     }
 
     /// Keeps the scores of `data` too, for [`validation_metric`](Self::validation_metric). It must come before the
@@ -138,15 +228,18 @@ impl<'a> Trainer<'a> {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn validate_on(&mut self, data: &Dataset) -> Result<()> {
-        if self.model.rounds() > 0 {
+        if self.model.rounds() > self.earlier_rounds {
             return Err(Error::input("validation data must be given before the first round"));
         }
         check_features(data, self.bounds.len())?;
-        self.validation = Some(Binned::new(self.pairs.device(), data, &self.bounds, &self.first_scores)?);
+        let room = binning::room(data.rows(), self.bounds.len(), &self.config);
+        let columns = Columns::new(self.pairs.device(), data, &self.bounds, room)?;
+        self.validation = Some(Binned::new(columns, data, &self.model, &self.first_scores)?);
         Ok(())
     }
 
-    /// Runs one round, and returns whether it added trees. Once no class has a valid split, it adds none.
+    /// Runs one round, and returns whether it added trees. Once no class has a valid split, it adds none. Where rows or
+    /// features are sampled, it tries up to 32 samples for one.
     ///
     /// ```
     /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
@@ -160,39 +253,59 @@ impl<'a> Trainer<'a> {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn step(&mut self) -> Result<bool> {
-        let (rows, is_first) = (self.training.rows(), self.model.rounds() == 0);
         self.objective.gradients(
             self.training.targets.slice(..),
             self.training.scores.slice(..),
             self.pairs.slice_mut(..),
         )?;
-        let mut trees = Vec::new();
-        for (class, (start, &first_score)) in self.starts.iter().zip(&self.first_scores).enumerate() {
+        let is_sampled = self.row_sampler.is_some() || self.feature_sampler.is_some();
+        for _ in 0..if is_sampled { SAMPLES_TRIED } else { 1 } {
+            self.row_sampler.iter_mut().try_for_each(|sampler| sampler.advance(self.workers))?;
+            let trees = (0..self.starts.len()).map(|class| self.add_tree(class)).collect::<Result<Vec<_>>>()?;
+            if self.model.rounds() == 0 || trees.iter().any(|tree| !tree.forks.is_empty()) {
+                self.model.trees.extend(trees);
+                return Ok(true);
+            }
+            self.row_sampler.iter_mut().for_each(RowSampler::discard);
+        }
+        Ok(false)
+    }
+
+    /// Grows the round's tree for `class`, and adds it to the scores.
+    fn add_tree(&mut self, class: usize) -> Result<Tree> {
+        let (rows, is_first, rate) = (self.training.rows(), self.model.rounds() == 0, self.config.learning_rate);
+        let (start, first_score) = (self.starts[class], self.first_scores[class]);
+        let bag = self.row_sampler.as_ref().and_then(|sampler| sampler.bag.as_ref());
+        let mut grown = None;
+        if start.needs_training {
             let (pairs, hessian) =
                 (self.pairs.slice(class * rows..(class + 1) * rows), self.objective.constant_hessian());
-            let grown = if start.needs_training { self.grower.grow(&self.training, pairs, hessian)? } else { None };
-            let mut sets = std::iter::once(&mut self.training).chain(&mut self.validation);
-            trees.push(match grown {
-                Some(grown) => {
-                    sets.try_for_each(|data| data.add_tree(class, &grown))?;
-                    to_model_tree(grown, &self.bounds, if is_first { first_score } else { 0.0 })?
-                }
-                None if is_first => {
-                    sets.try_for_each(|data| data.add_constant(class, start.score - first_score))?;
-                    Tree::leaf(start.score, self.grower.total_rows)
-                }
-                None => Tree::leaf(0.0, self.grower.total_rows),
-            });
+            let chosen = self.feature_sampler.as_mut().map(FeatureSampler::next);
+            grown = self.grower.grow(&self.training, pairs, hessian, bag, chosen)?;
         }
-        let is_kept = is_first || trees.iter().any(|tree| !tree.forks.is_empty());
-        self.model.trees.extend(trees.into_iter().filter(|_| is_kept));
-        Ok(is_kept)
+        if let (Some(grown), Some(renewal)) = (&mut grown, self.renewal) {
+            let values = renewal.values(&self.training, class, grown, bag, self.workers)?;
+            grown.leaf_values = values.into_iter().map(|value| value * rate).collect();
+        }
+        let mut sets = std::iter::once(&mut self.training).chain(&mut self.validation);
+        match grown {
+            Some(grown) => {
+                sets.try_for_each(|data| data.add_tree(class, &grown))?;
+                grown.into_model_tree(&self.bounds, rate, if is_first { first_score } else { 0.0 })
+            }
+            None if is_first => {
+                sets.try_for_each(|data| data.add_constant(class, start.score - first_score))?;
+                Ok(Tree::leaf(start.score, self.grower.total_rows))
+            }
+            None => Ok(Tree::leaf(0.0, self.grower.total_rows)),
+        }
     }
 
     /// The metric of the model so far on all workers' training rows.
     ///
     /// For a binary objective, `logloss`, `error`, `auc` and `aucpr` take labels above 0 as 1 and the others as 0, as
-    /// training does. A ranking metric takes all rows as one group.
+    /// training does. A ranking metric is the mean over the data's groups, in which `map` and `pre` take labels above 0
+    /// as relevant; without groups, all rows are one. `auc` and `aucpr` refuse rows that lack a class.
     ///
     /// ```
     /// # use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
@@ -207,7 +320,7 @@ impl<'a> Trainer<'a> {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn training_metric(&self, metric: &Metric) -> Result<f64> {
-        self.training.measure(metric, self.model.output(), self.workers)
+        self.training.measure(&metric.clone().with_settings(&self.config), self.model.output(), self.workers)
     }
 
     /// As [`training_metric`](Self::training_metric), on the rows given to [`validate_on`](Self::validate_on).
@@ -227,7 +340,7 @@ impl<'a> Trainer<'a> {
     /// ```
     pub fn validation_metric(&self, metric: &Metric) -> Result<f64> {
         let validation = self.validation.as_ref().ok_or_else(|| Error::input("no validation data was given"))?;
-        validation.measure(metric, self.model.output(), self.workers)
+        validation.measure(&metric.clone().with_settings(&self.config), self.model.output(), self.workers)
     }
 
     /// The trees so far.
@@ -258,22 +371,10 @@ fn check_features(data: &Dataset, features: usize) -> Result<()> {
     if data.rows() == 0 { Ok(()) } else { expect_len("features", data.features(), features) }
 }
 
-/// Turns bins into thresholds, and adds `offset` to every leaf.
-fn to_model_tree(grown: GrownTree, bounds: &[Bounds], offset: f64) -> Result<Tree> {
-    let leaf_values: Vec<f64> = grown.leaf_values.iter().map(|value| value + offset).collect();
-    if !leaf_values.iter().all(|value| value.is_finite()) {
-        return Err(Error::input("training has diverged: a leaf's value is not finite"));
-    }
-    let forks = grown.forks.iter().zip(grown.missing_goes_left).map(|(&(rule, children), missing_goes_left)| {
-        let Bounds { upper, has_missing } = &bounds[usize::from(rule.feature)];
-        let decision =
-            u8::from(missing_goes_left) * Fork::MISSING_GOES_LEFT + u8::from(*has_missing) * Fork::NAN_IS_MISSING;
-        Fork {
-            threshold: upper[usize::from(rule.last_left)].min(1e300),
-            feature: rule.feature.into(),
-            decision,
-            children,
-        }
-    });
-    Ok(Tree { forks: forks.collect(), leaf_values, history: Some(grown.history) })
+/// For each feature, whether the model or any worker's data has it as categorical.
+fn categorical_features(data: &Dataset, model: &Model, workers: &dyn Workers) -> Result<Vec<bool>> {
+    let own = |feature| i64::from(model.is_categorical(feature) || data.categorical_features.contains(&feature));
+    let mut votes: Vec<i64> = (0..model.feature_names().len()).map(own).collect();
+    workers.sum(&mut votes)?;
+    Ok(votes.into_iter().map(|votes| votes > 0).collect())
 }

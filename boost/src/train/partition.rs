@@ -3,7 +3,7 @@
 //! Each tile of a leaf reserves room with one atomic: left rows fill the leaf's places from the front, and right rows
 //! from the back. Tiles may land in any order, which sums in fixed point do not notice.
 
-use super::split::Rule;
+use super::split::{BinSet, Rule};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread, WARP, atomic};
@@ -20,7 +20,7 @@ pub(super) const TILE: usize = THREADS * THREAD_ROWS;
 pub(super) struct Task {
     /// The rows dealt so far: left in the low half, right in the high half. It starts at 0.
     pub dealt: u64,
-    /// Where its rows are listed. The root's are not: they are all rows.
+    /// Where its rows are listed. The root's are not, if they are all rows.
     pub from: Option<usize>,
     /// Where to list them.
     pub to: usize,
@@ -28,6 +28,9 @@ pub(super) struct Task {
     /// The first of its blocks.
     pub first_block: u32,
     pub rule: Rule,
+    /// Whether `left_bins` stands in for the rule's bins.
+    pub is_categorical: bool,
+    pub left_bins: BinSet,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +48,7 @@ struct Tile {
     dealt: *mut u64,
     column: DevicePtr<u8>,
     rule: Rule,
+    left_bins: Option<*const u32>,
     from: Option<DevicePtr<u32>>,
     to: DevicePtr<u32>,
     task_len: u32,
@@ -57,6 +61,15 @@ impl Tile {
     unsafe fn row(&self, place: u32) -> u32 {
         // SAFETY: the caller's place is below `len`.
         self.from.map_or(self.start + place, |from| unsafe { from.read((self.start + place) as usize) })
+    }
+
+    #[inline(always)]
+    unsafe fn go_left<const N: usize>(&self, bins: [u8; N]) -> [bool; N] {
+        match self.left_bins {
+            // SAFETY: the words are those of the caller's task.
+            Some(words) => bins.map(|bin| BinSet::has(|index| unsafe { words.add(index).read() }, bin)),
+            None => bins.map(|bin| self.rule.goes_left(bin)),
+        }
     }
 
     /// Where the tile's `left` rows start and where the others do. `add` is an atomic addition to `dealt`.
@@ -85,6 +98,7 @@ impl Partition {
                 dealt: &raw mut (*task).dealt,
                 column: self.columns.offset(usize::from((*task).rule.feature) * self.rows),
                 rule: (*task).rule,
+                left_bins: (*task).is_categorical.then_some((&raw const (*task).left_bins).cast()),
                 from: (*task).from.map(|from| self.row_list.offset(from)),
                 to: self.row_list.offset((*task).to),
                 task_len: (*task).len,
@@ -104,7 +118,7 @@ impl Partition {
             let tile = self.tile(block);
             let (mut sides, mut counts) = ([[0; TILE]; 2], [0; 2]);
             for row in (0..tile.len).map(|place| tile.row(place)) {
-                let goes_left = tile.rule.goes_left(tile.column.read(row as usize));
+                let [goes_left] = tile.go_left([tile.column.read(row as usize)]);
                 (sides[0][counts[0]], sides[1][counts[1]]) = (row, row);
                 counts = [counts[0] + usize::from(goes_left), counts[1] + usize::from(!goes_left)];
             }
@@ -121,7 +135,7 @@ impl Partition {
 }
 
 // SAFETY: tasks read and write disjoint parts of the list, and tiles write only the room that they reserved. All threads
-// make the same collectives, and barriers part the uses of shared memory.
+// make the same collectives, a block has one kind of split, and barriers part the uses of shared memory.
 unsafe impl Kernel for Partition {
     const THREADS: usize = THREADS;
 
@@ -137,10 +151,10 @@ unsafe impl Kernel for Partition {
         unsafe {
             let tile = self.tile(thread.block());
             let rows: [u32; THREAD_ROWS] = core::array::from_fn(|index| tile.row(place(index).min(tile.len - 1)));
-            let bins = rows.map(|row| tile.column.read(row as usize));
+            let go_left = tile.go_left(rows.map(|row| tile.column.read(row as usize)));
             let mut votes = [0; THREAD_ROWS];
             for index in 0..THREAD_ROWS {
-                votes[index] = thread.ballot((place(index) < tile.len) & tile.rule.goes_left(bins[index]));
+                votes[index] = thread.ballot((place(index) < tile.len) & go_left[index]);
             }
             if thread.lane() == 0 {
                 warp_lefts.write(thread.warp(), votes.iter().map(|votes| votes.count_ones()).sum());

@@ -28,8 +28,8 @@ pub(super) struct Search {
     pub siblings: DevicePtr<Siblings>,
     /// `[slot][bin][feature]`.
     pub histograms: DevicePtr<Sums>,
-    /// `[slot][feature]`: whether the feature had a valid split, and so is tried in the leaf's children.
-    pub is_alive: DevicePtr<bool>,
+    /// `[slot][feature]`: 1 if the feature had a valid split, and so is tried in the leaf's children.
+    pub is_alive: DevicePtr<u32>,
     /// `[pair][sibling][feature]`.
     pub splits: DevicePtr<Split>,
 }
@@ -60,7 +60,7 @@ impl Search {
                 (self.siblings.read(pair), self.features.read(feature));
             let is_tried = match is_root {
                 true => bins.is_usable && !is_larger,
-                false => self.is_alive.read(larger_slot * self.shape.features + feature),
+                false => self.is_alive.read(larger_slot * self.shape.features + feature) != 0,
             };
             let (slot, rows) = if is_larger { (larger_slot, rows[1]) } else { (smaller_slot, rows[0]) };
             let is_tried = is_tried && self.criterion.can_split(rows);
@@ -93,11 +93,14 @@ impl Search {
         sums
     }
 
+    /// A categorical feature is only subtracted here, and is left alive for its own search.
     #[inline(always)]
     unsafe fn report(&self, work: Work, split: Split) {
+        let is_alive = if work.bins.is_categorical { work.is_tried } else { split.gain > 0.0 };
+        let split = Split { gain: if work.bins.is_categorical { 0.0 } else { split.gain }, ..split };
         // SAFETY: both places belong to this sibling and feature.
         unsafe {
-            self.is_alive.write(work.slot * self.shape.features + work.feature, split.gain > 0.0);
+            self.is_alive.write(work.slot * self.shape.features + work.feature, is_alive.into());
             self.splits
                 .write((2 * work.pair + usize::from(work.is_larger)) * self.shape.features + work.feature, split);
         }

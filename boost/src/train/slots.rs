@@ -6,12 +6,14 @@ use warpline::kernel::{Bind, DevicePtr, Kernel, SharedMemory, Thread};
 use warpline::prelude::*;
 
 const CLEARED_AT_ONCE: usize = 64;
+/// The cells that a block clears.
+const PIECE: usize = 1 << 14;
 
 pub(super) struct Slots {
     /// `[slot][bin][feature]`.
     pub histograms: DeviceVec<Sums>,
-    /// `[slot][feature]`: whether the feature is still tried.
-    pub is_alive: DeviceVec<bool>,
+    /// `[slot][feature]`: 1 if the feature is still tried.
+    pub is_alive: DeviceVec<u32>,
     cells: usize,
     free: Vec<usize>,
 }
@@ -23,7 +25,7 @@ impl Slots {
         let histograms = device.repeat([0; 2], leaves * shape.cells()).collect()?;
         Ok(Self {
             histograms,
-            is_alive: device.repeat(false, leaves * shape.features).collect()?,
+            is_alive: device.repeat(0, leaves * shape.features).collect()?,
             cells: shape.cells(),
             free: Vec::new(),
         })
@@ -46,9 +48,9 @@ impl Slots {
             let listed = std::array::from_fn(|index| slots.get(index).map_or(0, |&slot| slot as u32));
             let (arguments, blocks) = (
                 |bind: &Bind| Ok(Clear { histograms: bind.write(&mut self.histograms)?, cells, slots: listed }),
-                slots.len(),
+                slots.len() * cells.div_ceil(PIECE),
             );
-            // SAFETY: there is a block for each slot, and the slots exist.
+            // SAFETY: there is a block for each piece of each slot, and the slots exist.
             unsafe {
                 device.launch_or(blocks, arguments, |kernel| (0..blocks).for_each(|block| kernel.clear(block, 0, 1)))
             }?;
@@ -74,7 +76,7 @@ impl Slots {
     }
 }
 
-/// Zeroes a slot with each block. The slots travel as arguments, which saves an upload.
+/// Zeroes a piece of a slot with each block. The slots travel as arguments, which saves an upload.
 #[derive(Clone, Copy)]
 struct Clear {
     histograms: DevicePtr<Sums>,
@@ -85,9 +87,12 @@ struct Clear {
 impl Clear {
     #[inline(always)]
     unsafe fn clear(&self, block: usize, first: usize, step: usize) {
-        let start = self.slots[block % CLEARED_AT_ONCE] as usize * self.cells;
+        let pieces = (self.cells.div_ceil(PIECE) as u32).max(1);
+        let (index, done) = ((block as u32 / pieces) as usize, (block as u32 % pieces) as usize * PIECE);
+        let (start, len) =
+            (self.slots[index % CLEARED_AT_ONCE] as usize * self.cells + done, PIECE.min(self.cells - done));
         // SAFETY: the caller's block has a slot that exists.
-        (first..self.cells).step_by(step).for_each(|cell| unsafe { self.histograms.write(start + cell, [0; 2]) });
+        (first..len).step_by(step).for_each(|cell| unsafe { self.histograms.write(start + cell, [0; 2]) });
     }
 }
 

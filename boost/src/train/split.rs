@@ -12,6 +12,7 @@ pub(super) struct FeatureBins {
     pub has_missing: bool,
     /// Whether enough training rows lie on both sides of some boundary.
     pub is_usable: bool,
+    pub is_categorical: bool,
 }
 
 /// Which rows go left.
@@ -29,6 +30,40 @@ impl Rule {
     pub fn goes_left(self, bin: u8) -> bool {
         (bin <= self.last_left) | (bin == self.also_left)
     }
+}
+
+/// Which rows go left, as a bit for each bin.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BinSet(pub [u32; Self::WORDS]);
+
+impl BinSet {
+    pub const WORDS: usize = 8;
+
+    #[inline(always)]
+    pub fn insert(&mut self, bin: u8) {
+        self.0[usize::from(bin / 32)] |= 1 << (bin % 32);
+    }
+
+    /// Whether `bin` is in the set whose words `word` gives.
+    #[inline(always)]
+    pub fn has(word: impl FnOnce(usize) -> u32, bin: u8) -> bool {
+        word(usize::from(bin / 32)) >> (bin % 32) & 1 == 1
+    }
+}
+
+impl From<Rule> for BinSet {
+    fn from(rule: Rule) -> Self {
+        let mut set = Self::default();
+        (0..=rule.last_left).chain([rule.also_left]).for_each(|bin| set.insert(bin));
+        set
+    }
+}
+
+/// Of two places with their gains.
+#[inline(always)]
+pub(super) fn first_greatest(first: (usize, f64), second: (usize, f64)) -> (usize, f64) {
+    if second.1 > first.1 { second } else { first }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,7 +143,7 @@ impl Criterion {
 pub(super) struct Candidate {
     gain: f64,
     /// Of equal gains the lowest wins: first missing values go left and bins fall, then they go right and bins rise.
-    order: u32,
+    pub order: u32,
     left: Sums,
 }
 
@@ -164,13 +199,23 @@ impl<'a> Scan<'a> {
         best
     }
 
+    /// The same, but `criterion` scores the sides. The leaf keeps its score.
     #[inline(always)]
-    fn judge(&self, left: Tally, order: u32) -> Candidate {
-        let Criterion { least_rows, least_hessian, least_gain, .. } = *self.criterion;
-        let score = |side: Tally| {
-            let sums = self.scale.decode(side.sums);
-            (self.criterion.score(sums), (side.rows >= least_rows) & (sums[1] >= least_hessian) & (sums[1] > 0.0))
-        };
+    pub fn judged_by(self, criterion: &'a Criterion) -> Self {
+        Self { criterion, ..self }
+    }
+
+    /// Whether `side` has the rows and the hessians for a leaf.
+    #[inline(always)]
+    pub fn is_enough(&self, side: Tally) -> bool {
+        let hessian = self.scale.decode(side.sums)[1];
+        (side.rows >= self.criterion.least_rows) & (hessian >= self.criterion.least_hessian) & (hessian > 0.0)
+    }
+
+    #[inline(always)]
+    pub fn judge(&self, left: Tally, order: u32) -> Candidate {
+        let least_gain = self.criterion.least_gain;
+        let score = |side: Tally| (self.criterion.score(self.scale.decode(side.sums)), self.is_enough(side));
         let ((left_score, is_left_valid), (right_score, is_right_valid)) = (score(left), score(self.leaf.minus(left)));
         let gain = left_score + right_score - self.leaf_score;
         Candidate {

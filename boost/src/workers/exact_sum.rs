@@ -2,6 +2,7 @@
 
 use super::Workers;
 use crate::Result;
+use rayon::prelude::*;
 
 const LIMB_BITS: u32 = 24;
 /// The product of two finite `f32` is a multiple of 2^-298 below 2^256. As an `f64`, its last bit is worth this or more.
@@ -27,8 +28,29 @@ impl ExactSum {
         }
     }
 
+    /// `count` sums over all workers' `items`, to which `add` adds each.
+    pub fn totals<T: Sync>(
+        items: &[T],
+        count: usize,
+        workers: &dyn Workers,
+        add: impl Fn(&mut [Self], &T) + Sync,
+    ) -> Result<Vec<f64>> {
+        let zeros = || vec![Self::default(); count];
+        let of_part = |part: &[T]| {
+            let mut sums = zeros();
+            part.iter().for_each(|item| add(&mut sums, item));
+            sums
+        };
+        let sums = items.par_chunks(1 << 16).map(of_part).reduce(zeros, |mut sums, others| {
+            let limbs = sums.iter_mut().flat_map(|sum| &mut sum.0);
+            limbs.zip(others.iter().flat_map(|sum| sum.0)).for_each(|(limb, other)| *limb += other);
+            sums
+        });
+        sums.into_iter().map(|sum| sum.total(workers)).collect()
+    }
+
     /// The sum over all workers, rounded.
-    pub fn total(mut self, workers: &dyn Workers) -> Result<f64> {
+    fn total(mut self, workers: &dyn Workers) -> Result<f64> {
         workers.sum(&mut self.0)?;
         let units = self.0.iter().rfold(0.0, |higher, &limb| higher * f64::from(1 << LIMB_BITS) + limb as f64);
         Ok(units * 2f64.powi(LEAST_EXPONENT))
