@@ -1,7 +1,8 @@
-//! Count, mean, variance, minimum and maximum of each column of a CSV file, each column in one fused pass.
+//! Count, mean, variance, minimum and maximum of the columns of numbers in a CSV or LibSVM file, each in one fused pass.
 //!
 //! `cargo run --release --example summary [FILE.csv]`
 
+mod rows;
 mod table;
 
 use std::error::Error;
@@ -42,7 +43,7 @@ fn summarise() -> Result<(), Box<dyn Error>> {
         Some(path) => std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?,
         None => include_bytes!("../data/breast_cancer_train.csv").to_vec(),
     };
-    let (columns, device) = (table::numeric_columns(&bytes)?, Device::best()?);
+    let (table::Table { columns, notes }, device) = (table::Table::read(&bytes)?, Device::best()?);
     let width = columns.iter().map(|column| column.name.chars().count()).fold("column".len(), usize::max);
     let mut out = io::stdout().lock();
     writeln!(out, "device: {device}")?;
@@ -55,7 +56,7 @@ fn summarise() -> Result<(), Box<dyn Error>> {
             writeln!(out, "{name:width$} {count:8} {mean:14.6} {sample_variance:14.6} {min:14.6} {max:14.6}")?;
         }
     }
-    Ok(())
+    Ok(notes.iter().try_for_each(|note| writeln!(out, "{note}"))?)
 }
 
 fn main() -> ExitCode {

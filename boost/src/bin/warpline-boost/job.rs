@@ -1,8 +1,8 @@
 //! The processes of one run: this one alone, or the ranks that `mpirun` started.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use std::process::ExitCode;
-use warpline::Device;
+use warpline::{Device, DeviceKind};
 use warpline_boost::{Alone, Workers};
 
 /// Set by the launchers of Open MPI, MPICH and Slurm.
@@ -31,8 +31,20 @@ impl Job<'_> {
         self.workers.rank() == 0
     }
 
-    /// The best device. The ranks of one machine take its GPUs in turn.
-    pub fn device(&self) -> Result<Device> {
+    /// The device of the `wanted` kind, or else the best. The ranks of one machine take its GPUs in turn.
+    pub fn device(&self, wanted: Option<DeviceKind>) -> Result<Device> {
+        if wanted == Some(DeviceKind::Cpu) {
+            return Ok(Device::cpu());
+        }
+        let device = self.best_device()?;
+        ensure!(
+            wanted.is_none_or(|kind| kind == device.kind()),
+            "device_type asks for a GPU, but the device is {device}"
+        );
+        Ok(device)
+    }
+
+    fn best_device(&self) -> Result<Device> {
         if self.rank_on_machine > 0
             && std::env::var_os("WARPLINE_DEVICE").is_none()
             && let Some(index) = self.rank_on_machine.checked_rem(Device::cuda_count()?)
@@ -83,7 +95,7 @@ fn run_launched(work: impl FnOnce(&Job) -> Result<()>) -> Result<()> {
 #[cfg(not(feature = "mpi"))]
 fn run_launched(work: impl FnOnce(&Job) -> Result<()>) -> Result<()> {
     let has_others = |name| std::env::var(name).is_ok_and(|size| size != "1");
-    anyhow::ensure!(
+    ensure!(
         !["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"].into_iter().any(has_others),
         "this program was built without MPI; build it with `--features mpi`"
     );

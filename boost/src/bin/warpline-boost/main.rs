@@ -1,23 +1,43 @@
-//! Trains gradient-boosted trees on CSV files, and predicts with them.
+//! Trains gradient-boosted trees on CSV and LibSVM files, and predicts with them.
 
-mod args;
-mod csv;
 #[path = "../../file.rs"]
 mod file;
+mod files;
 mod job;
-mod outputs;
-mod plot;
+mod log;
 mod predict;
+mod settings;
+mod table;
 mod train;
 
 use job::Job;
+use log::Log;
+use settings::{Request, Task};
+use std::io::Write;
 use std::process::ExitCode;
 
+const WRONG_USAGE: u8 = 2;
+
 fn main() -> ExitCode {
-    let matches = args::command().get_matches();
-    Job::run(|job| match matches.subcommand() {
-        Some(("train", matches)) => train::run(matches, job),
-        Some(("predict", matches)) => predict::run(matches, job),
-        _ => unreachable!("clap requires one of the commands"),
+    let settings = match Request::parse(std::env::args_os().skip(1)) {
+        Ok(Request::Run(settings)) => settings,
+        Ok(Request::Print(text)) => {
+            return std::io::stdout().write_all(text.as_bytes()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}\n\n--help lists the commands and their flags.");
+            return ExitCode::from(WRONG_USAGE);
+        }
+    };
+    Job::run(|job| {
+        if let Some(threads) = settings.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+        }
+        let log = Log { verbosity: if job.is_first() { settings.verbosity } else { -1 } };
+        settings.warnings.iter().for_each(|warning| log.warn(warning));
+        match settings.task {
+            Task::Train => train::run(&settings, job, &log),
+            Task::Predict => predict::run(&settings, job, &log),
+        }
     })
 }

@@ -1,32 +1,58 @@
 //! The `predict` command.
 
-use crate::csv::{Purpose, Table};
+use crate::files;
 use crate::job::Job;
-use crate::{args, outputs};
+use crate::log::{Log, listed, quoted};
+use crate::settings::Settings;
+use crate::table::{Purpose, Schema, Source, companions};
 use anyhow::{Context, Result};
-use clap::ArgMatches;
 use rayon::prelude::*;
-use std::path::Path;
 use warpline_boost::{Alone, Model};
 
-pub fn run(matches: &ArgMatches, job: &Job) -> Result<()> {
-    job.agree(if job.is_first() { predict(matches, job) } else { Ok(()) })
+/// The features, or predictions, that the device holds at a time.
+const BATCH_CELLS: usize = 1 << 22;
+
+pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
+    job.agree(if job.is_first() { predict(settings, job, log) } else { Ok(()) })
 }
 
-fn predict(matches: &ArgMatches, job: &Job) -> Result<()> {
-    outputs::check(matches, &["model", "data"], &["output"])?;
-    let model_path = args::required_path(matches, "model");
-    let model = read_model(model_path).with_context(|| model_path.display().to_string())?;
-    let purpose = Purpose::Prediction(model.feature_names());
-    let table = Table::read(args::required_path(matches, "data"), &args::csv_options(matches), purpose, &Alone)?;
+fn predict(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
+    files::check_outputs(settings)?;
+    let mut model = files::read_model(settings.input_model.as_ref().context("--model is required")?)?;
+    if let Some(rounds) = settings.prediction_rounds {
+        model.truncate(rounds);
+    }
+    let schema = Schema::of(&model);
+    let (path, options, purpose) = (&settings.data, &settings.table, Purpose::Prediction(&schema));
+    let table = Source { path, options, purpose, workers: &Alone, log }.read()?;
+    if let Some(scores) = companions::find(path, "init") {
+        log.warn(format_args!("the scores of {} are not added to the predictions", scores.display()));
+    }
 
-    let predict = if matches.get_one("predict_raw_score") == Some(&true) { Model::predict_raw } else { Model::predict };
-    let predictions = predict(&model, &job.device()?, &table.features)?;
+    let (device, classes) = (job.device(settings.device)?, model.output().classes());
+    let batch_rows = BATCH_CELLS.div_ceil(classes.max(schema.feature_names.len()));
     let line = |row: &[f64]| row.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(",") + "\n";
-    let text: String = predictions.par_chunks(model.output().classes()).map(line).collect();
-    outputs::write(args::required_path(matches, "output"), &text)
+    let mut text = String::new();
+    for start in (0..table.rows()).step_by(batch_rows) {
+        let predictions = table.with_features(start..table.rows().min(start + batch_rows), |rows| {
+            if settings.is_raw { model.predict_raw_rows(&device, rows) } else { model.predict_rows(&device, rows) }
+        })?;
+        text.par_extend(predictions.to_vec()?.par_chunks(classes).map(line));
+    }
+    files::write(&settings.output, &text)?;
+    if let Some(meaning) = meaning(&model) {
+        log.note(meaning);
+    }
+    Ok(())
 }
 
-fn read_model(path: &Path) -> Result<Model> {
-    Ok(String::from_utf8_lossy(&std::fs::read(path)?).parse()?)
+/// Which class each value belongs to, if the labels were not their numbers.
+fn meaning(model: &Model) -> Option<String> {
+    match (&model.layout().classes[..], model.output().classes()) {
+        ([], _) => None,
+        ([negative, positive], 1) => {
+            Some(format!("each line is for {}, against {}", quoted(positive), quoted(negative)))
+        }
+        (classes, _) => Some(format!("the values of a line are for {}", listed(classes))),
+    }
 }

@@ -1,24 +1,51 @@
 //! Lines of a limited length, with plain ends.
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::fs::File;
 use std::io::{self, BufRead, Read};
+use std::path::Path;
 
 /// The longest line, in bytes.
 pub const LINE_LIMIT: usize = 1 << 20;
 
+/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
+fn decode(path: &Path) -> io::Result<impl Read + use<>> {
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
+}
+
+/// With its line ends as they are, and lines of any length.
+pub fn read_whole(path: &Path) -> io::Result<String> {
+    to_text(decode(path)?)
+}
+
+pub fn read_plain(path: &Path) -> io::Result<String> {
+    to_text(open(path)?)
+}
+
+fn to_text(mut source: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
+    Ok(Lines { source: decode(path)?, ready: io::Cursor::default(), follows_return: false, line: 1, line_len: 0 })
+}
+
+pub fn count(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
 /// Ends every line of a text with `\n` alone, and refuses overlong lines.
-pub struct Lines<R> {
+struct Lines<R> {
     source: R,
     ready: io::Cursor<Vec<u8>>,
     follows_return: bool,
-    line: usize,
+    line: u64,
     line_len: usize,
 }
 
 impl<R: Read> Lines<R> {
-    pub fn new(source: R) -> Self {
-        Self { source, ready: io::Cursor::default(), follows_return: false, line: 1, line_len: 0 }
-    }
-
     /// Readies the next block. Returns false at the end of the file.
     fn refill(&mut self) -> io::Result<bool> {
         let mut block = Vec::with_capacity(1 << 16);
@@ -43,15 +70,26 @@ impl<R: Read> Lines<R> {
             return Err(io::Error::other(format!("line {} is longer than the limit of {LINE_LIMIT} bytes", self.line)));
         }
         self.line_len = block.iter().rev().position(is_end).unwrap_or(self.line_len);
-        self.line += block.iter().filter(|byte| is_end(byte)).count();
+        self.line += count(&block);
         self.ready = io::Cursor::new(block);
         Ok(true)
     }
 }
 
+impl<R: Read> BufRead for Lines<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.ready.fill_buf()?.is_empty() && self.refill()? {}
+        self.ready.fill_buf()
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.ready.consume(len);
+    }
+}
+
 impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.ready.fill_buf()?.is_empty() && self.refill()? {}
+        self.fill_buf()?;
         self.ready.read(buffer)
     }
 }

@@ -1,54 +1,6 @@
-//! The program, run as a user runs it.
+//! Tables as people save them, and broken ones.
 
-use crate::common::*;
-use std::fs;
-use std::process::Command;
-use tempfile::TempDir;
-
-const TRAIN: &str =
-    "train --data data.csv --model model.txt --objective binary --num-iterations 3 --min-data-in-leaf 5";
-const PREDICT: &str = "predict --data data.csv --model model.txt --output out.csv";
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(data: impl AsRef<[u8]>) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        folder.write("data.csv", data);
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// What it printed, or its message.
-    fn run(&self, arguments: &str) -> Result<String, String> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_warpline-boost"));
-        let output = command
-            .args(arguments.split_whitespace())
-            .current_dir(&self.0)
-            .env("WARPLINE_DEVICE", "cpu")
-            .output()
-            .unwrap();
-        assert_ne!(output.status.code(), Some(101), "it panicked: {output:?}");
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
-    }
-
-    fn predictions(&self, flags: &str) -> Result<String, String> {
-        self.run(&format!("{PREDICT} {flags}")).map(|_| self.read("out.csv"))
-    }
-
-    fn trained_predictions(&self, flags: &str) -> Result<String, String> {
-        self.run(&format!("{TRAIN} {flags}"))?;
-        self.predictions(flags)
-    }
-}
+use super::*;
 
 /// A header and 60 rows of a label and four features, one of which has missing values.
 fn clean() -> String {
@@ -104,7 +56,13 @@ fn files_as_people_save_them_give_the_clean_result() {
         format!("\u{feff}{}", clean().replace('\n', "\r\n")),
         clean().replace('\n', "\r"),
         clean().replace(',', ", ").trim_end().into(),
-        clean().replace('\n', ",\n\n  \n,,,,,\n"),
+        clean().replace('\n', ",\n\n  \n"),
+        clean().replace(',', " "),
+        each_line(|_, line| format!("  {} ", line.replace(',', " \t "))),
+        format!("# {}", clean().replace(',', " ")),
+        format!("# Made by hand, in 2024\n{}", headless()),
+        european.replace(';', " "),
+        each_line(|number, line| if number == 1 { line.into() } else { line.replacen(',', ",$", 1) }),
         clean().replace("NA", ""),
         clean().replacen("f1", "\"mean,\nin \"\"mm\"\"\"", 1),
         each_line(|_, line| format!("\"{}\"", line.replace(',', "\",\""))),
@@ -182,7 +140,11 @@ fn bad_data_is_an_error_with_its_line_and_keeps_the_old_model() {
         ),
         (spaced(with_line(61, "1,2,3")), "", "line 121: the row has 3 cells"),
         (with_line(2, "1,2,3,4,5,6"), "", "line 2: the row has 6 cells"),
-        (with_line(4, "1,\"2,3,4,5"), "", "line 4: the row has 2 cells, but the table has 5 columns; a quote"),
+        (with_line(4, "1,\"2,3,4,5"), "", "line 4: a quote is not closed"),
+        (with_line(4, "1,2,3,4,\"5") + &"1,2,3,4,5\n".repeat(200_000), "", "line 4: a quote is not closed"),
+        ("1 0:1\n0 1:x\n1 1:2\n".into(), "", "line 2: `1:x` is not an index, a colon and a number"),
+        ("1 0:1\n0 99999999:1\n".into(), "", "limit of 16384 features"),
+        ("1 0:1\n0:1\n".into(), "", "line 2: the row has no label"),
         (with_line(7, "1,2,#DIV/0!,4,5"), "", "line 7: column `f1`"),
         (with_line(7, "1,-2,3,4,5"), "--weight-column f0", "line 7: the weight -2"),
         (with_line(1, "cat,1.5,2,3,4"), "", "line 1: bad label"),
@@ -236,4 +198,77 @@ fn a_header_of_years_is_asked_about_once() {
     assert_refused(folder.run(TRAIN), "--header true");
     folder.run(&format!("{TRAIN} --header true")).unwrap();
     assert_eq!(folder.predictions(""), Folder::with(clean()).trained_predictions(""));
+}
+
+#[test]
+fn libsvm_and_spaces_give_the_clean_result() {
+    let folder = Folder::samples();
+    assert_says(folder.train("spaces.txt"), &[CLEAN_LOSS]);
+    assert_says(folder.train("sparse.svm --valid sparse.svm"), &[CLEAN_LOSS, "features: 3"]);
+    let want = folder.predict("m.txt", "sparse.svm");
+    folder.rewrite("sparse.svm", "other.svm", |_, line| {
+        let pairs: Vec<&str> = line.split(' ').skip(1).collect();
+        format!("{} 7:1 # no label", pairs.into_iter().rev().collect::<Vec<_>>().join("\t"))
+    });
+    assert_eq!(folder.predict("m.txt", "other.svm"), want);
+    assert_says(folder.run("predict --model m.txt --data other.svm --output p.csv"), &["indices from 3 on"]);
+}
+
+#[test]
+fn no_row_is_dropped_without_a_word() {
+    let folder = Folder::samples();
+    assert_says(folder.train("no-header-text.csv --ignore-column 2,3,4"), &["60 rows", "`Column_0`"]);
+    assert_eq!(folder.last_trees(), folder.trees("no-header-text.csv --ignore-column 2,3,4 --header false"));
+
+    folder.write("data.csv", format!("Survey\n{},,,\n,,,\n", folder.read("clean.csv")));
+    assert_says(folder.train("data.csv"), &[CLEAN_LOSS, "line 1 is taken as a title", "line 63: a row of empty cells"]);
+    folder.rewrite("text-columns.csv", "data.csv", |number, line| match number {
+        5 => line.replace("ash", "\"ash"),
+        8 => format!("{line}\""),
+        _ => line.into(),
+    });
+    assert_says(folder.train("data.csv"), &["57 rows", "line 5: a quoted cell holds lines that look like rows"]);
+}
+
+#[test]
+fn every_row_gets_a_prediction() {
+    let folder = Folder::samples();
+    folder.train("clean.csv").unwrap();
+    let got = folder.predict("m.txt", "empty-row.csv");
+    assert!(got.len() == 5 && got[1] == got[3], "{got:?}");
+    folder.write("data.csv", ",,\n3.2,1.5,6.5\n,,\n");
+    assert_eq!(folder.predict("m.txt", "data.csv"), [got[1], got[0], got[1]]);
+}
+
+#[test]
+fn numbers_keep_their_value_however_they_are_written_and_held() {
+    let plain = ["0", "254", "255", "-1", "0.1", "-21474836.48", "2147483648", "1e-9", "0.30000000000000004", "1e30"];
+    let dressed = [("12.5%", "0.125"), ("(3.5)", "-3.5"), ("-$1,250.50", "-1250.5"), ("7.25 €", "7.25"), ("−2", "-2")];
+    for (text, value) in plain.map(|text| (text, text)).into_iter().chain(dressed) {
+        // The threshold lies midway between the two values.
+        let value: f64 = value.parse().unwrap();
+        let other = if value == 0.0 { 1.0 } else { 2.0 * value };
+        let folder = Folder::with(format!("y,x\n{}", format!("0,\"{text}\"\n1,{other:e}\n").repeat(5)));
+        let trees = folder.trees("data.csv");
+        let threshold: f64 = trees.lines().find_map(|line| line.strip_prefix("threshold=")).unwrap().parse().unwrap();
+        let want = if value == 0.0 { 1e-35f32.into() } else { value.midpoint(other).next_up() };
+        assert_eq!(threshold, want, "{text}");
+    }
+}
+
+#[test]
+fn a_file_of_many_chunks_is_read_as_one() {
+    // Quoted line ends lie all over it, and one column starts late.
+    let row = |row: usize| {
+        let late = if row < 20_000 { "" } else { ["p", "q"][row / 5 % 2] };
+        format!("{},\"{}\",{late}\n", row % 3 + usize::from(late == "q"), ["a\n\"\"b\"\",", "c\n", "d\n\ne"][row % 3])
+    };
+    let text = format!("y,kind,late\n{}", (0..30_000).map(row).collect::<String>());
+    let folder = Folder::with(&text);
+    let flags = "data.csv --objective regression --learning-rate 1";
+    assert_says(folder.train(flags), &["30000 rows", "`kind` (3 texts), `late` (2 texts)", "rmse 0.000000"]);
+    let want: Vec<f64> = (0..30_000).map(|index| row(index)[..1].parse().unwrap()).collect();
+    assert_close(&folder.predict("m.txt", "data.csv"), &want, [0.0, 1e-6], "predictions");
+    folder.write("data.csv", format!("{text}x,c,p\n"));
+    assert_refused(folder.train(flags), &format!("line {}: bad label", text.lines().count() + 1));
 }

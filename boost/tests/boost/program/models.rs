@@ -1,0 +1,77 @@
+//! Models that the program reads, resumes and writes. The figures are LightGBM's.
+
+use super::*;
+
+#[test]
+fn lightgbm_s_models_predict_as_they_do_there() {
+    let folder = Folder::samples();
+    for (model, data, first) in [
+        ("lgb-categorical.txt", "coded.csv", 0.530634),
+        ("lgb-equals.txt", "equals.csv", 0.345845),
+        ("lgb-custom.txt", "amounts.csv", 0.395625),
+        ("lgb-l1-sqrt.txt", "amounts.csv", 2.867665),
+        ("lgb-xentlambda.txt", "clean.csv", 0.340872),
+    ] {
+        assert_close(&folder.predict(model, data)[..1], &[first], [0.0, 1e-6], model);
+    }
+}
+
+#[test]
+fn huge_values_are_split() {
+    let folder = Folder::samples();
+    folder.train("huge.csv").unwrap();
+    let got = folder.predict("m.txt", "huge.csv");
+    assert_close(&[got[0], got[39]], &[0.179, 0.821], [0.0, 1e-3], "chances");
+}
+
+#[test]
+fn a_model_has_its_importances_and_parameters() {
+    let folder = Folder::samples();
+    assert_says(folder.train("clean.csv"), &["most important: `a` (", "26 splits"]);
+    assert_says(Ok(folder.read("m.txt")), &["feature_importances:\na=26\nb=21\nc=4\n", "[objective: binary]"]);
+}
+
+#[test]
+fn training_resumes_after_the_trees_of_a_model() {
+    let folder = Folder::samples();
+    for (data, objective) in [
+        ("clean.csv", "--objective binary --sigmoid 0.5"),
+        ("labels-1-2.csv", "--objective binary"),
+        ("text-columns.csv", "--objective binary"),
+        ("species.csv", "--objective multiclassova"),
+        ("amounts.csv", "--objective huber --alpha 0.3"),
+    ] {
+        folder.train(&format!("{data} {objective} --num-iterations 20")).unwrap();
+        let want = folder.predict("m.txt", data);
+        let first = folder.trees(&format!("{data} {objective}"));
+        let first_predictions = folder.predict("m.txt", data);
+        let resume =
+            format!("train --data {data} --valid {data} --input-model m.txt --model m.txt num_trees=10 min_data=5");
+        assert_says(folder.run(&resume), &["round 11:", "round 20:"]);
+        assert!(folder.last_trees().starts_with(&first), "{data}");
+        assert_close(&folder.predict("m.txt", data), &want, [0.0, 1e-6], data);
+        assert_eq!(folder.predict("m.txt", &format!("{data} --num-iteration-predict 10")), first_predictions);
+    }
+}
+
+#[test]
+fn resuming_keeps_the_codes_of_old_texts_and_adds_new_ones() {
+    let folder = Folder::samples();
+    folder.train("text-columns.csv").unwrap();
+    let want = folder.predict("m.txt", "text-columns.csv");
+    folder.write("data.csv", folder.read("text-columns.csv").replace("blue", "aqua"));
+    assert_says(folder.train("data.csv --input-model m.txt"), &["`colour` (5 texts)"]);
+    assert_eq!(folder.predict("m.txt", "text-columns.csv --num-iteration-predict 10"), want);
+    assert_refused(folder.train("clean.csv --input-model m.txt"), "no column `size`");
+}
+
+#[test]
+fn the_other_objectives_train_with_their_own_metrics() {
+    let folder = Folder::samples();
+    for objective in ["regression_l1", "huber", "quantile", "poisson", "tweedie"] {
+        let log = folder.train(&format!("amounts.csv --objective {objective}")).unwrap();
+        let value = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
+        let losses: Vec<f64> = log.lines().filter(|line| line.starts_with("round ")).map(value).collect();
+        assert!(losses.len() == 10 && losses.is_sorted_by(|a, b| a > b), "{log}");
+    }
+}

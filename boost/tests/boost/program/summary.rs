@@ -1,0 +1,47 @@
+//! The reader of Warpline's `summary` example, on the same files.
+
+#[path = "../../../../examples/summary/rows.rs"]
+mod rows;
+#[path = "../../../../examples/summary/table.rs"]
+mod table;
+
+use crate::common::{assert_refused, fixture_text};
+use table::Table;
+
+/// Each column's name and mean, and the notes.
+fn summary(text: &str) -> Vec<String> {
+    let Table { columns, notes } = Table::read(text.as_bytes()).unwrap();
+    let mean = |column: table::Column| {
+        let numbers: Vec<f64> = column.numbers.into_iter().filter(|number| !number.is_nan()).collect();
+        format!("{} {:.6}", column.name, numbers.iter().sum::<f64>() / numbers.len() as f64)
+    };
+    columns.into_iter().map(mean).chain(notes).collect()
+}
+
+#[test]
+fn thousands_are_read_and_texts_passed_over() {
+    let want = ["units 2.333333", "price 2241.916667", "item is passed over: line 2 has the text \"lathe\""];
+    let thousands = fixture_text("files/thousands.csv");
+    assert_eq!(summary(&thousands), want);
+    assert_eq!(summary("item;units;price\r\nlathe;2;1.250,50\r\nkiln;1;3.400\r\nloom;4;2 075,25\r\n"), want);
+    let want = [
+        "id 2.000000",
+        "survived 0.666667",
+        "age 39.000000",
+        "fare 29.583333",
+        "name is passed over: line 2 has the text \"Crate, Mr. One\"",
+        "ticket is passed over: line 3 has the text \"QX 2210\"",
+    ];
+    assert_eq!(summary(&fixture_text("files/tickets.csv")), want);
+    assert_refused(Table::read(b"a,b\n1,2\n\n3\n4,5\n"), "line 4 has 1 cells");
+}
+
+#[test]
+fn other_forms_give_the_same_numbers() {
+    let means =
+        |text: &str| summary(text).iter().map(|line| line.rsplit(' ').next().unwrap().into()).collect::<Vec<String>>();
+    let clean = fixture_text("files/clean.csv");
+    assert_eq!(means(&fixture_text("files/spaces.txt")), means(&clean));
+    assert_eq!(summary(&format!("Survey\n\n{clean}"))[..4], summary(&clean));
+    assert_eq!(summary("1 0:2 # one\n0 qid:7 1:5\n"), ["label 0.500000", "feature 0 1.000000", "feature 1 2.500000"]);
+}
