@@ -1,4 +1,4 @@
-//! Training on ten million generated rows. It is the work of `xgboost_bench.py` on the shape `higgs`.
+//! Binning, training and prediction on generated rows. It is the work of `xgboost_bench.py`.
 
 use crate::Bench;
 use crate::common::random::{bits, signed_unit, unit};
@@ -6,51 +6,88 @@ use crate::common::{by_clock, median};
 use rayon::prelude::*;
 use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
 
-const ROWS: usize = 10_000_000;
-const TEST_ROWS: usize = 500_000;
-const FEATURES: usize = 28;
-const STEPS: [&str; 3] = ["bin", "train", "predict_from_host"];
+const MOST_TEST_ROWS: usize = 500_000;
+const STEPS: [&str; 4] = ["bin", "train", "predict_from_host", "predict_on_device"];
 /// Each with its leaves and depth.
 const GROWTHS: [(&str, usize, i32); 2] = [("depth8", 256, 8), ("leaves255", 255, -1)];
+const SHAPES: [Shape; 4] = [
+    Shape { name: "higgs", rows: 10_000_000, features: 28, classes: 2 },
+    Shape { name: "small", rows: 50_000, features: 50, classes: 2 },
+    Shape { name: "cover", rows: 581_012, features: 54, classes: 7 },
+    Shape { name: "epsilon", rows: 500_000, features: 2000, classes: 2 },
+];
+
+#[derive(Clone, Copy)]
+struct Shape {
+    name: &'static str,
+    rows: usize,
+    features: usize,
+    classes: usize,
+}
 
 /// Bell-shaped features, and labels drawn by odds that depend on all of them, alone and in pairs.
-fn generate(seed: u64, rows: usize) -> (Vec<f64>, Vec<f32>) {
-    let feature = |cell| f64::from((0..3).map(|term| signed_unit(bits(seed + term, cell))).sum::<f32>());
-    let features: Vec<f64> = (0..rows * FEATURES).into_par_iter().map(feature).collect();
-    let label = |(row, x): (usize, &[f64])| {
-        let term = |i: usize| ((2.0 * x[i]).sin() + x[i] * x[(7 * i + 3) % FEATURES]) / (1.0 + i as f64 / 3.0);
-        let log_odds: f64 = (0..FEATURES).map(term).sum();
-        f32::from(f64::from(unit(bits(seed + 3, row))) * (1.0 + (-log_odds).exp()) < 1.0)
+///
+/// Class 0 has log odds 0. Class c has those of the binary recipe, on the features rotated left by 7 (c - 1) places.
+fn generate(seed: u64, Shape { rows, features, classes, .. }: Shape) -> (Vec<f32>, Vec<f32>) {
+    let value = |cell| (0..3).map(|term| signed_unit(bits(seed + term, cell))).sum::<f32>();
+    let values: Vec<f32> = (0..rows * features).into_par_iter().map(value).collect();
+    let label = |(row, own): (usize, &[f32])| {
+        let odds = |class: usize| {
+            let x = |i: usize| f64::from(own[(i + 7 * (class - 1)) % features]);
+            let term = |i: usize| ((2.0 * x(i)).sin() + x(i) * x(7 * i + 3)) / (1.0 + i as f64 / 3.0);
+            (0..features).map(term).sum::<f64>().exp()
+        };
+        let mut from_top: Vec<f64> = (1..classes).rev().map(odds).collect();
+        (1..classes - 1).for_each(|place| from_top[place] += from_top[place - 1]);
+        let draw = f64::from(unit(bits(seed + 3, row))) * (from_top[classes - 2] + 1.0);
+        from_top.iter().filter(|&&sum| draw < sum).count() as f32
     };
-    let labels = features.par_chunks(FEATURES).enumerate().map(label).collect();
-    (features, labels)
+    let labels = values.par_chunks(features).enumerate().map(label).collect();
+    (values, labels)
 }
 
 pub fn run(bench: &Bench) -> warpline::Result<()> {
-    let name = |step: &str, growth: &str| format!("xgboost.higgs.{step}_{growth}");
+    SHAPES.into_iter().try_for_each(|shape| run_shape(bench, shape))
+}
+
+fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {
+    let name = |step: &str, growth: &str| format!("xgboost.{}.{step}_{growth}", shape.name);
     let is_wanted = |growth| STEPS.iter().any(|step| bench.wants(&[&name(step, growth)]));
     let mut growths = GROWTHS.into_iter().filter(|(growth, ..)| is_wanted(growth)).peekable();
     if growths.peek().is_none() {
         return Ok(());
     }
-    let (device, (features, labels), test) = (&bench.device, generate(10, ROWS), generate(20, TEST_ROWS));
-    let data = Dataset::new(&features, &labels).unwrap();
+    let (device, Shape { rows, classes, .. }, (features, labels)) = (&bench.device, shape, generate(10, shape));
+    let (test_features, test_labels) = generate(20, Shape { rows: rows.min(MOST_TEST_ROWS), ..shape });
     for (growth, num_leaves, max_depth) in growths {
         let mut config = Config::default();
-        (config.objective, config.num_leaves, config.max_depth) = ("binary".into(), num_leaves, max_depth);
-        let bin = || Trainer::new(device, &config, objective::from_config(&config).unwrap(), &data, &Alone).unwrap();
+        (config.num_leaves, config.max_depth) = (num_leaves, max_depth);
+        (config.objective, config.num_class) =
+            if classes == 2 { ("binary".into(), 1) } else { ("multiclass".into(), classes) };
+        let bin = || {
+            let data = Dataset::from_rows(&features, &labels).unwrap();
+            Trainer::new(device, &config, objective::from_config(&config).unwrap(), &data, &Alone).unwrap()
+        };
         // This loads the kernels.
         bin().step().unwrap();
 
         let (binning, mut trainer) = timed(device, 3, bin)?;
         let (training, ()) = timed(device, 1, || (0..config.num_iterations).for_each(|_| _ = trainer.step().unwrap()))?;
         let model = trainer.into_model();
-        let chances = model.predict(device, &test.0).unwrap().into_iter().zip(&test.1);
-        let loss: f64 = chances.map(|(chance, &label)| -if label > 0.0 { chance } else { 1.0 - chance }.ln()).sum();
-        let (predicting, _) = timed(device, 3, || model.predict(device, &features).unwrap())?;
-        for (step, micros) in STEPS.into_iter().zip([binning, training, predicting]) {
-            println!("{}\t{ROWS}\t{micros:.0}\t0", name(step, growth));
-            eprintln!("# answer\t{}\t{ROWS}\t{}", name(step, growth), loss / TEST_ROWS as f64);
+        let predict = |features: &Vec<f32>| model.predict_rows(device, features).unwrap().to_vec().unwrap();
+        let chance = |(own, &label): (&[f64], &f32)| match own {
+            [positive] if label == 0.0 => 1.0 - positive,
+            [positive] => *positive,
+            _ => own[label as usize],
+        };
+        let chances = predict(&test_features);
+        let loss: f64 = chances.chunks(config.num_class).zip(&test_labels).map(|row| -chance(row).ln()).sum();
+        let (from_host, _) = timed(device, 3, || predict(&features))?;
+        let resident = device.upload(&features)?;
+        let (on_device, _) = timed(device, 3, || model.predict_rows(device, &resident).unwrap())?;
+        for (step, micros) in STEPS.into_iter().zip([binning, training, from_host, on_device]) {
+            println!("{}\t{rows}\t{micros:.0}\t0", name(step, growth));
+            eprintln!("# answer\t{}\t{rows}\t{}", name(step, growth), loss / test_labels.len() as f64);
         }
     }
     Ok(())

@@ -10,10 +10,11 @@ export RAYON_NUM_THREADS=1
 
 ranks() { timeout 120 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader -n 3 "$program" "$@"; }
 
+# same_model DATA FLAGS: on DATA_train.csv and DATA_test.csv.
 same_model() {
-  local flags=(train --data "$fixtures/$1_train.csv" --valid "$fixtures/$1_test.csv" "${@:2}")
-  "$program" "${flags[@]}" --model one.txt | tail -n +2 >one.log
-  ranks "${flags[@]}" --model three.txt | tail -n +2 >three.log
+  local flags=(train --data "$1_train.csv" --valid "$1_test.csv" "${@:2}")
+  "$program" "${flags[@]}" --model one.txt | grep -v '^trained ' >one.log
+  ranks "${flags[@]}" --model three.txt | grep -v '^trained ' >three.log
   cmp one.txt three.txt
   diff one.log three.log
   echo "three ranks give the model of one: $*"
@@ -29,7 +30,16 @@ fails_with() {
   cmp one.txt three.txt
 }
 
-same_model digits --objective multiclass --num-class 10 --num-iterations 5 --num-leaves 12
-same_model breast_cancer --objective binary --weight-column f4 --metric logloss,auc --early-stopping-round 3
+same_model "$fixtures/digits" --objective multiclass --num-class 10 --num-iterations 5 --num-leaves 12
+same_model "$fixtures/breast_cancer" --objective binary --weight-column f4 --metric logloss,auc --early-stopping-round 3
+
+# The digits as grades, in groups of 3 and 9 rows, with a column of text.
+for part in train test; do
+  head -n 241 "$fixtures/digits_$part.csv" | awk '{ print $0 "," (NR == 1 ? "ink" : "ink" ($1 + NR % 2) % 7) }' >"ranked_$part.csv"
+  printf '3\n9\n%.0s' {1..20} >"ranked_$part.csv.query"
+done
+sampled=(--num-iterations 5 --min-data-in-leaf 5 --min-data-per-group 5 --bagging-fraction 0.7 --bagging-freq 1 --feature-fraction 0.8)
+same_model ranked --objective lambdarank "${sampled[@]}"
+same_model ranked --objective quantile "${sampled[@]}"
 fails_with cat "bad.csv: line 4: bad label"
 fails_with 10 "bad.csv: line 4: the label 10 is not a class"

@@ -97,3 +97,19 @@ pub fn assert_refused<T>(outcome: Result<T, impl std::fmt::Display>, words: &str
     let message = outcome.err().unwrap_or_else(|| panic!("no error, but expected {words:?}")).to_string();
     assert!(message.contains(words), "{message:?} lacks {words:?}");
 }
+
+/// From words such as `num_leaves=4`.
+pub fn configured(settings: &str) -> Config {
+    let mut config = Config::default();
+    settings
+        .split(' ')
+        .filter_map(|setting| setting.split_once('='))
+        .for_each(|(name, value)| config.set(name, value).unwrap());
+    config
+}
+
+/// The numbers on the lines of `key`, tree after tree.
+pub fn values(model: &str, key: &str) -> Vec<f64> {
+    let lines = model.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+    lines.flat_map(str::split_whitespace).map(|word| word.parse().unwrap()).collect()
+}

@@ -1,6 +1,6 @@
 use crate::common::*;
 use warpline::Device;
-use warpline_boost::{Error, Model};
+use warpline_boost::{Dataset, Error, Layout, Model, train};
 
 const SMALL: &str = "tree\nversion=v4\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\nmax_feature_idx=1\n\
     objective=regression\nfeature_names=f0 f1\nfeature_infos=none none\n\nTree=0\nnum_leaves=3\nnum_cat=0\n\
@@ -42,7 +42,9 @@ fn damage_is_reported_with_its_line() {
         ("0.25", "nan", 14, "finite"),
         ("decision_type=2 8", "decision_type=1 8", 17, "numerical"),
         ("decision_type=2 8\n", "", 11, "no `decision_type`"),
-        ("num_cat=0", "num_cat=1", 13, "categorical"),
+        ("num_cat=0", "num_cat=3", 13, "from 0 to 2"),
+        ("num_cat=0", "num_cat=1", 11, "no `cat_boundaries`"),
+        ("label_index=0", "class_names=a%2", 5, "damaged"),
         ("num_leaves=3", "num_leaves=99999999999", 12, "131072"),
         ("Tree=0", "Tree=1", 11, "Tree=0"),
         ("=regression", "=multiclass num_class:2", 7, "2 classes"),
@@ -70,4 +72,92 @@ fn the_models_of_every_release_open_whole() {
         assert_close(&predicted, &list(&case["predicted"]), [1e-12; 2], name);
         assert_eq!(model.to_string(), fixture_text(&format!("models/{name}")), "{name}");
     }
+}
+
+#[test]
+fn lightgbms_other_models_predict_and_keep_their_objective() {
+    let line = |text: &str, key: &str| text.lines().find(|line| line.starts_with(key)).map(str::to_owned);
+    for case in cases("foreign.json", "cases") {
+        let (text, name) = (case["model"].as_str().unwrap(), case["name"].to_string());
+        let model: Model = text.parse().unwrap();
+        assert_eq!(model.to_string().parse::<Model>().unwrap(), model);
+        for key in ["objective=", "feature_names=", "feature_infos=", "cat_threshold="] {
+            assert_eq!(line(&model.to_string(), key), line(text, key), "{name}");
+        }
+        assert_eq!(values(&model.to_string(), "shrinkage"), values(text, "shrinkage"));
+        for device in devices() {
+            assert_close(
+                &model.predict(&device, &list(&case["query"])).unwrap(),
+                &list(&case["predicted"]),
+                [1e-12; 2],
+                &name,
+            );
+        }
+    }
+}
+
+#[test]
+fn damaged_sets_of_categories_are_refused() {
+    let text = cases("foreign.json", "cases")[0]["model"].as_str().unwrap().to_owned();
+    for (from, to, words) in [
+        ("threshold=0 ", "threshold=1 ", "1 is not one of the sets"),
+        ("threshold=0 ", "threshold=-1 ", "-1 is not one of the sets"),
+        ("cat_boundaries=0 1", "cat_boundaries=2 1", "must not fall"),
+        ("cat_boundaries=0 1", "cat_boundaries=0 99999999999", "`cat_threshold` has 1 values"),
+    ] {
+        assert_refused(text.replacen(from, to, 1).parse::<Model>(), words);
+    }
+}
+
+#[test]
+fn categorical_features_that_lightgbm_named_are_written_by_index() {
+    let text = cases("foreign.json", "cases")[0]["model"].as_str().unwrap().to_owned()
+        + "\nparameters:\n[eta: 1]\n[data: ]\n[categorical_feature: name:colour]\n\nend of parameters\n";
+    let written = text.parse::<Model>().unwrap().to_string();
+    assert!(
+        written.ends_with("parameters:\n[eta: 1]\n[data: ]\n[categorical_feature: 1]\n\nend of parameters\n"),
+        "{written}"
+    );
+}
+
+#[test]
+fn a_trained_model_records_its_parameters_importances_and_rates() {
+    let (features, labels) = random_table(1, 500, 3);
+    let data = Dataset::new(&features, &labels).unwrap().with_categorical_features(&[1]).unwrap();
+    let config = configured("objective=mae reg_sqrt=true eta=0.5 lambda=3 num_trees=3");
+    let model = train(&Device::best().unwrap(), &config, &data).unwrap();
+    let (text, splits) = (model.to_string(), model.split_importance());
+    assert_eq!(text.parse::<Model>().unwrap(), model);
+    assert_eq!(values(&text, "shrinkage"), [1.0, 0.5, 0.5]);
+    let importance = format!("Column_0={}", splits[0]);
+    for line in [
+        "objective=regression_l1 sqrt",
+        "[objective: regression_l1]",
+        "[reg_sqrt: 1]",
+        "[lambda_l2: 3]",
+        "[categorical_feature: 1]",
+        &importance,
+    ] {
+        assert!(text.lines().any(|own| own == line), "{line}");
+    }
+    let (on, gains) = (values(&text, "split_feature"), values(&text, "split_gain"));
+    let of_first: Vec<f64> =
+        on.iter().zip(gains).filter(|&(&feature, _)| feature == 0.0).map(|(_, gain)| gain).collect();
+    assert_eq!((splits[0], model.gain_importance()[0]), (of_first.len(), of_first.iter().sum()));
+}
+
+#[test]
+fn any_text_survives_in_a_layout() {
+    let texts =
+        ["", " ", "%", "%20", "a=b=c", "x\nTree=0", "end of trees", "\r\0\"", "größe\u{a0}\u{2028}"].map(String::from);
+    let (mut model, mut layout) = (SMALL.parse::<Model>().unwrap(), Layout::default());
+    (layout.label_index, layout.other_columns, layout.label_name) = (3, vec![0, 4], Some(texts[5].clone()));
+    (layout.classes, layout.categories) = (texts.to_vec(), [(0, Vec::new()), (1, texts.to_vec())].into());
+    model.set_layout(layout.clone()).unwrap();
+    let text = model.to_string();
+    assert_eq!(text.parse::<Model>().unwrap().layout(), &layout);
+    // LightGBM refuses a line with two.
+    assert!(text.contains("\nlabel_index=3\n") && text.lines().all(|line| line.matches('=').count() < 2));
+    layout.categories.insert(2, Vec::new());
+    assert_refused(model.set_layout(layout), "feature 2");
 }

@@ -2,21 +2,6 @@ use crate::common::*;
 use warpline::prelude::*;
 use warpline_boost::{Alone, Config, Dataset, Metric, Model, Trainer, objective, train};
 
-fn configured(settings: &str) -> Config {
-    let mut config = Config::default();
-    settings
-        .split(' ')
-        .filter_map(|setting| setting.split_once('='))
-        .for_each(|(name, value)| config.set(name, value).unwrap());
-    config
-}
-
-/// The numbers on the lines of `key`, tree after tree.
-fn values(model: &str, key: &str) -> Vec<f64> {
-    let lines = model.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix('='));
-    lines.flat_map(str::split_whitespace).map(|word| word.parse().unwrap()).collect()
-}
-
 #[test]
 fn grows_lightgbms_trees() {
     for case in cases("trees.json", "cases") {

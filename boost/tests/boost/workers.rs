@@ -38,20 +38,32 @@ impl Workers for Threads<'_> {
     }
 }
 
-/// Each worker's model and metrics.
-fn train_on(count: usize, config: &Config, rows: usize, metrics: [&str; 2]) -> Vec<(String, [f64; 2])> {
+/// Each worker's model and metrics. If the rows `are_grouped`, the second feature is categorical too.
+fn train_on(
+    count: usize,
+    config: &Config,
+    rows: usize,
+    are_grouped: bool,
+    metrics: [&str; 2],
+) -> Vec<(String, [f64; 2])> {
     const WIDTH: usize = 3;
-    let (features, labels) = random_table(5, rows, WIDTH);
+    let (mut features, labels) = random_table(5, rows, WIDTH);
+    features.iter_mut().skip(1).step_by(WIDTH).for_each(|value| *value += 2.0 * f64::from(are_grouped));
+    let all: Vec<usize> = (0..rows).collect();
+    let groups: Vec<&[usize]> = all.chunk_by(|_, next| are_grouped && next % 17 != 0 && next % 23 != 0).collect();
     let (posts, barrier) = (&Mutex::new(vec![Vec::new(); count]), &Barrier::new(count));
     let work = |rank: usize| {
-        let own = || (rank..rows).step_by(count);
+        let own_groups = || groups.iter().skip(rank).step_by(count);
+        let own = || own_groups().flat_map(|group| group.iter().copied());
         let features: Vec<f64> = own().flat_map(|row| &features[row * WIDTH..][..WIDTH]).copied().collect();
         let (labels, weights): (Vec<f32>, Vec<f32>) =
             own().map(|row| (labels[row], 0.1 + (row % 13) as f32 / 3.0)).unzip();
-        let (data, workers) = (
-            Dataset::new(&features, &labels).unwrap().with_weights(&weights).unwrap(),
-            Threads { rank, posts, barrier },
-        );
+        let mut data = Dataset::new(&features, &labels).unwrap().with_weights(&weights).unwrap();
+        if are_grouped {
+            let sizes: Vec<usize> = own_groups().map(|group| group.len()).collect();
+            data = data.with_groups(&sizes).unwrap().with_categorical_features(&[1]).unwrap();
+        }
+        let workers = Threads { rank, posts, barrier };
         let mut trainer =
             Trainer::new(&Device::best().unwrap(), config, objective::from_config(config).unwrap(), &data, &workers)
                 .unwrap();
@@ -67,18 +79,21 @@ fn train_on(count: usize, config: &Config, rows: usize, metrics: [&str; 2]) -> V
 
 #[test]
 fn any_number_of_workers_gives_one_model() {
-    // The first has bins from a sample, and the last a worker with no rows.
-    for (objective, classes, rows, count, metrics) in [
-        ("regression", 1, 250_000, 3, ["rmse", "ndcg@50"]),
-        ("multiclass", 3, 1001, 4, ["mlogloss", "auc"]),
-        ("binary", 1, 1001, 2, ["error", "aucpr"]),
-        ("regression", 1, 6, 7, ["mae", "ndcg"]),
+    const SAMPLED: &str = "bagging_fraction=0.7 bagging_freq=2 feature_fraction=0.7 min_data_per_group=10";
+    // The first has bins from a sample, and those of a few rows have a worker with none.
+    for (objective, more, rows, are_grouped, count, metrics) in [
+        ("regression", "", 250_000, false, 3, ["rmse", "ndcg@50"]),
+        ("multiclass", "num_class=3", 1001, false, 4, ["mlogloss", "auc"]),
+        ("binary", "", 1001, false, 2, ["error", "aucpr"]),
+        ("regression", "", 6, false, 7, ["mae", "ndcg"]),
+        ("quantile", SAMPLED, 2500, false, 3, ["quantile", "huber"]),
+        ("lambdarank", SAMPLED, 2500, true, 3, ["ndcg@3", "map"]),
+        ("lambdarank", SAMPLED, 40, true, 5, ["ndcg", "pre@2"]),
     ] {
-        let mut config = Config::default();
-        (config.objective, config.num_class, config.is_unbalance) = (objective.into(), classes, true);
-        (config.min_data_in_leaf, config.min_data_in_bin) = (1, 1);
-        let (model, values) = train_on(1, &config, rows, metrics).remove(0);
-        for (other_model, other_values) in train_on(count, &config, rows, metrics) {
+        let config =
+            configured(&format!("objective={objective} is_unbalance=true min_data=1 min_data_in_bin=1 {more}"));
+        let (model, values) = train_on(1, &config, rows, are_grouped, metrics).remove(0);
+        for (other_model, other_values) in train_on(count, &config, rows, are_grouped, metrics) {
             assert!(other_model == model, "{objective} on {count} workers");
             assert_close(&other_values, &values, [1e-12, 0.0], objective);
         }
