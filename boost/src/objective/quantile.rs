@@ -20,12 +20,9 @@ pub(crate) fn weighted(len: usize, value: impl Fn(usize) -> f64, through: impl F
     if place == 0 || place == len - 1 {
         return value(place);
     }
-    let (below, next_weight) = (value(place - 1), through(place + 1) - through(place));
-    if next_weight < 1.0 {
-        value(place)
-    } else {
-        (goal - through(place)) / next_weight * (value(place) - below) + below
-    }
+    let (below, before) = (value(place - 1), through(place - 1));
+    let weight = through(place) - before;
+    if weight < 1.0 { below } else { below + (goal - before) / weight * (value(place) - below) }
 }
 
 /// Of the `goal` of all workers' labels.
