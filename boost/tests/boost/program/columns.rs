@@ -22,11 +22,11 @@ fn texts_are_categories_in_sorted_order() {
         let (start, last) = line.rsplit_once(',').unwrap();
         format!("{start},{}", last.parse::<usize>().map_or(last, |code| colours[code]))
     });
-    let trees = folder.trees("coded.csv --categorical-feature name:colour");
+    let trees = folder.trees("coded.csv max_cat_to_onehot=8 --categorical-feature name:colour");
     let want = folder.predict("m.txt", "coded.csv");
     assert!(trees.contains("cat_threshold=") && folder.read("m.txt").contains("[categorical_feature: 1]"));
-    assert_eq!(folder.trees("coded.csv --categorical-feature 1"), trees);
-    assert_eq!(folder.trees("data.csv"), trees);
+    assert_eq!(folder.trees("coded.csv max_cat_to_onehot=8 --categorical-feature 1"), trees);
+    assert_eq!(folder.trees("data.csv max_cat_to_onehot=8"), trees);
     assert_eq!(folder.predict("m.txt", "data.csv"), want);
 
     // Another file has other texts, in another order.
@@ -169,4 +169,12 @@ fn the_row_names_of_r_are_no_feature() {
         _ => format!("\"{number}\" {}", line.replace(',', " ")),
     });
     assert_says(folder.train("data.csv --label-column label"), &[CLEAN_LOSS, "features: 3"]);
+}
+
+#[test]
+fn doubtful_columns_are_used_with_a_warning() {
+    let row = |row: usize| format!("{},{},2024-01-{:02},\n", row % 2, ["Oak", "oak", "elm"][row % 3], 1 + row % 25);
+    let folder = Folder::with(format!("y,wood,day,note\n{}", (0..100).map(row).collect::<String>()));
+    let phrases = ["features: 3", "`Oak` and `oak` count as different", "`2024-01-01`, have no order", "`note` has no values"];
+    assert_says(folder.train("data.csv"), &phrases);
 }

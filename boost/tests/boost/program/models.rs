@@ -27,8 +27,12 @@ fn huge_values_are_split() {
 #[test]
 fn a_model_has_its_importances_and_parameters() {
     let folder = Folder::samples();
-    assert_says(folder.train("clean.csv"), &["most important: `a` (", "26 splits"]);
-    assert_says(Ok(folder.read("m.txt")), &["feature_importances:\na=26\nb=21\nc=4\n", "[objective: binary]"]);
+    let (log, trees) = (folder.train("clean.csv"), folder.last_trees());
+    let features: String = trees.lines().filter_map(|line| line.strip_prefix("split_feature=")).collect();
+    let [a, b, c] = ['0', '1', '2'].map(|feature| features.matches(feature).count());
+    assert_says(log, &[&format!("most important: `a` (70.5% of the gain, {a} splits), `b` (27.3%")]);
+    let importances = format!("feature_importances:\na={a}\nb={b}\nc={c}\n");
+    assert_says(Ok(folder.read("m.txt")), &[&importances, "[objective: binary]"]);
 }
 
 #[test]

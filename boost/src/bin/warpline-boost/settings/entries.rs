@@ -41,6 +41,11 @@ pub fn truth(text: &str) -> Option<bool> {
     }
 }
 
+/// Dashes alone may be a value of `--missing`.
+fn is_flag(word: &str) -> bool {
+    word.strip_prefix("--").is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+}
+
 pub fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Vec<Entry>> {
     let (mut arguments, mut entries) = (arguments.peekable(), Vec::new());
     while let Some(argument) = arguments.next() {
@@ -50,21 +55,12 @@ pub fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Vec<E
             (None, Some((name, value))) => Entry::new(name.trim(), value.trim(), Origin::Pair),
             (None, None) => bail!("unexpected argument {}; give `--name value` or `name=value`", quoted(word)),
             (Some(spelling), None) => {
-                let name = flags::main_name(spelling);
-                let value = if name.is_some_and(flags::is_switch) {
-                    let is_value = |next: &OsString| {
-                        next.to_str().is_some_and(|next| !next.starts_with("--") && !next.contains('='))
-                    };
-                    arguments.next_if(is_value).unwrap_or("true".into())
-                } else {
-                    // The names of `--missing` may be dashes.
-                    let is_flag =
-                        |next: &str| next.strip_prefix("--").is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-                    match arguments.next_if(|next| !next.to_str().is_some_and(is_flag)) {
-                        Some(value) => value,
-                        None if name.is_some_and(flags::is_supported) => bail!("{word} needs a value"),
-                        None => "true".into(),
-                    }
+                let needs_value = flags::main_name(spelling).is_some_and(flags::needs_value);
+                let is_value = |next: &str| !is_flag(next) && (needs_value || !next.contains('='));
+                let value = match arguments.next_if(|next| next.to_str().is_none_or(is_value)) {
+                    Some(value) => value,
+                    None if needs_value => bail!("{word} needs a value"),
+                    None => "true".into(),
                 };
                 Entry::new(spelling, value, Origin::Flag)
             }

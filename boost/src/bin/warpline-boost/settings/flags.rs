@@ -117,7 +117,11 @@ fn supported() -> impl Iterator<Item = &'static str> {
     own(None).map(|flag| flag.name).chain(fields).chain(["model"])
 }
 
-pub fn is_switch(name: &str) -> bool {
+pub fn needs_value(name: &str) -> bool {
+    is_supported(name) && !is_switch(name)
+}
+
+fn is_switch(name: &str) -> bool {
     own(None).any(|flag| flag.name == name && flag.value == SWITCH)
         || Config::default().parameters().any(|(other, value, _)| other == name && value.parse::<bool>().is_ok())
 }

@@ -23,7 +23,7 @@ pub enum Task {
 
 impl Task {
     fn named(name: &OsStr) -> Option<Self> {
-        match name.to_str()? {
+        match name.to_ascii_lowercase().to_str()? {
             "train" | "training" => Some(Self::Train),
             "predict" | "prediction" | "test" => Some(Self::Predict),
             _ => None,

@@ -49,7 +49,7 @@ pub fn set(settings: &mut Settings, name: &str, entry: &Entry) -> Result<()> {
             });
         }
 
-        "metric" => measuring.metrics.extend(items().map(String::from)),
+        "metric" => measuring.metrics.extend(items().map(str::to_ascii_lowercase)),
         "eval_at" => measuring.ranks = items().map(str::parse).collect::<Result<_, _>>()?,
         "metric_freq" => measuring.log_period = Some(count()?.context("it must be above 0")?),
         "is_provide_training_metric" => measuring.includes_training = truth()?,

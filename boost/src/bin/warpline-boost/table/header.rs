@@ -91,6 +91,9 @@ impl<'a> Top<'a> {
         if let Some(index) = rows.iter().take(first_data + 1).rposition(|row| holds_most(row, features)) {
             return Ok(Some(index));
         }
+        if matches!(rows, [row] if row.numbers() == 0 && features.is_empty()) {
+            return Ok(Some(0));
+        }
         // Titles, groups of columns and units have fewer different words than the names have.
         let rank = |&index: &usize| {
             let (row, has_strays) = (&rows[index], self.fit(&rows[index]).strays > 0);

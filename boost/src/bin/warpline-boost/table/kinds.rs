@@ -75,6 +75,19 @@ impl<'a> Vocabulary<'a> {
         with_digits >= 2 * MANY_WORDS && 2 * with_digits > self.texts.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.those(|cell| cell != Cell::Missing).next().is_none()
+    }
+
+    /// Two texts that differ only in case.
+    pub fn near_twins(&self) -> Option<[String; 2]> {
+        let mut seen = HashMap::new();
+        self.those(|cell| cell == Cell::Text).find_map(|Text { text, .. }| {
+            let first = *seen.entry(text.to_lowercase()).or_insert(text);
+            (first != text).then(|| [quoted(first), quoted(text)])
+        })
+    }
+
     /// Whether all are codes of categories as LightGBM takes them: whole numbers, the negative ones being missing.
     pub fn are_codes(&self) -> bool {
         let is_code = |value: f64| value.is_nan() || (value.fract() == 0.0 && value <= limits::CATEGORY as f64);

@@ -83,9 +83,9 @@ fn without_signs(cell: &str) -> Amount<'_> {
     let cell = bracketed.unwrap_or(cell);
     let (cell, exponent) = cell.strip_suffix('%').map_or((cell, ""), |rest| (rest, "e-2"));
     let cell = cell.strip_prefix(CURRENCIES).or(cell.strip_suffix(CURRENCIES)).unwrap_or(cell).trim();
-    let unsigned = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
+    let unsigned = cell.strip_prefix(['-', '−', '–', '+']).unwrap_or(cell);
     Amount {
-        is_negative: bracketed.is_some() || cell.starts_with(['-', '−']),
+        is_negative: bracketed.is_some() || cell.starts_with(['-', '−', '–']),
         digits: unsigned.strip_prefix(CURRENCIES).unwrap_or(unsigned),
         exponent,
     }

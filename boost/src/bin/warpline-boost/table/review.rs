@@ -59,6 +59,12 @@ impl<'a> Review<'a> {
         fault.count > 0
     }
 
+    fn warn_of_twins(&self, vocabulary: &Vocabulary, title: &str) {
+        if let Some([first, second]) = vocabulary.near_twins() {
+            self.source.warn(format_args!("{title}: {first} and {second} count as different"));
+        }
+    }
+
     /// Refuses the cells of a label or weight that are no numbers, or else those that are missing.
     fn target(&mut self, slot: usize, what: &str, body: &Body, values: &[f32]) {
         let title = &self.reading.titles[slot];
@@ -81,7 +87,10 @@ impl<'a> Review<'a> {
             if let Purpose::Training = self.source.purpose {
                 match vocabulary.kind() {
                     Kind::Numbers => {}
-                    Kind::Categories => *classes = vocabulary.beyond(&[]),
+                    Kind::Categories => {
+                        self.warn_of_twins(&vocabulary, &self.reading.titles[slot]);
+                        *classes = vocabulary.beyond(&[]);
+                    }
                     Kind::Identifiers => {
                         let problem = format!("most texts, such as {}, occur once", vocabulary.example());
                         return self.problems.push(format!("{subject}{problem}; name the label with --label-column"));
@@ -147,6 +156,9 @@ impl<'a> Review<'a> {
             let example = vocabulary.example();
             match kind {
                 Kind::Numbers => {
+                    if vocabulary.is_empty() {
+                        self.source.warn(format_args!("{title} has no values"));
+                    }
                     let (values, fault) = vocabulary.as_numbers();
                     self.has_bad_feature |= self.refuse(&fault, &subject);
                     return Some(values);
@@ -163,6 +175,7 @@ impl<'a> Review<'a> {
                 )),
                 Kind::Categories => {}
             }
+            self.warn_of_twins(vocabulary, title);
             schema.categorical.push(slot);
         }
         let known = schema.layout.categories.entry(slot).or_default();

@@ -125,10 +125,23 @@ fn metrics(settings: &Settings, config: &Config) -> Result<Vec<Metric>> {
         let usual = Metric::for_objective(config)?.to_string();
         names.push(usual.split('@').next().filter(|_| !ranks.is_empty()).unwrap_or(&usual).into());
     }
-    names.retain(|name| !["none", "null", "na", "custom"].contains(&name.to_ascii_lowercase().as_str()));
+    names.retain(|name| !["none", "null", "na", "custom"].contains(&name.as_str()));
     let at_ranks = |name: String| match ranks.is_empty() || !is_ranking(&name) || name.contains(['@', '-']) {
         true => vec![name],
         false => ranks.iter().map(|rank| format!("{name}@{rank}")).collect(),
     };
-    names.into_iter().flat_map(at_ranks).map(|name| Ok(name.parse()?)).collect()
+    names.into_iter().flat_map(at_ranks).map(|name| Ok(printed_name(&name).parse()?)).collect()
+}
+
+/// Scripts that read the first release's output know these six under XGBoost's names.
+fn printed_name(metric: &str) -> &str {
+    match metric {
+        "binary_logloss" => "logloss",
+        "binary_error" => "error",
+        "multi_logloss" => "mlogloss",
+        "multi_error" => "merror",
+        "l1" => "mae",
+        "l2_root" => "rmse",
+        name => name,
+    }
 }
