@@ -16,7 +16,7 @@
 //! # Ok::<(), warpline_boost::Error>(())
 //! ```
 //!
-//! [`Trainer`] runs the rounds one by one. Its parts serve alone too: [`histogram`], [`objective`], [`Metric`] and
+//! [`Rows`] may also be `f32`, or on the device. [`Trainer`] runs the rounds one by one. Its parts serve alone too: [`histogram`], [`objective`], [`Metric`] and
 //! [`softmax`]. A program that uses this crate calls `warpline_link::build()` from its `build.rs`.
 
 mod config;
@@ -28,6 +28,7 @@ pub mod limits;
 mod metric;
 mod model;
 pub mod objective;
+mod places;
 mod rows;
 pub mod softmax;
 mod train;
@@ -45,20 +46,3 @@ pub use workers::Mpi;
 pub use workers::{Alone, Workers};
 
 use objective::GradientPair;
-
-/// Where runs of these `sizes` start, and where the last ends.
-fn offsets(sizes: impl IntoIterator<Item = usize>) -> Vec<usize> {
-    let ends = sizes.into_iter().scan(0, |end, size| Some(*end + size).inspect(|next| *end = *next));
-    std::iter::once(0).chain(ends).collect()
-}
-
-/// The first of `places` that `is_before` refuses, or their end. It accepts only a prefix of them.
-#[inline(always)]
-fn partition_point(places: std::ops::Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high) = (places.start, places.end);
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
-    }
-    low
-}

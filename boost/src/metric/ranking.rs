@@ -40,7 +40,7 @@ impl Ranker {
         if self.measure == Ranking::Precision && sizes.contains(&0) {
             return Err(Error::input("pre has no value for an empty group"));
         }
-        let offsets = rows.labels.device().upload(&crate::offsets(sizes.iter().copied()))?;
+        let offsets = rows.labels.device().upload(&crate::places::offsets(sizes.iter().copied()))?;
 
         let sums = self.sums(rows.predictions, rows.labels, &offsets)?;
         let best_sums = match self.measure {

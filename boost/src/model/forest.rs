@@ -153,7 +153,7 @@ fn settled_decision(fork: &Fork) -> u8 {
 fn sets(model: &Model) -> (Vec<[usize; 2]>, Vec<u32>) {
     let (mut places, mut words) = (vec![[0; 2]], Vec::new());
     for tree in &model.trees {
-        let starts = crate::offsets(tree.category_sets.iter().map(Vec::len));
+        let starts = crate::places::offsets(tree.category_sets.iter().map(Vec::len));
         places.extend(tree.forks.iter().map(|fork| match (fork.is_categorical(), fork.threshold as usize) {
             (true, set) => [words.len() + starts[set], tree.category_sets[set].len()],
             (false, _) => [0; 2],
@@ -253,6 +253,7 @@ impl<V: Value> Walk<V> {
 // collective.
 unsafe impl<V: Value> Kernel for Walk<V> {
     const THREADS: usize = THREADS;
+    const RESIDENT_BLOCKS: usize = 4;
 
     fn shared_bytes(&self) -> usize {
         SharedMemory::size_of::<V>(self.staged * THREADS)

@@ -1,16 +1,18 @@
 //! A trained model, and LightGBM's text format for it.
 
 mod forest;
+mod importance;
 mod layout;
 mod predict;
 mod read;
+mod record;
 mod write;
 
 pub use layout::Layout;
 
 use crate::error::expect_len;
 use crate::objective::Output;
-use crate::{Config, Error, Result};
+use crate::{Error, Result};
 
 /// Trees whose leaves add up to each class's raw score.
 ///
@@ -116,52 +118,6 @@ impl Model {
         }
     }
 
-    /// Readies the model for more trees, of an objective with this `output`.
-    pub(crate) fn adopt(&mut self, output: Output) -> Result<()> {
-        let is_open = self.objective.is_none() && self.output.classes() == output.classes();
-        // A model's text holds a rounded slope.
-        if !is_open && (self.output.classes(), self.output.to_string()) != (output.classes(), output.to_string()) {
-            let own = self.objective.as_deref().unwrap_or("custom");
-            return Err(Error::parameter(
-                "objective",
-                format!("does not suit the model to resume from, which is `{own}`"),
-            ));
-        }
-        self.output = output;
-        Ok(())
-    }
-
-    /// Records how the next trees are trained: the objective's name, and the codes of each categorical feature.
-    pub(crate) fn describe_training<'a>(
-        &mut self,
-        config: &Config,
-        objective: Option<&str>,
-        categorical: impl Iterator<Item = (usize, &'a [f64])>,
-    ) {
-        for (feature, codes) in categorical {
-            self.feature_infos[feature] = codes.iter().fold("-1".into(), |info, code| format!("{info}:{code}"));
-        }
-        // The output prints as the commonest objective that has it, and then its settings.
-        let line = self.output.to_string();
-        let settings = line.find(' ').map_or("", |start| &line[start..]);
-        self.objective = Some(objective.map_or_else(|| line.clone(), |name| format!("{name}{settings}")));
-
-        let (objective, num_class) = (objective.unwrap_or("custom").into(), self.output.classes());
-        let parameters = Config { objective, num_class, ..config.clone() }.parameters();
-        // LightGBM reads only 1 as true here.
-        let entry = |(name, value, _): (&str, String, _)| {
-            (name.to_owned(), value.parse::<bool>().map_or(value, |flag| u8::from(flag).to_string()))
-        };
-        self.parameters = parameters.map(entry).collect();
-        self.parameters.push(("categorical_feature".into(), self.categorical_indices()));
-    }
-
-    /// LightGBM's Python package loads no model that lists them by name.
-    fn categorical_indices(&self) -> String {
-        let features = (0..self.feature_names.len()).filter(|&feature| self.is_categorical(feature));
-        features.map(|feature| feature.to_string()).collect::<Vec<_>>().join(",")
-    }
-
     /// Whether the values of `feature` are the codes of categories.
     ///
     /// ```
@@ -173,43 +129,6 @@ impl Model {
     /// ```
     pub fn is_categorical(&self, feature: usize) -> bool {
         self.feature_infos.get(feature).is_some_and(|info| info != "none" && !info.starts_with('['))
-    }
-
-    /// For each feature, the splits that are on it.
-    ///
-    /// ```
-    /// # use warpline_boost::{Config, Dataset};
-    /// let features: Vec<f64> = (0..100).flat_map(|row| [7.0, f64::from(row / 50)]).collect();
-    /// let labels: Vec<f32> = (0..100).map(|row| f32::from(row < 50)).collect();
-    /// let (device, mut config) = (warpline::Device::best()?, Config::default());
-    /// config.num_iterations = 3;
-    /// assert_eq!(warpline_boost::train(&device, &config, &Dataset::new(&features, &labels)?)?.split_importance(), [0, 3]);
-    /// # Ok::<(), warpline_boost::Error>(())
-    /// ```
-    pub fn split_importance(&self) -> Vec<usize> {
-        let mut splits = vec![0; self.feature_names.len()];
-        self.trees.iter().flat_map(|tree| &tree.forks).for_each(|fork| splits[fork.feature as usize] += 1);
-        splits
-    }
-
-    /// For each feature, the sum of the gains of its splits. A tree whose text had no gains adds nothing.
-    ///
-    /// ```
-    /// # use warpline_boost::{Config, Dataset};
-    /// let features: Vec<f64> = (0..100).flat_map(|row| [7.0, f64::from(row / 50)]).collect();
-    /// let labels: Vec<f32> = (0..100).map(|row| f32::from(row < 50)).collect();
-    /// let (device, mut config) = (warpline::Device::best()?, Config::default());
-    /// config.num_iterations = 1;
-    /// assert_eq!(warpline_boost::train(&device, &config, &Dataset::new(&features, &labels)?)?.gain_importance(), [0.0, 25.0]);
-    /// # Ok::<(), warpline_boost::Error>(())
-    /// ```
-    pub fn gain_importance(&self) -> Vec<f64> {
-        let mut gains = vec![0.0; self.feature_names.len()];
-        for tree in &self.trees {
-            let own = tree.forks.iter().zip(tree.history.iter().flat_map(|history| &history.gains));
-            own.for_each(|(fork, gain)| gains[fork.feature as usize] += gain);
-        }
-        gains
     }
 
     /// How raw scores become predictions.

@@ -59,7 +59,7 @@ impl Display for Tree {
             write_list(out, "leaf_count", &history.leaf_rows)?;
         }
         if !self.category_sets.is_empty() {
-            write_list(out, "cat_boundaries", crate::offsets(self.category_sets.iter().map(Vec::len)))?;
+            write_list(out, "cat_boundaries", crate::places::offsets(self.category_sets.iter().map(Vec::len)))?;
             write_list(out, "cat_threshold", self.category_sets.iter().flatten())?;
         }
         self.shrinkage.map_or(Ok(()), |shrinkage| writeln!(out, "shrinkage={shrinkage:?}"))

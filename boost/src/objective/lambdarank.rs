@@ -89,7 +89,7 @@ impl Objective for LambdaRank {
     }
 
     fn set_groups(&mut self, sizes: &[usize]) {
-        (self.offsets, self.inverse_best) = (Some(crate::offsets(sizes.iter().copied())), Vec::new());
+        (self.offsets, self.inverse_best) = (Some(crate::places::offsets(sizes.iter().copied())), Vec::new());
     }
 
     fn prepare(&mut self, targets: &[Target], workers: &dyn Workers) -> Result<Vec<Start>> {

@@ -16,7 +16,7 @@ pub(crate) fn plain(len: usize, value: impl Fn(usize) -> f64, level: f64) -> f64
 #[inline(always)]
 pub(crate) fn weighted(len: usize, value: impl Fn(usize) -> f64, through: impl Fn(usize) -> f64, level: f64) -> f64 {
     let goal = through(len - 1) * level;
-    let place = crate::partition_point(0..len - 1, |place| through(place) <= goal);
+    let place = crate::places::partition_point(0..len - 1, |place| through(place) <= goal);
     if place == 0 || place == len - 1 {
         return value(place);
     }

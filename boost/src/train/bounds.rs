@@ -2,8 +2,9 @@
 
 use super::cuts::Sorted;
 use super::numbering::Numbering;
+use crate::places::partition_point;
 use crate::rows::{Cells, Value, with_cells};
-use crate::{Config, Dataset, Error, Result, Workers, limits, partition_point};
+use crate::{Config, Dataset, Error, Result, Workers, limits};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -79,7 +80,7 @@ impl Survey<'_> {
         let by_feature = sample.iter().into_grid([rows, group.len()]).transpose();
         let mut sorted = by_feature.map(|value| if value.is_nan() { V::nan().abs() } else { value }).collect()?;
         drop(sample);
-        sorted.chunks_mut(rows).sort()?;
+        sort_columns(&mut sorted, rows)?;
 
         let mut uppers = self.device.repeat(f64::INFINITY, group.len() * max_bin).collect()?;
         let known = self.device.upload(&self.has_missing[group.clone()])?;
@@ -146,6 +147,18 @@ impl Bounds {
         upper.sort_by(f64::total_cmp);
         Ok(Self { upper, has_missing: true, is_categorical: true })
     }
+}
+
+/// The CPU device's sort is stable, which takes it about twice as long.
+fn sort_columns<V: Value>(columns: &mut DeviceVec<V>, rows: usize) -> Result<()> {
+    if columns.device().kind() != DeviceKind::Cpu {
+        return Ok(columns.chunks_mut(rows).sort()?);
+    }
+    let mut values = columns.to_vec()?;
+    values
+        .par_chunks_mut(rows)
+        .for_each(|column| column.sort_unstable_by(|&low, &high| f64::total_cmp(&low.into(), &high.into())));
+    Ok(columns.copy_from_host(&values)?)
 }
 
 /// Chooses by a hash (SplitMix64's), since a fixed stride could fall in step with periodic data.

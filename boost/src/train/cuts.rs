@@ -3,7 +3,7 @@
 //! The rules speak of every distinct value in turn. Here each cut is found by a leap and a search, so the work follows
 //! the bins and not the rows.
 
-use crate::partition_point;
+use crate::places::partition_point;
 use std::ops::Range;
 
 /// Values no further than this from 0 share a bin of their own.

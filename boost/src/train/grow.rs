@@ -203,18 +203,10 @@ impl<'a> Grower<'a> {
             }
         };
         let mut tasks = self.device.upload(&batch.iter().map(task).collect::<Vec<_>>())?;
-        let arguments = |bind: &Bind| {
-            let (columns, row_list) = (bind.read(&data.columns)?, bind.write(&mut self.row_list)?);
-            Ok(Partition {
-                columns,
-                rows: data.rows(),
-                row_list,
-                tasks: bind.write(&mut tasks)?,
-                task_count: batch.len(),
-            })
-        };
-        // SAFETY: the nodes' places are disjoint and list rows of the data, and there is a block for each tile.
-        unsafe { self.device.launch_or(blocks, arguments, |kernel| kernel.run_on_cpu(blocks)) }?;
+        match self.categorical.is_empty() {
+            true => self.deal::<false>(data, &mut tasks, blocks)?,
+            false => self.deal::<true>(data, &mut tasks, blocks)?,
+        }
 
         let own_lefts: Vec<i64> = tasks.to_vec()?.iter().map(|task| i64::from(task.dealt as u32)).collect();
         let mut lefts = own_lefts.clone();
@@ -235,6 +227,18 @@ impl<'a> Grower<'a> {
             }));
         }
         Ok(())
+    }
+
+    /// Queues the `tasks` of [`partition`](Self::partition), which have `blocks` tiles.
+    fn deal<const HAS_SETS: bool>(&mut self, data: &Binned, tasks: &mut DeviceVec<Task>, blocks: usize) -> Result<()> {
+        let task_count = tasks.len();
+        let arguments = |bind: &Bind| {
+            let (columns, row_list, tasks) =
+                (bind.read(&data.columns)?, bind.write(&mut self.row_list)?, bind.write(tasks)?);
+            Ok(Partition::<HAS_SETS> { columns, rows: data.rows(), row_list, tasks, task_count })
+        };
+        // SAFETY: the nodes' places are disjoint and list rows of the data, and there is a block for each tile.
+        Ok(unsafe { self.device.launch_or(blocks, arguments, |kernel| kernel.run_on_cpu(blocks)) }?)
     }
 
     /// Finds the best splits of the batch's children. Only the smaller of two needs a pass over its rows.

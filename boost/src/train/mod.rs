@@ -96,7 +96,8 @@ impl<'a> Trainer<'a> {
     /// Bins `data` onto the device. The objective's parameters in `config` only go into the model's record of its
     /// parameters, and into metrics.
     ///
-    /// Training takes at most two bytes of device memory a cell, 64 a row and class, and a histogram a leaf:
+    /// Training takes at most two bytes of device memory a cell, 64 a row and class, and a histogram a leaf. Sampling,
+    /// categories, quantiles and ranking add to that.
     ///
     /// ```
     /// # use warpline_boost::{Config, Dataset};

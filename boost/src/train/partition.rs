@@ -33,8 +33,9 @@ pub(super) struct Task {
     pub left_bins: BinSet,
 }
 
+/// Without `HAS_SETS` no task is categorical, which saves registers.
 #[derive(Clone, Copy)]
-pub(super) struct Partition {
+pub(super) struct Partition<const HAS_SETS: bool> {
     /// `[feature][row]`.
     pub columns: DevicePtr<u8>,
     pub rows: usize,
@@ -81,7 +82,7 @@ impl Tile {
     }
 }
 
-impl Partition {
+impl<const HAS_SETS: bool> Partition<HAS_SETS> {
     #[inline(always)]
     unsafe fn tile(&self, block: usize) -> Tile {
         let (tasks, mut low, mut high) = (self.tasks.as_ptr(), 0, self.task_count);
@@ -98,7 +99,7 @@ impl Partition {
                 dealt: &raw mut (*task).dealt,
                 column: self.columns.offset(usize::from((*task).rule.feature) * self.rows),
                 rule: (*task).rule,
-                left_bins: (*task).is_categorical.then_some((&raw const (*task).left_bins).cast()),
+                left_bins: (HAS_SETS && (*task).is_categorical).then_some((&raw const (*task).left_bins).cast()),
                 from: (*task).from.map(|from| self.row_list.offset(from)),
                 to: self.row_list.offset((*task).to),
                 task_len: (*task).len,
@@ -136,7 +137,7 @@ impl Partition {
 
 // SAFETY: tasks read and write disjoint parts of the list, and tiles write only the room that they reserved. All threads
 // make the same collectives, a block has one kind of split, and barriers part the uses of shared memory.
-unsafe impl Kernel for Partition {
+unsafe impl<const HAS_SETS: bool> Kernel for Partition<HAS_SETS> {
     const THREADS: usize = THREADS;
 
     fn shared_bytes(&self) -> usize {

@@ -57,7 +57,7 @@ impl Renewal {
         // With the weights in the key, the order does not depend on the workers.
         residuals.sort()?;
 
-        let offsets = device.upload(&crate::offsets(tree.history.leaf_rows.iter().copied()))?;
+        let offsets = device.upload(&crate::places::offsets(tree.history.leaf_rows.iter().copied()))?;
         let through = match self.is_unweighted {
             true => device.upload(&[])?,
             false => {
