@@ -18,15 +18,17 @@ pub fn split(text: &str) -> Result<Vec<Row>, Box<dyn Error>> {
         return rows;
     }
     let start: String = text.split_inclusive('\n').filter(|line| !line.trim().is_empty()).take(50).collect();
-    // Commas may be decimal marks, and spaces part words too, so they come last.
+    // The one that makes the most rows of one width. Commas may be decimal marks, and spaces part words, so they lose ties.
+    let mut best = (0, b',');
     for separator in *b"\t;|, " {
         let rows = split_at(&start, separator)?;
         let width = usual_width(&rows);
-        if width > 1 && 2 * rows.iter().filter(|row| row.cells.len() == width).count() >= rows.len() {
-            return split_at(&text, separator);
+        let alike = rows.iter().filter(|row| width > 1 && row.cells.len() == width).count();
+        if alike > best.0 && 2 * alike >= rows.len() {
+            best = (alike, separator);
         }
     }
-    split_at(&text, b',')
+    split_at(&text, best.1)
 }
 
 /// The commonest number of cells; of equally common ones, the greatest.

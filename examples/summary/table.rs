@@ -61,7 +61,8 @@ impl Table {
         let first = rows.iter().position(|row| row.cells.len() == width && count(row, &has_number) > 0 && is_data(row));
         let first =
             first.or(rows.iter().position(|row| count(row, &has_number) > 0)).ok_or("no column holds a number")?;
-        let header = rows[..first].iter().rposition(|row| row.cells.len() == width && !is_data(row));
+        let headers = (0..first).filter(|&index| rows[index].cells.len() == width && !is_data(&rows[index]));
+        let header = headers.rev().max_by_key(|&index| count(&rows[index], &has_text));
         let (top, rows) = rows.split_at(header.map_or(first, |header| header + 1));
         let titles = &top[..header.unwrap_or(first)];
         notes.extend(titles.iter().map(|title| format!("line {} is passed over as a title", title.line)));

@@ -58,8 +58,12 @@ fn a_table_of_nothing_but_texts_is_read_with_or_without_its_header() {
     folder.write("bare.csv", folder.read("data.csv").split_once('\n').unwrap().1.replace(',', " "));
     assert_says(folder.train("data.csv"), &["60 rows", "3 categorical: `colour`"]);
     assert_eq!(folder.last_trees(), folder.trees("bare.csv"));
-    folder.write("data.csv", "a,b\nc,d\n");
-    assert_refused(folder.train("data.csv"), "--header true");
+    for doubtful in ["a,b\nc,d\n", "oak,p\nfig,q\nfig,r\nfig,s\n"] {
+        folder.write("data.csv", doubtful);
+        assert_refused(folder.train("data.csv"), "--header true");
+    }
+    folder.write("data.csv", format!("y x\n{}", "no a,b\nyes c\nno a,b\n".repeat(9)));
+    assert_says(folder.train("data.csv"), &["`x` (2 texts)"]);
 }
 
 #[test]
@@ -175,6 +179,7 @@ fn the_row_names_of_r_are_no_feature() {
 fn doubtful_columns_are_used_with_a_warning() {
     let row = |row: usize| format!("{},{},2024-01-{:02},\n", row % 2, ["Oak", "oak", "elm"][row % 3], 1 + row % 25);
     let folder = Folder::with(format!("y,wood,day,note\n{}", (0..100).map(row).collect::<String>()));
-    let phrases = ["features: 3", "`Oak` and `oak` count as different", "`2024-01-01`, have no order", "`note` has no values"];
+    let phrases =
+        ["features: 3", "`Oak` and `oak` count as different", "`2024-01-01`, have no order", "`note` has no values"];
     assert_says(folder.train("data.csv"), &phrases);
 }

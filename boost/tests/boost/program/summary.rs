@@ -33,6 +33,8 @@ fn thousands_are_read_and_texts_passed_over() {
         "ticket is passed over: line 3 has the text \"QX 2210\"",
     ];
     assert_eq!(summary(&fixture_text("files/tickets.csv")), want);
+    let mixed = ["a 2.000000", "b is passed over: line 2 has the text \"x|y\""];
+    assert_eq!(summary("a,b\n1,x|y\n2,3|4\n3,5\n"), mixed);
     assert_refused(Table::read(b"a,b\n1,2\n\n3\n4,5\n"), "line 4 has 1 cells");
 }
 

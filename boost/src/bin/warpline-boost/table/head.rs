@@ -78,9 +78,9 @@ pub fn usual_width(rows: &[Row]) -> usize {
 
 /// The separator that makes the most rows of one width, and the fewest words.
 ///
-/// The comma loses ties, since it may be a decimal mark. Texts hold spaces, so those must make numbers or have no rival.
+/// The comma loses ties, since it may be a decimal mark. Texts hold spaces, so those must make numbers, or clearly more such rows.
 pub fn separator(head: &[u8]) -> u8 {
-    let (mut best, mut has_rival) = ((0.0, b','), false);
+    let (mut best, mut rival_rows) = ((0.0, b','), 0);
     for separator in [b'\t', b';', b'|', b',', SPACES] {
         let rows: Vec<Row> = rows(head, separator, &[]).take(FIRST_ROWS).collect();
         let width = usual_width(&rows);
@@ -88,12 +88,12 @@ pub fn separator(head: &[u8]) -> u8 {
         let is_most = |count: usize| 2 * count >= rows.len();
         let is_fit = separator != SPACES
             || is_most(usual.iter().filter(|row| row.words() == 0).count())
-            || (!has_rival && is_most(usual.len()));
+            || (is_most(usual.len()) && 10 * rival_rows < 9 * usual.len());
         let score: f64 = usual.iter().map(|row| 2.0 - row.words() as f64 / width as f64).sum();
         if is_fit && score > best.0 {
             best = (score, separator);
         }
-        has_rival |= is_most(usual.len());
+        rival_rows = rival_rows.max(usual.len());
     }
     best.1
 }

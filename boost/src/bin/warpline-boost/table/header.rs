@@ -15,7 +15,7 @@ struct Habit<'a> {
 }
 
 /// How the cells of a row fit their columns.
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 struct Fit {
     /// In the columns of numbers.
     numbers: usize,
@@ -33,7 +33,7 @@ impl Fit {
 
     fn is_header(&self) -> bool {
         let has_only_texts = self.numbers + self.strays + self.gaps == 0;
-        !self.is_data() && (self.strays > self.numbers || (has_only_texts && self.novel > 2 * self.recurring))
+        !self.is_data() && (self.strays > self.numbers || (has_only_texts && self.novel > 1 + 2 * self.recurring))
     }
 }
 
@@ -127,7 +127,8 @@ impl<'a> Top<'a> {
         let has_one_rare = |habit: &Habit| habit.words >= 20 && habit.counts.values().filter(is_rare).count() == 1;
         let mut worded = self.habits.iter().zip(&row.cells).filter(|(_, cell)| **cell == Cell::Text);
         row.words() > 0
-            && (fit == Fit::default() || (fit.novel == row.words() && worded.all(|(habit, _)| has_one_rare(habit))))
+            && (fit.numbers + fit.recurring == 0
+                || (fit.novel == row.words() && worded.all(|(habit, _)| has_one_rare(habit))))
     }
 }
 
