@@ -59,11 +59,19 @@ pub(crate) enum Cells<'a, V> {
 pub(crate) trait Value: Item + Sortable + num_traits::Float + Into<f64> + 'static {
     /// The greatest that is not above `bound`, so that a value is above both or neither.
     fn at_most(bound: f64) -> Self;
+
+    /// As `trunc` within the range of categories, but with no call into the C library.
+    fn code(self) -> Self;
 }
 
 impl Value for f64 {
     fn at_most(bound: f64) -> Self {
         bound
+    }
+
+    #[inline(always)]
+    fn code(self) -> Self {
+        (self as i32).into()
     }
 }
 
@@ -71,6 +79,11 @@ impl Value for f32 {
     fn at_most(bound: f64) -> Self {
         let nearest = bound as f32;
         if f64::from(nearest) > bound { nearest.next_down() } else { nearest }
+    }
+
+    #[inline(always)]
+    fn code(self) -> Self {
+        self as i32 as Self
     }
 }
 

@@ -36,7 +36,12 @@ LEARNED: list[tuple[str, dict[str, Any], str, float]] = [
     ("amount", {"objective": "regression"}, "categories", 1e-5),
     ("amount", {"objective": "regression", "max_cat_threshold": 4, "cat_l2": 1, "cat_smooth": 30}, "categories", 1e-5),
     ("amount", {"objective": "regression", "max_cat_to_onehot": 20, "min_data_per_group": 5}, "categories", 1e-5),
-    ("class", {"objective": "multiclass", "num_class": 3, **BAGGED, "feature_fraction": 0.8}, "categories scores", 1e-5),
+    (
+        "class",
+        {"objective": "multiclass", "num_class": 3, **BAGGED, "feature_fraction": 0.8},
+        "categories scores",
+        1e-5,
+    ),
     ("amount", {"objective": "regression", **BAGGED}, "", 1e-5),
     ("amount", {"objective": "regression", "feature_fraction": 0.3}, "", 1e-5),
     ("amount", {"objective": "regression", "feature_fraction": 0.7, **BAGGED, "seed": 7}, "weights", 1e-5),
@@ -150,7 +155,11 @@ def check_learning(program: str, folder: Path, labels: str, params: dict[str, An
     flags = {**params, "metric": "ndcg@5" if metric == "ndcg" else metric, "num_iterations": 2 * ROUNDS}
     if "categories" in extras:
         flags["categorical_feature"] = ",".join(map(str, CATEGORICAL))
-    our_loss = float(re.findall(r"(?m)^valid \S+ (\S+)$", run(program, "train", data=train, valid=test, model=our_model, **flags))[-1])
+    our_loss = float(
+        re.findall(r"(?m)^valid \S+ (\S+)$", run(program, "train", data=train, valid=test, model=our_model, **flags))[
+            -1
+        ]
+    )
     np.testing.assert_allclose(our_loss, their_loss, rtol=slack, atol=1e-6, err_msg=str(params))
 
     for suffix in ("weight", "init", "query"):
@@ -180,7 +189,9 @@ def check_reuse(program: str, folder: Path) -> None:
     run(program, "train", data=train, model=our_model, **flags)
     ours, theirs = lightgbm.Booster(model_file=our_model), lightgbm.Booster(model_file=their_model)
     np.testing.assert_allclose(ours.feature_importance("gain"), theirs.feature_importance("gain"), rtol=1e-4)
-    our_splits, their_splits = (re.findall(r"(?m)^Column_\d=\d+$", path.read_text()) for path in (our_model, their_model))
+    our_splits, their_splits = (
+        re.findall(r"(?m)^Column_\d=\d+$", path.read_text()) for path in (our_model, their_model)
+    )
     assert our_splits and our_splits == their_splits
     refitted = (model.refit(new_x, new_y, decay_rate=0, dataset_params={"verbosity": -1}) for model in (ours, theirs))
     assert_alike(*refitted)
@@ -188,6 +199,21 @@ def check_reuse(program: str, folder: Path) -> None:
     run(program, "train", data=train, input_model=their_model, model=our_model, **flags)
     assert_alike(lightgbm.Booster(model_file=our_model), train_on(theirs))
     print("same importances, refits and resumed models")
+
+
+def check_many_categories(program: str, folder: Path) -> None:
+    """Past 255 categories the trees differ, but must be about as good."""
+    random = np.random.default_rng(3)
+    x = np.column_stack([random.normal(size=60_000), random.integers(1000, size=60_000)])
+    y = np.sin(2 * x[:, 0]) + np.sin(x[:, 1] ** 2) + random.normal(size=len(x))
+    data, model = folder / "data.csv", folder / "model.txt"
+    np.savetxt(data, np.column_stack([y, x])[:50_000], delimiter=",", fmt="%.17g")
+    run(program, "train", data=data, model=model, categorical_feature=1)
+    rows = lightgbm.Dataset(x[:50_000], y[:50_000], categorical_feature=[1])
+    models = lightgbm.Booster(model_file=model), lightgbm.train({"verbosity": -1}, rows, 100)
+    ours, theirs = (np.mean((np.asarray(own.predict(x[50_000:])) - y[50_000:]) ** 2) for own in models)
+    np.testing.assert_allclose(ours, theirs, rtol=0.02)
+    print(f"held-out l2 {ours:.6f}, and theirs {theirs:.6f}: 1,000 categories")
 
 
 def check_extremes(program: str, folder: Path) -> None:
@@ -207,6 +233,7 @@ def main(program: str) -> None:
         check_training(program, Path(folder))
         check_extremes(program, Path(folder))
         check_reuse(program, Path(folder))
+        check_many_categories(program, Path(folder))
         for case in LEARNED:
             check_learning(program, Path(folder), *case)
         for cases, is_ours in ((BOTH_WAYS, True), (BOTH_WAYS + ONLY_THEIRS, False)):

@@ -3,6 +3,7 @@
 use super::Model;
 use crate::objective::Output;
 use crate::{Config, Error, Result};
+use std::collections::BTreeMap;
 
 impl Model {
     /// Readies the model for more trees, of an objective with this `output`.
@@ -21,16 +22,18 @@ impl Model {
         Ok(())
     }
 
-    /// Records how the next trees are trained: the objective's name, and the codes of each categorical feature.
+    /// Records how the next trees are trained: the objective's name, and lists of codes with their categorical features.
     pub(crate) fn describe_training<'a>(
         &mut self,
         config: &Config,
         objective: Option<&str>,
         categorical: impl Iterator<Item = (usize, &'a [f64])>,
     ) {
-        for (feature, codes) in categorical {
-            self.feature_infos[feature] = codes.iter().fold("-1".into(), |info, code| format!("{info}:{code}"));
+        let mut codes = BTreeMap::<usize, String>::new();
+        for (feature, own) in categorical {
+            codes.entry(feature).or_insert("-1".into()).extend(own.iter().map(|code| format!(":{code}")));
         }
+        codes.into_iter().for_each(|(feature, info)| self.feature_infos[feature] = info);
         // The output prints as the commonest objective that has it, and then its settings.
         let line = self.output.to_string();
         let settings = line.find(' ').map_or("", |start| &line[start..]);

@@ -9,18 +9,34 @@ use warpline::prelude::*;
 /// The most raw values that are copied to the device at once.
 const BATCH_CELLS: usize = 1 << 24;
 
-/// How to bin one feature, beside its bounds.
+/// How to fill one column, beside its bounds.
+#[repr(C, align(8))]
 #[derive(Clone, Copy)]
 struct Lookup {
+    feature: u16,
     /// A missing value counts as 0 if training had none.
     missing_bin: u8,
     has_missing: bool,
     is_categorical: bool,
 }
 
+impl Lookup {
+    /// The bin of `value`. `upper` gives `len` bounds, a power of two, of which the last is infinity.
+    #[inline(always)]
+    fn bin<V: Value>(self, value: V, len: usize, upper: impl Fn(usize) -> V) -> u8 {
+        let key = if self.is_categorical { value.code() } else { value };
+        let (mut bin, mut step) = (0, len / 2);
+        while step > 0 {
+            bin += std::hint::select_unpredictable(upper(bin + step - 1) < key, step, 0);
+            step /= 2;
+        }
+        if value.is_nan() || (self.is_categorical && upper(bin) != key) { self.missing_bin } else { bin as u8 }
+    }
+}
+
 /// The bin numbers of a data set.
 pub(super) struct Columns {
-    /// `[feature][row]`.
+    /// `[column][row]`.
     pub bins: DeviceVec<u8>,
     /// For each feature, 1 if it had a missing value but no bin for that.
     surprises: DeviceVec<u32>,
@@ -70,51 +86,50 @@ impl Columns {
         bounds: &[Bounds],
         room: usize,
     ) -> Result<Self> {
-        let (features, stride) = (bounds.len(), bounds.iter().map(Bounds::bins).max().unwrap_or(1).next_power_of_two());
-        let (mut lookups, mut uppers) = (Vec::new(), Vec::with_capacity(features * stride));
-        for &Bounds { ref upper, has_missing, is_categorical } in bounds {
+        let (columns, features) = (bounds.len(), bounds.iter().map(|own| own.feature + 1).max().unwrap_or(1));
+        let stride = bounds.iter().map(Bounds::bins).max().unwrap_or(1).next_power_of_two();
+        let (mut lookups, mut uppers) = (Vec::new(), Vec::with_capacity(columns * stride));
+        for &Bounds { feature, ref upper, has_missing, is_categorical } in bounds {
             let missing_bin = if has_missing { upper.len() } else { upper.partition_point(|&bound| bound < 0.0) } as u8;
-            lookups.push(Lookup { missing_bin, has_missing, is_categorical });
+            lookups.push(Lookup { feature: feature as u16, missing_bin, has_missing, is_categorical });
             uppers.extend(upper.iter().map(|&bound| V::at_most(bound)));
             uppers.resize(lookups.len() * stride, V::infinity());
         }
         let (lookups, uppers) = (device.upload(&lookups)?, device.upload(&uppers)?);
 
-        // Each batch is transposed first, so that neighbouring threads search the bounds of one feature.
         let mut surprises = device.repeat(0u32, features).collect()?;
-        let mut by_batch = device.repeat(0u8, rows * features).collect()?;
+        let mut by_batch = device.repeat(0u8, rows * columns).collect()?;
         let batch_rows = cells.batch_rows(device, features, BATCH_CELLS.min(room / size_of::<V>()));
         cells.for_batches(device, features, batch_rows, |first_row, values| {
-            let own_rows = values.len() / features;
+            let (own_rows, start) = (values.len() / features, first_row * columns);
+            // Transposed, neighbouring threads search the bounds of one feature.
             let by_feature = values.iter_on(device).into_grid([own_rows, features]).transpose();
-            let tables = by_feature.zip(device.grid_indices([features, own_rows])).with((&lookups, &uppers));
-            let bins =
-                tables.with(surprises.atomic()).map(move |(((value, [feature, _]), (lookups, uppers)), surprises)| {
-                    let Lookup { missing_bin, has_missing, is_categorical } = lookups[feature];
-                    let (value, first) = (if is_categorical { value.trunc() } else { value }, feature * stride);
-                    let (mut bin, mut step) = (0, stride / 2);
-                    while step > 0 {
-                        bin += if uppers[first + bin + step - 1] < value { step } else { 0 };
-                        step /= 2;
-                    }
-                    if value.is_nan() && !has_missing {
-                        surprises.store(feature, 1);
-                    }
-                    if value.is_nan() || (is_categorical && uppers[first + bin] != value) {
-                        missing_bin
-                    } else {
-                        bin as u8
-                    }
-                });
-            bins.write_to(by_batch.slice_mut(first_row * features..first_row * features + values.len()))?;
+            let places = by_feature.zip(device.grid_indices([features, own_rows]));
+            let tables = places.with((&lookups, &uppers, surprises.atomic()));
+            let bins = tables.map(move |((value, [feature, _]), (lookups, uppers, surprises))| {
+                let lookup = lookups[feature];
+                if value.is_nan() && !lookup.has_missing {
+                    surprises.store(feature, 1);
+                }
+                lookup.bin(value, stride, |bin| uppers[feature * stride + bin])
+            });
+            bins.write_to(by_batch.slice_mut(start..start + values.len()))?;
+
+            let tables = device.grid_indices([columns - features, own_rows]).with((values, &lookups, &uppers));
+            let further_bins = tables.map(move |([further, row], (values, lookups, uppers))| {
+                let (column, lookup) = (features + further, lookups[features + further]);
+                let value = values[row * features + usize::from(lookup.feature)];
+                lookup.bin(value, stride, |bin| uppers[column * stride + bin])
+            });
+            further_bins.write_to(by_batch.slice_mut(start + values.len()..start + own_rows * columns))?;
             Ok(())
         })?;
         if rows <= batch_rows {
             return Ok(Self { bins: by_batch, surprises });
         }
-        let bins = device.grid_indices([features, rows]).with(&by_batch).map(move |([feature, row], by_batch)| {
+        let bins = device.grid_indices([columns, rows]).with(&by_batch).map(move |([column, row], by_batch)| {
             let first_row = row & !(batch_rows - 1);
-            by_batch[first_row * features + feature * batch_rows.min(rows - first_row) + row - first_row]
+            by_batch[first_row * columns + column * batch_rows.min(rows - first_row) + row - first_row]
         });
         Ok(Self { bins: bins.collect()?, surprises })
     }

@@ -17,15 +17,31 @@ const SAMPLE_ROWS: usize = 200_000;
 const SORTED_ON_GPU: usize = 1 << 27;
 const SORTED_ON_HOST: usize = 1 << 21;
 
-/// One feature's bins.
+/// The categories of a column. One more bin fits a byte.
+const COLUMN_CATEGORIES: usize = 255;
+/// The most columns of one feature, and of all.
+const FEATURE_COLUMNS: usize = 64;
+const COLUMNS: usize = 1 << 16;
+
+/// The bins of one column of bin numbers, which the grower takes for a feature.
+///
+/// Each feature has the column of its index. One with many categories deals them to more columns, after those of all
+/// features.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Bounds {
+    pub feature: usize,
     /// Rising, and ending in infinity. A value's bin is the first bound that is not below it. For a categorical feature
     /// they are the codes that have a bin.
     pub upper: Vec<f64>,
     /// Whether one more bin follows, for missing values. Categories without a bin go there too.
     pub has_missing: bool,
     pub is_categorical: bool,
+}
+
+impl Bounds {
+    pub fn bins(&self) -> usize {
+        self.upper.len() + usize::from(self.has_missing)
+    }
 }
 
 /// The search for the bounds of every feature, which come out the same on all workers.
@@ -70,11 +86,17 @@ impl Survey<'_> {
                 self.of_group(self.device.upload(&self.workers.gather_numbers(&values)?.concat())?, group)?
             });
         }
-        Ok(bounds)
+        let (mut columns, mut more) = (Vec::new(), Vec::new());
+        for mut own in bounds.into_iter().map(Vec::into_iter) {
+            columns.extend(own.next());
+            more.extend(own);
+        }
+        columns.extend(more);
+        Ok(columns)
     }
 
-    /// The bounds of the features in `group`, whose sample is `[row][feature]`.
-    fn of_group<V: Value>(&self, sample: DeviceVec<V>, group: Range<usize>) -> Result<Vec<Bounds>> {
+    /// The columns of each feature in `group`, whose sample is `[row][feature]`.
+    fn of_group<V: Value>(&self, sample: DeviceVec<V>, group: Range<usize>) -> Result<Vec<Vec<Bounds>>> {
         let (rows, &Config { max_bin, min_data_in_bin, .. }) = (sample.len() / group.len(), self.config);
         // A NaN with its sign set would sort first.
         let by_feature = sample.iter().into_grid([rows, group.len()]).transpose();
@@ -89,48 +111,34 @@ impl Survey<'_> {
             let value = move |place: usize| sorted[feature * rows + place].into();
             let present = partition_point(0..rows, |place| !f64::is_nan(value(place)));
             let has_missing = is_known || present < rows;
-            Sorted { value, places: 0..present }.bounds(
-                max_bin - usize::from(has_missing),
-                min_data_in_bin,
-                |bin, bound| {
-                    uppers.store(feature * max_bin + bin, bound);
-                },
-            );
+            let emit = |bin, bound| uppers.store(feature * max_bin + bin, bound);
+            Sorted { value, places: 0..present }.bounds(max_bin - usize::from(has_missing), min_data_in_bin, emit);
             has_missing
         });
         let (has_missing, uppers) = (has_missing.collect()?.to_vec()?, uppers.to_vec()?);
 
         let bounds = |(index, feature): (usize, usize)| {
             if self.is_categorical[feature] {
-                return Bounds::of_categories(
-                    &sorted.slice(index * rows..(index + 1) * rows).to_vec()?,
-                    feature,
-                    self.config,
-                );
+                return self.of_categories(&sorted.slice(index * rows..(index + 1) * rows).to_vec()?, feature);
             }
             // The places that are not used hold infinity. Neighbouring floats can give one cut twice too.
             let mut upper = uppers[index * max_bin..][..max_bin].to_vec();
             upper.dedup();
-            Ok(Bounds { upper, has_missing: has_missing[index], is_categorical: false })
+            Ok(vec![Bounds { feature, upper, has_missing: has_missing[index], is_categorical: false }])
         };
         group.enumerate().map(bounds).collect()
     }
-}
 
-impl Bounds {
-    pub fn bins(&self) -> usize {
-        self.upper.len() + usize::from(self.has_missing)
-    }
-
-    /// The commonest categories get bins: `max_bin` of them, and as many more as cover 99% of the rows and fit a byte.
-    fn of_categories<V: Value>(sorted: &[V], feature: usize, config: &Config) -> Result<Self> {
+    /// The commonest categories get bins: `max_bin` of them, and as many more as cover 99% of the rows.
+    fn of_categories<V: Value>(&self, sorted: &[V], feature: usize) -> Result<Vec<Bounds>> {
+        let (config, most_columns) = (self.config, FEATURE_COLUMNS.min(COLUMNS / self.is_categorical.len()));
         let codes: Vec<f64> =
             sorted.iter().map(|&value| f64::trunc(value.into()) + 0.0).filter(|&code| code >= 0.0).collect();
         let mut runs: Vec<&[f64]> = codes.chunk_by(|left, right| left == right).collect();
         runs.sort_by_key(|run| Reverse(run.len()));
         let bins = config.max_bin.min(runs.len() + usize::from(codes.len() < sorted.len()));
         let (enough, mut covered, mut upper) = ((codes.len() as f32 * 0.99).round() as usize, 0, Vec::new());
-        for run in runs.into_iter().take(u8::MAX.into()) {
+        for run in runs.into_iter().take(most_columns * COLUMN_CATEGORIES) {
             if (covered >= enough && upper.len() + 1 >= bins) || (run.len() < config.min_data_in_bin && upper.len() > 1)
             {
                 break;
@@ -144,8 +152,13 @@ impl Bounds {
             covered += run.len();
             upper.push(run[0]);
         }
-        upper.sort_by(f64::total_cmp);
-        Ok(Self { upper, has_missing: true, is_categorical: true })
+        let columns = upper.len().div_ceil(COLUMN_CATEGORIES).max(1);
+        let column = |first: usize| {
+            let mut upper: Vec<f64> = upper.iter().copied().skip(first).step_by(columns).collect();
+            upper.sort_by(f64::total_cmp);
+            Bounds { feature, upper, has_missing: true, is_categorical: true }
+        };
+        Ok((0..columns).map(column).collect())
     }
 }
 

@@ -15,7 +15,7 @@ impl GrownTree {
         }
         let (mut forks, mut category_sets) = (Vec::new(), Vec::new());
         for (index, &(rule, children)) in self.forks.iter().enumerate() {
-            let Bounds { upper, has_missing, .. } = &bounds[usize::from(rule.feature)];
+            let Bounds { feature, upper, has_missing, .. } = &bounds[usize::from(rule.feature)];
             let (threshold, kind) = match self.category_bins[index] {
                 Some(bins) => {
                     category_sets.push(codes_in(bins, upper));
@@ -27,7 +27,7 @@ impl GrownTree {
                 ),
             };
             let decision = kind + u8::from(*has_missing) * Fork::NAN_IS_MISSING;
-            forks.push(Fork { threshold, feature: rule.feature.into(), decision, children });
+            forks.push(Fork { threshold, feature: *feature as u32, decision, children });
         }
         // LightGBM refits a tree that holds the first score at the full rate.
         let shrinkage = Some(if offset.abs() > 1e-15 { 1.0 } else { rate });

@@ -188,10 +188,10 @@ impl<'a> Trainer<'a> {
         let (columns, bounds) = Columns::with_bounds(device, data, &is_categorical, &numbering, config, workers)?;
         let training = Binned::new(columns, data, &model, &first_scores)?;
         let grower = Grower::new(&training, &bounds, total_rows, config, workers)?;
-        let codes = bounds.iter().enumerate().filter(|(_, own)| own.is_categorical);
-        model.describe_training(config, objective.name(), codes.map(|(feature, own)| (feature, &own.upper[..])));
+        let codes = bounds.iter().filter(|own| own.is_categorical);
+        model.describe_training(config, objective.name(), codes.map(|own| (own.feature, &own.upper[..])));
 
-        let is_usable: Vec<bool> = grower.feature_bins.iter().map(|bins| bins.is_usable).collect();
+        let is_usable: Vec<bool> = grower.feature_bins[..features].iter().map(|bins| bins.is_usable).collect();
         let earlier_trees = earlier_rounds * starts.iter().filter(|start| start.needs_training).count();
         Ok(Self {
             workers,
@@ -232,8 +232,9 @@ impl<'a> Trainer<'a> {
         if self.model.rounds() > self.earlier_rounds {
             return Err(Error::input("validation data must be given before the first round"));
         }
-        check_features(data, self.bounds.len())?;
-        let room = binning::room(data.rows(), self.bounds.len(), &self.config);
+        let features = self.model.feature_names().len();
+        check_features(data, features)?;
+        let room = binning::room(data.rows(), features, &self.config);
         let columns = Columns::new(self.pairs.device(), data, &self.bounds, room)?;
         self.validation = Some(Binned::new(columns, data, &self.model, &self.first_scores)?);
         Ok(())
@@ -282,6 +283,7 @@ impl<'a> Trainer<'a> {
             let (pairs, hessian) =
                 (self.pairs.slice(class * rows..(class + 1) * rows), self.objective.constant_hessian());
             let chosen = self.feature_sampler.as_mut().map(FeatureSampler::next);
+            let chosen = chosen.map(|chosen| self.bounds.iter().map(|column| chosen[column.feature]).collect());
             grown = self.grower.grow(&self.training, pairs, hessian, bag, chosen)?;
         }
         if let (Some(grown), Some(renewal)) = (&mut grown, self.renewal) {

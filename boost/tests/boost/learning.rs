@@ -94,7 +94,7 @@ fn a_sample_without_a_split_does_not_end_training() {
 fn unseen_and_missing_categories_go_the_same_way_in_training_and_in_the_model() {
     let codes: Vec<f64> = (0..3000).map(|row| f64::from(row % 300 * 7)).collect();
     let labels: Vec<f32> = codes.iter().map(|code| (code * code).sin() as f32).collect();
-    let others = [f64::NAN, -1.0, -0.5, 7.9, 8.0, 299.0 * 7.0, 1e12, f64::INFINITY, f64::NEG_INFINITY];
+    let others = [f64::NAN, -1.0, -0.5, 7.9, 8.0, 300.0 * 7.0, 1e12, f64::INFINITY, f64::NEG_INFINITY];
     let config = configured("num_leaves=3 min_data_per_group=1 cat_smooth=1 max_cat_threshold=200");
     for device in devices() {
         let data = Dataset::new(&codes, &labels).unwrap().with_categorical_features(&[0]).unwrap();
@@ -107,6 +107,25 @@ fn unseen_and_missing_categories_go_the_same_way_in_training_and_in_the_model() 
         assert_close(&[kept], &[9.0 + predicted.iter().sum::<f64>() / 9.0], [1e-7, 0.0], "mae");
         assert_eq!(predicted[2..4], model.predict(&device, &[0.0, 7.0]).unwrap());
         assert!([1, 4, 5, 6, 7, 8].iter().all(|&place| predicted[place] == predicted[0]));
+    }
+}
+
+#[test]
+fn more_categories_than_a_byte_holds_are_all_learned() {
+    let features: Vec<f32> = (0..12_000).flat_map(|row| [(row % 600) as f32, (row / 600) as f32]).collect();
+    // The last 1% of the rows have categories without a bin.
+    let labels: Vec<f32> =
+        features.chunks(2).map(|row| f32::from((row[0] * row[0]).sin() > 0.0 && row[0] < 594.0)).collect();
+    let data = Dataset::from_rows(&features, &labels).unwrap().with_categorical_features(&[0]).unwrap();
+    let config = configured("eta=1 cat_l2=0 max_cat_threshold=200 min_data_per_group=1 num_leaves=12 num_trees=3");
+    for device in devices() {
+        let mut trainer = trainer(&device, &config, &data).unwrap();
+        trainer.validate_on(&data).unwrap();
+        (0..3).for_each(|_| _ = trainer.step().unwrap());
+        assert!(trainer.validation_metric(&"mae".parse().unwrap()).unwrap() < 1e-6);
+        let model: Model = trainer.into_model().to_string().parse().unwrap();
+        let predicted = model.predict_rows(&device, &features[..1200]).unwrap().to_vec().unwrap();
+        assert_close(&labels[..600], &predicted, [0.0, 1e-6], "labels");
     }
 }
 
