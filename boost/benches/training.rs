@@ -2,11 +2,13 @@
 
 use crate::Bench;
 use crate::common::random::{bits, signed_unit, unit};
-use crate::common::{by_clock, median};
+use crate::common::{by_clock, is_small, median};
 use rayon::prelude::*;
 use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
 
 const MOST_TEST_ROWS: usize = 500_000;
+/// The most cells of a quick check.
+const QUICK_CELLS: usize = 2_500_000;
 const STEPS: [&str; 4] = ["bin", "train", "predict_from_host", "predict_on_device"];
 /// Each with its leaves and depth.
 const GROWTHS: [(&str, usize, i32); 2] = [("depth8", 256, 8), ("leaves255", 255, -1)];
@@ -47,7 +49,9 @@ fn generate(seed: u64, Shape { rows, features, classes, .. }: Shape) -> (Vec<f32
 }
 
 pub fn run(bench: &Bench) -> warpline::Result<()> {
-    SHAPES.into_iter().try_for_each(|shape| run_shape(bench, shape))
+    let most_cells = if is_small() { QUICK_CELLS } else { usize::MAX };
+    let cut = |shape: Shape| Shape { rows: shape.rows.min(most_cells / shape.features), ..shape };
+    SHAPES.into_iter().try_for_each(|shape| run_shape(bench, cut(shape)))
 }
 
 fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {

@@ -33,7 +33,7 @@ macro_rules! parameters {
             /// Sets a parameter from text, by any of LightGBM's names for it, with dashes or underscores. Ranges are
             /// checked when training starts.
             ///
-            /// Another parameter of LightGBM is refused, unless `value` is its default or it only tunes LightGBM's speed.
+            /// Another parameter of LightGBM is refused, unless `value` is its default or it cannot change a model.
             ///
             /// ```
             /// let mut config = warpline_boost::Config::default();

@@ -67,7 +67,7 @@ const OF_PROGRAMS: &[&str] = &[
     "weight_column weight",
 ];
 
-/// They tune how LightGBM computes, and mean nothing here.
+/// They tune how LightGBM computes or talks, and mean nothing here.
 const IDLE: &[&str] = &[
     "deterministic",
     "enable_bundle bundle is_enable_bundle",
@@ -76,7 +76,11 @@ const IDLE: &[&str] = &[
     "gpu_use_dp",
     "histogram_pool_size hist_pool_size",
     "is_enable_sparse enable_sparse is_sparse sparse",
+    "local_listen_port local_port port",
+    "machine_list_filename machine_list machine_list_file mlist",
+    "machines nodes workers",
     "precise_float_parser",
+    "time_out",
     "two_round two_round_loading use_two_round_loading",
 ];
 
@@ -112,9 +116,6 @@ const FIXED: &[(&str, &str)] = &[
     ("lambdarank_position_bias_regularization", "0"),
     ("linear_lambda", "0"),
     ("linear_tree linear_trees", "0"),
-    ("local_listen_port local_port port", "12400"),
-    ("machine_list_filename machine_list machine_list_file mlist", ""),
-    ("machines nodes workers", ""),
     ("max_bin_by_feature", ""),
     ("max_delta_step max_leaf_output max_tree_output", "0"),
     ("max_drop", "50"),
@@ -146,7 +147,6 @@ const FIXED: &[(&str, &str)] = &[
     ("snapshot_freq save_period", "-1"),
     ("start_iteration_predict", "0"),
     ("stochastic_rounding", "1"),
-    ("time_out", "120"),
     ("top_k topk", "20"),
     ("top_rate", "0.2"),
     ("tree_learner tree tree_learner_type tree_type", "serial"),

@@ -106,13 +106,16 @@ impl Columns {
             let by_feature = values.iter_on(device).into_grid([own_rows, features]).transpose();
             let places = by_feature.zip(device.grid_indices([features, own_rows]));
             let tables = places.with((&lookups, &uppers, surprises.atomic()));
-            let bins = tables.map(move |((value, [feature, _]), (lookups, uppers, surprises))| {
-                let lookup = lookups[feature];
-                if value.is_nan() && !lookup.has_missing {
-                    surprises.store(feature, 1);
-                }
-                lookup.bin(value, stride, |bin| uppers[feature * stride + bin])
-            });
+            let bins = tables.map(
+                #[inline(always)]
+                move |((value, [feature, _]), (lookups, uppers, surprises))| {
+                    let lookup = lookups[feature];
+                    if value.is_nan() && !lookup.has_missing {
+                        surprises.store(feature, 1);
+                    }
+                    lookup.bin(value, stride, |bin| uppers[feature * stride + bin])
+                },
+            );
             bins.write_to(by_batch.slice_mut(start..start + values.len()))?;
 
             let tables = device.grid_indices([columns - features, own_rows]).with((values, &lookups, &uppers));

@@ -175,6 +175,7 @@ fn the_row_names_of_r_are_no_feature() {
 fn doubtful_columns_are_used_with_a_warning() {
     let row = |row: usize| format!("{},{},2024-01-{:02},\n", row % 2, ["Oak", "oak", "elm"][row % 3], 1 + row % 25);
     let folder = Folder::with(format!("y,wood,day,note\n{}", (0..100).map(row).collect::<String>()));
-    let phrases = ["features: 3", "`Oak` and `oak` count as different", "`2024-01-01`, have no order", "`note` has no values"];
+    let phrases =
+        ["features: 3", "`Oak` and `oak` count as different", "`2024-01-01`, have no order", "`note` has no values"];
     assert_says(folder.train("data.csv"), &phrases);
 }
