@@ -1,4 +1,4 @@
-//! Count, mean, variance, minimum and maximum of the columns of numbers in a CSV or LibSVM file, each in one fused pass.
+//! Count, mean, variance, minimum and maximum of each numeric column of a CSV or LibSVM file, in one fused pass.
 //!
 //! `cargo run --release --example summary [FILE.csv]`
 

@@ -18,7 +18,7 @@ pub fn split(text: &str) -> Result<Vec<Row>, Box<dyn Error>> {
         return rows;
     }
     let start: String = text.split_inclusive('\n').filter(|line| !line.trim().is_empty()).take(50).collect();
-    // The one that makes the most rows of one width. Commas may be decimal marks, and spaces part words, so they lose ties.
+    // The most rows of one width win. Commas may be decimal marks, and spaces part words, so they lose ties.
     let mut best = (0, b',');
     for separator in *b"\t;|, " {
         let rows = split_at(&start, separator)?;

@@ -78,7 +78,8 @@ pub fn usual_width(rows: &[Row]) -> usize {
 
 /// The separator that makes the most rows of one width, and the fewest words.
 ///
-/// The comma loses ties, since it may be a decimal mark. Texts hold spaces, so those must make numbers, or clearly more such rows.
+/// The comma loses ties, since it may be a decimal mark. Texts hold spaces, so those must make numbers, or clearly
+/// more such rows.
 pub fn separator(head: &[u8]) -> u8 {
     let (mut best, mut rival_rows) = ((0.0, b','), 0);
     for separator in [b'\t', b';', b'|', b',', SPACES] {

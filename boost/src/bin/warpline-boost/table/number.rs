@@ -155,7 +155,7 @@ impl<'a> Style<'a> {
         }
     }
 
-    /// The quick way for most cells. Up to 15 digits and a power of ten are exact, so their quotient is the nearest float.
+    /// The quick way for most cells. Up to 15 digits and a power of ten are exact, so their quotient rounds right.
     #[inline]
     fn short_value(&self, cell: &[u8]) -> Option<f64> {
         let (sign, text) = cell.strip_prefix(b"-").map_or((1.0, cell), |text| (-1.0, text));

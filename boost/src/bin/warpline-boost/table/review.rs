@@ -165,13 +165,14 @@ impl<'a> Review<'a> {
                 }
                 Kind::Identifiers => {
                     self.source.warn(format_args!(
-                        "{title} is left out: its texts, such as {example}, differ so much that it looks like an identifier; \
-                        --categorical-feature keeps it"
+                        "{title} is left out: its texts, such as {example}, differ so much \
+                        that it looks like an identifier; --categorical-feature keeps it"
                     ));
                     return None;
                 }
                 Kind::Categories if !is_named && vocabulary.seems_ordered() => self.source.warn(format_args!(
-                    "{title} is categorical, so its texts, such as {example}, have no order; write them as numbers if they should"
+                    "{title} is categorical, so its texts, such as {example}, have no order; \
+                    write them as numbers if they should"
                 )),
                 Kind::Categories => {}
             }

@@ -71,7 +71,8 @@ impl<'a> History<'a> {
                 ));
             }
         }
-        let is_terminal = std::io::stdout().is_terminal();
+        // `mpirun` gives its ranks a terminal for their output wherever its own goes, but not for their errors.
+        let is_terminal = std::io::stdout().is_terminal() && std::io::stderr().is_terminal();
         let bar = if is_terminal && log.is_verbose() { ProgressBar::new(most as u64) } else { ProgressBar::hidden() };
         bar.set_style(ProgressStyle::with_template("{bar:30} {pos}/{len} rounds, {eta} left  {msg}")?);
 
