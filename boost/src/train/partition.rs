@@ -65,11 +65,11 @@ impl Tile {
     }
 
     #[inline(always)]
-    unsafe fn go_left<const N: usize>(&self, bins: [u8; N]) -> [bool; N] {
+    unsafe fn goes_left(&self, bin: u8) -> bool {
         match self.left_bins {
             // SAFETY: the words are those of the caller's task.
-            Some(words) => bins.map(|bin| BinSet::has(|index| unsafe { words.add(index).read() }, bin)),
-            None => bins.map(|bin| self.rule.goes_left(bin)),
+            Some(words) => BinSet::has(|index| unsafe { words.add(index).read() }, bin),
+            None => self.rule.goes_left(bin),
         }
     }
 
@@ -119,7 +119,7 @@ impl<const HAS_SETS: bool> Partition<HAS_SETS> {
             let tile = self.tile(block);
             let (mut sides, mut counts) = ([[0; TILE]; 2], [0; 2]);
             for row in (0..tile.len).map(|place| tile.row(place)) {
-                let [goes_left] = tile.go_left([tile.column.read(row as usize)]);
+                let goes_left = tile.goes_left(tile.column.read(row as usize));
                 (sides[0][counts[0]], sides[1][counts[1]]) = (row, row);
                 counts = [counts[0] + usize::from(goes_left), counts[1] + usize::from(!goes_left)];
             }
@@ -152,10 +152,10 @@ unsafe impl<const HAS_SETS: bool> Kernel for Partition<HAS_SETS> {
         unsafe {
             let tile = self.tile(thread.block());
             let rows: [u32; THREAD_ROWS] = core::array::from_fn(|index| tile.row(place(index).min(tile.len - 1)));
-            let go_left = tile.go_left(rows.map(|row| tile.column.read(row as usize)));
+            let bins = rows.map(|row| tile.column.read(row as usize));
             let mut votes = [0; THREAD_ROWS];
             for index in 0..THREAD_ROWS {
-                votes[index] = thread.ballot((place(index) < tile.len) & go_left[index]);
+                votes[index] = thread.ballot((place(index) < tile.len) & tile.goes_left(bins[index]));
             }
             if thread.lane() == 0 {
                 warp_lefts.write(thread.warp(), votes.iter().map(|votes| votes.count_ones()).sum());
