@@ -16,7 +16,7 @@
 //! # Ok::<(), warpline_boost::Error>(())
 //! ```
 //!
-//! [`Trainer`] runs the rounds one by one. Its parts serve alone too: [`histogram`], [`objective`], [`Metric`] and
+//! [`Rows`] may also be `f32`, or on the device. [`Trainer`] runs the rounds one by one. Its parts serve alone too: [`histogram`], [`objective`], [`Metric`] and
 //! [`softmax`]. A program that uses this crate calls `warpline_link::build()` from its `build.rs`.
 
 mod config;
@@ -28,6 +28,8 @@ pub mod limits;
 mod metric;
 mod model;
 pub mod objective;
+mod places;
+mod rows;
 pub mod softmax;
 mod train;
 mod workers;
@@ -36,7 +38,8 @@ pub use config::Config;
 pub use dataset::{Dataset, Target};
 pub use error::{Error, Result};
 pub use metric::{Evaluation, Metric, Tally};
-pub use model::Model;
+pub use model::{Layout, Model};
+pub use rows::Rows;
 pub use train::{Trainer, train};
 #[cfg(feature = "mpi")]
 pub use workers::Mpi;

@@ -1,8 +1,14 @@
 //! A trained model, and LightGBM's text format for it.
 
+mod forest;
+mod importance;
+mod layout;
 mod predict;
 mod read;
+mod record;
 mod write;
+
+pub use layout::Layout;
 
 use crate::error::expect_len;
 use crate::objective::Output;
@@ -30,7 +36,14 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     output: Output,
+    /// The `objective` line. LightGBM writes none for an objective of the caller's.
+    objective: Option<String>,
     feature_names: Vec<String>,
+    /// For each feature `none`, a range in brackets, or the codes of its categories.
+    feature_infos: Vec<String>,
+    layout: Layout,
+    /// The names and values of the `parameters:` section.
+    parameters: Vec<(String, String)>,
     /// Tree `t` belongs to round `t / classes` and class `t % classes`.
     pub(crate) trees: Vec<Tree>,
 }
@@ -40,6 +53,10 @@ pub(crate) struct Tree {
     /// The root is first. There is one fewer than leaves.
     pub forks: Vec<Fork>,
     pub leaf_values: Vec<f64>,
+    /// The codes that go left at categorical forks, as bits.
+    pub category_sets: Vec<Vec<u32>>,
+    /// The factor that the leaves have been given, which LightGBM needs to refit them.
+    pub shrinkage: Option<f64>,
     /// Known unless the tree was read from a text without it.
     pub history: Option<History>,
 }
@@ -55,6 +72,7 @@ pub(crate) struct History {
 /// An inner node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fork {
+    /// At a categorical fork, the index of its set.
     pub threshold: f64,
     pub feature: u32,
     /// LightGBM's `decision_type`: a sum of the constants below.
@@ -64,9 +82,14 @@ pub(crate) struct Fork {
 }
 
 impl Fork {
+    pub const CATEGORICAL: u8 = 1;
     pub const MISSING_GOES_LEFT: u8 = 2;
     pub const ZERO_IS_MISSING: u8 = 4;
     pub const NAN_IS_MISSING: u8 = 8;
+
+    pub fn is_categorical(&self) -> bool {
+        self.decision & Self::CATEGORICAL != 0
+    }
 }
 
 impl Tree {
@@ -74,6 +97,8 @@ impl Tree {
         Self {
             forks: Vec::new(),
             leaf_values: vec![value],
+            category_sets: Vec::new(),
+            shrinkage: Some(1.0),
             history: Some(History { leaf_rows: vec![rows], ..History::default() }),
         }
     }
@@ -82,7 +107,28 @@ impl Tree {
 impl Model {
     pub(crate) fn new(output: Output, features: usize) -> Self {
         let feature_names = (0..features).map(|feature| format!("Column_{feature}")).collect();
-        Self { output, feature_names, trees: Vec::new() }
+        Self {
+            output,
+            objective: None,
+            feature_names,
+            feature_infos: vec!["none".into(); features],
+            layout: Layout::default(),
+            parameters: Vec::new(),
+            trees: Vec::new(),
+        }
+    }
+
+    /// Whether the values of `feature` are the codes of categories.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let data = Dataset::new(&[0.5, 3.0], &[1.0])?.with_categorical_features(&[1])?;
+    /// let model = warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &data)?;
+    /// assert!(!model.is_categorical(0) && model.is_categorical(1));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn is_categorical(&self, feature: usize) -> bool {
+        self.feature_infos.get(feature).is_some_and(|info| info != "none" && !info.starts_with('['))
     }
 
     /// How raw scores become predictions.
@@ -164,7 +210,9 @@ impl Model {
     pub fn set_feature_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
         expect_len("feature names", names.len(), self.feature_names.len())?;
         let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        if let Some(name) = names.iter().find(|name| name.is_empty() || name.contains(char::is_whitespace)) {
+        if let Some(name) =
+            names.iter().find(|name| name.is_empty() || name.contains(char::is_whitespace) || name.contains('\0'))
+        {
             return Err(Error::input(format!("the feature name {name:?} is not one word")));
         }
         self.feature_names = names;
