@@ -118,7 +118,7 @@ def measure(name: str, growth: str, train: tuple[Floats, Floats], test: tuple[Fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["higgs"])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="cuda needs CuPy")
     parser.add_argument("--most-rows", type=int, default=sys.maxsize, help="for a quick check")
     options = parser.parse_args()

@@ -13,7 +13,7 @@ pub struct Row {
 
 /// The rows that are not blank, of a LibSVM file or of one parted by tabs, semicolons, bars, commas or spaces.
 pub fn split(text: &str) -> Result<Vec<Row>, Box<dyn Error>> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if let Some(rows) = from_libsvm(&text) {
         return rows;
     }

@@ -43,10 +43,11 @@ fn decimal_mark(rows: &[Row], notes: &mut Vec<String>) -> char {
 impl Table {
     /// The header is optional, and may have titles above it. Columns that hold any text are passed over.
     pub fn read(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
-        if bytes.contains(&0) {
-            return Err("the file is not text in UTF-8; save it as that".into());
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        if text.contains('\0') {
+            return Err("the file is not text; save it as CSV".into());
         }
-        let (rows, mut notes) = (rows::split(&String::from_utf8_lossy(bytes))?, Vec::new());
+        let (rows, mut notes) = (rows::split(&text)?, Vec::new());
         let (width, mark) = (rows::usual_width(&rows), decimal_mark(&rows, &mut notes));
         let has_number = |row: &Row, column: usize| {
             row.cells.get(column).is_some_and(|cell| number(cell, mark).is_some_and(|value| !value.is_nan()))

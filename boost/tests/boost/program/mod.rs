@@ -6,7 +6,6 @@ mod formats;
 mod labels;
 mod models;
 mod parameters;
-mod summary;
 
 use crate::common::*;
 use std::fs;
