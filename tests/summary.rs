@@ -20,7 +20,7 @@ fn summary(file: &(impl AsRef<[u8]> + ?Sized)) -> Vec<String> {
 #[test]
 fn thousands_are_read_and_texts_passed_over() {
     let want = ["units 2.333333", "price 2241.916667", "item is passed over: line 2 has the text \"lathe\""];
-    let thousands = fixture_text("files/thousands.csv");
+    let thousands = include_str!("fixtures/thousands.csv");
     assert_eq!(summary(thousands), want);
     assert_eq!(summary("item;units;price\r\nlathe;2;1.250,50\r\nkiln;1;3.400\r\nloom;4;2 075,25\r\n"), want);
     let want = [
@@ -31,7 +31,7 @@ fn thousands_are_read_and_texts_passed_over() {
         "name is passed over: line 2 has the text \"Crate, Mr. One\"",
         "ticket is passed over: line 3 has the text \"QX 2210\"",
     ];
-    assert_eq!(summary(&fixture_text("files/tickets.csv")), want);
+    assert_eq!(summary(include_str!("fixtures/tickets.csv")), want);
     let mixed = ["a 2.000000", "b is passed over: line 2 has the text \"x|y\""];
     assert_eq!(summary("a,b\n1,x|y\n2,3|4\n3,5\n"), mixed);
     assert!(Table::read(b"a,b\n1,2\n\n3\n4,5\n").is_err_and(|error| error.to_string().contains("line 4 has 1 cells")));
