@@ -101,7 +101,8 @@ impl RowSampler {
     pub fn advance(&mut self, workers: &dyn Workers) -> Result<()> {
         let index = self.draws / self.period;
         self.draws += 1;
-        if self.bag.take_if(|bag| bag.index != index).is_none() && self.bag.is_some() {
+        self.bag.take_if(|bag| bag.index != index);
+        if self.bag.is_some() {
             return Ok(());
         }
         let (Numbering { total_rows, dealing, .. }, Self { fraction, seed, .. }) = (&self.numbering, &*self);

@@ -1,3 +1,4 @@
+use super::reduce::unpeeled;
 use crate::collective::{BlockScratch, Board, join};
 use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
@@ -103,8 +104,7 @@ where
         unsafe {
             while start < end {
                 let mine = thread.guard(|| self.take_part(start + thread.lane() * vector, hidden(vector), end));
-                // Hiding that there is a fold keeps the host's optimiser from giving the first row a copy of all code.
-                stretch = join(stretch, thread.warp_reduce(mine.flatten(), op), op).filter(|_| hidden(1) == 1);
+                stretch = unpeeled(join(stretch, thread.warp_reduce(mine.flatten(), op), op));
                 start += WARP * vector;
             }
             if let Some(total) = thread.reduce_blocks(0..thread.blocks(), (scratch, &self.partials), stretch, op) {

@@ -33,7 +33,7 @@ const MOST_ROWS: usize = 4;
 
 /// If the host's optimiser saw that a fold is there after one step, it would give that step a copy of all its code.
 #[inline(always)]
-fn unpeeled<T>(fold: Option<T>) -> Option<T> {
+pub(super) fn unpeeled<T>(fold: Option<T>) -> Option<T> {
     fold.filter(|_| hidden(1) == 1)
 }
 

@@ -11,6 +11,7 @@ use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
+use warpline_device::order::partition_point;
 use warpline_device::sink::{Discard, Store};
 use warpline_device::source::{Counter, Slice};
 
@@ -71,14 +72,4 @@ unsafe fn moves(
         sort_with(job, keys, from, members.len)?;
         Ok([from, to].map(|places| Dense { source: Slice(places), len: members.len }))
     }
-}
-
-/// The first index from `start` to `end` that is not `is_before`, or `end`.
-#[inline(always)]
-fn partition_point(mut start: usize, mut end: usize, is_before: impl Fn(usize) -> bool) -> usize {
-    while start < end {
-        let middle = start + (end - start) / 2;
-        (start, end) = if is_before(middle) { (middle + 1, end) } else { (start, middle) };
-    }
-    start
 }
