@@ -50,6 +50,7 @@ impl UncheckedBounds for Chunks {
         None
     }
 
+    #[inline(always)]
     fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>> {
         let (offsets, len) = (job.temporary(self.count())?, self.count());
         // SAFETY: the job owns room for each offset.
@@ -104,6 +105,7 @@ impl UncheckedBounds for Dense<Slice<usize>> {
         true
     }
 
+    #[inline(always)]
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds> {
         index_offsets(job, self, len, tile)
     }
@@ -144,6 +146,7 @@ impl UncheckedBounds for CheckedBounds {
         true
     }
 
+    #[inline(always)]
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds> {
         self.offsets.for_tiles(job, len, tile)
     }
@@ -162,6 +165,7 @@ pub(crate) fn checked_segments(
 }
 
 /// Finds where each tile of `len` items starts among the offsets.
+#[inline(always)]
 pub(crate) fn index_offsets(job: &Job, offsets: Dense<Slice<usize>>, len: usize, tile: usize) -> Result<Offsets> {
     let entries = len.div_ceil(tile) + 1;
     let bounds = Offsets { offsets: offsets.source.0, count: offsets.len, by_tile: job.temporary(entries)? };

@@ -2,6 +2,8 @@
 //!
 //! Those that are unsafe are so for one reason: the job must have bound or own all memory that their sources and sinks
 //! name, and a sink must have room for every item that it gets.
+//!
+//! A function that launches a kernel is generic or `#[inline(always)]`. Otherwise every program would compile that kernel.
 
 mod apply;
 mod apply_reduce;

@@ -41,6 +41,7 @@ pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bo
 }
 
 impl Kept {
+    #[inline(always)]
     fn counted(job: &Job, words: DevicePtr<u32>, counts: Dense<Slice<[u32; MARKED_IN_PICKED]>>) -> Result<Self> {
         let sums = counts.mapped(|counts| counts.into_iter().fold(0, u32::wrapping_add) as usize);
         let (ends, count) = running_folds(job, sums, usize::wrapping_add)?;

@@ -7,7 +7,7 @@ use warpline_device::kernels::{SPREAD_STRETCH, Spread};
 use warpline_device::segments::Chunks;
 use warpline_device::sink::{Mapped, Store};
 use warpline_device::source::{Slice, Source};
-use warpline_device::{DevicePtr, Shape, WARP};
+use warpline_device::{Shape, WARP};
 
 /// Puts each item at its index plus the greatest shift up to its own, and in the free places before that. Waits for the
 /// place after the last item, which also fills the array up to a `multiple`. That is likely to be at most `likely_end`.
@@ -25,7 +25,7 @@ pub(crate) unsafe fn spread<T: Item>(
         let maxima = maxima(job, shifts)?;
         // A large allocation can take the driver as long as a pass, so it is made while the device is busy.
         let mut places = Array::uninit(job.device(), likely_end.next_multiple_of(multiple))?;
-        let (shifts, most) = greatest_so_far(job, maxima)?;
+        let (shifts, most) = running_folds(job, maxima, usize::max)?;
         let room = (len + most).next_multiple_of(multiple);
         if room > places.len() {
             places = Array::uninit(job.device(), room)?;
@@ -52,8 +52,4 @@ fn maxima(job: &Job, shifts: Dense<impl Source<Item = usize>>) -> Result<Dense<S
     // SAFETY: the job owns room for all stretches.
     unsafe { reduce_segments(job, shifts, bounds, usize::max, sink) }?;
     Ok(Dense { source: Slice(maxima), len: bounds.chunks })
-}
-
-fn greatest_so_far(job: &Job, numbers: Dense<Slice<usize>>) -> Result<(DevicePtr<usize>, usize)> {
-    running_folds(job, numbers, usize::max)
 }

@@ -83,6 +83,8 @@ fn every_kind_of_target_has_its_kernels() {
         assert_eq!(project.cargo("bench --profile dev --bench bench").out, "bench 1111111\n");
         project.cargo("build -p plugin");
         assert_eq!(project.cargo("r --example load target/debug/libplugin.so").out, "42 4\n");
+        let kernels = project.kernels("target/debug/examples/load");
+        assert_eq!(kernels.len(), 1, "it has kernels that it never calls: {:?}", kernels.keys());
     }
 }
 

@@ -109,6 +109,7 @@ fn sum_sorted<W: Weight>(job: &Job, keys: Dense<Slice<u32>>, input: Dense<Slice<
     sums.map(|(_, sum)| sum.unwrap_or(W::none())).collect(job)
 }
 
+#[inline(always)]
 fn starts_of_bins(job: &Job, keys: Dense<Slice<u32>>, bins: usize) -> Result<Dense<Slice<usize>>> {
     let sorted = Sorted::new(job, keys, bins)?;
     Dense::indices(bins + 1).mapped(move |bin| sorted.count_before(|key| (key as usize) < bin)).stored(job)
