@@ -53,6 +53,37 @@ impl PoolProperties {
     }
 }
 
+/// A `CUlaunchAttribute`.
+#[repr(C, align(8))]
+pub(crate) struct LaunchAttribute {
+    kind: [u32; 2],
+    value: [u32; 16],
+}
+
+impl LaunchAttribute {
+    /// A cooperative launch.
+    pub const TOGETHER: Self = Self::flag(2);
+    /// A programmatic dependent launch: its blocks may start before the stores of the kernel before it are visible.
+    pub const EARLY: Self = Self::flag(6);
+
+    const fn flag(kind: u32) -> Self {
+        let mut value = [0; 16];
+        value[0] = 1;
+        Self { kind: [kind, 0], value }
+    }
+}
+
+/// A `CUlaunchConfig`.
+#[repr(C)]
+pub(crate) struct LaunchConfig {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared: u32,
+    pub stream: Handle,
+    pub attribute: *const LaunchAttribute,
+    pub attributes: u32,
+}
+
 macro_rules! functions {
     ($($name:ident($($parameter:ident: $type:ty),* $(,)?);)*) => {
         #[allow(non_snake_case, dead_code, reason = "the names are the driver's, and some serve only `interop`")]
@@ -100,12 +131,7 @@ functions! {
         shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void,
     );
 
-    cuLaunchCooperativeKernel(
-        function: Handle,
-        blocks_x: u32, blocks_y: u32, blocks_z: u32,
-        threads_x: u32, threads_y: u32, threads_z: u32,
-        shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void,
-    );
+    cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32, function: Handle, threads: i32, shared_bytes: usize);
 
     cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties);

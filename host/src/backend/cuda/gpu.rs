@@ -15,6 +15,8 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 const OLDEST_CAPABILITY: u32 = 75;
 const OLDEST_DRIVER: i32 = 12_000;
+/// The capability and the driver from which launches can start early, also in graphs.
+const EARLY_STARTS: (u32, i32) = (90, 12_030);
 
 // A device's attributes.
 const MULTIPROCESSOR_COUNT: u32 = 16;
@@ -29,6 +31,8 @@ pub(crate) struct Gpu {
     pub name: String,
     pub limits: Limits,
     pub ledger: Ledger,
+    /// Whether each kernel waits for the one before by itself, which saves up to a microsecond and a half.
+    pub(super) starts_early: bool,
     pub(super) pool: Pool,
     pub(super) pinned: PinnedPool,
     pub(super) context: Handle,
@@ -84,7 +88,8 @@ impl Gpu {
             let _current = Current::enter(context, index)?;
             let pool = Pool::new(device, attribute(MEMORY_POOLS_SUPPORTED)? != 0)?;
             let (ledger, pinned, functions) = (Ledger::new(), PinnedPool::default(), RwLock::default());
-            Ok(Self { index, name, limits, ledger, pool, pinned, context, functions })
+            let starts_early = capability >= EARLY_STARTS.0 && version >= EARLY_STARTS.1;
+            Ok(Self { index, name, limits, ledger, starts_early, pool, pinned, context, functions })
         }
     }
 
@@ -137,7 +142,7 @@ impl Gpu {
     #[cold]
     fn load(&self, key: [u64; 2]) -> Result<Function> {
         let image = image::find(key, self.limits.capability)?;
-        self.enter().and_then(|_current| module::load(&image, self.limits.shared_bytes))
+        self.enter().and_then(|_current| module::load(&image, self.limits.shared_bytes, self.starts_early))
     }
 }
 

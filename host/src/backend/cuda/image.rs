@@ -1,7 +1,6 @@
 //! The GPU code that `warpline-link` put into this program. Its `table.rs` describes the format.
 
 use crate::{Error, Result};
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char};
 use std::sync::LazyLock;
@@ -17,13 +16,20 @@ pub(super) struct Image {
 }
 
 impl Image {
-    /// The module as the driver gets it.
-    pub fn bounded(&self) -> Cow<'static, CStr> {
-        if self.resident_blocks == 0 {
-            return self.ptx.into();
+    /// The module as the driver gets it. A kernel that `starts_early` first waits for the one before it.
+    pub fn text(&self, starts_early: bool) -> CString {
+        const THREADS: &str = "\n.maxntid ";
+        let mut text = self.ptx.to_string_lossy().into_owned();
+        if self.resident_blocks > 0 {
+            text = text.replacen(THREADS, &format!("\n.minnctapersm {}{THREADS}", self.resident_blocks), 1);
         }
-        let bounds = format!("\n.minnctapersm {}\n.maxntid ", self.resident_blocks);
-        CString::new(self.ptx.to_string_lossy().replacen("\n.maxntid ", &bounds, 1)).expect("no zero was added").into()
+        if starts_early {
+            let body = text.find(THREADS).and_then(|at| Some(at + text[at..].find('{')?)).expect("an entry has both");
+            text.insert_str(body + 1, " griddepcontrol.wait;");
+            // The assembler may move a load of what never changes above the wait.
+            text = text.replacen("\n.target sm_75", "\n.target sm_90", 1).replace("ld.global.nc", "ld.global");
+        }
+        CString::new(text).expect("no zero was added")
     }
 }
 
@@ -140,5 +146,23 @@ impl Index {
             _ => return None,
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Image;
+
+    #[test]
+    fn only_an_entry_that_starts_early_waits_before_all_else() {
+        let ptx =
+            c"// Kernel<{{closure}}>\n.target sm_75\n.func f()\n{\n}\n.entry k()\n.maxntid 32\n{\nld.global.nc.u8;\n}";
+        let image = Image { entry: "k", ptx, can_fail: false, costs: 0, resident_blocks: 2 };
+        let [plain, early] = [false, true].map(|starts_early| image.text(starts_early).into_string().unwrap());
+        assert!(
+            plain.ends_with("sm_75\n.func f()\n{\n}\n.entry k()\n.minnctapersm 2\n.maxntid 32\n{\nld.global.nc.u8;\n}")
+        );
+        let entry = ".entry k()\n.minnctapersm 2\n.maxntid 32\n{ griddepcontrol.wait;\nld.global.u8;\n}";
+        assert_eq!(early, format!("// Kernel<{{{{closure}}}}>\n.target sm_90\n.func f()\n{{\n}}\n{entry}"));
     }
 }

@@ -19,9 +19,9 @@ pub(crate) struct Function {
 }
 
 /// Loads `image` for good, and lets it take `shared_bytes`.
-pub(super) fn load(image: &Image, shared_bytes: usize) -> Result<Function> {
+pub(super) fn load(image: &Image, shared_bytes: usize, starts_early: bool) -> Result<Function> {
     let entry = CString::new(image.entry).expect("an entry's name is an identifier");
-    let ptx = image.bounded();
+    let ptx = image.text(starts_early);
     let (mut module, mut handle, mut log) = (Handle::NULL, Handle::NULL, vec![0u8; LOG_BYTES + 1]);
     let mut options = [ERROR_LOG_BUFFER, ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(LOG_BYTES)];
@@ -49,7 +49,7 @@ mod tests {
     fn a_refused_module_is_named_with_the_drivers_log() {
         let ptx = c".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry broken() { no.such.thing; }";
         let _current = crate::backend::cuda::Gpu::open(0).unwrap().enter().unwrap();
-        let message = load(&Image { entry: "broken", ptx, can_fail: false, costs: 0, resident_blocks: 0 }, 0)
+        let message = load(&Image { entry: "broken", ptx, can_fail: false, costs: 0, resident_blocks: 0 }, 0, false)
             .unwrap_err()
             .to_string();
         assert!(message.contains("for the kernel broken\n") && message.contains("line 4"), "{message}");

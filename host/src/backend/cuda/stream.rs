@@ -1,6 +1,6 @@
 //! A CUDA stream.
 
-use super::driver::NOT_READY;
+use super::driver::{LaunchAttribute, LaunchConfig, NOT_READY};
 use super::module::Function;
 use super::{Gpu, Handle, driver, functions};
 use crate::backend::KernelCall;
@@ -74,29 +74,39 @@ impl Stream {
     /// `parameters` are those of `function`, and suit `call`.
     pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
         let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
-        let (function, stream, mut arguments) = (function.handle, self.handle, [parameters.cast()]);
+        let (stream, mut arguments) = (self.handle, [parameters.cast()]);
         let _current = self.gpu.enter()?;
+        // Another library's stream may be capturing a graph, whose owner need not expect such edges.
+        let is_early = self.gpu.starts_early && !self.is_adopted();
+        let attribute =
+            if call.is_together { Some(LaunchAttribute::TOGETHER) } else { is_early.then_some(LaunchAttribute::EARLY) };
+        let (function, arguments) = (function.handle, arguments.as_mut_ptr());
         // SAFETY: by this function's contract; the driver copies the parameters before it returns.
         unsafe {
-            if call.is_together {
-                let arguments = arguments.as_mut_ptr();
-                return driver!(cuLaunchCooperativeKernel(
-                    function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments
+            let Some(attribute) = &attribute else {
+                return driver!(cuLaunchKernel(
+                    function,
+                    blocks,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    shared,
+                    stream,
+                    arguments,
+                    null_mut()
                 ));
-            }
-            driver!(cuLaunchKernel(
-                function,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
+            };
+            let config = LaunchConfig {
+                blocks: [blocks, 1, 1],
+                threads: [threads, 1, 1],
                 shared,
                 stream,
-                arguments.as_mut_ptr(),
-                null_mut()
-            ))
+                attribute,
+                attributes: 1,
+            };
+            driver!(cuLaunchKernelEx(&config, function, arguments, null_mut()))
         }
     }
 
