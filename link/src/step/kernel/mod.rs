@@ -9,6 +9,7 @@ mod literals;
 mod narrow;
 mod overlap;
 mod pointers;
+mod products;
 mod refuse;
 mod unroll;
 
@@ -86,7 +87,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// The module as the driver gets it. `warpline`'s `backend/cuda/image.rs` adds the same line.
+    /// The module with its bound. `warpline`'s `backend/cuda/image.rs` adds the same line.
     pub fn bounded(&self, resident_blocks: u32) -> String {
         match resident_blocks {
             0 => self.ptx.clone(),
@@ -200,6 +201,7 @@ fn finish(
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
+    products::shorten(module, &machine)?;
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
 

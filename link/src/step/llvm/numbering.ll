@@ -19,6 +19,7 @@ start:
   %lshr = lshr i64 %integer, 1
   %and = and i64 %integer, 1
   %or = or i64 %integer, 1
+  %xor = xor i64 %integer, 1
   %frem = frem float %float, %float
   %alloca = alloca i64
   %load = load i64, ptr %pointer

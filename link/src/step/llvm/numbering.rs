@@ -37,6 +37,7 @@ opcodes! {
     SHIFT_RIGHT = "lshr";
     AND = "and";
     OR = "or";
+    XOR = "xor";
     FLOAT_REMAINDER = "frem";
     ALLOCA = "alloca";
     LOAD = "load";
