@@ -46,13 +46,18 @@ unsafe impl Kernel for Collectives {
 #[test]
 fn collectives_keep_order_and_skip_threads_without_a_value() {
     on_kinds(&KERNEL_DEVICES, |device| {
-        let percents = [100, 0, 2, 50, 97];
-        let maps = affine_maps(percents.len() * THREADS, 1).into_iter().enumerate();
-        let host: Vec<_> = maps.map(|(index, map)| (map.1 % 100 < percents[index / THREADS]).then_some(map)).collect();
+        // The share of a block's threads that have a value, and the first from which none has.
+        let blocks = [(100, THREADS), (0, 0), (2, THREADS), (50, THREADS), (97, THREADS), (100, 1), (100, 45)];
+        let has_value = |index: usize, map: Map| {
+            let (percent, end) = blocks[index / THREADS];
+            map.1 % 100 < percent && index % THREADS < end
+        };
+        let maps = affine_maps(blocks.len() * THREADS, 1).into_iter().enumerate();
+        let host: Vec<_> = maps.map(|(index, map)| has_value(index, map).then_some(map)).collect();
         let (values, mut results) = (device.upload(&host)?, device.repeat([None; 4], host.len()).collect()?);
         // SAFETY: there is a value and a result for each thread.
         unsafe {
-            device.launch(percents.len(), |bind| {
+            device.launch(blocks.len(), |bind| {
                 Ok(Collectives { values: bind.read(&values)?, results: bind.write(&mut results)? })
             })
         }?;

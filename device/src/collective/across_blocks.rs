@@ -55,8 +55,6 @@ impl Thread<'_> {
             let posting = unsafe { partials.read(block) };
             if posting.is_ready {
                 (block, fold) = (block + 1, join(fold, posting.value, op));
-            } else {
-                self.sleep(Board::<T>::PATIENCE);
             }
         }
         fold

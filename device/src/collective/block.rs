@@ -117,7 +117,7 @@ impl<'a> Thread<'a> {
         value: Option<T>,
         op: impl Fn(T, T) -> T,
     ) -> Prefix<T> {
-        let warps = self.scan_warps(scratch, value, op);
+        let warps = self.gather_warps(scratch, value).scan(self.warps(), op);
         Prefix { before: warps.of(self.warp().wrapping_sub(1)), total: warps.of(self.warps() - 1) }
     }
 
@@ -139,12 +139,12 @@ impl<'a> Thread<'a> {
         value: Option<T>,
         op: impl Fn(T, T) -> T,
     ) -> Option<T> {
-        self.scan_warps(scratch, value, op).of(self.warps() - 1)
+        self.gather_warps(scratch, value).reduce(self.warps(), op)
     }
 
-    /// Gives lane `w` of every warp the fold of the values of warps `0..=w`.
+    /// Gives lane `w` of every warp the value of warp `w`.
     #[inline(always)]
-    fn scan_warps<T: Copy>(self, scratch: BlockScratch<T>, value: Option<T>, op: impl Fn(T, T) -> T) -> Lanes<'a, T> {
+    fn gather_warps<T: Copy>(self, scratch: BlockScratch<T>, value: Option<T>) -> Lanes<'a, T> {
         // SAFETY: each warp writes its own slot, and the barrier comes before any is read.
         let value = unsafe {
             if self.lane() == 0 {
@@ -153,6 +153,6 @@ impl<'a> Thread<'a> {
             self.barrier();
             if self.lane() < self.warps() { scratch.0.read(self.lane()) } else { None }
         };
-        Lanes::new(self, value).scan(self.warps(), op)
+        Lanes::new(self, value)
     }
 }

@@ -1,4 +1,5 @@
 use super::Prefix;
+use crate::registers::hidden;
 use crate::{Thread, WARP};
 use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
@@ -37,6 +38,24 @@ impl<'a, T: Copy> Lanes<'a, T> {
         self.scan_present(width, op)
     }
 
+    /// Gives every lane the fold of the first `width` lanes, which alone have values. Whole warps group as in a scan.
+    #[inline(always)]
+    pub fn reduce(mut self, width: usize, op: impl Fn(T, T) -> T) -> Option<T> {
+        // Mostly no lane lacks a value before the last that has one, and each step is then a comparison.
+        if size_of::<T>() > 32 || self.present & self.present.wrapping_add(1) != 0 {
+            return self.scan_present(width, op).of(width - 1);
+        }
+        let later = hidden(self.present.count_ones() as usize) as i32 - self.thread.lane() as i32;
+        for step in 0..width.next_power_of_two().ilog2() {
+            let higher = self.thread.shuffle_down(self.value, 1 << step);
+            if later > 1 << step {
+                // SAFETY: both lanes have a value.
+                self.value.write(unsafe { op(self.value.assume_init(), higher.assume_init()) });
+            }
+        }
+        self.of(0)
+    }
+
     #[inline(always)]
     fn scan_present(mut self, width: usize, op: impl Fn(T, T) -> T) -> Self {
         let bit = 1u32 << self.thread.lane();
@@ -71,7 +90,7 @@ impl Thread<'_> {
     /// ```
     #[inline(always)]
     pub fn warp_reduce<T: Copy>(self, value: Option<T>, op: impl Fn(T, T) -> T) -> Option<T> {
-        Lanes::new(self, value).scan(WARP, op).of(WARP - 1)
+        Lanes::new(self, value).reduce(WARP, op)
     }
 
     /// [`warp_reduce`](Self::warp_reduce) of four values that every lane has, by the same trees but ten shuffles.
