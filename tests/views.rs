@@ -84,13 +84,18 @@ fn the_host_cannot_iterate_over_a_view_of_a_gpu() {
 
 #[test]
 fn a_fold_sees_wide_items_in_order_at_any_address() {
-    check(12, (0..40usize, 0..3usize), |device, &(len, skipped)| {
+    check(40, (0..40usize, 0..3usize), |device, &(len, skipped)| {
         let items = Vec::from_iter((0..(skipped + len) as u32).map(|i| [2 * i + 1, i, 7, i * i]));
         let step = |fold: u32, [a, b, c, d]: [u32; 4]| fold.wrapping_mul(a).wrapping_add(b + c + d);
         let table = device.upload(&items)?;
         let folds =
             device.repeat((), 2).with(table.slice(skipped..)).map(move |((), table)| table.iter().fold(5, step));
         assert_items(folds, [items[skipped..].iter().copied().fold(5, step); 2]);
+
+        let (pairs, both) = (items.as_chunks::<2>().0, move |fold, [a, b]: [[u32; 4]; 2]| step(step(fold, a), b));
+        let table = device.upload(pairs)?;
+        let folds = device.repeat((), 2).with(&table).map(move |((), table)| table.iter().fold(5, both));
+        assert_items(folds, [pairs.iter().copied().fold(5, both); 2]);
         Ok(())
     });
 }

@@ -1,9 +1,11 @@
 //! How a closure reads and writes device data other than its item.
 
 use crate::atomic::{self, AtomicInteger, AtomicNumber};
+use crate::registers::{hidden, opaque};
 use crate::{DevicePtr, Item, instruction};
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 use core::ops::{Index, RangeBounds};
 use core::slice;
 
@@ -195,18 +197,41 @@ impl<T: Copy> Iterator for ViewIter<'_, T> {
         if const { matches!(size_of::<T>(), 16 | 32) } && start.addr().is_multiple_of(16) {
             // SAFETY: the items are aligned, and as large as their wrappers.
             let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
-            // Asking for each batch a step early keeps its loads together. Otherwise the assembler waits for each in turn.
-            let ((batches, rest), mut fold) = (items.as_chunks::<4>(), first);
-            if let Some(mut next) = batches.first().copied() {
-                for number in 1..batches.len() + 1 {
-                    let batch = core::mem::replace(&mut next, batches[number.min(batches.len() - 1)]);
-                    fold = batch.iter().fold(fold, |fold, item| step(fold, item.0));
-                }
-            }
+            let (fold, rest) = match size_of::<T>() {
+                16 => fold_early::<_, _, 6>(items, first, |fold, item| step(fold, item.0)),
+                _ => fold_early::<_, _, 3>(items, first, |fold, item| step(fold, item.0)),
+            };
             return rest.iter().fold(fold, |fold, item| step(fold, item.0));
         }
         self.0.copied().fold(first, step)
     }
+}
+
+/// Folds whole batches, and gives the rest. Two take turns, so that one is on its way while the other is folded.
+#[inline(always)]
+fn fold_early<T: Copy, B, const BATCH: usize>(items: &[T], mut fold: B, mut step: impl FnMut(B, T) -> B) -> (B, &[T]) {
+    let (batches, rest) = items.as_chunks::<BATCH>();
+    let Some(last) = batches.len().checked_sub(1) else { return (fold, rest) };
+    let mut held = MaybeUninit::<[[T; BATCH]; 2]>::uninit();
+    // If every way into the loop loaded them, the optimiser would move the loads back into it.
+    if opaque(1) > 0 {
+        held.write([batches[0], batches[last.min(1)]]);
+    }
+    for pair in 0..batches.len().div_ceil(2) {
+        for turn in 0..2 {
+            // This branch also keeps the assembler from putting off the first turn's loads.
+            if turn == 0 || opaque(2 * pair) < last {
+                let later = &batches[last.min(2 * pair + turn + 2)];
+                for i in 0..BATCH {
+                    // SAFETY: they have been written above.
+                    let item = unsafe { &mut held.assume_init_mut()[hidden(turn)][hidden(i)] };
+                    fold = step(fold, *item);
+                    *item = later[hidden(i)];
+                }
+            }
+        }
+    }
+    (fold, rest)
 }
 
 impl<T: Copy> DoubleEndedIterator for ViewIter<'_, T> {
