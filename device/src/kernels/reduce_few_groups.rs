@@ -29,12 +29,18 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
     /// Visits this thread's items.
     #[inline(always)]
     unsafe fn visit(&self, thread: Thread<'_>, mut visit: impl FnMut(S::Item)) {
-        let copies = Self::ROWS * Self::VECTOR + 1;
+        let (own, threads) = (thread.block() * H::THREADS + thread.index(), thread.blocks() * H::THREADS);
+        if own >= self.len {
+            return;
+        }
+        let copies = Self::ROWS * Self::VECTOR + 2;
         let can_unroll = Cost::of_source::<S>().can_unroll(copies) & Cost::of_operator::<T, F>().can_unroll(copies);
-        let (whole, mut start) =
-            (if can_unroll { self.len / Self::TILE * Self::TILE } else { 0 }, thread.block() * Self::TILE);
+        let tiled = if can_unroll { self.len.saturating_sub(threads) / Self::TILE * Self::TILE } else { 0 };
+        let (whole, mut start) = (threads + tiled, threads + thread.block() * Self::TILE);
         // SAFETY: all items are below `len`.
         unsafe {
+            // After one item ahead of the loop, what closures look up for every item stays in registers.
+            visit(self.source.get(own));
             while can_unroll & (start < whole) {
                 let first = start + thread.index() * Self::VECTOR;
                 let load = |row| {
@@ -54,10 +60,10 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
                     }
                 }
             }
-            let mut index = whole.saturating_add(thread.block() * H::THREADS + thread.index());
+            let mut index = whole.saturating_add(own);
             while index < self.len {
                 visit(self.source.get(index));
-                index = index.saturating_add(opaque(thread.blocks() * H::THREADS));
+                index = index.saturating_add(opaque(threads));
             }
         }
     }
