@@ -226,10 +226,49 @@ fn columns_fold_and_scan_in_order_along_any_axis() {
 }
 
 #[test]
+fn cells_get_their_columns_folds_also_in_place() {
+    check(40, grids_with_axes(), |device, &(shape, axis)| {
+        let mut want = affine_maps(shape.iter().product(), 4);
+        let mut cells = device.upload(&want)?;
+        let second_term = |(cell, fold): ((u32, u32), (u32, u32))| cell.1 ^ fold.1;
+        for line in lines(shape, axis) {
+            let fold = line.iter().map(|&cell| want[cell]).reduce(compose).unwrap_or_default();
+            let sum = line.iter().map(|&cell| second_term((want[cell], fold))).fold(0, u32::wrapping_add);
+            line.into_iter().for_each(|cell| want[cell] = compose(want[cell], (fold.1, sum)));
+        }
+        let target = cells.slice_mut(..);
+        // SAFETY: the one write is of a `zip_fold` of its columns.
+        let folded = unsafe { target.alias() }.iter().into_grid(shape).along(axis).zip_fold(|cell| cell, compose);
+        let folded = folded.zip_fold(second_term, u32::wrapping_add);
+        folded.map(|((cell, fold), sum)| compose(cell, (fold.1, sum))).write_to(target)?;
+        assert_items(cells.iter(), want);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_in_any_fold_of_columns_is_an_error() {
+    on_devices(|device| {
+        let x = device.range(0..40_000u32).collect()?;
+        for shape in [[2000, 5, 4], [1, 5, 8000], [4, 200, 50], [1, 20_000, 2]] {
+            for stage in 0..4 {
+                let pass = move |at: u32, x: u32| if at == stage && x == 33_333 { panic!() } else { x };
+                let columns = x.iter().map(move |x| pass(0, x)).into_grid(shape).along(1);
+                let folded = columns.zip_fold(move |x| pass(1, x), move |a, b| pass(2, a).max(pass(2, b)));
+                assert!(matches!(items(folded.zip_fold(move |(x, _)| pass(3, x), u32::min)), Err(Error::Panic { .. })));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn operators_see_real_cells_only() {
     check(12, grids_with_axes(), |device, &(shape, axis)| {
         let columns = device.grid_indices(shape).map(move |at| Span::at(at[axis])).into_grid(shape).along(axis);
         assert_items(columns.clone().reduce(Span::join), lines(shape, axis).map(|line| Some(Span::of(0..line.len()))));
+        let zipped = columns.clone().zip_fold(|span| span, Span::join);
+        assert_items(zipped, positions(shape).map(|at| (Span::at(at[axis]), Span::of(0..shape[axis]))));
         assert_items(columns.inclusive_scan(Span::join), positions(shape).map(|at| Span::of(0..at[axis] + 1)));
         Ok(())
     });

@@ -48,12 +48,18 @@ fn a_replay_does_what_the_calls_do() {
 type Call = fn(&DeviceVec<u32>, &mut DeviceVec<u32>) -> Result<()>;
 
 /// Each writes the start of a target that is twice as long as its input, which is 60 rows of 100.
-const PRIMITIVES: [Call; 14] = [
+const PRIMITIVES: [Call; 16] = [
     |x, out| x.iter().write_to(&mut *out).and_then(|_| out.sort_by(|a, b| b.cmp(&a))),
     |x, out| x.iter().merge(x).write_to(out).map(drop),
     |x, out| x.iter().top_k(40)?.iter().map(|(_, x)| x).write_to(out).map(drop),
     |x, out| x.iter().chunks(100).top_k(3).map(|best| best.map_or(0, |(_, x)| x)).write_to(out).map(drop),
     |x, out| x.iter().chunks(100).zip_fold(|x| x, u32::max).map(|(x, most)| most - x).write_to(out).map(drop),
+    // Several blocks share this row.
+    |x, out| {
+        let wide = x.iter().chain(x).map(|x| [u64::from(x); 2]).chunks(12_000);
+        wide.zip_fold(|x| x[0], u64::max).map(|(x, most)| (most - x[1]) as u32).write_to(out).map(drop)
+    },
+    |x, out| x.iter().chunks(6000).top_k(300).map(|best| best.map_or(0, |(_, x)| x)).write_to(out).map(drop),
     |x, out| x.iter().segments(x.device().sequence(0, 3, 2000)).sum().write_to(out).map(drop),
     |x, out| x.iter().map(|x| (x as usize % 70, x)).groups(70).sum().write_to(out).map(drop),
     |x, out| {

@@ -40,12 +40,27 @@ fn zip_folded<'a>(rows: impl Iterator<Item = &'a [Map]>) -> Vec<((Map, Map), u32
 #[test]
 fn items_get_their_chunks_folds() {
     check(32, (lengths(), widths(), 0..3usize, any::<u64>()), |device, &(len, width, skipped, seed)| {
-        // Rows of whole vectors have a kernel of their own.
+        // Rows of whole vectors have no edges.
         let [len, width] = [len, width].map(|items| items.next_multiple_of(1 + seed as usize % 2));
         let maps = affine_maps(skipped + len, seed);
         let stored = device.upload(&maps)?;
         let folded = stored.slice(skipped..).iter().chunks(width).zip_fold(|map| map, compose);
         assert_items(folded.zip_fold(second_term, u32::wrapping_add), zip_folded(maps[skipped..].chunks(width)));
+        Ok(())
+    });
+}
+
+#[test]
+fn chunks_can_be_replaced_through_an_alias() {
+    check(24, (lengths(), widths()), |device, &(len, width)| {
+        let maps = affine_maps(len, 2);
+        let (mut stored, finish) =
+            (device.upload(&maps)?, |((map, fold), sum): ((Map, Map), u32)| compose(map, (fold.1, sum)));
+        let target = stored.slice_mut(..);
+        // SAFETY: the one write is of a `zip_fold` of its chunks.
+        let folded = unsafe { target.alias() }.iter().chunks(width).zip_fold(|map| map, compose);
+        folded.zip_fold(second_term, u32::wrapping_add).map(finish).write_to(target)?;
+        assert_items(stored.iter(), zip_folded(maps.chunks(width)).into_iter().map(finish));
         Ok(())
     });
 }
@@ -136,6 +151,31 @@ fn ks() -> impl Strategy<Value = usize> {
 fn each_chunk_gives_its_greatest() {
     check(40, (lengths(), widths(), ks(), any::<u64>()), |device, &(len, width, k, seed)| {
         top_of_chunks(device, &scores(len.min(100 * width), seed), width, k)
+    });
+}
+
+#[test]
+fn short_chunks_give_their_greatest() {
+    check(40, (0..3000usize, 1..600usize, 1..66usize, any::<u64>()), |device, &(len, width, k, seed)| {
+        let (keys, width) = (scores(len, seed), width.div_ceil(1 + seed as usize % 2 * 20));
+        top_of_chunks(device, &keys, width, k)?;
+        top_of_chunks(device, &Vec::from_iter(keys.into_iter().map(|key| (key, key as i16))), width, k)
+    });
+}
+
+#[test]
+fn long_rows_give_many_of_their_greatest() {
+    check(16, (4000..20_000usize, 225..260usize, any::<u64>()), |device, &(width, k, seed)| {
+        let keys = scores(3 * width - 100, seed);
+        top_of_chunks(device, &keys, width, k)?;
+        let offsets = [7, 7, 100, width + 1, 3 * width - 200];
+        let (stored, ends) =
+            (device.upload(&[keys.clone(), vec![u32::MAX; 3 * width]].concat())?, device.upload(&offsets)?);
+        assert_items(
+            stored.iter().segments(&ends).top_k(k),
+            top(offsets.windows(2).map(|ends| &keys[ends[0]..ends[1]]), k),
+        );
+        Ok(())
     });
 }
 

@@ -27,6 +27,7 @@ pub use staged::{Mark, restarting};
 pub(crate) use tally::Tally;
 pub use tally::{Summand, TallyLayout, Weighing};
 pub use tile::Tiling;
+pub(crate) use warp::Lanes;
 
 /// What a scan gives each thread.
 ///

@@ -6,6 +6,7 @@ mod positions;
 mod view;
 mod window;
 
+pub(crate) use columns::Place;
 pub use columns::{ColumnLayout, ColumnSizes};
 pub use positions::{Coordinate, Divisor, Positions};
 pub use view::{GridView, grid_view};

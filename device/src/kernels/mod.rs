@@ -30,6 +30,7 @@ mod spread;
 mod steer;
 mod stencil;
 mod top_segments;
+mod top_short_chunks;
 mod transpose;
 mod zip_fold;
 
@@ -59,5 +60,6 @@ pub use spread::{SPREAD_STRETCH, Spread};
 pub use steer::{Course, Steer};
 pub use stencil::Stencil;
 pub use top_segments::{Ordered, TopSegments};
+pub use top_short_chunks::TopShortChunks;
 pub use transpose::Transpose;
-pub use zip_fold::{Folds, Teams, Then, ZipFold};
+pub use zip_fold::{Finish, Folds, Line, Teams, Then, ZipFold, ZipFoldColumns, ZipFoldShort};

@@ -2,6 +2,7 @@
 
 mod append;
 mod argsort_u32;
+mod contenders;
 mod expand;
 mod groups;
 mod hashing;
@@ -30,4 +31,4 @@ pub(crate) use sort::{argsort, sort, sort_by, sort_by_key, sort_segments, sort_s
 pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;
-pub(crate) use zip_fold::{FoldStack, ZipFolds};
+pub(crate) use zip_fold::{FoldStack, ZipColumnFolds, ZipFolds};

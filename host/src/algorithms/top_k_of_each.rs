@@ -1,15 +1,15 @@
 //! The greatest items of each segment.
 
+use super::contenders::{contenders, goes_first};
 use super::sort_by;
-use crate::plan::Plan;
-use crate::primitives::{self, Dense, UncheckedBounds, most_top, top_segments};
+use crate::primitives::{self, Dense, UncheckedBounds, most_top, top_chunks_if_short, top_segments};
 use crate::runtime::Job;
 use crate::{Error, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
 use warpline_device::DevicePtr;
+use warpline_device::grid::Divisor;
 use warpline_device::kernels::Ordered;
 use warpline_device::order::Segments;
-use warpline_device::registers::opaque;
 use warpline_device::segments::Bounds;
 use warpline_device::sink::{Calling, Discard};
 use warpline_device::source::{Slice, Source};
@@ -33,8 +33,6 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         given.check(job, items.len, Discard)?;
         let bounds = given.for_tiles(job, items.len, TILE)?;
         if k == 0 {
-        } else if given.chunk_size().is_some_and(|size| size.saturating_mul(k) <= 256 && size <= 64) {
-            top.by_threads(job, items, bounds)?;
         } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
             top.by_warps::<u32, K>(job, items, bounds, given.chunk_size())?;
         } else if const { K::KEY_BYTES > 4 && K::KEY_BYTES <= 8 } && k <= most_top::<u64>() {
@@ -42,16 +40,18 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         } else if const { K::KEY_BYTES > 8 && K::KEY_BYTES <= 16 } && k <= most_top::<u128>() {
             top.by_warps::<u128, K>(job, items, bounds, given.chunk_size())?;
         } else {
-            top.by_sorting(job, items, bounds, given.offsets(job)?)?;
+            top.by_sorting(job, items, given.offsets(job)?)?;
         }
-        Ok(Dense { source: Slice(top.found), len }.mapped(|found| (found[1] != MISSING).then_some(found)))
+        let (found, each) = (Dense { source: Slice(top.found), len }.enumerated(), Divisor::new(k));
+        Ok(found
+            .mapped(move |(number, index)| (index != MISSING).then(|| [bounds.offset(each.divide(number).0), index])))
     }
 }
 
-/// Room for `k` results of each segment: its start, and an item's index.
+/// Room for the indices of `k` items of each segment.
 #[derive(Clone, Copy)]
 struct Top {
-    found: DevicePtr<[usize; 2]>,
+    found: DevicePtr<usize>,
     k: usize,
 }
 
@@ -93,43 +93,13 @@ impl<B: Bounds> Pieces<B> {
 
 impl Top {
     #[inline(always)]
-    unsafe fn put(self, bounds: impl Bounds, segment: usize, rank: usize, index: Option<usize>) {
+    unsafe fn put(self, segment: usize, rank: usize, index: Option<usize>) {
         // SAFETY: the caller's segment and rank exist.
-        unsafe { self.found.write(segment * self.k + rank, [bounds.offset(segment), index.unwrap_or(MISSING)]) }
+        unsafe { self.found.write(segment * self.k + rank, index.unwrap_or(MISSING)) }
     }
 
-    /// A thread for each short segment, which passes over it once for each rank.
-    unsafe fn by_threads<K: SortKey>(
-        self,
-        job: &Job,
-        items: Dense<impl Source<Item = K>>,
-        bounds: impl Bounds,
-    ) -> Result<()> {
-        let items = items.stored(job)?.source;
-        // SAFETY: segments are in bounds.
-        unsafe {
-            let find = move |segment: usize| {
-                let (start, end) = (bounds.offset(segment), bounds.offset(segment + 1));
-                let mut last: Option<(u32, K)> = None;
-                for rank in 0..opaque(self.k) {
-                    let (mut best, mut has_best) = ((0, items.get(start)), false);
-                    for place in 0..(end - start) as u32 {
-                        let key = items.get(start + place as usize);
-                        let is_left =
-                            last.is_none_or(|(at, last)| key.precedes(last) | (!last.precedes(key) & (at < place)));
-                        if is_left & (!has_best | best.1.precedes(key)) {
-                            (best, has_best) = ((place, key), true);
-                        }
-                    }
-                    self.put(bounds, segment, rank, has_best.then_some(start + best.0 as usize));
-                    last = if has_best { Some(best) } else { last };
-                }
-            };
-            primitives::apply(job, Dense::indices(bounds.count() - 1).mapped(find), Discard)
-        }
-    }
-
-    /// A warp for each piece of a long segment and for each other segment, and then one for the best of each long one.
+    /// Some lanes for each short chunk. Or else a warp for each piece of a long segment and for each other segment, and
+    /// then one for the best of each long one.
     unsafe fn by_warps<W: Ordered + 'static, K: SortKey>(
         self,
         job: &Job,
@@ -141,6 +111,12 @@ impl Top {
         u128: AsPrimitive<W>,
     {
         let (k, keys) = (self.k, items.mapped(|key| key.ordered_bits().as_()));
+        // SAFETY: each chunk has room for its ranks.
+        let put = move |chunk, (rank, index)| unsafe { self.put(chunk, rank, index) };
+        // SAFETY: the sink takes any chunk and rank.
+        if chunk_size.map_or(Ok(false), |size| unsafe { top_chunks_if_short(job, keys, size, k, Calling(put)) })? {
+            return Ok(());
+        }
         let least = tuning::top_piece(job.limits(), items.len, k);
         let slots = if chunk_size.is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
         let (pieces, finalists) = (Pieces { bounds, least }, job.temporary::<(W, usize)>(slots * k)?);
@@ -161,7 +137,7 @@ impl Top {
             };
             let put =
                 move |number: usize, (rank, index): (usize, Option<usize>)| match (number.checked_sub(slots), index) {
-                    (Some(segment), _) => self.put(bounds, segment, rank, index),
+                    (Some(segment), _) => self.put(segment, rank, index),
                     (None, index) => {
                         _ = index.inspect(|&index| finalists.write(number * k + rank, (keys.source.get(index), index)))
                     }
@@ -173,7 +149,7 @@ impl Top {
             };
             let put = move |slot, (rank, place): (usize, Option<usize>)| {
                 let index = place.map(|place| finalists.read(place).1);
-                pieces.in_slot(slot).inspect(|piece| self.put(bounds, piece.segment, rank, index));
+                pieces.in_slot(slot).inspect(|piece| self.put(piece.segment, rank, index));
             };
             let keys = Dense { source: Slice(finalists), len: slots * k }.mapped(|(key, _)| key);
             top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put))
@@ -184,23 +160,19 @@ impl Top {
         self,
         job: &Job,
         items: Dense<impl Source<Item = K>>,
-        bounds: impl Bounds,
         offsets: Dense<Slice<usize>>,
     ) -> Result<()> {
-        fn goes_first<K: SortKey>(a: (usize, K), b: (usize, K)) -> bool {
-            b.1.precedes(a.1)
-        }
         // SAFETY: the job owns the pairs and the checked offsets, and only ranks within a segment are read.
         unsafe {
-            let pairs = items.enumerated().stored(job)?.source.0;
-
-            sort_by(job, pairs, items.len, Segments { offsets: offsets.source.0, len: offsets.len }, goes_first::<K>)?;
+            let (pairs, Dense { source: Slice(offsets), len }) = contenders(job, items, offsets, self.k)?;
+            let by_key = |a: (usize, K), b: (usize, K)| goes_first(a.1, b.1);
+            sort_by(job, pairs.source.0, pairs.len, Segments { offsets, len }, by_key)?;
             let pick = move |number: usize| {
                 let (segment, rank) = (number / self.k, number % self.k);
-                let place = Some(bounds.offset(segment) + rank).filter(|&place| place < bounds.offset(segment + 1));
-                self.put(bounds, segment, rank, place.map(|place| pairs.read(place).0));
+                let place = Some(offsets.read(segment) + rank).filter(|&place| place < offsets.read(segment + 1));
+                self.put(segment, rank, place.map(|place| pairs.source.get(place).0));
             };
-            primitives::apply(job, Dense::indices((bounds.count() - 1) * self.k).mapped(pick), Discard)
+            primitives::apply(job, Dense::indices((len - 1) * self.k).mapped(pick), Discard)
         }
     }
 }

@@ -1,18 +1,51 @@
-//! Each item with the folds of its row. Rows that registers can hold are read once. Others take a pass for each fold.
+//! Each item with the folds of its row or column. Most come from memory once. Others take a pass for each fold.
 
-use crate::plan::{Count, Plan, ReducedSegments};
+use crate::plan::{Count, Plan, ReducedColumns, ReducedSegments};
 use crate::primitives::{self, Dense, UncheckedBounds, checked_segments};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
-use warpline_device::kernels::{Folds, Then};
+use warpline_device::grid::{ColumnSizes, Positions};
+use warpline_device::kernels::{Finish, Folds, Then};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
 use warpline_device::source::{Slice, Source};
 
 /// The tile that bounds are made for. A search for an item's row spans only its rows.
 const TILE: usize = 1024;
-/// Larger items or results would not stay in registers.
-const LARGEST_HELD: usize = 64;
+/// Whether items and results are small enough for registers and shared memory.
+const fn can_hold<T, G: Folds<T>>() -> bool {
+    size_of::<T>() <= 64 && size_of::<G::Results>() <= 64
+}
+
+/// Rows or columns.
+pub trait Lines: Copy {
+    /// The fold of each line, unless it is empty.
+    fn folds<A: Item>(
+        self,
+        terms: Dense<impl Source<Item = A>>,
+        op: impl Fn(A, A) -> A + Item,
+    ) -> impl Plan<Item = Option<A>>;
+}
+
+impl<B: UncheckedBounds> Lines for B {
+    fn folds<A: Item>(
+        self,
+        input: Dense<impl Source<Item = A>>,
+        op: impl Fn(A, A) -> A + Item,
+    ) -> impl Plan<Item = Option<A>> {
+        ReducedSegments { input, bounds: self, op }.map(|(_, fold)| fold)
+    }
+}
+
+impl Lines for ColumnSizes {
+    fn folds<A: Item>(
+        self,
+        terms: Dense<impl Source<Item = A>>,
+        op: impl Fn(A, A) -> A + Item,
+    ) -> impl Plan<Item = Option<A>> {
+        ReducedColumns { cells: terms.source, sizes: self, op }
+    }
+}
 
 /// [`Folds`] that can also be made by a pass each.
 pub trait FoldStack<T>: Folds<T> {
@@ -21,7 +54,7 @@ pub trait FoldStack<T>: Folds<T> {
         self,
         job: &Job,
         items: Dense<impl Source<Item = (usize, T)>>,
-        rows: impl UncheckedBounds,
+        rows: impl Lines,
     ) -> Result<impl Fn(usize) -> Self::Results + Item>;
 }
 
@@ -30,30 +63,44 @@ impl<T: Item> FoldStack<T> for () {
         self,
         _: &Job,
         _: Dense<impl Source<Item = (usize, T)>>,
-        _: impl UncheckedBounds,
+        _: impl Lines,
     ) -> Result<impl Fn(usize) + Item> {
         Ok(|_| ())
     }
 }
 
-impl<T: Item, A: Item, B: FoldStack<T>, L: Fn(B::Zipped) -> A + Item, F: Fn(A, A) -> A + Item> FoldStack<T>
-    for Then<B, L, F>
+impl<T: Item, A: Item, B: FoldStack<T>, L, F, M: Finish<A>> FoldStack<T> for Then<B, L, F, M>
+where
+    L: Fn(B::Zipped) -> A + Item,
+    F: Fn(A, A) -> A + Item,
 {
     fn by_passes(
         self,
         job: &Job,
         items: Dense<impl Source<Item = (usize, T)>>,
-        rows: impl UncheckedBounds,
-    ) -> Result<impl Fn(usize) -> (B::Results, A) + Item> {
-        let (before, term) = (self.before.by_passes(job, items, rows)?, self.term);
-        let input = items.mapped(move |(row, item)| term(B::zip(item, before(row))));
-        let folds = ReducedSegments { input, bounds: rows, op: self.op }.map(|(_, fold)| fold).stored(job)?.source;
+        rows: impl Lines,
+    ) -> Result<impl Fn(usize) -> (B::Results, M::Output) + Item> {
+        let (before, Self { term, op, finish, .. }) = (self.before.by_passes(job, items, rows)?, self);
+        let terms = items.mapped(move |(row, item)| term(B::zip(item, before(row))));
+        let folds = rows.folds(terms, op).map(move |fold| fold.map(|fold| finish.finish(fold))).stored(job)?.source;
         // SAFETY: only items ask, for their own row, which so has a fold.
         Ok(move |row| (before(row), unsafe { folds.get(row).unwrap_unchecked() }))
     }
 }
 
-/// The plan of `zip_fold`.
+/// Puts each item, which comes after the number of its line, with that line's folds.
+unsafe fn in_passes<T: Item, G: FoldStack<T>>(
+    job: &Job,
+    items: Dense<impl Source<Item = (usize, T)>>,
+    (lines, folds): (impl Lines, G),
+    sink: impl Sink<G::Zipped>,
+) -> Result<()> {
+    let results = folds.by_passes(job, items, lines)?;
+    // SAFETY: the caller's sink has room.
+    unsafe { primitives::apply(job, items.mapped(move |(line, item)| G::zip(item, results(line))), sink) }
+}
+
+/// The plan of `zip_fold` for rows.
 #[derive(Clone, Copy)]
 pub(crate) struct ZipFolds<S, B, G> {
     items: Dense<S>,
@@ -103,15 +150,56 @@ impl<S: Source, B: UncheckedBounds, G: FoldStack<S::Item>> Plan for ZipFolds<S, 
         let bounds = rows.for_tiles(job, items.len, TILE)?;
         // SAFETY: by this method's contract; the bounds are checked, and cover the items.
         unsafe {
-            if const { size_of::<S::Item>() <= LARGEST_HELD && size_of::<G::Results>() <= LARGEST_HELD }
+            if const { can_hold::<S::Item, G>() }
                 && let Some(longest) = longest.filter(|_| !job.is_on_cpu())
-                && primitives::zip_fold_if_held(job, items, (bounds, longest), folds, sink)?
+            {
+                let sizes = ColumnSizes { outer: items.len.div_ceil(longest), len: longest, inner: 1 };
+                if (const { !B::IS_STORED } && primitives::zip_fold_if_short(job, items, sizes, folds, sink)?)
+                    || primitives::zip_fold_if_held(job, items, (bounds, longest), folds, sink)?
+                {
+                    return Ok(());
+                }
+            }
+            let items = items.enumerated().mapped(move |(index, item)| (bounds.first_past_item(index, TILE) - 1, item));
+            in_passes(job, items, (rows, folds), sink)
+        }
+    }
+}
+
+/// The plan of `zip_fold` for columns.
+#[derive(Clone, Copy)]
+pub(crate) struct ZipColumnFolds<S, G> {
+    /// As many as `sizes` has.
+    pub cells: Dense<S>,
+    pub sizes: ColumnSizes,
+    pub folds: G,
+}
+
+impl<S: Source, G: FoldStack<S::Item>> Plan for ZipColumnFolds<S, G> {
+    type Item = G::Zipped;
+
+    fn count(&self) -> Count {
+        Count::Exact(self.cells.len)
+    }
+
+    unsafe fn drive(self, job: &Job, sink: impl Sink<G::Zipped>, _: impl Sink<usize>) -> Result<()> {
+        let Self { cells, sizes, folds } = self;
+        // SAFETY: by this method's contract.
+        unsafe {
+            if cells.len == 0
+                || (const { can_hold::<S::Item, G>() }
+                    && !job.is_on_cpu()
+                    && (primitives::zip_fold_if_short(job, cells, sizes, folds, sink)?
+                        || primitives::zip_fold_if_columns_fit(job, cells, sizes, folds, sink)?))
             {
                 return Ok(());
             }
-            let items = items.enumerated().mapped(move |(index, item)| (bounds.first_past_item(index, TILE) - 1, item));
-            let results = folds.by_passes(job, items, rows)?;
-            primitives::apply(job, items.mapped(move |(row, item)| G::zip(item, results(row))), sink)
+            let positions = Positions::new([sizes.outer, sizes.len, sizes.inner]);
+            let cells = cells.enumerated().mapped(move |(index, cell)| {
+                let [matrix, _, across] = positions.of(index);
+                (matrix * sizes.inner + across, cell)
+            });
+            in_passes(job, cells, (sizes, folds), sink)
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::grid::cells_of;
 use super::operator::Operator;
-use super::{DeviceIterator, KnownLength, dense};
-use crate::algorithms::operators;
+use super::{DeviceIterator, KnownLength, ZipFold, dense};
+use crate::algorithms::{FoldStack, ZipColumnFolds, operators};
 use crate::plan::{Plan, ReducedColumns, ScannedColumns};
 use crate::runtime::Job;
 use crate::{Closure, Device, Error, Item, Result, SortKey};
@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 use std::convert::identity;
 use std::iter::Sum;
 use warpline_device::grid::{ColumnSizes, Positions};
+use warpline_device::kernels::Then;
 
 lazy! {
     /// The lines of a grid's cells along one axis, from [`Grid::columns`](super::Grid::columns) or
@@ -177,6 +178,25 @@ impl<T: Item + 'static, I: KnownLength<Item = T>> Columns<I> {
         Scan { base: self.base, sizes: self.sizes, op }.map(move |(above, _)| finish(above))
     }
 
+    /// Each cell with its column's `term`s, folded by `op`, as [`Segments::zip_fold`](super::Segments::zip_fold) gives for
+    /// rows. Cells are made again for each fold, but come from memory only once unless columns are very long.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let weights = device.upload(&[1.0, 2.0, 3.0, 2.0])?;
+    /// let totalled = weights.iter().into_grid([2, 2]).columns().zip_fold(|x| x, |a, b| a + b);
+    /// assert_eq!(totalled.map(|(x, total)| x / total).collect()?.to_vec()?, [0.25, 0.5, 0.75, 0.5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn zip_fold<A: Item, L, F>(self, term: L, op: F) -> ZipFold<I, Axis, Then<(), L, F>>
+    where
+        L: Fn(T) -> A + Closure,
+        F: Fn(A, A) -> A + Closure,
+    {
+        ZipFold { base: self.base, cut: Axis(self.sizes), folds: Then { before: (), term, op, finish: () } }
+    }
+
     fn first_least<K: SortKey>(self, key: impl Fn(T) -> K + Closure) -> impl KnownLength<Item = Option<(usize, T)>> {
         let shape = self.sizes.as_ref().map_or([0; 3], |sizes| [sizes.outer, sizes.len, sizes.inner]);
         let (positions, op) = (Positions::new(shape), operators::first_least(move |(_, cell): (usize, T)| key(cell)));
@@ -210,3 +230,13 @@ flow!(Scan<I, F>, [I: DeviceIterator, F: Operator<I::Item>], Item = (Option<I::I
 });
 
 impl<I: KnownLength, F: Operator<I::Item>> KnownLength for Scan<I, F> {}
+
+/// What cuts a grid into columns.
+#[derive(Clone, Debug)]
+pub struct Axis(Result<ColumnSizes>);
+
+flow!(ZipFold<I, Axis, G>, [I: KnownLength, G: FoldStack<I::Item>], Item = G::Zipped, |self, job| {
+    ZipColumnFolds { cells: dense(&self.base, job)?, sizes: self.cut.0.clone()?, folds: self.folds }
+});
+
+impl<I: KnownLength, G: FoldStack<I::Item>> KnownLength for ZipFold<I, Axis, G> {}

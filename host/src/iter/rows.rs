@@ -28,13 +28,14 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
         L: Fn(T) -> A + Closure,
         F: Fn(A, A) -> A + Closure,
     {
-        ZipFold { base: self.base, cut: self.cut, folds: Then { before: (), term, op } }
+        ZipFold { base: self.base, cut: self.cut, folds: Then { before: (), term, op, finish: () } }
     }
 
     /// `k` results for each group: its greatest items, each after its index within the group, and then `None` if it has
     /// fewer. The greatest comes first, and equal ones by index.
     ///
-    /// Up to a `k` of 224 it reads the items once, and makes the chosen ones again. For more it sorts each group.
+    /// Up to a `k` of 224 it reads the items once, and makes the chosen ones again. For more it reads them
+    /// twice, waits, and sorts those that are near the top.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -53,11 +54,11 @@ impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
 }
 
 lazy! {
-    /// From [`Segments::zip_fold`].
+    /// From [`Segments::zip_fold`] or [`Columns::zip_fold`](super::Columns::zip_fold).
     ZipFold<I, C, G> { base: I, cut: C, folds: G }
 }
 
-impl<I: KnownLength, C: Cut, G: FoldStack<I::Item>> ZipFold<I, C, G> {
+impl<I: KnownLength, C, G: FoldStack<I::Item>> ZipFold<I, C, G> {
     /// One more fold of the same groups, whose terms see the results so far. It shares their one read.
     ///
     /// ```
@@ -75,7 +76,24 @@ impl<I: KnownLength, C: Cut, G: FoldStack<I::Item>> ZipFold<I, C, G> {
         L: Fn(G::Zipped) -> A + Closure,
         F: Fn(A, A) -> A + Closure,
     {
-        ZipFold { base: self.base, cut: self.cut, folds: Then { before: self.folds, term, op } }
+        ZipFold { base: self.base, cut: self.cut, folds: Then { before: self.folds, term, op, finish: () } }
+    }
+}
+
+impl<I: KnownLength, C, B: FoldStack<I::Item>, A: Item, L: Fn(B::Zipped) -> A, F> ZipFold<I, C, Then<B, L, F>> {
+    /// Replaces the last fold by `function` of it. Unlike a `map` that follows, that does not run for every item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let vectors = device.upload(&[3.0, 4.0, 0.0, 2.0])?;
+    /// let measured = vectors.iter().chunks(2).zip_fold(|x| x * x, |a, b| a + b).map_fold(f64::sqrt);
+    /// assert_eq!(measured.map(|(x, norm)| x / norm).collect()?.to_vec()?, [0.6, 0.8, 0.0, 1.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn map_fold<U: Item, M: Fn(A) -> U + Closure>(self, function: M) -> ZipFold<I, C, Then<B, L, F, (M,)>> {
+        let Then { before, term, op, .. } = self.folds;
+        ZipFold { base: self.base, cut: self.cut, folds: Then { before, term, op, finish: (function,) } }
     }
 }
 

@@ -88,7 +88,7 @@ impl Trust for OffsetFacts {
         // SAFETY: a segment has two offsets, which are in order and within the items.
         let short = Dense::indices(bounds.segments()).mapped(move |segment| unsafe {
             let start = starts.get(segment);
-            (start, primitives::fold_alone(source, [start, starts.get(segment + 1)], op))
+            (start, primitives::fold_in_batches(source, [start, starts.get(segment + 1)], op))
         });
         let is_short = self.longest <= primitives::LONGEST_SHORT
             && job.is_pure()

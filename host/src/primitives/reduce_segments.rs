@@ -56,17 +56,35 @@ pub(crate) const LONGEST_SHORT: usize = 64;
 
 /// One thread's fold of the items `start..end`, which are in bounds.
 #[inline(always)]
-pub(crate) unsafe fn fold_alone<S: Source>(
+unsafe fn fold_alone<S: Source>(
     source: S,
-    [start, end]: [usize; 2],
+    (mut fold, [mut index, end]): (Option<S::Item>, [usize; 2]),
     op: impl Fn(S::Item, S::Item) -> S::Item + Item,
 ) -> Option<S::Item> {
-    let (mut fold, mut index, step) = (None, start, opaque(1));
+    let step = opaque(1);
     while index < end {
         // SAFETY: by this function's contract.
         (fold, index) = (join(fold, Some(unsafe { source.get(index) }), op), index + step);
     }
     fold
+}
+
+/// The same, but it makes several small items before it folds any, so that their loads overlap.
+#[inline(always)]
+pub(crate) unsafe fn fold_in_batches<S: Source>(
+    source: S,
+    [mut start, end]: [usize; 2],
+    op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+) -> Option<S::Item> {
+    let mut fold = None;
+    // SAFETY: by this function's contract.
+    unsafe {
+        while const { size_of::<S::Item>() <= 16 } && end - start >= 4 {
+            let items = [0, 1, 2, 3].map(|i| source.get(start + i));
+            (fold, start) = (items.into_iter().fold(fold, |fold, item| join(fold, Some(item), op)), start + opaque(4));
+        }
+        fold_alone(source, (fold, [start, end]), op)
+    }
 }
 
 /// Checks the offsets, and gives each segment a thread. Waits, and tells whether any were too long and are left over.
@@ -83,7 +101,7 @@ unsafe fn reduce_short<T: Item>(
     unsafe {
         let fold = move |segment: Option<(usize, [usize; 2])>| match segment {
             Some((number, [start, end])) if end - start <= LONGEST_SHORT => {
-                sink.put(number, (start, fold_alone(source, [start, end], op)));
+                sink.put(number, (start, fold_alone(source, (None, [start, end]), op)));
             }
             Some(_) if atomic::load(told.as_ptr()) == 0 && atomic::swap(told.as_ptr(), 1) == 0 => report.put(0, true),
             _ => {}

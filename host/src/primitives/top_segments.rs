@@ -3,7 +3,7 @@ use crate::Result;
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::with_shape;
-use warpline_device::kernels::{Ordered, TopSegments};
+use warpline_device::kernels::{Ordered, TopSegments, TopShortChunks};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 use warpline_device::{Shape, WARP};
@@ -32,4 +32,29 @@ pub(crate) unsafe fn top_segments<W: Ordered>(
             job.launch(kernel, count.div_ceil(shape.threads() / WARP))
         })
     }
+}
+
+/// The same for each chunk of `size` items, if a warp can hold that and `k` is small. It tells whether it did.
+pub(crate) unsafe fn top_chunks_if_short<W: Ordered, S: Source<Item = W>, K: Sink<(usize, Option<usize>)>>(
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    size: usize,
+    k: usize,
+    sink: K,
+) -> Result<bool> {
+    /// Each rank is a pass over what the lanes hold.
+    const MOST_RANKS: usize = 64;
+    fn held<W: Ordered, S: Source<Item = W>, K, H: Shape>(_: H) -> usize {
+        TopShortChunks::<S, K, H>::HELD
+    }
+    with_shape!(TopShortChunks<W>, job, len, |shape| {
+        let lanes = size.div_ceil(held::<W, S, K, _>(shape));
+        if job.is_on_cpu() || lanes > WARP || k > MOST_RANKS {
+            return Ok(false);
+        }
+        let team_bits = lanes.next_power_of_two().ilog2();
+        let kernel = TopShortChunks { shape, source, len, size: size as u32, team_bits, k: k as u32, sink };
+        // SAFETY: by this module's contract; there is a team for each chunk.
+        unsafe { job.launch(kernel, (len.div_ceil(size) << team_bits).div_ceil(shape.threads())) }.map(|()| true)
+    })
 }

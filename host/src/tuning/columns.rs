@@ -69,6 +69,17 @@ pub(crate) fn cut_for_scan(limits: Limits, sizes: ColumnSizes, threads: usize, b
     ColumnCut { part: part.max(16), groups }
 }
 
+/// Whether threads that each read and wrote a column of their own would scatter their accesses, and have few.
+pub(crate) fn are_columns_short(sizes: ColumnSizes) -> bool {
+    sizes.len <= knob("short_column", 64) && sizes.inner < 16
+}
+
+/// The groups in which `threads` that each hold so many `rows` share whole columns, unless that leaves under `least_lanes`.
+pub(crate) fn groups_to_hold(sizes: ColumnSizes, [threads, rows]: [usize; 2], least_lanes: usize) -> Option<usize> {
+    let groups = sizes.len.div_ceil(rows).next_power_of_two();
+    (threads / groups >= sizes.inner.min(least_lanes)).then_some(groups)
+}
+
 /// Whether a stencil gains from patches, on a grid of so many planes, rows and columns. They need planes in which a
 /// warp's cells are adjacent, or else one row of whole vectors.
 pub(crate) fn has_patches([planes, rows, columns]: [usize; 3]) -> bool {

@@ -168,5 +168,5 @@ pub(crate) fn counted_threads(limits: Limits, len: usize) -> usize {
 
 /// The rounds of so many `steps` in one graph. More of them share its launch, but each step takes microseconds to build.
 pub(crate) fn lap_rounds(steps: usize) -> usize {
-    (knob("lap_steps", 64) / steps.max(1)).max(1)
+    (knob("lap_steps", 32) / steps.max(1)).max(1)
 }

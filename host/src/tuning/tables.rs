@@ -50,9 +50,9 @@ tables! {
         [],         ANY, ANY => 128,    64,   0;
     }
 
-    /// A warp has one row in flight, so it needs many warps. Large blocks leave the last one fewer results to fold.
-    ApplyReduce "apply_reduce", try [[512, 16, 0], [256, 16, 0], [1024, 16, 0], [512, 16, 4]] {
-        [],         32,  ANY => 512,    16,   0;
+    /// A warp has one row in flight, so it needs many warps.
+    ApplyReduce "apply_reduce", try [[256, 16, 0], [384, 16, 0], [512, 16, 0]] {
+        [],         32,  ANY => 256,    16,   0;
         [],         ANY, ANY => 128,    16,   0;
     }
 
@@ -117,20 +117,48 @@ tables! {
     }
 
     /// Each thread also has a fold for every group in shared memory, which leaves room for few.
-    ReduceFewGroups "reduce_few_groups", try [] {
-        [90],       ANY, ANY => 128,    160,  3;
+    ReduceFewGroups "reduce_few_groups", try [[128, 64, 3], [128, 160, 3]] {
+        [90],       ANY, ANY => 128,    160,  2;
         [],         ANY, ANY => 128,    160,  0;
     }
 
     /// A thread holds its bytes of a row while the row is folded.
-    ZipFold "zip_fold", try [] {
-        [90],       ANY, ANY => 256,    128,  3;
-        [],         ANY, ANY => 256,    128,  1;
+    ZipFold "zip_fold", try [[256, 128, 3], [128, 128, 6]] {
+        [90],       ANY, ANY => 128,    128,  5;
+        [],         ANY, ANY => 128,    128,  1;
+    }
+
+    /// The same for longer rows than that block holds. The more they hold, the less often blocks wait for each other.
+    ZipFoldLong "zip_fold_long", try [[512, 256, 1]] {
+        [90],       ANY, ANY => 256,    256,  2;
+        [],         ANY, ANY => 256,    256,  1;
+    }
+
+    /// The same for short rows or columns, of which a thread folds one alone.
+    ZipFoldShort "zip_fold_short", try [[256, 64, 0]] {
+        [],         ANY, ANY => 256,    32,   0;
+    }
+
+    /// The same for columns. Threads are a power of two.
+    ZipFoldColumns "zip_fold_columns", try [[256, 128, 4]] {
+        [90],       4,   ANY => 256,    64,   6;
+        [],         ANY, ANY => 256,    64,   0;
+    }
+
+    /// The same for taller columns than that block holds a warp's width of.
+    ZipFoldTall "zip_fold_tall", try [[512, 128, 2]] {
+        [90],       4,   ANY => 1024,   128,  1;
+        [],         ANY, ANY => 512,    128,  1;
     }
 
     /// A lane holds its bytes of a row while it offers them.
     TopSegments "top_segments", try [] {
         [],         ANY, ANY => 128,    128,  0;
+    }
+
+    /// A lane holds its bytes of a chunk.
+    TopShortChunks "top_short_chunks", try [] {
+        [],         ANY, ANY => 128,    64,   0;
     }
 
     /// The scan of what segments leave at the edges of tiles. Those are few, so small tiles spread them over more blocks.

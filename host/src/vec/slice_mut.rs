@@ -42,6 +42,27 @@ impl<'a, T> DeviceSliceMut<'a, T> {
         self.0.len == 0
     }
 
+    /// The same items for reading, so that a chain which folds their rows or columns can also replace them.
+    ///
+    /// # Safety
+    /// While it lives, only one call may write the items, and only on their own stream: `write_to` all of them, after
+    /// `zip_fold` and any maps. That chain may take the alias through `map`, `zip`, `into_grid`, `along`, `columns`, `chunks`
+    /// and `segments`, but through no other step, and not as a table.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// let mut weights = Device::best()?.upload(&[1.0, 3.0, 2.0, 2.0])?;
+    /// let target = weights.slice_mut(..);
+    /// // SAFETY: the one write is of a `zip_fold` of its chunks.
+    /// let rows = unsafe { target.alias() }.iter().chunks(2);
+    /// rows.zip_fold(|x| x, |a, b| a + b).map(|(x, total)| x / total).write_to(target)?;
+    /// assert_eq!(weights.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub unsafe fn alias(&self) -> DeviceSlice<'a, T> {
+        DeviceSlice(self.0)
+    }
+
     pub(crate) fn raw(&self) -> RawSlice<'a, T> {
         self.0
     }

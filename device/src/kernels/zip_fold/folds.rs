@@ -1,35 +1,70 @@
-use super::held::Held;
 use crate::collective::Board;
-use crate::{Item, SharedMemory};
+use crate::sink::{Mapped, Sink};
+use crate::source::Source;
+use crate::{Cost, Costs, Item, SharedMemory};
+
+/// A thread's access to the row or column that it helps to fold.
+pub trait Line<T> {
+    /// False after a failure.
+    fn is_made(&self) -> bool;
+
+    /// Runs a caller's closure.
+    fn guard<R>(&self, body: impl FnOnce() -> R) -> Option<R>;
+
+    /// The fold of the line's terms, for all its threads. It is none if some thread lacks `term`, or a guard fails.
+    ///
+    /// # Safety
+    /// As for [`Folds::run`]. Earlier folds take `earlier_words` of each slot of a board.
+    unsafe fn fold<A: Copy>(
+        &self,
+        term: Option<impl Fn(T) -> A>,
+        op: impl Fn(A, A) -> A + Copy,
+        earlier_words: usize,
+        shared: &mut SharedMemory,
+    ) -> Option<A>;
+}
+
+/// What it costs to make an item, and to call the other closures for two.
+#[inline(always)]
+pub(super) fn costs<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>>(folds: G, inner: K) -> Costs {
+    #[inline(always)]
+    fn cost_of<T, K: Sink<T>>(_: K) -> Cost {
+        Cost::of_sink::<T, K>()
+    }
+    let function = move |(items, results): ([S::Item; 2], _)| G::zip(items[0], folds.call_all(items, results));
+    Costs { source: Cost::of_source::<S>(), rest: cost_of::<([S::Item; 2], G::Results), _>(Mapped { function, inner }) }
+}
 
 /// Folds of a row of `T`, each of which sees the results of those before it.
 pub trait Folds<T>: Item {
     type Results: Item;
     /// An item with all results.
     type Zipped: Item;
-    /// The words that all folds take on a board, and the shared bytes that they take for each warp.
+    /// The words that all folds take on a board.
     const WORDS: usize;
-    const SHARED_BYTES: usize;
+
+    /// The shared memory of an array of `len` options for each fold.
+    fn shared_bytes(len: usize) -> usize;
 
     fn zip(item: T, results: Self::Results) -> Self::Zipped;
 
-    /// Calls each closure once, so that they can be weighed.
-    fn call_all(&self, item: T, results: Self::Results) -> Self::Results;
+    /// Calls each closure, so that they can be weighed.
+    fn call_all(&self, items: [T; 2], results: Self::Results) -> Self::Results;
 
-    /// The results, or none after a failure. The whole block calls it.
+    /// The results, or none after a failure. All threads of the line call it.
     ///
     /// # Safety
     /// `shared` has room, and a barrier parts its use from any other.
-    unsafe fn run(&self, held: &Held<'_, T>, shared: &mut SharedMemory) -> Option<Self::Results>
-    where
-        T: Copy;
+    unsafe fn run(&self, line: &impl Line<T>, shared: &mut SharedMemory) -> Option<Self::Results>;
 }
 
 impl<T: Item> Folds<T> for () {
     type Results = ();
     type Zipped = T;
     const WORDS: usize = 0;
-    const SHARED_BYTES: usize = 0;
+    fn shared_bytes(_: usize) -> usize {
+        0
+    }
 
     #[inline(always)]
     fn zip(item: T, (): ()) -> T {
@@ -37,27 +72,59 @@ impl<T: Item> Folds<T> for () {
     }
 
     #[inline(always)]
-    fn call_all(&self, _: T, (): ()) {}
+    fn call_all(&self, _: [T; 2], (): ()) {}
 
     #[inline(always)]
-    unsafe fn run(&self, held: &Held<'_, T>, _: &mut SharedMemory) -> Option<()> {
-        held.is_made.then_some(())
+    unsafe fn run(&self, line: &impl Line<T>, _: &mut SharedMemory) -> Option<()> {
+        line.is_made().then_some(())
+    }
+}
+
+/// What becomes of a fold: `()` keeps it, and a function in a tuple maps it.
+pub trait Finish<A>: Item {
+    type Output: Item;
+
+    fn finish(self, fold: A) -> Self::Output;
+}
+
+impl<A: Item> Finish<A> for () {
+    type Output = A;
+
+    #[inline(always)]
+    fn finish(self, fold: A) -> A {
+        fold
+    }
+}
+
+impl<A, U: Item, M: Fn(A) -> U + Item> Finish<A> for (M,) {
+    type Output = U;
+
+    #[inline(always)]
+    fn finish(self, fold: A) -> U {
+        self.0(fold)
     }
 }
 
 /// The folds `before`, and then that of each item's `term` by `op`.
 #[derive(Clone, Copy, Debug)]
-pub struct Then<B, L, F> {
+pub struct Then<B, L, F, M = ()> {
     pub before: B,
     pub term: L,
     pub op: F,
+    pub finish: M,
 }
 
-impl<T: Item, A: Item, B: Folds<T>, L: Fn(B::Zipped) -> A + Item, F: Fn(A, A) -> A + Item> Folds<T> for Then<B, L, F> {
-    type Results = (B::Results, A);
-    type Zipped = (B::Zipped, A);
+impl<T: Item, A: Item, B: Folds<T>, L, F, M: Finish<A>> Folds<T> for Then<B, L, F, M>
+where
+    L: Fn(B::Zipped) -> A + Item,
+    F: Fn(A, A) -> A + Item,
+{
+    type Results = (B::Results, M::Output);
+    type Zipped = (B::Zipped, M::Output);
     const WORDS: usize = B::WORDS + Board::<A>::words(4) / 4;
-    const SHARED_BYTES: usize = B::SHARED_BYTES + 2 * SharedMemory::size_of::<Option<A>>(1);
+    fn shared_bytes(len: usize) -> usize {
+        B::shared_bytes(len) + SharedMemory::size_of::<Option<A>>(len)
+    }
 
     #[inline(always)]
     fn zip(item: T, (before, own): Self::Results) -> Self::Zipped {
@@ -65,18 +132,19 @@ impl<T: Item, A: Item, B: Folds<T>, L: Fn(B::Zipped) -> A + Item, F: Fn(A, A) ->
     }
 
     #[inline(always)]
-    fn call_all(&self, item: T, (before, own): Self::Results) -> Self::Results {
-        (self.before.call_all(item, before), (self.op)(own, (self.term)(B::zip(item, before))))
+    fn call_all(&self, items: [T; 2], (before, _): Self::Results) -> Self::Results {
+        let [left, right] = items.map(|item| (self.term)(B::zip(item, before)));
+        (self.before.call_all(items, before), self.finish.finish((self.op)(left, right)))
     }
 
     #[inline(always)]
-    unsafe fn run(&self, held: &Held<'_, T>, shared: &mut SharedMemory) -> Option<Self::Results> {
+    unsafe fn run(&self, line: &impl Line<T>, shared: &mut SharedMemory) -> Option<Self::Results> {
         // SAFETY: by this method's contract, and each fold has words of its own.
         unsafe {
-            let before = self.before.run(held, shared);
+            let before = self.before.run(line, shared);
             let term = before.map(|before| move |item| (self.term)(B::zip(item, before)));
-            let own = held.fold(term, self.op, held.board.section(B::WORDS * held.slots, held.slots), shared);
-            before.zip(own)
+            let own = line.fold(term, self.op, B::WORDS, shared);
+            before.zip(own.and_then(|own| line.guard(|| self.finish.finish(own))))
         }
     }
 }

@@ -1,9 +1,11 @@
-use crate::collective::{Board, join};
+use super::folds::Line;
+use crate::collective::{Board, Lanes, join};
 use crate::registers::{Registers, hidden, opaque};
 use crate::{SharedMemory, Thread, WARP};
 use core::mem::MaybeUninit;
 
 pub(super) const MOST_VECTORS: usize = 16;
+const QUAD: usize = 4;
 
 /// How rows are shared out. A row has a team of lanes, of warps or of blocks.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,13 @@ pub struct Teams {
     pub blocks: u32,
 }
 
+/// Fewer items than a vector has, one in each of a team's first lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Edge<T: Copy> {
+    pub item: MaybeUninit<T>,
+    pub len: u32,
+}
+
 /// A thread's part of a row. The lanes of a team take vectors in turn, and each warp has a stretch of its own.
 ///
 /// In place of a vector past the row's end it holds another of the row, whose fold is dropped. With no branch around
@@ -22,6 +31,9 @@ pub struct Held<'a, T: Copy> {
     pub(super) thread: Thread<'a>,
     pub(super) teams: Teams,
     pub(super) items: Registers<T>,
+    /// What the row has before its first vector and after its last, if this warp has that vector.
+    pub(super) edges: [Edge<T>; 2],
+    pub(super) has_edges: bool,
     /// False after a failure.
     pub(super) is_made: bool,
     pub(super) vectors: usize,
@@ -35,62 +47,81 @@ pub struct Held<'a, T: Copy> {
     pub(super) slot: usize,
 }
 
-/// A value for each of a thread's vectors.
-type ByVector<A> = [MaybeUninit<A>; MOST_VECTORS];
-
-impl<T: Copy> Held<'_, T> {
+impl<T: Copy> Line<T> for Held<'_, T> {
     #[inline(always)]
-    fn lane_bits(&self) -> u32 {
-        self.teams.thread_bits.min(WARP.ilog2())
+    fn is_made(&self) -> bool {
+        self.is_made
     }
 
-    /// How many vectors of the row the lane has that is `later` than this one.
     #[inline(always)]
-    pub(super) fn count(&self, later: u32) -> u32 {
-        (self.left + (1 << self.lane_bits()) - 1).saturating_sub(later) >> self.lane_bits()
+    fn guard<R>(&self, body: impl FnOnce() -> R) -> Option<R> {
+        self.thread.guard(body)
     }
 
-    /// The fold of the row's terms, for all its threads. It is none if some thread lacks `term`, or a guard fails.
     #[inline(always)]
-    pub(super) unsafe fn fold<A: Copy>(
+    unsafe fn fold<A: Copy>(
         &self,
         term: Option<impl Fn(T) -> A>,
         op: impl Fn(A, A) -> A + Copy,
-        board: Board<A>,
+        earlier_words: usize,
         shared: &mut SharedMemory,
     ) -> Option<A> {
         let (thread, guarded) = (self.thread, self.thread.guarded(op));
         let (of_warps, of_row) = (shared.take::<Option<A>>(thread.warps()), shared.take::<Option<A>>(1));
-        let (mut folds, warps) =
-            ([MaybeUninit::uninit(); MOST_VECTORS], (1usize << self.teams.thread_bits).div_ceil(WARP));
+        let warps = (1usize << self.teams.thread_bits).div_ceil(WARP);
+        let (mut fold, mut has_failed) = (MaybeUninit::uninit(), false);
         // SAFETY: folds are read only if no thread has failed. Barriers part the steps, and a row has items.
         unsafe {
-            let is_made = term.and_then(|term| {
-                thread.guard(|| {
-                    for number in 0..self.vectors {
-                        let term = |i| term(self.items.get(number * self.vector + i));
-                        folds[hidden(number)].write((1..self.vector).fold(term(0), |fold, i| op(fold, term(i))));
+            let board = self.board.section::<A>(earlier_words * self.slots, self.slots);
+            // More vectors at once would take too many registers for their folds.
+            for first in (0..self.vectors.div_ceil(QUAD)).map(|quad| QUAD * quad) {
+                let mut folds = [MaybeUninit::uninit(); QUAD];
+                let is_made = term.as_ref().and_then(|term| {
+                    thread.guard(|| {
+                        for number in 0..self.vectors.min(QUAD) {
+                            let term = |i| term(self.items.get((first + number) * self.vector + i));
+                            folds[hidden(number)].write((1..self.vector).fold(term(0), |fold, i| op(fold, term(i))));
+                        }
+                    })
+                });
+                has_failed |= thread.can_fail() && thread.ballot(hidden(is_made.is_some().into()) == 0) != 0;
+                if hidden(has_failed.into()) == 0 {
+                    self.add_quad(&mut fold, hidden(first) as u32, folds, guarded);
+                }
+            }
+            for side in 0..2 {
+                let Edge { item, len } = self.edges[hidden(side)];
+                if self.has_edges && thread.ballot(len > 0) != 0 {
+                    let own = term.as_ref().and_then(|term| {
+                        thread.guard(|| match self.member() < len {
+                            true => MaybeUninit::new(term(item.assume_init())),
+                            false => MaybeUninit::uninit(),
+                        })
+                    });
+                    has_failed |= thread.can_fail() && thread.ballot(hidden(own.is_some().into()) == 0) != 0;
+                    if hidden(has_failed.into()) == 0 {
+                        self.add_edge(&mut fold, (own.unwrap_unchecked(), len), hidden(side) == 0, guarded);
                     }
-                })
-            });
-            let mut has_failed = thread.can_fail() && thread.ballot(hidden(is_made.is_some().into()) == 0) != 0;
-            let mut fold = if has_failed { MaybeUninit::uninit() } else { self.fold_lanes(folds, guarded) };
+                }
+            }
+            fold = thread.shuffle(fold, thread.lane() - self.member() as usize);
             if warps > 1 {
                 if thread.lane() == 0 {
                     of_warps.write(thread.warp(), (!has_failed & (self.left > 0)).then(|| fold.assume_init()));
                 }
                 has_failed = thread.barrier_after_guard(hidden(has_failed.into()) == 1);
                 let joined = || {
-                    let of_warp =
-                        |later| (later < warps).then(|| of_warps.read((thread.warp() & !(warps - 1)) + later));
-                    (0..thread.warps()).fold(None, |fold, later| join(fold, of_warp(hidden(later)).flatten(), guarded))
+                    let (first, later) = (thread.warp() & !(warps - 1), thread.lane());
+                    let of_warp = if (later < warps) & !has_failed { of_warps.read(first + later) } else { None };
+                    Lanes::new(thread, of_warp).reduce(thread.warps(), guarded)
                 };
                 let whole = if self.teams.blocks == 1 {
-                    if has_failed { None } else { joined() }
+                    joined()
                 } else {
                     if thread.warp() == 0 {
-                        if thread.lane() == 0 {
-                            board.write(self.slot, if has_failed { None } else { joined() }, !has_failed);
+                        let own = joined();
+                        if hidden(thread.lane()) == 0 {
+                            board.write(self.slot, own, !has_failed);
                         }
                         let whole = self.fold_blocks(board, guarded);
                         if thread.lane() == 0 {
@@ -106,24 +137,67 @@ impl<T: Copy> Held<'_, T> {
             (!has_failed).then(|| fold.assume_init())
         }
     }
+}
 
-    /// The fold of what a team has of its row in this warp, if it has any. The whole warp calls it.
+impl<T: Copy> Held<'_, T> {
     #[inline(always)]
-    unsafe fn fold_lanes<A: Copy>(&self, mut folds: ByVector<A>, op: impl Fn(A, A) -> A + Copy) -> MaybeUninit<A> {
-        let (thread, lanes) = (self.thread, 1u32 << self.lane_bits());
-        // SAFETY: the caller has made all folds.
+    fn lane_bits(&self) -> u32 {
+        self.teams.thread_bits.min(WARP.ilog2())
+    }
+
+    /// The lane's number among those that its team has in this warp.
+    #[inline(always)]
+    pub(super) fn member(&self) -> u32 {
+        self.thread.lane() as u32 & ((1 << self.lane_bits()) - 1)
+    }
+
+    /// Adds the `len` terms of an edge to `total`, which counts in a team's first lane only. The whole warp calls it.
+    #[inline(always)]
+    unsafe fn add_edge<A: Copy>(
+        &self,
+        total: &mut MaybeUninit<A>,
+        (own, len): (MaybeUninit<A>, u32),
+        is_head: bool,
+        op: impl Fn(A, A) -> A,
+    ) {
+        let added = hidden((len & u32::from(self.member() == 0).wrapping_neg()) as usize);
+        for step in 0..opaque(self.vector - 1) {
+            let place = if is_head { self.vector - 2 - step } else { step };
+            let term = self.thread.shuffle_down(own, place);
+            if hidden(place) < added {
+                // SAFETY: that lane has made its term, and this one has a vector.
+                let (total, term) = unsafe { (total.assume_init_mut(), term.assume_init()) };
+                *total = if is_head { op(term, *total) } else { op(*total, term) };
+            }
+        }
+    }
+
+    /// How many vectors of the row the lane has that is `later` than this one.
+    #[inline(always)]
+    pub(super) fn count(&self, later: u32) -> u32 {
+        (self.left + (1 << self.lane_bits()) - 1).saturating_sub(later) >> self.lane_bits()
+    }
+
+    /// Adds the team's vectors from `first` on to `total`, which counts in its first lane only. The whole warp calls it.
+    #[inline(always)]
+    unsafe fn add_quad<A: Copy>(
+        &self,
+        total: &mut MaybeUninit<A>,
+        first: u32,
+        mut folds: [MaybeUninit<A>; QUAD],
+        op: impl Fn(A, A) -> A + Copy,
+    ) {
+        let (thread, lanes, vectors) = (self.thread, 1u32 << self.lane_bits(), self.vectors.min(QUAD));
+        // SAFETY: the caller has made all folds, and a lane that has these vectors has added the earlier ones.
         unsafe {
-            if self.vectors.is_multiple_of(4)
-                & (lanes == WARP as u32)
-                & (thread.ballot((self.count(0) as usize) < self.vectors) == 0)
-            {
-                let mut total = None;
-                for first in (0..self.vectors / 4).map(|quad| 4 * quad) {
-                    let fold = |later: usize| folds[hidden(first + later)].assume_init();
-                    let [a, b, c, d] = thread.warp_reduce_four([fold(0), fold(1), fold(2), fold(3)], op);
-                    total = join(total, Some(op(op(a, b), op(c, d))), op);
+            let mut add =
+                |fold: A, is_first: bool| _ = total.write(if is_first { fold } else { op(total.assume_init(), fold) });
+            if (vectors == QUAD) & (lanes == WARP as u32) & (thread.ballot(self.count(0) < first + QUAD as u32) == 0) {
+                let [a, b, c, d] = thread.warp_reduce_four(folds.map(|fold| fold.assume_init()), op);
+                if hidden(thread.lane()) == 0 {
+                    add(op(op(a, b), op(c, d)), first == 0);
                 }
-                return total.map_or(MaybeUninit::uninit(), MaybeUninit::new);
+                return;
             }
             let mut distance = opaque(1) as u32;
             while distance < lanes {
@@ -131,23 +205,23 @@ impl<T: Copy> Held<'_, T> {
                     self.count(distance) & u32::from(thread.lane() as u32 & (2 * distance - 1) == 0).wrapping_neg();
                 // The host's optimiser would give the lanes that join nothing a loop of their own, shuffles and all.
                 let joined = hidden(joined as usize) as u32;
-                for number in 0..self.vectors {
+                for number in 0..vectors {
                     let next = thread.shuffle_down(folds[hidden(number)], distance as usize);
-                    if (hidden(number) as u32) < joined {
+                    if first + (hidden(number) as u32) < joined {
                         folds[hidden(number)].write(op(folds[hidden(number)].assume_init(), next.assume_init()));
                     }
                 }
                 distance *= 2;
             }
-            let mut fold = folds[hidden(0)];
+
             let count = self.count(0) & u32::from(thread.lane() as u32 & (lanes - 1) == 0).wrapping_neg();
             let count = hidden(count as usize) as u32;
-            for number in 1..self.vectors {
-                if (hidden(number) as u32) < count {
-                    fold.write(op(fold.assume_init(), folds[hidden(number)].assume_init()));
+            for number in 0..vectors {
+                let place = first + hidden(number) as u32;
+                if place < count {
+                    add(folds[hidden(number)].assume_init(), place == 0);
                 }
             }
-            thread.shuffle(fold, thread.lane() & !(lanes as usize - 1))
         }
     }
 
@@ -162,8 +236,6 @@ impl<T: Copy> Held<'_, T> {
             if posting.is_ready {
                 has_failed |= !posting.is_final;
                 (slot, fold) = (slot + 1, if has_failed { None } else { join(fold, posting.value, op) });
-            } else {
-                self.thread.sleep(Board::<A>::PATIENCE);
             }
         }
         let has_failed = self.thread.can_fail() && self.thread.ballot(hidden(has_failed.into()) == 1) != 0;
