@@ -56,7 +56,7 @@ fn random(seed: u64, shape: [usize; 3]) -> Vec<f32> {
     (0..shape.iter().product()).map(|_| random.random_range(-6.0..6.0)).collect()
 }
 
-/// Each kernel, with teams within a warp, across warps and across blocks, and with several rounds.
+/// Each kernel, with teams within a warp, across warps and across blocks.
 const SHAPES: [[usize; 3]; 13] = [
     [0, 3, 2],
     [2, 3, 0],
@@ -101,9 +101,16 @@ fn every_layout_matches_a_plain_loop() {
     }
 }
 
-/// Under some seeds the emulator holds fewer blocks at once than a lane has parts.
 #[test]
-fn a_lane_has_the_same_bits_however_few_of_its_blocks_run_at_once() {
+fn an_infinite_entry_spoils_its_lane_alone() {
+    let input = [1.0, f32::INFINITY, 2.0, 0.0, 1.0, 2.0];
+    for (device, shape) in devices().iter().flat_map(|device| [(device, [2, 3, 1]), (device, [1, 3, 2])]) {
+        check_forward::<f32>(device, shape, &input, &expected(shape, &input));
+    }
+}
+
+#[test]
+fn a_lane_has_the_same_bits_however_its_threads_are_scheduled() {
     for shape in [[2, 30_000, 1], [1, 1100, 17]] {
         let input = random(3, shape);
         let outputs = (0..6).map(|seed| {

@@ -24,22 +24,16 @@
 //! # Ok::<(), warpline_boost::Error>(())
 //! ```
 
-mod cpu;
-mod launch;
-mod pass;
-mod staged;
-mod tiled;
-
 use crate::Result;
-use pass::{Backward, Forward};
+use std::convert::identity;
+use warpline::iter::KnownLength;
 use warpline::prelude::*;
+use warpline::{Closure, Item};
 
 mod sealed {
     pub trait Real: num_traits::Float + num_traits::AsPrimitive<f64> + Send + Sync {
         /// `exp` of a number that is not positive. For `f32` its error is a part in 10^7 for each unit of that number.
         fn quick_exp(self) -> Self;
-
-        fn narrow(wide: f64) -> Self;
     }
 
     impl Real for f32 {
@@ -47,22 +41,12 @@ mod sealed {
         fn quick_exp(self) -> Self {
             warpline::kernel::rough_exp2(self * std::f32::consts::LOG2_E)
         }
-
-        #[inline(always)]
-        fn narrow(wide: f64) -> Self {
-            wide as f32
-        }
     }
 
     impl Real for f64 {
         #[inline(always)]
         fn quick_exp(self) -> Self {
             self.exp()
-        }
-
-        #[inline(always)]
-        fn narrow(wide: f64) -> Self {
-            wide
         }
     }
 }
@@ -161,9 +145,11 @@ impl Softmax {
         input: impl Into<DeviceSlice<'a, T>>,
         output: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
-        let (input, is_log) = (input.into(), self.is_log);
-        self.shape.check(input.len())?;
-        launch::run(self.shape, output.into(), false, |bind, _| Ok(Forward { input: bind.read(input)?, is_log }))
+        let (input, output) = (input.into(), output.into());
+        match self.is_log {
+            false => self.shape.normalize(input, output, T::recip, |entry, factor| entry.quick_exp() * factor),
+            true => self.shape.normalize(input, output, T::ln, |entry, log| entry - log),
+        }
     }
 
     /// Replaces `data` by its softmax.
@@ -178,7 +164,9 @@ impl Softmax {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn forward_in_place<'a, T: Real>(&self, data: impl Into<DeviceSliceMut<'a, T>>) -> Result<()> {
-        launch::run(self.shape, data.into(), true, |_, input| Ok(Forward { input, is_log: self.is_log }))
+        let data = data.into();
+        // SAFETY: `forward` writes a `zip_fold` of its input to its output.
+        self.forward(unsafe { data.alias() }, data)
     }
 
     /// From the forward pass's `output` and the loss's `gradient` by it, writes the gradient by the input.
@@ -199,12 +187,18 @@ impl Softmax {
         gradient: impl Into<DeviceSlice<'a, T>>,
         input_gradient: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
-        let (output, gradient, is_log) = (output.into(), gradient.into(), self.is_log);
-        self.shape.check(output.len())?;
-        self.shape.check(gradient.len())?;
-        launch::run(self.shape, input_gradient.into(), false, |bind, _| {
-            Ok(Backward { output: bind.read(output)?, gradient: bind.read(gradient)?, is_log })
-        })
+        let (output, gradient, target) = (output.into(), gradient.into(), input_gradient.into());
+        self.shape.check(output.len()).and(self.shape.check(gradient.len()))?;
+        let device = target.device().clone();
+        let entries = output.iter_on(&device).zip(gradient);
+        match self.is_log {
+            false => self
+                .shape
+                .zip_fold(entries, (|(y, dy)| y * dy, T::add, identity), target, |((y, dy), sum)| y * (dy - sum)),
+            true => self
+                .shape
+                .zip_fold(entries, (|(_, dy)| dy, T::add, identity), target, |((y, dy), sum)| dy - y.quick_exp() * sum),
+        }
     }
 
     /// As [`backward`](Self::backward), replacing `gradient`.
@@ -223,15 +217,65 @@ impl Softmax {
         output: impl Into<DeviceSlice<'a, T>>,
         gradient: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
-        let (output, is_log) = (output.into(), self.is_log);
-        self.shape.check(output.len())?;
-        launch::run(self.shape, gradient.into(), true, |bind, gradient| {
-            Ok(Backward { output: bind.read(output)?, gradient, is_log })
-        })
+        let gradient = gradient.into();
+        // SAFETY: `backward` writes a `zip_fold` of its zipped inputs to its target.
+        self.backward(output, unsafe { gradient.alias() }, gradient)
     }
 }
 
+/// What some entries add up to: the greatest, and the sum of their exponentials once that is taken from each.
+type Summary<T> = (T, T);
+
+#[inline(always)]
+fn merge<T: Real>(left: Summary<T>, right: Summary<T>) -> Summary<T> {
+    let (low, high) = std::hint::select_unpredictable(left.0 < right.0, (left, right), (right, left));
+    // Two that are masked must not give NaN.
+    let gap = if left.0 == right.0 { T::zero() } else { -(left.0 - right.0).abs() };
+    (high.0, high.1 + low.1 * gap.quick_exp())
+}
+
 impl Shape {
+    /// Writes `finish` of each entry less its lane's greatest, and of `of_sum` of all such differences' exponentials.
+    fn normalize<T: Real>(
+        self,
+        input: DeviceSlice<T>,
+        output: DeviceSliceMut<T>,
+        of_sum: impl Fn(T) -> T + Closure,
+        finish: impl Fn(T, T) -> T + Closure,
+    ) -> Result<()> {
+        self.check(input.len())?;
+        let device = output.device().clone();
+        // Multiplying by 0 lets an infinite peak spoil its whole lane.
+        let of_lane = move |(peak, sum): Summary<T>| (peak, of_sum(sum + peak * T::zero()));
+        let finish = move |(entry, (peak, lane)): (T, (T, T))| finish(entry - peak, lane);
+        self.zip_fold(input.iter_on(&device), (|entry| (entry, T::one()), merge, of_lane), output, finish)
+    }
+
+    /// Writes `finish` of each entry, and of `of_lane` of the fold of its lane's terms.
+    fn zip_fold<E: Item + 'static, A: Item, T: Real>(
+        self,
+        entries: impl KnownLength<Item = E>,
+        (term, op, of_lane): (impl Fn(E) -> A + Closure, impl Fn(A, A) -> A + Closure, impl Fn(A) -> A + Closure),
+        target: DeviceSliceMut<T>,
+        finish: impl Fn((E, A)) -> T + Closure,
+    ) -> Result<()> {
+        self.check(target.len())?;
+        match self {
+            _ if target.is_empty() => 0,
+            Self { channels, spatial: 1, .. } => {
+                entries.chunks(channels).zip_fold(term, op).map_fold(of_lane).map(finish).write_to(target)?
+            }
+            Self { num, channels, spatial } => entries
+                .into_grid([num, channels, spatial])
+                .along(1)
+                .zip_fold(term, op)
+                .map_fold(of_lane)
+                .map(finish)
+                .write_to(target)?,
+        };
+        Ok(())
+    }
+
     fn check(self, len: usize) -> Result<()> {
         let Self { num, channels, spatial } = self;
         if num.saturating_mul(channels).saturating_mul(spatial) == len {
