@@ -59,8 +59,15 @@ pub(super) fn replay(nodes: &[Node], leaves: usize) -> Vec<Turn> {
 }
 
 /// The turns to take next: those not taken yet, but for the latest, which children of the others are likely to displace.
-pub(super) fn next_batch(nodes: &[Node], turns: &[Turn], leaves: usize) -> Vec<Turn> {
+///
+/// Children at `most_depth` displace none.
+pub(super) fn next_batch(nodes: &[Node], turns: &[Turn], leaves: usize, most_depth: usize) -> Vec<Turn> {
     let open: Vec<Turn> = turns.iter().copied().filter(|turn| nodes[turn.node].left_child.is_none()).collect();
     let undecided = leaves - 1 - (turns.len() - open.len());
-    open.into_iter().take(undecided.div_ceil(3).max(4)).collect()
+    let mut fertile = 0;
+    let is_early = |turn: &Turn| {
+        fertile += usize::from(nodes[turn.node].depth + 1 < most_depth);
+        fertile <= undecided.div_ceil(3).max(4)
+    };
+    open.into_iter().take_while(is_early).collect()
 }

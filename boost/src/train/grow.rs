@@ -143,7 +143,7 @@ impl<'a> Grower<'a> {
         }];
         loop {
             let turns = frontier::replay(&self.nodes, self.config.num_leaves);
-            let batch = frontier::next_batch(&self.nodes, &turns, self.config.num_leaves);
+            let batch = frontier::next_batch(&self.nodes, &turns, self.config.num_leaves, self.most_depth());
             if batch.is_empty() {
                 return Ok((!turns.is_empty()).then(|| self.assemble(&turns)));
             }
@@ -151,6 +151,10 @@ impl<'a> Grower<'a> {
             self.partition(data, &batch, bag.is_some())?;
             self.search_children(goal, &batch)?;
         }
+    }
+
+    fn most_depth(&self) -> usize {
+        usize::try_from(self.config.max_depth).ok().filter(|&depth| depth > 0).unwrap_or(usize::MAX)
     }
 
     /// Frees every slot, and returns the one in which it has summed the root's rows.
@@ -243,7 +247,7 @@ impl<'a> Grower<'a> {
 
     /// Finds the best splits of the batch's children. Only the smaller of two needs a pass over its rows.
     fn search_children(&mut self, goal: Goal, batch: &[Turn]) -> Result<()> {
-        let most_depth = usize::try_from(self.config.max_depth).ok().filter(|&depth| depth > 0).unwrap_or(usize::MAX);
+        let most_depth = self.most_depth();
         let (mut children, mut spans, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
         for turn in batch {
             let parent = &mut self.nodes[turn.node];

@@ -7,7 +7,7 @@ use warpline::prelude::*;
 
 const CLEARED_AT_ONCE: usize = 64;
 /// The cells that a block clears.
-const PIECE: usize = 1 << 14;
+const PIECE: usize = 1 << 11;
 
 pub(super) struct Slots {
     /// `[slot][bin][feature]`.
