@@ -55,12 +55,14 @@ fn search(graph: &Graph) -> Result<DeviceVec<u32>> {
     let mut depths = device.range(0..nodes).map(|node| if node == 0 { 0 } else { UNSEEN }).collect()?;
     let start = || -> Result<_> { Ok(Frontier { nodes: device.repeat(0, nodes).collect()?, len: device.value(1)? }) };
     let (mut even, mut odd) = (start()?, start()?);
-    let two_levels = device.record(|round| {
-        advance(graph, &mut depths, &even, &mut odd)?;
-        advance(graph, &mut depths, &odd, &mut even)?;
+    let eight_levels = device.record(|round| {
+        for _ in 0..4 {
+            advance(graph, &mut depths, &even, &mut odd)?;
+            advance(graph, &mut depths, &odd, &mut even)?;
+        }
         round.stop_if(&even.len, |len| len == 0)
     });
-    two_levels?.replay(usize::MAX)?;
+    eight_levels?.replay(usize::MAX)?;
     Ok(depths)
 }
 

@@ -1,13 +1,13 @@
 //! Conjugate gradients on the five-point Laplacian of a square, held in compressed rows.
 
 use crate::harness::{measure, size, unit, verify};
-use warpline::{CheckedOffsets, DeviceValue, Result, prelude::*};
+use warpline::{CheckedIndices, CheckedOffsets, DeviceValue, Result, prelude::*};
 
 const ROUNDS: usize = 500;
 
 struct Matrix {
     offsets: CheckedOffsets,
-    columns: DeviceVec<u32>,
+    columns: CheckedIndices<u32>,
     values: DeviceVec<f64>,
 }
 
@@ -29,7 +29,7 @@ fn laplacian(device: &Device, side: usize) -> Result<Matrix> {
         offsets.push(columns.len());
     }
     let offsets = device.upload(&offsets)?.iter().collect_offsets()?;
-    Ok(Matrix { offsets, columns: device.upload(&columns)?, values: device.upload(&values)? })
+    Ok(Matrix { offsets, columns: device.upload(&columns)?.iter().collect_indices()?, values: device.upload(&values)? })
 }
 
 fn solve(a: &Matrix, b: &DeviceVec<f64>) -> Result<DeviceVec<f64>> {
@@ -38,7 +38,7 @@ fn solve(a: &Matrix, b: &DeviceVec<f64>) -> Result<DeviceVec<f64>> {
     let (mut residual, mut next, mut curvature) = (device.value(0.0)?, device.value(0.0)?, device.value(0.0)?);
     r.iter().map(|r| r * r).sum_into(&mut residual)?;
     let mut step = |residual: &DeviceValue<f64>, next: &mut DeviceValue<f64>| {
-        let products = a.columns.iter().zip(&a.values).with(&p).map(|((column, value), p)| value * p[column as usize]);
+        let products = p.iter().gather(&a.columns).zip(&a.values).map(|(p, value)| value * p);
         let rows = products.segments(&a.offsets).sum().zip(&p).zip_mut(&mut q);
         rows.map(|(row, p), q| {
             *q = row;
