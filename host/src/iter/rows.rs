@@ -11,7 +11,7 @@ use warpline_device::source::Source;
 impl<T: Item + 'static, I: KnownLength<Item = T>, C: Cut> Segments<I, C> {
     /// Each item with its group's `term`s, folded by `op`. Segments must cover all items.
     ///
-    /// It is how a row is normalized. On a GPU, a row of up to about a million items is read once and held while it is
+    /// It is how a row is normalized. On a GPU, a row of up to some million items is read once and held while it is
     /// folded. Longer, very uneven or empty ones cost a pass for each fold, as do all on the CPU. Items and terms may be
     /// made more than once.
     ///
