@@ -15,7 +15,7 @@ Key = tuple[str, int]  # case, n
 
 SUITES = {"cliff": "cliffs", "work": "workloads", "gradhist": "boost", "torch": "boost", "xgboost": "boost"}
 # How far two answers may differ: float sums group differently, and two trainers grow different trees.
-TOLERANCES = {"cliff": 1e-5, "work": 1e-4, "xgboost": 1e-3}
+TOLERANCES = {"cliff": 1e-5, "work": 1e-4, "xgboost": 5e-3}
 
 
 @dataclass

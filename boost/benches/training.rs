@@ -68,10 +68,6 @@ fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {
         (config.num_leaves, config.max_depth) = (num_leaves, max_depth);
         (config.objective, config.num_class) =
             if classes == 2 { ("binary".into(), 1) } else { ("multiclass".into(), classes) };
-        // XGBoost's defaults. Its hessians for several classes are greater than ours, by the inverse of this factor.
-        let factor = if classes == 2 { 1.0 } else { classes as f64 / (classes as f64 - 1.0) / 2.0 };
-        (config.learning_rate, config.lambda_l2) = (0.1 * factor, factor);
-        (config.min_sum_hessian_in_leaf, config.min_data_in_leaf) = (factor, 0);
         let bin = || {
             let data = Dataset::from_rows(&features, &labels).unwrap();
             Trainer::new(device, &config, objective::from_config(&config).unwrap(), &data, &Alone).unwrap()

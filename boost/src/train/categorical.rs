@@ -7,6 +7,7 @@ use super::search::Siblings;
 use super::slots::Slots;
 use super::split::{BinSet, Candidate, Criterion, FeatureBins, Scan, Split, Tally};
 use crate::histogram::{Scale, Shape, Sums, add};
+use crate::places::partition_point;
 use crate::{Config, Result};
 use warpline::View;
 use warpline::prelude::*;
@@ -30,7 +31,13 @@ pub(super) struct Settings {
 }
 
 /// A bin, and what it is ordered by.
-type Entry = (f64, u8);
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Whether it has too few rows to go left. Those come last.
+    is_rare: bool,
+    mean: f64,
+    bin: u8,
+}
 
 impl Settings {
     pub fn new(config: &Config) -> Self {
@@ -66,49 +73,61 @@ impl Settings {
     ) -> Result<DeviceVec<SetSplit>> {
         let (device, leaves, count) = (siblings.device(), 2 * siblings.len(), categorical.len());
         let cell = move |slot: usize, bin: usize, feature: usize| slot * shape.cells() + bin * shape.features + feature;
+        let leaf_of = |siblings: View<Siblings>, leaf: usize| {
+            let Siblings { slots, rows, .. } = siblings[leaf / 2];
+            if leaf.is_multiple_of(2) { (slots[0], rows[0]) } else { (slots[1], rows[1]) }
+        };
         let bins = device.grid_indices([leaves, count, shape.bins]).with((siblings, categorical, &slots.histograms));
-        let entries = bins.map(move |([leaf, index, bin], (siblings, categorical, histograms))| {
-            let [gradient, hessian] =
-                scale.decode(histograms[cell(siblings[leaf / 2].slots[leaf % 2], bin, categorical[index].0)]);
+        let bins = bins.map(move |([leaf, index, bin], (siblings, categorical, histograms))| {
+            let ((slot, rows), (feature, bins)) = (leaf_of(siblings, leaf), categorical[index]);
+            (histograms[cell(slot, bin, feature)], bin, bins, rows, leaf * count + index)
+        });
+        let totals = bins.clone().map(|(sums, ..)| sums).chunks(shape.bins).fold([0; 2], add).collect()?;
+        let entries = bins.with(&totals).map(move |((sums, bin, bins, rows, task), totals)| {
+            let scan = Scan::new(&self.criterion, &scale, bins, Tally { sums: totals[task], rows: rows as i64 });
+            let [gradient, hessian] = scale.decode(sums);
             let mean = gradient / (hessian + self.smoothing);
-            (if mean.is_nan() { 0.0 } else { mean }, bin as u8)
+            let is_rare = bin >= bins.values.into() || (scan.tally(bin, sums).rows as f64) < self.smoothing;
+            Entry { is_rare, mean: if mean.is_nan() { 0.0 } else { mean }, bin: bin as u8 }
         });
         let mut entries = entries.collect()?;
-        entries.chunks_mut(shape.bins).sort_by(|left, right| left.0.total_cmp(&right.0))?;
+        let order = |left: Entry, right: Entry| left.is_rare.cmp(&right.is_rare).then(left.mean.total_cmp(&right.mean));
+        entries.chunks_mut(shape.bins).sort_by(order)?;
 
-        let tables = (siblings, categorical, &slots.histograms, &entries);
+        let tables = (siblings, categorical, &slots.histograms, &entries, &totals);
         let tasks = device.grid_indices([leaves, count]).with(tables).with(slots.is_alive.atomic());
-        let splits = tasks.map(move |(([leaf, index], (siblings, categorical, histograms, entries)), is_alive)| {
-            let (Siblings { slots, rows, .. }, (feature, bins)) = (siblings[leaf / 2], categorical[index]);
-            let (slot, rows) = if leaf % 2 == 0 { (slots[0], rows[0]) } else { (slots[1], rows[1]) };
-            if is_alive.load(slot * shape.features + feature) == 0 {
-                return SetSplit::default();
-            }
-            let first = (leaf * count + index) * shape.bins;
-            let sums = |bin: usize| histograms[cell(slot, bin, feature)];
-            let best = self.best(&scale, feature, bins, rows, sums, entries.slice(first..first + shape.bins));
-            is_alive.store(slot * shape.features + feature, u32::from(best.split.gain > 0.0));
-            best
-        });
+        let splits =
+            tasks.map(move |(([leaf, index], (siblings, categorical, histograms, entries, totals)), is_alive)| {
+                let ((slot, rows), (feature, bins)) = (leaf_of(siblings, leaf), categorical[index]);
+                if is_alive.load(slot * shape.features + feature) == 0 {
+                    return SetSplit::default();
+                }
+                let task = leaf * count + index;
+                let (first, leaf) = (task * shape.bins, Tally { sums: totals[task], rows: rows as i64 });
+                let sums = |bin: usize| histograms[cell(slot, bin, feature)];
+                let best = self.best(&scale, feature, bins, leaf, sums, entries.slice(first..first + shape.bins));
+                is_alive.store(slot * shape.features + feature, u32::from(best.split.gain > 0.0));
+                best
+            });
         let splits = splits.collect()?;
         let gains = splits.iter().enumerate().map(|(place, own)| (place, own.split.gain));
         let best = gains.chunks(count).fold((0, -1.0), super::split::first_greatest).with(&splits);
         Ok(best.map(|((place, _), splits)| splits[place]).collect()?)
     }
 
-    /// The best split of a leaf of `rows`, whose bins have `sums` and are listed in `order`.
+    /// The best split of a `leaf`, whose bins have `sums` and are listed in `order`.
     #[inline(always)]
     fn best(
         &self,
         scale: &Scale,
         feature: usize,
         bins: FeatureBins,
-        rows: usize,
+        leaf: Tally,
         sums: impl Fn(usize) -> Sums,
         order: View<Entry>,
     ) -> SetSplit {
         let values = usize::from(bins.values);
-        let leaf = Tally { sums: (0..values + 1).map(&sums).fold([0; 2], add), rows: rows as i64 };
+
         let scan = Scan::new(&self.criterion, scale, bins, leaf);
         let tally = |bin: usize| scan.tally(bin, sums(bin));
         let (mut best, mut left_bins) = (Candidate::default(), BinSet::default());
@@ -119,16 +138,13 @@ impl Settings {
         }
 
         // The bins with enough rows, from one end of the order or the other.
-        let from_end = |end: u32| {
-            let places = (0..order.len()).map(move |step| if end == 0 { step } else { order.len() - 1 - step });
-            let listed = places.map(|place| usize::from(order[place].1)).filter(|&bin| bin < values);
-            listed.map(|bin| (bin, tally(bin))).filter(|(_, own)| own.rows as f64 >= self.smoothing)
-        };
-        let (most_left, judge) =
-            (self.most_left.min(from_end(0).count().div_ceil(2)), scan.judged_by(&self.group_criterion));
+        let common = partition_point(0..order.len(), |place| !order[place].is_rare);
+        let from_end =
+            |end: u32| (0..common).map(move |step| order[if end == 0 { step } else { common - 1 - step }].bin);
+        let (most_left, judge) = (self.most_left.min(common.div_ceil(2)), scan.judged_by(&self.group_criterion));
         for end in 0..2 {
             let (mut left, mut group_rows) = (Tally::default(), 0);
-            for (taken, (_, own)) in from_end(end).take(most_left).enumerate() {
+            for (taken, own) in from_end(end).take(most_left).map(|bin| tally(bin.into())).enumerate() {
                 (left, group_rows) = (left.plus(own), group_rows + own.rows);
                 if judge.is_enough(left) && group_rows.min(leaf.rows - left.rows) >= self.least_group_rows {
                     best = best.better(judge.judge(left, 256 * end + taken as u32));
@@ -136,7 +152,7 @@ impl Settings {
                 }
             }
         }
-        from_end(best.order / 256).take(best.order as usize % 256 + 1).for_each(|(bin, _)| left_bins.insert(bin as u8));
+        from_end(best.order / 256).take(best.order as usize % 256 + 1).for_each(|bin| left_bins.insert(bin));
         SetSplit { split: scan.split(feature, best), left_bins }
     }
 }
