@@ -110,7 +110,7 @@ def measure(name: str, growth: str, train: tuple[Floats, Floats], test: tuple[Fl
     print(
         f"# xgboost.{name}.{growth}: test loss {loss:.6f}, {ROUNDS} rounds, last tree {leaves} leaves", file=sys.stderr
     )
-    for step in ("bin", "train", "predict_from_host"):
+    for step in ("bin", "train", "predict_from_host", "predict_on_device"):
         print(f"# answer\txgboost.{name}.{step}_{growth}\t{len(y)}\t{loss}", file=sys.stderr)
     timed("predict_from_host", 3, lambda: predicted(x))
     timed("predict_on_device", 3, lambda: model.inplace_predict(resident))

@@ -8,13 +8,20 @@ use warpline_boost::histogram::{BinMatrix, Gradients, Histogram};
 const ROWS: usize = 1 << 23;
 const FEATURES: usize = 32;
 const BINS: usize = 256;
+const NAMES: [&str; 5] = [
+    "gradhist.f32_feature_major_all",
+    "gradhist.fixed64_bin_major_all",
+    "gradhist.f32_feature_major_subset8",
+    "gradhist.fixed64_bin_major_subset8",
+    "gradhist.prepare_gradients",
+];
 
 fn bin(row: usize, feature: usize) -> u8 {
     (bits(1, row * FEATURES / 4 + feature / 4) >> (8 * (feature % 4))) as u8
 }
 
 pub fn run(bench: &Bench) -> warpline::Result<()> {
-    if !bench.wants(&["gradhist"]) {
+    if !bench.wants(&NAMES) {
         return Ok(());
     }
     let device = &bench.device;
@@ -26,11 +33,11 @@ pub fn run(bench: &Bench) -> warpline::Result<()> {
     let chosen: Vec<u32> = all.iter().copied().filter(|&row| bits(4, row as usize).is_multiple_of(8)).collect();
     let listed = device.upload(&chosen)?;
 
-    for (suffix, rows, list) in [("all", &all, None), ("subset8", &chosen, Some(listed.slice(..)))] {
+    for (names, (rows, list)) in NAMES.chunks(2).zip([(&all, None), (&chosen, Some(listed.slice(..)))]) {
         let bytes = rows.len() * (FEATURES + 8 + list.map_or(0, |_| 4)) + 16 * FEATURES * BINS;
         let histogram = || Ok(Histogram::new(device, &bins, &prepared, list, None).unwrap());
-        for peer in ["f32_feature_major", "fixed64_bin_major"] {
-            bench.events(&format!("gradhist.{peer}_{suffix}"), rows.len(), bytes, || histogram().map(drop))?;
+        for name in names {
+            bench.events(name, rows.len(), bytes, || histogram().map(drop))?;
         }
         let sums = histogram()?.sums().unwrap().to_vec()?;
         let mut expected = vec![[0.0; 2]; FEATURES * BINS];
@@ -44,5 +51,5 @@ pub fn run(bench: &Bench) -> warpline::Result<()> {
         let is_close = |(got, expected): (&f64, &f64)| (got - expected).abs() <= 1e-6;
         assert!(sums.as_flattened().iter().zip(expected.as_flattened()).all(is_close), "the histogram is wrong");
     }
-    bench.host("gradhist.prepare_gradients", ROWS, 32 * ROWS, || prepare().map(drop))
+    bench.host(NAMES[4], ROWS, 32 * ROWS, || prepare().map(drop))
 }

@@ -68,6 +68,8 @@ fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {
         (config.num_leaves, config.max_depth) = (num_leaves, max_depth);
         (config.objective, config.num_class) =
             if classes == 2 { ("binary".into(), 1) } else { ("multiclass".into(), classes) };
+        // XGBoost's defaults.
+        (config.lambda_l2, config.min_sum_hessian_in_leaf, config.min_data_in_leaf) = (1.0, 1.0, 0);
         let bin = || {
             let data = Dataset::from_rows(&features, &labels).unwrap();
             Trainer::new(device, &config, objective::from_config(&config).unwrap(), &data, &Alone).unwrap()
