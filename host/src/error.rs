@@ -127,7 +127,7 @@ pub enum Error {
     DeviceLost { reason: String },
 }
 
-/// A derive would add its macro's crates to every user's clean build, which is a tenth of that.
+// A derive would bring its macro's crates, and make every user's clean build a tenth longer.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -93,6 +93,12 @@ impl Thread<'_> {
         Lanes::new(self, value).reduce(WARP, op)
     }
 
+    /// Whether a guard failed in any lane. In a kernel that cannot fail it takes no vote.
+    #[inline(always)]
+    pub(crate) fn has_warp_failed(self, has_failed: bool) -> bool {
+        self.can_fail() && self.ballot(hidden(has_failed.into()) == 1) != 0
+    }
+
     /// [`warp_reduce`](Self::warp_reduce) of four values that every lane has, by the same trees but ten shuffles.
     #[inline(always)]
     pub(crate) fn warp_reduce_four<T: Copy>(self, [a, b, c, d]: [T; 4], op: impl Fn(T, T) -> T) -> [T; 4] {

@@ -200,7 +200,7 @@ where
             while first < len {
                 let items = (len - first).min(Self::BATCH as u32);
                 let batch = thread.guard(|| self.load(thread, start + first as usize, items));
-                if thread.can_fail() && thread.ballot(hidden(batch.is_none().into()) == 1) != 0 {
+                if thread.has_warp_failed(batch.is_none()) {
                     return;
                 }
                 self.offer(thread, &mut best, batch.unwrap_unchecked(), first);

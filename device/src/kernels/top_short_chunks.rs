@@ -67,7 +67,7 @@ unsafe impl<W: Ordered, S: Source<Item = W>, K: Sink<(usize, Option<usize>)>, H:
         // SAFETY: as above. Keys are read only if no lane has failed.
         unsafe {
             let keys = thread.guard(|| self.load(start, count));
-            if thread.can_fail() && thread.ballot(hidden(keys.is_none().into()) == 1) != 0 {
+            if thread.has_warp_failed(keys.is_none()) {
                 return;
             }
             // The key that the lane is at, the items that it has not given yet, and those of them that have that key.

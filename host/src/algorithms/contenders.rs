@@ -2,11 +2,12 @@
 //!
 //! The items are cut into equal pieces. If `k` pieces of a segment each reach some key, no lesser item is wanted.
 
-use super::sort_by;
+use super::{operators, sort_by};
 use crate::plan::{Plan, ReducedSegments};
 use crate::primitives::{Dense, UncheckedBounds, sift};
 use crate::runtime::Job;
 use crate::{Result, SortKey};
+use std::convert::identity;
 use warpline_device::order::{Segments, partition_point};
 use warpline_device::segments::{Bounds, Chunks};
 use warpline_device::source::{Counter, Slice, Source};
@@ -60,7 +61,7 @@ unsafe fn bars<K: SortKey>(
     [piece, k]: [usize; 2],
 ) -> Result<Slice<Option<K>>> {
     let bounds = Chunks { size: piece, len: input.len, chunks: input.len.div_ceil(piece) };
-    let peaks = ReducedSegments { input, bounds, op: |a: K, b: K| if goes_first(b, a) { b } else { a } };
+    let peaks = ReducedSegments { input, bounds, op: operators::last_greatest(identity) };
     let firsts = offsets.mapped(move |offset| offset.div_ceil(piece)).stored(job)?;
     // SAFETY: each piece has items, and the job owns the peaks and the offsets among them.
     unsafe {

@@ -84,7 +84,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
                         }
                     })
                 });
-                has_failed |= thread.can_fail() && thread.ballot(hidden(is_made.is_some().into()) == 0) != 0;
+                has_failed |= thread.has_warp_failed(is_made.is_none());
                 if hidden(has_failed.into()) == 0 {
                     self.add_quad(&mut fold, hidden(first) as u32, folds, guarded);
                 }
@@ -98,7 +98,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
                             false => MaybeUninit::uninit(),
                         })
                     });
-                    has_failed |= thread.can_fail() && thread.ballot(hidden(own.is_some().into()) == 0) != 0;
+                    has_failed |= thread.has_warp_failed(own.is_none());
                     if hidden(has_failed.into()) == 0 {
                         self.add_edge(&mut fold, (own.unwrap_unchecked(), len), hidden(side) == 0, guarded);
                     }
@@ -238,7 +238,7 @@ impl<T: Copy> Held<'_, T> {
                 (slot, fold) = (slot + 1, if has_failed { None } else { join(fold, posting.value, op) });
             }
         }
-        let has_failed = self.thread.can_fail() && self.thread.ballot(hidden(has_failed.into()) == 1) != 0;
+        let has_failed = self.thread.has_warp_failed(has_failed);
         self.thread.warp_reduce(fold.filter(|_| !has_failed), op)
     }
 }
