@@ -2,7 +2,7 @@
 
 use crate::harness::{measure, size, unit, verify};
 use std::collections::VecDeque;
-use warpline::{DeviceValue, Result, prelude::*};
+use warpline::{DeviceValue, Fields, Result, State, prelude::*};
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -14,6 +14,12 @@ struct Graph {
 struct Frontier {
     nodes: DeviceVec<u32>,
     len: DeviceValue<usize>,
+}
+
+impl State for Frontier {
+    fn list<'a>(&'a mut self, fields: &mut Fields<'a>) {
+        fields.add(&mut self.nodes).add(&mut self.len);
+    }
 }
 
 /// The streets along the top and the left are all open.
@@ -52,18 +58,17 @@ fn advance(graph: &Graph, depths: &mut DeviceVec<u32>, from: &Frontier, to: &mut
 /// How many streets from node 0 each node is.
 fn search(graph: &Graph) -> Result<DeviceVec<u32>> {
     let (device, nodes) = (graph.offsets.device(), graph.offsets.len() - 1);
-    let mut depths = device.range(0..nodes).map(|node| if node == 0 { 0 } else { UNSEEN }).collect()?;
+    let depths = device.range(0..nodes).map(|node| if node == 0 { 0 } else { UNSEEN }).collect()?;
     let start = || -> Result<_> { Ok(Frontier { nodes: device.repeat(0, nodes).collect()?, len: device.value(1)? }) };
-    let (mut even, mut odd) = (start()?, start()?);
-    let eight_levels = device.record(|round| {
+    let mut eight_levels = device.record((depths, start()?, start()?), |(depths, even, odd), round| {
         for _ in 0..4 {
-            advance(graph, &mut depths, &even, &mut odd)?;
-            advance(graph, &mut depths, &odd, &mut even)?;
+            advance(graph, depths, even, odd)?;
+            advance(graph, depths, odd, even)?;
         }
         round.stop_if(&even.len, |len| len == 0)
-    });
-    eight_levels?.replay(usize::MAX)?;
-    Ok(depths)
+    })?;
+    eight_levels.replay(usize::MAX)?;
+    Ok(eight_levels.into_state().0)
 }
 
 fn reference(side: usize) -> Vec<u32> {

@@ -34,31 +34,38 @@ fn laplacian(device: &Device, side: usize) -> Result<Matrix> {
 
 fn solve(a: &Matrix, b: &DeviceVec<f64>) -> Result<DeviceVec<f64>> {
     let (device, zeros) = (b.device(), b.device().repeat(0.0, b.len()));
-    let (mut x, mut q, mut r, mut p) = (zeros.clone().collect()?, zeros.collect()?, b.try_clone()?, b.try_clone()?);
-    let (mut residual, mut next, mut curvature) = (device.value(0.0)?, device.value(0.0)?, device.value(0.0)?);
+    let r = b.try_clone()?;
+    let mut residual = device.value(0.0)?;
     r.iter().map(|r| r * r).sum_into(&mut residual)?;
-    let mut step = |residual: &DeviceValue<f64>, next: &mut DeviceValue<f64>| {
+    let vectors = [zeros.clone().collect()?, zeros.collect()?, r, b.try_clone()?];
+    let values = [residual, device.value(0.0)?, device.value(0.0)?];
+    let step = |[x, q, r, p]: &mut [DeviceVec<f64>; 4], [residual, next, curvature]: [&mut DeviceValue<f64>; 3]| {
         let products = p.iter().gather(&a.columns).zip(&a.values).map(|(p, value)| value * p);
-        let rows = products.segments(&a.offsets).sum().zip(&p).zip_mut(&mut q);
+        let rows = products.segments(&a.offsets).sum().zip(&*p).zip_mut(&mut *q);
         rows.map(|(row, p), q| {
             *q = row;
             row * p
         })
-        .sum_into(&mut curvature)?;
-        let descent = q.iter().with((residual, &curvature)).zip_mut(&mut r);
+        .sum_into(&mut *curvature)?;
+        let descent = q.iter().with((&*residual, &*curvature)).zip_mut(&mut *r);
         descent
             .map(|(q, (residual, curvature)), r| {
                 *r -= residual / curvature * q;
                 *r * *r
             })
             .sum_into(&mut *next)?;
-        let turn = r.iter().with((residual, &*next, &curvature)).zip_mut((&mut x, &mut p));
+        let turn = r.iter().with((&*residual, &*next, &*curvature)).zip_mut((x, p));
         turn.for_each(|(r, (residual, next, curvature)), (x, p)| {
             *x += residual / curvature * *p;
             *p = r + next / residual * *p;
         })
     };
-    device.record(|_| step(&residual, &mut next).and_then(|()| step(&next, &mut residual)))?.replay(ROUNDS / 2)?;
+    let mut two_steps = device.record((vectors, values), |(vectors, [even, odd, curvature]), _| {
+        step(vectors, [even, odd, curvature])?;
+        step(vectors, [odd, even, curvature])
+    })?;
+    two_steps.replay(ROUNDS / 2)?;
+    let ([x, ..], _) = two_steps.into_state();
     Ok(x)
 }
 

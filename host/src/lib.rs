@@ -38,7 +38,7 @@ pub use in_place::SegmentsMut;
 pub use iter::{CheckedIndices, CheckedOffsets};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, Sortable, host_iter, zip};
 pub use random::{Normal, Philox, Uniform};
-pub use record::{Recording, Round};
+pub use record::{Fields, Recording, Round, State};
 pub use runtime::Device;
 #[cfg(feature = "tuning")]
 #[doc(hidden)]

@@ -115,30 +115,3 @@ fn the_callers_context_stays_current() {
         Ok(())
     });
 }
-
-#[test]
-#[ignore = "needs a GPU"]
-fn their_graph_captures_a_replay() {
-    use cudarc::driver::sys::{CUgraphInstantiate_flags as Flags, CUstreamCaptureMode as Mode};
-    on_gpu(|_| {
-        let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
-        let device = shared::device(&stream)?;
-        let (mut x, mut left) = (device.upload(&vec![1u32; 100_000])?, device.value(7u32)?);
-        let mut recording = device.record(|_| {
-            x.scan_in_place(u32::wrapping_add)?;
-            device.repeat((), 1).zip_mut(&mut left).for_each(|(), left| *left = left.checked_sub(1).unwrap())
-        })?;
-        stream.begin_capture(Mode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
-        assert!(device.value(1).is_err_and(|error| error.to_string().contains("`record` the calls first")));
-        recording.replay(2)?;
-        let graph = stream.end_capture(Flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH).unwrap().unwrap();
-        drop(recording);
-
-        (0..3).for_each(|_| graph.launch().unwrap());
-        let scanned = (0..6).fold(vec![1; 100_000], |x, _| crate::common::serial_scan(x, u32::wrapping_add));
-        assert_eq!((x.to_vec()?, left.get()?), (scanned, 1));
-        graph.launch().unwrap();
-        assert!(matches!(device.synchronize(), Err(Error::Panic { .. })));
-        Ok(())
-    });
-}

@@ -16,6 +16,7 @@ pub(crate) unsafe fn append<T: Item>(
     old: &Array<T>,
     new: Dense<impl Source<Item = T>>,
 ) -> Result<(Option<Array<T>>, usize)> {
+    job.needs_host()?;
     let len = old.len().checked_add(new.len).ok_or(Error::TooLong)?;
     // Bound for writing, the old items would be poisoned by a panic among the new ones.
     let kept = Dense { source: Slice(old.raw().bind(job, Access::Read)?), len: old.len() };
@@ -23,7 +24,7 @@ pub(crate) unsafe fn append<T: Item>(
     unsafe {
         let larger = if len <= old.capacity() {
             // Other streams may still be reading items that were since cut off.
-            old.raw().buffer.await_readers()?;
+            old.raw().prepare_untracked_write()?;
             None
         } else {
             let ample = len.max(old.len().saturating_add(old.len() / 2));

@@ -18,8 +18,7 @@ impl Limits {
     /// Lowered as the environment says, by which tests take the paths of a smaller GPU, or of a longer input.
     pub(super) fn for_tests(self) -> Self {
         static MOST: LazyLock<[usize; 2]> = LazyLock::new(|| {
-            let number =
-                |name| std::env::var(name).ok().and_then(|text| text.parse().ok()).map_or(usize::MAX, NonZero::get);
+            let number = |name| test_setting(name).and_then(|text| text.parse().ok()).map_or(usize::MAX, NonZero::get);
             [number("WARPLINE_TEST_MULTIPROCESSORS"), number("WARPLINE_TEST_SHARED_KIB").saturating_mul(1024)]
         });
         let [multiprocessors, shared_bytes] = *MOST;
@@ -29,4 +28,9 @@ impl Limits {
             ..self
         }
     }
+}
+
+/// The environment variable `name`, in a build for Warpline's own tests.
+pub(super) fn test_setting(name: &str) -> Option<String> {
+    if cfg!(feature = "test-settings") { std::env::var(name).ok() } else { None }
 }

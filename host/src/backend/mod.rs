@@ -3,6 +3,7 @@
 //! Matches on [`Backend`] name every variant, so that a new one cannot be overlooked.
 
 mod call;
+mod commands;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 #[cfg(feature = "emulator")]
@@ -15,12 +16,13 @@ pub(crate) mod panics;
 mod threads;
 
 pub(crate) use call::KernelCall;
+pub(crate) use commands::Commands;
 pub(crate) use host_memory::prefer_huge_pages;
 use ledger::Ledger;
 pub use ledger::MemoryUse;
 pub(crate) use limits::Limits;
 
-use crate::{Error, Result};
+use crate::Result;
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -153,17 +155,13 @@ impl Backend {
 
     /// Whether another library is capturing this stream's work into a graph.
     pub fn is_capturing(&self) -> Result<bool> {
-        self.cuda().map_or(Ok(false), |stream| cuda::is_capturing(stream.gpu, stream.handle()))
+        self.cuda().map_or(Ok(false), cuda::Stream::is_capturing)
     }
 
-    /// Refuses a plain call on another library's stream while that captures it.
+    /// Fails if it is.
+    #[inline]
     pub fn refuse_capture(&self) -> Result<()> {
-        if self.cuda().is_some_and(cuda::Stream::is_adopted) && self.is_capturing()? {
-            return Err(Error::invalid(
-                "the stream is capturing a graph: `record` the calls first, and replay them in it",
-            ));
-        }
-        Ok(())
+        self.cuda().map_or(Ok(()), cuda::Stream::refuse_capture)
     }
 
     /// The most blocks of a kernel that can be made to run at once.
@@ -281,6 +279,7 @@ impl Backend {
         Ok(())
     }
 
+    /// Even if it fails, none of the work that was queued is still running afterwards.
     pub fn synchronize(&self) -> Result<()> {
         match self.side() {
             Side::Host => Ok(()),

@@ -28,13 +28,14 @@ static WATCH_FORKS: extern "C" fn() = {
     register
 };
 
+/// Whether this process is a child that `fork` made.
+pub(crate) fn has_forked() -> bool {
+    HAS_FORKED.load(Relaxed)
+}
+
 /// Runs `work`, whose calls of rayon then have live threads.
 pub(crate) fn with_pool<R: Send>(work: impl FnOnce() -> R + Send) -> R {
-    if HAS_FORKED.load(Relaxed) && rayon::current_thread_index().is_none() {
-        pool_of_child().install(work)
-    } else {
-        work()
-    }
+    if has_forked() && rayon::current_thread_index().is_none() { pool_of_child().install(work) } else { work() }
 }
 
 #[cold]

@@ -14,7 +14,7 @@
 use super::loan;
 use crate::backend::Backend;
 use crate::backend::cuda::{ForeignStream, Gpu, Handle};
-use crate::runtime::RawSlice;
+use crate::runtime::{Access, RawSlice};
 use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
 use ::cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice as _};
 use bytemuck::Pod;
@@ -96,7 +96,7 @@ pub fn lend<'a, T: Item + Pod, R>(
     stream: &Arc<CudaStream>,
     body: impl FnOnce(CudaView<'_, T>) -> R,
 ) -> Result<R> {
-    lend_as_slice(items.into().0, stream, |slice| body(slice.as_view()))
+    lend_as_slice(items.into().0, Access::Read, stream, |slice| body(slice.as_view()))
 }
 
 /// As [`lend`], for `body` to change the items.
@@ -115,15 +115,16 @@ pub fn lend_mut<'a, T: Item + Pod, R>(
     stream: &Arc<CudaStream>,
     body: impl FnOnce(CudaViewMut<'_, T>) -> R,
 ) -> Result<R> {
-    lend_as_slice(items.into().0, stream, |slice| body(slice.as_view_mut()))
+    lend_as_slice(items.into().0, Access::Change, stream, |slice| body(slice.as_view_mut()))
 }
 
 fn lend_as_slice<T, R>(
     items: RawSlice<'_, T>,
+    access: Access,
     stream: &Arc<CudaStream>,
     body: impl FnOnce(&mut CudaSlice<T>) -> R,
 ) -> Result<R> {
-    loan::lend(items, foreign(stream), |address| {
+    loan::lend(items, access, foreign(stream), |address| {
         let mut lent = Lent(None);
         // SAFETY: the items are there and written, and `Lent` keeps cudarc from freeing them.
         let slice = lent.0.insert(unsafe { stream.upgrade_device_ptr(address, items.len) });

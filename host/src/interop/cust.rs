@@ -15,6 +15,7 @@
 use super::loan;
 use crate::backend::Backend;
 use crate::backend::cuda::{ForeignStream, Gpu, Handle, driver};
+use crate::runtime::Access;
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Error, Item, Result};
 use ::cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use ::cust::stream::Stream;
@@ -100,7 +101,7 @@ pub fn lend<'a, T: Item + Pod + DeviceCopy, R>(
     stream: &Stream,
     body: impl FnOnce(DevicePointer<T>) -> R,
 ) -> Result<R> {
-    loan::lend(items.into().0, foreign(stream)?, |address| body(DevicePointer::from_raw(address)))
+    loan::lend(items.into().0, Access::Read, foreign(stream)?, |address| body(DevicePointer::from_raw(address)))
 }
 
 /// As [`lend`], for the work to change the items.
@@ -123,7 +124,7 @@ pub fn lend_mut<'a, T: Item + Pod + DeviceCopy, R>(
     stream: &Stream,
     body: impl FnOnce(DevicePointer<T>) -> R,
 ) -> Result<R> {
-    lend(DeviceSlice(items.into().0), stream, body)
+    loan::lend(items.into().0, Access::Change, foreign(stream)?, |address| body(DevicePointer::from_raw(address)))
 }
 
 /// # Safety
@@ -152,7 +153,7 @@ struct WaitOnDrop<'a>(&'a crate::backend::cuda::Stream);
 
 impl Drop for WaitOnDrop<'_> {
     fn drop(&mut self) {
-        // It fails only on a lost GPU, which the next call reports.
+        // The work has ended even if the wait fails.
         self.0.synchronize().ok();
     }
 }

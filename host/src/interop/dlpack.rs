@@ -102,7 +102,7 @@ pub fn export<T: Element>(items: DeviceVec<T>, shape: &[usize]) -> Result<NonNul
     let ndim = i32::try_from(shape.len()).map_err(|_| Error::TooLong)?;
     let start = Job::run(items.device(), |job| {
         let start = items.raw().bind(job, Access::Read)?;
-        items.raw().buffer.await_readers()?;
+        items.raw().prepare_untracked_write()?;
         job.wait().map(|()| start)
     })?;
     let mut shape: Vec<i64> = shape.iter().map(|&extent| extent as i64).collect();
@@ -134,8 +134,7 @@ unsafe extern "C" fn delete<T: Element>(tensor: *mut Managed) {
     // SAFETY: `export` leaked this box, which starts with the tensor, and a deleter is called once.
     let exported = unsafe { Box::from_raw(tensor.cast::<Exported<T>>()) };
     if let Some(stream) = exported.items.device().backend().cuda() {
-        // If the wait fails, the GPU runs nothing more.
-        stream.gpu.synchronize().ok();
+        stream.gpu.synchronize();
     }
 }
 

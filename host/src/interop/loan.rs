@@ -14,8 +14,8 @@ struct Return<'a, F: Fn() -> Result<()>> {
 
 impl<F: Fn() -> Result<()>> Drop for Return<'_, F> {
     fn drop(&mut self) {
-        // A wait orders any two streams. If that fails too, the GPU is lost, which the next call reports.
-        (self.order)().or_else(|_| self.ours.gpu.synchronize()).ok();
+        // A wait orders any two streams, even if one is now being captured.
+        (self.order)().unwrap_or_else(|_| self.ours.gpu.synchronize());
     }
 }
 
@@ -48,10 +48,17 @@ pub(super) unsafe fn borrow<T, R>(
 }
 
 /// Runs `body` on the address of our `items`. What it queues on `theirs` comes between our earlier and later work.
-pub(super) fn lend<T, R>(items: RawSlice<'_, T>, theirs: ForeignStream, body: impl FnOnce(u64) -> R) -> Result<R> {
+pub(super) fn lend<T, R>(
+    items: RawSlice<'_, T>,
+    access: Access,
+    theirs: ForeignStream,
+    body: impl FnOnce(u64) -> R,
+) -> Result<R> {
     let ours = stream_of(&items.buffer.home)?;
     vouch(items)?;
-    items.buffer.await_readers()?;
+    if access != Access::Read {
+        items.prepare_untracked_write()?;
+    }
     theirs.follow(ours)?;
     let _return = Return { ours, order: || theirs.lead(ours) };
     Ok(body(items.start.as_ptr() as u64))

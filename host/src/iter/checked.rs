@@ -21,7 +21,7 @@ use warpline_device::source::Slice;
 /// ```
 #[derive(Debug)]
 pub struct CheckedOffsets {
-    offsets: DeviceVec<usize>,
+    pub(crate) offsets: DeviceVec<usize>,
     facts: OffsetFacts,
 }
 
@@ -39,7 +39,7 @@ pub struct CheckedOffsets {
 /// ```
 #[derive(Debug)]
 pub struct CheckedIndices<T> {
-    indices: DeviceVec<T>,
+    pub(crate) indices: DeviceVec<T>,
     greatest: GreatestIndex,
 }
 

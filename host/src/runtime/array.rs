@@ -30,7 +30,10 @@ impl<T> Array<T> {
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
+        if len < self.len {
+            self.len = len;
+            self.buffer.note_shrunk();
+        }
     }
 
     /// The items that it has room for. Another library's memory has none to spare.
@@ -50,5 +53,11 @@ impl<T> Array<T> {
 
     pub(crate) fn raw(&self) -> RawSlice<'_, T> {
         RawSlice { buffer: &self.buffer, start: self.start(), len: self.len, is_whole: true }
+    }
+}
+
+impl<T> Drop for Array<T> {
+    fn drop(&mut self) {
+        self.buffer.note_shrunk();
     }
 }

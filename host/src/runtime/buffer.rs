@@ -8,6 +8,7 @@ use super::{Allocation, Tape};
 use crate::backend::lock;
 use crate::{Device, Result};
 use std::alloc::Layout;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use warpline_device::DevicePtr;
 
@@ -42,13 +43,15 @@ pub struct Buffer {
     doubts: Mutex<Vec<Doubt>>,
     pub(super) readers: Readers,
     pub(super) claims: Claims,
+    /// How often its vector has lost items, be it all of them by a drop.
+    shrinkings: AtomicUsize,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // It fails only on a lost GPU, which the next call reports.
+        // If this fails, the reads have ended.
         self.await_readers().ok();
     }
 }
@@ -59,8 +62,6 @@ impl Buffer {
     }
 
     fn of_layout(device: &Device, layout: Layout) -> Result<Arc<Self>> {
-        // In a capture, the allocation would become a part of the graph.
-        device.backend().refuse_capture()?;
         // SAFETY: it is not kept.
         let tape = unsafe { Tape::running() };
         let stream = tape.map_or(Ok(device), |tape| tape.device.accept(device).map(|()| &tape.device))?;
@@ -70,8 +71,8 @@ impl Buffer {
     }
 
     fn over(home: &Device, memory: Memory) -> Arc<Self> {
-        let (doubts, readers, claims) = Default::default();
-        Arc::new(Self { memory, doubts, readers, claims, home: home.clone() })
+        let (doubts, readers, claims, shrinkings) = Default::default();
+        Arc::new(Self { memory, doubts, readers, claims, shrinkings, home: home.clone() })
     }
 
     #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
@@ -101,8 +102,16 @@ impl Buffer {
         matches!(self.memory, Memory::Own(_))
     }
 
-    /// Makes its home wait for the reads on other streams, and tells whether there were any.
-    pub(crate) fn await_readers(&self) -> Result<bool> {
+    pub(super) fn note_shrunk(&self) {
+        self.shrinkings.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn shrinkings(&self) -> usize {
+        self.shrinkings.load(Relaxed)
+    }
+
+    /// Makes its home wait for the reads on other streams.
+    pub(super) fn await_readers(&self) -> Result<()> {
         self.readers.precede(self.home.backend())
     }
 

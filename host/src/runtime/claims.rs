@@ -1,73 +1,110 @@
-//! What recordings mean to do with a buffer.
+//! What recordings forbid other work to do with a buffer.
 //!
-//! A recording borrows its vectors, but a `RefCell` or a lock can end that borrow early. Its own thread cannot use them
-//! during a replay, so only other threads must be kept out.
+//! The borrow checker guards a recording's state. Claims cover what it cannot see: a captured vector behind a lock, and a
+//! call that is made on another thread while the recording is being made.
 
-use super::Access;
+use super::{Access, Buffer};
 use crate::backend::lock;
 use crate::{Error, Result};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::{self, ThreadId};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// A range of addresses in a buffer. That of a whole vector is [`WHOLE`], which also covers its spare room.
+pub(crate) type Addresses = Range<usize>;
+
+pub(super) const WHOLE: Addresses = 0..usize::MAX;
+
+/// Tells one tape from all others.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct TapeId(u64);
+
+impl TapeId {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
-enum Claim {
-    Reads(ThreadId),
-    Writes(ThreadId),
-    /// A recording that was given up would have filled it.
-    Void,
+pub(super) enum Claim {
+    /// A recording's closure has captured the items, so nothing may write them.
+    Captured,
+    /// They are the state of a tape that is being recorded, so only its calls may use them.
+    State(TapeId),
+    /// A tape's calls made them, so they exist only while it runs.
+    Made(TapeId),
 }
 
 #[derive(Default)]
 pub(super) struct Claims {
     /// Spares most jobs the lock. Whatever lets a job use a vector that was borrowed also orders it after the claim.
     has_any: AtomicBool,
-    claims: Mutex<Vec<Claim>>,
-}
-
-impl Claim {
-    fn of_this_thread(access: Access) -> Self {
-        let thread = thread::current().id();
-        if access == Access::Read { Self::Reads(thread) } else { Self::Writes(thread) }
-    }
+    claims: Mutex<Vec<(Claim, Addresses)>>,
 }
 
 impl Claims {
-    pub fn add(&self, access: Access) {
-        self.change(|claims| claims.push(Claim::of_this_thread(access)));
+    pub fn add(&self, claim: Claim, addresses: Addresses) {
+        lock(&self.claims).push((claim, addresses));
+        self.has_any.store(true, Relaxed);
     }
 
-    pub fn remove(&self, access: Access) {
-        let ours = Claim::of_this_thread(access);
-        self.change(|claims| _ = claims.iter().position(|&claim| claim == ours).map(|place| claims.swap_remove(place)));
-    }
-
-    pub fn void(&self) {
-        self.change(|claims| claims.push(Claim::Void));
-    }
-
-    fn change(&self, change: impl FnOnce(&mut Vec<Claim>)) {
+    fn remove(&self, claim: Claim, addresses: &Addresses) {
         let mut claims = lock(&self.claims);
-        change(&mut claims);
+        if let Some(place) = claims.iter().position(|(known, range)| (*known, range) == (claim, addresses)) {
+            claims.swap_remove(place);
+        }
         self.has_any.store(!claims.is_empty(), Relaxed);
     }
 
-    /// Refuses an access by this thread that could meet a replay.
+    /// Refuses an `access` that a claim forbids. `tape` is the one that it goes on, if any.
     #[inline]
-    pub fn admit(&self, access: Access) -> Result<()> {
-        if self.has_any.load(Relaxed) { self.admit_among_some(access) } else { Ok(()) }
+    pub fn admit(&self, addresses: &Addresses, access: Access, tape: Option<TapeId>) -> Result<()> {
+        if self.has_any.load(Relaxed) { self.admit_among_some(addresses, access, tape) } else { Ok(()) }
     }
 
     #[cold]
-    fn admit_among_some(&self, access: Access) -> Result<()> {
-        let ours = thread::current().id();
-        lock(&self.claims).iter().try_for_each(|&claim| match claim {
-            Claim::Void => Err(Error::invalid("the vector was made inside a recording, so it has no items")),
-            Claim::Reads(_) if access == Access::Read => Ok(()),
-            Claim::Reads(thread) | Claim::Writes(thread) if thread == ours => Ok(()),
-            Claim::Reads(_) | Claim::Writes(_) => {
-                Err(Error::invalid("a recording on another thread uses the vector: drop that recording first"))
-            }
+    fn admit_among_some(&self, addresses: &Addresses, access: Access, tape: Option<TapeId>) -> Result<()> {
+        let claims = lock(&self.claims);
+        let mut overlapping =
+            claims.iter().filter(|(_, range)| range.start < addresses.end && addresses.start < range.end);
+        overlapping.try_for_each(|&(claim, _)| match claim {
+            Claim::Captured if access == Access::Read => Ok(()),
+            Claim::State(owner) | Claim::Made(owner) if Some(owner) == tape => Ok(()),
+            Claim::Captured => Err(Error::invalid(
+                "a recording has captured the vector, so it cannot change: make it a part of that recording's state",
+            )),
+            Claim::State(_) => Err(Error::invalid(
+                "the vector is being recorded, and calls on other threads are not: make them on the thread of `record`",
+            )),
+            Claim::Made(_) => Err(Error::invalid("the vector was made inside a recording, so it has no items")),
         })
+    }
+}
+
+/// A claim that ends when this is dropped.
+pub(super) struct Hold {
+    pub buffer: Arc<Buffer>,
+    pub addresses: Addresses,
+    claim: Claim,
+}
+
+impl Hold {
+    pub fn new(buffer: &Arc<Buffer>, addresses: &Addresses, claim: Claim) -> Self {
+        buffer.claims.add(claim, addresses.clone());
+        Self { buffer: buffer.clone(), addresses: addresses.clone(), claim }
+    }
+
+    /// Whether it holds all of these `addresses` of `buffer`.
+    pub fn covers(&self, buffer: &Arc<Buffer>, addresses: &Addresses) -> bool {
+        Arc::ptr_eq(&self.buffer, buffer)
+            && self.addresses.start <= addresses.start
+            && addresses.end <= self.addresses.end
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.buffer.claims.remove(self.claim, &self.addresses);
     }
 }

@@ -179,8 +179,11 @@ impl Device {
         self.backend().ledger().reset_peak();
     }
 
-    /// Gives the driver back the memory that the GPU's pool keeps for later, so that other libraries can have it. It
-    /// waits for all streams of the GPU. The other devices keep none.
+    /// Gives back the GPU's memory and the pinned memory that are kept for later, so that other libraries can have them.
+    /// The other devices keep none.
+    ///
+    /// It waits for this stream, and for every stream that only Warpline knows. What was freed on another stream counts
+    /// once that has been waited for.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -191,7 +194,10 @@ impl Device {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn trim_pool(&self) -> Result<()> {
-        self.backend().cuda().map_or(Ok(()), |stream| stream.gpu.trim())
+        let Some(stream) = self.backend().cuda() else { return Ok(()) };
+        stream.refuse_capture()?;
+        stream.trim_pool()?;
+        stream.gpu.trim_pinned()
     }
 
     /// Has the GPU's pool give back unused memory whenever a call waits and [`MemoryUse::reserved`] is above `bytes`. It
@@ -248,7 +254,7 @@ impl Device {
     /// assert!(warpline::Device::cpu().cuda_stream().is_none());
     /// ```
     pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
-        self.backend().cuda().map(|stream| stream.handle().0)
+        self.backend().cuda().map(|stream| stream.share().0)
     }
 
     pub(crate) fn backend(&self) -> &Arc<Backend> {

@@ -121,7 +121,7 @@ impl Epoch {
 
 impl Drop for Epoch {
     fn drop(&mut self) {
-        // A kernel that may yet fail still needs the mailbox. If the wait fails, the GPU runs nothing more.
+        // A kernel that may yet fail still needs the mailbox. It has ended even if the wait fails.
         if self.is_in_doubt() && self.failure.get().is_none() {
             self.backend.synchronize().ok();
         }

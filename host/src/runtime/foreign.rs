@@ -12,7 +12,7 @@ pub(crate) struct ForeignMemory {
 
 impl Drop for ForeignMemory {
     fn drop(&mut self) {
-        // The owner knows nothing of our queue. If the wait fails, the GPU runs nothing more.
+        // The owner knows nothing of our queue. The work has ended even if the wait fails.
         if self.owner.is_some() {
             self.backend.synchronize().ok();
         }

@@ -1,10 +1,12 @@
 //! One call's work on a stream: the buffers that it uses, its temporaries, and what becomes of its failures.
 
 use super::buffer::Doubt;
+use super::claims::Addresses;
 use super::epoch::Epoch;
 use super::memory::{Mailbox, layout_of};
+use super::readers::ReadsEnd;
 use super::stream::Queue;
-use super::tape::Step;
+use super::tape::{CpuWork, Position, Step};
 use super::{Access, Allocation, Buffer, Tape, Ticket, trace};
 use crate::backend::cuda::Event;
 use crate::backend::{Backend, Limits, panics};
@@ -19,7 +21,7 @@ use warpline_device::{Costs, DevicePtr, Kernel};
 pub struct Job<'a> {
     device: &'a Device,
     /// What gets its work if that is being recorded, and where that stood at its start.
-    pub(super) tape: Option<(&'a Tape, (usize, usize))>,
+    pub(super) tape: Option<(&'a Tape, Position)>,
     pub(super) epoch: Arc<Epoch>,
     /// The job's last launch, or the stream's last before it.
     last_launch: Cell<u64>,
@@ -118,10 +120,10 @@ impl<'a> Job<'a> {
     }
 
     fn finish(self, outcome: Result<(), &Error>) -> Result<()> {
-        if let Some((tape, (steps, used))) = self.tape {
+        if let Some((tape, start)) = self.tape {
             match outcome {
                 Ok(()) => tape.contents.borrow_mut().temporaries.append(&mut self.held.borrow_mut().temporaries),
-                Err(_) => tape.rewind(steps, used),
+                Err(_) => tape.rewind(start),
             }
             return Ok(());
         }
@@ -131,7 +133,9 @@ impl<'a> Job<'a> {
         let held = self.held.borrow();
         // This comes first, so that whoever sees a doubt below can wait for it on the buffer's home.
         let ordering = held.followers.iter().try_for_each(|home| home.backend().follow(self.device.backend()));
-        let ordering = ordering.and(self.note_reads(&held.read));
+        // Streams that could not be ordered by events are ordered by a wait.
+        let ordering =
+            ordering.and(self.note_reads(&held.read)).inspect_err(|_| _ = self.device.backend().synchronize());
         let in_doubt = self.epoch.is_in_doubt() && self.has_launched.get();
         let doubt = in_doubt.then(|| Doubt { epoch: self.epoch.clone(), launch: self.last_launch.get() });
         let is_own_check = self.epoch.failed_launch().is_some_and(|launch| held.checking_launches.contains(&launch));
@@ -147,10 +151,11 @@ impl<'a> Job<'a> {
     }
 
     fn note_reads(&self, buffers: &[Arc<Buffer>]) -> Result<()> {
-        let ours = self.device.backend();
-        let Some(stream) = ours.cuda().filter(|_| !buffers.is_empty()) else { return Ok(()) };
-        let end = Arc::new(Event::after(stream.gpu, stream.handle())?);
-        buffers.iter().map(|buffer| buffer.readers.add(buffer.home.backend(), ours, &end)).fold(Ok(()), Result::and)
+        if buffers.is_empty() {
+            return Ok(());
+        }
+        let Some(end) = ReadsEnd::on(self.device.backend())? else { return Ok(()) };
+        buffers.iter().try_for_each(|buffer| buffer.readers.add(buffer.home.backend(), &end))
     }
 
     pub(crate) fn device(&self) -> &'a Device {
@@ -178,17 +183,24 @@ impl<'a> Job<'a> {
         self.device.accept(device)
     }
 
-    /// Makes `buffer` ready for this job's launches.
-    pub(crate) fn bind(&self, buffer: &Arc<Buffer>, access: Access) -> Result<()> {
-        buffer.claims.admit(access)?;
-        if let Some((tape, _)) = self.tape {
-            return self.accept(&buffer.home).map(|()| tape.note_use(buffer, access));
+    /// Makes these `addresses` of `buffer` ready for this job's launches.
+    pub(super) fn bind(&self, buffer: &Arc<Buffer>, addresses: Addresses, access: Access) -> Result<()> {
+        match self.tape {
+            Some((tape, _)) => self.accept(&buffer.home).and_then(|()| tape.note_use(buffer, addresses, access)),
+            None => buffer.claims.admit(&addresses, access, None).and_then(|()| self.order_with(buffer, access)),
         }
+    }
+
+    /// Orders this job with the other work on `buffer`, and refuses one that is poisoned.
+    pub(super) fn order_with(&self, buffer: &Arc<Buffer>, access: Access) -> Result<()> {
         let (home, held) = (&buffer.home, &mut *self.held.borrow_mut());
         let is_among = |homes: &[Device]| homes.iter().any(|other| other.is_same_stream(home));
-        let had_readers = access != Access::Read && buffer.await_readers()?;
+        if access != Access::Read {
+            buffer.await_readers()?;
+        }
         if !home.is_same_stream(self.device) {
-            if had_readers || !is_among(&held.followed) {
+            // A write follows the home anew, since this thread or another may just have made that wait for readers.
+            if access != Access::Read || !is_among(&held.followed) {
                 self.accept(home)?;
                 self.device.backend().follow(home.backend())?;
                 held.followed.push(home.clone());
@@ -329,15 +341,10 @@ impl<'a> Job<'a> {
         unsafe { self.run_or_record(name, len, Box::new(work)) }
     }
 
-    unsafe fn run_or_record(
-        &self,
-        name: &'static str,
-        len: usize,
-        work: Box<dyn Fn() -> Result<()> + '_>,
-    ) -> Result<()> {
+    unsafe fn run_or_record(&self, name: &'static str, len: usize, work: Box<CpuWork<'_>>) -> Result<()> {
         let Some((tape, _)) = self.tape else { return self.on_cpu_now(name, len, work) };
         // SAFETY: it borrows nothing but memory that the tape keeps.
-        let work = unsafe { mem::transmute::<Box<dyn Fn() -> Result<()> + '_>, Box<dyn Fn() -> Result<()>>>(work) };
+        let work = unsafe { mem::transmute::<Box<CpuWork<'_>>, Box<CpuWork<'static>>>(work) };
         tape.push(Step::OnCpu { name, len, work });
         Ok(())
     }
@@ -383,7 +390,7 @@ impl<'a> Job<'a> {
 
 impl Drop for Job<'_> {
     fn drop(&mut self) {
-        // A job that stops early may leave a kernel that writes its mailbox. If the wait fails, nothing runs.
+        // A job that stops early may leave a kernel that writes its mailbox. It has ended even if the wait fails.
         if self.has_launched.get() && !self.is_awaited.get() && self.unread_slots.get() > 0 {
             self.device.backend().synchronize().ok();
         }

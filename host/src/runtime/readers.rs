@@ -3,29 +3,53 @@
 use crate::Result;
 use crate::backend::cuda::Event;
 use crate::backend::{Backend, lock};
+use std::sync::atomic::{AtomicU64, Ordering::AcqRel};
 use std::sync::{Arc, Mutex, Weak};
 
 /// More streams than this are waited for at once, which bounds the events that a buffer keeps.
 const MOST_STREAMS: usize = 64;
 
-/// For each stream, the end of its last read. The weak pointer keeps a later stream from taking its address.
+/// The end of a job's reads.
+pub(super) struct ReadsEnd {
+    /// The weak pointer keeps a later stream from taking this one's address.
+    stream: Weak<Backend>,
+    /// It is drawn after the reads are queued and before the event is. So the event of a greater number also follows
+    /// these reads, in whatever order threads get to add them.
+    number: u64,
+    event: Event,
+}
+
+impl ReadsEnd {
+    /// The end of what `reader` has queued. The host devices have none, since their reads are over by then.
+    pub fn on(reader: &Arc<Backend>) -> Result<Option<Arc<Self>>> {
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let Some(stream) = reader.cuda() else { return Ok(None) };
+        let number = NEXT_NUMBER.fetch_add(1, AcqRel);
+        let event = Event::after(stream.gpu, stream.handle())?;
+        Ok(Some(Arc::new(Self { stream: Arc::downgrade(reader), number, event })))
+    }
+}
+
+/// For each stream, the end of its last read.
 #[derive(Default)]
-pub(super) struct Readers(Mutex<Vec<(Weak<Backend>, Arc<Event>)>>);
+pub(super) struct Readers(Mutex<Vec<Arc<ReadsEnd>>>);
 
 impl Readers {
-    pub fn add(&self, home: &Backend, reader: &Arc<Backend>, end: &Arc<Event>) -> Result<()> {
-        let mut readers = lock(&self.0);
-        readers.retain(|(earlier, _)| earlier.as_ptr() != Arc::as_ptr(reader));
-        readers.push((Arc::downgrade(reader), end.clone()));
-        let is_crowded = readers.len() > MOST_STREAMS;
-        drop(readers);
-        if is_crowded { self.precede(home).map(drop) } else { Ok(()) }
+    pub fn add(&self, home: &Backend, end: &Arc<ReadsEnd>) -> Result<()> {
+        let mut ends = lock(&self.0);
+        match ends.iter_mut().find(|known| known.stream.ptr_eq(&end.stream)) {
+            Some(known) if known.number < end.number => *known = end.clone(),
+            Some(_) => {}
+            None => ends.push(end.clone()),
+        }
+        let is_crowded = ends.len() > MOST_STREAMS;
+        drop(ends);
+        if is_crowded { self.precede(home) } else { Ok(()) }
     }
 
-    /// Puts all reads so far before the later work of `home`, and tells whether there were any.
-    pub fn precede(&self, home: &Backend) -> Result<bool> {
-        let (mut readers, Some(home)) = (lock(&self.0), home.cuda()) else { return Ok(false) };
-        readers.iter().try_for_each(|(_, end)| home.wait_for(end))?;
-        Ok(!std::mem::take(&mut *readers).is_empty())
+    /// Puts all reads so far before the later work of `home`.
+    pub fn precede(&self, home: &Backend) -> Result<()> {
+        let Some(home) = home.cuda() else { return Ok(()) };
+        lock(&self.0).drain(..).map(|end| home.wait_for(&end.event)).fold(Ok(()), Result::and)
     }
 }

@@ -1,3 +1,4 @@
+use super::claims::{Addresses, WHOLE};
 use super::{Access, Buffer, Job};
 use crate::Result;
 use std::fmt;
@@ -17,8 +18,20 @@ pub(crate) struct RawSlice<'a, T> {
 impl<T> RawSlice<'_, T> {
     /// Readies the items for `job`. `Overwrite` is of these items, which may not be all of the vector's.
     pub fn bind(self, job: &Job, access: Access) -> Result<DevicePtr<T>> {
-        job.bind(self.buffer, if access == Access::Overwrite && !self.is_whole { Access::Change } else { access })?;
+        let access = if access == Access::Overwrite && !self.is_whole { Access::Change } else { access };
+        job.bind(self.buffer, self.addresses(), access)?;
         Ok(self.start)
+    }
+
+    /// Readies the items for a write on their own stream that no job tracks: another library's, or one that cannot fail.
+    pub fn prepare_untracked_write(self) -> Result<()> {
+        self.buffer.claims.admit(&self.addresses(), Access::Change, None)?;
+        self.buffer.await_readers()
+    }
+
+    pub(super) fn addresses(self) -> Addresses {
+        let start = self.start.as_ptr().addr();
+        if self.is_whole { WHOLE } else { start..start + self.len * size_of::<T>() }
     }
 
     #[track_caller]

@@ -47,6 +47,13 @@ impl Stream {
         lock(&self.state).epoch.as_ref().is_some_and(|epoch| !epoch.is_over())
     }
 
+    /// Counts work that Warpline did not queue as a launch, and gives its number.
+    pub(super) fn count_foreign_launch(&self) -> u64 {
+        let mut state = lock(&self.state);
+        state.launches += 1;
+        state.launches
+    }
+
     pub(super) fn queue<'a>(&'a self, job: &'a Job<'a>) -> Queue<'a> {
         Queue { job, backend: &self.backend, state: lock(&self.state) }
     }

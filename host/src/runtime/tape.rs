@@ -1,7 +1,8 @@
 //! Work that is kept instead of run, with all the memory that it names.
 
+use super::claims::{Addresses, Claim, Hold, TapeId, WHOLE};
 use super::memory::layout_of;
-use super::{Access, Allocation, Buffer};
+use super::{Access, Allocation, Buffer, Shape};
 use crate::backend::KernelCall;
 use crate::{Device, Error, Result};
 use std::alloc::Layout;
@@ -18,6 +19,9 @@ thread_local! {
     static RUNNING: Cell<*const Tape> = const { Cell::new(ptr::null()) };
 }
 
+/// The CPU device's version of a launch.
+pub(super) type CpuWork<'a> = dyn Fn() -> Result<()> + Send + Sync + 'a;
+
 pub(super) enum Step {
     /// Its generation counts from the start of a round.
     Launch {
@@ -32,7 +36,7 @@ pub(super) enum Step {
     OnCpu {
         name: &'static str,
         len: usize,
-        work: Box<dyn Fn() -> Result<()>>,
+        work: Box<CpuWork<'static>>,
     },
 }
 
@@ -60,35 +64,53 @@ impl Parameters {
 /// The calls of one thread, while it records them.
 pub(crate) struct Tape {
     pub(super) device: Device,
-    pub(super) course: Allocation,
+    id: TapeId,
+    /// The items that the calls may write, besides those that they make.
+    state: Vec<Hold>,
     pub(super) contents: RefCell<Contents>,
 }
 
-#[derive(Default)]
-pub(super) struct Contents {
-    pub steps: Vec<Step>,
-    /// The buffers that were there before, each with what a round does to it. They are claimed for that.
-    pub used: Vec<(Arc<Buffer>, Access)>,
+/// One round's steps, and the memory that they name.
+pub(crate) struct Contents {
+    pub(super) steps: Vec<Step>,
+    pub(super) course: Allocation,
+    /// The buffers that were there before, each with what a round does to it.
+    pub(super) used: Vec<(Arc<Buffer>, Access)>,
+    /// What the calls read outside the state, each with how often its vector had shrunk by then.
+    captured: Vec<(Hold, usize)>,
     /// The buffers that the calls made.
-    pub made: Vec<Arc<Buffer>>,
-    pub temporaries: Vec<Allocation>,
+    made: Vec<Arc<Buffer>>,
+    pub(super) temporaries: Vec<Allocation>,
     /// Each is larger than the one before. They are zeroed before each lap.
-    pub boards: Vec<Allocation>,
+    pub(super) boards: Vec<Allocation>,
     /// Those that a round takes.
-    pub generations: u32,
-    pub can_stop: bool,
+    pub(super) generations: u32,
+    pub(super) can_stop: bool,
 }
 
-impl Drop for Contents {
-    fn drop(&mut self) {
-        self.used.iter().for_each(|(buffer, access)| buffer.claims.remove(*access));
-        self.made.iter().for_each(|buffer| buffer.claims.void());
+impl Contents {
+    /// The steps of a round.
+    pub(crate) fn steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether no captured vector has since been shortened or dropped, as one behind a lock can be.
+    pub(super) fn has_all_captured_items(&self) -> bool {
+        self.captured.iter().all(|(hold, shrinkings)| hold.buffer.shrinkings() == *shrinkings)
     }
 }
 
+/// How much a tape holds at some point.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    steps: usize,
+    used: usize,
+    captured: usize,
+}
+
 impl Tape {
-    /// Keeps the work of the calls that `body` makes on this thread.
-    pub(crate) fn record(device: &Device, body: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
+    /// Keeps the work of the calls that `body` makes on this thread, with a state of this `shape`.
+    pub(crate) fn record(device: &Device, shape: &Shape, body: impl FnOnce(&Self) -> Result<()>) -> Result<Contents> {
         struct Running;
         impl Drop for Running {
             fn drop(&mut self) {
@@ -96,30 +118,44 @@ impl Tape {
             }
         }
 
-        let tape = Self::new(device)?;
+        let tape = Self::new(device, shape)?;
         RUNNING.set(&tape);
         let running = Running;
         body(&tape)?;
         drop(running);
-        tape.check_made().map(|()| tape)
+        tape.finish()
     }
 
-    fn new(device: &Device) -> Result<Self> {
+    fn new(device: &Device, shape: &Shape) -> Result<Self> {
         Self::refuse("another recording")?;
         if device.backend().is_capturing()? {
-            return Err(Error::invalid("the stream is capturing a graph: record before the capture, and replay in it"));
+            return Err(Error::invalid("the stream is capturing a graph: record before the capture begins"));
         }
+        shape.admit()?;
         // A replay that is captured cannot start an epoch.
         device.stream.position()?;
-        let course = Allocation::new(device.backend(), layout_of::<Course>(1)?)?;
-        Ok(Self { device: device.clone(), course, contents: RefCell::default() })
+        let contents = Contents {
+            steps: Vec::new(),
+            course: Allocation::new(device.backend(), layout_of::<Course>(1)?)?,
+            used: Vec::new(),
+            captured: Vec::new(),
+            made: Vec::new(),
+            temporaries: Vec::new(),
+            boards: Vec::new(),
+            generations: 0,
+            can_stop: false,
+        };
+        let id = TapeId::new();
+        let state = shape.vectors.iter().map(|(buffer, addresses)| Hold::new(buffer, addresses, Claim::State(id)));
+        Ok(Self { device: device.clone(), id, state: state.collect(), contents: RefCell::new(contents) })
     }
 
-    fn check_made(&self) -> Result<()> {
-        if self.contents.borrow().made.iter().all(|buffer| Arc::strong_count(buffer) == 1) {
-            return Ok(());
+    fn finish(self) -> Result<Contents> {
+        let contents = self.contents.into_inner();
+        if contents.made.iter().all(|buffer| Arc::strong_count(buffer) == 1) {
+            return Ok(contents);
         }
-        Err(Error::invalid("a vector that is made inside a recording must not outlive it: write to one made before"))
+        Err(Error::invalid("a vector that is made inside a recording must not outlive it: write to one of its state"))
     }
 
     /// The tape that this thread is recording.
@@ -139,7 +175,8 @@ impl Tape {
 
     /// The course for a step that may halt it, and whether that is the first such step, which counts the rounds.
     pub(crate) fn course_to_stop(&self) -> (DevicePtr<Course>, bool) {
-        (self.course.start(), !self.contents.borrow().can_stop)
+        let contents = self.contents.borrow();
+        (contents.course.start(), !contents.can_stop)
     }
 
     /// Says that such a step has been recorded.
@@ -151,51 +188,50 @@ impl Tape {
         &self.device
     }
 
-    /// The steps of a round.
-    pub(crate) fn steps(&self) -> usize {
-        self.position().0
-    }
-
     pub(super) fn push(&self, step: Step) {
         self.contents.borrow_mut().steps.push(step);
     }
 
     pub(super) fn note_made(&self, buffer: &Arc<Buffer>) {
-        buffer.claims.add(Access::Change);
+        buffer.claims.add(Claim::Made(self.id), WHOLE);
         self.contents.borrow_mut().made.push(buffer.clone());
     }
 
-    pub(super) fn note_use(&self, buffer: &Arc<Buffer>, access: Access) {
+    pub(super) fn note_use(&self, buffer: &Arc<Buffer>, addresses: Addresses, access: Access) -> Result<()> {
+        buffer.claims.admit(&addresses, access, Some(self.id))?;
         let contents = &mut *self.contents.borrow_mut();
         if contents.made.iter().any(|made| Arc::ptr_eq(made, buffer)) {
-            return;
+            return Ok(());
+        }
+        if !self.state.iter().any(|hold| hold.covers(buffer, &addresses)) {
+            if access != Access::Read {
+                return Err(Error::invalid("a recording can write only the vectors of its state: add this one to it"));
+            }
+            contents.captured.push((Hold::new(buffer, &addresses, Claim::Captured), buffer.shrinkings()));
         }
         match contents.used.iter_mut().find(|(used, _)| Arc::ptr_eq(used, buffer)) {
-            Some((_, earlier)) if *earlier == Access::Read && access != Access::Read => {
-                buffer.claims.add(Access::Change);
-                buffer.claims.remove(std::mem::replace(earlier, Access::Change));
-            }
+            Some((_, earlier)) if *earlier == Access::Read && access != Access::Read => *earlier = Access::Change,
             Some(_) => {}
-            None => {
-                // What follows a stop may never run.
-                let access = if access == Access::Overwrite && contents.can_stop { Access::Change } else { access };
-                buffer.claims.add(access);
-                contents.used.push((buffer.clone(), access));
+            // What follows a stop may never run.
+            None if access == Access::Overwrite && contents.can_stop => {
+                contents.used.push((buffer.clone(), Access::Change))
             }
+            None => contents.used.push((buffer.clone(), access)),
         }
+        Ok(())
     }
 
     /// Takes a call that failed off the tape again.
-    pub(super) fn rewind(&self, steps: usize, used: usize) {
+    pub(super) fn rewind(&self, position: Position) {
         let contents = &mut *self.contents.borrow_mut();
-        contents.steps.truncate(steps);
-        contents.used.drain(used..).for_each(|(buffer, access)| buffer.claims.remove(access));
+        contents.steps.truncate(position.steps);
+        contents.used.truncate(position.used);
+        contents.captured.truncate(position.captured);
     }
 
-    /// The steps and the used buffers so far.
-    pub(super) fn position(&self) -> (usize, usize) {
+    pub(super) fn position(&self) -> Position {
         let contents = self.contents.borrow();
-        (contents.steps.len(), contents.used.len())
+        Position { steps: contents.steps.len(), used: contents.used.len(), captured: contents.captured.len() }
     }
 
     /// Words for the next launch's boards, in a generation of its own.

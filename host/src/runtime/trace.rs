@@ -10,7 +10,7 @@ static IS_ON: LazyLock<bool> =
 
 /// Runs `launch`. With the log on, it waits before and after, so the time is that launch's alone.
 pub(super) fn timed(backend: &Backend, call: &KernelCall, launch: impl FnOnce() -> Result<()>) -> Result<()> {
-    if !*IS_ON {
+    if !*IS_ON || backend.is_capturing()? {
         return launch();
     }
     if let Some(stream) = backend.cuda() {

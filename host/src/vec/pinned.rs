@@ -11,7 +11,8 @@ use std::{fmt, slice};
 /// Items in host memory that a GPU can copy by itself, at the bus's full speed and while the host goes on.
 ///
 /// It is a slice to the host. Changing or dropping it first waits for the copies that still use it. Pinning is slow, and
-/// takes memory from the whole system, so make a few and keep them.
+/// takes memory from the whole system, so make a few and keep them. The memory of a dropped one serves the next, until
+/// [`Device::trim_pool`] gives it back.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -92,7 +93,7 @@ impl<T> PinnedVec<T> {
     }
 
     fn await_copies(&mut self) {
-        // A wait fails only on a lost GPU, which copies nothing more.
+        // A copy has ended even if the wait for it fails.
         self.copies.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|end| _ = end.wait());
     }
 }

@@ -3,6 +3,7 @@
 //! They are declared here because a project has one cudarc, with one CUDA version and one way of linking, and those
 //! are for the project to choose. Names and numbers are those of `cuda.h`.
 
+use crate::backend::threads;
 use crate::{Error, Result};
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_void};
@@ -19,6 +20,11 @@ pub(super) const NOT_READY: Status = 600;
 pub(super) const NOT_INITIALIZED: Status = 3;
 /// An uncorrectable memory error, and each status after which `cuda.h` says that the context cannot be used again.
 const FATAL: [Status; 14] = [214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
+
+/// Whether a call was turned down for lack of memory or because of a capture, so that the GPU runs on.
+pub(super) fn is_refusal(status: Status) -> bool {
+    matches!(status, OUT_OF_MEMORY | 900..=908)
+}
 
 /// A context, stream, event, pool, module or function of the driver's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +60,15 @@ impl PoolProperties {
 }
 
 /// A `CUlaunchAttribute`.
-#[repr(C, align(8))]
+#[repr(C)]
 pub(crate) struct LaunchAttribute {
-    kind: [u32; 2],
-    value: [u32; 16],
+    pub kind: u32,
+    pub value: AttributeValue,
 }
+
+/// A `CUlaunchAttributeValue`.
+#[repr(C, align(8))]
+pub(crate) struct AttributeValue([u32; 16]);
 
 impl LaunchAttribute {
     /// A cooperative launch.
@@ -69,7 +79,7 @@ impl LaunchAttribute {
     const fn flag(kind: u32) -> Self {
         let mut value = [0; 16];
         value[0] = 1;
-        Self { kind: [kind, 0], value }
+        Self { kind, value: AttributeValue(value) }
     }
 }
 
@@ -84,11 +94,52 @@ pub(crate) struct LaunchConfig {
     pub attributes: u32,
 }
 
+/// A `CUDA_KERNEL_NODE_PARAMS_v2`.
+#[repr(C)]
+pub(crate) struct KernelNode {
+    pub function: Handle,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared: u32,
+    pub arguments: *mut *mut c_void,
+    /// Other ways to give the arguments, the kernel and its context.
+    pub unused: [*mut c_void; 3],
+}
+
+/// A `CUDA_MEMSET_NODE_PARAMS`.
+#[repr(C)]
+pub(crate) struct MemsetNode {
+    pub start: u64,
+    pub pitch: usize,
+    pub value: u32,
+    pub item_bytes: u32,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// A `CUgraphEdgeData`.
+#[repr(C)]
+pub(crate) struct EdgeData {
+    from_port: u8,
+    to_port: u8,
+    kind: u8,
+    reserved: [u8; 5],
+}
+
+impl EdgeData {
+    /// The programmatic port and kind, which are to a graph what [`LaunchAttribute::EARLY`] is to a stream.
+    pub const EARLY: Self = Self { from_port: 1, to_port: 0, kind: 1, reserved: [0; 5] };
+}
+
+type AddEdges = unsafe extern "C" fn(Handle, *const Handle, *const Handle, *const EdgeData, usize) -> Status;
+
 macro_rules! functions {
     ($($name:ident($($parameter:ident: $type:ty),* $(,)?);)*) => {
         #[allow(non_snake_case, dead_code, reason = "the names are the driver's, and some serve only `interop`")]
         pub(crate) struct Functions {
             $(pub $name: unsafe extern "C" fn($($parameter: $type),*) -> Status,)*
+            /// Drivers have it from CUDA 12.3 on.
+            pub cuGraphAddDependencies_v2: Option<AddEdges>,
             _library: Library,
         }
 
@@ -99,6 +150,8 @@ macro_rules! functions {
                 Ok(Self {
                     // SAFETY: the driver's function of this name has this type, and the library is kept.
                     $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| too_old(stringify!($name)))?,)*
+                    // SAFETY: as above.
+                    cuGraphAddDependencies_v2: unsafe { library.get("cuGraphAddDependencies_v2") }.ok().map(|found| *found),
                     _library: library,
                 })
             }
@@ -120,6 +173,7 @@ functions! {
     cuCtxGetCurrent(context: *mut Handle);
     cuCtxSetCurrent(context: Handle);
     cuCtxSynchronize();
+    cuThreadExchangeStreamCaptureMode(mode: *mut u32);
 
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void);
     cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
@@ -161,8 +215,13 @@ functions! {
     cuEventSynchronize(event: Handle);
     cuEventQuery(event: Handle);
 
-    cuStreamBeginCapture_v2(stream: Handle, mode: u32);
-    cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    cuGraphCreate(graph: *mut Handle, flags: u32);
+    cuGraphAddKernelNode_v2(node: *mut Handle, graph: Handle, after: *const Handle, count: usize, kernel: *const KernelNode);
+    cuGraphKernelNodeSetAttribute(node: Handle, attribute: u32, value: *const AttributeValue);
+    cuGraphAddMemsetNode(
+        node: *mut Handle, graph: Handle, after: *const Handle, count: usize, memset: *const MemsetNode, context: Handle,
+    );
+    cuGraphAddDependencies(graph: Handle, from: *const Handle, to: *const Handle, count: usize);
     cuGraphDestroy(graph: Handle);
     cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
     cuGraphLaunch(executable: Handle, stream: Handle);
@@ -209,14 +268,35 @@ impl Functions {
             unsafe { (describe(status, &mut text) == SUCCESS).then(|| CStr::from_ptr(text).to_string_lossy()) }
         });
         let reason = text.zip(name).map_or(format!("error {status}"), |(text, name)| format!("{text} ({name})"));
-        if FATAL.contains(&status) {
-            Error::DeviceLost { reason }
-        } else if status == NOT_INITIALIZED {
+        classify(call, status, reason, threads::has_forked())
+    }
+}
+
+/// The error for a `call` that gave `status`, which the driver describes as `reason`.
+fn classify(call: &str, status: Status, reason: String, has_forked: bool) -> Error {
+    match status {
+        _ if FATAL.contains(&status) => Error::DeviceLost { reason },
+        NOT_INITIALIZED if has_forked => {
             let reason = "the NVIDIA driver does not work after `fork` in a process that had used it: start workers \
                           afresh, as Python's `spawn` does";
             Error::Unsupported { reason: reason.into() }
-        } else {
-            Error::Driver { call: call.into(), reason }
         }
+        NOT_INITIALIZED => {
+            let advice = "check with `nvidia-smi` that its kernel module is loaded and matches the library";
+            Error::Driver { call: call.into(), reason: format!("{reason}: {advice}") }
+        }
+        _ => Error::Driver { call: call.into(), reason },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fork_is_blamed_only_in_a_forked_process() {
+        let message = |has_forked| classify("cuInit", NOT_INITIALIZED, "error 3".into(), has_forked).to_string();
+        assert!(message(true).contains("`fork`"));
+        assert!(!message(false).contains("fork") && message(false).contains("kernel module"));
     }
 }

@@ -1,7 +1,6 @@
 //! Streams that another library made.
 
-use super::stream::Event;
-use super::{Gpu, Handle, Owner, Stream, driver, is_capturing};
+use super::{Event, Gpu, Handle, Owner, Stream, refuse_capture};
 use crate::{Error, Result};
 use std::marker::PhantomData;
 
@@ -25,7 +24,7 @@ impl ForeignStream<'_> {
         if self.context != gpu.context {
             return Err(Error::invalid(format!("the stream is not in the primary context of {}", gpu.name)));
         }
-        if is_capturing(gpu, self.handle)? { Err(Error::invalid("the stream is capturing a graph")) } else { Ok(()) }
+        refuse_capture(gpu, self.handle)
     }
 
     /// Makes later work on `ours` wait for what this stream has queued.
@@ -37,13 +36,7 @@ impl ForeignStream<'_> {
     /// Makes later work on this stream wait for what `ours` has queued.
     pub fn follow(self, ours: &Stream) -> Result<()> {
         self.check(ours.gpu)?;
-        if self.handle == ours.handle() {
-            return Ok(());
-        }
-        let _current = ours.gpu.enter()?;
-        let event = Event::after(ours.gpu, ours.handle())?;
-        // SAFETY: both are alive, and the event may be destroyed while it is awaited.
-        unsafe { driver!(cuStreamWaitEvent(self.handle, event.handle, 0)) }
+        if self.handle == ours.handle() { Ok(()) } else { Event::after(ours.gpu, ours.handle())?.precede(self.handle) }
     }
 
     /// This stream as one of ours.

@@ -5,6 +5,7 @@ use super::driver::{NO_DEVICE, STUB_LIBRARY};
 use super::module::{self, Function};
 use super::pinned::PinnedPool;
 use super::pool::Pool;
+use super::roster::Roster;
 use super::{Handle, Pinned, Stream, driver, functions, image};
 use crate::backend::{Ledger, Limits, lock};
 use crate::{Error, Result};
@@ -35,6 +36,7 @@ pub(crate) struct Gpu {
     pub(super) starts_early: bool,
     pub(super) pool: Pool,
     pub(super) pinned: PinnedPool,
+    pub(super) roster: Roster,
     pub(super) context: Handle,
     functions: RwLock<BTreeMap<[u64; 2], Function>>,
 }
@@ -87,9 +89,19 @@ impl Gpu {
             driver!(cuDevicePrimaryCtxRetain(&mut context, device))?;
             let _current = Current::enter(context, index)?;
             let pool = Pool::new(device, attribute(MEMORY_POOLS_SUPPORTED)? != 0)?;
-            let (ledger, pinned, functions) = (Ledger::new(), PinnedPool::default(), RwLock::default());
-            let starts_early = capability >= EARLY_STARTS.0 && version >= EARLY_STARTS.1;
-            Ok(Self { index, name, limits, ledger, starts_early, pool, pinned, context, functions })
+            let gpu = Self {
+                index,
+                name,
+                limits,
+                ledger: Ledger::new(),
+                starts_early: capability >= EARLY_STARTS.0 && version >= EARLY_STARTS.1,
+                pool,
+                pinned: PinnedPool::default(),
+                roster: Roster::default(),
+                context,
+                functions: RwLock::default(),
+            };
+            gpu.reserve_for_waits().map(|()| gpu)
         }
     }
 
@@ -98,13 +110,6 @@ impl Gpu {
     pub(super) fn enter(&self) -> Result<Current> {
         // SAFETY: the context is the primary one, and is never released.
         unsafe { Current::enter(self.context, self.index) }
-    }
-
-    /// Waits for every stream, other libraries' too.
-    pub fn synchronize(&self) -> Result<()> {
-        let _current = self.enter()?;
-        // SAFETY: the context is bound.
-        unsafe { driver!(cuCtxSynchronize()) }
     }
 
     pub fn new_stream(&'static self) -> Result<Stream> {
@@ -120,10 +125,9 @@ impl Gpu {
         self.enter().and_then(|_current| self.pool.reserved())
     }
 
-    /// Waits for every stream, and gives the driver all memory that is not in use.
-    pub fn trim(&self) -> Result<()> {
-        self.synchronize()?;
-        self.enter().and_then(|_current| self.pool.trim())
+    /// Gives the system the large blocks of pinned memory that are not in use.
+    pub fn trim_pinned(&self) -> Result<()> {
+        self.pinned.trim(self)
     }
 
     pub fn keep_at_most(&self, bytes: usize) -> Result<()> {

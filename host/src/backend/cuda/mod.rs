@@ -1,5 +1,6 @@
 //! The CUDA device.
 
+mod capture;
 mod context;
 mod driver;
 #[cfg(any(feature = "cudarc", feature = "cust"))]
@@ -10,20 +11,24 @@ mod image;
 mod module;
 mod pinned;
 mod pool;
+mod roster;
 mod stream;
 mod transfer;
+mod wait;
 
+use capture::{is_capturing, refuse_capture};
 pub(crate) use driver::{Handle, driver, functions};
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::{Gpu, count_gpus};
-pub(crate) use graph::{Graph, is_capturing};
+pub(crate) use graph::Graph;
 #[cfg(feature = "emulator")]
 pub(crate) use image::costs_of;
 pub(crate) use pinned::Pinned;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
 pub(crate) use stream::Owner;
-pub(crate) use stream::{Event, Stream};
+pub(crate) use stream::Stream;
+pub(crate) use wait::Event;
 
 /// The file and line behind the key that a panicking kernel reports.
 pub(crate) fn panic_site(key: u64) -> Option<(&'static str, u32)> {

@@ -2,6 +2,7 @@
 
 use super::driver::{OUT_OF_MEMORY, PoolProperties};
 use super::{Handle, driver, functions};
+use crate::backend::limits::test_setting;
 use crate::{Error, Result};
 
 // A pool's attributes.
@@ -14,7 +15,7 @@ pub(super) struct Pool(Option<Handle>);
 impl Pool {
     /// It keeps what is freed. The driver's default gives that back at every wait.
     pub fn new(device: i32, has_pools: bool) -> Result<Self> {
-        if !has_pools || std::env::var_os("WARPLINE_TEST_NO_POOL").is_some() {
+        if !has_pools || test_setting("WARPLINE_TEST_NO_POOL").is_some() {
             return Ok(Self(None));
         }
         let mut handle = Handle::NULL;
@@ -49,34 +50,24 @@ impl Pool {
     pub unsafe fn allocate(&self, bytes: usize, stream: Handle) -> Result<*mut u8> {
         let (functions, mut address) = (functions()?, 0);
         // SAFETY: by this function's contract.
-        let mut ask = || unsafe {
+        let status = unsafe {
             match self.0 {
                 Some(pool) => (functions.cuMemAllocFromPoolAsync)(&mut address, bytes, pool, stream),
                 None => (functions.cuMemAlloc_v2)(&mut address, bytes),
             }
         };
-        let mut status = ask();
-        if status == OUT_OF_MEMORY {
-            // Frees that are still queued, on any stream, may make room.
-            // SAFETY: it has no arguments.
-            unsafe { driver!(cuCtxSynchronize()) }.and_then(|()| self.trim())?;
-            status = ask();
-        }
         match status {
             OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
             _ => functions.check("an allocation", status).map(|()| address as *mut u8),
         }
     }
 
+    /// Frees `start` after what `stream` has queued, and tells whether it could.
+    ///
     /// # Safety
-    /// `start` came from [`allocate`](Self::allocate), and no work uses it after what `stream` has queued.
-    pub unsafe fn free(&self, start: *mut u8, stream: Handle) -> Result<()> {
+    /// `start` came from [`allocate`](Self::allocate), and no later work uses it.
+    pub unsafe fn free_after(&self, start: *mut u8, stream: Handle) -> bool {
         // SAFETY: by this function's contract.
-        unsafe {
-            match self.0 {
-                Some(_) => driver!(cuMemFreeAsync(start as u64, stream)),
-                None => driver!(cuStreamSynchronize(stream)).and_then(|()| driver!(cuMemFree_v2(start as u64))),
-            }
-        }
+        self.0.is_some() && unsafe { driver!(cuMemFreeAsync(start as u64, stream)) }.is_ok()
     }
 }

@@ -1,8 +1,8 @@
 //! A CUDA stream.
 
-use super::driver::{LaunchAttribute, LaunchConfig, NOT_READY};
+use super::driver::{LaunchAttribute, LaunchConfig};
 use super::module::Function;
-use super::{Gpu, Handle, driver, functions};
+use super::{Event, Gpu, Handle, driver, is_capturing, refuse_capture};
 use crate::backend::KernelCall;
 use crate::{Error, Result};
 use std::alloc::Layout;
@@ -29,6 +29,7 @@ impl Stream {
         let _current = gpu.enter()?;
         // SAFETY: the context is bound.
         unsafe { driver!(cuStreamCreate(&mut handle, NON_BLOCKING)) }?;
+        gpu.roster.add(handle);
         Ok(Self { gpu, handle, owner: None })
     }
 
@@ -36,9 +37,19 @@ impl Stream {
         self.handle
     }
 
-    /// Whether another library made it.
-    pub fn is_adopted(&self) -> bool {
-        self.owner.is_some()
+    /// The handle, for another library.
+    pub fn share(&self) -> Handle {
+        self.gpu.roster.remove(self.handle);
+        self.handle
+    }
+
+    pub fn is_capturing(&self) -> Result<bool> {
+        is_capturing(self.gpu, self.handle)
+    }
+
+    #[inline]
+    pub fn refuse_capture(&self) -> Result<()> {
+        refuse_capture(self.gpu, self.handle)
     }
 
     pub fn allocate(&self, layout: Layout) -> Result<*mut u8> {
@@ -47,16 +58,37 @@ impl Stream {
                 reason: format!("items on a GPU are aligned to at most {ALIGNMENT} bytes"),
             });
         }
+        // In a capture, the memory would belong to the graph.
+        self.refuse_capture()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the stream is this GPU's.
-        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.allocate(layout.size(), self.handle) })
+        let allocate = || unsafe { self.gpu.pool.allocate(layout.size(), self.handle) };
+        match allocate() {
+            // Frees that are still queued may make room.
+            Err(Error::OutOfMemory { .. }) => self.trim_pool().and_then(|()| allocate()),
+            outcome => outcome,
+        }
     }
 
     /// # Safety
     /// `start` came from [`allocate`](Self::allocate), and no later work uses it.
     pub unsafe fn free(&self, start: *mut u8) {
-        // It fails only on a lost GPU, which the next call reports.
+        let Ok(_current) = self.gpu.enter() else { return };
         // SAFETY: by this function's contract.
-        self.gpu.enter().and_then(|_current| unsafe { self.gpu.pool.free(start, self.handle) }).ok();
+        let is_queued = self.refuse_capture().is_ok() && unsafe { self.gpu.pool.free_after(start, self.handle) };
+        if !is_queued {
+            self.synchronize().ok();
+            // It fails only on a lost GPU, which the next call reports.
+            // SAFETY: the work that used it has ended.
+            unsafe { driver!(cuMemFree_v2(start as u64)) }.ok();
+        }
+    }
+
+    /// Waits for this stream and those on the roster, and gives the driver the pool's memory that is not in use.
+    pub fn trim_pool(&self) -> Result<()> {
+        self.synchronize()?;
+        self.gpu.roster.synchronize(self.gpu)?;
+        self.gpu.enter().and_then(|_current| self.gpu.pool.trim())
     }
 
     /// # Safety
@@ -77,7 +109,7 @@ impl Stream {
         let (stream, mut arguments) = (self.handle, [parameters.cast()]);
         let _current = self.gpu.enter()?;
         // Another library's stream may be capturing a graph, whose owner need not expect such edges.
-        let is_early = self.gpu.starts_early && !self.is_adopted();
+        let is_early = self.gpu.starts_early && self.owner.is_none();
         let attribute =
             if call.is_together { Some(LaunchAttribute::TOGETHER) } else { is_early.then_some(LaunchAttribute::EARLY) };
         let (function, arguments) = (function.handle, arguments.as_mut_ptr());
@@ -125,73 +157,17 @@ impl Stream {
         }?;
         Ok(blocks as usize)
     }
-
-    pub fn synchronize(&self) -> Result<()> {
-        let _current = self.gpu.enter()?;
-        // SAFETY: the stream is alive.
-        unsafe { driver!(cuStreamSynchronize(self.handle)) }
-    }
-
-    /// Makes later work wait for what `other` has queued.
-    pub fn follow(&self, other: Handle) -> Result<()> {
-        self.wait_for(&Event::after(self.gpu, other)?)
-    }
-
-    /// Makes later work wait for `event`.
-    pub fn wait_for(&self, event: &Event) -> Result<()> {
-        let _current = self.gpu.enter()?;
-        // SAFETY: both are alive, and the event may be destroyed while it is awaited.
-        unsafe { driver!(cuStreamWaitEvent(self.handle, event.handle, 0)) }
-    }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.owner.is_some() {
-            return;
+        self.gpu.roster.remove(self.handle);
+        if let Ok(end) = Event::after(self.gpu, self.handle) {
+            self.gpu.roster.keep_end(end);
         }
-        // SAFETY: the driver lets queued work finish first.
-        self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
-    }
-}
-
-/// A point in a stream's work.
-pub(crate) struct Event {
-    gpu: &'static Gpu,
-    pub(super) handle: Handle,
-}
-
-impl Event {
-    /// The end of what `stream` has queued.
-    pub fn after(gpu: &'static Gpu, stream: Handle) -> Result<Self> {
-        const DISABLE_TIMING: u32 = 2;
-        let mut handle = Handle::NULL;
-        let _current = gpu.enter()?;
-        // SAFETY: the context is bound, and the stream is one of its own.
-        unsafe {
-            driver!(cuEventCreate(&mut handle, DISABLE_TIMING))?;
-            let event = Self { gpu, handle };
-            driver!(cuEventRecord(handle, stream))?;
-            Ok(event)
+        if self.owner.is_none() {
+            // SAFETY: the driver lets queued work finish first.
+            self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
         }
-    }
-
-    /// Whether a wait would return at once, be it with an error.
-    pub fn has_passed(&self) -> bool {
-        // SAFETY: the event is alive.
-        let query = |_current| functions().map(|driver| unsafe { (driver.cuEventQuery)(self.handle) });
-        self.gpu.enter().and_then(query) != Ok(NOT_READY)
-    }
-
-    pub fn wait(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.gpu.enter().and_then(|_current| unsafe { driver!(cuEventSynchronize(self.handle)) })
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: this is the only handle.
-        self.gpu.enter().and_then(|_current| unsafe { driver!(cuEventDestroy_v2(self.handle)) }).ok();
     }
 }

@@ -3,8 +3,7 @@
 //! The driver stages pageable memory with one thread, at a fraction of the bus's speed. Large copies are therefore cut
 //! into lanes, each of which stages its chunks through two pinned blocks on a thread of its own.
 
-use super::stream::Event;
-use super::{Pinned, Stream, driver};
+use super::{Event, Pinned, Stream, driver};
 use crate::Result;
 use crate::backend::threads;
 use rayon::prelude::*;
@@ -15,6 +14,8 @@ const CHUNK_BYTES: usize = 2 << 20;
 const MOST_LANES: usize = 12;
 /// Below this the driver's own staging is as fast.
 const SMALL_BYTES: usize = 2 * CHUNK_BYTES;
+/// An upload of up to this size is copied to a pinned block, so that it need not wait.
+const TINY_BYTES: usize = 128 << 10;
 
 /// A pinned block, and the end of the copy that last used it.
 struct Stage {
@@ -36,8 +37,7 @@ impl Stage {
     /// Queues a copy to or from the block.
     unsafe fn copy(&mut self, stream: &Stream, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller passes this block and valid device memory.
-        unsafe { stream.copy(to, from, bytes) }?;
-        self.busy_until = Some(Event::after(stream.gpu, stream.handle())?);
+        self.busy_until = Some(unsafe { stream.copy_until(to, from, bytes) }?);
         Ok(())
     }
 }
@@ -49,17 +49,23 @@ impl Drop for Stage {
 }
 
 impl Stream {
+    /// Is done with `host` on return. The driver does not promise that of its own copies, even from pageable memory.
+    ///
     /// # Safety
     /// Both sides are valid for `bytes`.
     pub unsafe fn upload(&self, device: *mut u8, host: *const u8, bytes: usize) -> Result<()> {
         let (device, host) = (DevicePtr::new(device), DevicePtr::new(host.cast_mut()));
         // SAFETY: by this function's contract. Lanes are disjoint, and a stage is idle before it is filled.
         unsafe {
-            let is_pinned = self.is_pinned(host.as_ptr());
-            if is_pinned || bytes < SMALL_BYTES {
+            if bytes <= TINY_BYTES {
+                let block = self.gpu.pinned(Layout::from_size_align_unchecked(bytes, 1))?;
+                block.start().as_ptr().copy_from_nonoverlapping(host.as_ptr(), bytes);
+                let end = self.copy_until(device.as_ptr(), block.start().as_ptr(), bytes)?;
+                return block.free_after(end);
+            }
+            if bytes < SMALL_BYTES || self.is_pinned(host.as_ptr()) {
                 self.copy(device.as_ptr(), host.as_ptr(), bytes)?;
-                // The driver has copied pageable memory by now, but not pinned memory.
-                return if is_pinned { self.synchronize() } else { Ok(()) };
+                return self.synchronize();
             }
             self.in_lanes(bytes, |chunks, stages| {
                 for (turn, &(offset, len)) in chunks.iter().enumerate() {
@@ -115,7 +121,7 @@ impl Stream {
     }
 
     /// # Safety
-    /// Both sides are valid for `bytes`, and stay so until the copy has ended if they are pinned.
+    /// Both sides are valid for `bytes`, and stay so until the copy has ended.
     pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());
@@ -123,6 +129,16 @@ impl Stream {
         let _current = self.gpu.enter()?;
         // SAFETY: the caller passes valid memory, and the driver tells the sides apart by address.
         unsafe { driver!(cuMemcpyAsync(to as u64, from as u64, bytes, self.handle())) }
+    }
+
+    /// [`copy`](Self::copy), which also gives the copy's end. After an error, the copy is no longer under way.
+    ///
+    /// # Safety
+    /// As there.
+    unsafe fn copy_until(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<Event> {
+        // SAFETY: by this method's contract.
+        unsafe { self.copy(to, from, bytes) }?;
+        Event::after(self.gpu, self.handle()).inspect_err(|_| _ = self.synchronize())
     }
 
     fn is_pinned(&self, host: *const u8) -> bool {

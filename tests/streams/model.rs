@@ -1,18 +1,22 @@
-//! Random calls, replays and pending copies on three streams, with panics, bad indices and failed allocations, against a model of each vector.
+//! Random calls, replays and pending copies on three streams, against a model of each vector. There are panics, bad
+//! indices and failed allocations. Several threads play at once, and on a GPU another library captures graphs meanwhile.
 //!
 //! Every call writes numbers that no other does, so a read of memory that was never written, or of a half-written
 //! vector, cannot pass.
 
-mod common;
-
-use common::*;
+use crate::common::*;
+use crate::driver::{self, MODES, Stream, take_turn, while_repeating};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::sync::RwLock;
+use std::time::Duration;
+use std::{mem, thread};
+use warpline::interop::dlpack;
 use warpline::prelude::*;
-use warpline::{DeviceKind, Error, Result, Round};
+use warpline::{DeviceKind, Error, Recording, Result, Round};
 
 thread_local! {
     /// Which of this thread's next allocations for a host device fails, counted from 1.
@@ -69,9 +73,19 @@ impl Model {
     }
 }
 
-struct Play {
-    streams: [Device; 3],
-    vectors: Vec<(DeviceVec<u64>, Model)>,
+/// A recording that is kept, and scans the first vector of its state into the second.
+type Scanner = Recording<'static, [DeviceVec<u64>; 2]>;
+
+fn scanner(stream: &Device, len: usize) -> Result<Scanner> {
+    let state = [stream.upload(&vec![0; len])?, stream.upload(&vec![0; len])?];
+    stream.record(state, |[from, to], _| from.iter().inclusive_scan(u64::wrapping_add).write_to(to).map(drop))
+}
+
+/// One thread's part in a play.
+struct Player<'a> {
+    streams: &'a [Device; 3],
+    vectors: &'a [RwLock<(DeviceVec<u64>, Model)>],
+    scanner: Scanner,
     random: SmallRng,
     len: usize,
     next_number: u64,
@@ -79,13 +93,18 @@ struct Play {
     seen: [usize; 5],
 }
 
+/// `item`, after long enough that a GPU's host is well ahead.
+pub fn slowly(item: u64) -> u64 {
+    item + u64::from((0..3000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
+}
+
 /// Takes long enough that the host is well ahead of it.
-fn panic_if(fails: bool, item: u64) -> u64 {
+pub fn panic_if(fails: bool, item: u64) -> u64 {
     assert!(!fails || (0..20_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13)) == 0);
     item
 }
 
-impl Play {
+impl Player<'_> {
     /// Runs a call, perhaps with a failing allocation.
     fn attempt<R>(random: &mut SmallRng, seen: &mut [usize; 5], call: impl FnOnce() -> Result<R>) -> Option<R> {
         FAILING.set(if random.random_ratio(1, 8) { random.random_range(1..5) } else { 0 });
@@ -102,7 +121,8 @@ impl Play {
     }
 
     fn read(&mut self, which: usize) {
-        let ((vector, model), stream) = (&self.vectors[which], &self.streams[self.random.random_range(0..3)]);
+        let (vector, model) = &mut *self.vectors[which].write().unwrap();
+        let stream = &self.streams[self.random.random_range(0..3)];
         let way = self.random.random_range(0..3);
         let read = || match way {
             0 => vector.to_vec(),
@@ -117,7 +137,7 @@ impl Play {
             }
             Model::Poison => panic!("a poisoned vector was read"),
         }
-        self.vectors[which].1 = Model::Exactly(got);
+        *model = Model::Exactly(got);
         self.seen[0] += 1;
     }
 
@@ -125,19 +145,31 @@ impl Play {
         let (to, ahead) =
             (self.random.random_range(0..self.vectors.len()), self.random.random_range(1..self.vectors.len()));
         let from = (to + ahead) % self.vectors.len();
-        let is_unknown = [from, to].map(|which| matches!(self.vectors[which].1, Model::AnyOf(_)));
-        let call =
-            if is_unknown.contains(&true) { self.random.random_range(0..6) } else { self.random.random_range(0..22) };
+        // Locks are taken in the order of the vectors, so that players never deadlock.
+        let earlier_source = (from < to).then(|| self.vectors[from].read().unwrap());
+        let mut target = self.vectors[to].write().unwrap();
+        let source = earlier_source.unwrap_or_else(|| self.vectors[from].read().unwrap());
+        let is_unknown = [&source.1, &target.1].map(|model| matches!(model, Model::AnyOf(_)));
+        let call = self.random.random_range(if is_unknown.contains(&true) { 0..6 } else { 0..36 });
         if call < 3 {
+            drop((source, target));
             return self.read(if is_unknown[0] { from } else { to });
         }
+        self.write(call, &source, &mut target);
+    }
 
-        let Self { streams, vectors, random, len, next_number, seen } = self;
+    fn write(
+        &mut self,
+        call: u32,
+        (source, of_source): &(DeviceVec<u64>, Model),
+        (target, of_target): &mut (DeviceVec<u64>, Model),
+    ) {
+        let Self { streams, scanner, random, len, next_number, seen, .. } = self;
         let (len, first, fails) =
-            (*len, std::mem::replace(next_number, *next_number + *len as u64), random.random_ratio(1, 12));
+            (*len, mem::replace(next_number, *next_number + *len as u64), random.random_ratio(1, 12));
         let [stream, other] = [(); 2].map(|()| &streams[random.random_range(0..3)]);
-        let [(source, of_source), (target, of_target)] = vectors.get_disjoint_mut([from, to]).unwrap();
-        let (bad, source) = (if fails { random.random_range(0..len) } else { len }, source.iter_on(stream));
+        let bad = if fails { random.random_range(0..len) } else { len };
+        let (table, source) = (source, source.iter_on(stream));
         let fresh = |stream: &Device, start: usize| {
             stream.range(start..len).map(move |index| panic_if(index == bad, first + index as u64))
         };
@@ -146,13 +178,12 @@ impl Play {
         let mirror = stream.range(0..len).map(move |index| if index == bad { len } else { len - 1 - index });
         let mirrored = of_source.then(|items| items.iter().rev().copied().collect());
 
+        let sums = || of_source.then(|items| serial_scan(items.to_vec(), u64::wrapping_add));
+
         let (model, call): (Model, Box<dyn FnOnce() -> Result<()>>) = match call {
             3 | 4 => (unless_failing(new), Box::new(|| fresh(stream, 0).write_to(&mut *target).map(drop))),
             5 => (unless_failing(new), Box::new(|| fresh(stream, 0).collect().map(|made| *target = made))),
-            6 => {
-                let sums = of_source.then(|items| serial_scan(items.to_vec(), u64::wrapping_add));
-                (sums, Box::new(|| source.inclusive_scan(u64::wrapping_add).write_to(&mut *target).map(drop)))
-            }
+            6 => (sums(), Box::new(|| source.inclusive_scan(u64::wrapping_add).write_to(&mut *target).map(drop))),
             7 => {
                 let shifted = of_target.then(|items| items.iter().map(|item| item.wrapping_mul(3) ^ first).collect());
                 (
@@ -182,23 +213,53 @@ impl Play {
             14 => (of_target.clone(), Box::new(|| stream.repeat(0u8, 1 << 50).collect().map(drop))),
             15 => (of_target.clone(), Box::new(|| stream.synchronize())),
             16 => {
-                (new, Box::new(|| target.copy_from_pinned(&other.pinned((0..len).map(|index| first + index as u64))?)))
+                let copy = || {
+                    let mut pinned = other.pinned((0..len).map(|index| first + index as u64))?;
+                    target.copy_from_pinned(&pinned).map(|()| pinned.fill(u64::MAX))
+                };
+                (new, Box::new(copy))
             }
             17 => (of_target.clone(), Box::new(|| target.copy_to_pinned(stream.pinned(vec![0; len])?).map(drop))),
             18 | 19 => {
-                let sums = of_source.then(|items| serial_scan(items.to_vec(), u64::wrapping_add));
                 let checked = source.map(move |item| panic_if(fails, item));
-                let round = move |round: &Round| {
-                    checked.inclusive_scan(u64::wrapping_add).write_to(&mut *target)?;
-                    if call == 18 { round.stop_if(&*target, |_| true) } else { Ok(()) }
+                let round = move |target: &mut &mut DeviceVec<u64>, round: &Round| {
+                    checked.clone().inclusive_scan(u64::wrapping_add).write_to(&mut **target)?;
+                    if call == 18 { round.stop_if(&**target, |_| true) } else { Ok(()) }
                 };
-                (unless_failing(sums), Box::new(|| other.record(round)?.replay(2).map(drop)))
+                (unless_failing(sums()), Box::new(|| other.record(target, round)?.replay(2).map(drop)))
             }
+            20..26 => {
+                let replay = move || {
+                    let [from, to] = scanner.state_mut();
+                    match call {
+                        20 => mem::swap(from, to),
+                        21 => *to = other.upload(&vec![0; len])?,
+                        22 => *from = from.slice(..1).iter().chain(other.repeat(0, len - 1)).collect()?,
+                        _ => {}
+                    }
+                    source.write_to(from)?;
+                    scanner.replay(1)?;
+                    scanner.state()[1].iter().write_to(target).map(drop)
+                };
+                (sums(), Box::new(replay))
+            }
+            26..32 => {
+                // Only a GPU gains by a read that is still under way when the next calls come.
+                let is_slow = stream.kind() == DeviceKind::Cuda;
+                let zeros = stream.repeat(0, len).map(move |zero| if is_slow { slowly(zero) as usize } else { 0 });
+                let copy = move || {
+                    let read_late = zeros.enumerate().with(table).map(|((index, zero), table)| table.get(index + zero));
+                    read_late.map(|item| item.unwrap_or(0)).write_to(target).map(drop)
+                };
+                (of_source.clone(), Box::new(copy))
+            }
+            32 => (of_target.clone(), Box::new(|| stream.trim_pool())),
+            33 => (of_target.clone(), Box::new(|| dlpack::export(source.collect()?, &[len]).map(driver::delete))),
             _ => {
                 let model =
                     if matches!(of_target, Model::Poison) { Model::Poison } else { unless_failing(new.clone()) };
                 let (left, right) = target.split_at_mut(len / 2);
-                let halves = std::thread::scope(|scope| {
+                let halves = thread::scope(|scope| {
                     let second = scope.spawn(|| fresh(other, len / 2).write_to(right));
                     [fresh(stream, 0).take(len / 2).write_to(left), second.join().unwrap()]
                 });
@@ -212,51 +273,77 @@ impl Play {
     }
 }
 
-#[test]
-fn no_read_returns_what_was_never_written() {
-    let mut seen = [0; 5];
-    for (seed, len) in (0..).zip([2, 64, 300, 3000, 13_000]) {
-        for device in devices_seeded(seed) {
-            let is_slow = device.kind() == DeviceKind::Emulator || is_small_run();
-            let streams = [(); 3].map(|()| device.new_stream().unwrap());
-            let vectors =
-                (0..5).map(|home| (streams[home % 3].upload(&vec![0; len]).unwrap(), Model::Exactly(vec![0; len])));
-            let (vectors, random) = (vectors.collect(), SmallRng::seed_from_u64(seed));
-            let mut play = Play { streams, vectors, random, len, next_number: 1, seen };
-            (0..if is_slow { 150 } else { 3000 }).for_each(|_| play.step());
-            seen = play.seen;
+/// Has so many `threads` play on vectors of `len` items, and tells how often they saw each kind of outcome.
+fn play(device: &Device, seed: u64, len: usize, threads: u64) -> [usize; 5] {
+    let steps = match device.kind() {
+        _ if is_small_run() => 150 / threads,
+        DeviceKind::Emulator => 150 / threads,
+        DeviceKind::Cpu => 3000 / threads,
+        _ => 3000,
+    };
+    let streams = [(); 3].map(|()| device.new_stream().unwrap());
+    let vector = |home: usize| (streams[home % 3].upload(&vec![0; len]).unwrap(), Model::Exactly(vec![0; len]));
+    let vectors = Vec::from_iter((0..4 + threads as usize).map(|home| RwLock::new(vector(home))));
+    let player = |thread: u64| Player {
+        streams: &streams,
+        vectors: &vectors,
+        scanner: scanner(&streams[thread as usize % 3], len).unwrap(),
+        random: SmallRng::seed_from_u64(seed << 8 | thread),
+        len,
+        next_number: (thread + 1) << 40,
+        seen: [0; 5],
+    };
+    let players = Vec::from_iter((0..threads).map(player));
+    let seen = thread::scope(|scope| {
+        let run = |mut player: Player| {
+            (0..steps).for_each(|_| player.step());
+            player.seen
+        };
+        let running = Vec::from_iter(players.into_iter().map(|player| scope.spawn(move || run(player))));
+        running.into_iter().map(|thread| thread.join().unwrap()).fold([0; 5], add)
+    });
 
-            for (mut vector, _) in play.vectors {
-                _ = vector.device().synchronize();
-                vector.fill(7).unwrap();
-                assert_eq!(vector.iter().sum(), Ok(7 * len as u64));
-            }
+    for vector in vectors {
+        let (mut vector, _) = vector.into_inner().unwrap();
+        _ = vector.device().synchronize();
+        vector.fill(7).unwrap();
+        assert_eq!(vector.iter().sum(), Ok(7 * len as u64));
+    }
+    seen
+}
+
+fn add(left: [usize; 5], right: [usize; 5]) -> [usize; 5] {
+    std::array::from_fn(|kind| left[kind] + right[kind])
+}
+
+/// Plays for each of `lengths` on each device.
+fn play_all(lengths: &[usize], threads: u64) {
+    let mut seen = [0; 5];
+    for (seed, &len) in (0..).zip(lengths) {
+        for device in devices_seeded(seed) {
+            seen = add(seen, play(&device, seed, len, threads));
         }
     }
     assert!(seen.iter().all(|&count| count > 0), "the play lacks a kind of outcome: {seen:?}");
 }
 
 #[test]
-fn poison_survives_a_writer_on_another_thread() {
-    let slow = |stream: &Device, fails: bool| stream.repeat(7, 32).map(move |item| panic_if(fails, item));
-    on_devices(|device| {
-        let (first, second) = (device.new_stream()?, device.new_stream()?);
-        for _ in 0..if device.kind() == DeviceKind::Cuda && !is_small_run() { 1000 } else { 30 } {
-            let mut shared = device.upload(&[0; 64])?;
-            let ((left, mut right), start) = (shared.split_at_mut(32), std::sync::Barrier::new(2));
-            let unwritten = std::thread::scope(|scope| {
-                scope.spawn(|| {
-                    start.wait();
-                    (0..4).for_each(|_| _ = slow(&second, false).write_to(&mut right));
-                });
-                start.wait();
-                let unwritten = slow(&first, true).collect();
-                _ = slow(&first, false).write_to(left);
-                unwritten
-            });
-            _ = (first.synchronize(), second.synchronize());
-            assert!(unwritten?.to_vec().is_err() && shared.to_vec().is_err());
-        }
-        Ok(())
-    });
+fn no_read_returns_what_was_never_written() {
+    let _turn = take_turn();
+    play_all(&[2, 64, 300, 3000, 13_000], 1);
+}
+
+#[test]
+fn the_model_holds_when_many_threads_share_the_streams() {
+    let _turn = take_turn();
+    play_all(&[2, 64, 3000], 8);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_model_holds_beside_another_librarys_captures() {
+    let _turn = take_turn();
+    let (theirs, mut modes) = (Stream::new(), MODES.into_iter().cycle());
+    let capture = || drop(theirs.capture(modes.next().unwrap(), || thread::sleep(Duration::from_micros(200))));
+    while_repeating(capture, || play_all(&[2, 3000], 4));
 }
