@@ -4,7 +4,9 @@ import importlib
 import importlib.util
 import multiprocessing
 import sys
+import threading
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from typing import Any
 
@@ -32,6 +34,11 @@ class OnNumPy(unittest.TestCase):
     def test_export(self) -> None:
         numbers = np.arange(6, dtype=np.float32).reshape(2, 3)
         self.assertEqual(np.from_dlpack(module.squares(numbers)).tolist(), (numbers * numbers).tolist())
+
+    def test_rounds(self) -> None:
+        numbers = np.zeros(3, np.float32)
+        module.repeat_cos_(numbers, 2)
+        self.assertTrue(np.allclose(numbers, np.cos(1)))
 
     def test_export_to_a_library_that_knows_no_versions(self) -> None:
         squares = module.squares(np.arange(3, dtype=np.float32))
@@ -89,6 +96,45 @@ class OnPyTorch(unittest.TestCase):
                     tensor += 1
                 module.shrink_(tensor, 30)
                 self.assertTrue((tensor == 70).all())
+
+
+@unittest.skipUnless(torch and torch.cuda.is_available(), "PyTorch has no GPU")
+class BesidePyTorch(unittest.TestCase):
+    def test_its_capture_stays_valid(self) -> None:
+        def work(tensor: Any) -> Any:
+            module.shrink_(tensor, 1)
+            module.repeat_cos_(tensor, 1)
+            module.squares(tensor)  # This result is deleted at once.
+            return module.squares(tensor)
+
+        for mode in ["global", "thread_local", "relaxed"]:
+            ours, theirs = torch.ones(1 << 20, device="cuda"), torch.zeros(1000, device="cuda")
+            graph = torch.cuda.CUDAGraph()
+            with ThreadPoolExecutor(1) as worker, torch.cuda.graph(graph, capture_error_mode=mode):
+                theirs += 1
+                squares = worker.submit(work, ours).result()
+                theirs *= 2
+            graph.replay()
+            graph.replay()
+            self.assertTrue((theirs == 6).all() and (torch.from_dlpack(squares) == 1).all(), mode)
+
+    def test_it_synchronizes_while_we_build_graphs(self) -> None:
+        is_over = threading.Event()
+
+        def synchronize() -> None:
+            while not is_over.is_set():
+                torch.cuda.synchronize()
+
+        tensor = torch.zeros(1000, device="cuda")
+        with ThreadPoolExecutor(1) as worker:
+            synchronizing = worker.submit(synchronize)
+            try:
+                for _ in range(500):
+                    module.repeat_cos_(tensor.zero_(), 63)
+                    self.assertAlmostEqual(tensor[999].item(), 0.739085, places=5)
+            finally:
+                is_over.set()
+            synchronizing.result()
 
 
 @unittest.skipUnless(jax, "JAX is not installed")

@@ -9,9 +9,9 @@ use warpline::interop::dlpack;
 use warpline::{Error, prelude::*};
 
 /// Runs `work` on a tensor's own memory. The caller keeps other threads off the tensor, as for any of its operations.
-fn with_items<R>(
+fn with_items<R: Send>(
     tensor: &Bound<'_, PyAny>,
-    work: impl FnOnce(&mut DeviceVec<f32>, &[usize]) -> warpline::Result<R>,
+    work: impl FnOnce(&mut DeviceVec<f32>, &[usize]) -> warpline::Result<R> + Send,
 ) -> PyResult<R> {
     let device = match tensor.call_method0("__dlpack_device__")?.extract::<(u32, usize)>()? {
         (kind, index) if kind == dlpk::DLDeviceType::kDLCUDA as u32 => Device::cuda(index).map_err(to_python)?,
@@ -22,11 +22,10 @@ fn with_items<R>(
     request.set_item("max_version", (1, 0))?;
     request.set_item("copy", false)?;
     let managed = capsule::take(&tensor.call_method("__dlpack__", (), Some(&request))?)?;
-    // SAFETY: the tensor is ours and ready for the stream, and the work has ended before Python runs again.
+    // SAFETY: the tensor is ours and ready for the stream, and the work has ended before this call returns.
     let (mut items, shape) = unsafe { dlpack::import(&device, managed) }.map_err(to_python)?;
-    let result = work(&mut items, &shape).map_err(to_python)?;
-    device.synchronize().map_err(to_python)?;
-    Ok(result)
+    let work_and_wait = || work(&mut items, &shape).and_then(|result| device.synchronize().map(|()| result));
+    tensor.py().detach(work_and_wait).map_err(to_python)
 }
 
 fn to_python(error: Error) -> PyErr {
@@ -40,6 +39,15 @@ fn to_python(error: Error) -> PyErr {
 #[pyfunction]
 fn shrink_(tensor: &Bound<'_, PyAny>, amount: f32) -> PyResult<()> {
     with_items(tensor, |items, _| items.update(move |x| (x.abs() - amount).max(0.0).copysign(x)))
+}
+
+/// Replaces each number of a float32 tensor by its cosine, `rounds` times over. On a GPU the rounds run as a CUDA graph.
+#[pyfunction]
+fn repeat_cos_(tensor: &Bound<'_, PyAny>, rounds: usize) -> PyResult<()> {
+    with_items(tensor, |items, _| {
+        let device = items.device().clone();
+        device.record(items, |items, _| items.update(f32::cos))?.replay(rounds).map(drop)
+    })
 }
 
 /// A tensor in Warpline's memory, which any library's `from_dlpack` takes over.
@@ -85,5 +93,5 @@ fn squares(tensor: &Bound<'_, PyAny>) -> PyResult<Tensor> {
 #[pymodule]
 mod warpline_torch {
     #[pymodule_export]
-    use super::{shrink_, squares};
+    use super::{repeat_cos_, shrink_, squares};
 }

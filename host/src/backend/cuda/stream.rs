@@ -161,13 +161,14 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if self.owner.is_some() {
+            return;
+        }
         self.gpu.roster.remove(self.handle);
         if let Ok(end) = Event::after(self.gpu, self.handle) {
             self.gpu.roster.keep_end(end);
         }
-        if self.owner.is_none() {
-            // SAFETY: the driver lets queued work finish first.
-            self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
-        }
+        // SAFETY: the driver lets queued work finish first.
+        self.gpu.enter().and_then(|_current| unsafe { driver!(cuStreamDestroy_v2(self.handle)) }).ok();
     }
 }
