@@ -5,5 +5,5 @@ mod common;
 
 mod captures;
 mod driver;
+mod halves;
 mod model;
-mod threads;

@@ -11,7 +11,8 @@ use rand::{RngExt, SeedableRng};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::sync::RwLock;
+use std::ops::Range;
+use std::sync::{Barrier, RwLock};
 use std::time::Duration;
 use std::{mem, thread};
 use warpline::interop::dlpack;
@@ -54,6 +55,15 @@ enum Model {
 }
 
 impl Model {
+    #[track_caller]
+    fn check(&self, got: &[u64]) {
+        match self {
+            Self::Exactly(want) => assert_same(got, want),
+            Self::AnyOf(written) => assert!(got.iter().all(|item| written.contains(item)), "an item was never written"),
+            Self::Poison => panic!("a poisoned vector was read"),
+        }
+    }
+
     fn then(&self, step: impl FnOnce(&[u64]) -> Vec<u64>) -> Self {
         if let Self::Exactly(items) = self { Self::Exactly(step(items)) } else { Self::Poison }
     }
@@ -86,6 +96,7 @@ struct Player<'a> {
     streams: &'a [Device; 3],
     vectors: &'a [RwLock<(DeviceVec<u64>, Model)>],
     scanner: Scanner,
+    scanners_stream: &'a Device,
     random: SmallRng,
     len: usize,
     next_number: u64,
@@ -94,7 +105,7 @@ struct Player<'a> {
 }
 
 /// `item`, after long enough that a GPU's host is well ahead.
-pub fn slowly(item: u64) -> u64 {
+fn slowly(item: u64) -> u64 {
     item + u64::from((0..3000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
 }
 
@@ -102,6 +113,42 @@ pub fn slowly(item: u64) -> u64 {
 pub fn panic_if(fails: bool, item: u64) -> u64 {
     assert!(!fails || (0..20_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13)) == 0);
     item
+}
+
+/// Has several threads copy `vector` on `stream` at the same moment. On a GPU the copies are still under way on return.
+fn copy_on_many_threads(stream: &Device, vector: &DeviceVec<u64>, other: &DeviceVec<u64>) -> Vec<DeviceVec<u64>> {
+    const THREADS: usize = 8;
+    let (start, is_gpu) = (Barrier::new(THREADS), stream.kind() == DeviceKind::Cuda);
+    let copy = || {
+        let places = stream.range(0..vector.len() as u64).map(move |place| if is_gpu { slowly(place) } else { place });
+        // More tables leave more time between a call's launch and its entry among the readers of the last.
+        let tables = (other, other, other, other, other, other, other, vector);
+        start.wait();
+        places.with(tables).map(|(place, (.., items))| items.get(place as usize).unwrap_or(0)).collect()
+    };
+    let join = |copy: thread::ScopedJoinHandle<Result<_>>| copy.join().unwrap().ok();
+    thread::scope(|scope| [(); THREADS].map(|()| scope.spawn(copy)).into_iter().filter_map(join).collect())
+}
+
+/// Replays `scanner` on `numbers` while another thread keeps panicking on its `stream`. No read may give an earlier result.
+fn replay_beside_panics(scanner: &mut Scanner, stream: &Device, numbers: Range<u64>) {
+    let check = |limit: u32| stream.range(0..1u32).for_each(move |i| assert!(i < limit));
+    let mut pause = 0;
+    let panic = || {
+        _ = check(0).and(stream.synchronize());
+        pause = (pause + 1) % 16;
+        (0..pause * 256).for_each(|_| std::hint::spin_loop());
+    };
+    while_repeating(panic, || {
+        for number in numbers {
+            // This check passes, but leaves the stream in doubt.
+            let replayed = scanner.state_mut()[0].fill(number).and(check(1)).and_then(|()| scanner.replay(1));
+            _ = stream.synchronize();
+            if let Ok(seen) = replayed.and_then(|_| scanner.state()[1].get(0)) {
+                assert_eq!(seen, number, "a replay that was cancelled left its target readable");
+            }
+        }
+    });
 }
 
 impl Player<'_> {
@@ -130,13 +177,7 @@ impl Player<'_> {
             _ => vector.copy_to_pinned(stream.pinned(vec![0; vector.len()])?)?.wait().map(|items| items.to_vec()),
         };
         let Some(got) = Self::attempt(&mut self.random, &mut self.seen, read) else { return };
-        match model {
-            Model::Exactly(want) => assert_same(&got, want),
-            Model::AnyOf(written) => {
-                assert!(got.iter().all(|item| written.contains(item)), "an item was never written")
-            }
-            Model::Poison => panic!("a poisoned vector was read"),
-        }
+        model.check(&got);
         *model = Model::Exactly(got);
         self.seen[0] += 1;
     }
@@ -164,7 +205,7 @@ impl Player<'_> {
         (source, of_source): &(DeviceVec<u64>, Model),
         (target, of_target): &mut (DeviceVec<u64>, Model),
     ) {
-        let Self { streams, scanner, random, len, next_number, seen, .. } = self;
+        let Self { streams, scanner, scanners_stream, random, len, next_number, seen, .. } = self;
         let (len, first, fails) =
             (*len, mem::replace(next_number, *next_number + *len as u64), random.random_ratio(1, 12));
         let [stream, other] = [(); 2].map(|()| &streams[random.random_range(0..3)]);
@@ -233,7 +274,7 @@ impl Player<'_> {
                     let [from, to] = scanner.state_mut();
                     match call {
                         20 => mem::swap(from, to),
-                        21 => *to = other.upload(&vec![0; len])?,
+                        21 => *to = scanners_stream.upload(&vec![0; len])?,
                         22 => *from = from.slice(..1).iter().chain(other.repeat(0, len - 1)).collect()?,
                         _ => {}
                     }
@@ -243,15 +284,16 @@ impl Player<'_> {
                 };
                 (sums(), Box::new(replay))
             }
-            26..32 => {
-                // Only a GPU gains by a read that is still under way when the next calls come.
-                let is_slow = stream.kind() == DeviceKind::Cuda;
-                let zeros = stream.repeat(0, len).map(move |zero| if is_slow { slowly(zero) as usize } else { 0 });
-                let copy = move || {
-                    let read_late = zeros.enumerate().with(table).map(|((index, zero), table)| table.get(index + zero));
-                    read_late.map(|item| item.unwrap_or(0)).write_to(target).map(drop)
-                };
-                (of_source.clone(), Box::new(copy))
+            26..31 => {
+                let copies = copy_on_many_threads(stream, target, table);
+                let has_run = target.fill(first).is_ok();
+                copies.iter().filter_map(|copy| copy.to_vec().ok()).for_each(|copy| of_target.check(&copy));
+                *of_target = of_target.after(Model::Exactly(vec![first; len]), has_run);
+                return;
+            }
+            31 => {
+                let rounds = if stream.kind() == DeviceKind::Cuda && !is_small_run() { 40 } else { 1 };
+                return replay_beside_panics(scanner, scanners_stream, first << 8..(first << 8) + rounds);
             }
             32 => (of_target.clone(), Box::new(|| stream.trim_pool())),
             33 => (of_target.clone(), Box::new(|| dlpack::export(source.collect()?, &[len]).map(driver::delete))),
@@ -288,6 +330,7 @@ fn play(device: &Device, seed: u64, len: usize, threads: u64) -> [usize; 5] {
         streams: &streams,
         vectors: &vectors,
         scanner: scanner(&streams[thread as usize % 3], len).unwrap(),
+        scanners_stream: &streams[thread as usize % 3],
         random: SmallRng::seed_from_u64(seed << 8 | thread),
         len,
         next_number: (thread + 1) << 40,
