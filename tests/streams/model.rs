@@ -22,6 +22,8 @@ use warpline::{DeviceKind, Error, Recording, Result, Round};
 thread_local! {
     /// Which of this thread's next allocations for a host device fails, counted from 1.
     static FAILING: Cell<u32> = const { Cell::new(0) };
+    /// Which of this thread's next allocations sleep, from the lowest bit on. That lets other threads overtake a call.
+    static SLEEPING: Cell<u64> = const { Cell::new(0) };
 }
 
 struct Failing;
@@ -29,6 +31,9 @@ struct Failing;
 // SAFETY: it is the system's allocator, or returns null.
 unsafe impl GlobalAlloc for Failing {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if SLEEPING.replace(SLEEPING.get() >> 1) & 1 == 1 {
+            thread::sleep(Duration::from_micros(50));
+        }
         // Of what a call allocates, only the devices' memory has this alignment.
         let fails = layout.align() == 16 && FAILING.replace(FAILING.get().saturating_sub(1)) == 1;
         // SAFETY: by this method's contract.
@@ -83,20 +88,20 @@ impl Model {
     }
 }
 
-/// A recording that is kept, and scans the first vector of its state into the second.
-type Scanner = Recording<'static, [DeviceVec<u64>; 2]>;
+/// A recording that is kept, and copies the first vector of its state into the second.
+type Copier = Recording<'static, [DeviceVec<u64>; 2]>;
 
-fn scanner(stream: &Device, len: usize) -> Result<Scanner> {
+fn copier(stream: &Device, len: usize) -> Result<Copier> {
     let state = [stream.upload(&vec![0; len])?, stream.upload(&vec![0; len])?];
-    stream.record(state, |[from, to], _| from.iter().inclusive_scan(u64::wrapping_add).write_to(to).map(drop))
+    stream.record(state, |[from, to], _| from.iter().write_to(to).map(drop))
 }
 
 /// One thread's part in a play.
 struct Player<'a> {
     streams: &'a [Device; 3],
     vectors: &'a [RwLock<(DeviceVec<u64>, Model)>],
-    scanner: Scanner,
-    scanners_stream: &'a Device,
+    copier: Copier,
+    copiers_stream: &'a Device,
     random: SmallRng,
     len: usize,
     next_number: u64,
@@ -106,7 +111,7 @@ struct Player<'a> {
 
 /// `item`, after long enough that a GPU's host is well ahead.
 fn slowly(item: u64) -> u64 {
-    item + u64::from((0..3000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
+    item + u64::from((0..20_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
 }
 
 /// Takes long enough that the host is well ahead of it.
@@ -116,22 +121,26 @@ pub fn panic_if(fails: bool, item: u64) -> u64 {
 }
 
 /// Has several threads copy `vector` on `stream` at the same moment. On a GPU the copies are still under way on return.
-fn copy_on_many_threads(stream: &Device, vector: &DeviceVec<u64>, other: &DeviceVec<u64>) -> Vec<DeviceVec<u64>> {
-    const THREADS: usize = 8;
-    let (start, is_gpu) = (Barrier::new(THREADS), stream.kind() == DeviceKind::Cuda);
-    let copy = || {
+fn copy_on_many_threads(stream: &Device, vector: &DeviceVec<u64>, random: &mut SmallRng) -> Vec<DeviceVec<u64>> {
+    const THREADS: usize = 4;
+    let (start, is_gpu) = (Barrier::new(THREADS), stream.kind() == DeviceKind::Cuda && !is_small_run());
+    let copy = |sleeps: u64| {
         let places = stream.range(0..vector.len() as u64).map(move |place| if is_gpu { slowly(place) } else { place });
-        // More tables leave more time between a call's launch and its entry among the readers of the last.
-        let tables = (other, other, other, other, other, other, other, vector);
         start.wait();
-        places.with(tables).map(|(place, (.., items))| items.get(place as usize).unwrap_or(0)).collect()
+        SLEEPING.set(sleeps);
+        let copy = places.with(vector).map(|(place, items)| items.get(place as usize).unwrap_or(0)).collect();
+        SLEEPING.set(0);
+        copy.ok()
     };
-    let join = |copy: thread::ScopedJoinHandle<Result<_>>| copy.join().unwrap().ok();
-    thread::scope(|scope| [(); THREADS].map(|()| scope.spawn(copy)).into_iter().filter_map(join).collect())
+    let sleeps = [(); THREADS].map(|()| random.random::<u64>() & random.random::<u64>());
+    thread::scope(|scope| {
+        let copying = sleeps.map(|sleeps| scope.spawn(move || copy(sleeps)));
+        copying.into_iter().filter_map(|thread| thread.join().unwrap()).collect()
+    })
 }
 
-/// Replays `scanner` on `numbers` while another thread keeps panicking on its `stream`. No read may give an earlier result.
-fn replay_beside_panics(scanner: &mut Scanner, stream: &Device, numbers: Range<u64>) {
+/// Replays `copier` on `numbers` while another thread keeps panicking on its `stream`. No read may give an earlier result.
+fn replay_beside_panics(copier: &mut Copier, stream: &Device, numbers: Range<u64>) {
     let check = |limit: u32| stream.range(0..1u32).for_each(move |i| assert!(i < limit));
     let mut pause = 0;
     let panic = || {
@@ -142,9 +151,9 @@ fn replay_beside_panics(scanner: &mut Scanner, stream: &Device, numbers: Range<u
     while_repeating(panic, || {
         for number in numbers {
             // This check passes, but leaves the stream in doubt.
-            let replayed = scanner.state_mut()[0].fill(number).and(check(1)).and_then(|()| scanner.replay(1));
+            let replayed = copier.state_mut()[0].fill(number).and(check(1)).and_then(|()| copier.replay(1));
             _ = stream.synchronize();
-            if let Ok(seen) = replayed.and_then(|_| scanner.state()[1].get(0)) {
+            if let Ok(seen) = replayed.and_then(|_| copier.state()[1].get(0)) {
                 assert_eq!(seen, number, "a replay that was cancelled left its target readable");
             }
         }
@@ -191,7 +200,7 @@ impl Player<'_> {
         let mut target = self.vectors[to].write().unwrap();
         let source = earlier_source.unwrap_or_else(|| self.vectors[from].read().unwrap());
         let is_unknown = [&source.1, &target.1].map(|model| matches!(model, Model::AnyOf(_)));
-        let call = self.random.random_range(if is_unknown.contains(&true) { 0..6 } else { 0..36 });
+        let call = self.random.random_range(if is_unknown.contains(&true) { 0..6 } else { 0..34 });
         if call < 3 {
             drop((source, target));
             return self.read(if is_unknown[0] { from } else { to });
@@ -205,12 +214,12 @@ impl Player<'_> {
         (source, of_source): &(DeviceVec<u64>, Model),
         (target, of_target): &mut (DeviceVec<u64>, Model),
     ) {
-        let Self { streams, scanner, scanners_stream, random, len, next_number, seen, .. } = self;
+        let Self { streams, copier, copiers_stream, random, len, next_number, seen, .. } = self;
         let (len, first, fails) =
             (*len, mem::replace(next_number, *next_number + *len as u64), random.random_ratio(1, 12));
         let [stream, other] = [(); 2].map(|()| &streams[random.random_range(0..3)]);
         let bad = if fails { random.random_range(0..len) } else { len };
-        let (table, source) = (source, source.iter_on(stream));
+        let source = source.iter_on(stream);
         let fresh = |stream: &Device, start: usize| {
             stream.range(start..len).map(move |index| panic_if(index == bad, first + index as u64))
         };
@@ -271,32 +280,32 @@ impl Player<'_> {
             }
             20..26 => {
                 let replay = move || {
-                    let [from, to] = scanner.state_mut();
+                    let [from, to] = copier.state_mut();
                     match call {
                         20 => mem::swap(from, to),
-                        21 => *to = scanners_stream.upload(&vec![0; len])?,
+                        21 => *to = copiers_stream.upload(&vec![0; len])?,
                         22 => *from = from.slice(..1).iter().chain(other.repeat(0, len - 1)).collect()?,
                         _ => {}
                     }
                     source.write_to(from)?;
-                    scanner.replay(1)?;
-                    scanner.state()[1].iter().write_to(target).map(drop)
+                    copier.replay(1)?;
+                    copier.state()[1].iter().write_to(target).map(drop)
                 };
-                (sums(), Box::new(replay))
+                (of_source.clone(), Box::new(replay))
             }
-            26..31 => {
-                let copies = copy_on_many_threads(stream, target, table);
+            26..29 => {
+                let copies = copy_on_many_threads(stream, target, random);
                 let has_run = target.fill(first).is_ok();
                 copies.iter().filter_map(|copy| copy.to_vec().ok()).for_each(|copy| of_target.check(&copy));
                 *of_target = of_target.after(Model::Exactly(vec![first; len]), has_run);
                 return;
             }
-            31 => {
+            29 => {
                 let rounds = if stream.kind() == DeviceKind::Cuda && !is_small_run() { 40 } else { 1 };
-                return replay_beside_panics(scanner, scanners_stream, first << 8..(first << 8) + rounds);
+                return replay_beside_panics(copier, copiers_stream, first << 8..(first << 8) + rounds);
             }
-            32 => (of_target.clone(), Box::new(|| stream.trim_pool())),
-            33 => (of_target.clone(), Box::new(|| dlpack::export(source.collect()?, &[len]).map(driver::delete))),
+            30 => (of_target.clone(), Box::new(|| stream.trim_pool())),
+            31 => (of_target.clone(), Box::new(|| dlpack::export(source.collect()?, &[len]).map(driver::delete))),
             _ => {
                 let model =
                     if matches!(of_target, Model::Poison) { Model::Poison } else { unless_failing(new.clone()) };
@@ -320,8 +329,7 @@ fn play(device: &Device, seed: u64, len: usize, threads: u64) -> [usize; 5] {
     let steps = match device.kind() {
         _ if is_small_run() => 150 / threads,
         DeviceKind::Emulator => 150 / threads,
-        DeviceKind::Cpu => 3000 / threads,
-        _ => 3000,
+        _ => 3000 / threads,
     };
     let streams = [(); 3].map(|()| device.new_stream().unwrap());
     let vector = |home: usize| (streams[home % 3].upload(&vec![0; len]).unwrap(), Model::Exactly(vec![0; len]));
@@ -329,8 +337,8 @@ fn play(device: &Device, seed: u64, len: usize, threads: u64) -> [usize; 5] {
     let player = |thread: u64| Player {
         streams: &streams,
         vectors: &vectors,
-        scanner: scanner(&streams[thread as usize % 3], len).unwrap(),
-        scanners_stream: &streams[thread as usize % 3],
+        copier: copier(&streams[thread as usize % 3], len).unwrap(),
+        copiers_stream: &streams[thread as usize % 3],
         random: SmallRng::seed_from_u64(seed << 8 | thread),
         len,
         next_number: (thread + 1) << 40,

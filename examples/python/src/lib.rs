@@ -85,7 +85,9 @@ impl Tensor {
 #[pyfunction]
 fn squares(tensor: &Bound<'_, PyAny>) -> PyResult<Tensor> {
     let device = tensor.call_method0("__dlpack_device__")?.extract()?;
-    let managed = with_items(tensor, |items, shape| dlpack::export(items.iter().map(|x| x * x).collect()?, shape))?;
+    let (squares, shape) =
+        with_items(tensor, |items, shape| Ok((items.iter().map(|x| x * x).collect()?, shape.to_vec())))?;
+    let managed = dlpack::export(squares, &shape).map_err(to_python)?;
     // SAFETY: `export` has just made it.
     Ok(Tensor { capsule: Some(unsafe { capsule::wrap(tensor.py(), managed) }?.unbind()), device })
 }
