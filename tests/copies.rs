@@ -28,7 +28,7 @@ fn block_on<F: Future>(future: F) -> F::Output {
 
 /// `item`, after long enough that a GPU's host is well ahead.
 fn slowly(item: u32) -> u32 {
-    item + u32::from((0..50_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
+    item + u32::from((0..50_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13)) == 0)
 }
 
 #[test]

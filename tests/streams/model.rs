@@ -111,7 +111,7 @@ struct Player<'a> {
 
 /// `item`, after long enough that a GPU's host is well ahead.
 fn slowly(item: u64) -> u64 {
-    item + u64::from((0..20_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13) | 1) == 0)
+    item + u64::from((0..20_000).fold(item | 1, |z, _| z.wrapping_mul(0x9E37_79B9).rotate_left(13)) == 0)
 }
 
 /// Takes long enough that the host is well ahead of it.
