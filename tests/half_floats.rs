@@ -102,3 +102,14 @@ fn a_sequence_is_rounded_once() {
         Ok(())
     });
 }
+
+#[test]
+fn a_double_rounds_as_on_the_host() {
+    use half::f16;
+    // Each lies just over a tie. The crate's software and its instructions drop different bits before they round.
+    let numbers = [-22, -24, -40].map(|last| 1.0 + 2f64.powi(-11) + 2f64.powi(last)).repeat(400);
+    on_devices(|device| {
+        assert_items(device.upload(&numbers)?.iter().map(f16::from_f64), numbers.iter().copied().map(f16::from_f64));
+        Ok(())
+    });
+}

@@ -35,7 +35,10 @@ pub fn demangle(symbol: &str) -> String {
     let symbol = symbol.split(".llvm.").next().unwrap_or(symbol);
     let symbol =
         symbol.rsplit_once('.').filter(|(_, copy)| copy.parse::<u32>().is_ok()).map_or(symbol, |(name, _)| name);
-    format!("{:#}", rustc_demangle::demangle(symbol))
+    // In a module for NVPTX the number has no dot, and the name itself may end in digits.
+    let mut ends = (symbol.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..=symbol.len()).rev();
+    let demangled = ends.find_map(|end| rustc_demangle::try_demangle(&symbol[..end]).ok());
+    demangled.map_or_else(|| symbol.into(), |name| format!("{name:#}"))
 }
 
 /// Whether a symbol is a kernel's function, and not one that only mentions such a function in its name.
@@ -100,6 +103,16 @@ mod tests {
 
     const KERNEL: &str = "warpline_device::kernels::Reduce<a::Map<f32, stats::größe::mean<fn() -> u8>::{{closure}}>, \
                           warpline::iter::sum<f32>::{{closure}}, stats::main::{{closure}}::{{closure}}>";
+
+    #[test]
+    fn copies_of_a_symbol_have_its_name() {
+        for symbol in ["_ZN4half6to_f3217h0123456789abcdefE", "_RNvCs1234_4half6to_f32"] {
+            for number in ["", "7", "120", ".7", ".llvm.4711", ".llvm.47117"] {
+                assert_eq!(demangle(&format!("{symbol}{number}")), "half::to_f32", "{symbol}{number}");
+            }
+        }
+        assert_eq!(demangle("log10"), "log10");
+    }
 
     #[test]
     fn closures_are_named_by_the_callers_functions() {

@@ -319,6 +319,20 @@ fn other_crates_run_in_closures() {
     assert_eq!(flagged().cargo("run -p numerics").out, "half agrees\nnum-complex agrees\nnalgebra agrees\n");
 }
 
+#[test]
+#[ignore = "builds nalgebra"]
+#[cfg(target_arch = "x86_64")]
+fn every_conversion_to_f16_is_the_gpus_instruction() {
+    let project = flagged();
+    for flags in ["-Copt-level=0", "-Copt-level=3", "-Copt-level=3 -Ctarget-cpu=x86-64-v3"] {
+        project.cargo(&format!("rustc -p numerics --example halves -- {flags}"));
+        let kernels = modules(&project, "target/debug/examples/halves").concat();
+        // The crate's software masks out the fraction of a float.
+        let is_in_software = ["8388607", "1048575"].iter().any(|mask| kernels.contains(mask));
+        assert!(kernels.contains("cvt.rn.f16.f32") && !is_in_software, "{flags}: {kernels}");
+    }
+}
+
 /// The repository's address for git, and its last commit.
 fn git_source() -> (String, String) {
     let head = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository()).output().unwrap().stdout;

@@ -2,28 +2,37 @@
 //!
 //! On x86 the crate asks whether the CPU has F16C, and then calls a function that cannot be inlined. A GPU has no
 //! feature, which would leave some thirty instructions in software. So those questions alone are answered with yes.
+//! With `target-cpu` it asks nothing, and its functions are inlined. Either way F16C's instructions are left to translate.
 
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
 
-const CONVERSIONS: [(&str, &str); 2] = [
-    ("half::binary16::arch::x86::f16_to_f32_x86_f16c", "warpline.from_half"),
-    ("half::binary16::arch::x86::f32_to_f16_x86_f16c", "warpline.to_half"),
-];
+/// Starts the path of each of the crate's functions that use F16C.
+const WITH_F16C: &str = "half::binary16::arch::x86::";
+
+/// F16C's instructions that narrow, and their bodies in `support.ll`. LLVM itself rewrites those that widen.
+const NARROWING: [(&str, &str); 2] =
+    [("llvm.x86.vcvtps2ph.128", "warpline.four_halves"), ("llvm.x86.vcvtps2ph.256", "warpline.eight_halves")];
+const ROUND_TO_NEAREST: u64 = 0;
 
 pub fn redirect(module: &Module) {
-    for function in module.definitions() {
-        let name = names::demangle(&function.name());
-        let Some((_, supplied)) = CONVERSIONS.iter().find(|(path, _)| *path == name) else { continue };
-        let supplied = module.symbol(supplied).expect("`support.ll` has it");
-        for call in function.calls().into_iter().filter(|_| function.signature() == supplied.signature()) {
-            for from in call.block().predecessors() {
-                let branch = from.terminator();
-                if let ([on_true, _], true) = (from.successors().as_slice(), asks_for_feature(branch.operand(0), 16)) {
-                    branch.set_condition(module.context.integer(1).constant((*on_true == call.block()).into()));
-                }
+    let narrows = |function: &Value| NARROWING.iter().any(|&(instruction, _)| function.name() == instruction);
+    let uses_f16c = |function: &Value| narrows(function) || names::demangle(&function.name()).starts_with(WITH_F16C);
+    let users = module.functions().into_iter().filter(uses_f16c).flat_map(Value::users);
+    for block in users.filter(|user| user.is_instruction()).map(Value::block) {
+        for from in block.predecessors() {
+            let branch = from.terminator();
+            if matches!(from.successors()[..], [_, _]) && asks_for_feature(branch.operand(0), 16) {
+                branch.set_condition(module.context.integer(1).constant((from.successors()[0] == block).into()));
             }
-            call.replace(Builder::before(call).call(supplied, &call.arguments()));
+        }
+    }
+    for (instruction, supplied) in NARROWING {
+        let supplied = module.symbol(supplied).expect("`support.ll` has it");
+        for call in module.calls_of(instruction) {
+            if call.operand(1).as_integer() == Some(ROUND_TO_NEAREST) {
+                call.replace(Builder::before(call).call(supplied, &[call.operand(0)]));
+            }
         }
     }
 }

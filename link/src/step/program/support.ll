@@ -30,16 +30,17 @@ define void @warpline.order() {
   ret void
 }
 
-define float @warpline.from_half(i16 %bits) {
-  %narrow = bitcast i16 %bits to half
-  %wide = fpext half %narrow to float
-  ret float %wide
+; F16C's `vcvtps2ph`, which fills the lanes that it has no floats for with zeros.
+define <8 x i16> @warpline.four_halves(<4 x float> %wide) {
+  %filled = shufflevector <4 x float> %wide, <4 x float> zeroinitializer, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %bits = call <8 x i16> @warpline.eight_halves(<8 x float> %filled)
+  ret <8 x i16> %bits
 }
 
-define i16 @warpline.to_half(float %wide) {
-  %narrow = fptrunc float %wide to half
-  %bits = bitcast half %narrow to i16
-  ret i16 %bits
+define <8 x i16> @warpline.eight_halves(<8 x float> %wide) {
+  %narrow = fptrunc <8 x float> %wide to <8 x half>
+  %bits = bitcast <8 x half> %narrow to <8 x i16>
+  ret <8 x i16> %bits
 }
 
 define i32 @memcmp(ptr %left, ptr %right, i64 %len) {
