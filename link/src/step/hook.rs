@@ -7,7 +7,7 @@ use super::cache::Cache;
 use super::error::{Error, Result};
 use super::inputs::Inputs;
 use super::process::Process;
-use super::table::Table;
+use super::table::{self, Table};
 use super::{compile, install, kernel, replay};
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -31,16 +31,16 @@ pub fn link(folder: &Path) -> Result<Infallible> {
     kernel::start(&folder.join(install::LLVM))?;
     let inputs = Inputs::read(&arguments)?;
     inputs.remove_stale_bitcode();
-    let compile = || {
+    let compile = |ptx: &Path| {
         let table = compile::all(&inputs, &Cache::new(folder))?;
-        table.keep_ptx(&output)?;
+        table.keep_ptx(ptx)?;
         table.object()
     };
     if let Some(tables) = replay::tables() {
-        replay::deliver(&tables, &output, compile)?;
+        replay::deliver(&tables, &inputs, &output, compile)?;
         std::process::exit(0);
     }
-    let table = match compile() {
+    let table = match compile(&table::ptx_folder(&output)) {
         Err(missing @ Error::NoBitcode(_)) => without_bitcode(&driver, folder, &inputs, &output).ok_or(missing)?,
         table => table,
     }?;
@@ -66,7 +66,7 @@ fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Pa
     if caller.program.ends_with("rustdoc") {
         return Some(Table::absent(DOCTEST).object());
     }
-    Some(match replay::object(&caller, folder, output) {
+    Some(match replay::object(&caller, folder, inputs, output) {
         // These build only to see that the package builds.
         Err(Error::NotRepeatable(command)) if command == "package" || command == "publish" => {
             Table::absent("the program was built by `cargo package`; build it with `cargo build`").object()

@@ -4,7 +4,7 @@ use super::error::{Error, Result};
 use super::names;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, ReadRef};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -104,7 +104,7 @@ impl Inputs {
 
     /// Fails if LTO has merged the instructions into the program, for it may have changed them and their calls.
     pub fn check_unmerged(&self) -> Result<()> {
-        let is_library = |unit: usize| self.units[unit].file.extension().is_some_and(|extension| extension == "rlib");
+        let is_library = |unit: usize| self.units[unit].is_in_library();
         match self.units.iter().find(|unit| unit.has_kernels) {
             Some(unit) if !self.definer(names::DECLARE_KERNEL).is_some_and(is_library) => {
                 Err(Error::NoBitcode(unit.file.display().to_string()))
@@ -133,11 +133,16 @@ impl Inputs {
         }
     }
 
+    /// The dependency file of each crate outside the standard library, with its rlib unless it is the program itself.
+    pub fn crates(&self) -> BTreeMap<PathBuf, Option<&Path>> {
+        let units = self.units.iter().filter(|unit| !unit.is_standard());
+        units.map(|unit| (unit.dependency_file(), unit.is_in_library().then_some(&*unit.file))).collect()
+    }
+
     /// A source file that has changed since rustc read it.
     pub fn edited_source(&self) -> Option<PathBuf> {
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        let lists: BTreeSet<_> = self.units.iter().map(Unit::dependency_file).collect();
-        lists.into_iter().find_map(|list| {
+        self.crates().into_keys().find_map(|list| {
             let (read_at, rules) = (modified(&list)?, fs::read_to_string(list).ok()?);
             let mut sources =
                 rules.lines().filter_map(|rule| Some(PathBuf::from(rule.strip_suffix(':')?.replace("\\ ", " "))));
@@ -165,6 +170,10 @@ impl Unit {
     /// Whether it is part of the standard library, which lies in `rustlib/<target>/lib`.
     pub fn is_standard(&self) -> bool {
         self.file.ancestors().nth(3).is_some_and(|folder| folder.ends_with("rustlib"))
+    }
+
+    fn is_in_library(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension == "rlib")
     }
 
     pub fn bitcode(&self) -> Result<&[u8]> {

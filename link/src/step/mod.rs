@@ -20,6 +20,7 @@ mod replay;
 mod self_check;
 mod table;
 mod toolchain;
+mod variables;
 
 use error::Result;
 use std::env;

@@ -2,13 +2,15 @@
 //!
 //! There the build script is also rustc's wrapper, which asks for bitcode, and the hook writes only each program's
 //! table. Cargo gives crates the same identity in both builds, so kernels have the same keys, and programs the same
-//! file names.
+//! places in the build directory.
 
-use super::cargo_line;
 use super::error::{Error, Result};
+use super::inputs::Inputs;
 use super::process::Process;
+use super::{cargo_line, table, variables};
 use std::convert::Infallible;
 use std::ffi::OsString;
+use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -21,7 +23,7 @@ const TABLES: &str = "WARPLINE_REPLAY_TABLES";
 
 /// Runs the second build, and returns the table that it made for `output`, as an object file.
 /// `hook` is the hook's folder.
-pub fn object(cargo: &Process, hook: &Path, output: &Path) -> Result<Vec<u8>> {
+pub fn object(cargo: &Process, hook: &Path, inputs: &Inputs, output: &Path) -> Result<Vec<u8>> {
     let target = profile_folder(hook).join("warpline");
     let tables = target.join("tables");
     fs::create_dir_all(&tables).map_err(Error::at(&tables))?;
@@ -30,20 +32,47 @@ pub fn object(cargo: &Process, hook: &Path, output: &Path) -> Result<Vec<u8>> {
     command.args(cargo_line::for_replay(&cargo.arguments, &target, || aliases(cargo))?).stdin(Stdio::null());
     command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
     command.env("RUSTC_WRAPPER", hook.join(WRAPPER)).env(TABLES, &tables).env("CARGO_TERM_COLOR", "never");
-    if env::var_os("WARPLINE_KEEP_PTX").is_none() {
-        command.env("WARPLINE_KEEP_PTX", output.with_file_name(""));
+    variables::offer(inputs, &mut command);
+    let [object, error, ptx, record] = results(&tables, output);
+    // Links take turns, so that none removes a file that the build of another is reading.
+    let turn = tables.join("turn");
+    let _turn = File::create(&turn).and_then(|file| file.lock().map(|()| file)).map_err(Error::at(&turn))?;
+    build(&mut command)?;
+    let differing = variables::differing(inputs, &record);
+    if !differing.is_empty() {
+        // Cargo makes a missing file again. What is still there is found below.
+        differing.iter().for_each(|file| _ = fs::remove_file(file));
+        build(&mut command)?;
     }
-    let outcome = command.output().map_err(Error::at(&cargo.program))?;
-    if !outcome.status.success() {
-        let log = String::from_utf8_lossy(&outcome.stderr);
-        let log = &log[log.find("error").unwrap_or(0)..];
-        return Err(Error::Replay(format!("the second build, which makes the bitcode for kernels, failed:\n{log}")));
+    if let Some(file) = variables::differing(inputs, &record).pop() {
+        return Err(Error::Edited(file));
     }
-    let [object, error] = results(&tables, output);
+    copy_folder(&ptx, &table::ptx_folder(output))?;
     match fs::read_to_string(error) {
         Ok(message) => Err(Error::Replay(message)),
         Err(_) => fs::read(object).map_err(|_| Error::NoBitcode(output.display().to_string())),
     }
+}
+
+fn build(cargo: &mut Command) -> Result<()> {
+    let outcome = cargo.output().map_err(Error::at(cargo.get_program()))?;
+    if outcome.status.success() {
+        return Ok(());
+    }
+    let log = String::from_utf8_lossy(&outcome.stderr);
+    let log = &log[log.find("error").unwrap_or(0)..];
+    Err(Error::Replay(format!("the second build, which makes the bitcode for kernels, failed:\n{log}")))
+}
+
+/// Makes `to` hold the files of `from`, which may be absent.
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    let _ = fs::remove_dir_all(to);
+    for file in fs::read_dir(from).into_iter().flatten().flatten() {
+        fs::create_dir_all(to)
+            .and_then(|()| fs::copy(file.path(), to.join(file.file_name())))
+            .map_err(Error::at(to))?;
+    }
+    Ok(())
 }
 
 /// The folder that all links of a profile share. In it the hook's is `build/<package>-<hash>/out/warpline`, or
@@ -58,10 +87,16 @@ fn aliases(cargo: &Process) -> String {
     list.map(|list| String::from_utf8_lossy(&list.stdout).into()).unwrap_or_default()
 }
 
-/// Where the second build leaves the table of `output`, or else its error.
-fn results(tables: &Path, output: &Path) -> [PathBuf; 2] {
-    let name = output.file_name().unwrap_or_default().display();
-    ["o", "error"].map(|extension| tables.join(format!("{name}.{extension}")))
+/// What a `file` of cargo's goes by: the end of its path, which is the same in both builds and holds cargo's hash.
+/// That is `<profile>/deps/<name>-<hash>`, or `<hash>/out/<name>` in cargo's newer layout.
+pub fn key(file: &Path) -> String {
+    let names = file.ancestors().take(3).filter_map(Path::file_name).map(|name| name.to_string_lossy());
+    names.collect::<Vec<_>>().join("+")
+}
+
+/// Where the second build leaves the table of `output`, its error, its PTX, and the record of its variables.
+fn results(tables: &Path, output: &Path) -> [PathBuf; 4] {
+    ["o", "error", "ptx", "variables"].map(|extension| tables.join(format!("{}.{extension}", key(output))))
 }
 
 /// The folder for tables, if this is the second build.
@@ -70,14 +105,21 @@ pub fn tables() -> Option<PathBuf> {
 }
 
 /// Does the second build's link. An error is left for the first build's link of the same program, which it concerns.
-pub fn deliver(tables: &Path, output: &Path, object: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
-    let [object_file, error_file] = results(tables, output);
+/// `object` is given the folder for its PTX.
+pub fn deliver(
+    tables: &Path,
+    inputs: &Inputs,
+    output: &Path,
+    object: impl FnOnce(&Path) -> Result<Vec<u8>>,
+) -> Result<()> {
+    let [object_file, error_file, ptx, record] = results(tables, output);
     let _ = [&object_file, &error_file].map(fs::remove_file);
-    let written = match object() {
+    let written = match object(&ptx) {
         Ok(object) => fs::write(object_file, object),
         Err(error) => fs::write(error_file, error.to_string()),
     };
     written.map_err(Error::at(tables))?;
+    variables::write_record(inputs, output, &record)?;
     fs::write(output, []).map_err(Error::at(output))
 }
 
@@ -86,7 +128,9 @@ pub fn wrap_rustc() -> Result<Infallible> {
     let mut arguments = env::args_os().skip(1);
     let rustc = arguments.next().unwrap_or_default();
     let arguments = with_bitcode(arguments.collect(), env::var_os("CARGO_PRIMARY_PACKAGE").is_some());
-    Err(Error::at(&rustc)(Command::new(&rustc).args(arguments).exec()))
+    let mut command = Command::new(&rustc);
+    variables::adopt(&arguments, &mut command);
+    Err(Error::at(&rustc)(command.args(arguments).exec()))
 }
 
 /// rustc's `arguments`, changed to leave one file of plain bitcode if they compile code for the program.

@@ -76,18 +76,22 @@ impl Table {
         )
     }
 
-    /// Leaves each module in the folder `<output>.ptx`, which is beside the output or in `WARPLINE_KEEP_PTX`.
-    pub fn keep_ptx(&self, output: &Path) -> Result<()> {
-        let parent = env::var_os("WARPLINE_KEEP_PTX").map_or_else(|| output.with_file_name(""), PathBuf::from);
-        let folder = parent.join(format!("{}.ptx", output.file_name().unwrap_or_default().display()));
-        let _ = fs::remove_dir_all(&folder);
+    /// Leaves each module in `folder`, and nothing else.
+    pub fn keep_ptx(&self, folder: &Path) -> Result<()> {
+        let _ = fs::remove_dir_all(folder);
         for kernel in self.kernels.values() {
             for (image, bound) in kernel.versions() {
                 let file = folder.join(format!("{}.sm_{}.ptx", kernel.entry, bound.architecture));
                 let ptx = kernel.images[image].bounded(bound.resident_blocks);
-                fs::create_dir_all(&folder).and_then(|()| fs::write(&file, ptx)).map_err(Error::at(&file))?;
+                fs::create_dir_all(folder).and_then(|()| fs::write(&file, ptx)).map_err(Error::at(&file))?;
             }
         }
         Ok(())
     }
+}
+
+/// The folder `<output>.ptx`, which is beside the program `output` or in `WARPLINE_KEEP_PTX`.
+pub fn ptx_folder(output: &Path) -> PathBuf {
+    let parent = env::var_os("WARPLINE_KEEP_PTX").map_or_else(|| output.with_file_name(""), PathBuf::from);
+    parent.join(format!("{}.ptx", output.file_name().unwrap_or_default().display()))
 }

@@ -75,6 +75,19 @@ fn an_edit_in_a_dependency_reaches_the_kernels() {
 }
 
 #[test]
+fn kernels_hold_what_the_programs_own_build_script_generated() {
+    let project = plain();
+    project.write("generated/build.rs", &(project.read("generated/build.rs") + "\n"));
+    // With one job, the first link starts the second build while the other program is not yet compiled.
+    project.cargo("build -p generated -j 1");
+    let numbers = project.run("target/debug/generated");
+    let (in_file, in_variable) = numbers.trim().split_once(' ').unwrap();
+    for (program, number) in [("generated", in_file), ("generated", in_variable), ("other", in_file)] {
+        assert!(modules(&project, &format!("target/debug/{program}")).concat().contains(number), "{program}: {number}");
+    }
+}
+
+#[test]
 fn every_kind_of_target_has_its_kernels() {
     for project in [plain, flagged] {
         let project = project();
@@ -281,6 +294,9 @@ fn cargos_newer_layout_shares_one_second_build() {
         Project::plain("layout").set("RUSTC_BOOTSTRAP", "1").set("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
     assert_eq!(project.cargo("test").out.matches("test result: ok. 1 passed").count(), 3);
     assert_eq!(project.cargo("run").out, ANSWER);
+    // This layout gives a program and an example of one name the same file name.
+    project.cargo("build --bin app --example app");
+    assert_eq!([APP, "target/debug/examples/app"].map(|program| project.run(program)), [ANSWER, "2\n"]);
     assert!(project.root.join("target/debug/build/app").exists(), "cargo kept its old layout");
     let second_builds = Command::new("find").args(["target", "-name", "tables"]).current_dir(&project.root).output();
     assert_eq!(second_builds.unwrap().stdout, b"target/debug/warpline/tables\n");
