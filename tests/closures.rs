@@ -208,3 +208,26 @@ fn a_closure_may_give_a_wide_option_of_what_it_looks_up() {
         Ok(())
     });
 }
+
+#[test]
+fn atomic_additions_keep_subnormals() {
+    let least = f32::from_bits(1);
+    // A first value, and what each of 1,024 threads adds to it. No sum is rounded, unless to the first value.
+    let cases = [
+        (0.0, least),
+        (5.0 * least, 0.0),
+        (-0.0, 0.0),
+        (-0.0, -0.0),
+        (f32::MIN_POSITIVE, -least),
+        (1e9, least),
+        (0.0, 0.5),
+    ];
+    on_devices(|device| {
+        let (mut sums, addends) = (device.upload(&cases.map(|case| case.0))?, cases.map(|case| case.1));
+        let turns = device.range(0..1024 * cases.len()).map(move |turn| turn % addends.len());
+        turns.with(sums.atomic()).for_each(move |(case, sums)| _ = sums.fetch_add(case, addends[case]))?;
+        let want = cases.map(|(first, addend)| (first + 1024.0 * addend).to_bits());
+        assert_items(sums.iter().map(f32::to_bits), want);
+        Ok(())
+    });
+}

@@ -328,6 +328,23 @@ eight:
   ret void
 }
 
+; The GPU's own addition takes subnormals for 0. That changes no sum with an operand of 2^-101 or more.
+; A smaller one is added by compare-and-swap, until that succeeds or the sum is the old value.
+; The loop is in assembly, so that it does not count as one of the closure's.
+define internal i32 @add_float(ptr %word, i32 %operand) {
+  %magnitude = and i32 %operand, u0x7FFFFFFF
+  %is_tiny = icmp ult i32 %magnitude, u0x0D000000
+  br i1 %is_tiny, label %tiny, label %usual
+tiny:
+  %swapped = call i32 asm sideeffect "{ .reg .pred again; .reg .b32 seen, sum; mov.b32 $0, 0x80000000; retry: mov.b32 seen, $0; add.rn.f32 sum, seen, $2; atom.relaxed.gpu.cas.b32 $0, [$1], seen, sum; add.rn.f32 sum, $0, $2; setp.ne.b32 again, $0, seen; setp.ne.and.b32 again, $0, sum, again; @again bra retry; }", "=&r,l,r"(ptr %word, i32 %operand) nounwind memory(argmem: readwrite)
+  ret i32 %swapped
+usual:
+  %float = bitcast i32 %operand to float
+  %old_float = atomicrmw fadd ptr %word, float %float syncscope("device") monotonic
+  %old = bitcast float %old_float to i32
+  ret i32 %old
+}
+
 define i32 @warpline_atomic32(ptr %word, i32 %update, i32 %operand) {
   switch i32 %update, label %add [
     i32 1, label %add_float  i32 2, label %min_signed  i32 3, label %max_signed
@@ -338,9 +355,7 @@ add:
   %before_add = atomicrmw add ptr %word, i32 %operand syncscope("device") monotonic
   ret i32 %before_add
 add_float:
-  %float = bitcast i32 %operand to float
-  %old_float = atomicrmw fadd ptr %word, float %float syncscope("device") monotonic
-  %before_add_float = bitcast float %old_float to i32
+  %before_add_float = call i32 @add_float(ptr %word, i32 %operand)
   ret i32 %before_add_float
 min_signed:
   %before_min_signed = atomicrmw min ptr %word, i32 %operand syncscope("device") monotonic

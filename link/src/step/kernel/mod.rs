@@ -38,7 +38,8 @@ const OPTIONS: &[&str] = &[
     "-unroll-max-upperbound=64",
     "-unroll-allow-peeling=false",
     "-sroa-max-alloca-slices=16384",
-    // LLVM 23 would keep subnormals by a compare-and-swap loop. Versions that lack an option pass over it.
+    // `add_float` in `instructions.ll` keeps subnormals. LLVM 23 would, by a loop for every sum.
+    // Versions that lack an option pass over it.
     "-nvptx-allow-ftz-atomics",
     // What two `&mut` promise holds only for the accesses that happen. LLVM 23 keeps a place in a register over a loop
     // by the promise of one that may not, and so loses writes: `reverse` of part of an array is enough.
