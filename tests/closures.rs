@@ -198,6 +198,59 @@ fn references_may_be_shuffled_within_a_thread() {
     });
 }
 
+/// The pointer check must keep the fields of items apart, however `core` moves them.
+#[test]
+fn numbers_may_be_moved_with_references() {
+    const NAMES: [&str; 5] = ["a", "bb", "", " dd ", "é1"];
+    fn pairs(x: u32) -> [(&'static str, u64); 70] {
+        std::array::from_fn(|index| (NAMES[index % 5], u64::from(x) + index as u64))
+    }
+    let digest = |(name, number): (&str, u64)| (name.len(), name.bytes().next(), number);
+    agrees(move |x| {
+        let (mut one, mut other, len) = (pairs(x), pairs(!x), x as usize % 69);
+        one[1..=len].swap_with_slice(&mut other[..len]);
+        one[..len].reverse();
+        one.copy_within(..len, 1);
+        digest(one[x as usize % 7])
+    });
+    agrees(move |x| {
+        let mut all = pairs(x);
+        all.rotate_right(x as usize % 70);
+        digest(all[3])
+    });
+    agrees(|x| {
+        let name = NAMES[x as usize % 5];
+        (name.trim().len(), name.char_indices().last(), name.find('1'), name.is_ascii(), name.chars().count())
+    });
+}
+
+/// The pointer check must keep an array from the reference beside it, and follow a table into another.
+#[test]
+fn a_struct_may_hold_a_reference_and_an_array_of_numbers() {
+    struct Stack {
+        names: &'static [(&'static str, u32)],
+        numbers: [u32; 100],
+    }
+    const TABLES: [&[(&str, u32)]; 2] = [&[("a", 1), ("bb", 2)], &[("ccc", 3), ("d", 4), ("ee", 5)]];
+    agrees(|x| {
+        let mut stack = Stack { names: TABLES[x as usize % 2], numbers: [0; 100] };
+        stack.numbers[..x as usize % 100].iter_mut().for_each(|number| *number = x);
+        stack.numbers[x as usize % 97] = x / 3;
+        let (name, number) = stack.names[stack.numbers[x as usize % 89] as usize % stack.names.len()];
+        (name.as_bytes()[0], number, stack.numbers[x as usize % 83])
+    });
+}
+
+#[test]
+fn a_closure_may_read_its_location() {
+    #[track_caller]
+    fn place(x: u32) -> (u32, u8) {
+        let caller = std::panic::Location::caller();
+        (caller.line(), caller.file().as_bytes()[x as usize % 9])
+    }
+    agrees(|x| if x % 2 == 0 { place(x) } else { place(x / 2) });
+}
+
 #[test]
 fn a_closure_may_give_a_wide_option_of_what_it_looks_up() {
     on_devices(|device| {

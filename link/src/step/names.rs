@@ -26,9 +26,6 @@ pub const GPU: &str = "warpline.gpu";
 pub const DESCRIBE: &str = "warpline.describe";
 pub const ORDER: &str = "warpline.order";
 
-/// The metadata on a load that stands for a piece of a copy.
-pub const COPIED: &str = "warpline.copied";
-
 /// A symbol as it is written in Rust.
 pub fn demangle(symbol: &str) -> String {
     // LLVM tells copies of a symbol apart by a number after a dot, or after `.llvm.` across codegen units.

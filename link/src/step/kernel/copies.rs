@@ -2,7 +2,6 @@
 
 use crate::step::error::Result;
 use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
-use crate::step::names;
 
 /// NVPTX writes a shorter copy out as loads and stores.
 const LONG: u64 = 128;
@@ -68,7 +67,6 @@ pub fn split_short(module: &Module) {
         let (unit, offsets) = (module.context.integer(8 * width as u32), (0..len).step_by(width as usize));
         let alignment = |side, offset: u64| 1 << (call.alignment_of(side) | offset).trailing_zeros();
         let units: Vec<_> = offsets.clone().map(|at| builder.load(unit, from, at, alignment(1, at))).collect();
-        units.iter().for_each(|unit| unit.set_metadata(names::COPIED, Some(module.context.tuple(&[]))));
         offsets.zip(units).for_each(|(at, unit)| builder.store(unit, to, at, alignment(0, at)));
         call.erase();
     }

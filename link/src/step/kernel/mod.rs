@@ -17,7 +17,7 @@ use super::cache::{Cache, Slot};
 use super::error::{Error, Result};
 use super::llvm::{Context, Linkage, Machine, Module, Output, Value};
 use super::names;
-use super::program::Program;
+use super::program::{self, Program};
 pub use entry::Bound;
 use entry::Declaration;
 use std::cell::RefCell;
@@ -127,6 +127,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
 
     guard::outline(&module)?;
     machine.run(&module, INLINE)?;
+    program::key_locations(&module);
     let costs = cost::weigh_all(&module, &machine)?;
     guard::lower(&module);
     let declaration = Declaration::take(&module)?;

@@ -102,7 +102,15 @@ fn symbol_fault(symbol: Value) -> Option<(u8, Fault)> {
 }
 
 fn call_fault(instruction: Value) -> Option<(u8, Fault)> {
-    let callee = instruction.callee().filter(|callee| !callee.is_function())?;
+    let callee = instruction.callee()?;
+    if callee.is_function() {
+        // The pointer check reads the kernel alone. Only math, which takes no addresses, is meant to stay a call.
+        let is_left = !callee.is_declaration() && !callee.has_attribute("noinline");
+        return is_left.then(|| {
+            let reason = format!("calls `{}`, which cannot be inlined", names::demangle(&callee.name()));
+            (6, Fault::new(reason, ON_HOST, Some(callee.name())).at([instruction]))
+        });
+    }
     match callee.as_assembly() {
         Some(text) if is_supplied(&text) => None,
         Some(text) => {

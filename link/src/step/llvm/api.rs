@@ -204,6 +204,10 @@ api! {
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
     LLVMGetInlineAsmAsmString(Handle, *mut usize) -> *const u8;
+    LLVMGetNSW(Handle) -> c_int;
+    LLVMGetNUW(Handle) -> c_int;
+    LLVMGEPGetNoWrapFlags(Handle) -> c_uint;
+    LLVMGetICmpPredicate(Handle) -> c_int;
     LLVMSetVolatile(Handle, c_int);
     LLVMGetOrdering(Handle) -> c_int;
     LLVMSetOrdering(Handle, c_int);

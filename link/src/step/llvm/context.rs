@@ -91,7 +91,7 @@ impl Type {
         self.kind() == numbering::get().pointer_type
     }
 
-    pub(super) fn is_struct(self) -> bool {
+    pub fn is_struct(self) -> bool {
         self.kind() == numbering::get().struct_type
     }
 

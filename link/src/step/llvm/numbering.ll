@@ -24,7 +24,7 @@ start:
   %alloca = alloca i64
   %load = load i64, ptr %pointer
   store i64 %integer, ptr %pointer
-  %getelementptr = getelementptr i8, ptr %pointer, i64 %integer
+  %getelementptr = getelementptr nuw i8, ptr %pointer, i64 %integer
   %trunc = trunc i64 %integer to i32
   %zext = zext i64 %integer to i128
   %sext = sext i64 %integer to i128
@@ -37,6 +37,8 @@ start:
   %inttoptr = inttoptr i64 %integer to ptr
   %addrspacecast = addrspacecast ptr %pointer to ptr addrspace(1)
   %icmp = icmp eq i64 %integer, 0
+  %below = icmp ult i64 %integer, 1
+  %above = icmp ugt i64 %integer, 1
   call void @pure()
   %select = select i1 %icmp, i64 %add, i64 %sub
   %cmpxchg = cmpxchg ptr %pointer, i64 0, i64 1 monotonic monotonic

@@ -3,6 +3,7 @@
 
 use super::{Context, Module, Place, Value, copy_message};
 use crate::step::error::{Error, Result};
+use std::cmp::Ordering;
 use std::sync::OnceLock;
 
 /// What an instruction or a constant expression does, as far as the step cares.
@@ -77,6 +78,8 @@ pub(super) struct Numbering {
     pub default_visibility: i32,
     pub hidden: i32,
     pub relaxed: i32,
+    pub orders: [(i32, Ordering); 3],
+    pub unsigned_offset: u32,
     pub kernel_convention: u32,
     pub no_memory_effects: u64,
     pub integer_type: i32,
@@ -108,7 +111,7 @@ pub(super) fn learn() -> Result<()> {
         return Err(Error::Llvm(format!("it has no number for `{lost}`")));
     }
 
-    let update = samples.iter().find(|&&sample| opcode_in_text(sample) == Opcode::ATOMIC_UPDATE).expect("it was found");
+    let sample = |name| samples.iter().find(|sample| sample.name() == name).expect("`numbering.ll` has it").0;
     let [integer_type, pointer_type, vector_type, float_type, double_type, struct_type] =
         [0, 1, 2, 3, 4, 5].map(|index| llvm!(LLVMGetTypeKind(symbol("samples").parameter(index).ty().0)));
     let effects = symbol("pure").attribute(Place::Function, "memory");
@@ -119,7 +122,10 @@ pub(super) fn learn() -> Result<()> {
         internal: llvm!(LLVMGetLinkage(symbol("internal").0)),
         default_visibility: llvm!(LLVMGetVisibility(symbol("internal").0)),
         hidden: llvm!(LLVMGetVisibility(symbol("hidden").0)),
-        relaxed: llvm!(LLVMGetOrdering(update.0)),
+        relaxed: llvm!(LLVMGetOrdering(sample("atomicrmw"))),
+        orders: [("below", Ordering::Less), ("icmp", Ordering::Equal), ("above", Ordering::Greater)]
+            .map(|(name, order)| (llvm!(LLVMGetICmpPredicate(sample(name))), order)),
+        unsigned_offset: llvm!(LLVMGEPGetNoWrapFlags(sample("getelementptr"))),
         kernel_convention: llvm!(LLVMGetFunctionCallConv(symbol("kernel").0)),
         no_memory_effects: llvm!(LLVMGetEnumAttributeValue(effects)),
         integer_type,

@@ -1,6 +1,7 @@
 //! Values (functions, variables, constants, instructions) and basic blocks.
 
 use super::{Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
+use std::cmp::Ordering;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -331,6 +332,22 @@ impl Value {
     /// The bytes of a local variable, unless it is an array of a length that is known only at run time.
     pub fn local_size(self) -> Option<u64> {
         Some(self.operand(0).as_integer()? * self.block().function().size_of(Type(llvm!(LLVMGetAllocatedType(self.0)))))
+    }
+
+    /// Whether a sum, difference, product or left shift promises not to wrap, as a signed or an unsigned one.
+    pub fn cannot_wrap(self, is_signed: bool) -> bool {
+        0 != if is_signed { llvm!(LLVMGetNSW(self.0)) } else { llvm!(LLVMGetNUW(self.0)) }
+    }
+
+    /// Whether an offset promises that none of its indices is negative.
+    pub fn only_advances(self) -> bool {
+        llvm!(LLVMGEPGetNoWrapFlags(self.0)) & numbering::get().unsigned_offset != 0
+    }
+
+    /// The order of its operands for which a comparison holds, if it asks for just one, of unsigned numbers.
+    pub fn tested_order(self) -> Option<Ordering> {
+        let predicate = self.is(Opcode::COMPARE).then(|| llvm!(LLVMGetICmpPredicate(self.0)))?;
+        numbering::get().orders.iter().find(|&&(number, _)| number == predicate).map(|&(_, order)| order)
     }
 
     pub fn has_metadata(self, name: &str) -> bool {

@@ -6,7 +6,7 @@ mod host_code;
 mod math;
 mod panics;
 
-pub use panics::Sites;
+pub use panics::{Sites, key_locations};
 
 use super::error::Result;
 use super::inputs::Inputs;

@@ -1,11 +1,11 @@
 //! Turns each panic into a marker that carries the key of its place in the source.
 //!
 //! A panic is handed a `&Location`, maybe through branches and `#[track_caller]` functions. Giving each location its
-//! key for an address lets the key take the same way.
+//! key for an address lets the key take the same way. A location that a closure asks for stays an ordinary constant.
 
-use crate::step::llvm::{Builder, Module, Value};
+use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The file and line of each key.
@@ -26,18 +26,48 @@ pub fn mark(module: &Module) -> Sites {
             rewrite_calls(module, function);
         }
     }
-    let mut sites = Sites::new();
+    module.variables().into_iter().filter_map(location).map(|site| (key(&site), site)).collect()
+}
+
+fn key(site: &(String, u32)) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    site.hash(&mut hasher);
+    // As an address it must be aligned, and not null.
+    hasher.finish() & !7 | 8
+}
+
+/// Puts keys in place of the locations that only panics receive, in a kernel whose calls have been inlined.
+pub fn key_locations(module: &Module) {
     for variable in module.variables() {
-        if let Some(site) = location(variable) {
-            let mut hasher = DefaultHasher::new();
-            site.hash(&mut hasher);
-            // As an address it must be aligned, and not null.
-            let key = hasher.finish() & !7 | 8;
-            variable.replace_uses(module.context.address(key));
-            sites.insert(key, site);
+        let Some(site) = location(variable) else { continue };
+        let address = module.context.address(key(&site));
+        let serves_panics = |user: &Value| only_serves_panics(*user, false, &mut HashSet::new());
+        let (for_panics, others): (Vec<_>, Vec<_>) = variable.users().into_iter().partition(serves_panics);
+        if others.is_empty() {
+            variable.replace_uses(address);
+            continue;
+        }
+        for user in for_panics.into_iter().filter(|user| user.is_instruction()) {
+            let uses = user.operands().enumerate().filter(|&(_, operand)| operand == variable);
+            uses.for_each(|(index, _)| user.set_operand(index, address));
         }
     }
-    sites
+}
+
+/// Whether `user` passes a location on to panics alone. It has the address of a table of them if `has_table`.
+fn only_serves_panics(user: Value, has_table: bool, seen: &mut HashSet<Value>) -> bool {
+    let gives_table = match user.opcode() {
+        Some(Opcode::CALL) => {
+            let is_marker = |callee: Value| [names::PANIC, names::OVERFLOW].contains(&callee.name().as_str());
+            return !has_table && user.callee().is_some_and(is_marker);
+        }
+        Some(Opcode::PHI | Opcode::SELECT | Opcode::FREEZE) => has_table,
+        Some(Opcode::OFFSET) if has_table => true,
+        Some(Opcode::LOAD) if has_table => false,
+        None if !has_table => user.is_variable(),
+        _ => return false,
+    };
+    !seen.insert(user) || user.users().into_iter().all(|next| only_serves_panics(next, gives_table, seen))
 }
 
 fn rewrite_calls(module: &Module, function: Value) {

@@ -1,26 +1,68 @@
 //! The memory that an instruction touches.
 
+use super::place::TO_THE_END;
 use crate::step::llvm::{Opcode, Value};
+use crate::step::names;
 
-#[derive(Default)]
-pub struct Access {
-    pub from: Option<Value>,
-    pub to: Option<Value>,
-    /// What it writes, unless it copies.
-    pub value: Option<Value>,
+/// The functions that take an address and do not follow it.
+const NOT_FOLLOWING: [&str; 3] = [names::GLOBAL, "llvm.lifetime.", "llvm.ptrmask."];
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// Its instruction's result may hold what it reads.
+    Read {
+        from: Value,
+        len: u64,
+    },
+    Write {
+        to: Value,
+        len: u64,
+        value: Value,
+    },
+    Copy {
+        to: Value,
+        from: Value,
+        len: u64,
+    },
+    /// A call that may read anything in the object at this address, and write its own arguments anywhere in it.
+    Unknown {
+        at: Value,
+    },
 }
 
 impl Access {
-    pub fn of(instruction: Value) -> Self {
-        let operand = |index| Some(instruction.operand(index));
+    /// All that `instruction` does, in the module of `function`.
+    pub fn of(instruction: Value, function: Value) -> Vec<Self> {
+        let operand = |index| instruction.operand(index);
+        let write = |to, value: Value| Self::Write { to, len: function.size_of(value.ty()), value };
+        let read = |from, value: Value| Self::Read { from, len: function.size_of(value.ty()) };
+        let len = || operand(2).as_integer().unwrap_or(TO_THE_END);
+        let calls_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| calls(instruction, prefix));
         match instruction.opcode() {
-            Some(Opcode::LOAD) => Self { from: operand(0), ..Self::default() },
-            Some(Opcode::STORE) => Self { to: operand(1), value: operand(0), from: None },
-            Some(Opcode::ATOMIC_UPDATE) => Self { to: operand(0), value: operand(1), from: operand(0) },
-            Some(Opcode::COMPARE_SWAP) => Self { to: operand(0), value: operand(2), from: operand(0) },
-            _ if calls(instruction, "llvm.memset") => Self { to: operand(0), value: operand(1), from: None },
-            _ if calls(instruction, "llvm.mem") => Self { to: operand(0), from: operand(1), value: None },
-            _ => Self::default(),
+            Some(Opcode::LOAD) => vec![read(operand(0), instruction)],
+            Some(Opcode::STORE) if operand(0).is(Opcode::LOAD) => {
+                vec![Self::Copy { to: operand(1), from: operand(0).operand(0), len: function.size_of(operand(0).ty()) }]
+            }
+            Some(Opcode::STORE) => vec![write(operand(1), operand(0))],
+            Some(Opcode::ATOMIC_UPDATE) => vec![read(operand(0), operand(1)), write(operand(0), operand(1))],
+            Some(Opcode::COMPARE_SWAP) => vec![read(operand(0), operand(2)), write(operand(0), operand(2))],
+            _ if instruction.callee().is_none() || calls_any(&NOT_FOLLOWING) => Vec::new(),
+            _ if calls_any(&["llvm.memcpy.", "llvm.memmove."]) => {
+                vec![Self::Copy { to: operand(0), from: operand(1), len: len() }]
+            }
+            _ if calls_any(&["llvm.memset.p"]) => vec![Self::Write { to: operand(0), len: len(), value: operand(1) }],
+            _ => {
+                let addresses = instruction.arguments().into_iter().filter(|value| value.ty().scalar().is_pointer());
+                addresses.map(|at| Self::Unknown { at }).collect()
+            }
+        }
+    }
+
+    /// The addresses that it follows.
+    pub fn addresses(self) -> Vec<Value> {
+        match self {
+            Self::Read { from: at, .. } | Self::Write { to: at, .. } | Self::Unknown { at } => vec![at],
+            Self::Copy { to, from, .. } => vec![to, from],
         }
     }
 }

@@ -1,17 +1,20 @@
-//! Refuses a kernel that follows an address from the host, or leaves one of its own for the host to follow.
+//! Refuses a kernel unless it proves that the host's addresses and the kernel's own stay apart.
 //!
 //! Every address that a kernel may use comes from `DevicePtr`, which marks it, from shared memory, from the stack or
-//! from a constant.
+//! from a constant. Of these, only a constant's can be a `&'static`, which safe code may hand to the host.
 
 mod access;
 mod offset;
 mod origins;
+mod place;
+mod span;
+mod sums;
 
 use super::refuse::Fault;
 use crate::step::llvm::{Module, Opcode, Value};
 use crate::step::names;
 use access::{Access, calls};
-use origins::{Object, Origin, Origins};
+use origins::{Origin, Origins};
 use std::collections::HashSet;
 
 /// Lower addresses are the dangling pointers of empty slices.
@@ -19,8 +22,9 @@ const FIRST_PAGE: u64 = 4096;
 
 pub fn check(module: &Module, entry: Value) -> Result<(), Fault> {
     let instructions = entry.instructions();
-    let followed = instructions.iter().map(|&instruction| Access::of(instruction)).flat_map(|it| [it.from, it.to]);
-    let unproven: Vec<_> = bases(followed.flatten()).into_iter().filter(|&base| !is_own(base)).collect();
+    let followed = |instruction| Access::of(instruction, entry).into_iter().flat_map(Access::addresses);
+    let mut unproven = bases(instructions.iter().copied().flat_map(followed));
+    unproven.retain(|&base| !is_own(base));
     let is_address_taken = |function: &Value| function.users().len() > function.calls().len();
     let constants: Vec<_> =
         module.variables().into_iter().filter(|variable| variable.name() != names::SHARED).collect();
@@ -28,26 +32,25 @@ pub fn check(module: &Module, entry: Value) -> Result<(), Fault> {
         return Ok(());
     }
 
-    let has_addresses = |constant: &Value| constant.initializer().is_some_and(|first| !symbols_in(first).is_empty());
-    let tables: Vec<_> = constants.into_iter().filter(has_addresses).collect();
-    let mut origins = Origins::trace(entry, &tables, false);
-    if instructions.iter().any(|&instruction| stores_constant_address(&origins, instruction)) {
-        let reason = "stores a reference to a literal, constant or function, which means nothing outside the kernel";
-        return Err(Fault::new(reason, "store the value itself, or an index or `enum` that stands for it", None));
+    let origins = Origins::trace(entry, &constants);
+    if origins.published().any(Origin::is_constant) {
+        let reason = "stores a reference to a literal, constant or function, or a value that may hold part of one";
+        let remedy = "such an address means nothing outside the kernel: use an index or an `enum` that stands for it";
+        return Err(Fault::new(reason, remedy, None));
     }
-    if instructions.iter().any(|&instruction| shares_own_address(&origins, instruction)) {
-        origins = Origins::trace(entry, &tables, true);
-    }
-    let from_host: Vec<_> = unproven.into_iter().filter(|&base| is_from_host(&origins, base)).collect();
-    if !from_host.is_empty() {
-        let reason = "follows a pointer to the host's memory: a `&'static` that it captured or read from an item";
+    let is_fixed = |base: Value| base.as_integer().is_some_and(|address| address > FIRST_PAGE);
+    unproven.retain(|&base| is_fixed(base) || origins.of(base).contains(&Origin::Host));
+    if !unproven.is_empty() {
+        let reason = "follows a pointer to the host's memory, or one that may be: a `&'static` that it captured or read \
+                      from an item, or that shares its bytes with such data";
         let remedy = "capture the value itself, name a `const` or `static` inside the closure, or pass device memory \
                       by `with`; a kernel of your own takes a `DevicePtr`";
-        let follows_one = |instruction: &Value| {
-            let access = Access::of(*instruction);
-            bases([access.from, access.to].into_iter().flatten()).iter().any(|base| from_host.contains(base))
-        };
+        let follows_one = |instruction: &Value| bases(followed(*instruction)).iter().any(|it| unproven.contains(it));
         return Err(Fault::new(reason, remedy, None).at(instructions.into_iter().filter(follows_one)));
+    }
+    if let Some(&comparison) = instructions.iter().find(|&&instruction| compares_across(&origins, instruction)) {
+        let reason = "compares the address of a `static` or constant, which differs there, with a value from the host";
+        return Err(Fault::new(reason, "compare an index or an `enum` that stands for it", None).at([comparison]));
     }
     Ok(())
 }
@@ -58,7 +61,8 @@ fn bases(addresses: impl Iterator<Item = Value>) -> Vec<Value> {
     while let Some(value) = pending.pop() {
         match value.opcode() {
             _ if !seen.insert(value) => {}
-            Some(Opcode::OFFSET | Opcode::ADDRESS_SPACE_CAST | Opcode::FREEZE) => pending.push(value.operand(0)),
+            _ if place::is_offset(value) => pending.push(value.operand(0)),
+            Some(Opcode::ADDRESS_SPACE_CAST | Opcode::FREEZE) => pending.push(value.operand(0)),
             Some(Opcode::INTEGER_TO_POINTER | Opcode::POINTER_TO_INTEGER) => pending.push(value.operand(0)),
             Some(Opcode::PHI) => pending.extend(value.operands()),
             Some(Opcode::SELECT) => pending.extend(value.operands().skip(1)),
@@ -72,34 +76,11 @@ fn is_own(base: Value) -> bool {
     base.is_symbol() || base.is(Opcode::ALLOCA) || base.is_parameter() || calls(base, names::GLOBAL)
 }
 
-/// The functions and variables whose addresses a constant holds.
-fn symbols_in(constant: Value) -> Vec<Value> {
-    if constant.is_symbol() { vec![constant] } else { constant.operands().flat_map(symbols_in).collect() }
-}
-
-fn is_from_host(origins: &Origins, base: Value) -> bool {
-    if let Some(number) = base.as_integer() {
-        return number > FIRST_PAGE;
-    }
-    let origins = origins.of(base);
-    let is_moved = origins.contains(&Origin::HostPointer) || origins.contains(&Origin::HostBits);
-    is_moved || !origins.is_empty() && origins.iter().all(|origin| origin.object().is_none())
-}
-
-/// The objects that `instruction` may write to.
-fn targets(origins: &Origins, instruction: Value) -> impl Iterator<Item = Object> {
-    Access::of(instruction).to.into_iter().flat_map(|to| origins.of(to)).filter_map(Origin::object)
-}
-
-fn stores_constant_address(origins: &Origins, instruction: Value) -> bool {
-    let is_constant =
-        |origin| matches!(origin, Origin::Own { object: Object::Constant | Object::Table(_), is_vague: false, .. });
-    targets(origins, instruction).any(|target| matches!(target, Object::Given | Object::Shared))
-        && origins.written_by(instruction).into_iter().flat_map(|(_, written)| written).any(is_constant)
-}
-
-fn shares_own_address(origins: &Origins, instruction: Value) -> bool {
-    let pointer = Access::of(instruction).value.filter(|value| value.ty().is_pointer());
-    pointer.is_some_and(|pointer| origins.of(pointer).iter().any(|origin| origin.object().is_some()))
-        && targets(origins, instruction).any(|target| target == Object::Shared)
+/// Whether `instruction` may compare a constant's address with one from the host, as `ptr::eq` does.
+fn compares_across(origins: &Origins, instruction: Value) -> bool {
+    let is_across = |own, other| {
+        origins.of(instruction.operand(own)).into_iter().any(Origin::is_constant)
+            && origins.of(instruction.operand(other)).contains(&Origin::Host)
+    };
+    instruction.is(Opcode::COMPARE) && (is_across(0, 1) || is_across(1, 0))
 }

@@ -1,9 +1,9 @@
-//! What is known of a number of bytes that is worked out at run time.
+//! The step of a number of bytes that is worked out at run time.
 
 use crate::step::llvm::{Opcode, Value};
 
 /// `start` plus some multiple of `step`. A step of 0 makes it exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Offset {
     pub start: i64,
     pub step: u64,
@@ -28,6 +28,10 @@ impl Offset {
         Self::new(self.start.wrapping_add(other.start), common_step(self.step, other.step))
     }
 
+    pub fn minus(self, other: Self) -> Self {
+        self.plus(other.times(-1))
+    }
+
     pub fn times(self, factor: i64) -> Self {
         let step = self.step.checked_mul(factor.unsigned_abs()).filter(|&step| step < 1 << 48);
         step.map_or(Self::ANY, |step| Self::new(self.start.wrapping_mul(factor), step))
@@ -40,46 +44,54 @@ impl Offset {
 
     /// Whether `len` bytes here can meet `other_len` bytes at `other`.
     pub fn meets(self, len: u64, other: Self, other_len: u64) -> bool {
-        let Self { start: ahead, step } = other.plus(self.times(-1));
+        let Self { start: ahead, step } = other.minus(self);
         match step {
             0 => ahead.unsigned_abs() < if ahead < 0 { other_len } else { len },
             _ => (ahead as u64) < len || step - (ahead as u64) < other_len,
         }
     }
 
-    /// How far the offset instruction `offset` moves its pointer, in the module of `function`.
-    pub fn of_instruction(offset: Value, function: Value) -> Self {
-        const DEPTH: usize = 6;
-        let (mut ty, mut indices) = (offset.indexed_type(), offset.operands().skip(1));
-        let scaled = |index, ty| Self::of_integer(index, DEPTH).times(function.size_of(ty) as i64);
-        let first = indices.next().map_or(Self::exact(0), |index| scaled(index, ty));
-        indices.fold(first, |sum, index| {
-            let start;
-            (start, ty) = function.part_of(ty, index.as_integer().unwrap_or(0));
-            sum.plus(if index.is_constant() { Self::exact(start as i64) } else { scaled(index, ty) })
-        })
+    /// What still holds once a multiple of 2 to the power of `bits` may have been added.
+    fn wrapped(self, bits: u32) -> Self {
+        Self::new(self.start, common_step(self.step, 1 << bits.min(32)))
     }
 
-    fn of_integer(value: Value, depth: usize) -> Self {
+    pub fn of_index(index: Value) -> Self {
+        const DEPTH: usize = 6;
+        Self::of_integer(index, true, DEPTH)
+    }
+
+    /// What is known of `value`, as a signed or an unsigned number.
+    fn of_integer(value: Value, is_signed: bool, depth: usize) -> Self {
+        let Some(bits) = value.ty().integer_bits().filter(|&bits| bits <= 64) else { return Self::ANY };
         if let Some(number) = value.as_integer() {
-            let spare_bits = 64 - value.ty().integer_bits().unwrap_or(64);
+            let spare_bits = if is_signed { 64 - bits } else { 0 };
             return Self::exact((number as i64) << spare_bits >> spare_bits);
         }
-        let Some(opcode) = value.opcode().filter(|_| depth > 0) else { return Self::ANY };
-        let of = |operand| Self::of_integer(operand, depth - 1);
-        let constant = || value.operand(1).as_integer();
+        let Some(opcode) = value.opcode().filter(|_| depth > 0 && value.is_instruction()) else { return Self::ANY };
+        let of = |operand| Self::of_integer(operand, is_signed, depth - 1);
+        let constant = || Some(of(value.operand(1))).filter(|known| known.step == 0).map(|known| known.start);
+        // Of an operation that may wrap, only the low bits are known. No index of 64 bits comes near its sign.
+        let result = |operation: Value, known: Self| {
+            let is_exact = operation.cannot_wrap(is_signed) || bits == 64 && operation.cannot_wrap(!is_signed);
+            if is_exact { known } else { known.wrapped(bits) }
+        };
         let known = match opcode {
-            Opcode::ADD => Some(of(value.operand(0)).plus(of(value.operand(1)))),
-            Opcode::SUBTRACT => Some(of(value.operand(0)).plus(of(value.operand(1)).times(-1))),
-            Opcode::MULTIPLY => constant().map(|factor| of(value.operand(0)).times(factor as i64)),
-            Opcode::SHIFT_LEFT => constant().map(|bits| of(value.operand(0)).times(1 << (bits % 63))),
-            Opcode::AND => constant().map(|mask| Self::ANY.times(1 << (mask.trailing_zeros() % 63))),
-            Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND | Opcode::FREEZE => Some(of(value.operand(0))),
+            Opcode::ADD => Some(result(value, of(value.operand(0)).plus(of(value.operand(1))))),
+            Opcode::SUBTRACT => Some(result(value, of(value.operand(0)).minus(of(value.operand(1))))),
+            Opcode::MULTIPLY => constant().map(|factor| result(value, of(value.operand(0)).times(factor))),
+            Opcode::SHIFT_LEFT => constant()
+                .filter(|amount| (0..48).contains(amount))
+                .map(|amount| result(value, of(value.operand(0)).times(1 << amount))),
+            Opcode::AND => constant().map(|mask| Self::ANY.times(1 << mask.trailing_zeros().min(32))),
+            Opcode::ZERO_EXTEND => Some(Self::of_integer(value.operand(0), false, depth - 1)),
+            Opcode::SIGN_EXTEND if is_signed => Some(of(value.operand(0))),
+            Opcode::FREEZE => Some(of(value.operand(0))),
             Opcode::SELECT => Some(of(value.operand(1)).either(of(value.operand(2)))),
             Opcode::PHI => {
-                let is_step = |next: &Value| next.is(Opcode::ADD) && next.operand(0) == value;
+                let is_step = |next: &Value| next.is(Opcode::ADD) && next.is_instruction() && next.operand(0) == value;
                 let (steps, firsts): (Vec<_>, Vec<_>) = value.operands().partition(is_step);
-                let step_on = |known: Self, next: &Value| known.either(known.plus(of(next.operand(1))));
+                let step_on = |known: Self, next: &Value| known.either(result(*next, known.plus(of(next.operand(1)))));
                 firsts.into_iter().map(of).reduce(Self::either).map(|first| steps.iter().fold(first, step_on))
             }
             _ => None,

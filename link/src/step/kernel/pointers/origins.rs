@@ -1,17 +1,15 @@
 //! Where the bits of each value in a kernel may come from, through registers and through local memory.
 //!
-//! It takes no account of the order of instructions. It tells the places in a local variable apart by their offsets,
-//! and where those are lost, as in a loop that swaps words, by whether they are accessed as pointers or as integers.
+//! It errs on one side only: a result has the origins of all its operands, unless a rule here shows that it cannot.
+//! Types prove nothing, since LLVM moves references as integers, whole or in pieces.
+//! It takes no account of the order of instructions, and tells the places in a variable apart by their offsets.
 
 use super::access::{Access, calls};
-use super::offset::Offset;
+use super::place::{Address, Place, Stretch, TO_THE_END, is_offset};
+use super::sums;
 use crate::step::llvm::{Opcode, Value};
 use crate::step::names;
-use std::collections::HashMap;
-
-const POINTER_BYTES: u64 = 8;
-/// The length of a copy that is known only at run time.
-const TO_THE_END: u64 = 1 << 48;
+use std::collections::{BTreeMap, HashMap};
 
 /// What a kernel may point to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,49 +19,39 @@ pub enum Object {
     Table(Value),
     /// Any other constant, or a function.
     Constant,
-    Shared,
-    /// The parameters and global memory, which the host fills.
-    Given,
+    /// The parameters, and global and shared memory. Whatever is read there counts as the host's.
+    Public,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    /// An address of the kernel's own. If it `is_vague`, it may as well be an integer that lay next to one.
-    Own { object: Object, offset: Offset, is_vague: bool },
-    /// Bits from the host that have been kept as a pointer, or copied blindly.
-    HostPointer,
-    /// Other bits from the host, moved but not changed.
-    HostBits,
-    /// Worked out from bits from the host.
-    HostNumber,
+    /// An address of the kernel's own, or part of one.
+    Own(Object, Place),
+    Host,
 }
 
 impl Origin {
-    fn at(object: Object, offset: Offset) -> Self {
-        Self::Own { object, offset, is_vague: false }
-    }
-
-    fn moved_by(self, distance: Offset) -> Self {
+    fn moved_by(self, distance: Place) -> Self {
         match self {
-            Self::Own { object, offset, is_vague } => Self::Own { object, offset: offset.plus(distance), is_vague },
-            host => host,
+            Self::Own(object, place) => Self::Own(object, place.plus(distance)),
+            Self::Host => Self::Host,
         }
     }
 
-    pub fn object(self) -> Option<Object> {
-        if let Self::Own { object, .. } = self { Some(object) } else { None }
+    fn place(self) -> Option<(Object, Place)> {
+        if let Self::Own(object, place) = self { Some((object, place)) } else { None }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Own(Object::Constant | Object::Table(_), _))
     }
 }
 
-/// A stretch of an object: its offset and length.
-type Stretch = (Offset, u64);
-
 pub struct Origins {
     entry: Value,
-    /// Whether the kernel keeps addresses of its own in shared memory, which takes `unsafe`.
-    shares_addresses: bool,
     of_values: HashMap<Value, Vec<Origin>>,
-    contents: HashMap<Object, HashMap<Stretch, Vec<Origin>>>,
+    /// In order, so that each build comes to the same end.
+    contents: HashMap<Object, BTreeMap<Stretch, Vec<Origin>>>,
     has_grown: bool,
 }
 
@@ -71,13 +59,11 @@ pub struct Origins {
 fn learn(known: &mut Vec<Origin>, new: Origin) -> bool {
     for old in known.iter_mut() {
         match (old, new) {
-            (Origin::Own { object, offset, is_vague }, Origin::Own { object: other, offset: at, is_vague: too })
-                if (*object, *is_vague) == (other, too) =>
-            {
-                let before = std::mem::replace(offset, offset.either(at));
-                return before != *offset;
+            (Origin::Own(object, place), Origin::Own(other, at)) if *object == other => {
+                let before = std::mem::replace(place, place.either(at));
+                return before != *place;
             }
-            (old, _) if *old == new => return false,
+            (Origin::Host, Origin::Host) => return false,
             _ => {}
         }
     }
@@ -86,26 +72,29 @@ fn learn(known: &mut Vec<Origin>, new: Origin) -> bool {
 }
 
 impl Origins {
-    pub fn trace(entry: Value, tables: &[Value], shares_addresses: bool) -> Self {
-        let (of_values, contents) = Default::default();
-        let mut origins = Self { entry, shares_addresses, of_values, contents, has_grown: true };
-        origins.contents.extend(tables.iter().map(|&table| (Object::Table(table), HashMap::new())));
-        for (&table, first) in tables.iter().filter_map(|table| Some((table, table.initializer()?))) {
-            origins.fill_table(table, 0, first);
-        }
-        let instructions = entry.instructions();
+    pub fn trace(entry: Value, constants: &[Value]) -> Self {
+        let mut origins = Self { entry, of_values: HashMap::new(), contents: HashMap::new(), has_grown: true };
+        let tables = constants.iter().filter_map(|&constant| Some((constant, constant.initializer()?)));
+        let tables: Vec<_> = tables.filter(|&(_, first)| !symbols_in(first).is_empty()).collect();
+        origins.contents.extend(tables.iter().map(|&(table, _)| (Object::Table(table), BTreeMap::new())));
+        tables.into_iter().for_each(|(table, first)| origins.fill_table(table, 0, first));
+        origins.write(Object::Public, Stretch::WHOLE, &[Origin::Host]);
+        let steps: Vec<_> = entry.instructions().into_iter().map(|step| (step, Access::of(step, entry))).collect();
         while std::mem::take(&mut origins.has_grown) {
-            instructions.iter().for_each(|&instruction| origins.visit(instruction));
+            steps.iter().for_each(|(instruction, accesses)| origins.visit(*instruction, accesses));
         }
         origins
     }
 
     fn fill_table(&mut self, table: Value, start: u64, constant: Value) {
         if constant.is_symbol() || constant.opcode().is_some() {
-            let stretch = (Offset::exact(start as i64), self.entry.size_of(constant.ty()));
-            let symbols = super::symbols_in(constant).into_iter().flat_map(|symbol| self.of(symbol));
-            let addresses = symbols.map(|address| address.moved_by(Offset::ANY)).collect();
-            return self.write(Object::Table(table), stretch, addresses);
+            let addresses = match constant.ty().is_pointer() {
+                true => self.of(constant),
+                // A table for `llvm.load.relative` holds distances, which stand for addresses.
+                false => self.anywhere_in(symbols_in(constant)),
+            };
+            let stretch = Place::exact(start as i64).stretch(self.entry.size_of(constant.ty()));
+            return self.hold(Object::Table(table), stretch, &addresses);
         }
         for (index, part) in (0..).zip(constant.operands()) {
             self.fill_table(table, start + self.entry.part_of(constant.ty(), index).0, part);
@@ -115,165 +104,156 @@ impl Origins {
     pub fn of(&self, value: Value) -> Vec<Origin> {
         let object = if value.is_instruction() {
             return self.of_values.get(&value).cloned().unwrap_or_default();
-        } else if value.is_parameter() {
-            Object::Given
-        } else if !value.is_symbol() {
-            return self.of_result(value);
-        } else if value.name() == names::SHARED {
-            Object::Shared
+        } else if !value.is_symbol() && !value.is_parameter() {
+            return if value.is_constant() { self.computed(value) } else { Vec::new() };
+        } else if value.is_parameter() || value.name() == names::SHARED {
+            Object::Public
         } else {
             Some(Object::Table(value)).filter(|table| self.contents.contains_key(table)).unwrap_or(Object::Constant)
         };
-        vec![Origin::at(object, Offset::exact(0))]
+        vec![Origin::Own(object, Place::exact(0))]
     }
 
-    /// What `instruction` writes, as stretches counted from its target.
-    pub fn written_by(&self, instruction: Value) -> Vec<(Stretch, Vec<Origin>)> {
-        match Access::of(instruction) {
-            Access { to: Some(_), value: Some(value), .. } => {
-                let keep =
-                    |origin| if origin == Origin::HostBits && is_typed(value) { Origin::HostPointer } else { origin };
-                vec![(
-                    (Offset::exact(0), self.entry.size_of(value.ty())),
-                    self.of(value).into_iter().map(keep).collect(),
-                )]
-            }
-            Access { to: Some(_), from: Some(from), .. } => {
-                self.read(from, instruction.operand(2).as_integer().unwrap_or(TO_THE_END), true)
-            }
-            _ => Vec::new(),
-        }
+    /// The origins of all that may leave a thread through memory.
+    pub fn published(&self) -> impl Iterator<Item = Origin> {
+        self.contents[&Object::Public].values().flatten().copied()
     }
 
-    fn visit(&mut self, instruction: Value) {
-        for origin in self.of_result(instruction) {
-            self.has_grown |= learn(self.of_values.entry(instruction).or_default(), origin);
-        }
-        for target in Access::of(instruction).to.map(|to| self.of(to)).unwrap_or_default() {
-            let Origin::Own { object: object @ Object::Local(local), offset, .. } = target else { continue };
-            let size = local.local_size().unwrap_or(TO_THE_END);
-            for ((skipped, len), origins) in self.written_by(instruction) {
-                // A copy within one object would otherwise shift a stretch along for ever.
-                if Offset::exact(0).meets(size, offset.plus(skipped), len) {
-                    self.write(object, clipped((offset.plus(skipped), len), size), origins);
+    fn of_all(&self, values: impl IntoIterator<Item = Value>) -> Vec<Origin> {
+        values.into_iter().flat_map(|value| self.of(value)).collect()
+    }
+
+    /// The origins of what is worked out from `values` in a way that may move an address.
+    fn anywhere_in(&self, values: impl IntoIterator<Item = Value>) -> Vec<Origin> {
+        self.of_all(values).into_iter().map(|origin| origin.moved_by(Place::ANY)).collect()
+    }
+
+    fn places(&self, address: Value) -> Vec<(Object, Place)> {
+        self.of(address).into_iter().filter_map(Origin::place).collect()
+    }
+
+    fn visit(&mut self, instruction: Value, accesses: &[Access]) {
+        let mut result = if accesses.is_empty() { self.computed(instruction) } else { Vec::new() };
+        for &access in accesses {
+            match access {
+                Access::Read { from, len } => self
+                    .places(from)
+                    .into_iter()
+                    .for_each(|(object, at)| result.extend(self.read(object, at.stretch(len)))),
+                Access::Write { to, len, value } => {
+                    let origins = self.of(value);
+                    self.places(to).into_iter().for_each(|(object, at)| self.write(object, at.stretch(len), &origins));
+                }
+                Access::Copy { to, from, len } => self.copy(to, from, len),
+                Access::Unknown { at } => {
+                    let mut origins = self.anywhere_in(instruction.arguments().into_iter().filter(|&it| it != at));
+                    self.places(at)
+                        .into_iter()
+                        .for_each(|(object, _)| origins.extend(self.read(object, Stretch::WHOLE)));
+                    self.places(at).into_iter().for_each(|(object, _)| self.write(object, Stretch::WHOLE, &origins));
+                    result.extend(origins);
                 }
             }
         }
+        for origin in result {
+            self.has_grown |= learn(self.of_values.entry(instruction).or_default(), origin);
+        }
     }
 
-    fn write(&mut self, object: Object, stretch: Stretch, origins: Vec<Origin>) {
-        for origin in origins {
+    fn write(&mut self, object: Object, stretch: Stretch, origins: &[Origin]) {
+        let stretch = match object {
+            Object::Public => Some(Stretch::WHOLE),
+            Object::Local(local) => stretch.inside(local.local_size().unwrap_or(TO_THE_END)),
+            // A pointer that may be to a constant is to something else when it is written through.
+            Object::Table(_) | Object::Constant => None,
+        };
+        stretch.into_iter().for_each(|stretch| self.hold(object, stretch, origins));
+    }
+
+    fn hold(&mut self, object: Object, stretch: Stretch, origins: &[Origin]) {
+        for &origin in origins {
             self.has_grown |= learn(self.contents.entry(object).or_default().entry(stretch).or_default(), origin);
         }
     }
 
-    /// What `len` bytes at `address` may hold, as stretches counted from there. They are read as an integer unless
-    /// `is_typed`.
-    fn read(&self, address: Value, len: u64, is_typed: bool) -> Vec<(Stretch, Vec<Origin>)> {
-        let mut found = Vec::new();
-        for place in self.of(address) {
-            let Origin::Own { object, offset, .. } = place else { continue };
-            let whole = (Offset::exact(0), len);
-            match object {
-                Object::Shared if self.shares_addresses => {
-                    found.push((whole, vec![Origin::at(Object::Given, Offset::ANY)]))
-                }
-                Object::Shared | Object::Given => {
-                    found.push((whole, vec![if is_typed { Origin::HostPointer } else { Origin::HostBits }]))
-                }
-                _ => {}
-            }
-            let contents = self.contents.get(&object).into_iter().flatten();
-            for (&(at, bytes), origins) in contents.filter(|((at, bytes), _)| offset.meets(len, *at, *bytes)) {
-                let skipped = at.plus(offset.times(-1));
-                let is_lost = (1..=POINTER_BYTES).contains(&skipped.step);
-                let origins = origins.iter().map(|&origin| match origin {
-                    Origin::Own { object, offset, is_vague } => {
-                        Origin::Own { object, offset, is_vague: !is_typed && (is_vague || is_lost) }
-                    }
-                    Origin::HostBits if is_lost => Origin::HostNumber,
-                    host => host,
-                });
-                found.push((clipped((skipped, bytes), len), origins.collect()));
-            }
+    /// The stretches of `object` that meet `stretch`, and what they hold.
+    fn held(&self, object: Object, stretch: Stretch) -> Vec<(Stretch, Vec<Origin>)> {
+        if object == Object::Public {
+            return vec![(Stretch::WHOLE, vec![Origin::Host])];
         }
-        found
+        let met = self.contents.get(&object).into_iter().flatten().filter(|(held, _)| stretch.meets(**held));
+        met.map(|(&held, origins)| (held, origins.clone())).collect()
     }
 
-    fn of_result(&self, value: Value) -> Vec<Origin> {
-        let of_all =
-            |values: &mut dyn Iterator<Item = Value>| values.flat_map(|value| self.of(value)).collect::<Vec<_>>();
-        let loaded = |len, is_typed| self.read(value.operand(0), len, is_typed).into_iter().flat_map(|(_, held)| held);
-        let computed = |keeps_addresses: bool| {
-            let of_operands = of_all(&mut value.operands().filter(|&operand| Some(operand) != value.callee()));
-            let change = |origin: Origin| match origin.object() {
-                Some(_) => keeps_addresses.then(|| origin.moved_by(Offset::ANY)),
-                None => Some(Origin::HostNumber),
-            };
-            of_operands.into_iter().filter_map(change).collect()
-        };
-        let Some(opcode) = value.opcode() else { return of_all(&mut value.operands().filter(|_| value.is_constant())) };
+    fn read(&self, object: Object, stretch: Stretch) -> impl Iterator<Item = Origin> + use<> {
+        self.held(object, stretch).into_iter().flat_map(|(_, origins)| origins)
+    }
+
+    /// A copy keeps the places in what it moves apart. So does a loop that swaps items word by word, since its counter
+    /// is in both addresses and leaves their distance as it is.
+    fn copy(&mut self, to: Value, from: Value, len: u64) {
+        let [to, from] = [to, from].map(|address| Address::of(address, self.entry));
+        for (source, source_base) in self.places(from.base) {
+            let read = source_base.plus(from.place()).stretch(len);
+            for (target, target_base) in self.places(to.base) {
+                let written = target_base.plus(to.place()).stretch(len);
+                let distance = to.beyond(target_base, &from, source_base);
+                for (held, origins) in self.held(source, read) {
+                    held.copied(read, written, distance)
+                        .into_iter()
+                        .for_each(|part| self.write(target, part, &origins));
+                }
+            }
+        }
+    }
+
+    /// The origins of a result that is not read from memory.
+    fn computed(&self, value: Value) -> Vec<Origin> {
+        let Some(opcode) = value.opcode() else { return self.of_all(value.operands()) };
+        // References move in whole bytes.
+        let is_under_a_byte = |mask: u64| mask < 0xFF;
         match opcode {
-            Opcode::ALLOCA => vec![Origin::at(Object::Local(value), Offset::exact(0))],
-            Opcode::LOAD | Opcode::ATOMIC_UPDATE | Opcode::COMPARE_SWAP => {
-                loaded(self.entry.size_of(value.ty()), is_typed(value)).collect()
+            _ if value.ty().integer_bits() == Some(1) => Vec::new(),
+            Opcode::AND if value.operand(1).as_integer().is_some_and(is_under_a_byte) => Vec::new(),
+            Opcode::ALLOCA => vec![Origin::Own(Object::Local(value), Place::exact(0))],
+            // An address stays in its object, wherever its index comes from.
+            Opcode::OFFSET if is_offset(value) => {
+                let address = Address::of(value, self.entry);
+                let distance = address.place();
+                self.of(address.base).into_iter().map(|origin| origin.moved_by(distance)).collect()
             }
-            Opcode::OFFSET => {
-                let distance = Offset::of_instruction(value, self.entry);
-                self.of(value.operand(0)).into_iter().map(|origin| origin.moved_by(distance)).collect()
-            }
-            Opcode::CALL if calls(value, names::GLOBAL) => vec![Origin::at(Object::Given, Offset::ANY)],
-            Opcode::CALL if calls(value, "llvm.load.relative") => loaded(TO_THE_END, true).collect(),
+            Opcode::CALL if calls(value, names::GLOBAL) => vec![Origin::Own(Object::Public, Place::ANY)],
             Opcode::CALL if calls(value, "llvm.nvvm.shfl") => self.of(value.operand(1)),
-            Opcode::CALL => computed(value.ty().is_pointer()),
-            Opcode::SELECT => of_all(&mut value.operands().skip(1)),
+            Opcode::CALL => self.anywhere_in(value.arguments()),
+            Opcode::SELECT => self.of_all(value.operands().skip(1)),
             Opcode::SHIFT_LEFT | Opcode::SHIFT_RIGHT => self.of(value.operand(0)),
-            Opcode::AND if value.operand(1).as_integer().is_some_and(|mask| mask < 1 << 8) => computed(false),
-            Opcode::ADD | Opcode::SUBTRACT => computed(!is_distance(value)),
+            Opcode::ADD | Opcode::SUBTRACT => self.of_sum(value),
             Opcode::PHI
             | Opcode::FREEZE
             | Opcode::REPACK
-            | Opcode::AND
-            | Opcode::OR
             | Opcode::TRUNCATE
             | Opcode::ZERO_EXTEND
             | Opcode::ADDRESS_SPACE_CAST
             | Opcode::INTEGER_TO_POINTER
-            | Opcode::POINTER_TO_INTEGER => of_all(&mut value.operands()),
-            Opcode::STORE => Vec::new(),
-            _ => computed(false),
+            | Opcode::POINTER_TO_INTEGER => self.of_all(value.operands()),
+            _ => self.anywhere_in(value.operands()),
         }
     }
-}
 
-/// Whether `value` is a pointer, or a piece of a copy that may hold one.
-fn is_typed(value: Value) -> bool {
-    let ty = value.ty();
-    ty.is_pointer() || ty.scalar() != ty || value.is(Opcode::LOAD) && value.has_metadata(names::COPIED)
-}
-
-/// The part of `stretch` that lies within the first `len` bytes, as far as that is known.
-fn clipped((offset, bytes): Stretch, len: u64) -> Stretch {
-    if offset.step != 0 {
-        return (offset, bytes);
+    /// A sum is no address if it surely takes away as many of them as it may add.
+    fn of_sum(&self, sum: Value) -> Vec<Origin> {
+        let [added, taken] = sums::terms(sum);
+        let may_be_address = |term: &&Value| !self.places(**term).is_empty();
+        let is_address = |term: &&Value| sums::is_cast(**term) && !self.of(**term).contains(&Origin::Host);
+        let cancelled = taken.iter().filter(is_address).count();
+        let is_distance = cancelled > 0 && added.iter().filter(may_be_address).count() <= cancelled;
+        let mut origins = self.anywhere_in(added.into_iter().chain(taken));
+        origins.retain(|&origin| !is_distance || origin == Origin::Host);
+        origins
     }
-    let (start, end) = (offset.start.max(0), offset.start.saturating_add_unsigned(bytes).min(len as i64));
-    (Offset::exact(start), (end - start) as u64)
 }
 
-/// Whether a sum takes away as many addresses as it adds.
-fn is_distance(sum: Value) -> bool {
-    fn addresses(value: Value, depth: usize) -> [u32; 2] {
-        let of_operand = |index| addresses(value.operand(index), depth - 1);
-        match value.opcode() {
-            Some(Opcode::POINTER_TO_INTEGER) => [1, 0],
-            Some(opcode @ (Opcode::ADD | Opcode::SUBTRACT)) if depth > 0 => {
-                let ([added, taken], [more, fewer]) = (of_operand(0), of_operand(1));
-                if opcode == Opcode::ADD { [added + more, taken + fewer] } else { [added + fewer, taken + more] }
-            }
-            _ => [0, 0],
-        }
-    }
-    let [added, taken] = addresses(sum, 5);
-    taken > 0 && added <= taken
+/// The functions and variables whose addresses a constant holds.
+fn symbols_in(constant: Value) -> Vec<Value> {
+    if constant.is_symbol() { vec![constant] } else { constant.operands().flat_map(symbols_in).collect() }
 }
