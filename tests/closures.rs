@@ -241,6 +241,23 @@ fn a_struct_may_hold_a_reference_and_an_array_of_numbers() {
     });
 }
 
+/// An optimised build turns such a `match` into a table of distances between constants.
+#[test]
+fn a_match_may_choose_among_tables() {
+    #[inline(never)]
+    fn table(x: u32) -> &'static [(&'static str, u32)] {
+        match x % 8 {
+            0 => &[("a", 1)],
+            1 => &[("bb", 2), ("c", 3)],
+            2 => &[("ddd", 4)],
+            3 => &[("e", 5), ("f", 6), ("g", 7)],
+            4 => &[("hh", 8)],
+            _ => &[("i", 9), ("jj", 10)],
+        }
+    }
+    agrees(|x| table(x).last().map(|&(name, number)| (name.bytes().last(), number)));
+}
+
 #[test]
 fn a_closure_may_read_its_location() {
     #[track_caller]

@@ -199,6 +199,7 @@ fn expect_refusals(project: &Project, command: &str) -> String {
         ("stores_beside", "stores a reference"),
         ("stores_whole_table", "stores a reference"),
         ("stores_trimmed", "stores a reference"),
+        ("stores_matched", "stores a reference"),
         ("stores_function", "stores a reference"),
         ("stores_location", "stores a reference"),
         ("stores_rotated", "stores a reference"),

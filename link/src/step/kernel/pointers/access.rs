@@ -10,24 +10,13 @@ const NOT_FOLLOWING: [&str; 3] = [names::GLOBAL, "llvm.lifetime.", "llvm.ptrmask
 #[derive(Clone, Copy)]
 pub enum Access {
     /// Its instruction's result may hold what it reads.
-    Read {
-        from: Value,
-        len: u64,
-    },
-    Write {
-        to: Value,
-        len: u64,
-        value: Value,
-    },
-    Copy {
-        to: Value,
-        from: Value,
-        len: u64,
-    },
-    /// A call that may read anything in the object at this address, and write its own arguments anywhere in it.
-    Unknown {
-        at: Value,
-    },
+    Read { from: Value, len: u64 },
+    /// It fills `len` bytes with `value`.
+    Write { to: Value, len: u64, value: Value },
+    /// A call that copies, or the store of what a load has read.
+    Copy { to: Value, from: Value, len: u64 },
+    /// A call that may return its other arguments or what any argument points to, or write that to the object `at`.
+    Unknown { at: Value },
 }
 
 impl Access {
@@ -50,7 +39,8 @@ impl Access {
             _ if calls_any(&["llvm.memcpy.", "llvm.memmove."]) => {
                 vec![Self::Copy { to: operand(0), from: operand(1), len: len() }]
             }
-            _ if calls_any(&["llvm.memset.p"]) => vec![Self::Write { to: operand(0), len: len(), value: operand(1) }],
+            _ if calls_any(&["llvm.memset.p0."]) => vec![Self::Write { to: operand(0), len: len(), value: operand(1) }],
+            _ if calls_any(&["llvm.load.relative."]) => vec![Self::Read { from: operand(0), len: TO_THE_END }],
             _ => {
                 let addresses = instruction.arguments().into_iter().filter(|value| value.ty().scalar().is_pointer());
                 addresses.map(|at| Self::Unknown { at }).collect()

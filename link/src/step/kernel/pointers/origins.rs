@@ -88,11 +88,10 @@ impl Origins {
 
     fn fill_table(&mut self, table: Value, start: u64, constant: Value) {
         if constant.is_symbol() || constant.opcode().is_some() {
-            let addresses = match constant.ty().is_pointer() {
-                true => self.of(constant),
-                // A table for `llvm.load.relative` holds distances, which stand for addresses.
-                false => self.anywhere_in(symbols_in(constant)),
-            };
+            // A table for `llvm.load.relative` holds distances from itself, which stand for the addresses.
+            let mut parts = std::iter::successors(Some(constant), |part| part.operands().next());
+            let pointer = parts.find(|part| part.ty().is_pointer());
+            let addresses = pointer.map_or_else(|| self.anywhere_in(symbols_in(constant)), |pointer| self.of(pointer));
             let stretch = Place::exact(start as i64).stretch(self.entry.size_of(constant.ty()));
             return self.hold(Object::Table(table), stretch, &addresses);
         }
@@ -146,10 +145,11 @@ impl Origins {
                 }
                 Access::Copy { to, from, len } => self.copy(to, from, len),
                 Access::Unknown { at } => {
-                    let mut origins = self.anywhere_in(instruction.arguments().into_iter().filter(|&it| it != at));
-                    self.places(at)
-                        .into_iter()
-                        .for_each(|(object, _)| origins.extend(self.read(object, Stretch::WHOLE)));
+                    let arguments = instruction.arguments();
+                    let mut origins = self.anywhere_in(arguments.iter().copied().filter(|&other| other != at));
+                    let addresses = arguments.into_iter().filter(|argument| argument.ty().scalar().is_pointer());
+                    let objects = addresses.flat_map(|address| self.places(address));
+                    origins.extend(objects.flat_map(|(object, _)| self.read(object, Stretch::WHOLE)));
                     self.places(at).into_iter().for_each(|(object, _)| self.write(object, Stretch::WHOLE, &origins));
                     result.extend(origins);
                 }
@@ -213,7 +213,7 @@ impl Origins {
         // References move in whole bytes.
         let is_under_a_byte = |mask: u64| mask < 0xFF;
         match opcode {
-            _ if value.ty().integer_bits() == Some(1) => Vec::new(),
+            _ if value.ty().scalar().integer_bits() == Some(1) => Vec::new(),
             Opcode::AND if value.operand(1).as_integer().is_some_and(is_under_a_byte) => Vec::new(),
             Opcode::ALLOCA => vec![Origin::Own(Object::Local(value), Place::exact(0))],
             // An address stays in its object, wherever its index comes from.

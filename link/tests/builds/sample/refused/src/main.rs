@@ -87,6 +87,19 @@ fn beside(index: usize, item: Packed, filler: Packed) -> Packed {
     both.names[69 - both.numbers[index / 3] as usize]
 }
 
+/// An optimised build turns this into a table of distances.
+#[inline(never)]
+fn matched(x: u32) -> &'static str {
+    match x {
+        0 => "a",
+        1 => "bb",
+        2 => "c",
+        3 => "ddd",
+        4 => "ee",
+        _ => "f",
+    }
+}
+
 macro_rules! cases {
     ($($name:ident: $body:expr;)*) => {
         $(fn $name() { $body })*
@@ -127,6 +140,7 @@ cases! {
     stores_beside: run_on(Packed(&1), |(i, item)| beside(i, Packed(&97), item));
     stores_whole_table: run(|x| { let mut all = [NAMES; 9]; all[x as usize].reverse(); all });
     stores_trimmed: run(|x| [" a", "  b", "c"][x as usize].trim_start());
+    stores_matched: run(|x| matched(x));
     stores_function: run(|x| [u32::count_ones as fn(u32) -> u32, u32::count_zeros][x as usize]);
     stores_location: run(|_| std::panic::Location::caller());
     stores_rotated: run(|x| turned(x, "z"));
