@@ -48,7 +48,7 @@ fn find_fault(sample: &str) -> Result<Option<&'static str>> {
         ("the panic", can_fail && program.sites.values().eq([&("check.rs".into(), 42)])),
         ("a wide load of global memory", has(&["ld.global.v"])),
         ("four shuffles", lines.iter().filter(|line| line.starts_with("shfl.sync.bfly")).count() == 4),
-        ("an atomic addition of floats", has(&[".global.add.f32"]) && !has(&[".cas."])),
+        ("an atomic addition of floats", has(&[".global.add.f32"]) && !has(&[".global", ".cas."])),
         ("registers for an array", !has(&[".local"])),
         ("an object file", Table::default().object()?.starts_with(b"\x7fELF")),
     ];
