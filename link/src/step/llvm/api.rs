@@ -222,6 +222,7 @@ api! {
     LLVMArrayType2(Handle, u64) -> Handle;
     LLVMFunctionType(Handle, *const Handle, c_uint, c_int) -> Handle;
     LLVMConstInt(Handle, u64, c_int) -> Handle;
+    LLVMConstArray2(Handle, *const Handle, u64) -> Handle;
     LLVMConstNull(Handle) -> Handle;
     LLVMConstIntToPtr(Handle, Handle) -> Handle;
     LLVMConstIntGetZExtValue(Handle) -> u64;

@@ -127,6 +127,11 @@ impl Type {
         Value(llvm!(LLVMConstInt(self.0, number, 0)))
     }
 
+    /// An array of `constants` of this type.
+    pub fn constants(self, constants: &[Value]) -> Value {
+        Value(llvm!(LLVMConstArray2(self.0, constants.as_ptr().cast(), constants.len() as u64)))
+    }
+
     pub fn zero(self) -> Value {
         Value(llvm!(LLVMConstNull(self.0)))
     }

@@ -5,6 +5,7 @@ mod half;
 mod host_code;
 mod math;
 mod panics;
+mod tables;
 
 pub use panics::{Sites, key_locations};
 
@@ -37,6 +38,7 @@ impl Program {
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
         machine.run(&module, "function(lower-invoke,simplifycfg<no-speculate-blocks>,scalarizer<load-store>)")?;
         half::redirect(&module);
+        tables::make_absolute(&module);
         host_code::adapt(&module);
         math::redirect(&module);
         let sites = panics::mark(&module);

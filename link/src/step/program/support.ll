@@ -43,6 +43,14 @@ define <8 x i16> @warpline.eight_halves(<8 x float> %wide) {
   ret <8 x i16> %bits
 }
 
+; `llvm.load.relative`, for a table whose entries have grown from 4 bytes to 8.
+define ptr @warpline.load_entry(ptr %table, i64 %offset) {
+  %index = lshr exact i64 %offset, 2
+  %entry = getelementptr inbounds ptr, ptr %table, i64 %index
+  %address = load ptr, ptr %entry, align 8
+  ret ptr %address
+}
+
 define i32 @memcmp(ptr %left, ptr %right, i64 %len) {
 start:
   br label %test

@@ -40,7 +40,6 @@ impl Access {
                 vec![Self::Copy { to: operand(0), from: operand(1), len: len() }]
             }
             _ if calls_any(&["llvm.memset.p0."]) => vec![Self::Write { to: operand(0), len: len(), value: operand(1) }],
-            _ if calls_any(&["llvm.load.relative."]) => vec![Self::Read { from: operand(0), len: TO_THE_END }],
             _ => {
                 let addresses = instruction.arguments().into_iter().filter(|value| value.ty().scalar().is_pointer());
                 addresses.map(|at| Self::Unknown { at }).collect()

@@ -88,10 +88,7 @@ impl Origins {
 
     fn fill_table(&mut self, table: Value, start: u64, constant: Value) {
         if constant.is_symbol() || constant.opcode().is_some() {
-            // A table for `llvm.load.relative` holds distances from itself, which stand for the addresses.
-            let mut parts = std::iter::successors(Some(constant), |part| part.operands().next());
-            let pointer = parts.find(|part| part.ty().is_pointer());
-            let addresses = pointer.map_or_else(|| self.anywhere_in(symbols_in(constant)), |pointer| self.of(pointer));
+            let addresses = self.of(constant);
             let stretch = Place::exact(start as i64).stretch(self.entry.size_of(constant.ty()));
             return self.hold(Object::Table(table), stretch, &addresses);
         }
