@@ -75,6 +75,19 @@ fn an_edit_in_a_dependency_reaches_the_kernels() {
 }
 
 #[test]
+fn kernels_hold_what_the_programs_own_build_script_generated() {
+    let project = plain();
+    project.write("generated/build.rs", &(project.read("generated/build.rs") + "\n"));
+    // With one job, the first link starts the second build while the other program is not yet compiled.
+    project.cargo("build -p generated -j 1");
+    let numbers = project.run("target/debug/generated");
+    let (in_file, in_variable) = numbers.trim().split_once(' ').unwrap();
+    for (program, number) in [("generated", in_file), ("generated", in_variable), ("other", in_file)] {
+        assert!(modules(&project, &format!("target/debug/{program}")).concat().contains(number), "{program}: {number}");
+    }
+}
+
+#[test]
 fn every_kind_of_target_has_its_kernels() {
     for project in [plain, flagged] {
         let project = project();
@@ -168,6 +181,27 @@ fn expect_refusals(project: &Project, command: &str) -> String {
         ("follows_scanned_item", "follows a pointer to the host's memory"),
         ("follows_filtered_item", "follows a pointer to the host's memory"),
         ("follows_among_literals", "follows a pointer to the host's memory"),
+        ("follows_reversed", "follows a pointer to the host's memory"),
+        ("follows_swapped", "follows a pointer to the host's memory"),
+        ("follows_straddling", "follows a pointer to the host's memory"),
+        ("follows_in_array", "follows a pointer to the host's memory"),
+        ("follows_wrapped", "follows a pointer to the host's memory"),
+        ("follows_beside", "follows a pointer to the host's memory"),
+        ("follows_captured_packed", "follows a pointer to the host's memory"),
+        ("follows_beside_view", "follows a pointer to the host's memory"),
+        ("compares_with_static", "compares the address of a `static`"),
+        ("stores_from_c_table", "stores a reference"),
+        ("stores_from_array_table", "stores a reference"),
+        ("stores_reversed", "stores a reference"),
+        ("stores_swapped", "stores a reference"),
+        ("stores_straddling", "stores a reference"),
+        ("stores_wrapped", "stores a reference"),
+        ("stores_beside", "stores a reference"),
+        ("stores_whole_table", "stores a reference"),
+        ("stores_trimmed", "stores a reference"),
+        ("stores_matched", "stores a reference"),
+        ("stores_function", "stores a reference"),
+        ("stores_location", "stores a reference"),
         ("stores_rotated", "stores a reference"),
         ("stores_one_rotated", "stores a reference"),
         ("stores_rotated_option", "stores a reference"),
@@ -281,6 +315,9 @@ fn cargos_newer_layout_shares_one_second_build() {
         Project::plain("layout").set("RUSTC_BOOTSTRAP", "1").set("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
     assert_eq!(project.cargo("test").out.matches("test result: ok. 1 passed").count(), 3);
     assert_eq!(project.cargo("run").out, ANSWER);
+    // This layout gives a program and an example of one name the same file name.
+    project.cargo("build --bin app --example app");
+    assert_eq!([APP, "target/debug/examples/app"].map(|program| project.run(program)), [ANSWER, "2\n"]);
     assert!(project.root.join("target/debug/build/app").exists(), "cargo kept its old layout");
     let second_builds = Command::new("find").args(["target", "-name", "tables"]).current_dir(&project.root).output();
     assert_eq!(second_builds.unwrap().stdout, b"target/debug/warpline/tables\n");
@@ -317,6 +354,20 @@ fn another_rust_works_and_warns_of_another_platform() {
 #[ignore = "builds nalgebra"]
 fn other_crates_run_in_closures() {
     assert_eq!(flagged().cargo("run -p numerics").out, "half agrees\nnum-complex agrees\nnalgebra agrees\n");
+}
+
+#[test]
+#[ignore = "builds nalgebra"]
+#[cfg(target_arch = "x86_64")]
+fn every_conversion_to_f16_is_the_gpus_instruction() {
+    let project = flagged();
+    for flags in ["-Copt-level=0", "-Copt-level=3", "-Copt-level=3 -Ctarget-cpu=x86-64-v3"] {
+        project.cargo(&format!("rustc -p numerics --example halves -- {flags}"));
+        let kernels = modules(&project, "target/debug/examples/halves").concat();
+        // The crate's software masks out the fraction of a float.
+        let is_in_software = ["8388607", "1048575"].iter().any(|mask| kernels.contains(mask));
+        assert!(kernels.contains("cvt.rn.f16.f32") && !is_in_software, "{flags}: {kernels}");
+    }
 }
 
 /// The repository's address for git, and its last commit.

@@ -204,6 +204,10 @@ api! {
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
     LLVMGetInlineAsmAsmString(Handle, *mut usize) -> *const u8;
+    LLVMGetNSW(Handle) -> c_int;
+    LLVMGetNUW(Handle) -> c_int;
+    LLVMGEPGetNoWrapFlags(Handle) -> c_uint;
+    LLVMGetICmpPredicate(Handle) -> c_int;
     LLVMSetVolatile(Handle, c_int);
     LLVMGetOrdering(Handle) -> c_int;
     LLVMSetOrdering(Handle, c_int);
@@ -218,6 +222,7 @@ api! {
     LLVMArrayType2(Handle, u64) -> Handle;
     LLVMFunctionType(Handle, *const Handle, c_uint, c_int) -> Handle;
     LLVMConstInt(Handle, u64, c_int) -> Handle;
+    LLVMConstArray2(Handle, *const Handle, u64) -> Handle;
     LLVMConstNull(Handle) -> Handle;
     LLVMConstIntToPtr(Handle, Handle) -> Handle;
     LLVMConstIntGetZExtValue(Handle) -> u64;

@@ -91,7 +91,7 @@ impl Type {
         self.kind() == numbering::get().pointer_type
     }
 
-    pub(super) fn is_struct(self) -> bool {
+    pub fn is_struct(self) -> bool {
         self.kind() == numbering::get().struct_type
     }
 
@@ -125,6 +125,11 @@ impl Type {
     /// A constant of this integer type.
     pub fn constant(self, number: u64) -> Value {
         Value(llvm!(LLVMConstInt(self.0, number, 0)))
+    }
+
+    /// An array of `constants` of this type.
+    pub fn constants(self, constants: &[Value]) -> Value {
+        Value(llvm!(LLVMConstArray2(self.0, constants.as_ptr().cast(), constants.len() as u64)))
     }
 
     pub fn zero(self) -> Value {
