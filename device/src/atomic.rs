@@ -116,7 +116,7 @@ macro_rules! updates {
 }
 
 updates! {
-    /// Adds, wrapping for integers, and returns the old value. In a GPU's global memory, subnormal `f32` count as 0.
+    /// Adds, wrapping for integers, and returns the old value.
     ///
     /// ```
     /// # use warpline::kernel::*;

@@ -333,7 +333,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         /// # Ok::<(), warpline::Error>(())
         /// ```
         swap(value) -> T;
-        /// Adds to item `index`, wrapping for integers, and returns its old value. On a GPU, subnormal `f32` count as 0.
+        /// Adds to item `index`, wrapping for integers, and returns its old value.
         ///
         /// ```
         /// # use warpline::prelude::*;
