@@ -34,9 +34,29 @@ add:
   ret void
 }
 
+; What LLVM is known to get wrong, unless the step prevents it: a guarded shift, a shift into the sign, and a negation.
+define internal void @pitfalls(ptr %parameters) {
+  %given = load ptr, ptr %parameters, align 8
+  %items = call ptr asm "/* warpline_global ${0} */", "=r,0"(ptr %given)
+  %amount = load volatile i64, ptr %items, align 8
+  %is_small = icmp ult i64 %amount, 64
+  %shifted = shl i64 255, %amount
+  %guarded = select i1 %is_small, i64 %shifted, i64 0
+  store volatile i64 %guarded, ptr %items, align 8
+  %mask = load volatile i32, ptr %items, align 4
+  %sign = shl nsw i32 %mask, 31
+  %widened = sext i32 %sign to i64
+  store volatile i64 %widened, ptr %items, align 8
+  %float = load volatile float, ptr %items, align 4
+  %negated = fneg float %float
+  store volatile float %negated, ptr %items, align 4
+  ret void
+}
+
 define void @_ZN15warpline_device6launch5entry17h0000000000000000E(ptr %parameters) {
   %failure = alloca [3 x i64], align 8
   call void @warpline_declare_kernel(i64 17, i64 19, i64 8, i64 8, i64 64, i64 75, i64 2, ptr @name, i64 9)
   %is_done = call i1 @warpline_guard(ptr @guarded, ptr %parameters, ptr %failure)
+  call void @pitfalls(ptr %parameters)
   ret void
 }

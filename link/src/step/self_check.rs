@@ -50,6 +50,9 @@ fn find_fault(sample: &str) -> Result<Option<&'static str>> {
         ("four shuffles", lines.iter().filter(|line| line.starts_with("shfl.sync.bfly")).count() == 4),
         ("an atomic addition of floats", has(&[".global.add.f32"]) && !has(&[".cas."])),
         ("registers for an array", !has(&[".local"])),
+        ("the guard of a shift", has(&["setp.", "64 ", ", 64;"]) || has(&["setp.", "64 ", ", 63;"])),
+        ("the sign of a widened shift", !has(&["mul.wide.s32", "-2147483648"])),
+        ("a negation that keeps a NaN's bits", !has(&["neg.f32"])),
         ("an object file", Table::default().object()?.starts_with(b"\x7fELF")),
     ];
     Ok(needs.into_iter().find(|(_, is_met)| !is_met).map(|(need, _)| need))

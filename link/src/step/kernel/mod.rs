@@ -11,6 +11,10 @@ mod overlap;
 mod pointers;
 mod products;
 mod refuse;
+#[cfg(test)]
+mod sample;
+mod shifts;
+mod signs;
 mod unroll;
 
 use super::cache::{Cache, Slot};
@@ -201,7 +205,10 @@ fn finish(
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
-    products::shorten(module, &machine)?;
+    // No pass of the optimiser may follow these, since it would undo some.
+    products::shorten(module);
+    shifts::protect(module);
+    signs::keep_exact(module);
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
 

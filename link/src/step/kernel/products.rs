@@ -3,36 +3,21 @@
 //! The optimiser widens a chain of such steps to 64 bits. NVPTX then asks for whole 64-bit products, each of which costs
 //! one instruction more.
 
-use crate::step::error::Result;
-use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
+use crate::step::llvm::{Builder, Module, Opcode, Value};
 
-const NAME: &str = "warpline.wide_product";
-const DEFINITION: &str = r#"define i64 @warpline.wide_product(i32 %left, i32 %right) alwaysinline nounwind {
-  %product = call i64 asm "mul.wide.u32 $0, $1, $2;", "=l,r,r"(i32 %left, i32 %right) nounwind willreturn memory(none)
-  ret i64 %product
-}"#;
 /// Lesser factors are mostly strides, which are better left to be merged with their addresses.
 const LEAST_FACTOR: u64 = 1 << 16;
 const MOST_DEPTH: u32 = 5;
 
-pub fn shorten(module: &Module, machine: &Machine) -> Result<()> {
+pub fn shorten(module: &Module) {
     let instructions = module.definitions().into_iter().flat_map(Value::instructions);
     let products: Vec<_> = instructions.filter(|&instruction| is_widened_product(instruction)).collect();
-    if products.is_empty() {
-        return Ok(());
-    }
-    let source = Module::parse(module.context, DEFINITION)?;
-    machine.adopt(&source);
-    module.link(source)?;
-    let function = module.symbol(NAME).expect("it was just linked");
     for product in products {
         let builder = Builder::before(product);
         let factors =
             [0, 1].map(|index| builder.cast(Opcode::TRUNCATE, product.operand(index), module.context.integer(32)));
-        product.replace(builder.call(function, &factors));
+        product.replace(builder.assembly("mul.wide.u32 $0, $1, $2;", "=l,r,r", product.ty(), &factors));
     }
-    function.set_linkage(Linkage::Internal);
-    machine.run(module, "always-inline,globaldce")
 }
 
 fn is_widened_product(value: Value) -> bool {
@@ -57,15 +42,11 @@ fn fits_32_bits(value: Value, depth: u32) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::step::llvm::{Context, Output};
-    use crate::step::{kernel, toolchain};
+    use crate::step::kernel::sample;
 
     #[test]
-    fn only_factors_of_32_bits_are_cut() -> Result<()> {
-        kernel::start(&toolchain::llvm_library()?)?;
-        let (context, machine) = (Context::new(), Machine::gpu(kernel::BASE_ARCHITECTURE, kernel::PTX_VERSION)?);
-        let is_cut = |(shift, mask, factor): (u32, u64, u64)| -> Result<bool> {
+    fn only_factors_of_32_bits_are_cut() {
+        let is_cut = |(shift, mask, factor): (u32, u64, u64)| {
             let text = format!(
                 "define i64 @mix(i64 %a, i64 %b) {{
                     %high = lshr i64 %a, {shift}
@@ -75,16 +56,12 @@ mod tests {
                     ret i64 %product
                 }}"
             );
-            let module = Module::parse(&context, &text)?;
-            machine.adopt(&module);
-            shorten(&module, &machine)?;
-            Ok(String::from_utf8_lossy(&machine.emit(&module, Output::Assembly)?).contains("mul.wide.u32"))
+            sample::ptx(&text, super::shorten).contains("mul.wide.u32")
         };
-        assert!(is_cut((32, 0xFFFF_FFFF, 0xD251_1F53))?);
+        assert!(is_cut((32, 0xFFFF_FFFF, 0xD251_1F53)));
         for case in [(31, 0xFFFF_FFFF, 0xD251_1F53), (32, 0x1_FFFF_FFFF, 0xD251_1F53), (32, 0xFFFF_FFFF, 0x1_D251_1F53)]
         {
-            assert!(!is_cut(case)?, "{case:x?}");
+            assert!(!is_cut(case), "{case:x?}");
         }
-        Ok(())
     }
 }

@@ -156,6 +156,7 @@ api! {
     LLVMGetEnumAttributeAtIndex(Handle, c_uint, c_uint) -> Handle;
     LLVMRemoveEnumAttributeAtIndex(Handle, c_uint, c_uint);
     LLVMRemoveStringAttributeAtIndex(Handle, c_uint, *const u8, c_uint);
+    LLVMAddCallSiteAttribute(Handle, c_uint, Handle);
     LLVMGetCallSiteEnumAttribute(Handle, c_uint, c_uint) -> Handle;
     LLVMGetEnumAttributeValue(Handle) -> u64;
     LLVMRemoveCallSiteEnumAttribute(Handle, c_uint, c_uint);
@@ -203,7 +204,9 @@ api! {
     LLVMSetCondition(Handle, Handle);
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
+    LLVMGetInlineAsm(Handle, *const u8, usize, *const u8, usize, c_int, c_int, c_int, c_int) -> Handle;
     LLVMGetInlineAsmAsmString(Handle, *mut usize) -> *const u8;
+    LLVMSetNSW(Handle, c_int);
     LLVMSetVolatile(Handle, c_int);
     LLVMGetOrdering(Handle) -> c_int;
     LLVMSetOrdering(Handle, c_int);

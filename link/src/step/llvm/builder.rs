@@ -1,6 +1,7 @@
 //! Writes new instructions.
 
-use super::{Block, Handle, Opcode, Type, Value};
+use super::value::attribute_kind;
+use super::{Block, Handle, Opcode, Place, Type, Value, numbering};
 
 pub struct Builder(Handle);
 
@@ -22,6 +23,20 @@ impl Builder {
         let call = llvm!(LLVMBuildCall2(self.0, function.signature().0, function.0, start, len, c"".as_ptr()));
         llvm!(LLVMSetInstructionCallConv(call, llvm!(LLVMGetFunctionCallConv(function.0))));
         Value(call)
+    }
+
+    /// Inline assembly that only computes a `result` from its arguments. LLVM may move it, but cannot see into it.
+    pub fn assembly(&self, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value {
+        let signature = result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>()).0;
+        let [(text, text_len), (rules, rules_len)] = [text, constraints].map(|text| (text.as_ptr(), text.len()));
+        let code = llvm!(LLVMGetInlineAsm(signature, text, text_len, rules, rules_len, 0, 0, 0, 0));
+        let (start, len) = (arguments.as_ptr().cast(), arguments.len() as u32);
+        let call = Value(llvm!(LLVMBuildCall2(self.0, signature, code, start, len, c"".as_ptr())));
+        for (name, number) in [("nounwind", 0), ("willreturn", 0), ("memory", numbering::get().no_memory_effects)] {
+            let attribute = llvm!(LLVMCreateEnumAttribute(call.context(), attribute_kind(name), number));
+            llvm!(LLVMAddCallSiteAttribute(call.0, Place::Function as u32, attribute));
+        }
+        call
     }
 
     /// Converts `value`, unless it is of type `to` already.

@@ -20,6 +20,13 @@ start:
   %and = and i64 %integer, 1
   %or = or i64 %integer, 1
   %xor = xor i64 %integer, 1
+  %fneg = fneg float %float
+  %fadd = fadd float %float, %float
+  %fsub = fsub float %float, %float
+  %fmul = fmul float %float, %float
+  %fdiv = fdiv float %float, %float
+  %fcmp = fcmp oeq float %float, %float
+  %fptrunc = fptrunc double %double to float
   %frem = frem float %float, %float
   %alloca = alloca i64
   %load = load i64, ptr %pointer

@@ -38,6 +38,8 @@ opcodes! {
     AND = "and";
     OR = "or";
     XOR = "xor";
+    FLOAT_NEGATE = "fneg";
+    FLOAT_ARITHMETIC = "fadd" | "fsub" | "fmul" | "fdiv" | "fcmp" | "fptrunc";
     FLOAT_REMAINDER = "frem";
     ALLOCA = "alloca";
     LOAD = "load";

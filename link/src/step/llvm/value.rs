@@ -31,7 +31,7 @@ macro_rules! is_a {
     };
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(super) fn attribute_kind(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()))
 }
 
@@ -354,6 +354,11 @@ impl Value {
     pub fn set_metadata(self, name: &str, node: Option<Self>) {
         let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr(), name.len() as u32));
         llvm!(LLVMSetMetadata(self.0, kind, node.map_or(null_mut(), |node| node.0)));
+    }
+
+    /// Takes back the promise that an addition, subtraction, product or left shift has no signed overflow.
+    pub fn allow_signed_wrap(self) {
+        llvm!(LLVMSetNSW(self.0, 0));
     }
 
     /// Makes a load or store an ordinary one.

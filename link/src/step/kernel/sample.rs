@@ -1,0 +1,16 @@
+//! Compiles a test's IR.
+
+use super::{BASE_ARCHITECTURE, PTX_VERSION};
+use crate::step::llvm::{Context, Machine, Module, Output};
+use crate::step::toolchain;
+
+/// The PTX of the module `text`, after `rewrite` and no other pass.
+pub fn ptx(text: &str, rewrite: fn(&Module)) -> String {
+    super::start(&toolchain::llvm_library().unwrap()).unwrap();
+    let (context, machine) = (Context::new(), Machine::gpu(BASE_ARCHITECTURE, PTX_VERSION).unwrap());
+    let module = Module::parse(&context, text).unwrap();
+    machine.adopt(&module);
+    rewrite(&module);
+    module.verify().unwrap();
+    String::from_utf8(machine.emit(&module, Output::Assembly).unwrap()).unwrap()
+}
