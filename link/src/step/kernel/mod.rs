@@ -1,10 +1,12 @@
 //! One kernel's way from the program to PTX.
 
 mod address;
+mod bytes;
 mod copies;
 mod cost;
 mod entry;
 mod guard;
+mod indices;
 mod literals;
 mod narrow;
 mod overlap;
@@ -209,6 +211,8 @@ fn finish(
     products::shorten(module);
     shifts::protect(module);
     signs::keep_exact(module);
+    indices::widen(module);
+    bytes::keep_signs(module);
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
 
