@@ -1,22 +1,12 @@
-//! Seeded random closures in seeded random chains, against the same code on the host.
+//! Seeded random statements on a large struct, in seeded random chains, against the same code on the host.
 //!
 //! A seed is a const parameter, and each choice that follows from it is a constant, so the compiler itself writes the
 //! programs: each instance is straight code that the host's optimiser and the compile step see as a caller's closure.
-//! `WARPLINE_SEED=<number>`, set when building, gives other programs.
 
-mod common;
-
-use common::{assert_same, items, on_devices, random};
+use crate::SEED as BASE;
+use crate::common::{assert_same, items, on_devices, random};
 use rand::RngExt;
 use warpline::prelude::*;
-
-const BASE: u64 = match option_env!("WARPLINE_SEED") {
-    Some(text) => match u64::from_str_radix(text, 10) {
-        Ok(seed) => seed,
-        Err(_) => panic!("WARPLINE_SEED is not a number"),
-    },
-    None => 0,
-};
 
 /// Choice number `place` of the program `seed`, below `count`.
 const fn choose(seed: u64, place: u64, count: u64) -> u64 {
