@@ -99,6 +99,13 @@ faults! {
         f64::from(u8::from(x < y)).to_bits(),
     ];
 
+    /// NVIDIA's assembler skipped the conversion, and gave 1 for the bits of 1.0.
+    the_bits_of_a_converted_condition_are_a_floats: |x, y, z| [
+        f32::from(u8::from(if z as f32 > 255.0 { x as f32 > y as f32 } else { x & 0x1_0001 == 0 })).to_bits(),
+        f32::from(u8::from(f64::from_bits(x).is_normal() | (y as i32 >= z as i32))).to_bits(),
+        f32::from(u8::from((x & 2 == 0) == (y & 8 == 0))).to_bits(),
+    ];
+
     /// 159530 and 179710: a NaN, or a float out of range, became the wrong integer.
     a_float_saturates_and_a_nan_becomes_zero: |x, _, _| [
         f32::from_bits(x as u32) as i64,

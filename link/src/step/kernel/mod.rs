@@ -2,6 +2,7 @@
 
 mod address;
 mod bytes;
+mod conversions;
 mod copies;
 mod cost;
 mod entry;
@@ -213,6 +214,7 @@ fn finish(
     signs::keep_exact(module);
     indices::widen(module);
     bytes::keep_signs(module);
+    conversions::separate(module);
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
 
