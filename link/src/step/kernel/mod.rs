@@ -1,16 +1,23 @@
 //! One kernel's way from the program to PTX.
 
 mod address;
+mod bytes;
+mod conversions;
 mod copies;
 mod cost;
 mod entry;
 mod guard;
+mod indices;
 mod literals;
 mod narrow;
 mod overlap;
 mod pointers;
 mod products;
 mod refuse;
+#[cfg(test)]
+mod sample;
+mod shifts;
+mod signs;
 mod unroll;
 
 use super::cache::{Cache, Slot};
@@ -203,7 +210,13 @@ fn finish(
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
-    products::shorten(module, &machine)?;
+    // No pass of the optimiser may follow these, since it would undo some.
+    products::shorten(module);
+    shifts::protect(module);
+    signs::keep_exact(module);
+    indices::widen(module);
+    bytes::keep_signs(module);
+    conversions::separate(module);
     unroll::keep_the_rest(module);
     address::expose_parameters(module, entry);
 
