@@ -1,4 +1,4 @@
-//! Compiles the kernels of this package's program, tests, examples and benchmark.
+//! Compiles the kernels of this package's tests, examples and benchmark.
 
 fn main() {
     warpline_link::build();

@@ -22,7 +22,7 @@
 mod config;
 mod dataset;
 mod error;
-mod file;
+pub mod file;
 pub mod histogram;
 pub mod limits;
 mod metric;
@@ -31,6 +31,7 @@ pub mod objective;
 mod places;
 mod rows;
 pub mod softmax;
+mod sparse;
 mod train;
 mod workers;
 

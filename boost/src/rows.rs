@@ -1,5 +1,6 @@
 //! The values of features, wherever they are, and bringing them to a device a part at a time.
 
+use crate::sparse::Sparse;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::fmt;
@@ -15,7 +16,8 @@ const TASK_CELLS: usize = 1 << 14;
 /// The values of features, `[row][feature]`, with NaN for a missing one.
 ///
 /// It is made by `into` from a slice, array or `Vec` of `f32` or `f64`, or from a [`DeviceVec`] or [`DeviceSlice`] of
-/// them; or by [`from_fn`](Self::from_fn). An `f32` counts exactly as the `f64` that it converts to.
+/// them; or by [`from_sparse`](Self::from_sparse) or [`from_fn`](Self::from_fn). An `f32` counts exactly as the `f64`
+/// that it converts to.
 ///
 /// ```
 /// use warpline_boost::{Dataset, Rows};
@@ -52,6 +54,7 @@ type Fill<'a, V> = dyn Fn(Range<usize>, Range<usize>, &mut [V]) + Sync + 'a;
 pub(crate) enum Cells<'a, V> {
     Host(&'a [V]),
     Device(DeviceSlice<'a, V>),
+    Sparse(Sparse<'a, V>),
     Computed { rows: usize, features: usize, fill: &'a Fill<'a, V> },
 }
 
@@ -124,7 +127,26 @@ macro_rules! conversions {
 conversions!(f32: Single, f64: Double);
 
 impl<'a> Rows<'a> {
-    /// Rows that are kept in another form, such as columns or a sparse matrix.
+    /// Compressed sparse rows of `width` features. Row `r` has the cells at `starts[r]..starts[r + 1]` of `features`
+    /// and `values`, in rising order of their features. Its other cells are 0.
+    ///
+    /// Finding the bins takes time only for the cells that are held. The bin numbers are dense all the same.
+    ///
+    /// ```
+    /// use warpline_boost::{Dataset, Rows};
+    ///
+    /// // The rows are [0, 0, 7] and [5, 6, 0].
+    /// let rows = Rows::from_sparse(3, &[0, 1, 3], &[2, 0, 1], &[7.0, 5.0, 6.0])?;
+    /// assert!(Dataset::from_rows(rows, &[0.0, 1.0]).is_ok());
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn from_sparse(width: usize, starts: &'a [usize], features: &'a [u16], values: &'a [f64]) -> Result<Self> {
+        let sparse = Sparse { width, starts, features, values };
+        sparse.check()?;
+        Ok(Self(Typed::Double(Cells::Sparse(sparse))))
+    }
+
+    /// Rows that are kept in another form, such as columns.
     ///
     /// `fill` gets a range of rows and one of features, and writes all their values, `[row][feature]`. It is called on
     /// several threads, and more than once for a value.
@@ -157,7 +179,10 @@ impl<'a> Rows<'a> {
     pub(crate) fn count(self, width: usize) -> Result<usize> {
         let cells = self.cells();
         match self.0 {
-            Typed::Double(Cells::Computed { rows: rows @ 1.., features, .. }) if features != width => {
+            Typed::Double(Cells::Computed { features, .. } | Cells::Sparse(Sparse { width: features, .. }))
+                if cells > 0 && features != width =>
+            {
+                let rows = cells / features;
                 Err(Error::input(format!("expected rows of {width} features, found {rows} rows of {features}")))
             }
             _ if cells.is_multiple_of(width) => Ok(cells / width),
@@ -177,13 +202,23 @@ impl<V: Value> Cells<'_, V> {
         match self {
             Self::Host(values) => values.len(),
             Self::Device(values) => values.len(),
+            Self::Sparse(sparse) => sparse.rows().saturating_mul(sparse.width),
             Self::Computed { rows, features, .. } => rows.saturating_mul(features),
+        }
+    }
+
+    /// Writes the values of some `rows` and `features`, `[row][feature]`, if they are not held in that form.
+    fn fill(self, rows: Range<usize>, features: Range<usize>, out: &mut [V]) {
+        match self {
+            Self::Sparse(sparse) => sparse.fill(rows, features, out),
+            Self::Computed { fill, .. } => fill(rows, features, out),
+            Self::Host(_) | Self::Device(_) => unreachable!("dense rows are copied as they are"),
         }
     }
 
     /// The rows of a batch, if a copy may have `most_cells`. It is a power of two.
     pub fn batch_rows(self, device: &Device, width: usize, most_cells: usize) -> usize {
-        let is_staged = device.kind() == DeviceKind::Cpu || matches!(self, Self::Computed { .. });
+        let is_staged = device.kind() == DeviceKind::Cpu || matches!(self, Self::Sparse(_) | Self::Computed { .. });
         let cells = if is_staged { most_cells.min(STAGED_CELLS / 2) } else { most_cells };
         match (self, self.len() / width) {
             (Self::Device(_), rows) => rows.next_power_of_two(),
@@ -206,12 +241,12 @@ impl<V: Value> Cells<'_, V> {
             match self {
                 Self::Host(values) => visit(first, device.upload(&values[cells])?.slice(..))?,
                 Self::Device(values) => visit(first, values.slice(cells))?,
-                Self::Computed { fill, .. } => {
+                Self::Sparse(_) | Self::Computed { .. } => {
                     staged.resize(cells.len(), V::zero());
                     let task_rows = TASK_CELLS.div_ceil(width);
                     staged.par_chunks_mut(task_rows * width).enumerate().for_each(|(task, values)| {
                         let start = first + task * task_rows;
-                        fill(start..start + values.len() / width, 0..width, values);
+                        self.fill(start..start + values.len() / width, 0..width, values);
                     });
                     visit(first, device.upload(&staged)?.slice(..))?;
                 }
@@ -230,7 +265,9 @@ impl<V: Value> Cells<'_, V> {
                     picked.copy_from_slice(&values[row * width + first..][..len]);
                 }
             }),
-            Self::Computed { fill, .. } => stage(device, rows, len, |run, picked| fill(run, features.clone(), picked)),
+            Self::Sparse(_) | Self::Computed { .. } => {
+                stage(device, rows, len, |run, picked| self.fill(run, features.clone(), picked))
+            }
             Self::Device(values) => {
                 let listed = device.upload(rows)?;
                 let places = device.grid_indices([rows.len(), len]).with((values, &listed));

@@ -44,6 +44,8 @@ macro_rules! parameters {
             /// ```
             pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
                 match Self::name_of(name) {
+                    // LightGBM takes a negative period as none.
+                    Some("bagging_freq") if matches!(value.trim().parse(), Ok(i32::MIN..0)) => self.bagging_freq = 0,
                     $(Some(stringify!($name)) => self.$name = parse(name, value)?,)*
                     Some(main_name) => check_unsupported(name, main_name, value.trim())?,
                     None => return Err(Error::parameter(name, "is not a parameter")),
@@ -133,6 +135,8 @@ parameters! {
     cat_l2: f64 = 10.0,
     /// Smooths the order of categories. One with fewer rows than this goes right.
     cat_smooth: f64 = 10.0,
+    /// What the metric auc_mu charges for taking each class for each other, row by row; all alike if not set.
+    auc_mu_weights: Vec<f64> = Vec::new(),
 }
 
 fn parse<T: Text>(name: &str, value: &str) -> Result<T> {
@@ -143,12 +147,12 @@ fn check_unsupported(name: &str, main_name: &str, value: &str) -> Result<()> {
     let number = |text: &str| bool::from_text(text).map(f64::from).or_else(|_| f64::from_text(text)).ok();
     let is_same =
         |fixed: &str| value.eq_ignore_ascii_case(fixed) || number(value).is_some_and(|own| number(fixed) == Some(own));
-    match names::fixed_value(main_name) {
-        Some(fixed) if is_same(fixed) => Ok(()),
+    match names::fixed_values(main_name) {
+        Some(fixed) if fixed.split(' ').any(is_same) => Ok(()),
         Some("") => Err(Error::parameter(name, "is a parameter of LightGBM that is not supported")),
         Some(fixed) => Err(Error::parameter(
             name,
-            format!("is a parameter of LightGBM that is not supported, except as `{fixed}`"),
+            format!("is a parameter of LightGBM that is not supported, except as `{}`", fixed.replace(' ', "`, `")),
         )),
         None if names::is_idle(main_name) => Ok(()),
         None => Err(Error::parameter(name, "is a parameter of LightGBM's program that is not supported here")),

@@ -47,3 +47,14 @@ impl<T: Text> Text for Option<T> {
         self.as_ref().map_or(String::new(), T::to_text)
     }
 }
+
+/// Parted by commas.
+impl<T: Text> Text for Vec<T> {
+    fn from_text(text: &str) -> Result<Self, String> {
+        text.split_terminator(',').map(|item| T::from_text(item.trim())).collect()
+    }
+
+    fn to_text(&self) -> String {
+        self.iter().map(T::to_text).collect::<Vec<_>>().join(",")
+    }
+}

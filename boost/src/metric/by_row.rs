@@ -89,6 +89,15 @@ pub(super) fn tally(rows: &Evaluation, loss: RowLoss) -> Result<Tally> {
     }
 }
 
+/// The share of the labels' variance that the predictions explain. If the labels are all alike, it is 1 or 0.
+pub(super) fn determination(rows: &Evaluation) -> Result<f64> {
+    let labels = of_numbers(rows, |truth, _| truth)?;
+    let mean = labels.residue / labels.weight;
+    let total = of_numbers(rows, move |truth, _| (truth - mean) * (truth - mean))?.residue;
+    let unexplained = tally(rows, RowLoss::Squared)?.residue;
+    Ok(if total > 0.0 { 1.0 - unexplained / total } else { f64::from(unexplained == 0.0) })
+}
+
 /// `loss` takes a row's label and its one prediction.
 fn of_numbers(rows: &Evaluation, loss: impl Fn(f64, f64) -> f64 + Closure) -> Result<Tally> {
     let tallies = rows.labels.iter().zip(rows.predictions).enumerate().with(rows.weights());

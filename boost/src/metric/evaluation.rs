@@ -5,7 +5,7 @@ use crate::error::expect_len;
 use crate::{Error, Result, Target};
 use warpline::prelude::*;
 
-/// Predictions and their labels, on a device. Predictions are outputs, not raw scores.
+/// Predictions and their labels, on a device. Predictions are outputs; only `auc_mu` takes raw scores.
 ///
 /// ```
 /// use warpline::prelude::*;
@@ -104,7 +104,8 @@ impl<'a> Evaluation<'a> {
         let (rows, classes) = (self.labels.len(), self.classes);
         let fits = match metric.kind {
             Kind::Row(RowLoss::ClassError | RowLoss::ClassLog) => classes > 1 || rows == 0,
-            Kind::RocArea | Kind::PrecisionRecallArea => classes > 0,
+            Kind::Area(_) => classes > 0,
+            Kind::PairwiseArea => classes > 1,
             _ => classes == 1,
         };
         if !fits {

@@ -9,6 +9,7 @@ mod ranking;
 pub use evaluation::Evaluation;
 
 use crate::{Config, Error, Result, Workers};
+use area::Area;
 use by_row::RowLoss;
 use ranking::{Ranker, Ranking};
 
@@ -16,11 +17,12 @@ use ranking::{Ranker, Ranking};
 ///
 /// | Names | For |
 /// |---|---|
-/// | `rmse`, `l2`, `rmsle`, `mae`, `mape`, `poisson` | regression |
+/// | `rmse`, `l2`, `rmsle`, `mae`, `mape`, `poisson`, `r2` | regression |
 /// | `huber@1.5`, `quantile@0.5`, `tweedie@1.2` | regression. Without `@`, a [`Trainer`](crate::Trainer) takes its `alpha` or `tweedie_variance_power`, and others their defaults |
 /// | `logloss`, `error`, `error@0.7` | two classes |
 /// | `mlogloss`, `merror` | several classes |
-/// | `auc`, `aucpr` | two or several classes |
+/// | `auc`, `aucpr`, `average_precision` | two or several classes |
+/// | `auc_mu` | several classes, by their raw scores. A [`Trainer`](crate::Trainer) takes its `auc_mu_weights` |
 /// | `ndcg`, `map`, `pre` | ranking. `@k` looks at the first k of a group (32 if not given). A final `-` scores a group with nothing relevant as 0, not 1 |
 ///
 /// LightGBM's names for them, such as `l1` and `binary_logloss`, work too.
@@ -44,13 +46,18 @@ use ranking::{Ranker, Ranking};
 pub struct Metric {
     name: String,
     kind: Kind,
+    /// The weights of `auc_mu`, `[class][class]`. If it is empty, all mistakes weigh 1.
+    mistake_weights: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Row(RowLoss),
-    RocArea,
-    PrecisionRecallArea,
+    Area(Area),
+    /// `auc_mu`.
+    PairwiseArea,
+    /// `r2`.
+    Determination,
     Ranking(Ranker),
 }
 
@@ -107,6 +114,7 @@ impl Metric {
                 *open = Some(config.alpha);
             }
             Kind::Row(RowLoss::Tweedie { power: open @ None }) => *open = Some(config.tweedie_variance_power),
+            Kind::PairwiseArea => self.mistake_weights.clone_from(&config.auc_mu_weights),
             _ => {}
         }
         self
@@ -129,7 +137,7 @@ impl Metric {
 
     /// The value over the rows of all `workers`, each of which has whole groups.
     ///
-    /// `auc` and `aucpr` need all rows in one order, so they refuse several workers.
+    /// The areas, such as `auc`, and `r2` need all rows in one place, so they refuse several workers.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -140,16 +148,19 @@ impl Metric {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn evaluate(&self, rows: &Evaluation, workers: &dyn Workers) -> Result<f64> {
-        if matches!(self.kind, Kind::RocArea | Kind::PrecisionRecallArea) && workers.count() == 1 {
-            rows.check(self)?;
-            return area::mean(rows, self.kind == Kind::RocArea);
+        rows.check(self)?;
+        match (self.kind, workers.count()) {
+            (Kind::Area(area), 1) => return area::mean(rows, area),
+            (Kind::PairwiseArea, 1) => return area::mean_of_pairs(rows, &self.mistake_weights),
+            (Kind::Determination, 1) => return by_row::determination(rows),
+            _ => {}
         }
         let Tally { residue, weight } = self.tally(rows)?;
         let tallies = workers.gather_numbers(&[residue, weight])?;
         self.finish(tallies.iter().fold(Tally::default(), |sum, own| sum + Tally { residue: own[0], weight: own[1] }))
     }
 
-    /// What `rows` add to the metric. `auc` and `aucpr` have no tally.
+    /// What `rows` add to the metric. The areas and `r2` have no tally.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -215,6 +226,10 @@ impl Metric {
 
     /// Whether it takes the labels of one prediction a row as yes or no.
     pub(crate) fn judges_classes(&self) -> bool {
-        matches!(self.kind, Kind::Row(RowLoss::Log | RowLoss::Error { .. }) | Kind::RocArea | Kind::PrecisionRecallArea)
+        matches!(self.kind, Kind::Row(RowLoss::Log | RowLoss::Error { .. }) | Kind::Area(_))
+    }
+
+    pub(crate) fn takes_raw_scores(&self) -> bool {
+        self.kind == Kind::PairwiseArea
     }
 }

@@ -1,7 +1,7 @@
 //! The names of metrics.
 
 use super::ranking::{Ranker, Ranking};
-use super::{Kind, Metric, RowLoss};
+use super::{Area, Kind, Metric, RowLoss};
 use crate::{Error, Result};
 use std::fmt;
 use std::ops::Range;
@@ -13,10 +13,11 @@ impl FromStr for Metric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let names = "rmse, l2, rmsle, mae, mape, huber[@delta], quantile[@level], poisson, tweedie[@power], \
-            logloss, error[@threshold], merror, mlogloss, auc, aucpr, ndcg[@k][-], map[@k][-] and pre[@k][-], where k is 1 or more";
+        let names = "rmse, l2, rmsle, mae, mape, r2, huber[@delta], quantile[@level], poisson, tweedie[@power], \
+            logloss, error[@threshold], merror, mlogloss, auc, aucpr, average_precision, auc_mu, \
+            ndcg[@k][-], map[@k][-] and pre[@k][-], where k is 1 or more";
         let kind = kind(name).ok_or_else(|| Error::parameter("metric", format!("`{name}` is not one of {names}")))?;
-        Ok(Self { name: name.into(), kind })
+        Ok(Self { name: name.into(), kind, mistake_weights: Vec::new() })
     }
 }
 
@@ -38,13 +39,16 @@ fn kind(name: &str) -> Option<Kind> {
         "quantile" => RowLoss::Quantile { level: None },
         "tweedie" => RowLoss::Tweedie { power: None },
         "poisson" => RowLoss::Poisson,
-        "logloss" | "binary_logloss" | "binary" => RowLoss::Log,
+        "logloss" | "binary_logloss" | "binary" | "xentropy" | "cross_entropy" => RowLoss::Log,
         "error" | "binary_error" => RowLoss::Error { threshold: 0.5 },
         "merror" | "multi_error" => RowLoss::ClassError,
         "mlogloss" | "multi_logloss" | "multiclass" | "softmax" => RowLoss::ClassLog,
         "multiclassova" | "multiclass_ova" | "ova" | "ovr" => RowLoss::ClassLog,
-        "auc" => return Some(Kind::RocArea),
-        "aucpr" => return Some(Kind::PrecisionRecallArea),
+        "auc" => return Some(Kind::Area(Area::Roc)),
+        "aucpr" => return Some(Kind::Area(Area::PrecisionRecall)),
+        "average_precision" => return Some(Kind::Area(Area::PrecisionSteps)),
+        "auc_mu" => return Some(Kind::PairwiseArea),
+        "r2" => return Some(Kind::Determination),
         _ => match name.split_once('@') {
             Some(("error", text)) => RowLoss::Error { threshold: text.parse().ok().filter(|t: &f32| t.is_finite())? },
             Some(("huber", text)) => RowLoss::Huber { delta: setting(text, f64::MIN_POSITIVE..f64::INFINITY)? },

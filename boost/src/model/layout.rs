@@ -36,6 +36,8 @@ pub struct Layout {
     pub categories: BTreeMap<usize, Vec<String>>,
     /// If the labels were text, the text of each class.
     pub classes: Vec<String>,
+    /// Whatever else the reader of the file decided, such as its decimal mark: lists of texts under names of its own.
+    pub notes: BTreeMap<String, Vec<String>>,
 }
 
 /// LightGBM reads it as an `int`.
@@ -92,6 +94,9 @@ impl Layout {
                 writeln!(out, "{key}={}", words(texts))?;
             }
         }
+        for (name, texts) in &self.notes {
+            writeln!(out, "note_{}={}", escape(name), words(texts))?;
+        }
         self.categories.iter().try_for_each(|(feature, texts)| writeln!(out, "categories_{feature}={}", words(texts)))
     }
 
@@ -102,12 +107,19 @@ impl Layout {
         for feature in 0..features {
             categories.extend(list(head, &format!("categories_{feature}"), unescape)?.map(|texts| (feature, texts)));
         }
+        let mut notes = BTreeMap::new();
+        for key in head.entries.keys() {
+            if let Some(name) = key.strip_prefix("note_").and_then(unescape) {
+                notes.insert(name, list(head, key, unescape)?.unwrap_or_default());
+            }
+        }
         Ok(Self {
             label_index,
             label_name: list(head, "label_name", unescape)?.and_then(|mut names| names.pop()),
             other_columns: list(head, "other_columns", |word| word.parse().ok())?.unwrap_or_default(),
             categories,
             classes: list(head, "class_names", unescape)?.unwrap_or_default(),
+            notes,
         })
     }
 }

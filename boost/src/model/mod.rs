@@ -44,6 +44,8 @@ pub struct Model {
     layout: Layout,
     /// The names and values of the `parameters:` section.
     parameters: Vec<(String, String)>,
+    /// The JSON of the `pandas_categorical:` line.
+    pandas_categories: Option<String>,
     /// Tree `t` belongs to round `t / classes` and class `t % classes`.
     pub(crate) trees: Vec<Tree>,
 }
@@ -61,12 +63,17 @@ pub(crate) struct Tree {
     pub history: Option<History>,
 }
 
-/// What LightGBM needs for feature importances and contributions.
+/// What LightGBM needs for feature importances, contributions and plots of trees.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct History {
     pub gains: Vec<f64>,
     pub fork_rows: Vec<usize>,
     pub leaf_rows: Vec<usize>,
+    /// The value that each fork would have as a leaf. This and the weights are empty if a model's text lacks them.
+    pub fork_values: Vec<f64>,
+    /// A node's weight is the sum of its rows' hessians.
+    pub fork_weights: Vec<f64>,
+    pub leaf_weights: Vec<f64>,
 }
 
 /// An inner node.
@@ -99,7 +106,7 @@ impl Tree {
             leaf_values: vec![value],
             category_sets: Vec::new(),
             shrinkage: Some(1.0),
-            history: Some(History { leaf_rows: vec![rows], ..History::default() }),
+            history: Some(History { leaf_rows: vec![rows], leaf_weights: vec![0.0], ..History::default() }),
         }
     }
 }
@@ -114,6 +121,7 @@ impl Model {
             feature_infos: vec!["none".into(); features],
             layout: Layout::default(),
             parameters: Vec::new(),
+            pandas_categories: None,
             trees: Vec::new(),
         }
     }
@@ -129,6 +137,46 @@ impl Model {
     /// ```
     pub fn is_categorical(&self, feature: usize) -> bool {
         self.feature_infos.get(feature).is_some_and(|info| info != "none" && !info.starts_with('['))
+    }
+
+    /// The codes of a categorical `feature` that training told apart. All others share the fate of a missing value.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let data = Dataset::new(&[3.0, 5.0], &[0.0, 1.0])?.with_categorical_features(&[0])?;
+    /// let model = warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &data)?;
+    /// assert_eq!(model.category_codes(0), [3, 5]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn category_codes(&self, feature: usize) -> Vec<usize> {
+        let info = self.feature_infos.get(feature).filter(|_| self.is_categorical(feature));
+        info.into_iter().flat_map(|info| info.split(':')).filter_map(|code| code.parse().ok()).collect()
+    }
+
+    /// For a model that LightGBM trained on a pandas DataFrame, the JSON list of each `category` column's values. The
+    /// trees take a value's place in its list as its code.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset, Model};
+    /// # let model = warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &Dataset::new(&[1.0], &[2.0])?)?;
+    /// let from_python: Model = format!("{model}\npandas_categorical:[[10, 20]]\n").parse()?;
+    /// assert_eq!(from_python.pandas_categories(), Some("[[10, 20]]"));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn pandas_categories(&self) -> Option<&str> {
+        self.pandas_categories.as_deref()
+    }
+
+    /// A parameter of the model's training, by its main name, if the model records it.
+    ///
+    /// ```
+    /// # use warpline_boost::{Config, Dataset};
+    /// let model = warpline_boost::train(&warpline::Device::cpu(), &Config::default(), &Dataset::new(&[1.0], &[2.0])?)?;
+    /// assert_eq!(model.parameter("num_leaves"), Some("31"));
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
 
     /// How raw scores become predictions.

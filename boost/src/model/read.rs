@@ -95,7 +95,17 @@ impl FromStr for Model {
             }
         }
         let (objective, layout) = (objective.map(|(_, text)| text.into()), Layout::read(head, features)?);
-        let mut model = Self { output, objective, feature_names, feature_infos, layout, parameters: Vec::new(), trees };
+        let pandas_line = text.lines().skip(end).find_map(|line| line.strip_prefix("pandas_categorical:"));
+        let mut model = Self {
+            output,
+            objective,
+            feature_names,
+            feature_infos,
+            layout,
+            parameters: Vec::new(),
+            pandas_categories: pandas_line.map(|json| json.trim().into()),
+            trees,
+        };
         model.parameters = parameters(text.lines().skip(end), &model);
         Ok(model)
     }
@@ -204,10 +214,14 @@ fn category_sets(section: &Section, forks: usize) -> Result<Vec<Vec<u32>>> {
 
 /// Predicting needs none of it, so a tree may lack it.
 fn history(section: &Section, leaves: usize) -> Option<History> {
+    let numbers = |key, len| section.list(key, len, "a number", |number: &f64| !number.is_nan());
     Some(History {
-        gains: section.list("split_gain", leaves - 1, "a number", |gain: &f64| !gain.is_nan()).ok()?,
+        gains: numbers("split_gain", leaves - 1).ok()?,
         fork_rows: section.list("internal_count", leaves - 1, "a count", |_| true).ok()?,
         leaf_rows: section.list("leaf_count", leaves, "a count", |_| true).ok()?,
+        fork_values: numbers("internal_value", leaves - 1).unwrap_or_default(),
+        fork_weights: numbers("internal_weight", leaves - 1).unwrap_or_default(),
+        leaf_weights: numbers("leaf_weight", leaves).unwrap_or_default(),
     })
 }
 

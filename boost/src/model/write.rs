@@ -1,7 +1,6 @@
 //! Writing LightGBM's text format.
 
 use super::{Model, Tree};
-use crate::file::write_atomically;
 use std::cmp::Reverse;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::io;
@@ -24,7 +23,10 @@ impl Display for Model {
         }
         writeln!(out, "end of trees")?;
         // A model that was read from a text that ends here keeps that form.
-        if self.parameters.is_empty() { Ok(()) } else { self.write_appendix(out) }
+        if !self.parameters.is_empty() {
+            self.write_appendix(out)?;
+        }
+        self.pandas_categories.iter().try_for_each(|json| writeln!(out, "\npandas_categorical:{json}"))
     }
 }
 
@@ -57,6 +59,15 @@ impl Display for Tree {
             write_list(out, "split_gain", &history.gains)?;
             write_list(out, "internal_count", &history.fork_rows)?;
             write_list(out, "leaf_count", &history.leaf_rows)?;
+            for (key, numbers) in [
+                ("internal_value", &history.fork_values),
+                ("internal_weight", &history.fork_weights),
+                ("leaf_weight", &history.leaf_weights),
+            ] {
+                if !numbers.is_empty() {
+                    write_list(out, key, numbers)?;
+                }
+            }
         }
         if !self.category_sets.is_empty() {
             write_list(out, "cat_boundaries", crate::places::offsets(self.category_sets.iter().map(Vec::len)))?;
@@ -85,6 +96,6 @@ impl Model {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        write_atomically(path.as_ref(), self.to_string().as_bytes())
+        crate::file::write(path.as_ref(), self.to_string().as_bytes())
     }
 }

@@ -2,7 +2,9 @@
 
 use super::bounds::{Bounds, Survey};
 use super::numbering::Numbering;
-use crate::rows::{Cells, Value, with_cells};
+use crate::places::partition_point;
+use crate::rows::{Cells, Typed, Value, with_cells};
+use crate::sparse::Sparse;
 use crate::{Config, Dataset, Result, Workers};
 use warpline::prelude::*;
 
@@ -31,6 +33,30 @@ impl Lookup {
             step /= 2;
         }
         if value.is_nan() || (self.is_categorical && upper(bin) != key) { self.missing_bin } else { bin as u8 }
+    }
+}
+
+/// The bounds of all columns, on the device.
+struct Tables<V: Value> {
+    lookups: DeviceVec<Lookup>,
+    /// `[column][bin]`, padded with infinity.
+    uppers: DeviceVec<V>,
+    /// The bounds of each column in `uppers`.
+    stride: usize,
+}
+
+impl<V: Value> Tables<V> {
+    fn upload(device: &Device, bounds: &[Bounds]) -> Result<Self> {
+        let stride = bounds.iter().map(Bounds::bins).max().unwrap_or(1).next_power_of_two();
+        let mut lookups = Vec::new();
+        let mut uppers = Vec::with_capacity(bounds.len() * stride);
+        for &Bounds { feature, ref upper, has_missing, is_categorical } in bounds {
+            let missing_bin = if has_missing { upper.len() } else { upper.partition_point(|&bound| bound < 0.0) } as u8;
+            lookups.push(Lookup { feature: feature as u16, missing_bin, has_missing, is_categorical });
+            uppers.extend(upper.iter().map(|&bound| V::at_most(bound)));
+            uppers.resize(lookups.len() * stride, V::infinity());
+        }
+        Ok(Self { lookups: device.upload(&lookups)?, uppers: device.upload(&uppers)?, stride })
     }
 }
 
@@ -76,7 +102,45 @@ impl Columns {
     }
 
     pub fn new(device: &Device, data: &Dataset, bounds: &[Bounds], room: usize) -> Result<Self> {
-        with_cells!(data.values, cells => Self::of_cells(device, cells, data.rows(), bounds, room))
+        match data.values.0 {
+            Typed::Double(Cells::Sparse(sparse)) if sparse.width == bounds.len() => {
+                Self::of_sparse(device, sparse, bounds, room)
+            }
+            _ => with_cells!(data.values, cells => Self::of_cells(device, cells, data.rows(), bounds, room)),
+        }
+    }
+
+    /// Fills each column with the bin of 0, and then bins only the cells that are held. Each feature has one column.
+    fn of_sparse(device: &Device, sparse: Sparse<f64>, bounds: &[Bounds], room: usize) -> Result<Self> {
+        let rows = sparse.rows();
+        let Tables { lookups, uppers, stride } = Tables::<f64>::upload(device, bounds)?;
+        let zero_bins = lookups.iter().enumerate().with(&uppers);
+        let zero_bins = zero_bins
+            .map(move |((feature, lookup), uppers)| lookup.bin(0.0, stride, |bin| uppers[feature * stride + bin]))
+            .collect()?;
+        let cells = device.grid_indices([sparse.width, rows]).with(&zero_bins);
+        let mut bins = cells.map(|([feature, _], zero_bins)| zero_bins[feature]).collect()?;
+
+        let mut surprises = device.repeat(0u32, sparse.width).collect()?;
+        let starts = device.upload(sparse.starts)?;
+        let batch_cells = BATCH_CELLS.min(room / (size_of::<u16>() + size_of::<f64>()));
+        for first in (sparse.starts[0]..sparse.starts[rows]).step_by(batch_cells) {
+            let places = first..sparse.starts[rows].min(first + batch_cells);
+            let features = device.upload(&sparse.features[places.clone()])?;
+            let values = device.upload(&sparse.values[places])?;
+            let cells = features.iter().zip(&values).enumerate().with((&starts, &lookups, &uppers, surprises.atomic()));
+            let placed_bins = cells.map(move |((place, (feature, value)), (starts, lookups, uppers, surprises))| {
+                let feature = usize::from(feature);
+                let row = partition_point(0..rows, |row| starts[row + 1] <= first + place);
+                let lookup = lookups[feature];
+                if value.is_nan() && !lookup.has_missing {
+                    surprises.store(feature, 1);
+                }
+                (feature * rows + row, lookup.bin(value, stride, |bin| uppers[feature * stride + bin]))
+            });
+            placed_bins.scatter_pairs(bins.slice_mut(..))?;
+        }
+        Ok(Self { bins, surprises })
     }
 
     fn of_cells<V: Value>(
@@ -87,15 +151,7 @@ impl Columns {
         room: usize,
     ) -> Result<Self> {
         let (columns, features) = (bounds.len(), bounds.iter().map(|own| own.feature + 1).max().unwrap_or(1));
-        let stride = bounds.iter().map(Bounds::bins).max().unwrap_or(1).next_power_of_two();
-        let (mut lookups, mut uppers) = (Vec::new(), Vec::with_capacity(columns * stride));
-        for &Bounds { feature, ref upper, has_missing, is_categorical } in bounds {
-            let missing_bin = if has_missing { upper.len() } else { upper.partition_point(|&bound| bound < 0.0) } as u8;
-            lookups.push(Lookup { feature: feature as u16, missing_bin, has_missing, is_categorical });
-            uppers.extend(upper.iter().map(|&bound| V::at_most(bound)));
-            uppers.resize(lookups.len() * stride, V::infinity());
-        }
-        let (lookups, uppers) = (device.upload(&lookups)?, device.upload(&uppers)?);
+        let Tables { lookups, uppers, stride } = Tables::<V>::upload(device, bounds)?;
 
         let mut surprises = device.repeat(0u32, features).collect()?;
         let mut by_batch = device.repeat(0u8, rows * columns).collect()?;

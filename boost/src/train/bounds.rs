@@ -75,10 +75,17 @@ impl Survey<'_> {
         };
         let at_once = (most.min(self.room / (2 * bytes)) / self.numbering.total_rows.min(SAMPLE_ROWS)).max(1);
 
+        let held = if let Cells::Sparse(sparse) = cells { Some(sparse.columns(sample)) } else { None };
         let mut bounds = Vec::with_capacity(features);
         for first in (0..features).step_by(at_once) {
             let group = first..features.min(first + at_once);
-            let own = cells.pick(self.device, features, sample, group.clone())?;
+            let own = match &held {
+                // Zeros play no part in the cuts of a numeric feature, so most of them can be left out.
+                Some(columns) if !self.is_categorical[group.clone()].contains(&true) => {
+                    self.device.upload(&padded_rows(&columns[group.clone()]))?
+                }
+                _ => cells.pick(self.device, features, sample, group.clone())?,
+            };
             bounds.extend(if is_alone {
                 self.of_group(own, group)?
             } else {
@@ -160,6 +167,13 @@ impl Survey<'_> {
         };
         Ok((0..columns).map(column).collect())
     }
+}
+
+/// At least one row of the `columns`, `[row][feature]`, with zeros below the shorter ones.
+fn padded_rows<V: Value>(columns: &[Vec<V>]) -> Vec<V> {
+    let rows = columns.iter().map(Vec::len).fold(1, usize::max);
+    let row = |row: usize| columns.iter().map(move |column| column.get(row).copied().unwrap_or(V::zero()));
+    (0..rows).flat_map(row).collect()
 }
 
 /// The CPU device's sort is stable, which takes it about twice as long.

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 impl GrownTree {
     /// Its leaves have the factor `rate`, and get `offset` added.
-    pub fn into_model_tree(self, bounds: &[Bounds], rate: f64, offset: f64) -> Result<Tree> {
+    pub fn into_model_tree(mut self, bounds: &[Bounds], rate: f64, offset: f64) -> Result<Tree> {
         let leaf_values: Vec<f64> = self.leaf_values.iter().map(|value| value + offset).collect();
         if !leaf_values.iter().all(|value| value.is_finite()) {
             return Err(Error::input("training has diverged: a leaf's value is not finite"));
@@ -29,6 +29,7 @@ impl GrownTree {
             let decision = kind + u8::from(*has_missing) * Fork::NAN_IS_MISSING;
             forks.push(Fork { threshold, feature: *feature as u32, decision, children });
         }
+        self.history.fork_values.iter_mut().for_each(|value| *value += offset);
         // LightGBM refits a tree that holds the first score at the full rate.
         let shrinkage = Some(if offset.abs() > 1e-15 { 1.0 } else { rate });
         Ok(Tree { forks, leaf_values, category_sets, shrinkage, history: Some(self.history) })

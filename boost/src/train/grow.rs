@@ -320,6 +320,7 @@ impl<'a> Grower<'a> {
         let (settings, leaves) = (categorical::Settings::new(&self.config), turns.len() + 1);
         let mut tree = GrownTree { leaf_values: vec![0.0; leaves], ..GrownTree::default() };
         tree.history.leaf_rows = vec![0; leaves];
+        tree.history.leaf_weights = vec![0.0; leaves];
         // The fork and side that lead to each leaf.
         let mut parents: Vec<Option<(usize, usize)>> = vec![None; leaves];
         for (fork, &Turn { node, leaf, split }) in turns.iter().enumerate() {
@@ -333,9 +334,16 @@ impl<'a> Grower<'a> {
             let criterion = settings.criterion_of(self.feature_bins[usize::from(split.rule.feature)]);
             tree.history.gains.push(split.gain);
             tree.history.fork_rows.push(node.rows);
+            let [left, right] = split.sides;
+            let sums = [left[0] + right[0], left[1] + right[1]];
+            // Any fork but the root was a leaf until now.
+            let root_value = Criterion::new(&self.config).value(sums) * self.config.learning_rate;
+            tree.history.fork_values.push(if fork == 0 { root_value } else { tree.leaf_values[leaf] });
+            tree.history.fork_weights.push(sums[1]);
             for (side, leaf) in sides.into_iter().enumerate() {
                 parents[leaf] = Some((fork, side));
                 tree.leaf_values[leaf] = criterion.value(split.sides[side]) * self.config.learning_rate;
+                tree.history.leaf_weights[leaf] = split.sides[side][1];
                 tree.history.leaf_rows[leaf] = node.left_child.map_or(0, |left| self.nodes[left + side].rows);
             }
         }

@@ -8,6 +8,7 @@ use warpline::prelude::*;
 impl Binned {
     pub fn measure(&self, metric: &Metric, output: Output, workers: &dyn Workers) -> Result<f64> {
         let (device, classes) = (self.scores.device(), output.classes());
+        let output = if metric.takes_raw_scores() { Output::Raw { classes } } else { output };
         let mut predictions = output.convert_to(self.scores.slice(..), |prediction| prediction as f32)?;
         let group_sizes = self.group_sizes.as_deref().filter(|_| metric.is_ranking());
         let is_yes_or_no = (matches!(output, Output::Sigmoid { classes: 1, .. }) && metric.judges_classes())

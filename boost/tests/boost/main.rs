@@ -1,4 +1,4 @@
-//! The tests of the library, on every device, and of the program.
+//! The tests of the library, on every device.
 
 mod common;
 mod config;
@@ -7,8 +7,6 @@ mod learning;
 mod metric;
 mod model;
 mod objective;
-#[cfg(feature = "cli")]
-mod program;
 mod rows;
 mod softmax;
 mod training;

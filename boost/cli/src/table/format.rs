@@ -1,0 +1,160 @@
+//! What the first lines of a delimited file show: its separator, its header, and where its rows start.
+
+use super::cell::Cell;
+use super::head::{self, Head, Row};
+use super::header::Top;
+use super::records::NO_SEPARATOR;
+use super::style::Style;
+use super::{Source, names, separator};
+use crate::log::quoted;
+use anyhow::{Result, bail};
+use std::collections::HashSet;
+use warpline_boost::limits;
+
+/// The most columns: the features, and room for a label, a weight and some to ignore.
+const COLUMN_LIMIT: usize = limits::FEATURES + 16;
+const FIRST_ROWS: usize = 1000;
+/// So many different words are more than slips in a column of numbers.
+pub const MANY_WORDS: usize = 10;
+
+pub struct Format {
+    pub separator: u8,
+    /// What the user has said of quotes, now or in training.
+    pub has_quotes: Option<bool>,
+    pub style: Style,
+    /// The header, as it is written and as a model holds it. Both are empty if there is none.
+    pub names: Vec<String>,
+    pub words: Vec<String>,
+    /// The cells of a row, without and with those at its end that have no name or, with no header, no value so far.
+    pub width: usize,
+    pub full_width: usize,
+    /// The line on which the header or the last title starts, or 0.
+    pub top_line: u64,
+    /// The first rows below that.
+    pub body: Vec<Row>,
+}
+
+impl Format {
+    pub fn of(head: &Head, source: &Source) -> Result<Self> {
+        let known = source.purpose.schema();
+        let has_quotes = source.options.has_quotes.or(source.note("quotes").and_then(|said| said.parse().ok()));
+        let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
+        // The cells below the name of a model's only feature may hold any separator.
+        let is_only_name = |row: Row| matches!(known.map(|known| &known.feature_names[..]), Some([name]) if names::key(name) == names::key(&row.texts[0]));
+        let separator = match source.options.separator {
+            Some(separator) => separator,
+            None if rows_by(NO_SEPARATOR).next().is_some_and(is_only_name) => NO_SEPARATOR,
+            None => separator::find(head, has_quotes != Some(false), source.trained_separator())?,
+        };
+        let mut rows: Vec<Row> = rows_by(separator).take(FIRST_ROWS).collect();
+        if let Some(row) = rows.iter().find(|row| row.cells.len() > COLUMN_LIMIT) {
+            bail!("line {} has {} columns; the limit is {COLUMN_LIMIT}", row.line, row.cells.len());
+        }
+        let style = source.style(separator, std::iter::empty());
+        for row in &mut rows {
+            let named = row.cells.iter_mut().zip(&row.texts).filter(|(_, text)| style.is_named_missing(text));
+            named.for_each(|(cell, _)| *cell = Cell::Missing);
+        }
+        let usual_width = head::usual_width(&rows);
+        let top = Top::new(&rows, usual_width);
+        let header = top.header(source.options.has_header, known)?;
+        let titles = header.unwrap_or_else(|| top.titles());
+        let body = rows.split_off(header.map_or(titles, |header| header + 1));
+        if let Some(title) = rows[..titles].last() {
+            source.warn(format_args!("the text down to line {} is taken as a title, and passed over", title.line));
+        }
+
+        let names = header.map_or(Vec::new(), |header| column_names(&rows[header], &body, head));
+        let (width, full_width) = match names.iter().rposition(|name| !name.is_empty()) {
+            Some(last) => (last + 1, names.len()),
+            None if usual_width > 1 && body.iter().all(|row| row.filled() < usual_width) => {
+                (usual_width - 1, usual_width)
+            }
+            None => (usual_width, usual_width),
+        };
+        let style = source.style(separator, body.iter().flat_map(|row| row.cells.iter().copied()));
+        let top_line = rows.last().map_or(0, |row| row.line);
+        Ok(Self {
+            separator,
+            has_quotes,
+            style,
+            words: names::distinct_words(&names),
+            names,
+            width,
+            full_width,
+            top_line,
+            body,
+        })
+    }
+
+    pub fn has_header(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Whether the first column is the unnamed index that pandas and R write.
+    pub fn has_row_names(&self) -> bool {
+        self.names.first().is_some_and(String::is_empty)
+    }
+
+    /// The column of that name; failing that, the only one that has it in another case.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        let word = names::as_word(name);
+        let only = |is_alike: &dyn Fn(usize) -> bool| {
+            let mut alike = (0..self.names.len()).filter(|&column| is_alike(column));
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        // Models of the first two formats end an empty or repeated name with the index of its column.
+        let is_repeat = |column: usize| self.words[column] != names::as_word(&self.names[column]);
+        (self.words.iter().position(|other| other == name))
+            .or_else(|| only(&|column| self.names[column] == name))
+            .or_else(|| self.words.iter().position(|other| *other == word))
+            .or_else(|| {
+                only(&|column| is_repeat(column) && word == format!("{}_{column}", names::as_word(&self.names[column])))
+            })
+            .or_else(|| only(&|column| names::key(&self.words[column]) == names::key(name)))
+    }
+
+    /// A column as a message names it.
+    pub fn describe(&self, column: usize) -> String {
+        match self.names.get(column) {
+            Some(name) if !name.is_empty() => format!("column {}", quoted(name)),
+            _ => format!("column {column} (from 0)"),
+        }
+    }
+
+    /// Whether the first rows show a column to be one of numbers, perhaps with a few stray words.
+    pub fn starts_with_numbers(&self, column: usize) -> bool {
+        let cells = self.body.iter().filter_map(|row| row.texts.get(column).zip(row.cells.get(column)));
+        let words: Vec<&String> =
+            cells.clone().filter(|(_, cell)| **cell == Cell::Word).map(|(text, _)| text).collect();
+        cells.filter(|(_, cell)| cell.is_number()).count() >= words.len().max(1)
+            && words.into_iter().collect::<HashSet<_>>().len() < MANY_WORDS
+    }
+
+    /// Whether a column counts the first rows, and they are too many for chance.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        let number = |row: &Row| row.texts.get(column)?.parse::<u64>().ok();
+        let follows = |a: &Row, b: &Row| number(a).is_some_and(|a| a.checked_add(1) == number(b));
+        self.body.len() >= 20 && self.body.is_sorted_by(follows)
+    }
+}
+
+fn column_names(header: &Row, body: &[Row], head: &Head) -> Vec<String> {
+    let mut names = header.texts.clone();
+    let mut first_cells = HashSet::new();
+    if names[0] == "#" && body.iter().all(|row| row.cells.len() + 1 == names.len()) {
+        // NumPy writes its header as a comment.
+        names.remove(0);
+    } else if body.iter().all(|row| row.cells.len() == names.len() + 1 && first_cells.insert(&row.texts[0]))
+        && body.iter().any(|row| row.filled() > names.len())
+        && head
+            .0
+            .split(|&byte| byte == b'\n')
+            .nth(body[0].line as usize - 1)
+            .is_some_and(|line| line.starts_with(b"\""))
+    {
+        // R quotes the rows' names, and writes no cell above them.
+        names.insert(0, String::new());
+    }
+    names
+}

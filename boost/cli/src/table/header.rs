@@ -1,0 +1,165 @@
+//! Telling titles, the header and the rows apart, by how each fits the columns below it.
+
+use super::cell::{Cell, DATE};
+use super::head::Row;
+use super::names;
+use super::schema::Schema;
+use anyhow::{Result, ensure};
+use std::collections::{HashMap, HashSet};
+
+/// What one column of the first rows holds.
+#[derive(Default)]
+struct Habit<'a> {
+    numbers: usize,
+    dates: usize,
+    words: usize,
+    word_counts: HashMap<&'a str, usize>,
+}
+
+/// How many cells of a row fit their columns in each way.
+#[derive(Default)]
+struct Fit {
+    /// Numbers or dates above their like.
+    numbers: usize,
+    /// Words or dates above numbers.
+    strays: usize,
+    /// Words that their column holds again.
+    recurring: usize,
+    /// Words that occur once in a column which repeats the others.
+    novel: usize,
+}
+
+pub struct Top<'a> {
+    rows: &'a [Row],
+    width: usize,
+    habits: Vec<Habit<'a>>,
+}
+
+impl<'a> Top<'a> {
+    /// `width` is the usual one of the `rows`.
+    pub fn new(rows: &'a [Row], width: usize) -> Self {
+        let mut habits: Vec<Habit> = (0..width).map(|_| Habit::default()).collect();
+        for row in rows.iter().filter(|row| row.cells.len() == width) {
+            for ((habit, text), &cell) in habits.iter_mut().zip(&row.texts).zip(&row.cells) {
+                habit.numbers += usize::from(cell.is_number());
+                habit.dates += usize::from(matches!(cell, Cell::Number { unit: DATE, .. }));
+                if cell == Cell::Word {
+                    habit.words += 1;
+                    *habit.word_counts.entry(text).or_insert(0) += 1;
+                }
+            }
+        }
+        Self { rows, width, habits }
+    }
+
+    fn fit(&self, row: &Row) -> Fit {
+        let mut fit = Fit::default();
+        for ((habit, text), &cell) in self.habits.iter().zip(&row.texts).zip(&row.cells) {
+            let is_numeric = habit.numbers >= habit.words.max(1);
+            match cell {
+                Cell::Missing => {}
+                Cell::Word if habit.word_counts.get(text.as_str()) > Some(&1) => fit.recurring += 1,
+                Cell::Word if is_numeric => fit.strays += 1,
+                Cell::Word => fit.novel += usize::from(2 * habit.word_counts.len() <= habit.words),
+                Cell::Number { unit: DATE, .. } if 2 * habit.dates < habit.numbers => fit.strays += 1,
+                Cell::Number { .. } => fit.numbers += usize::from(is_numeric),
+            }
+        }
+        fit
+    }
+
+    /// Whether it reaches too far to the right for a title, and is no comment.
+    fn is_wide(&self, row: &Row) -> bool {
+        (2 * row.filled() > self.width || row.cells.len() + 1 == self.width) && !self.is_comment(row)
+    }
+
+    /// Whether it starts with `#`, and has not the width of a header with or without that sign.
+    fn is_comment(&self, row: &Row) -> bool {
+        let is_sign_apart = row.texts[0] == "#" && row.cells.len() > self.width;
+        row.texts[0].starts_with('#') && row.cells.len() != self.width + usize::from(is_sign_apart)
+    }
+
+    /// The index of the header, if there is one. `said` is the user's word on it, and `known` is from training.
+    pub fn header(&self, said: Option<bool>, known: Option<&Schema>) -> Result<Option<usize>> {
+        let rows = self.rows;
+        let is_data = |row: &Row| {
+            let fit = self.fit(row);
+            row.cells.len() == self.width && self.is_wide(row) && fit.strays == 0 && fit.numbers + fit.recurring > 0
+        };
+        let is_names = |row: &Row| {
+            let Fit { numbers, strays, recurring, novel } = self.fit(row);
+            let is_parted = row.cells.len() > 1 || self.width == 1;
+            is_parted && self.is_wide(row) && (strays > numbers + recurring || (numbers + recurring == 0 && novel > 1))
+        };
+        let is_complete = |row: &Row| row.filled() == self.width && !row.texts[1..].contains(&String::new());
+        let first_data = rows.iter().position(is_data).unwrap_or(rows.len());
+        let of_model =
+            rows.iter().take(first_data + 1).rposition(|row| known.is_some_and(|known| names_features(row, known)));
+        // Titles and groups of columns come before the names, and units after them. All three tend to have gaps.
+        let mut candidates = (0..first_data).filter(|&index| is_names(&rows[index]));
+        let complete =
+            candidates.clone().find(|&index| is_complete(&rows[index]) && !rows[index].texts[0].starts_with("# "));
+        let header = of_model.or(complete).or(candidates.next_back());
+        match (said, header, rows.get(self.titles())) {
+            (Some(false), ..) => Ok(None),
+            (Some(true), None, _) => Ok(rows.iter().position(|row| self.is_wide(row))),
+            (None, None, Some(first)) if known.is_none_or(|known| known.note("header") != ["false"]) => {
+                let fit = self.fit(first);
+                let has_odd_words = first.cells.contains(&Cell::Word)
+                    && (fit.novel > fit.recurring || fit.numbers + fit.recurring == 0);
+                let is_doubtful = fit.strays > 0
+                    || (known.is_none() && has_odd_words)
+                    || (fit.recurring == 0 && self.is_scale(first));
+                ensure!(
+                    !is_doubtful,
+                    "line {} may be the header or a row; say which with --header true or --header false",
+                    first.line
+                );
+                Ok(None)
+            }
+            _ => Ok(header),
+        }
+    }
+
+    /// How many rows of a file with no header are titles.
+    pub fn titles(&self) -> usize {
+        let is_title = |row: &&Row| {
+            let is_lone_word =
+                row.filled() == 1 && row.cells[0] == Cell::Word && !row.texts[0].contains([',', ';', '|', '\t']);
+            self.is_comment(row)
+                || (is_lone_word && self.width > 1 && (row.cells.len() == 1 || self.fit(row).strays > 0))
+        };
+        self.rows.iter().take_while(is_title).count()
+    }
+
+    /// Whether its numbers may be names, as years, wavelengths and pandas' numbers of columns are: they run one way,
+    /// and either have even steps or are unlike all that lies below them.
+    fn is_scale(&self, first: &Row) -> bool {
+        let value = |row: &Row, column: usize| row.texts.get(column)?.replace(',', ".").parse::<f64>().ok();
+        let scale: Vec<(usize, f64)> =
+            (0..self.width).filter_map(|column| Some((column, value(first, column)?))).collect();
+        let steps: Vec<f64> = scale.windows(2).map(|pair| pair[1].1 - pair[0].1).collect();
+        let is_unlike = |&(column, own): &(usize, f64)| {
+            let below: Vec<f64> =
+                self.rows.iter().filter(|row| row.line > first.line).filter_map(|row| value(row, column)).collect();
+            let least = below.iter().copied().fold(f64::INFINITY, f64::min);
+            let most = below.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            let is_far = own < least - (most - least) || own > most + (most - least);
+            below.len() >= 5
+                && (is_far
+                    || (own.fract() == 0.0
+                        && 2 * below.iter().filter(|value| value.fract() != 0.0).count() > below.len()))
+        };
+        let runs_one_way = steps.len() >= 2 && steps.iter().all(|step| step * steps[0] > 0.0);
+        let least_steps = if first.cells.contains(&Cell::Word) { 2 } else { 4 };
+        let is_even = steps.len() >= least_steps && steps.iter().all(|&step| step == steps[0]);
+        runs_one_way && (is_even || 2 * scale.iter().filter(|cell| is_unlike(cell)).count() > scale.len())
+    }
+}
+
+/// Whether `row` has most of the `known` features' names. Names that are all numbers count only if training said so.
+fn names_features(row: &Row, known: &Schema) -> bool {
+    let keys: HashSet<String> = row.texts.iter().map(|text| names::key(text)).collect();
+    let found = known.feature_names.iter().filter(|name| keys.contains(&names::key(name))).count();
+    2 * found > known.feature_names.len() && (row.cells.contains(&Cell::Word) || known.note("header") == ["true"])
+}

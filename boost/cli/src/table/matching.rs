@@ -1,0 +1,123 @@
+//! Finding the columns of the training file in another one.
+
+use super::Source;
+use super::columns::{self, Ambiguous, Columns};
+use super::format::Format;
+use super::schema::{Purpose, Schema};
+use crate::log::{listed, quoted};
+use anyhow::{Context, Result, bail, ensure};
+
+pub struct Matching<'a> {
+    pub source: &'a Source<'a>,
+    pub format: &'a Format,
+    pub schema: &'a Schema,
+}
+
+impl Matching<'_> {
+    /// By name if both files have names, and otherwise by place.
+    pub fn columns(&self) -> Result<Columns> {
+        let columns =
+            if self.format.has_header() && self.schema.has_names() { self.by_name()? } else { self.by_place()? };
+        let needs_label = self.source.purpose.needs_label();
+        Ok(if needs_label { columns } else { Columns { label: None, weight: None, group: None, ..columns } })
+    }
+
+    /// The choices are not for a validation file: the schema has what came of them in training.
+    fn follows_choices(&self) -> bool {
+        let Source { options, purpose, .. } = self.source;
+        let has_choices = options.label.is_some()
+            || options.weight.is_some()
+            || options.group.is_some()
+            || !options.ignored.is_empty();
+        has_choices && !matches!(purpose, Purpose::Validation(_))
+    }
+
+    fn by_name(&self) -> Result<Columns> {
+        let Self { source, format, schema } = self;
+        let absent: Vec<String> =
+            schema.feature_names.iter().filter(|name| format.named(name).is_none()).cloned().collect();
+        ensure!(absent.is_empty(), "the header has no column {}, which the model was trained on", listed(&absent));
+        let features: Vec<usize> = schema.feature_names.iter().filter_map(|name| format.named(name)).collect();
+        let mut columns = Columns { width: format.width, ..Columns::default() };
+        if source.purpose.needs_label() {
+            let chosen = if self.follows_choices() { columns::label(format, source.options)? } else { None };
+            let label = match &schema.layout.label_name {
+                Some(name) => chosen
+                    .or(format.named(name))
+                    .with_context(|| format!("the header has no column {}, which is the label", quoted(name)))?,
+                None => chosen.unwrap_or(schema.layout.label_index),
+            };
+            let is_free = !features.contains(&label) && format.names.get(label).is_some_and(|name| !name.is_empty());
+            ensure!(is_free, "{} cannot be the label; name that with --label-column", format.describe(label));
+            if self.follows_choices() {
+                columns = Columns::chosen(format, source.options, Some(label), format.width)?;
+            }
+            let named = |role| format.named(schema.note(role).get(1)?);
+            columns.label = Some(label);
+            columns.weight = columns.weight.or(named("weight"));
+            columns.group = columns.group.or(named("group"));
+        }
+        Ok(Columns { features, ..columns })
+    }
+
+    /// The one way in which this file's columns can be those of training, perhaps without its label or its other columns.
+    fn by_place(&self) -> Result<Columns> {
+        let Self { source, format, schema } = self;
+        let label_cases = if source.purpose.needs_label() { &[true][..] } else { &[true, false] };
+        let mut ways = Vec::new();
+        if self.follows_choices() {
+            let label = columns::label(format, source.options).ok().flatten().unwrap_or(schema.layout.label_index);
+            for width in format.width..=format.full_width {
+                for &has_label in label_cases.iter().filter(|&&has_label| !has_label || label < width) {
+                    match Columns::chosen(format, source.options, has_label.then_some(label), width) {
+                        Err(error) if error.is::<Ambiguous>() || source.purpose.trains() => return Err(error),
+                        outcome => {
+                            ways.extend(outcome.ok().filter(|way| way.features.len() == schema.feature_names.len()))
+                        }
+                    }
+                }
+            }
+            if source.options.label.is_some() && ways.iter().any(|way| way.label.is_some()) {
+                ways.retain(|way| way.label.is_some());
+            } else if ways.is_empty() && label == schema.layout.label_index {
+                ways.push(self.as_in_training(true, true));
+            }
+        } else {
+            ways.extend(
+                label_cases.iter().flat_map(|&label| [true, false].map(|others| self.as_in_training(label, others))),
+            );
+        }
+        ways.retain(|way| (format.width..=format.full_width).contains(&way.width));
+        if ways.iter().any(|way| way.features != ways[0].features) {
+            bail!(
+                "it is unclear whether the rows have a label; add a header, or give --label-column if they do, and else ignore_column= for their columns that are no features"
+            );
+        }
+        let (features, trained, found) = (schema.feature_names.len(), schema.width(), format.width);
+        let misfit = format!(
+            "the model has {features} features, of a file of {trained} columns, but this file has {found} columns"
+        );
+        ways.into_iter().next().context(misfit)
+    }
+
+    /// Where the training file's columns come to lie if some are taken out.
+    fn as_in_training(&self, has_label: bool, has_others: bool) -> Columns {
+        let layout = &self.schema.layout;
+        let is_at = |role, index: usize| self.schema.note(role).first() == Some(&index.to_string());
+        let mut columns = Columns { width: self.format.has_row_names().into(), ..Columns::default() };
+        for index in 0..self.schema.width() {
+            let here = Some(columns.width);
+            match (index == layout.label_index, layout.other_columns.contains(&index)) {
+                (true, _) if has_label => columns.label = here,
+                (false, true) if has_others => {
+                    columns.weight = here.filter(|_| is_at("weight", index)).or(columns.weight);
+                    columns.group = here.filter(|_| is_at("group", index)).or(columns.group);
+                }
+                (false, false) => columns.features.extend(here),
+                _ => continue,
+            }
+            columns.width += 1;
+        }
+        columns
+    }
+}
