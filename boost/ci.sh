@@ -7,8 +7,8 @@ built=${CARGO_TARGET_DIR:-target}/debug
 for example in boost/examples/*.rs; do
   "$built/examples/$(basename "$example" .rs)"
 done
-OMP_NUM_THREADS=1 "$1" boost/tests/against_lightgbm.py "$built/warpline-boost"
+OMP_NUM_THREADS=1 "$1" boost/cli/tests/against_lightgbm.py "$built/warpline-boost"
 
-# Naming an example keeps the features of the test build, so that only this crate is built again.
-cargo build --workspace --features warpline-boost/mpi --bin warpline-boost --example word_count
-bash boost/tests/three_ranks.sh "$built/warpline-boost"
+# Naming an example keeps the features of the test build, so that only these two crates are built again.
+cargo build --workspace --features warpline-boost-cli/mpi --bin warpline-boost --example word_count
+bash boost/cli/tests/three_ranks.sh "$built/warpline-boost"

@@ -41,6 +41,13 @@ impl<V: Value> Sparse<'_, V> {
         self.starts[row]..self.starts[row + 1]
     }
 
+    /// The row, the feature and the value of each cell that is held.
+    pub fn cells(self) -> impl Iterator<Item = (u32, u16, V)> {
+        let of_row =
+            move |row| self.places(row).map(move |place| (row as u32, self.features[place], self.values[place]));
+        (0..self.rows()).flat_map(of_row)
+    }
+
     /// Writes every cell of some `rows` and `features`, `[row][feature]`.
     pub fn fill(self, rows: Range<usize>, features: Range<usize>, out: &mut [V]) {
         out.fill(V::zero());

@@ -1,8 +1,7 @@
-//! Count, mean, variance, minimum and maximum of each numeric column of a CSV or LibSVM file, in one fused pass.
+//! Count, mean, variance, minimum and maximum of each numeric column of a CSV file with a header, in one fused pass.
 //!
 //! `cargo run --release --example summary [FILE.csv]`
 
-mod rows;
 mod table;
 
 use std::error::Error;
@@ -43,20 +42,29 @@ fn summarise() -> Result<(), Box<dyn Error>> {
         Some(path) => std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?,
         None => include_bytes!("../data/breast_cancer_train.csv").to_vec(),
     };
-    let (table::Table { columns, notes }, device) = (table::Table::read(&bytes)?, Device::best()?);
+    let columns = table::read(&bytes)?;
+    let device = Device::best()?;
     let width = columns.iter().map(|column| column.name.chars().count()).fold("column".len(), usize::max);
     let mut out = io::stdout().lock();
     writeln!(out, "device: {device}")?;
     writeln!(out, "{:width$} {:>8} {:>14} {:>14} {:>14} {:>14}", "column", "count", "mean", "variance", "min", "max")?;
     for table::Column { name, numbers } in columns {
-        let numbers = device.upload(&numbers)?;
+        let numbers = match numbers {
+            Ok(numbers) => device.upload(&numbers)?,
+            Err(cause) => {
+                writeln!(out, "{name:width$} is passed over: {cause}")?;
+                continue;
+            }
+        };
         let moments = numbers.iter().filter(|x| !x.is_nan()).map(Moments::of).reduce(Moments::merge)?;
         if let Some(Moments { count, mean, squared_deviations, min, max }) = moments {
             let sample_variance = squared_deviations / (count - 1.0);
             writeln!(out, "{name:width$} {count:8} {mean:14.6} {sample_variance:14.6} {min:14.6} {max:14.6}")?;
+        } else {
+            writeln!(out, "{name:width$} is passed over: it is empty")?;
         }
     }
-    Ok(notes.iter().try_for_each(|note| writeln!(out, "{note}"))?)
+    Ok(())
 }
 
 fn main() -> ExitCode {

@@ -1,7 +1,7 @@
 //! The files and streams that a command reads and writes.
 
+use crate::reader::companions;
 use crate::settings::{Settings, Task};
-use crate::table::companions;
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::Compression;

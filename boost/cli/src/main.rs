@@ -5,6 +5,7 @@ mod job;
 mod log;
 mod models;
 mod predict;
+mod reader;
 mod settings;
 mod table;
 mod text;

@@ -12,7 +12,7 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).resolve().parents[2] / "tests/fixtures"
 ROUNDS = 10
 BOTH_WAYS: list[tuple[str, dict[str, Any]]] = [
     ("digits", {"objective": "multiclass", "num_class": 11}),
@@ -52,13 +52,21 @@ LEARNED: list[tuple[str, dict[str, Any], str, float]] = [
     ("amount", {"objective": "huber", "alpha": 2}, "weights", 1e-5),
     ("count", {"objective": "poisson"}, "weights scores", 1e-5),
     ("count", {"objective": "tweedie", "tweedie_variance_power": 1.3}, "categories", 1e-5),
+    ("amount", {"objective": "regression", "metric": "r2"}, "weights", 1e-5),
+    ("flag", {"objective": "binary", "metric": "average_precision"}, "scores", 1e-4),
+    (
+        "class",
+        {"objective": "multiclass", "num_class": 3, "metric": "auc_mu", "auc_mu_weights": "0,1,5,2,0,1,9,3,0"},
+        "scores",
+        1e-4,
+    ),
     ("grade", {"objective": "lambdarank"}, "groups", 0.01),
     ("grade", {"objective": "lambdarank", "lambdarank_norm": False, "lambdarank_truncation_level": 5}, "groups", 0.01),
 ]
 
 
 def run(program: str, *arguments: str, **params: Any) -> str:
-    flags = [f"--{name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in params.items()]
+    flags = [f"{name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in params.items()]
     return subprocess.run([program, *arguments, *flags], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -98,6 +106,10 @@ def check_training(program: str, folder: Path) -> None:
     theirs = lightgbm.train({"num_leaves": 100, "verbosity": -1}, lightgbm.Dataset(x, y), ROUNDS)
     ours = lightgbm.Booster(model_file=model)
     np.testing.assert_allclose(np.asarray(ours.predict(x)), np.asarray(theirs.predict(x)), rtol=0, atol=1e-6)
+    for key in ("internal_value", "internal_weight", "leaf_weight"):
+        lists = (re.findall(rf"(?m)^{key}=(.*)$", own.model_to_string()) for own in (ours, theirs))
+        our_nodes, their_nodes = (np.array(" ".join(lines).split(), dtype=float) for lines in lists)
+        np.testing.assert_allclose(our_nodes, their_nodes, rtol=1e-4, atol=1e-6, err_msg=key)
     print("same trees from the same rows")
 
 
@@ -112,6 +124,7 @@ def generate(seed: int, labels: str) -> tuple[NDArray[np.float64], NDArray[np.fl
     y = {
         "amount": amount,
         "count": random.poisson(np.exp(signal / 3)),
+        "flag": amount > 1,
         "class": np.digitize(amount, [0, 2]),
         "grade": np.digitize(amount, [1, 2, 3, 4]),
     }
@@ -143,6 +156,7 @@ def check_learning(program: str, folder: Path, labels: str, params: dict[str, An
     metric = {"lambdarank": "ndcg", "regression_l1": "l1", "regression": "l2", "multiclass": "multi_logloss"}.get(
         params["objective"], params["objective"]
     )
+    metric = params.get("metric", metric)
     theirs = lightgbm.train(
         {**params, "metric": metric, "eval_at": 5, "verbosity": -1},
         rows,
@@ -155,6 +169,7 @@ def check_learning(program: str, folder: Path, labels: str, params: dict[str, An
     flags = {**params, "metric": "ndcg@5" if metric == "ndcg" else metric, "num_iterations": 2 * ROUNDS}
     if "categories" in extras:
         flags["categorical_feature"] = ",".join(map(str, CATEGORICAL))
+        flags["missing"] = -1
     our_loss = float(
         re.findall(r"(?m)^valid \S+ (\S+)$", run(program, "train", data=train, valid=test, model=our_model, **flags))[
             -1
@@ -175,7 +190,7 @@ def check_reuse(program: str, folder: Path) -> None:
     """LightGBM refits, resumes from and explains our model as its own, and we resume from its model as it does."""
     train, our_model, their_model = (folder / name for name in ("learn.csv", "ours.txt", "theirs.txt"))
     params = {"objective": "poisson", "learning_rate": 0.3, "lambda_l2": 3, "num_leaves": 8}
-    flags = {**params, "num_iterations": ROUNDS, "categorical_feature": ",".join(map(str, CATEGORICAL))}
+    flags = {**params, "num_iterations": ROUNDS, "missing": -1, "categorical_feature": ",".join(map(str, CATEGORICAL))}
     (x, _), (new_x, new_y) = generate(1, "count"), generate(2, "count")
 
     def train_on(model: lightgbm.Booster | None) -> lightgbm.Booster:

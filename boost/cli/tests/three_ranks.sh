@@ -2,7 +2,7 @@
 # three_ranks.sh PROGRAM: three MPI ranks give the model of one, and an error on one rank ends all of them.
 set -euo pipefail
 program=$(realpath "$1")
-fixtures=$(realpath "$(dirname "$0")/fixtures")
+fixtures=$(realpath "$(dirname "$0")/../../tests/fixtures")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -10,15 +10,17 @@ export RAYON_NUM_THREADS=1
 
 ranks() { timeout 120 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader -n 3 "$program" "$@"; }
 
-# same_model DATA FLAGS: on DATA_train.csv and DATA_test.csv.
-same_model() {
-  local flags=(train --data "$1_train.csv" --valid "$1_test.csv" "${@:2}")
-  "$program" "${flags[@]}" --model one.txt | grep -v '^trained ' >one.log
-  ranks "${flags[@]}" --model three.txt | grep -v '^trained ' >three.log
+# same_run FLAGS: the model and the log of one rank are those of three.
+same_run() {
+  "$program" train "$@" --model one.txt | grep -v '^trained ' >one.log
+  ranks train "$@" --model three.txt | grep -v '^trained ' >three.log
   cmp one.txt three.txt
   diff one.log three.log
   echo "three ranks give the model of one: $*"
 }
+
+# same_model DATA FLAGS: on DATA_train.csv and DATA_test.csv.
+same_model() { same_run --data "$1_train.csv" --valid "$1_test.csv" "${@:2}"; }
 
 # Line 4 is the third row, which only the last rank holds.
 fails_with() {
@@ -41,5 +43,7 @@ done
 sampled=(--num-iterations 5 --min-data-in-leaf 5 --min-data-per-group 5 --bagging-fraction 0.7 --bagging-freq 1 --feature-fraction 0.8)
 same_model ranked --objective lambdarank "${sampled[@]}"
 same_model ranked --objective quantile "${sampled[@]}"
+awk -F, 'NR > 1 { printf "%s", $1; for (i = 2; i < NF; i++) if ($i) printf " %d:%s", i, $i; print "" }' ranked_train.csv >sparse.svm
+same_run --data sparse.svm --valid-fraction 0.3 --metric l2,r2 --num-iterations 3
 fails_with cat "bad.csv: line 4: bad label"
 fails_with 10 "bad.csv: line 4: the label 10 is not a class"

@@ -2,7 +2,6 @@
 
 use super::bounds::{Bounds, Survey};
 use super::numbering::Numbering;
-use crate::places::partition_point;
 use crate::rows::{Cells, Typed, Value, with_cells};
 use crate::sparse::Sparse;
 use crate::{Config, Dataset, Result, Workers};
@@ -122,21 +121,18 @@ impl Columns {
         let mut bins = cells.map(|([feature, _], zero_bins)| zero_bins[feature]).collect()?;
 
         let mut surprises = device.repeat(0u32, sparse.width).collect()?;
-        let starts = device.upload(sparse.starts)?;
-        let batch_cells = BATCH_CELLS.min(room / (size_of::<u16>() + size_of::<f64>()));
-        for first in (sparse.starts[0]..sparse.starts[rows]).step_by(batch_cells) {
-            let places = first..sparse.starts[rows].min(first + batch_cells);
-            let features = device.upload(&sparse.features[places.clone()])?;
-            let values = device.upload(&sparse.values[places])?;
-            let cells = features.iter().zip(&values).enumerate().with((&starts, &lookups, &uppers, surprises.atomic()));
-            let placed_bins = cells.map(move |((place, (feature, value)), (starts, lookups, uppers, surprises))| {
+        let batch_cells = BATCH_CELLS.min(room / size_of::<(u32, u16, f64)>());
+        let mut held = sparse.cells().peekable();
+        while held.peek().is_some() {
+            let batch = device.upload(&held.by_ref().take(batch_cells).collect::<Vec<_>>())?;
+            let cells = batch.iter().with((&lookups, &uppers, surprises.atomic()));
+            let placed_bins = cells.map(move |((row, feature, value), (lookups, uppers, surprises))| {
                 let feature = usize::from(feature);
-                let row = partition_point(0..rows, |row| starts[row + 1] <= first + place);
                 let lookup = lookups[feature];
                 if value.is_nan() && !lookup.has_missing {
                     surprises.store(feature, 1);
                 }
-                (feature * rows + row, lookup.bin(value, stride, |bin| uppers[feature * stride + bin]))
+                (feature * rows + row as usize, lookup.bin(value, stride, |bin| uppers[feature * stride + bin]))
             });
             placed_bins.scatter_pairs(bins.slice_mut(..))?;
         }

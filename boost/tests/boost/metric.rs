@@ -77,6 +77,25 @@ fn the_tallies_of_parts_add_up_to_the_whole() {
 }
 
 #[test]
+fn lightgbm_s_own_metrics_have_their_values() {
+    for device in devices() {
+        let value = |name: &str, predictions: &[f32], labels: &[f32]| {
+            let (on_device, truths) = (device.upload(predictions).unwrap(), device.upload(labels).unwrap());
+            let rows = Evaluation::new(&on_device, &truths).with_classes(predictions.len() / labels.len());
+            name.parse::<Metric>().unwrap().evaluate(&rows, &Alone).unwrap()
+        };
+        // Class 0 loses one of its two comparisons with class 1, and all others are won.
+        let scores = [2.0, 0.0, 0.0, 0.0, 3.0, -1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
+        let got = [
+            value("r2", &[1.0, 2.0, 4.0], &[1.0, 2.0, 3.0]),
+            value("average_precision", &[0.9, 0.5, 0.5, 0.1], &[1.0, 0.0, 1.0, 0.0]),
+            value("auc_mu", &scores, &[0.0, 0.0, 1.0, 2.0]),
+        ];
+        assert_close(&got, &[0.5, (1.0 + 2.0 / 3.0) / 2.0, 2.5 / 3.0], [1e-12, 0.0], "values");
+    }
+}
+
+#[test]
 fn names_follow_the_grammar() {
     for name in ["ndcg", "ndcg-", "map@10-", "pre@1", "error@0.25", "error@-1"] {
         assert_eq!(name.parse::<Metric>().unwrap().to_string(), name);

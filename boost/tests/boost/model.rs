@@ -75,6 +75,15 @@ fn the_models_of_every_release_open_whole() {
 }
 
 #[test]
+fn a_model_of_the_second_format_opens_whole() {
+    let text = fixture_text("models/format-2-columns.txt");
+    let model: Model = text.parse().unwrap();
+    assert_eq!(model.layout().classes, ["fig", "plum", "sweet pear"]);
+    assert_eq!(model.layout().categories[&0], ["Löss", "clay", "red loam"]);
+    assert_eq!(model.to_string(), text);
+}
+
+#[test]
 fn lightgbms_other_models_predict_and_keep_their_objective() {
     let line = |text: &str, key: &str| text.lines().find(|line| line.starts_with(key)).map(str::to_owned);
     for case in cases("foreign.json", "cases") {
@@ -153,6 +162,7 @@ fn any_text_survives_in_a_layout() {
     let (mut model, mut layout) = (SMALL.parse::<Model>().unwrap(), Layout::default());
     (layout.label_index, layout.other_columns, layout.label_name) = (3, vec![0, 4], Some(texts[5].clone()));
     (layout.classes, layout.categories) = (texts.to_vec(), [(0, Vec::new()), (1, texts.to_vec())].into());
+    layout.notes.insert(texts[4].clone(), texts.to_vec());
     model.set_layout(layout.clone()).unwrap();
     let text = model.to_string();
     assert_eq!(text.parse::<Model>().unwrap().layout(), &layout);

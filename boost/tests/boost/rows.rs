@@ -22,7 +22,14 @@ fn assert_all_kinds_agree(device: &Device, rows: usize, width: usize, settings: 
     let want = train(&Device::cpu(), &config, &Dataset::new(&doubles, &labels).unwrap()).unwrap();
     let predicted = want.predict(&Device::cpu(), &doubles).unwrap();
     let resident = (other_stream.upload(&singles).unwrap(), device.upload(&doubles).unwrap());
-    for kind in [(&singles).into(), (&resident.0).into(), (&resident.1).into(), Rows::from_fn(rows, width, &fill)] {
+    let held: Vec<usize> = (0..doubles.len()).filter(|&cell| doubles[cell] != 0.0).collect();
+    let starts: Vec<usize> = (0..=rows).map(|row| held.partition_point(|&cell| cell < row * width)).collect();
+    let (features, values): (Vec<u16>, Vec<f64>) =
+        held.iter().map(|&cell| ((cell % width) as u16, doubles[cell])).unzip();
+    let sparse = Rows::from_sparse(width, &starts, &features, &values).unwrap();
+    for kind in
+        [(&singles).into(), (&resident.0).into(), (&resident.1).into(), Rows::from_fn(rows, width, &fill), sparse]
+    {
         assert!(train(device, &config, &Dataset::from_rows(kind, &labels).unwrap()).unwrap() == want, "{settings}");
         assert!(want.predict_rows(device, kind).unwrap().to_vec().unwrap() == predicted, "{settings}");
     }
@@ -37,6 +44,16 @@ fn every_kind_of_rows_gives_one_model() {
     for device in fast_devices() {
         assert_all_kinds_agree(&device, 210_000, 11, "num_iterations=1 num_leaves=8");
     }
+}
+
+#[test]
+fn sparse_rows_that_do_not_fit_are_refused() {
+    assert_refused(Rows::from_sparse(3, &[0, 3], &[0, 1], &[1.0, 2.0]), "must end within the values");
+    assert_refused(Rows::from_sparse(3, &[0, 2], &[1, 1], &[1.0, 2.0]), "row 0: its features must rise");
+    assert_refused(
+        Rows::from_sparse(3, &[0, 1, 2], &[1, 3], &[1.0, 2.0]),
+        "row 1: its features must rise, and be below 3",
+    );
 }
 
 #[test]

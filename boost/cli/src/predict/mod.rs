@@ -4,8 +4,9 @@ mod sheet;
 
 use crate::job::Job;
 use crate::log::{Log, listed, quoted};
+use crate::reader::{Purpose, Source, companions};
 use crate::settings::Settings;
-use crate::table::{MAIN, Purpose, Source, companions};
+use crate::table::MAIN;
 use crate::{files, models};
 use anyhow::{Context, Result};
 use rayon::prelude::*;

@@ -1,7 +1,8 @@
 //! Predictions as a table with a header: the carried columns, the predicted class, and the values.
 
+use crate::reader::cell::Cell;
 use crate::settings::Settings;
-use crate::table::{Cell, Table};
+use crate::table::Table;
 use crate::text;
 use csv::ByteRecord;
 use warpline_boost::Model;

@@ -104,7 +104,9 @@ pub fn main_name(name: &str) -> Option<&'static str> {
     match name {
         "model" => Some("model"),
         "output" => Some("output_result"),
-        _ => Config::name_of(name).or_else(|| own(None).map(|flag| flag.name).find(|&own| own == name)),
+        _ => {
+            Config::name_of(name).or_else(|| own(None).map(|flag| flag.name).find(|&own| own == name.replace('-', "_")))
+        }
     }
 }
 

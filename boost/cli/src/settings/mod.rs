@@ -3,10 +3,12 @@
 mod entries;
 mod flags;
 mod help;
+mod options;
 mod values;
 
+pub use options::{Choice, Options};
+
 use crate::log::quoted;
-use crate::table::Options;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use entries::{Entry, Origin};
 use std::ffi::{OsStr, OsString};

@@ -1,8 +1,7 @@
 //! The values of the program's own parameters.
 
-use super::Settings;
 use super::entries::{Entry, Origin, truth};
-use crate::table::Choice;
+use super::{Choice, Settings};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use warpline::DeviceKind;

@@ -2,6 +2,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use warpline_boost::Workers;
 
 pub const MAIN: usize = 0;
 pub const HELD_OUT: usize = 1;
@@ -28,8 +29,9 @@ pub struct Dealer {
 }
 
 impl Dealer {
-    pub fn new(rank: usize, workers: usize, held_out_share: f64, seed: u64) -> Self {
-        Self { rank, workers, held_out_share, seed, ..Self::default() }
+    pub fn new(workers: &dyn Workers, held_out_share: Option<f64>, seed: u64) -> Self {
+        let held_out_share = held_out_share.unwrap_or(0.0);
+        Self { rank: workers.rank(), workers: workers.count(), held_out_share, seed, ..Self::default() }
     }
 
     /// One turn is drawn from each stretch of the file, so that the share is exact but follows no pattern in the rows.

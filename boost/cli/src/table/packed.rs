@@ -3,12 +3,34 @@
 /// The greatest power of ten by which a short decimal is held.
 const GREATEST_SCALE: f64 = 1e8;
 
+/// A column's values in each part of a table.
+#[derive(Default)]
+pub struct Values {
+    pub parts: [Packed; 2],
+    /// If it is not empty, the parts hold places in this list.
+    pub meanings: Vec<f64>,
+}
+
+impl Values {
+    #[inline]
+    pub fn of_part(&self, part: usize, first_row: usize) -> impl Iterator<Item = f64> {
+        let held = (first_row..).map_while(move |row| self.parts[part].get(row));
+        held.map(|held| if self.meanings.is_empty() { held } else { self.meanings[held as usize] })
+    }
+}
+
 /// Each form has a whole number that stands for a missing value.
 pub enum Packed {
     Bytes(Vec<u8>),
     /// Short decimals, as whole numbers over a power of ten.
     Scaled(Vec<i32>, f64),
     Floats(Vec<f64>),
+}
+
+impl Default for Packed {
+    fn default() -> Self {
+        Self::Bytes(Vec::new())
+    }
 }
 
 impl Packed {
@@ -39,7 +61,7 @@ impl Packed {
     }
 
     #[inline]
-    pub fn get(&self, row: usize) -> Option<f64> {
+    fn get(&self, row: usize) -> Option<f64> {
         match self {
             Self::Bytes(cells) => cells.get(row).map(|&cell| if cell == u8::MAX { f64::NAN } else { cell.into() }),
             Self::Scaled(cells, scale) => {

@@ -1,6 +1,5 @@
 //! What training has learnt of its file, by which other files are read.
 
-use super::names;
 use warpline_boost::Layout;
 
 #[derive(Clone, Default)]
@@ -27,7 +26,7 @@ impl Schema {
     }
 
     pub fn has_names(&self) -> bool {
-        self.feature_names != names::numbered(self.feature_names.len())
+        self.feature_names != numbered_names(self.feature_names.len())
     }
 
     /// Cells in a row of the training file.
@@ -36,29 +35,7 @@ impl Schema {
     }
 }
 
-/// What a file is read for.
-#[derive(Clone, Copy)]
-pub enum Purpose<'a> {
-    Training,
-    /// More rounds for a model.
-    Resuming(&'a Schema),
-    Validation(&'a Schema),
-    Prediction(&'a Schema),
-}
-
-impl<'a> Purpose<'a> {
-    pub fn schema(self) -> Option<&'a Schema> {
-        match self {
-            Self::Training => None,
-            Self::Resuming(schema) | Self::Validation(schema) | Self::Prediction(schema) => Some(schema),
-        }
-    }
-
-    pub fn trains(self) -> bool {
-        matches!(self, Self::Training | Self::Resuming(_))
-    }
-
-    pub fn needs_label(self) -> bool {
-        !matches!(self, Self::Prediction(_))
-    }
+/// The names of features that have none.
+pub fn numbered_names(features: usize) -> Vec<String> {
+    (0..features).map(|feature| format!("Column_{feature}")).collect()
 }

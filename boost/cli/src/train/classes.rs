@@ -1,8 +1,9 @@
 //! Fitting the objective and the labels to each other.
 
 use crate::log::{Log, listed, quoted, shortened};
+use crate::reader::cell::truth;
 use crate::settings::Settings;
-use crate::table::{Table, truth};
+use crate::table::Table;
 use anyhow::{Result, bail, ensure};
 use warpline_boost::objective;
 use warpline_boost::{Config, Model, limits};

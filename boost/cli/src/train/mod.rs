@@ -9,8 +9,9 @@ mod rounds;
 
 use crate::job::Job;
 use crate::log::Log;
+use crate::reader::{Purpose, Source, companions};
 use crate::settings::Settings;
-use crate::table::{HELD_OUT, MAIN, Purpose, Source, Table, companions};
+use crate::table::{HELD_OUT, MAIN, Table};
 use crate::{files, models};
 use anyhow::{Result, ensure};
 use data::Data;
@@ -105,7 +106,7 @@ impl Inputs {
         {
             let Some(table) = table else { continue };
             if let Some(path) = companions::find(&table.path, "init") {
-                table.initial_scores = companions::initial_scores(&path, table, classes)?;
+                table.initial_scores = companions::initial_scores(&path, table, options, classes)?;
                 table.companions.push(path);
             }
             if !table.has_groups {

@@ -220,8 +220,8 @@ fn libsvm_and_spaces_give_the_clean_result() {
 #[test]
 fn no_row_is_dropped_without_a_word() {
     let folder = Folder::samples();
-    assert_says(folder.train("no-header-text.csv --ignore-column 2,3,4"), &["60 rows", "`Column_0`"]);
-    assert_eq!(folder.last_trees(), folder.trees("no-header-text.csv --ignore-column 2,3,4 --header false"));
+    assert_says(folder.train("no-header-text.csv ignore_column=1,2,3"), &["60 rows", "`Column_0`"]);
+    assert_eq!(folder.last_trees(), folder.trees("no-header-text.csv ignore_column=1,2,3 --header false"));
 
     folder.write("data.csv", format!("Survey\n{},,,\n,,,\n", folder.read("clean.csv")));
     assert_says(folder.train("data.csv"), &[CLEAN_LOSS, "line 1 is taken as a title", "line 63: a row of empty cells"]);

@@ -40,7 +40,8 @@ impl Format {
         let has_quotes = source.options.has_quotes.or(source.note("quotes").and_then(|said| said.parse().ok()));
         let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
         // The cells below the name of a model's only feature may hold any separator.
-        let is_only_name = |row: Row| matches!(known.map(|known| &known.feature_names[..]), Some([name]) if names::key(name) == names::key(&row.texts[0]));
+        let only_name = known.filter(|known| known.feature_names.len() == 1).map(|known| &known.feature_names[0]);
+        let is_only_name = |row: Row| only_name.is_some_and(|name| names::key(name) == names::key(&row.texts[0]));
         let separator = match source.options.separator {
             Some(separator) => separator,
             None if rows_by(NO_SEPARATOR).next().is_some_and(is_only_name) => NO_SEPARATOR,
@@ -65,26 +66,14 @@ impl Format {
         }
 
         let names = header.map_or(Vec::new(), |header| column_names(&rows[header], &body, head));
-        let (width, full_width) = match names.iter().rposition(|name| !name.is_empty()) {
-            Some(last) => (last + 1, names.len()),
-            None if usual_width > 1 && body.iter().all(|row| row.filled() < usual_width) => {
-                (usual_width - 1, usual_width)
-            }
-            None => (usual_width, usual_width),
-        };
+        let full_width = if names.is_empty() { usual_width } else { names.len() };
+        let has_empty_end = full_width > 1 && body.iter().all(|row| row.filled() < full_width);
+        let last_name = names.iter().rposition(|name| !name.is_empty());
+        let width = last_name.map_or(full_width - usize::from(has_empty_end), |last| last + 1);
         let style = source.style(separator, body.iter().flat_map(|row| row.cells.iter().copied()));
         let top_line = rows.last().map_or(0, |row| row.line);
-        Ok(Self {
-            separator,
-            has_quotes,
-            style,
-            words: names::distinct_words(&names),
-            names,
-            width,
-            full_width,
-            top_line,
-            body,
-        })
+        let words = names::distinct_words(&names);
+        Ok(Self { separator, has_quotes, style, words, names, width, full_width, top_line, body })
     }
 
     pub fn has_header(&self) -> bool {
@@ -104,12 +93,12 @@ impl Format {
             alike.next().filter(|_| alike.next().is_none())
         };
         // Models of the first two formats end an empty or repeated name with the index of its column.
-        let is_repeat = |column: usize| self.words[column] != names::as_word(&self.names[column]);
+        let base = |column: usize| names::as_word(&self.names[column]);
         (self.words.iter().position(|other| other == name))
             .or_else(|| only(&|column| self.names[column] == name))
             .or_else(|| self.words.iter().position(|other| *other == word))
             .or_else(|| {
-                only(&|column| is_repeat(column) && word == format!("{}_{column}", names::as_word(&self.names[column])))
+                only(&|column| self.words[column] != base(column) && word == format!("{}_{column}", base(column)))
             })
             .or_else(|| only(&|column| names::key(&self.words[column]) == names::key(name)))
     }
@@ -141,17 +130,14 @@ impl Format {
 
 fn column_names(header: &Row, body: &[Row], head: &Head) -> Vec<String> {
     let mut names = header.texts.clone();
+    let mut lines = head.0.split(|&byte| byte == b'\n');
     let mut first_cells = HashSet::new();
     if names[0] == "#" && body.iter().all(|row| row.cells.len() + 1 == names.len()) {
         // NumPy writes its header as a comment.
         names.remove(0);
     } else if body.iter().all(|row| row.cells.len() == names.len() + 1 && first_cells.insert(&row.texts[0]))
         && body.iter().any(|row| row.filled() > names.len())
-        && head
-            .0
-            .split(|&byte| byte == b'\n')
-            .nth(body[0].line as usize - 1)
-            .is_some_and(|line| line.starts_with(b"\""))
+        && lines.nth(body[0].line as usize - 1).is_some_and(|line| line.starts_with(b"\""))
     {
         // R quotes the rows' names, and writes no cell above them.
         names.insert(0, String::new());

@@ -20,6 +20,13 @@ pub struct Options {
     pub seed: u64,
 }
 
+impl Options {
+    /// Whether they say of any column, other than the label, that it is no feature.
+    pub fn takes_columns_out(&self) -> bool {
+        self.weight.is_some() || self.group.is_some() || !self.ignored.is_empty()
+    }
+}
+
 /// A column, as the user names it.
 pub enum Choice {
     Name(String),

@@ -25,8 +25,3 @@ pub fn distinct_words(names: &[String]) -> Vec<String> {
     };
     names.iter().enumerate().map(distinct).collect()
 }
-
-/// The names of features that have none.
-pub fn numbered(features: usize) -> Vec<String> {
-    (0..features).map(|feature| format!("Column_{feature}")).collect()
-}

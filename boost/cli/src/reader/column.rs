@@ -1,9 +1,11 @@
 //! The cells of one column, read as numbers or as texts.
 
 use super::cell::{Cell, DATE, text_of};
-use super::packed::Packed;
+use super::records::Record;
 use super::style::Style;
+use super::vocabulary::{Text, Vocabulary};
 use crate::log::quoted;
+use crate::table::Values;
 use anyhow::{Result, bail};
 use std::collections::HashMap;
 use warpline_boost::limits;
@@ -21,56 +23,47 @@ impl Fault {
     pub fn check(&self, subject: &str) -> Result<()> {
         match &self.0 {
             None => Ok(()),
-            Some((line, problem, 1)) => bail!("line {line}: {subject}{problem}"),
+            Some((line, problem, ..=1)) => bail!("line {line}: {subject}{problem}"),
             Some((line, problem, rows)) => bail!("line {line}: {subject}{problem} (the first of {rows} such rows)"),
         }
     }
 }
 
-/// One of the different texts of a column.
-pub struct Text {
-    pub text: String,
-    pub cell: Cell,
-    pub first_line: u64,
-    pub rows: usize,
-}
-
+#[derive(Default)]
 pub struct Column {
     pub index: usize,
     /// As a message names it.
     pub title: String,
+    pub is_named_categorical: bool,
     /// The currency or [`DATE`] of its numbers, or empty; none until a number or training has shown it.
     pub unit: Option<String>,
     /// The cells that are no numbers, though they should be.
     pub fault: Fault,
-    /// If it is read as texts, they are here in the order in which they first occur, and the parts hold their places.
-    pub texts: Option<Vec<Text>>,
+    /// If it is read as texts, the values are places among these.
+    pub texts: Option<Vocabulary>,
     places: HashMap<Box<[u8]>, usize>,
-    /// The value of each text, once that is settled.
-    pub meanings: Vec<f64>,
-    parts: [Packed; 2],
+    pub values: Values,
 }
 
 impl Column {
     pub fn new(index: usize, title: String, as_texts: bool) -> Self {
-        let (unit, fault, places, meanings) = Default::default();
-        let parts = [Packed::Bytes(Vec::new()), Packed::Bytes(Vec::new())];
-        Self { index, title, unit, fault, texts: as_texts.then(Vec::new), places, meanings, parts }
+        Self { index, title, texts: as_texts.then(Vocabulary::default), ..Self::default() }
     }
 
     /// Every cell is checked, but it is kept only if it has a `part`.
     #[inline]
-    pub fn read(&mut self, cell: &[u8], line: u64, part: Option<usize>, style: &Style) {
+    pub fn read(&mut self, record: &Record, part: Option<usize>, style: &Style) {
+        let cell = &record.cells[self.index];
         let value = match &mut self.texts {
-            None => self.number(cell, line, 1, style),
-            Some(texts) => {
+            None => self.number(cell, record.line, 1, style),
+            Some(Vocabulary(texts)) => {
                 let place = self.places.get(cell).copied().unwrap_or_else(|| {
                     let text = text_of(cell);
                     let kind = style.cell(&text);
                     // A column with too many words to be categorical takes no more memory.
-                    if texts.len() <= limits::CATEGORY + 1 || kind != Cell::Word {
+                    if texts.len() <= 2 * limits::CATEGORY || kind != Cell::Word {
                         self.places.insert(cell.into(), texts.len());
-                        texts.push(Text { text, cell: kind, first_line: line, rows: 0 });
+                        texts.push(Text { text, cell: kind, first_line: record.line, rows: 0 });
                     }
                     texts.len() - 1
                 });
@@ -78,12 +71,28 @@ impl Column {
                 place as f64
             }
         };
-        part.inspect(|&part| self.parts[part].push(value));
+        part.inspect(|&part| self.values.parts[part].push(value));
     }
 
-    /// The value of a cell that so many `rows` have. It is NaN, and a fault is noted, if the cell is of another kind.
+    /// Among classes `None` is one more, as beside `mild` and `severe`.
+    pub fn lacks_label(&self, record: &Record, style: &Style) -> bool {
+        let cell = &record.cells[self.index];
+        let is_class = |text: String| text.eq_ignore_ascii_case("none") && !style.is_named_missing(&text);
+        !self.places.contains_key(cell)
+            && style.value(cell).is_ok_and(|(value, _)| value.is_nan())
+            && !(self.texts.is_some() && is_class(text_of(cell)))
+    }
+
+    /// Reads the `texts` as numbers after all. `subject` goes before a problem.
+    pub fn settle_numbers(&mut self, texts: &Vocabulary, subject: &str, style: &Style) -> Result<()> {
+        let number = |text: &Text| self.number(text.text.as_bytes(), text.first_line, text.rows, style);
+        self.values.meanings = texts.0.iter().map(number).collect();
+        self.fault.check(subject)
+    }
+
+    /// The value of a cell that so many `rows` have. A fault is noted if the cell is of another kind.
     #[inline]
-    pub fn number(&mut self, cell: &[u8], line: u64, rows: usize, style: &Style) -> f64 {
+    fn number(&mut self, cell: &[u8], line: u64, rows: usize, style: &Style) -> f64 {
         let (value, unit) = style.value(cell).unwrap_or_else(|problem| {
             self.fault.note(line, rows, || problem);
             (f64::NAN, "")
@@ -102,12 +111,5 @@ impl Column {
             _ => self.unit = Some(unit.into()),
         }
         value
-    }
-
-    /// The values of a `part`, from its `first_row` on.
-    #[inline]
-    pub fn values(&self, part: usize, first_row: usize) -> impl Iterator<Item = f64> {
-        let held = (first_row..).map_while(move |row| self.parts[part].get(row));
-        held.map(|held| if self.meanings.is_empty() { held } else { self.meanings[held as usize] })
     }
 }

@@ -1,11 +1,11 @@
 //! Which column holds what, by the user's choices.
 
 use super::format::Format;
-use super::{Choice, Options};
 use crate::log::quoted;
+use crate::settings::{Choice, Options};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
-use warpline_boost::limits;
+use warpline_boost::limits::FEATURES;
 
 /// The columns to read, by index.
 #[derive(Default)]
@@ -31,31 +31,22 @@ impl Columns {
         };
         let weight = target("weight_column", &options.weight)?;
         let group = target("group_column", &options.group)?;
-        ensure!(
-            label.is_none() || ![weight, group].contains(&label),
-            "the label cannot be the weight or the group too"
-        );
+        ensure!(label.is_none() || ![weight, group].contains(&label), "the label cannot be the weight or the group");
         let ignored = options.ignored.iter().map(|choice| find(format, "ignore_column", choice, label));
         let mut others: HashSet<usize> = ignored.collect::<Result<_>>()?;
         others.extend([label, weight, group, format.has_row_names().then_some(0)].iter().flatten());
         let features: Vec<usize> = (0..width).filter(|column| !others.contains(column)).collect();
-        ensure!(
-            features.len() <= limits::FEATURES,
-            "{} features pass the limit of {}",
-            features.len(),
-            limits::FEATURES
-        );
+        ensure!(features.len() <= FEATURES, "{} feature columns pass the limit of {FEATURES}", features.len());
         Ok(Self { label, weight, group, features, width })
     }
 
-    /// The features that the user calls categorical, by their index among the features.
+    /// The columns that the user calls categorical.
     pub fn categorical(&self, format: &Format, options: &Options) -> Result<Vec<usize>> {
         let feature = |choice| {
             let column = find(format, "categorical_feature", choice, self.label)?;
-            let feature = self.features.iter().position(|&feature| feature == column);
-            feature.with_context(|| {
-                format!("--categorical-feature names {}, which is no feature", format.describe(column))
-            })
+            let title = format.describe(column);
+            ensure!(self.features.contains(&column), "--categorical-feature names {title}, which is no feature");
+            Ok(column)
         };
         options.categorical.iter().map(feature).collect()
     }
@@ -72,25 +63,17 @@ pub fn find(format: &Format, parameter: &str, choice: &Choice, uncounted: Option
     let index = match choice {
         Choice::Index(index) | Choice::FlagIndex(index) => *index,
         Choice::Name(name) => {
-            ensure!(format.has_header(), "{flag} names {}, but the file has no header", quoted(name));
-            return format
-                .named(name)
-                .with_context(|| format!("{flag} names {}, which is not in the header", quoted(name)));
+            let lack = if format.has_header() { "which is not in the header" } else { "but the file has no header" };
+            return format.named(name).with_context(|| format!("{flag} names {}, {lack}", quoted(name)));
         }
     };
     let mut column = index.saturating_add(usize::from(uncounted.is_some_and(|label| label <= index)));
     if let Choice::FlagIndex(_) = choice {
         let doubt = format!("{flag} {index} may mean {} or", format.describe(index));
         if column != index && column < format.width {
-            let first = if uncounted == Some(index) {
-                String::new()
-            } else {
-                format!("{parameter}={} for the first, or ", index - 1)
-            };
-            let second = format.describe(column);
-            bail!(Ambiguous(format!(
-                "{doubt}, if the label is not counted, {second}; write {first}{parameter}={index} for the second"
-            )));
+            let first = (uncounted != Some(index)).then(|| format!("{parameter}={} for the first, or ", index - 1));
+            let advice = format!("write {}{parameter}={index} for the second", first.unwrap_or_default());
+            bail!(Ambiguous(format!("{doubt}, if the label is not counted, {}; {advice}", format.describe(column))));
         } else if format.named(&index.to_string()).is_some_and(|named| named != index) {
             bail!(Ambiguous(format!("{doubt} the column of that name; write a column's name after `name:`")));
         }

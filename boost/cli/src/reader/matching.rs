@@ -1,11 +1,11 @@
 //! Finding the columns of the training file in another one.
 
-use super::Source;
 use super::columns::{self, Ambiguous, Columns};
 use super::format::Format;
-use super::schema::{Purpose, Schema};
+use super::{Purpose, Source};
 use crate::log::{listed, quoted};
-use anyhow::{Context, Result, bail, ensure};
+use crate::table::Schema;
+use anyhow::{Context, Result, ensure};
 
 pub struct Matching<'a> {
     pub source: &'a Source<'a>,
@@ -25,11 +25,7 @@ impl Matching<'_> {
     /// The choices are not for a validation file: the schema has what came of them in training.
     fn follows_choices(&self) -> bool {
         let Source { options, purpose, .. } = self.source;
-        let has_choices = options.label.is_some()
-            || options.weight.is_some()
-            || options.group.is_some()
-            || !options.ignored.is_empty();
-        has_choices && !matches!(purpose, Purpose::Validation(_))
+        (options.label.is_some() || options.takes_columns_out()) && !matches!(purpose, Purpose::Validation(_))
     }
 
     fn by_name(&self) -> Result<Columns> {
@@ -60,44 +56,49 @@ impl Matching<'_> {
         Ok(Columns { features, ..columns })
     }
 
-    /// The one way in which this file's columns can be those of training, perhaps without its label or its other columns.
+    /// The one way in which this file's columns can be those of training, with or without the label and the others.
     fn by_place(&self) -> Result<Columns> {
         let Self { source, format, schema } = self;
-        let label_cases = if source.purpose.needs_label() { &[true][..] } else { &[true, false] };
+        let mut ways: Vec<Columns> = match self.follows_choices() {
+            true => self.as_chosen()?,
+            false => [true, false]
+                .into_iter()
+                .flat_map(|label| [true, false].map(|others| self.as_in_training(label, others)))
+                .collect(),
+        };
+        ways.retain(|way| (format.width..=format.full_width).contains(&way.width));
+        if source.purpose.needs_label()
+            || (source.options.label.is_some() && ways.iter().any(|way| way.label.is_some()))
+        {
+            ways.retain(|way| way.label.is_some());
+        }
+        ensure!(
+            ways.iter().all(|way| way.features == ways[0].features),
+            "it is unclear whether the rows have a label; add a header, or give --label-column if they do, and else \
+            ignore_column= for their columns that are no features"
+        );
+        let trained = format!("{} features, of a file of {} columns", schema.feature_names.len(), schema.width());
+        ways.into_iter().next().context(format!("the model has {trained}, but this file has {} columns", format.width))
+    }
+
+    /// The ways in which the user's choices leave the model's features. Training may have left out more than they do.
+    fn as_chosen(&self) -> Result<Vec<Columns>> {
+        let Self { source, format, schema } = self;
+        let label = columns::label(format, source.options).ok().flatten().unwrap_or(schema.layout.label_index);
         let mut ways = Vec::new();
-        if self.follows_choices() {
-            let label = columns::label(format, source.options).ok().flatten().unwrap_or(schema.layout.label_index);
-            for width in format.width..=format.full_width {
-                for &has_label in label_cases.iter().filter(|&&has_label| !has_label || label < width) {
-                    match Columns::chosen(format, source.options, has_label.then_some(label), width) {
-                        Err(error) if error.is::<Ambiguous>() || source.purpose.trains() => return Err(error),
-                        outcome => {
-                            ways.extend(outcome.ok().filter(|way| way.features.len() == schema.feature_names.len()))
-                        }
+        for width in format.width..=format.full_width {
+            for label in [Some(label).filter(|&label| label < width), None] {
+                match Columns::chosen(format, source.options, label, width) {
+                    Err(error) if label.is_some() && (error.is::<Ambiguous>() || source.purpose.trains()) => {
+                        return Err(error);
                     }
+                    way => ways.extend(way.ok().filter(|way| way.features.len() == schema.feature_names.len())),
                 }
             }
-            if source.options.label.is_some() && ways.iter().any(|way| way.label.is_some()) {
-                ways.retain(|way| way.label.is_some());
-            } else if ways.is_empty() && label == schema.layout.label_index {
-                ways.push(self.as_in_training(true, true));
-            }
-        } else {
-            ways.extend(
-                label_cases.iter().flat_map(|&label| [true, false].map(|others| self.as_in_training(label, others))),
-            );
         }
-        ways.retain(|way| (format.width..=format.full_width).contains(&way.width));
-        if ways.iter().any(|way| way.features != ways[0].features) {
-            bail!(
-                "it is unclear whether the rows have a label; add a header, or give --label-column if they do, and else ignore_column= for their columns that are no features"
-            );
-        }
-        let (features, trained, found) = (schema.feature_names.len(), schema.width(), format.width);
-        let misfit = format!(
-            "the model has {features} features, of a file of {trained} columns, but this file has {found} columns"
-        );
-        ways.into_iter().next().context(misfit)
+        ways.retain(|way| way.label.is_some() || !source.purpose.needs_label());
+        ways.extend((ways.is_empty() && label == schema.layout.label_index).then(|| self.as_in_training(true, true)));
+        Ok(ways)
     }
 
     /// Where the training file's columns come to lie if some are taken out.

@@ -3,8 +3,8 @@
 use super::cell::{Cell, DATE};
 use super::head::Row;
 use super::names;
-use super::schema::Schema;
-use anyhow::{Result, ensure};
+use crate::table::Schema;
+use anyhow::{Result, bail};
 use std::collections::{HashMap, HashSet};
 
 /// What one column of the first rows holds.
@@ -91,34 +91,33 @@ impl<'a> Top<'a> {
             let is_parted = row.cells.len() > 1 || self.width == 1;
             is_parted && self.is_wide(row) && (strays > numbers + recurring || (numbers + recurring == 0 && novel > 1))
         };
-        let is_complete = |row: &Row| row.filled() == self.width && !row.texts[1..].contains(&String::new());
+        let has_gaps = |row: &Row| row.filled() != self.width || row.texts[1..].contains(&String::new());
+        let is_complete = |row: &Row| !has_gaps(row) && !row.texts[0].starts_with("# ");
         let first_data = rows.iter().position(is_data).unwrap_or(rows.len());
-        let of_model =
-            rows.iter().take(first_data + 1).rposition(|row| known.is_some_and(|known| names_features(row, known)));
+        let names_model = |row: &Row| known.is_some_and(|known| names_features(row, known));
+        let of_model = rows.iter().take(first_data + 1).rposition(names_model);
         // Titles and groups of columns come before the names, and units after them. All three tend to have gaps.
         let mut candidates = (0..first_data).filter(|&index| is_names(&rows[index]));
-        let complete =
-            candidates.clone().find(|&index| is_complete(&rows[index]) && !rows[index].texts[0].starts_with("# "));
-        let header = of_model.or(complete).or(candidates.next_back());
+        let header =
+            of_model.or(candidates.clone().find(|&index| is_complete(&rows[index]))).or(candidates.next_back());
+        let trusts_rows = known.is_some_and(|known| known.note("header") == ["false"]);
         match (said, header, rows.get(self.titles())) {
             (Some(false), ..) => Ok(None),
             (Some(true), None, _) => Ok(rows.iter().position(|row| self.is_wide(row))),
-            (None, None, Some(first)) if known.is_none_or(|known| known.note("header") != ["false"]) => {
-                let fit = self.fit(first);
-                let has_odd_words = first.cells.contains(&Cell::Word)
-                    && (fit.novel > fit.recurring || fit.numbers + fit.recurring == 0);
-                let is_doubtful = fit.strays > 0
-                    || (known.is_none() && has_odd_words)
-                    || (fit.recurring == 0 && self.is_scale(first));
-                ensure!(
-                    !is_doubtful,
-                    "line {} may be the header or a row; say which with --header true or --header false",
-                    first.line
-                );
-                Ok(None)
+            (None, None, Some(first @ Row { line, .. }))
+                if !trusts_rows && self.is_doubtful(first, known.is_none()) =>
+            {
+                bail!("line {line} may be the header or a row; say which with --header true or --header false")
             }
             _ => Ok(header),
         }
+    }
+
+    /// Words count only in training, since a file for a model may have too few rows to show which are usual.
+    fn is_doubtful(&self, first: &Row, is_training: bool) -> bool {
+        let Fit { numbers, strays, recurring, novel } = self.fit(first);
+        let has_odd_words = first.cells.contains(&Cell::Word) && (novel > recurring || numbers + recurring == 0);
+        strays > 0 || (is_training && has_odd_words) || (recurring == 0 && self.is_scale(first))
     }
 
     /// How many rows of a file with no header are titles.
@@ -136,24 +135,22 @@ impl<'a> Top<'a> {
     /// and either have even steps or are unlike all that lies below them.
     fn is_scale(&self, first: &Row) -> bool {
         let value = |row: &Row, column: usize| row.texts.get(column)?.replace(',', ".").parse::<f64>().ok();
-        let scale: Vec<(usize, f64)> =
-            (0..self.width).filter_map(|column| Some((column, value(first, column)?))).collect();
-        let steps: Vec<f64> = scale.windows(2).map(|pair| pair[1].1 - pair[0].1).collect();
-        let is_unlike = |&(column, own): &(usize, f64)| {
-            let below: Vec<f64> =
-                self.rows.iter().filter(|row| row.line > first.line).filter_map(|row| value(row, column)).collect();
-            let least = below.iter().copied().fold(f64::INFINITY, f64::min);
-            let most = below.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            let is_far = own < least - (most - least) || own > most + (most - least);
-            below.len() >= 5
-                && (is_far
-                    || (own.fract() == 0.0
-                        && 2 * below.iter().filter(|value| value.fract() != 0.0).count() > below.len()))
+        let columns: Vec<usize> = (0..self.width).filter(|&column| value(first, column).is_some()).collect();
+        let scale: Vec<f64> = columns.iter().filter_map(|&column| value(first, column)).collect();
+        let steps: Vec<f64> = scale.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let is_unlike = |&(&column, &own): &(&usize, &f64)| {
+            let below = self.rows.iter().filter(|row| row.line > first.line).filter_map(|row| value(row, column));
+            let mut below: Vec<f64> = below.collect();
+            below.sort_by(f64::total_cmp);
+            let &[least, _, _, _, .., most] = &below[..] else { return false };
+            let fractions = below.iter().filter(|value| value.fract() != 0.0).count();
+            own < 2.0 * least - most || own > 2.0 * most - least || (own.fract() == 0.0 && 2 * fractions > below.len())
         };
         let runs_one_way = steps.len() >= 2 && steps.iter().all(|step| step * steps[0] > 0.0);
-        let least_steps = if first.cells.contains(&Cell::Word) { 2 } else { 4 };
-        let is_even = steps.len() >= least_steps && steps.iter().all(|&step| step == steps[0]);
-        runs_one_way && (is_even || 2 * scale.iter().filter(|cell| is_unlike(cell)).count() > scale.len())
+        let is_even =
+            (steps.len() >= 4 || first.cells.contains(&Cell::Word)) && steps.iter().all(|&step| step == steps[0]);
+        let is_unlike = || 2 * columns.iter().zip(&scale).filter(is_unlike).count() > scale.len();
+        first.cells.len() == self.width && runs_one_way && (is_even || is_unlike())
     }
 }
 

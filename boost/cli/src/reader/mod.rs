@@ -1,17 +1,67 @@
-//! A file to read, and all that the user or training has said about it.
+//! Reading tables from CSV and LibSVM files as people save them.
+//!
+//! The [`head`] of a file shows its [`format`], and the user's options or a model's schema its [`columns`]. The [`body`]
+//! is then split into [`records`] and read into each [`column`], whose [`meanings`] are settled last.
 
-use super::cell::Cell;
-use super::head::Head;
-use super::records::NO_SEPARATOR;
-use super::schema::{Purpose, Schema};
-use super::style::{Ground, Style};
-use super::{Options, Table, companions, delimited, libsvm};
+mod body;
+pub mod cell;
+mod column;
+mod columns;
+pub mod companions;
+mod delimited;
+mod format;
+mod head;
+mod header;
+mod libsvm;
+mod matching;
+mod meanings;
+mod names;
+mod records;
+mod rows;
+mod separator;
+mod style;
+mod vocabulary;
+
 use crate::log::Log;
+use crate::settings::Options;
+use crate::table::{Schema, Table};
 use anyhow::{Context, Result};
+use cell::Cell;
+use head::Head;
+use records::NO_SEPARATOR;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use style::{Ground, Style};
 use warpline_boost::Workers;
 
+/// What a file is read for.
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Training,
+    /// More rounds for a model.
+    Resuming(&'a Schema),
+    Validation(&'a Schema),
+    Prediction(&'a Schema),
+}
+
+impl<'a> Purpose<'a> {
+    pub fn schema(self) -> Option<&'a Schema> {
+        match self {
+            Self::Training => None,
+            Self::Resuming(schema) | Self::Validation(schema) | Self::Prediction(schema) => Some(schema),
+        }
+    }
+
+    pub fn trains(self) -> bool {
+        matches!(self, Self::Training | Self::Resuming(_))
+    }
+
+    pub fn needs_label(self) -> bool {
+        !matches!(self, Self::Prediction(_))
+    }
+}
+
+/// A file to read, and all that the user or training has said about it.
 pub struct Source<'a> {
     pub path: &'a Path,
     pub options: &'a Options,
@@ -31,16 +81,16 @@ impl Source<'_> {
         read().with_context(|| self.path.display().to_string())
     }
 
-    pub(super) fn warn(&self, message: impl Display) {
+    fn warn(&self, message: impl Display) {
         self.log.warn(format_args!("{}: {message}", self.path.display()));
     }
 
-    pub(super) fn insist(&self, message: impl Display) {
+    fn insist(&self, message: impl Display) {
         self.log.insist(format_args!("{}: {message}", self.path.display()));
     }
 
     /// The file with that `ending`, unless the table has a column for the same.
-    pub(super) fn companion(&self, ending: &str, has_column: bool) -> Option<PathBuf> {
+    fn companion(&self, ending: &str, has_column: bool) -> Option<PathBuf> {
         let path = companions::find(self.path, ending).filter(|_| self.purpose.needs_label())?;
         if has_column {
             self.warn(format_args!("{} is passed over for the table's own column", path.display()));
@@ -49,31 +99,28 @@ impl Source<'_> {
     }
 
     /// The first text of a note from training.
-    pub(super) fn note(&self, name: &str) -> Option<&str> {
+    fn note(&self, name: &str) -> Option<&str> {
         self.purpose.schema()?.note(name).first().map(String::as_str)
     }
 
-    pub(super) fn trained_separator(&self) -> Option<u8> {
+    fn trained_separator(&self) -> Option<u8> {
         self.note("separator")?.bytes().next()
     }
 
     /// Those of training, and the user's.
-    pub(super) fn missing_words(&self) -> Vec<String> {
+    fn missing_words(&self) -> Vec<String> {
         let trained = self.purpose.schema().map_or(&[][..], |known| known.note("missing"));
-        trained
-            .iter()
-            .chain(self.options.missing_words.iter().filter(|word| !trained.contains(word)))
-            .cloned()
-            .collect()
+        let new = self.options.missing_words.iter().filter(|word| !trained.contains(word));
+        trained.iter().chain(new).cloned().collect()
     }
 
     /// The decimal mark is the user's, or else what the first `cells` show, or else training's, or else the usual one.
-    pub(super) fn style(&self, separator: u8, cells: impl Iterator<Item = Cell>) -> Style {
+    fn style(&self, separator: u8, cells: impl Iterator<Item = Cell>) -> Style {
+        if self.options.decimal_mark.is_some() {
+            return Style::new(self.options.decimal_mark, Ground::Given, self.missing_words());
+        }
         let is_saved_alike = separator == NO_SEPARATOR || self.trained_separator() == Some(separator);
         let (mark, ground) = match self.purpose.schema().map_or(&[][..], |known| known.note("decimal")) {
-            _ if self.options.decimal_mark.is_some() => {
-                return Style::new(self.options.decimal_mark, Ground::Given, self.missing_words());
-            }
             [mark, _given] => (mark.chars().next(), Ground::Given),
             [mark] => (mark.chars().next(), if is_saved_alike { Ground::Shown } else { Ground::Assumed }),
             _ => ((separator != b';').then_some('.'), Ground::Assumed),
@@ -82,7 +129,7 @@ impl Source<'_> {
     }
 
     /// Notes in the `schema` how this file was read.
-    pub(super) fn remember(&self, style: &Style, schema: &mut Schema) {
+    fn remember(&self, style: &Style, schema: &mut Schema) {
         let mark = style.mark.filter(|_| style.ground != Ground::Assumed).map(String::from);
         schema.set_note("decimal", mark.into_iter().chain((style.ground == Ground::Given).then(|| "given".into())));
         schema.set_note("missing", &style.missing_words);
