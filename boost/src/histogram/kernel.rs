@@ -237,7 +237,7 @@ impl Accumulate {
             let (span, group) = self.work_of(block);
             let (row_words, bits) = (self.shape.row_words(group), self.shape.bits());
             let words = self.words.offset(self.shape.start(group)).as_ptr();
-            let mut sums = vec![[[0i64; 2]; 256]; row_words * 32 / bits];
+            let mut sums = vec![[[0i64; 2]; CPU_BINS]; row_words * 32 / bits];
             let mut highest_row = 0;
             for place in span.start..span.start + span.len {
                 let row = self.row_list.map_or(place, |list| list.read(place) as usize);
@@ -263,8 +263,12 @@ impl Accumulate {
     }
 }
 
+/// A feature's 256 sums on the CPU, and a cache line more. At a stride of 4 KiB, one bin of all features would fall into
+/// one set of the cache, and sparse rows hit little else than the bin of 0.
+const CPU_BINS: usize = 260;
+
 #[inline(always)]
-fn add_row<const PER_WORD: usize>(sums: &mut [[Sums; 256]], row: &[u32], units: Sums) {
+fn add_row<const PER_WORD: usize>(sums: &mut [[Sums; CPU_BINS]], row: &[u32], units: Sums) {
     let bits = 32 / PER_WORD;
     for (sums, word) in sums.as_chunks_mut::<PER_WORD>().0.iter_mut().zip(row) {
         for (index, sums) in sums.iter_mut().enumerate() {

@@ -101,12 +101,8 @@ impl Column {
             _ if value.is_nan() => {}
             Some(own) if own == unit || (unit.is_empty() && own != DATE) => {}
             Some(own) if !own.is_empty() || unit == DATE => {
-                let own = match own {
-                    DATE => "dates".into(),
-                    "" => "plain numbers".into(),
-                    sign => format!("amounts in {}", quoted(sign)),
-                };
-                self.fault.note(line, rows, || format!("{} is unlike this column's {own}", quoted(&text_of(cell))));
+                let own = if own.is_empty() { "plain" } else { own };
+                self.fault.note(line, rows, || format!("{} is unlike its {own} values", quoted(&text_of(cell))));
             }
             _ => self.unit = Some(unit.into()),
         }

@@ -37,7 +37,7 @@ pub struct Format {
 impl Format {
     pub fn of(head: &Head, source: &Source) -> Result<Self> {
         let known = source.purpose.schema();
-        let has_quotes = source.options.has_quotes.or(source.note("quotes").and_then(|said| said.parse().ok()));
+        let has_quotes = source.options.has_quotes.or(source.note("quotes").first().and_then(|said| said.parse().ok()));
         let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
         // The cells below the name of a model's only feature may hold any separator.
         let only_name = known.filter(|known| known.feature_names.len() == 1).map(|known| &known.feature_names[0]);
@@ -45,7 +45,7 @@ impl Format {
         let separator = match source.options.separator {
             Some(separator) => separator,
             None if rows_by(NO_SEPARATOR).next().is_some_and(is_only_name) => NO_SEPARATOR,
-            None => separator::find(head, has_quotes != Some(false), source.trained_separator())?,
+            None => separator::find(head, has_quotes != Some(false), source.note("separator"))?,
         };
         let mut rows: Vec<Row> = rows_by(separator).take(FIRST_ROWS).collect();
         if let Some(row) = rows.iter().find(|row| row.cells.len() > COLUMN_LIMIT) {

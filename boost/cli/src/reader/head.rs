@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 const BYTES: usize = 2 * ROW_LIMIT;
+const OTHER_FORMATS: [&[u8]; 3] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0", b"PAR1\x15"];
 
 pub struct Head(pub Vec<u8>);
 
@@ -20,11 +21,8 @@ impl Head {
     pub fn read(source: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         source.take(BYTES as u64).read_to_end(&mut bytes)?;
-        for (magic, kind) in
-            [(&b"PK\x03\x04"[..], "a zip or Excel"), (b"\xD0\xCF\x11\xE0", "an Excel"), (b"PAR1\x15", "a Parquet")]
-        {
-            ensure!(!bytes.starts_with(magic), "this is {kind} file; save it as CSV");
-        }
+        let is_other_format = OTHER_FORMATS.iter().any(|start| bytes.starts_with(start));
+        ensure!(!is_other_format, "this is a zip, Excel or Parquet file; save it as CSV");
         ensure!(!bytes.contains(&0), "this is not a text file, or is UTF-16 with no byte-order mark");
         Ok(Self(bytes))
     }

@@ -95,18 +95,15 @@ impl<'a> Top<'a> {
         let is_complete = |row: &Row| !has_gaps(row) && !row.texts[0].starts_with("# ");
         let first_data = rows.iter().position(is_data).unwrap_or(rows.len());
         let names_model = |row: &Row| known.is_some_and(|known| names_features(row, known));
-        let of_model = rows.iter().take(first_data + 1).rposition(names_model);
+        let of_model = rows.iter().take(first_data + 1).position(names_model);
         // Titles and groups of columns come before the names, and units after them. All three tend to have gaps.
         let mut candidates = (0..first_data).filter(|&index| is_names(&rows[index]));
-        let header =
-            of_model.or(candidates.clone().find(|&index| is_complete(&rows[index]))).or(candidates.next_back());
-        let trusts_rows = known.is_some_and(|known| known.note("header") == ["false"]);
+        let complete = candidates.clone().find(|&index| is_complete(&rows[index]));
+        let header = of_model.or(complete).or(candidates.next_back());
         match (said, header, rows.get(self.titles())) {
             (Some(false), ..) => Ok(None),
             (Some(true), None, _) => Ok(rows.iter().position(|row| self.is_wide(row))),
-            (None, None, Some(first @ Row { line, .. }))
-                if !trusts_rows && self.is_doubtful(first, known.is_none()) =>
-            {
+            (None, None, Some(first @ Row { line, .. })) if self.is_doubtful(first, known) => {
                 bail!("line {line} may be the header or a row; say which with --header true or --header false")
             }
             _ => Ok(header),
@@ -114,10 +111,11 @@ impl<'a> Top<'a> {
     }
 
     /// Words count only in training, since a file for a model may have too few rows to show which are usual.
-    fn is_doubtful(&self, first: &Row, is_training: bool) -> bool {
+    fn is_doubtful(&self, first: &Row, known: Option<&Schema>) -> bool {
         let Fit { numbers, strays, recurring, novel } = self.fit(first);
         let has_odd_words = first.cells.contains(&Cell::Word) && (novel > recurring || numbers + recurring == 0);
-        strays > 0 || (is_training && has_odd_words) || (recurring == 0 && self.is_scale(first))
+        let is_odd = strays > 0 || (known.is_none() && has_odd_words) || (recurring == 0 && self.is_scale(first));
+        is_odd && known.is_none_or(|known| known.note("header") != ["false"])
     }
 
     /// How many rows of a file with no header are titles.

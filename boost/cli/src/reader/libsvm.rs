@@ -19,9 +19,8 @@ fn pairs_of(record: &Record) -> impl Iterator<Item = &[u8]> {
     let comment = memchr::memchr(b'#', record.cells.as_slice()).unwrap_or(usize::MAX);
     let ranges = (usize::from(!record.cells[0].contains(&b':'))..).map_while(|word| record.cells.range(word));
     let words = ranges.take_while(move |word| word.start < comment);
-    words
-        .map(move |word| &record.cells.as_slice()[word.start..word.end.min(comment)])
-        .filter(|word| !word.starts_with(b"qid:"))
+    let words = words.map(move |word| &record.cells.as_slice()[word.start..word.end.min(comment)]);
+    words.filter(|word| !word.starts_with(b"qid:"))
 }
 
 fn split(pair: &[u8]) -> Option<(usize, &[u8])> {
@@ -43,10 +42,10 @@ fn first_lines(head: &Head) -> impl Iterator<Item = Record> {
 pub fn is_libsvm(head: &Head) -> bool {
     let is_pair = |word: &[u8]| split(word).is_some_and(|(_, value)| text_of(value).parse::<f64>().is_ok());
     let verdict = |record: Record| {
+        let first = text_of(&record.cells[0]);
         // A date with its time is no label with a pair.
-        let is_label =
-            !record.cells[0].iter().any(|byte| b",;|/".contains(byte)) && record.cells[0].get(4) != Some(&b'-');
-        let is_title = record.line < 10 && Cell::of(&text_of(&record.cells[0])) == Cell::Word;
+        let is_label = !first.contains([',', ';', '|', '/']) && first.get(4..5) != Some("-");
+        let is_title = record.line < 10 && Cell::of(&first) == Cell::Word;
         let are_pairs = pairs_of(&record).map(is_pair).reduce(|all, own| all && own);
         if is_label { are_pairs.filter(|&are_pairs| are_pairs || !is_title) } else { Some(false) }
     };

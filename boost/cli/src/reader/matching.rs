@@ -30,18 +30,16 @@ impl Matching<'_> {
 
     fn by_name(&self) -> Result<Columns> {
         let Self { source, format, schema } = self;
-        let absent: Vec<String> =
-            schema.feature_names.iter().filter(|name| format.named(name).is_none()).cloned().collect();
+        let mut absent = schema.feature_names.clone();
+        absent.retain(|name| format.named(name).is_none());
         ensure!(absent.is_empty(), "the header has no column {}, which the model was trained on", listed(&absent));
         let features: Vec<usize> = schema.feature_names.iter().filter_map(|name| format.named(name)).collect();
         let mut columns = Columns { width: format.width, ..Columns::default() };
         if source.purpose.needs_label() {
             let chosen = if self.follows_choices() { columns::label(format, source.options)? } else { None };
-            let label = match &schema.layout.label_name {
-                Some(name) => chosen
-                    .or(format.named(name))
-                    .with_context(|| format!("the header has no column {}, which is the label", quoted(name)))?,
-                None => chosen.unwrap_or(schema.layout.label_index),
+            let label = match (chosen, &schema.layout.label_name) {
+                (None, Some(name)) => format.named(name).context(format!("it has no label column {}", quoted(name)))?,
+                _ => chosen.unwrap_or(schema.layout.label_index),
             };
             let is_free = !features.contains(&label) && format.names.get(label).is_some_and(|name| !name.is_empty());
             ensure!(is_free, "{} cannot be the label; name that with --label-column", format.describe(label));
@@ -59,19 +57,11 @@ impl Matching<'_> {
     /// The one way in which this file's columns can be those of training, with or without the label and the others.
     fn by_place(&self) -> Result<Columns> {
         let Self { source, format, schema } = self;
-        let mut ways: Vec<Columns> = match self.follows_choices() {
-            true => self.as_chosen()?,
-            false => [true, false]
-                .into_iter()
-                .flat_map(|label| [true, false].map(|others| self.as_in_training(label, others)))
-                .collect(),
-        };
+        let trained = [true, false].map(|label| [true, false].map(|others| self.as_in_training(label, others)));
+        let mut ways = if self.follows_choices() { self.as_chosen()? } else { trained.into_iter().flatten().collect() };
         ways.retain(|way| (format.width..=format.full_width).contains(&way.width));
-        if source.purpose.needs_label()
-            || (source.options.label.is_some() && ways.iter().any(|way| way.label.is_some()))
-        {
-            ways.retain(|way| way.label.is_some());
-        }
+        let has_chosen_label = source.options.label.is_some() && ways.iter().any(|way| way.label.is_some());
+        ways.retain(|way| way.label.is_some() || !(source.purpose.needs_label() || has_chosen_label));
         ensure!(
             ways.iter().all(|way| way.features == ways[0].features),
             "it is unclear whether the rows have a label; add a header, or give --label-column if they do, and else \

@@ -53,7 +53,7 @@ impl Body {
         if let Some(path) = source.companion("weight", !table.weights.is_empty()) {
             table.weights = companions::weights(&path, &table, source.options)?;
             table.companions.push(path);
-        } else if source.purpose.needs_label() && source.note("weight").is_some() && table.weights.is_empty() {
+        } else if source.purpose.needs_label() && !source.note("weight").is_empty() && table.weights.is_empty() {
             source.warn("there is no column of weights, so each row weighs 1");
         }
         table.schema.set_note("units", units);
@@ -74,11 +74,12 @@ impl Body {
                 true => Kind::Categories,
                 false => texts.check_unordered(&subject).map(|()| texts.kind())?,
             };
+            if texts.0.iter().all(|text| text.cell == Cell::Missing) {
+                source.warn(format_args!("{title} has no values"));
+            }
             let such = format!("its texts, such as {},", texts.example());
             match kind {
-                Kind::Numbers if texts.0.iter().all(|text| text.cell == Cell::Missing) => {
-                    source.warn(format_args!("{title} has no values"))
-                }
+                Kind::Numbers => return column.settle_numbers(&texts, &subject, style).map(|()| true),
                 Kind::Identifiers => {
                     let reason = "differ so much that it looks like an identifier; --categorical-feature keeps it";
                     source.insist(format_args!("{title} is left out: {such} {reason}"));
@@ -87,10 +88,7 @@ impl Body {
                 Kind::Categories if !column.is_named_categorical && texts.seems_ordered() => {
                     source.warn(format_args!("{title} is categorical, so {such} have no order"));
                 }
-                _ => {}
-            }
-            if let Kind::Numbers = kind {
-                return column.settle_numbers(&texts, &subject, style).map(|()| true);
+                Kind::Categories => {}
             }
             schema.categorical.push(feature);
             texts.keep_missing_words(style);

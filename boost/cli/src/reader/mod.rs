@@ -98,18 +98,14 @@ impl Source<'_> {
         (!has_column).then_some(path)
     }
 
-    /// The first text of a note from training.
-    fn note(&self, name: &str) -> Option<&str> {
-        self.purpose.schema()?.note(name).first().map(String::as_str)
-    }
-
-    fn trained_separator(&self) -> Option<u8> {
-        self.note("separator")?.bytes().next()
+    /// A note from training, which is empty if there is none.
+    fn note(&self, name: &str) -> &[String] {
+        self.purpose.schema().map_or(&[], |known| known.note(name))
     }
 
     /// Those of training, and the user's.
     fn missing_words(&self) -> Vec<String> {
-        let trained = self.purpose.schema().map_or(&[][..], |known| known.note("missing"));
+        let trained = self.note("missing");
         let new = self.options.missing_words.iter().filter(|word| !trained.contains(word));
         trained.iter().chain(new).cloned().collect()
     }
@@ -119,8 +115,8 @@ impl Source<'_> {
         if self.options.decimal_mark.is_some() {
             return Style::new(self.options.decimal_mark, Ground::Given, self.missing_words());
         }
-        let is_saved_alike = separator == NO_SEPARATOR || self.trained_separator() == Some(separator);
-        let (mark, ground) = match self.purpose.schema().map_or(&[][..], |known| known.note("decimal")) {
+        let is_saved_alike = separator == NO_SEPARATOR || self.note("separator") == [char::from(separator).to_string()];
+        let (mark, ground) = match self.note("decimal") {
             [mark, _given] => (mark.chars().next(), Ground::Given),
             [mark] => (mark.chars().next(), if is_saved_alike { Ground::Shown } else { Ground::Assumed }),
             _ => ((separator != b';').then_some('.'), Ground::Assumed),

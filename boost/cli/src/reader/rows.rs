@@ -50,11 +50,7 @@ pub fn read(
     let lines = &mut body.table.lines;
     // Spreadsheets leave rows of empty cells below a table. A true row would have filled a column that is no feature.
     lines.retain(|&line| line <= last_filled_line || columns.width == columns.features.len());
-    let fate = if keeps_blank {
-        "gets a prediction, unless it lies below a table with more than features"
-    } else {
-        "is passed over"
-    };
+    let fate = if keeps_blank { "gets a prediction, unless it only pads the table's end" } else { "is passed over" };
     blank.check("").unwrap_or_else(|rows| source.warn(format_args!("{rows} {fate}")));
     body.problems.extend(broken.check("").err());
     if first_total_line == Some(last_filled_line) {

@@ -53,27 +53,18 @@ impl Grid {
     }
 }
 
-/// `trained` is the separator of the training file, which settles a doubt.
-pub fn find(head: &Head, has_quotes: bool, trained: Option<u8>) -> Result<u8> {
-    let grids: Vec<Grid> =
-        SIGNS.iter().chain(&[SPACES]).filter_map(|&sign| Grid::new(head, sign, has_quotes)).collect();
+/// `trained` notes the separator of the training file, which settles a doubt.
+pub fn find(head: &Head, has_quotes: bool, trained: &[String]) -> Result<u8> {
+    let grid = |&separator: &u8| Grid::new(head, separator, has_quotes);
+    let grids: Vec<Grid> = SIGNS.iter().chain(&[SPACES]).filter_map(grid).collect();
     let stands = |grid: &&Grid| !grids.iter().any(|other| other.separator != grid.separator && grid.yields_to(other));
-    let standing: Vec<u8> = grids.iter().filter(stands).map(|grid| grid.separator).collect();
-    match (&standing[..], trained) {
-        (&[separator], _) => Ok(separator),
-        (_, Some(trained)) if standing.contains(&trained) => Ok(trained),
-        (&[first, second, ..], _) => {
-            bail!(
-                "both `{}` and `{}` part the rows evenly; say which does with --separator",
-                first as char,
-                second as char
-            )
-        }
+    let standing: Vec<char> = grids.iter().filter(stands).map(|grid| grid.separator.into()).collect();
+    let parted = |&sign: &u8| head.rows(sign, has_quotes).take(FIRST_ROWS).filter(|row| row.cells.len() > 1).count();
+    match (&standing[..], trained.concat().chars().next()) {
+        (&[separator], _) => Ok(separator as u8),
+        (_, Some(trained)) if standing.contains(&trained) => Ok(trained as u8),
+        ([first, second, ..], _) => bail!("both `{first}` and `{second}` part the rows; choose with --separator"),
         // The rows are ragged, and will be reported, or have one cell each.
-        _ => {
-            let parted =
-                |&sign: &u8| head.rows(sign, has_quotes).take(FIRST_ROWS).filter(|row| row.cells.len() > 1).count();
-            Ok(SIGNS.into_iter().max_by_key(parted).filter(|sign| parted(sign) > 0).unwrap_or(NO_SEPARATOR))
-        }
+        _ => Ok(SIGNS.into_iter().max_by_key(parted).filter(|sign| parted(sign) > 0).unwrap_or(NO_SEPARATOR)),
     }
 }

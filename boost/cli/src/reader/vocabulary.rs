@@ -87,9 +87,8 @@ impl Vocabulary {
     pub fn keep_missing_words(&mut self, style: &Style) {
         let mut missing: Vec<&mut Text> = self.0.iter_mut().filter(|text| text.cell == Cell::Missing).collect();
         let are_several = missing.iter().any(|text| text.text != missing[0].text);
-        missing.retain(|text| {
-            !style.is_named_missing(&text.text) && (are_several || text.text.eq_ignore_ascii_case("none"))
-        });
+        missing.retain(|text| !style.is_named_missing(&text.text));
+        missing.retain(|text| are_several || text.text.eq_ignore_ascii_case("none"));
         missing.into_iter().for_each(|text| text.cell = Cell::Word);
     }
 

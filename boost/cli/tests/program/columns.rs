@@ -140,7 +140,7 @@ fn validation_finds_its_columns_by_name() {
     );
 
     folder.write("data.csv", folder.read("valid-id.csv").replace("label", "other"));
-    assert_refused(folder.train("clean.csv --valid data.csv"), "no column `label`, which is the label");
+    assert_refused(folder.train("clean.csv --valid data.csv"), "no label column `label`");
     folder.write("data.csv", "label,b\n1,2\n");
     assert_refused(folder.train("clean.csv --valid data.csv"), "no column `a`, `c`");
 }

@@ -30,7 +30,7 @@ fn the_decimal_mark_holds_for_later_files() {
 #[test]
 fn a_column_keeps_its_currency() {
     let folder = Folder::with(repeated("y,price", &["0,$100", "1,¥100"]));
-    assert_refused(folder.fit("data.csv"), "line 3: column `price`: `¥100` is unlike this column's amounts in `$`");
+    assert_refused(folder.fit("data.csv"), "line 3: column `price`: `¥100` is unlike its $ values");
     folder.write("data.csv", repeated("y,price", &["0,$100", "1,$200"]));
     folder.fit("data.csv").unwrap();
     folder.write("new.csv", "price\n200\n");

@@ -71,7 +71,7 @@ fn iso_dates_are_numbers_and_other_dates_are_refused() {
     folder.write("new.csv", later);
     folder.assert_predicts("new.csv", &[0.0, 1.0, 0.0, 1.0, 0.0]);
     folder.write("new.csv", "day\n45337\n");
-    assert_refused(folder.try_predict("new.csv"), "`45337` is unlike this column's dates");
+    assert_refused(folder.try_predict("new.csv"), "`45337` is unlike its date values");
 
     folder.write("data.csv", table(|day| format!("{day}/2/2024")));
     assert_refused(folder.fit("data.csv"), "write dates as 2024-01-31");
