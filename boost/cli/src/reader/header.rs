@@ -102,6 +102,7 @@ impl<'a> Top<'a> {
         let header = of_model.or(complete).or(candidates.next_back());
         match (said, header, rows.get(self.titles())) {
             (Some(false), ..) => Ok(None),
+            (None, None, _) if known.is_none() && rows.len() == 1 && self.fit(&rows[0]).numbers == 0 => Ok(Some(0)),
             (Some(true), None, _) => Ok(rows.iter().position(|row| self.is_wide(row))),
             (None, None, Some(first @ Row { line, .. })) if self.is_doubtful(first, known) => {
                 bail!("line {line} may be the header or a row; say which with --header true or --header false")

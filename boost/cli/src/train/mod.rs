@@ -19,6 +19,9 @@ use rounds::History;
 use std::time::Instant;
 use warpline_boost::{Config, Metric, Model, Trainer, objective};
 
+/// The bins of one column, which bound the categories that a split chooses from.
+const MOST_BINS: usize = 256;
+
 /// All that is read before training starts.
 struct Inputs {
     config: Config,
@@ -92,6 +95,10 @@ impl Inputs {
             table.path.display()
         );
         classes::settle(&mut config, &mut table, start.as_ref(), settings, log)?;
+        // A split into two groups of categories needs more rows than there are, so the features would go unused.
+        if table.part(MAIN).rows / 2 < config.min_data_per_group && !settings.is_given("max_cat_to_onehot") {
+            config.max_cat_to_onehot = MOST_BINS;
+        }
 
         let objective = objective::from_config(&config)?;
         let (classes, metrics) = (objective.output().classes(), metrics(settings, &config)?);

@@ -47,7 +47,7 @@ fn no_two_categories_become_one() {
     {
         let rows = [0, 1, 2, 3].map(|index| format!("{},{}", 10 * index, cells[index]));
         let folder = Folder::with(repeated("y,code", &rows.each_ref().map(String::as_str)));
-        folder.fit("data.csv --categorical-feature code --max-cat-to-onehot 8").unwrap();
+        folder.fit("data.csv --categorical-feature code").unwrap();
         folder.assert_predicts("data.csv", &[0.0, 10.0, 20.0, 30.0]);
     }
 }
