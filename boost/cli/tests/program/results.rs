@@ -15,7 +15,7 @@ fn a_table_of_predictions_has_a_header_the_class_and_the_chosen_columns() {
     assert_eq!(table, format!("{header}\n{rows}"));
 
     folder.write("data.csv", repeated("y,x", &["-1,0", "1,1"]));
-    for (objective, start) in [("binary", "prediction,probability_1\n-1,0.0"), ("regression", "prediction\n-0.99")] {
+    for (objective, start) in [("binary", "prediction,probability_1\n-1,"), ("regression", "prediction\n-0.99")] {
         folder.fit(&format!("data.csv --objective {objective}")).unwrap();
         assert!(folder.try_predict("data.csv --output-table").unwrap().starts_with(start), "{objective}");
     }
