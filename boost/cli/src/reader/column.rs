@@ -99,7 +99,8 @@ impl Column {
         });
         match self.unit.as_deref() {
             _ if value.is_nan() => {}
-            Some(own) if own == unit || (unit.is_empty() && own != DATE) => {}
+            // Plain numbers are tested first, since comparing two empty texts is slow in some C libraries.
+            Some(own) if (unit.is_empty() && own != DATE) || own == unit => {}
             Some(own) if !own.is_empty() || unit == DATE => {
                 let own = if own.is_empty() { "plain" } else { own };
                 self.fault.note(line, rows, || format!("{} is unlike its {own} values", quoted(&text_of(cell))));
