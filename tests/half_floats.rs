@@ -25,11 +25,12 @@ macro_rules! suite {
             }
 
             #[test]
-            fn keys_go_by_total_cmp() {
+            fn every_nan_is_greatest() {
                 check(8, lengths(), |device, &len| {
                     let mut want = seeded(len);
                     let mut x = device.upload(&want)?;
-                    want.sort_by($float::total_cmp);
+                    let class = |float: &$float| (float.is_nan(), float.is_nan() && float.is_sign_negative());
+                    want.sort_by(|a, b| class(a).cmp(&class(b)).then(a.total_cmp(b)));
                     assert_eq!(x.iter().max()?.map($float::to_bits), bits(&want).last().copied());
                     let top: Vec<_> = x.iter().top_k(5)?.to_vec()?.into_iter().rev().map(|(_, float)| float).collect();
                     assert_same(&bits(&top), &bits(&want[len.saturating_sub(5)..]));

@@ -76,16 +76,25 @@ fn the_digits_of_every_key_are_in_its_order() {
     }
     rising! {
         1u8, 200; 1u16, 256; 1u64, 1 << 63; 1u128, 1 << 127; 1usize, 2; -1i8, 0; -1i32, 1; -1i128, 0; -2isize, -1;
-        -0.0f32, 0.0; -2.0f64, -1.0; f64::INFINITY, f64::NAN; false, true; 'z', 'é';
+        -0.0f32, 0.0; -2.0f64, -1.0; f64::INFINITY, f64::NAN; f64::INFINITY, -f64::NAN; false, true; 'z', 'é';
         Reverse(1.0f32), Reverse(-1.0); (1u8, 9i64), (2, -9); [1i16, 9, 0], [1, 10, -1]; (0u8, 'a', -1.0f32), (0, 'a', 1.0);
     }
 }
 
 #[test]
-fn floats_go_by_total_cmp_and_keep_their_bits() {
+fn every_nan_sorts_last_and_keeps_its_bits() {
+    let nan_sign = |float: &f32| float.is_nan() && float.is_sign_negative();
     on_devices(|device| {
-        let special =
-            [0.0, -0.0, 1.0, f32::NAN, -f32::NAN, f32::from_bits(0x7FFF_FFFF), f32::INFINITY, f32::NEG_INFINITY];
+        let special = [
+            0.0,
+            -0.0,
+            f32::LAST_KEY,
+            f32::NAN,
+            -f32::NAN,
+            f32::from_bits(0x7FFF_FFFF),
+            f32::INFINITY,
+            f32::NEG_INFINITY,
+        ];
         for len in [8, 14_000] {
             let mut host = random(len, 4, |generator| f32::from_bits(generator.random()));
             host.iter_mut()
@@ -95,7 +104,12 @@ fn floats_go_by_total_cmp_and_keep_their_bits() {
             let mut x = device.upload(&host)?;
             x.sort()?;
             let bits = |items: Vec<f32>| items.into_iter().map(f32::to_bits).collect::<Vec<_>>();
-            assert_same(&bits(x.to_vec()?), &bits(sorted_by(&host, f32::total_cmp)));
+            assert_same(
+                &bits(x.to_vec()?),
+                &bits(sorted_by(&host, |a, b| {
+                    a.is_nan().cmp(&b.is_nan()).then(nan_sign(a).cmp(&nan_sign(b))).then(a.total_cmp(b))
+                })),
+            );
         }
         assert_eq!(device.upload(&[0.0f32, -0.0, 0.0, -0.0])?.iter().argsort()?.to_vec()?, [1, 3, 0, 2]);
         Ok(())
@@ -289,6 +303,30 @@ fn values_of_one_byte_and_keys_of_72_sort() {
         let mut keys = device.upload(&[[2u64; 9], [1; 9]])?;
         keys.sort()?;
         assert_eq!(keys.to_vec()?, [[1; 9], [2; 9]]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_nan_of_either_sign_is_greatest_in_extremes_searches_and_merges() {
+    on_devices(|device| {
+        for nan in [f32::NAN, -f32::NAN] {
+            let mut x = device.upload(&[1.0, nan, f32::INFINITY, f32::NEG_INFINITY])?;
+            assert_eq!(
+                x.iter().argmax()?.map(|(index, greatest)| (index, greatest.to_bits())),
+                Some((1, nan.to_bits()))
+            );
+            assert_eq!(x.iter().min()?, Some(f32::NEG_INFINITY));
+            assert_eq!(x.iter().top_k(1)?.get(0)?.0, 1);
+            x.sort()?;
+            let other = device.upload(&[2.0, nan])?;
+            assert_items(x.iter().lower_bound(&other), [2, 3]);
+            let merged = [f32::NEG_INFINITY, 1.0, 2.0, f32::INFINITY, nan, nan];
+            assert_items(x.iter().merge(&other).map(f32::to_bits), merged.map(f32::to_bits));
+        }
+        // The hardware picks the sign of this one.
+        let computed = device.upload(&[1.0f32, 0.0, 2.0])?;
+        assert_eq!(computed.iter().map(|x| x * x / x).argmax()?.unwrap().0, 1);
         Ok(())
     });
 }

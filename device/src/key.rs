@@ -2,14 +2,16 @@
 
 use crate::Item;
 use core::cmp::{Ordering, Reverse};
+use core::hash::{Hash, Hasher};
 
 mod sealed {
     pub trait Sealed {}
 }
 
 /// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
-/// [`Reverse`] of them. Floats go by `total_cmp`, unless they are wrapped in [`NanLast`]. With the feature `half`,
-/// they include that crate's `f16` and `bf16`. Other types are ordered through
+/// [`Reverse`] of them. Floats go -∞ < -0 < +0 < +∞ < NaN, whatever a NaN's sign, and NaNs among themselves by their
+/// bits. [`NanLast`] makes the zeros equal, and all NaNs. With the feature `half`,
+/// floats include that crate's `f16` and `bf16`. Other types are ordered through
 /// `warpline::Sortable` or the `_by_key` methods.
 ///
 /// ```
@@ -42,10 +44,9 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
     #[doc(hidden)]
     const LAST_KEY: Self;
 
-    /// For a key that is one number, and equals only the same bits: what turns those into its ordered bits by an
-    /// exclusive or, if the top one is clear and if it is set.
+    /// For a key that is one number, and equals only the same bits: what turns those into its ordered bits.
     #[doc(hidden)]
-    const FLIPS: Option<[u128; 2]> = None;
+    const RECODING: Option<Recoding<u128>> = None;
 
     /// Whether `self` goes strictly before `other`.
     #[doc(hidden)]
@@ -56,15 +57,24 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
     fn ordered_bits(self) -> u128;
 }
 
+/// What turns the bits of a number into its ordered bits: an exclusive or, and then a wrapping addition.
+#[derive(Clone, Copy, Debug)]
+pub struct Recoding<W> {
+    /// The operand of the first, if the top bit is clear and if it is set.
+    pub flips: [W; 2],
+    /// That of the second.
+    pub addend: W,
+}
+
 macro_rules! primitive {
-    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr $(, $flips:expr)?) => {
+    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr $(, $flips:expr, $addend:expr)?) => {
         impl sealed::Sealed for $type {}
 
         impl SortKey for $type {
             const KEY_BYTES: usize = size_of::<Self>();
             const FIRST_KEY: Self = $first;
             const LAST_KEY: Self = $last;
-            $(const FLIPS: Option<[u128; 2]> = Some($flips);)?
+            $(const RECODING: Option<Recoding<u128>> = Some(Recoding { flips: $flips, addend: $addend });)?
 
             #[inline(always)]
             fn precedes(self, $b: Self) -> bool {
@@ -83,30 +93,40 @@ macro_rules! primitive {
 
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty;)*) => {$(
-        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a, [0; 2]);
-        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned(), [1 << (Self::BITS - 1); 2]);
+        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a, [0; 2], 0);
+        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned(), [1 << (Self::BITS - 1); 2], 0);
     )*};
 }
 
+/// The order of `total_cmp` starts with the negative NaNs, one for each fraction but zero. Subtracting their number wraps
+/// them round to the end.
 macro_rules! floats {
-    ($($float:ty, $signed:ty;)*) => {$(
-        primitive!($float, Self::from_bits(!0), Self::from_bits(!0 >> 1), |a, b| a.total_cmp(&b).is_lt(), {
-            let bits = a.to_bits().cast_signed();
-            (bits ^ (bits >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned()
-        }, [1 << (<$signed>::BITS - 1), !0]);
+    ($($float:ty, $signed:ty, $unsigned:ty;)*) => {$(
+        primitive!(
+            $float,
+            Self::NEG_INFINITY,
+            Self::from_bits(Self::NEG_INFINITY.to_bits() + 1),
+            |a, b| (a.ordered_bits() as $unsigned) < b.ordered_bits() as $unsigned,
+            {
+                let bits = a.to_bits().cast_signed();
+                let flipped = (bits ^ (bits >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned();
+                flipped.wrapping_sub(!Self::NEG_INFINITY.to_bits())
+            },
+            [1 << (<$signed>::BITS - 1), !0],
+            (!Self::NEG_INFINITY.to_bits() as u128).wrapping_neg()
+        );
     )*};
 }
 
 integers!(u8, i8; u16, i16; u32, i32; u64, i64; u128, i128; usize, isize;);
-floats!(f32, i32; f64, i64;);
+floats!(f32, i32, u32; f64, i64, u64;);
 primitive!(bool, false, true, |a, b| !a & b, a);
 primitive!(char, '\0', char::MAX, |a, b| a < b, a);
 
-/// A float as a key under which every NaN is greatest, all NaNs are equal, and so are -0 and +0.
+/// A float as a key under which all NaNs are equal and greatest, and -0 equals +0.
 ///
-/// Use it where NaNs or zeros are computed: the sign of a NaN such as `0.0 / 0.0` differs between the CPU and the GPU,
-/// and `total_cmp` goes by that sign. Its `==` agrees with its order, so `dedup` and `runs` agree with sorts and
-/// searches.
+/// Its `==` and its hash agree with its order. So it can be the key of a map, and `dedup`, `runs` and `distinct` agree
+/// with sorts and searches.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -117,6 +137,7 @@ primitive!(char, '\0', char::MAX, |a, b| a < b, a);
 /// x.sort_by_key(NanLast)?;
 /// assert!(x.get(3)?.is_nan());
 /// assert_eq!(x.iter().map(NanLast).dedup().count()?, 3);
+/// assert_eq!(x.iter().map(NanLast).distinct().count()?, 3);
 /// # Ok::<(), warpline::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
@@ -131,8 +152,6 @@ macro_rules! nan_last {
             NanLast($float::NAN),
             |a, b| (a.0 < b.0) | (!a.0.is_nan() & b.0.is_nan()),
             match a.0 {
-                // The first and last keys need the lowest and the highest value in every byte.
-                $float::NEG_INFINITY => 0,
                 number if number.is_nan() => $float::LAST_KEY.ordered_bits(),
                 number => (number + 0.0).ordered_bits(),
             }
@@ -146,7 +165,7 @@ nan_last!(f32, f64);
 #[cfg(feature = "half")]
 macro_rules! halves {
     ($($float:ty),*) => {$(
-        floats!($float, i16;);
+        floats!($float, i16, u16;);
         primitive!(
             NanLast<$float>,
             NanLast(<$float>::NEG_INFINITY),
@@ -154,7 +173,6 @@ macro_rules! halves {
             |a, b| (a.ordered_bits() as u16) < b.ordered_bits() as u16,
             match a.0.to_bits() {
                 _ if a.0.is_nan() => u16::MAX.into(),
-                bits if bits == <$float>::NEG_INFINITY.to_bits() => 0,
                 bits if bits == <$float>::NEG_ZERO.to_bits() => <$float>::ZERO.ordered_bits(),
                 _ => a.0.ordered_bits(),
             }
@@ -197,6 +215,19 @@ where
 
 impl<F> Eq for NanLast<F> where Self: SortKey {}
 
+impl<F> Hash for NanLast<F>
+where
+    Self: SortKey,
+{
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match Self::KEY_BYTES {
+            ..=4 => hasher.write_u32(self.ordered_bits() as u32),
+            _ => hasher.write_u64(self.ordered_bits() as u64),
+        }
+    }
+}
+
 /// `high`, followed by the ordered bits of `low`.
 #[inline(always)]
 fn append<K: SortKey>(high: u128, low: K) -> u128 {
@@ -209,7 +240,12 @@ impl<K: SortKey> SortKey for Reverse<K> {
     const KEY_BYTES: usize = K::KEY_BYTES;
     const FIRST_KEY: Self = Reverse(K::LAST_KEY);
     const LAST_KEY: Self = Reverse(K::FIRST_KEY);
-    const FLIPS: Option<[u128; 2]> = if let Some([clear, set]) = K::FLIPS { Some([!clear, !set]) } else { None };
+    const RECODING: Option<Recoding<u128>> = match K::RECODING {
+        Some(Recoding { flips, addend }) => {
+            Some(Recoding { flips: [!flips[0], !flips[1]], addend: addend.wrapping_neg() })
+        }
+        None => None,
+    };
 
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {

@@ -28,7 +28,7 @@ mod thread;
 pub mod view;
 
 pub use cost::{Cost, Costs};
-pub use key::{NanLast, SortKey};
+pub use key::{NanLast, Recoding, SortKey};
 pub use launch::Kernel;
 pub use pointer::DevicePtr;
 pub use shape::{ByGeneration, GENERATIONS, Generation, Shape};

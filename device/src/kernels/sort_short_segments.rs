@@ -1,7 +1,7 @@
 use crate::registers::{Registers, opaque, smaller};
-use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, DevicePtr, Item, Kernel, Recoding, Shape, Shared, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable;
-use num_traits::PrimInt;
+use num_traits::{PrimInt, WrappingAdd, WrappingSub};
 
 /// Sorts each segment of numbers in the registers of a team of lanes, by a bitonic network.
 ///
@@ -11,8 +11,7 @@ pub struct SortShortSegments<W, H> {
     pub shape: H,
     /// The bits of the keys, as unsigned words.
     pub keys: DevicePtr<W>,
-    /// As `SortKey::FLIPS`.
-    pub flips: [W; 2],
+    pub recoding: Recoding<W>,
     /// One more than the segments. They are checked, and no segment has more than `MOST_HELD` for each lane of a team.
     pub offsets: DevicePtr<usize>,
     pub segments: usize,
@@ -20,15 +19,27 @@ pub struct SortShortSegments<W, H> {
     pub team_bits: u32,
 }
 
-impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
+impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> SortShortSegments<W, H> {
     pub const MOST_HELD: usize = smaller(H::BYTES / size_of::<W>(), 32);
     /// With a place of padding for each lane, against bank conflicts.
     const WARP_PLACES: usize = WARP * (Self::MOST_HELD + 1);
 
-    /// What turns these bits of a key into ordered bits.
     #[inline(always)]
     fn flip_for(&self, bits: W) -> W {
-        if bits > W::max_value() >> 1 { self.flips[1] } else { self.flips[0] }
+        if bits > W::max_value() >> 1 { self.recoding.flips[1] } else { self.recoding.flips[0] }
+    }
+
+    /// The ordered bits of a key.
+    #[inline(always)]
+    fn encode(&self, bits: W) -> W {
+        (bits ^ self.flip_for(bits)).wrapping_add(&self.recoding.addend)
+    }
+
+    /// The key that has these ordered bits.
+    #[inline(always)]
+    fn decode(&self, ordered: W) -> W {
+        let flipped = ordered.wrapping_sub(&self.recoding.addend);
+        flipped ^ self.flip_for(flipped ^ self.recoding.flips[0])
     }
 
     /// In each stretch of `span` of a lane's `held` keys, orders each of the first `pairs` with its `partner`.
@@ -109,9 +120,8 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
         unsafe {
             let mut keys = Registers::from_fn(held, |i| {
                 // The padding sorts last. If it ties with a key, it has that key's bits.
-                let last = !W::zero() ^ self.flip_for(!self.flips[0]);
-                let bits = if place(i) < len { segment.read(place(i) as usize) } else { last };
-                bits ^ self.flip_for(bits)
+                let last = self.decode(!W::zero());
+                self.encode(if place(i) < len { segment.read(place(i) as usize) } else { last })
             });
             self.sort(thread, &mut keys, held);
             // Made anew, the addresses take no registers during the sort.
@@ -125,7 +135,7 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
             // This keeps the reads out of the branches below.
             thread.warp_barrier();
             for i in 0..held {
-                let key = sorted.get(i) ^ self.flip_for(sorted.get(i) ^ self.flips[0]);
+                let key = self.decode(sorted.get(i));
                 if place(i) < len {
                     segment.write(place(i) as usize, key);
                 }
@@ -135,7 +145,7 @@ impl<W: PrimInt + Item, H: Shape> SortShortSegments<W, H> {
 }
 
 // SAFETY: segments do not overlap, and a warp's lanes all take the branch that its votes choose.
-unsafe impl<W: PrimInt + Item, H: Shape> Kernel for SortShortSegments<W, H> {
+unsafe impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> Kernel for SortShortSegments<W, H> {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 

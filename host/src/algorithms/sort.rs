@@ -163,19 +163,19 @@ pub(crate) unsafe fn sort_segments<K: SortKey>(
 ) -> Result<()> {
     let lengths = checked_segments(offsets, len).mapped(|segment| segment.map(|(_, [start, end])| end - start));
     let longest = reduce_to_host(job, lengths, usize::max, |longest| longest.unwrap_or(0))?;
-    let flips = K::FLIPS.filter(|_| !job.is_on_cpu());
-    // SAFETY: by this module's contract; the offsets are checked, and a key that has flips is one number.
+    let recoding = K::RECODING.filter(|_| !job.is_on_cpu());
+    // SAFETY: by this module's contract; the offsets are checked, and a key that has a recoding is one number.
     unsafe {
         let is_done = if longest < 2 {
             true
-        } else if const { K::FLIPS.is_some() && size_of::<K>() == 4 }
-            && let Some(flips) = flips
+        } else if const { K::RECODING.is_some() && size_of::<K>() == 4 }
+            && let Some(recoding) = recoding
         {
-            sort_segments_if_short::<u32>(job, (keys.cast(), len, flips), offsets, longest)?
-        } else if const { K::FLIPS.is_some() && size_of::<K>() == 8 }
-            && let Some(flips) = flips
+            sort_segments_if_short::<u32>(job, (keys.cast(), len, recoding), offsets, longest)?
+        } else if const { K::RECODING.is_some() && size_of::<K>() == 8 }
+            && let Some(recoding) = recoding
         {
-            sort_segments_if_short::<u64>(job, (keys.cast(), len, flips), offsets, longest)?
+            sort_segments_if_short::<u64>(job, (keys.cast(), len, recoding), offsets, longest)?
         } else {
             false
         };

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use warpline_device::order::{Less, Whole};
 
 writable_methods! {
-    /// Sorts the items in the order of [`Sortable`], so floats go by `total_cmp`.
+    /// Sorts the items in the order of [`Sortable`], in which -0 comes before +0, and every NaN last.
     ///
     /// It takes about one more copy of the items while it runs, and for a type of your own two of its keys.
     /// All sorts are stable.

@@ -2,31 +2,32 @@ use super::Dense;
 use crate::runtime::Job;
 use crate::tuning::with_shape;
 use crate::{Item, Result};
-use num_traits::{AsPrimitive, PrimInt};
+use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use warpline_device::kernels::SortShortSegments;
 use warpline_device::source::Slice;
-use warpline_device::{DevicePtr, Shape, WARP};
+use warpline_device::{DevicePtr, Recoding, Shape, WARP};
 
 /// Sorts each segment of `len` numbers if all suit a warp, and tells whether it did. The offsets are checked, and no two
 /// are further apart than `longest`. The job is not on the CPU.
-pub(crate) unsafe fn sort_segments_if_short<W: PrimInt + Item + 'static>(
+pub(crate) unsafe fn sort_segments_if_short<W: PrimInt + WrappingAdd + WrappingSub + Item + 'static>(
     job: &Job,
-    (keys, len, flips): (DevicePtr<W>, usize, [u128; 2]),
+    (keys, len, Recoding { flips, addend }): (DevicePtr<W>, usize, Recoding<u128>),
     offsets: Dense<Slice<usize>>,
     longest: usize,
 ) -> Result<bool>
 where
     u128: AsPrimitive<W>,
 {
-    let (flips, segments, offsets) = (flips.map(AsPrimitive::as_), offsets.len - 1, offsets.source.0);
+    let recoding = Recoding { flips: flips.map(AsPrimitive::as_), addend: addend.as_() };
+    let (segments, offsets) = (offsets.len - 1, offsets.source.0);
     with_shape!(SortShortSegments<W>, job, len, |shape| {
-        let kernel = SortShortSegments { shape, keys, flips, offsets, segments, team_bits: 0 };
+        let kernel = SortShortSegments { shape, keys, recoding, offsets, segments, team_bits: 0 };
         // SAFETY: by this function's contract.
         unsafe { launch(job, kernel, len, longest) }
     })
 }
 
-unsafe fn launch<W: PrimInt + Item, H: Shape>(
+unsafe fn launch<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape>(
     job: &Job,
     kernel: SortShortSegments<W, H>,
     len: usize,
