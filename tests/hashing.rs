@@ -7,9 +7,11 @@ use proptest::prelude::*;
 use rand::RngExt;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Debug;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
+use warpline::kernel::{DevicePtr, atomic};
 use warpline::prelude::*;
-use warpline::{Error, HashKey, Result};
+use warpline::{DeviceKind, Error, HashKey, NanLast, Result};
 
 /// A key with padding, of which `Hash` sees only the `bucket`, so that different keys collide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -201,6 +203,54 @@ fn keys_may_take_no_memory_or_all_collide() {
         assert_items(device.repeat((), 1).with(&unit).map(|(key, unit)| unit.contains(key)), [true]);
         check_map(device, &random_below(3000, 3, 200), |number| Weak { bucket: 0, member: number as u8 })
     });
+}
+
+/// A key whose hash leaves out all of it, and which counts its comparisons. Only the host's devices can reach the count.
+#[derive(Clone, Copy)]
+struct Counting {
+    kind: u32,
+    comparisons: DevicePtr<u32>,
+}
+
+impl PartialEq for Counting {
+    fn eq(&self, other: &Self) -> bool {
+        // SAFETY: it is the address of the test's counter, which outlives its keys.
+        unsafe { atomic::fetch_add(self.comparisons.as_ptr(), 1) };
+        self.kind == other.kind
+    }
+}
+
+impl Eq for Counting {}
+
+impl Hash for Counting {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+#[test]
+fn few_keys_with_one_hash_take_few_comparisons_for_each_item() {
+    const LEN: u32 = 20_000;
+    on_kinds(&[DeviceKind::Cpu, DeviceKind::Emulator], |device| {
+        let counter = AtomicU32::new(0);
+        let comparisons = DevicePtr::new(counter.as_ptr());
+        // The third key first comes after half of the items, which all differ from their neighbours.
+        let keys = device.range(0..LEN).map(move |i| Counting { kind: i % 2 + u32::from(i >= LEN / 2), comparisons });
+        assert_items(keys.distinct().map(|key| key.kind), [0, 1, 2]);
+        assert!(counter.load(Ordering::Relaxed) < 20 * LEN, "{counter:?} comparisons");
+        Ok(())
+    });
+}
+
+#[test]
+fn floats_are_keys_through_nan_last() {
+    on_devices(|device| {
+        let floats = device.upload(&[-f32::NAN, 0.0, 1.5, f32::NAN, -0.0, f32::NEG_INFINITY, 1.5])?;
+        let want = [-f32::NAN, 0.0, 1.5, f32::NEG_INFINITY].map(f32::to_bits);
+        assert_items(floats.iter().map(NanLast).distinct().map(|key| key.0.to_bits()), want);
+        Ok(())
+    });
+    let hash = |number: f64| BuildHasherDefault::<DefaultHasher>::default().hash_one(NanLast(number));
+    assert_eq!([hash(0.0), hash(f64::NAN)], [hash(-0.0), hash(f64::from_bits(u64::MAX))]);
+    assert_ne!(hash(1.0), hash(1.0f64.next_up()));
 }
 
 /// Equal to its near neighbours, or to nothing, while its hash tells some of them apart. One of each panics.

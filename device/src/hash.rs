@@ -10,8 +10,8 @@ use core::hash::{Hash, Hasher};
 
 /// What a map, a set or a fold by key takes as a key: any item that is `Eq` and `Hash`, usually by `derive`.
 ///
-/// As in std, equal keys must hash alike. If they do not, results are unspecified but safe. Many different keys that
-/// hash alike take quadratic time. The hash function is fixed, so it does not resist keys that are chosen to collide.
+/// As in std, equal keys must hash alike. If they do not, results are unspecified but safe. An item takes a
+/// comparison for each different key that hashes like its own. The hash function is fixed, so it does not resist keys that are chosen to collide.
 pub trait HashKey: Item + Eq + Hash + 'static {}
 
 impl<K: Item + Eq + Hash + 'static> HashKey for K {}

@@ -6,14 +6,17 @@
 use super::group::Grouped;
 use crate::algorithms::{expand, sort_with};
 use crate::plan::Plan;
-use crate::primitives::{Dense, apply, sift};
+use crate::primitives::{Dense, apply, reduce_to_host, sift};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
 use warpline_device::order::partition_point;
 use warpline_device::sink::{Discard, Store};
-use warpline_device::source::{Counter, Slice};
+use warpline_device::source::{Counter, Slice, Source};
+
+/// The breaks among which each first looks for its key. Hardly any hash has more, unless `Hash` leaves something out.
+const FIRST_SPAN: usize = 64;
 
 /// Makes equal keys adjacent, among `pairs` that are only sorted by hash.
 pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Result<()> {
@@ -29,21 +32,73 @@ pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Resu
     // each is written once.
     unsafe {
         let breaks = breaks.stored(job, Counter)?;
-        let place = move |number: usize| breaks.source.0.read(number);
+        let earliest = earliest_equals(job, pairs, breaks, FIRST_SPAN)?;
         // Labels rise with the hash. The key before a hash's first break gets the lowest, since its start stays put.
         let label = move |number: usize| {
-            let (hash, key) = (hashes.read(place(number)), payloads.read(place(number)).0);
-            let first = partition_point(0, number, |other| hashes.read(place(other)) < hash);
-            if payloads.read(place(first) - 1).0 == key {
-                return 2 * first;
-            }
-            2 * (first..number).find(|&other| payloads.read(place(other)).0 == key).unwrap_or(number) + 1
+            let first = breaks.source.get(first_of_hash(hashes, breaks.source, number));
+            let is_first_key = payloads.read(first - 1).0 == payloads.read(breaks.source.get(number)).0;
+            if is_first_key { 2 * first } else { 2 * earliest.get(number) + 1 }
         };
         let labels = Dense::indices(breaks.len).mapped(label).stored(job)?.source.0;
         let [from, to] = moves(job, (hashes, len), breaks, labels)?;
         let moved = from.mapped(move |place| payloads.read(place)).stored(job)?;
         apply(job, to.zipped(moved)?.mapped(move |(place, payload)| payloads.write(place, payload)), Discard)
     }
+}
+
+/// The number of the first of the `places` that has the hash of place `number`.
+///
+/// # Safety
+/// The places rise, up to that one, and each has a hash.
+#[inline(always)]
+unsafe fn first_of_hash(hashes: DevicePtr<u32>, places: Slice<usize>, number: usize) -> usize {
+    // SAFETY: by this function's contract.
+    unsafe {
+        let hash = hashes.read(places.get(number));
+        partition_point(0, number, |other| hashes.read(places.get(other)) < hash)
+    }
+}
+
+/// For each of the `places`, the earliest of them that has its key.
+///
+/// Each looks among at most `span` places of its hash. Those that find none before them go on with a longer span. So
+/// the comparisons grow with the places times the different keys of a hash, wherever a key first comes.
+///
+/// # Safety
+/// The places are some, rise, and are those of pairs.
+unsafe fn earliest_equals<R: HashKey, V: Item>(
+    job: &Job,
+    pairs: Grouped<R, V>,
+    places: Dense<Slice<usize>>,
+    span: usize,
+) -> Result<Slice<usize>> {
+    let Grouped { hashes, payloads, .. } = pairs;
+    // SAFETY: by this function's contract. Whatever `Eq` says, the first place leads, and a leader's number is clamped.
+    unsafe {
+        let rank = move |number: usize| number - first_of_hash(hashes, places.source, number);
+        let in_span = move |number: usize| {
+            let (place, earlier) = (places.source.get(number), number - rank(number) % span..number);
+            let key = payloads.read(place).0;
+            earlier.map(|other| places.source.get(other)).find(|&other| payloads.read(other).0 == key).unwrap_or(place)
+        };
+        let found = Dense::indices(places.len).mapped(in_span).stored(job)?;
+        let is_beyond = Dense::indices(places.len).mapped(move |number| Some(rank(number) >= span));
+        if places.len <= span || !reduce_to_host(job, is_beyond, |a, b| a | b, Option::unwrap_or_default)? {
+            return Ok(found.source);
+        }
+        let leaders = sift(job, found.zipped(places)?.mapped(leads))?.stored(job, places.source)?;
+        let of_leaders = earliest_equals(job, pairs, leaders, span * 4)?;
+        let follow = move |leader: usize| {
+            of_leaders.get(partition_point(0, leaders.len - 1, |other| leaders.source.get(other) < leader))
+        };
+        Ok(found.mapped(follow).stored(job)?.source)
+    }
+}
+
+/// Apart from its caller, so that all types of key share their kernel.
+#[inline(always)]
+fn leads((found, own): (usize, usize)) -> bool {
+    found == own
 }
 
 /// The places of all stretches, in order of label and in their own order. It is inlined, so that only programs that
