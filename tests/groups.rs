@@ -5,8 +5,9 @@ mod common;
 use common::*;
 use proptest::prelude::*;
 use std::cmp::Reverse;
-use warpline::Error;
+use std::fmt::Debug;
 use warpline::prelude::*;
+use warpline::{Closure, Error, Item};
 
 /// Lengths of groups: tiny, uneven, longer than a tile, on tile edges, or crowded with empty ones.
 fn group_lengths() -> impl Strategy<Value = Vec<usize>> {
@@ -115,6 +116,26 @@ fn large_items_fold_in_groups() {
         );
         Ok(())
     });
+}
+
+/// It takes as much shared memory for a carry as for an item, or more.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(128))]
+struct Padded(u32);
+
+/// CI runs this within the shared memory of the smallest GPU.
+#[test]
+fn wide_and_padded_items_fold_by_runs_and_keys() {
+    fn check<T: Item + PartialEq + Debug + 'static>(item: fn(u32) -> T, add: impl Fn(T, T) -> T + Closure) {
+        on_devices(|device| {
+            let (ones, keys) = (device.upload(&[item(1); 4000])?, device.range(0..4000u32).map(|i| i / 3000));
+            assert_items(ones.iter().runs(keys.clone()).reduce(add), [(0, item(3000)), (1, item(1000))]);
+            assert_items(keys.zip(&ones).by_key().reduce(add), [(0, item(3000)), (1, item(1000))]);
+            Ok(())
+        });
+    }
+    check(|count| (u64::from(count), i128::from(count)), |a, b| (a.0 + b.0, a.1 + b.1));
+    check(Padded, |a, b| Padded(a.0 + b.0));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use crate::collective::{BlockScratch, LookBack, Milestones, Staged, join, unwrap
 use crate::registers::{hidden, items_in, opaque, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Cost, GENERATIONS, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 use num_traits::{PrimInt, WrappingAdd};
 
 /// Puts the key, first index and fold of each run of `len` items, which is not 0. An item marked true ends the run
@@ -26,8 +26,22 @@ pub struct ReduceRuns<T, S, Q, F, K, C, H> {
     pub ahead: usize,
 }
 
-impl<T, S: Source, Q, F, K, C, H: Shape> ReduceRuns<T, S, Q, F, K, C, H> {
-    pub const TILING: Tiling = Tiling::new::<S, H>(size_of::<T>());
+impl<T: Item, S: Source, Q, F, K, C, H: Shape> ReduceRuns<T, S, Q, F, K, C, H> {
+    /// Each thread's carry takes shared memory too, which leaves room for fewer threads if items are wide.
+    pub const TILING: Tiling = {
+        let mut tiling = Tiling::new::<S, H>(size_of::<T>());
+        while tiling.threads > WARP && Self::shared_bytes_of(tiling) > GENERATIONS[0].shared_bytes {
+            tiling.threads -= WARP;
+        }
+        tiling
+    };
+
+    const fn shared_bytes_of(tiling: Tiling) -> usize {
+        BlockScratch::<Carry<u16, T>>::size(tiling.threads)
+            + SharedMemory::size_of::<usize>(1)
+            + SharedMemory::size_of::<Option<Carry<u16, T>>>(tiling.threads)
+            + Staged::<T>::size(tiling)
+    }
 }
 
 /// What adjacent items pass on to those after them.
@@ -148,10 +162,7 @@ where
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<Carry<u16, T>>::size(Self::TILING.threads)
-            + SharedMemory::size_of::<usize>(1)
-            + SharedMemory::size_of::<Option<Carry<u16, T>>>(Self::TILING.threads)
-            + Staged::<T>::size(Self::TILING)
+        Self::shared_bytes_of(Self::TILING)
     }
 
     #[inline(always)]

@@ -6,7 +6,6 @@ use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::Shape;
-use warpline_device::collective::Tiling;
 use warpline_device::kernels::ReduceRuns;
 use warpline_device::sink::{Discard, Mapped, Sink};
 use warpline_device::source::Source;
@@ -49,16 +48,25 @@ pub(crate) unsafe fn reduce_runs<T: Item, Q: Source>(
     }
 }
 
-unsafe fn launch<H: Shape, T: Item, S: Source<Item = (bool, T)>, Q: Source>(
+unsafe fn launch<H, T, S, Q, F, K, C>(
     shape: H,
     job: &Job,
     Dense { source, len }: Dense<S>,
     keys: Q,
-    op: impl Fn(T, T) -> T + Item,
-    sink: impl Sink<(Q::Item, usize, T)>,
-    count: impl Sink<usize>,
-) -> Result<()> {
-    let tiling = Tiling::new::<S, H>(size_of::<T>());
+    op: F,
+    sink: K,
+    count: C,
+) -> Result<()>
+where
+    H: Shape,
+    T: Item,
+    S: Source<Item = (bool, T)>,
+    Q: Source,
+    F: Fn(T, T) -> T + Item,
+    K: Sink<(Q::Item, usize, T)>,
+    C: Sink<usize>,
+{
+    let tiling = ReduceRuns::<T, S, Q, F, K, C, H>::TILING;
     let (mut queue, tiles) = (job.queue(), len.div_ceil(tiling.tile()));
     let (look_back, milestones) = (queue.look_back(tiles)?, milestones(job, tiling, tiles)?);
     let ahead = tuning::tiles_ahead::<S, T>(tiling, len);
