@@ -68,6 +68,11 @@ impl Sweep<'_> {
         let folds = x.iter().runs(&keys).reduce(T::bitxor).map(|(_, fold)| fold);
         self.table::<T>("reduce_runs", || folds.clone().write_counted(&mut out, &mut count))?;
         let folds = x.iter().chunks(100).fold(item(0), T::bitxor);
+        self.table::<T>("reduce_chunks", || folds.clone().write_to(&mut out).map(drop))?;
+        let scans = x.iter().chunks(100).inclusive_scan(T::bitxor);
+        self.table::<T>("scan_chunks", || scans.clone().write_to(&mut out).map(drop))?;
+        let offsets = device.sequence(0, 100, len / 100 + 1).collect_offsets()?;
+        let folds = x.iter().segments(&offsets).fold(item(0), T::bitxor);
         self.table::<T>("reduce_segments", || folds.clone().write_to(&mut out).map(drop))?;
         let (grid, solid) = (x.iter().into_grid([len / 1024, 1024]), x.iter().into_grid([len / 1024, 8, 128]));
         let crosses = grid.clone().stencil::<1>(Clamp).map(|u| u[[-1, 0]] ^ u[[1, 0]] ^ u[[0, -1]] ^ u[[0, 1]]);

@@ -3,6 +3,8 @@
 mod common;
 
 use common::*;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::process::Command;
 use warpline::prelude::*;
 use warpline::{DeviceKind, Error, Result};
@@ -159,6 +161,75 @@ fn running_out_of_memory_is_an_error() {
         ));
         assert!(matches!(device.repeat(0u64, usize::MAX).collect(), Err(Error::OutOfMemory { .. })));
         assert_works(device);
+        Ok(())
+    });
+}
+
+/// Lets a thread take only so many blocks of a host device's memory, which it knows by their alignment.
+struct Rationed;
+
+thread_local! {
+    static BLOCKS_LEFT: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+// SAFETY: it is the system's allocator, but for some refusals.
+unsafe impl GlobalAlloc for Rationed {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let is_refused = layout.align() == 16 && BLOCKS_LEFT.replace(BLOCKS_LEFT.get().saturating_sub(1)) == 0;
+        // SAFETY: by this method's contract.
+        if is_refused { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: by this method's contract.
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Rationed = Rationed;
+
+#[test]
+fn running_out_of_memory_at_any_point_leaves_the_target_as_it_was() {
+    type Call = fn(&DeviceVec<u32>, &mut DeviceVec<u32>) -> Result<usize>;
+    fn sum_segments(x: &DeviceVec<u32>, target: &mut DeviceVec<u32>, offsets: &[usize]) -> Result<usize> {
+        x.iter().segments(&x.device().upload(offsets)?).reduce(u32::max).map(Option::unwrap_or_default).write_to(target)
+    }
+    let calls: [Call; 7] = [
+        |x, target| sum_segments(x, target, &[0, 0, 5, 30_000]),
+        |x, target| sum_segments(x, target, &Vec::from_iter((0..9000).chain([30_000]))),
+        |x, target| x.iter().chunks(12_000).fold(0, u32::max).write_to(target),
+        |x, target| x.iter().chunks(12_000).inclusive_scan(u32::max).write_to(target),
+        |_, target| target.sort_by(|a, b| b.cmp(&a)).map(|()| 0),
+        |_, target| target.chunks_mut(20_000).sort_by(|a, b| b.cmp(&a)).map(|()| 0),
+        |_, target| target.sort().map(|()| 0),
+    ];
+    on_kinds(&[DeviceKind::Cpu, DeviceKind::Emulator], |device| {
+        let old = random_below(30_000, 1, u32::MAX);
+        for (number, call) in calls.iter().enumerate() {
+            // The first use of a kernel sets up things that cannot be refused.
+            call(&device.upload(&old)?, &mut device.upload(&old)?)?;
+            for blocks in 0.. {
+                // A new stream has no scratch yet.
+                let stream = device.new_stream()?;
+                let (x, mut target) = (stream.upload(&old)?, stream.upload(&old)?);
+                BLOCKS_LEFT.set(blocks);
+                let outcome = call(&x, &mut target);
+                BLOCKS_LEFT.set(usize::MAX);
+                if outcome.is_ok() {
+                    break;
+                }
+                assert!(matches!(outcome, Err(Error::OutOfMemory { .. })), "{outcome:?}");
+                assert!(target.to_vec()? == old, "call {number} changed its target before block {blocks}");
+            }
+        }
+        Ok(())
+    });
+    on_devices(|device| {
+        let (offsets, mut totals) = (device.upload(&[0usize, 0, 5])?, device.upload(&[7u32, 7])?);
+        let outcome = device.repeat(1u32, 1 << 60).segments(&offsets).sum().write_to(&mut totals);
+        assert!(matches!(outcome, Err(Error::OutOfMemory { .. })), "{outcome:?}");
+        assert_eq!(totals.to_vec()?, [7, 7]);
         Ok(())
     });
 }

@@ -178,6 +178,7 @@ fn transposes_move_items_of_any_size() {
     check_transposes(|word| word as u8);
     check_transposes(|word| word);
     check_transposes(|word| (word as u8, u64::from(word), [word; 3]));
+    check_transposes(|word| [word; 16]);
 }
 
 #[test]
@@ -242,6 +243,17 @@ fn cells_get_their_columns_folds_also_in_place() {
         let folded = folded.zip_fold(second_term, u32::wrapping_add);
         folded.map(|((cell, fold), sum)| compose(cell, (fold.1, sum))).write_to(target)?;
         assert_items(cells.iter(), want);
+        Ok(())
+    });
+}
+
+/// CI runs this within the shared memory of the smallest GPU.
+#[test]
+fn folds_of_columns_may_be_far_wider_than_their_results() {
+    on_devices(|device| {
+        let columns = device.range(0..40 * 32u32).into_grid([40, 32]).columns();
+        let tops = columns.zip_fold(|cell| [cell; 70], |top, _| top).map_fold(|top| top[69]);
+        assert_items(tops, (0..40 * 32).map(|cell| (cell, cell % 32)));
         Ok(())
     });
 }
@@ -329,6 +341,38 @@ fn float_sums_have_the_same_bits_at_any_alignment() {
         for (column, sum) in aligned.into_iter().enumerate() {
             let exact: f64 = host[column..].iter().step_by(shape[1]).map(|&cell| f64::from(cell)).sum();
             assert!((f64::from(sum) - exact).abs() <= 1e-5 * exact, "{sum} is not {exact}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn equal_lines_are_grouped_alike_wherever_they_lie_and_however_many_they_are() {
+    on_devices(|device| {
+        for len in [3, 21, 50, 130, 1000, 9001] {
+            let line = words(len);
+            // The fold, each cell's fold of its line, and the scans before and through each cell.
+            let results = |outer: usize, inner: usize| {
+                let cells = device.upload(&Vec::from_iter(positions([outer, len, inner]).map(|[_, y, _]| line[y])))?;
+                let lines = cells.iter().into_grid([outer, len, inner]).along(1);
+                Ok::<_, Error>([
+                    items(lines.clone().fold(0, tangle))?,
+                    items(lines.clone().zip_fold(|cell| cell, tangle).map(|(_, fold)| fold))?,
+                    items(lines.clone().exclusive_scan(0, tangle))?,
+                    items(lines.inclusive_scan(tangle))?,
+                ])
+            };
+            let alone = results(1, 1)?;
+            // Zero is the operator's left identity.
+            assert_eq!(alone[0][0], alone[1][0]);
+            for [outer, inner] in [[3, 1], [1, 3], [2, 4], [1, 17], [2, 40], [1, 300]] {
+                if outer * len * inner < 160_000 {
+                    for (got, alone) in results(outer, inner)?.iter().zip(&alone) {
+                        let want = positions([outer, alone.len(), inner]).map(|[_, y, _]| alone[y]);
+                        assert_same(got, &Vec::from_iter(want));
+                    }
+                }
+            }
         }
         Ok(())
     });

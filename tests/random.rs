@@ -104,3 +104,29 @@ fn bad_parameters_are_errors() {
     }
     assert!(matches!(items(device.normal(0.0f64, -1.0, 1, 0)), Err(Error::InvalidArgument { .. })));
 }
+
+/// The guide's recipe. A scan of these weights as floats rises at some of the zeros.
+#[test]
+fn weighted_sampling_gives_a_weight_of_zero_no_ticket() {
+    on_devices(|device| {
+        let host =
+            Vec::from_iter((0..30_000u32).map(|i| if i % 3 == 1 { 0.0 } else { 1e-30 + (i % 1009) as f32 / 7.0 }));
+        let weights = device.upload(&host)?;
+        let scale = f64::from(u32::MAX) / f64::from(weights.iter().fold(0.0, f32::max)?);
+        let tickets = weights.iter().map(move |weight| (f64::from(weight) * scale).ceil() as u64);
+        let ends = tickets.inclusive_scan(|a, b| a + b).collect()?;
+        let all = [vec![0], ends.to_vec()?].concat();
+        assert!(host.iter().zip(all.windows(2)).all(|(&weight, ends)| (weight > 0.0) == (ends[0] < ends[1])));
+
+        // The tickets at each edge are the ones that could go astray.
+        let total = all[host.len()];
+        let edges = Vec::from_iter(all.iter().flat_map(|&end| [end.saturating_sub(1), end.min(total - 1)]));
+        let draws = device.upload(&[edges, items(device.uniform(0..total, 30_000, 1))?].concat())?;
+        let picks = items(ends.iter().upper_bound(&draws))?;
+        assert!(picks.iter().all(|&pick| host[pick] > 0.0));
+        // Three quarters of the weight lie in the upper half of its range.
+        let heavy = picks[picks.len() - 30_000..].iter().filter(|&&pick| pick % 1009 > 504).count();
+        assert!(heavy.abs_diff(22_500) < 500, "{heavy} of the draws are heavy");
+        Ok(())
+    });
+}

@@ -6,6 +6,7 @@ use common::*;
 use proptest::prelude::*;
 use rand::RngExt;
 use std::cmp::Reverse;
+use std::convert::identity as same;
 use std::fmt::Debug;
 use warpline::prelude::*;
 use warpline::{Error, Result, SortKey};
@@ -89,6 +90,86 @@ fn an_operator_sees_only_neighbours_among_narrow_items() {
         let spans = indices.iter().chunks(width).zip_fold(|index| Span::at(index.into()), Span::join);
         let want = (0..len).map(|index| (len.min(index / width * width + width) - index / width * width) as u16);
         assert_items(spans.map(|(_, span)| (span.end - span.start) as u16), want);
+        Ok(())
+    });
+}
+
+#[test]
+fn each_chunk_is_folded_in_pairs_from_its_own_start() {
+    check(40, (lengths(), widths(), 0..4usize, any::<u64>()), |device, &(len, width, skipped, seed)| {
+        let [len, width] = [len, width].map(|items| items.next_multiple_of(1 + seed as usize % 2 * 3));
+        let words = random_below(skipped + len, seed, u32::MAX);
+        let (stored, rows) = (device.upload(&words)?, words[skipped..].chunks(width));
+        let chunks = stored.slice(skipped..).iter().chunks(width);
+        assert_items(chunks.clone().reduce(tangle), rows.clone().map(|row| Some(tangled_in_pairs(row))));
+        let beside = rows.flat_map(|row| row.iter().copied().zip(std::iter::repeat(tangled_in_pairs(row))));
+        assert_items(chunks.zip_fold(same, tangle), beside);
+        Ok(())
+    });
+}
+
+#[test]
+fn equal_chunks_have_equal_scans_wherever_they_lie_and_however_many_they_are() {
+    on_devices(|device| {
+        for width in [1, 3, 8, 32, 33, 100, 1024, 1500, 8192, 8193, 20_001, 140_001] {
+            let row = random_below(width, 1, u32::MAX);
+            let scan = |len: usize, skipped: usize| {
+                let stored = device.upload(&[&vec![0; skipped][..], &row.repeat(len.div_ceil(width))].concat())?;
+                items(stored.slice(skipped..skipped + len).iter().chunks(width).inclusive_scan(tangle))
+            };
+            let (alone, rows) = (scan(width, 0)?, 2.max(20_000 / width));
+            assert_same(&scan(rows * width, 1)?, &alone.repeat(rows));
+            // The last chunk may be short.
+            assert_same(&scan(width + width / 3, 0)?, &[alone, scan(width / 3, 0)?].concat());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn equal_chunks_of_wide_items_give_equal_bits() {
+    let add = |a: [f64; 17], b: [f64; 17]| std::array::from_fn(|i| a[i] + b[i]);
+    on_devices(|device| {
+        for width in [5, 77, 300] {
+            let rows = |count: usize| {
+                device.range(0..count * width).map(move |i| [1.0 / (i % width + 1) as f64; 17]).chunks(width)
+            };
+            assert_same(&items(rows(7).reduce(add))?, &items(rows(1).reduce(add))?.repeat(7));
+            assert_same(&items(rows(7).inclusive_scan(add))?, &items(rows(1).inclusive_scan(add))?.repeat(7));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn checking_offsets_changes_no_grouping() {
+    check(16, (lengths(), prop_oneof![1..12usize, 12..200usize], any::<u64>()), |device, &(len, longest, seed)| {
+        let words = device.upload(&random_below(len, seed, u32::MAX))?;
+        let plain = device.upload(&covering(len, longest, seed))?;
+        let checked = plain.iter().collect_offsets()?;
+        let (these, those) = (words.iter().segments(&checked), words.iter().segments(&plain));
+        assert_items(these.clone().reduce(tangle), items(those.clone().reduce(tangle))?);
+        assert_items(these.clone().inclusive_scan(tangle), items(those.clone().inclusive_scan(tangle))?);
+        assert_items(these.zip_fold(same, tangle), items(those.zip_fold(same, tangle))?);
+        Ok(())
+    });
+}
+
+#[test]
+fn checked_offsets_spare_zip_fold_its_wait() {
+    on_devices(|device| {
+        let (words, mut beside) = (device.upload(&[1u32, 2, 3])?, device.upload(&[(0, 0); 3])?);
+        // An empty segment sends the rows through a pass for each fold.
+        for offsets in [&[0, 1, 3][..], &[0, 1, 1, 3]] {
+            let rows = device.upload(offsets)?.iter().collect_offsets()?;
+            let folded = words.iter().segments(&rows).zip_fold(same, tangle);
+            beside.fill((0, 0))?;
+            device.record(|_| folded.write_to(&mut beside).map(drop))?.replay(1)?;
+            assert_eq!(beside.to_vec()?, [(1, 1), (2, tangle(2, 3)), (3, tangle(2, 3))]);
+        }
+        let short = device.upload(&[1, 3])?.iter().collect_offsets()?;
+        let error = items(words.iter().segments(&short).zip_fold(same, tangle)).unwrap_err();
+        assert_eq!(error.to_string(), "every item needs a segment, but the offsets cover 2 of 3");
         Ok(())
     });
 }

@@ -99,3 +99,33 @@ fn a_fold_sees_wide_items_in_order_at_any_address() {
         Ok(())
     });
 }
+
+#[test]
+fn steps_that_read_an_item_again_do_not_repeat_its_effects() {
+    const LEN: u32 = 3000;
+    on_devices(|device| {
+        let (mut calls, plain) = (device.upload(&[0u32])?, device.range(0..LEN));
+        macro_rules! assert_once {
+            ($(|$counted:ident| $chain:expr;)*) => {$(
+                calls.fill(0)?;
+                let $counted = plain.clone().with(calls.atomic()).map(count);
+                $chain.collect()?;
+                assert_eq!(calls.get(0)?, LEN, "{}", stringify!($chain));
+            )*};
+        }
+        fn count((item, calls): (u32, warpline::AtomicView<'_, u32>)) -> u32 {
+            calls.fetch_add(0, 1);
+            item
+        }
+        assert_once! {
+            |counted| counted.rev().dedup();
+            |counted| plain.clone().zip(counted).map(|(_, item)| item).adjacent_difference(u32::wrapping_sub);
+            |counted| plain.clone().runs(counted).reduce(u32::max);
+            |counted| counted.flat_map(|_| 3, |item, _| item);
+            |counted| plain.clone().merge(counted);
+            |counted| counted.chunks(100).zip_fold(|item| item, u32::max);
+            |counted| counted.into_grid([30, 100]).stencil::<1>(warpline::edge::Clamp).map(|u| u[[1, 0]] ^ u[[0, 1]]);
+        }
+        Ok(())
+    });
+}

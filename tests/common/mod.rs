@@ -144,3 +144,19 @@ pub fn serial_scan<T: Copy>(items: impl IntoIterator<Item = T>, op: impl Fn(T, T
     let mut total = None;
     items.into_iter().map(|item| *total.insert(total.map_or(item, |total| op(total, item)))).collect()
 }
+
+/// An operator that is not associative, so that its result tells how a fold was grouped. A float sum often hides that.
+pub fn tangle(left: u32, right: u32) -> u32 {
+    (left ^ left >> 15).wrapping_mul(0x2C1B_3C6D).wrapping_add(right)
+}
+
+/// The fold by [`tangle`] of pairs of items, then of pairs of those, and so on.
+pub fn tangled_in_pairs(items: &[u32]) -> u32 {
+    match items {
+        &[item] => item,
+        _ => {
+            let (left, right) = items.split_at(items.len().next_power_of_two() / 2);
+            tangle(tangled_in_pairs(left), tangled_in_pairs(right))
+        }
+    }
+}

@@ -5,14 +5,13 @@ use crate::{Thread, WARP};
 use core::ops::Range;
 
 impl Thread<'_> {
-    /// Folds one value from each warp of the `blocks`, in order. The last block's first thread gets the result.
+    /// Folds one value from each warp of all blocks, in order. The last block's first thread gets the result.
     ///
     /// # Safety
-    /// Every thread of those blocks calls it, as its last collective. `partials` has a slot for each block.
+    /// Every thread calls it, as its last collective. `partials` has a slot for each block.
     #[inline(always)]
     pub(crate) unsafe fn reduce_blocks<T: Copy>(
         self,
-        blocks: Range<usize>,
         (scratch, partials): (BlockScratch<T>, &Board<T>),
         value: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
@@ -20,14 +19,14 @@ impl Thread<'_> {
         let mut total = self.reduce_warps(scratch, value, op);
         // SAFETY: by this method's contract; each block writes its own slot.
         unsafe {
-            if self.block() + 1 < blocks.end {
+            if self.block() + 1 < self.blocks() {
                 if self.index() == 0 {
                     partials.write(self.block(), total, true);
                 }
                 return None;
-            } else if self.block() > blocks.start {
+            } else if self.block() > 0 {
                 self.barrier();
-                let earlier = self.fold_partials(blocks.start..blocks.end - 1, partials, op);
+                let earlier = self.fold_partials(0..self.blocks() - 1, partials, op);
                 total = join(self.block_reduce(scratch, earlier, op), total, op);
             }
         }

@@ -1,7 +1,7 @@
 //! Values that blocks publish for each other within one launch.
 
 use crate::registers::larger;
-use crate::{DevicePtr, instruction};
+use crate::{DevicePtr, Thread, instruction};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
@@ -68,6 +68,28 @@ impl<T: Copy> Board<T> {
     #[inline(always)]
     pub(crate) unsafe fn section<U>(&self, first: usize, slots: usize) -> Board<U> {
         Board { words: self.words.offset(first), plane: slots, value: PhantomData }
+    }
+
+    /// The slots from `first` on.
+    #[inline(always)]
+    pub(crate) fn skip(self, first: usize) -> Self {
+        Self { words: self.words.offset(first), ..self }
+    }
+
+    /// Waits until the slot is written.
+    ///
+    /// # Safety
+    /// It exists, and its writer is known to be running or done.
+    #[inline(always)]
+    pub(crate) unsafe fn wait(&self, thread: Thread<'_>, slot: usize) -> Option<T> {
+        loop {
+            // SAFETY: by this method's contract.
+            let posting = unsafe { self.read(slot) };
+            if posting.is_ready {
+                return posting.value;
+            }
+            thread.sleep(Self::PATIENCE);
+        }
     }
 
     /// # Safety

@@ -24,9 +24,16 @@ impl<T: Copy> LookBack<T> {
     /// Publishes the tile's own `total`.
     #[inline(always)]
     pub(crate) unsafe fn publish(&self, thread: Thread<'_>, total: Option<T>) {
+        // SAFETY: each block has a tile.
+        unsafe { self.publish_as(thread, thread.block(), total) }
+    }
+
+    /// [`publish`](Self::publish), for a `tile` whose number is not its block's.
+    #[inline(always)]
+    pub(crate) unsafe fn publish_as(&self, thread: Thread<'_>, tile: usize, total: Option<T>) {
         if thread.index() == 0 {
             // SAFETY: each tile has a slot.
-            unsafe { self.0.write(thread.block(), total, false) }
+            unsafe { self.0.write(tile, total, false) }
         }
     }
 
@@ -52,7 +59,20 @@ impl<T: Copy> LookBack<T> {
         op: impl Fn(T, T) -> T + Copy,
         order: impl Fn(),
     ) -> Option<T> {
-        let tile = thread.block();
+        // SAFETY: by this method's contract; each block has a tile.
+        unsafe { self.resolve_as(thread, [thread.block(), thread.blocks()], total, op, order) }
+    }
+
+    /// The same for `tile` of so many `tiles`, which adjacent blocks take in order.
+    #[inline(always)]
+    pub(crate) unsafe fn resolve_as(
+        &self,
+        thread: Thread<'_>,
+        [tile, tiles]: [usize; 2],
+        total: Option<T>,
+        op: impl Fn(T, T) -> T + Copy,
+        order: impl Fn(),
+    ) -> Option<T> {
         let (group, place) = (tile / WARP, tile % WARP);
         if tile == 0 {
             return None;
@@ -64,7 +84,7 @@ impl<T: Copy> LookBack<T> {
         let mut of_group = if group + thread.lane() >= WARP { unread } else { nothing };
         // SAFETY: only the slots of earlier tiles and groups are read, and a group's is written by its last tile.
         unsafe {
-            let read_group = || self.0.read(thread.blocks() + group + thread.lane() - WARP);
+            let read_group = || self.0.read(tiles + group + thread.lane() - WARP);
             let mut farthest = WARP - NEAR_GROUPS;
             loop {
                 if !of_tile.is_ready {
@@ -84,7 +104,7 @@ impl<T: Copy> LookBack<T> {
             let mut group_total = None;
             if closes_group() {
                 group_total = join(within, total, op);
-                self.0.write(thread.blocks() + group, group_total, false);
+                self.0.write(tiles + group, group_total, false);
             }
 
             let nearest_prefix = loop {
@@ -103,7 +123,7 @@ impl<T: Copy> LookBack<T> {
             let groups = Lanes::new(thread, of_group.value);
             let before = (nearest_prefix..WARP).fold(None, |fold, lane| join(fold, groups.of(lane), op));
             if closes_group() {
-                self.0.write(thread.blocks() + group, join(before, group_total, op), true);
+                self.0.write(tiles + group, join(before, group_total, op), true);
             }
             join(before, within, op)
         }

@@ -11,9 +11,11 @@ mod share;
 mod staged;
 mod tally;
 pub(crate) mod tile;
+pub(crate) mod tree;
 mod warp;
 
 pub use block::BlockScratch;
+pub(crate) use board::Posting;
 pub use board::{Board, BoardWord, LAST_GENERATION};
 pub use exchange::TileScratch;
 pub use look_back::LookBack;

@@ -107,7 +107,7 @@ where
                 stretch = unpeeled(join(stretch, thread.warp_reduce(mine.flatten(), op), op));
                 start += WARP * vector;
             }
-            if let Some(total) = thread.reduce_blocks(0..thread.blocks(), (scratch, &self.partials), stretch, op) {
+            if let Some(total) = thread.reduce_blocks((scratch, &self.partials), stretch, op) {
                 thread.guard(|| self.total.put(0, total));
             }
         }

@@ -60,7 +60,7 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
             let earlier = |a: (usize, T), b: (usize, T)| if a.0 < b.0 { a } else { b };
             let (scratch, of_warp) =
                 (BlockScratch::take(thread, &mut shared), thread.warp_reduce(found.get(), earlier));
-            if let Some(first) = thread.reduce_blocks(0..thread.blocks(), (scratch, &self.partials), of_warp, earlier) {
+            if let Some(first) = thread.reduce_blocks((scratch, &self.partials), of_warp, earlier) {
                 thread.guard(|| self.sink.put(0, first.map(|(_, item)| item)));
             }
         }

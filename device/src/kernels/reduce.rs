@@ -4,19 +4,15 @@ use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
 
-/// Folds the items of each chunk that are `Some`, in order, and puts the result at the chunk's index.
+/// Folds the items that are `Some`, in order, and puts the result at index 0.
 ///
-/// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. A chunk's last block waits for and
-/// folds its blocks' results. The tree depends only on the lengths, `share` and `strip`, so floats repeat.
+/// Each warp folds a stretch of its own, row by row, and each lane a strip of a row. The last block waits for and
+/// folds the others' results. The tree depends only on the lengths, `share` and `strip`, so floats repeat.
 #[derive(Clone, Copy)]
-pub struct Reduce<T, S, F, K, const HAS_CHUNKS: bool, H> {
+pub struct Reduce<T, S, F, K, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
-    /// If it `HAS_CHUNKS`, the items of each but the last. Otherwise all are one, which leaves registers for more loads.
-    pub chunk: usize,
-    /// The blocks of each chunk, which are not 0.
-    pub chunk_blocks: u32,
     pub op: F,
     pub sink: K,
     /// The warps of a block that get items: all, unless the source is slow.
@@ -51,7 +47,7 @@ pub(super) unsafe fn get_ahead<S: Source>(source: &S, index: usize, ahead: usize
     }
 }
 
-impl<T, S, F, K, const HAS_CHUNKS: bool, H: Shape> Reduce<T, S, F, K, HAS_CHUNKS, H>
+impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
@@ -137,9 +133,9 @@ where
         fold
     }
 
-    /// The fold of the items `start..end` of the chunk that begins at `first`, for every lane.
+    /// The fold of the items `start..end`, for every lane.
     #[inline(always)]
-    unsafe fn fold_stretch(&self, thread: Thread<'_>, first: usize, mut start: usize, end: usize) -> Option<T> {
+    unsafe fn fold_stretch(&self, thread: Thread<'_>, mut start: usize, end: usize) -> Option<T> {
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
         let (strip, guarded) = (Self::fixed_strip(costs).unwrap_or(self.strip), thread.guarded(&self.op));
         let fold_row = |start: usize| {
@@ -165,7 +161,7 @@ where
         }
         let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
         let [rows, held] = if looks_up { short } else { long };
-        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(first, held));
+        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(0, held));
         while is_unrolled & (start < end) {
             let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
             if (strip == held) & is_fit & (end - start >= batch) {
@@ -188,7 +184,7 @@ where
 }
 
 // SAFETY: stretches are disjoint and below `len`; branches around collectives are the same for a whole warp or block.
-unsafe impl<T, S, F, K, const HAS_CHUNKS: bool, H: Shape> Kernel for Reduce<T, S, F, K, HAS_CHUNKS, H>
+unsafe impl<T, S, F, K, H: Shape> Kernel for Reduce<T, S, F, K, H>
 where
     T: Item,
     S: Source<Item = Option<T>>,
@@ -205,23 +201,19 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        let each = if HAS_CHUNKS { self.chunk_blocks.max(1) as usize } else { thread.blocks() };
-        let number = if HAS_CHUNKS { (thread.block() as u32 / each as u32) as usize } else { 0 };
-        let (first, first_block) = (number * self.chunk, number * each);
         // SAFETY: this is the device.
-        let len = if HAS_CHUNKS { self.chunk.min(self.len - first) } else { unsafe { self.source.end(self.len) } };
+        let len = unsafe { self.source.end(self.len) };
         let is_slow = Cost::of_source::<S>().is_slow();
         let warps = if is_slow { self.warps as usize } else { thread.warps() };
-        let of_counted = || len.div_ceil(each * warps).next_multiple_of(WARP * self.strip);
+        let of_counted = || len.div_ceil(thread.blocks() * warps).next_multiple_of(WARP * self.strip);
         let share = if S::IS_COUNTED { of_counted() } else { self.share };
-        let start = ((thread.block() - first_block) * warps + thread.warp()).saturating_mul(share).min(len);
+        let start = (thread.block() * warps + thread.warp()).saturating_mul(share).min(len);
         let start = if is_slow & (thread.warp() >= warps) { len } else { start };
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
-            let stretch = self.fold_stretch(thread, first, first + start, first + len.min(start.saturating_add(share)));
-            let blocks = first_block..first_block + if HAS_CHUNKS { each } else { thread.blocks() };
-            if let Some(total) = thread.reduce_blocks(blocks, (scratch, &self.partials), stretch, op) {
-                thread.guard(|| self.sink.put(number, total));
+            let stretch = self.fold_stretch(thread, start, len.min(start.saturating_add(share)));
+            if let Some(total) = thread.reduce_blocks((scratch, &self.partials), stretch, op) {
+                thread.guard(|| self.sink.put(0, total));
             }
         }
     }

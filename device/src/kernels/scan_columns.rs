@@ -1,24 +1,27 @@
-use crate::collective::join;
-use crate::grid::ColumnLayout;
-use crate::registers::{Registers, hidden, is_full, items_in, larger};
+use crate::collective::{Board, join};
+use crate::grid::{ColumnLayout, Divisor, Place};
+use crate::registers::{Registers, hidden, is_full, items_in, larger, opaque};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{ByGeneration, Cost, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 
-/// Scans each part of each column, and puts for each cell the fold of those above it, and the fold through it.
+/// Puts for each cell the fold of those above it, and the fold through it, in one pass.
 ///
-/// A block goes down its part in rounds. In each, a thread holds a batch of rows, and the groups' folds are scanned in
-/// shared memory.
+/// A thread scans a batch of rows. The batches above it are joined as in a Fenwick tree: one subtree for each set bit of
+/// its number, the highest first. Its own block has those of the low bits, and earlier blocks publish the others. So
+/// the grouping does not depend on how many batches a block takes.
 #[derive(Clone, Copy)]
 pub struct ScanColumns<S: Source, F, K, H> {
     pub shape: H,
     pub source: S,
     pub op: F,
-    /// Made for `THREADS` and vectors of one.
+    /// Made for at most `THREADS`, vectors of one, and a power of two of groups. A part has a batch for each.
     pub layout: ColumnLayout,
+    /// The cells of a group.
+    pub group_cells: Divisor,
     pub sink: K,
-    /// The fold through each part, if there are several.
-    pub carries: DevicePtr<S::Item>,
+    /// If there are several parts, a slot for each of each column. It gets the largest subtree that ends with the part.
+    pub subtrees: Board<S::Item>,
 }
 
 impl<T, S, F, K, H: Shape> ScanColumns<S, F, K, H>
@@ -28,8 +31,13 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<(Option<T>, T)>,
 {
-    /// The rows of a thread in a round, unless its closures are too long for so many copies.
-    pub const BATCH: usize = items_in(H::BYTES, larger(size_of::<T>(), 4));
+    const BATCH: usize = items_in(H::BYTES, larger(size_of::<T>(), 4));
+
+    /// The rows of a thread: one, if its closures are too long for many copies.
+    #[inline(always)]
+    pub fn batch(Costs { source, rest }: Costs) -> usize {
+        if source.can_unroll(2 * Self::BATCH) & rest.can_unroll(3 * Self::BATCH) { Self::BATCH } else { 1 }
+    }
 
     /// The inclusive scan of the `rows` rows at `start`, at least one and at most `batch`, and its last item.
     #[inline(always)]
@@ -75,7 +83,7 @@ where
         (lanes as usize == sizes.inner) & (sizes.inner * size_of::<T>() < 32)
     }
 
-    /// The stage holds a round's cells, after the row above them. Gaps spread the groups over the banks.
+    /// The stage holds each group's cells, after the folds above them. Gaps spread the groups over the banks.
     #[inline(always)]
     fn on_stage(cell: u32) -> usize {
         cell.wrapping_add(cell / WARP as u32) as usize
@@ -86,110 +94,150 @@ where
         if self.is_staged() { Self::on_stage((H::THREADS * (Self::BATCH + 1)) as u32) } else { 0 }
     }
 
-    /// Puts the `count` cells from `start` on, which the stage holds. The row above them is real if they `have_above`.
+    /// Puts the `count` cells from `start` on, which the stage holds. The folds above them are real if they `have_above`.
     #[inline(always)]
     unsafe fn put_staged(&self, thread: Thread<'_>, stage: Shared<T>, [start, count]: [usize; 2], have_above: bool) {
         let (mut cell, lanes) = (thread.index() as u32, self.layout.lanes);
         while cell < count as u32 {
+            let above = cell + self.group_cells.divide(cell).0 * lanes;
             // SAFETY: by this function's contract.
             unsafe {
-                let before = (have_above | (cell >= lanes)).then(|| stage.read(Self::on_stage(cell)));
-                self.sink.put(start + cell as usize, (before, stage.read(Self::on_stage(cell + lanes))));
+                let before = (have_above | (cell >= lanes)).then(|| stage.read(Self::on_stage(above)));
+                self.sink.put(start + cell as usize, (before, stage.read(Self::on_stage(above + lanes))));
             }
             cell += H::THREADS as u32;
         }
     }
 
-    /// Scans the folds of the groups that `have_rows`, which start in one `half` of `folds` and go to and fro, so that
-    /// one barrier parts each step from the next. Returns false to the whole block if any thread `has_failed`, or does.
+    /// Replaces the fold of each group that `has_rows` by that of the largest subtree that ends with it. It tells the
+    /// whole block whether any thread `has_failed`, or does.
     #[inline(always)]
-    unsafe fn scan_groups(
-        &self,
-        thread: Thread<'_>,
-        folds: Folds<T>,
-        half: &mut usize,
-        have_rows: bool,
-        mut has_failed: bool,
-    ) -> bool {
-        let mut distance = 1;
-        while !thread.barrier_any(has_failed) {
+    unsafe fn join_groups(&self, thread: Thread<'_>, folds: Folds<T>, has_rows: bool, mut has_failed: bool) -> bool {
+        let (group, mut distance) = (folds.group, opaque(1) as u32);
+        while !thread.barrier_after_guard(hidden(has_failed.into()) == 1) {
             if distance >= self.layout.groups {
-                return true;
+                return false;
             }
-            // SAFETY: a group that has rows writes its fold at each step, and so do those above it.
+            // SAFETY: the groups above one that has rows have them too. In a step, a fold is either read or written.
             let step = thread.guard(|| unsafe {
-                if have_rows {
-                    let above = folds.group.checked_sub(distance).map(|group| folds.of(*half, group).read());
-                    let own = folds.of(*half, folds.group).read();
-                    folds.of(*half ^ H::THREADS, folds.group).write(above.map_or(own, |above| (self.op)(above, own)));
+                if hidden((has_rows & ((group + 1) & (2 * distance - 1) == 0)).into()) == 1 {
+                    folds.of(group).write((self.op)(folds.of(group - distance).read(), folds.of(group).read()));
                 }
             });
-            (has_failed, *half, distance) = (step.is_none(), *half ^ H::THREADS, 2 * distance);
+            (has_failed, distance) = (step.is_none(), 2 * distance);
         }
-        false
+        true
+    }
+
+    /// Waits for the subtree that ends with an earlier `part` of this thread's column. It is none after a failure.
+    #[inline(always)]
+    unsafe fn subtree(&self, thread: Thread<'_>, place: Place, part: usize) -> Option<T> {
+        // SAFETY: the caller's column is real, and its earlier parts belong to earlier blocks.
+        unsafe { self.subtrees.wait(thread, place.partial - (place.part - part) * self.layout.sizes.inner) }
+    }
+
+    /// Publishes the subtree that ends with this part, whose own fold is `total` unless the block has failed.
+    #[inline(always)]
+    unsafe fn publish(&self, thread: Thread<'_>, place: Place, mut total: Option<T>) {
+        // SAFETY: each part has a slot, and each low bit that is set stands for an earlier part.
+        unsafe {
+            for bit in 0..place.part.trailing_ones() {
+                let pair = self.subtree(thread, place, place.part - (1 << bit)).zip(total);
+                total = pair.and_then(|(earlier, total)| thread.guard(|| (self.op)(earlier, total)));
+            }
+            self.subtrees.write(place.partial, total, true);
+        }
+    }
+
+    /// The fold of the earlier parts of this thread's column. Each group fetches one bit's subtree at a time, into
+    /// `fetched`. The whole block calls it, and gets the outer `None` after a failure.
+    #[inline(always)]
+    unsafe fn earlier_parts(&self, thread: Thread<'_>, place: Place, fetched: Folds<T>) -> Option<Option<T>> {
+        let (mut bits, mut fold) = (place.part as u32, None);
+        while let Some(top) = bits.checked_ilog2() {
+            let own = top.checked_sub(place.group).filter(|&bit| place.is_real & (bits >> bit & 1 == 1));
+            // SAFETY: the subtree of each set bit is written before the first barrier, and read before the second.
+            unsafe {
+                let is_missing = own.is_some_and(|bit| {
+                    let subtree = self.subtree(thread, place, (place.part >> bit << bit) - 1);
+                    subtree.map(|subtree| fetched.of(place.group).write(subtree)).is_none()
+                });
+                if thread.barrier_after_guard(hidden(is_missing.into()) == 1) {
+                    return None;
+                }
+                let later = bits & ((1 << (top + 1).saturating_sub(self.layout.groups)) - 1);
+                let joined = thread.guard(|| {
+                    let mut ready = hidden(if place.is_real { bits ^ later } else { 0 } as usize) as u32;
+                    while let Some(bit) = ready.checked_ilog2() {
+                        (fold, ready) = (join(fold, Some(fetched.of(top - bit).read()), self.op), ready ^ 1 << bit);
+                    }
+                });
+                if thread.barrier_after_guard(hidden(joined.is_none().into()) == 1) {
+                    return None;
+                }
+                bits = later;
+            }
+        }
+        Some(fold)
     }
 
     #[inline(always)]
-    unsafe fn scan_part(&self, thread: Thread<'_>, [slots, stage]: [Shared<T>; 2], batch: usize) {
-        let (place, ColumnLayout { groups, lanes, sizes, .. }) = (self.layout.place(thread, 1), self.layout);
-        let (folds, round) = (Folds { slots, group: place.group, lane: place.lane, lanes }, groups as usize * batch);
-        let (mut half, mut skipped, mut has_failed) = (0, 0, false);
-        // SAFETY: only the folds and cells of groups that have rows are read, after a barrier and no failure. The last
-        // group has rows unless the round is the last.
+    unsafe fn scan_part(&self, thread: Thread<'_>, [slots, fetched, stage]: [Shared<T>; 3], batch: usize) {
+        let (place, ColumnLayout { groups, lanes, sizes, parts, .. }) = (self.layout.place(thread, 1), self.layout);
+        let (folds, first) =
+            (Folds { slots, group: place.group, lane: place.lane, lanes }, place.group as usize * batch);
+        let rows = if place.is_real { place.rows.saturating_sub(first).min(batch) } else { 0 };
+        let (start, mut scan) = (self.layout.below(place.start, first), Registers::empty());
+        // SAFETY: only the folds and cells of groups that have rows are read, after a barrier and no failure. All groups
+        // have rows unless the part is the last.
         unsafe {
-            let mut carry = (place.is_real & (place.part > 0)).then(|| self.carries.read(place.partial - sizes.inner));
-            while skipped < place.rows {
-                let first = skipped + place.group as usize * batch;
-                let rows = if place.is_real { place.rows.saturating_sub(first).min(batch) } else { 0 };
-                let (start, mut scan) = (place.start.wrapping_add(first.wrapping_mul(sizes.inner)), Registers::empty());
-                let scanned = thread.guard(|| {
-                    if rows > 0 {
-                        let fold;
-                        (scan, fold) = match is_full(rows, batch) {
-                            true => self.scan_batch(start, batch, batch),
-                            false => self.scan_batch(start, rows, batch),
-                        };
-                        folds.of(half, place.group).write(fold);
-                    }
-                });
-                if !self.scan_groups(thread, folds, &mut half, hidden(rows) > 0, has_failed | scanned.is_none()) {
-                    return;
+            let scanned = thread.guard(|| {
+                if rows > 0 {
+                    let fold;
+                    (scan, fold) = match is_full(rows, batch) {
+                        true => self.scan_batch(start, batch, batch),
+                        false => self.scan_batch(start, rows, batch),
+                    };
+                    folds.of(place.group).write(fold);
                 }
-                let finished = thread.guard(|| {
-                    if hidden(rows) > 0 {
-                        let above =
-                            join(carry, place.group.checked_sub(1).map(|group| folds.of(half, group).read()), self.op);
-                        if self.is_staged() {
-                            let top = place.group * batch as u32 * lanes + place.lane;
-                            let cell = |row: usize| Self::on_stage(top.wrapping_add(lanes.wrapping_mul(row as u32)));
-                            carry.filter(|_| place.group == 0).inspect(|&carry| stage.write(cell(0), carry));
-                            self.finish_batch([rows, batch], above, &scan, |row, _, through| {
-                                stage.write(cell(row + 1), through)
-                            });
-                        } else {
-                            let put = |row: usize, before, through| {
-                                self.sink.put(self.layout.below(start, row), (before, through))
-                            };
-                            self.finish_batch([rows, batch], above, &scan, put);
-                        }
-                        if skipped + round < place.rows {
-                            carry = join(carry, Some(folds.of(half, groups - 1).read()), self.op);
-                        }
+            });
+            let has_failed = self.join_groups(thread, folds, hidden(rows) > 0, scanned.is_none());
+            if hidden((place.is_real & (place.group + 1 == groups) & (place.part + 1 < parts)).into()) == 1 {
+                self.publish(thread, place, (!has_failed).then(|| folds.of(place.group).read()));
+            }
+            if has_failed {
+                return;
+            }
+            let Some(mut above) = self.earlier_parts(thread, place, Folds { slots: fetched, ..folds }) else { return };
+            let finished = thread.guard(|| {
+                if hidden(rows) > 0 {
+                    let mut bits = place.group;
+                    while let Some(bit) = bits.checked_ilog2() {
+                        bits ^= 1 << bit;
+                        above = join(above, Some(folds.of((place.group ^ bits) - 1).read()), self.op);
                     }
-                });
-                has_failed = finished.is_none();
-                if hidden(self.is_staged().into()) == 1 && !thread.barrier_any(has_failed) {
-                    let start = sizes.start_of(place.strip, place.part * self.layout.part + skipped);
-                    let cells = [start, round.min(place.rows - skipped) * sizes.inner];
-                    thread.guard(|| self.put_staged(thread, stage, cells, place.part + skipped > 0));
+                    if self.is_staged() {
+                        let top = place.group * (batch as u32 + 1) * lanes + place.lane;
+                        let cell = |row: usize| Self::on_stage(top.wrapping_add(lanes.wrapping_mul(row as u32)));
+                        above.inspect(|&above| stage.write(cell(0), above));
+                        let put = |row: usize, _, through| stage.write(cell(row + 1), through);
+                        self.finish_batch([rows, batch], above, &scan, put);
+                    } else {
+                        let put =
+                            |row, before, through| self.sink.put(self.layout.below(start, row), (before, through));
+                        self.finish_batch([rows, batch], above, &scan, put);
+                    }
                 }
-                (half, skipped) = (half ^ H::THREADS, skipped + round);
+            });
+            if hidden(self.is_staged().into()) == 1 && !thread.barrier_any(finished.is_none()) {
+                let cells = [sizes.start_of(place.strip, place.part * self.layout.part), place.rows * sizes.inner];
+                thread.guard(|| self.put_staged(thread, stage, cells, place.part > 0));
             }
         }
     }
 }
 
-/// A thread's way to the folds of its column's groups.
+/// A thread's way to a fold for each of its column's groups.
 #[derive(Clone, Copy)]
 struct Folds<T> {
     slots: Shared<T>,
@@ -200,8 +248,8 @@ struct Folds<T> {
 
 impl<T> Folds<T> {
     #[inline(always)]
-    fn of(&self, half: usize, group: u32) -> *mut T {
-        self.slots.at(half + (group * self.lanes + self.lane) as usize)
+    fn of(&self, group: u32) -> *mut T {
+        self.slots.at((group * self.lanes + self.lane) as usize)
     }
 }
 
@@ -217,16 +265,16 @@ where
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        SharedMemory::size_of::<T>(2 * H::THREADS) + SharedMemory::size_of::<T>(self.stage_len())
+        2 * SharedMemory::size_of::<T>(H::THREADS) + SharedMemory::size_of::<T>(self.stage_len())
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (source, rest) = (Cost::of_source::<S>(), Cost::of_operator::<T, F>());
-        let arrays = [shared.take(2 * H::THREADS), shared.take(self.stage_len())];
+        let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
+        let arrays = [shared.take(H::THREADS), shared.take(H::THREADS), shared.take(self.stage_len())];
         // SAFETY: the costs are the same for all threads.
         unsafe {
-            if source.can_unroll(2 * Self::BATCH) & rest.can_unroll(3 * Self::BATCH) {
+            if Self::batch(costs) > 1 {
                 self.scan_part(thread, arrays, Self::BATCH);
             } else {
                 self.scan_part(thread, arrays, 1);

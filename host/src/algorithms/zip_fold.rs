@@ -1,14 +1,14 @@
 //! Each item with the folds of its row or column. Most come from memory once. Others take a pass for each fold.
 
 use crate::plan::{Count, Plan, ReducedColumns, ReducedSegments};
-use crate::primitives::{self, Dense, UncheckedBounds, checked_segments};
+use crate::primitives::{self, Dense, OffsetFacts, UncheckedBounds};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
 use warpline_device::grid::{ColumnSizes, Positions};
 use warpline_device::kernels::{Finish, Folds, Then};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::Source;
 
 /// The tile that bounds are made for. A search for an item's row spans only its rows.
 const TILE: usize = 1024;
@@ -111,27 +111,21 @@ pub(crate) struct ZipFolds<S, B, G> {
 }
 
 impl<S: Source, B: UncheckedBounds, G> ZipFolds<S, B, G> {
-    /// It waits for the check of stored offsets, which must cover the items.
+    /// Stored offsets must cover the items. It waits for their check, unless they have had one.
     pub fn new(job: &Job, items: Dense<S>, rows: B, folds: G) -> Result<Self> {
         let longest = if const { B::IS_STORED } {
-            longest_covering(job, rows.offsets(job)?, items.len)?
+            let facts = rows.facts().map_or_else(|| OffsetFacts::find(job, rows.offsets(job)?, items.len), Ok)?;
+            let (covered, len) = (facts.last - facts.first, items.len);
+            if covered != len {
+                return Err(Error::invalid(format!(
+                    "every item needs a segment, but the offsets cover {covered} of {len}"
+                )));
+            }
+            (!facts.has_empty).then_some(facts.longest)
         } else {
             rows.chunk_size().map(|size| size.min(items.len))
         };
         Ok(Self { items, rows, longest, folds })
-    }
-}
-
-/// Inlined, so that only programs that call it get its kernel.
-#[inline(always)]
-fn longest_covering(job: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<Option<usize>> {
-    let lengths = checked_segments(offsets, len).mapped(|segment| segment.map(|(_, [start, end])| [end - start; 3]));
-    let op = |a: [usize; 3], b: [usize; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2].wrapping_add(b[2])];
-    match primitives::reduce_to_host(job, lengths, op, Option::unwrap_or_default)? {
-        [shortest, longest, covered] if covered == len => Ok((shortest > 0).then_some(longest)),
-        [.., covered] => {
-            Err(Error::invalid(format!("every item needs a segment, but the offsets cover {covered} of {len}")))
-        }
     }
 }
 

@@ -1,16 +1,16 @@
 //! Offsets and indices that are checked once, and then trusted.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
-use crate::plan::{GreatestIndex, OffsetFacts, Plan, Trust};
-use crate::primitives::Dense;
+use crate::plan::{GreatestIndex, Plan, Trust};
+use crate::primitives::{Dense, OffsetFacts};
 use crate::runtime::{Access, Job};
 use crate::{Device, DeviceSlice, DeviceVec, Integer, Item, Result};
 use warpline_device::source::Slice;
 
 /// Offsets of segments that never decrease, from [`collect_offsets`](DeviceIterator::collect_offsets).
 ///
-/// [`segments`](DeviceIterator::segments) takes a reference to them, and then neither waits nor checks them again. If no
-/// segment is long, their folds need no kernel of their own either.
+/// [`segments`](DeviceIterator::segments) takes a reference to them, and then no step waits to check them. If no
+/// segment is long, their folds need no kernel of their own either. Results have the same bits as with plain offsets.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -47,7 +47,7 @@ impl CheckedOffsets {
     /// Inlined, so that only programs that check offsets get its kernel.
     #[inline(always)]
     pub(super) fn new(offsets: DeviceVec<usize>) -> Result<Self> {
-        let facts = Job::run(offsets.device(), |job| OffsetFacts::find(job, stored(&offsets, job)?))?;
+        let facts = Job::run(offsets.device(), |job| OffsetFacts::find(job, stored(&offsets, job)?, usize::MAX))?;
         Ok(Self { offsets, facts })
     }
 

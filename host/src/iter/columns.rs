@@ -2,7 +2,7 @@
 
 use super::grid::cells_of;
 use super::operator::Operator;
-use super::{DeviceIterator, KnownLength, ZipFold, dense};
+use super::{DeviceIterator, KnownLength, ZipFold, dense, repeatable};
 use crate::algorithms::{FoldStack, ZipColumnFolds, operators};
 use crate::plan::{Plan, ReducedColumns, ScannedColumns};
 use crate::runtime::Job;
@@ -18,7 +18,8 @@ lazy! {
     /// [`Grid::along`](super::Grid::along).
     ///
     /// A fold yields an item for each, in the row-major order of the other axes. A scan yields one for each cell, in the
-    /// grid's own order. Operators need only be associative, and floats repeat.
+    /// grid's own order. Operators need only be associative, and equal lines
+    /// give equal bits, wherever they lie and however many they are.
     Columns<I> { base: I, sizes: Result<ColumnSizes> }
 }
 
@@ -149,7 +150,7 @@ impl<T: Item + 'static, I: KnownLength<Item = T>> Columns<I> {
         self.first_least(Reverse)
     }
 
-    /// For each cell, the fold of its column down to it. Where columns are few and long, cells are made twice.
+    /// For each cell, the fold of its column down to it. The CPU makes the cells of long columns twice.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -236,7 +237,7 @@ impl<I: KnownLength, F: Operator<I::Item>> KnownLength for Scan<I, F> {}
 pub struct Axis(Result<ColumnSizes>);
 
 flow!(ZipFold<I, Axis, G>, [I: KnownLength, G: FoldStack<I::Item>], Item = G::Zipped, |self, job| {
-    ZipColumnFolds { cells: dense(&self.base, job)?, sizes: self.cut.0.clone()?, folds: self.folds }
+    ZipColumnFolds { cells: repeatable(&self.base, job)?, sizes: self.cut.0.clone()?, folds: self.folds }
 });
 
 impl<I: KnownLength, G: FoldStack<I::Item>> KnownLength for ZipFold<I, Axis, G> {}

@@ -2,8 +2,8 @@ use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
-    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, dense,
-    reduce, sparse, write,
+    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, reduce,
+    repeatable, sparse, write,
 };
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, Weight};
@@ -23,6 +23,9 @@ use std::ops::{Range, RangeInclusive};
 ///
 /// An operator (`op`) must be associative, but need not commute. It sees only real items and folds of adjacent ones.
 /// How items are grouped depends only on their number and on the chain's code, so float results repeat on a device.
+///
+/// Some steps make an item more than once. If the chain has an atomic view, they store their input first, so each item's
+/// effects happen once. Only `gather` and the steps that skip items make exactly those that they pick.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -50,6 +53,12 @@ pub trait DeviceIterator: Clone {
     /// No other crate can name `Job`, which seals the trait.
     #[doc(hidden)]
     fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>>;
+
+    /// Whether making an item can write memory.
+    #[doc(hidden)]
+    fn effects(&self) -> impl crate::plan::Effects {
+        crate::plan::Pure
+    }
 
     /// `function` of each item.
     ///
@@ -919,7 +928,7 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| algorithms::is_sorted(job, dense(&self, job)?.mapped(Sortable::sort_key)))
+        Job::run(self.device(), |job| algorithms::is_sorted(job, repeatable(&self, job)?.mapped(Sortable::sort_key)))
     }
 
     /// How often each index below `bins` occurs. Other indices are dropped, and 0 bins are an error.

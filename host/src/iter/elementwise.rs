@@ -7,8 +7,8 @@ use crate::{Closure, Device, Error, Item, Result, Table};
 use warpline_device::source::Counter;
 
 macro_rules! elementwise {
-    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr) => {
-        flow!($name, [I: DeviceIterator, $($parameters)*], Item = $item, |$self, $job| $plan);
+    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr $(, also $other:ident)?) => {
+        flow!($name, [I: DeviceIterator, $($parameters)*], Item = $item, |$self, $job| $plan $(, also $other)?);
 
         impl<I: KnownLength, $($parameters)*> KnownLength for $name {}
 
@@ -55,7 +55,7 @@ elementwise!(Zip<I, J>, [J: IndexedDeviceIterator], Item = (I::Item, J::Item), |
     Error::unless_equal(base.count().bound(), other.len)?;
     // SAFETY: the lengths are equal.
     unsafe { base.zip(other.source) }
-});
+}, also other);
 
 lazy! {
     /// From [`DeviceIterator::enumerate`].
@@ -92,4 +92,4 @@ lazy! {
 elementwise!(With<I, T>, [T: Table], Item = (I::Item, T::View), |self, job| {
     let (base, view) = (self.base.plan(job)?, self.table.viewer(job)?);
     base.map(move |item| (item, view()))
-});
+}, also table);

@@ -1,6 +1,6 @@
 //! Steps that make any number of items from each.
 
-use super::{DeviceIterator, dense};
+use super::{DeviceIterator, dense, repeatable};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, algorithms};
@@ -31,5 +31,5 @@ flow!(
     FlatMap<I, C, F>,
     [I: DeviceIterator, U: Item, C: Fn(I::Item) -> usize + Closure, F: Fn(I::Item, usize) -> U + Closure],
     Item = U,
-    |self, job| algorithms::flat_map(job, dense(&self.base, job)?, self.count, self.function)?
+    |self, job| algorithms::flat_map(job, repeatable(&self.base, job)?, self.count, self.function)?
 );

@@ -1,6 +1,6 @@
 //! Steps that drop items.
 
-use super::{DeviceIterator, IndexedDeviceIterator, dense, sparse};
+use super::{DeviceIterator, IndexedDeviceIterator, dense, repeatable, sparse};
 use crate::plan::{Filtered, Plan};
 use crate::primitives::Dense;
 use crate::runtime::{Access, Job};
@@ -57,7 +57,7 @@ lazy! {
 }
 
 flow!(Dedup<I>, [I: DeviceIterator<Item: PartialEq>], Item = I::Item, |self, job| {
-    Filtered(dense(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
+    Filtered(repeatable(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
 });
 
 lazy! {

@@ -1,6 +1,6 @@
 //! Items in row-major order, with an index for each axis.
 
-use super::{Columns, DeviceIterator, IndexedDeviceIterator, Iter, KnownLength, dense};
+use super::{Columns, DeviceIterator, IndexedDeviceIterator, Iter, KnownLength, dense, repeatable};
 use crate::plan::{self, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
@@ -169,8 +169,12 @@ where
     }
 
     fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
-        let (cells, positions) = (dense(&self.base, job)?, Positions::new(self.base.shape));
+        let (cells, positions) = (repeatable(&self.base, job)?, Positions::new(self.base.shape));
         Ok(plan::stencil(Windows { base: cells.source, edge: self.edge, positions }, cells.len, job.is_on_cpu()))
+    }
+
+    fn effects(&self) -> impl plan::Effects {
+        self.base.effects()
     }
 }
 

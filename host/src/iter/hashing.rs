@@ -2,7 +2,7 @@
 
 use super::{DeviceIterator, sparse};
 use crate::algorithms::{self, HashTable, operators};
-use crate::plan::{Plan, Sifted};
+use crate::plan::{Effects, Plan, Sifted};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Item, Result, SortKey, Table};
@@ -95,7 +95,8 @@ flow!(
     Item = (K, T, Option<V>),
     |self, job| {
         let (ranges, values) = (self.right.0.viewer(job)?, self.right.1.viewer(job)?);
-        algorithms::join(job, sifted(&self.base, job)?, move || (ranges(), values()), self.least)?
+        let pairs = self.base.effects().repeatable(self.base.plan(job)?.sifted(), job)?;
+        algorithms::join(job, pairs, move || (ranges(), values()), self.least)?
     }
 );
 

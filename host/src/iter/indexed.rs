@@ -5,7 +5,7 @@ use super::set_operation::SetOperation;
 use super::sortable::precedes;
 use super::{
     Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
-    write,
+    repeatable, write,
 };
 use crate::algorithms::{self, operators};
 use crate::plan::{Trust, Untrusted};
@@ -306,7 +306,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| Sortable::top_k_of(job, dense(&self, job)?, k)).map(DeviceVec)
+        Job::run(self.device(), |job| Sortable::top_k_of(job, repeatable(&self, job)?, k)).map(DeviceVec)
     }
 
     /// For each query, the first index of these sorted items that is not less than it.

@@ -1,6 +1,6 @@
 //! Merging two sorted inputs.
 
-use super::{DeviceIterator, KnownLength, dense};
+use super::{DeviceIterator, KnownLength, repeatable};
 use crate::plan::{Merged, Plan};
 use crate::runtime::Job;
 use crate::{Device, Result};
@@ -14,7 +14,7 @@ pub(super) struct Merge<I, J, L> {
 }
 
 flow!(Merge<I, J, L>, [I: DeviceIterator, J: DeviceIterator<Item = I::Item>, L: Less<I::Item>], Item = I::Item, |self, job| {
-    Merged { first: dense(&self.base, job)?, second: dense(&self.other, job)?, less: self.less }
+    Merged { first: repeatable(&self.base, job)?, second: repeatable(&self.other, job)?, less: self.less }
 });
 
 impl<I: KnownLength, J: KnownLength<Item = I::Item>, L: Less<I::Item>> KnownLength for Merge<I, J, L> {}

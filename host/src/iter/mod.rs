@@ -29,7 +29,7 @@ macro_rules! lazy {
 
 /// Implements [`DeviceIterator`] for a step that runs on the device of its field `base`.
 macro_rules! flow {
-    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr) => {
+    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr $(, also $other:ident)?) => {
         impl<$($parameters)*> DeviceIterator for $name {
             type Item = $item;
 
@@ -39,6 +39,12 @@ macro_rules! flow {
 
             fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = Self::Item>> {
                 Ok($plan)
+            }
+
+            fn effects(&self) -> impl $crate::plan::Effects {
+                let effects = self.base.effects();
+                $(let effects = $crate::plan::Effects::and(effects, self.$other.effects());)?
+                effects
             }
         }
     };
@@ -100,7 +106,7 @@ pub use warpline_device::view::ViewIter;
 pub use zip_mut::{MapMut, ZipMut};
 
 use crate::Result;
-use crate::plan::Plan;
+use crate::plan::{Effects, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use warpline_device::source::Source;
@@ -113,4 +119,9 @@ pub(crate) fn dense<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<
 /// The items of `iterator` in order, perhaps with gaps, for `job`.
 pub(crate) fn sparse<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<impl Source<Item = Option<I::Item>>>> {
     iterator.plan(job)?.sparse(job)
+}
+
+/// [`dense`], for a step that may make an item several times. If that could be told, the items are stored first.
+pub(crate) fn repeatable<I: DeviceIterator>(iterator: &I, job: &Job) -> Result<Dense<impl Source<Item = I::Item>>> {
+    iterator.effects().repeatable(iterator.plan(job)?, job)
 }

@@ -9,11 +9,11 @@ use warpline_device::source;
 
 /// `$base` is the base's `Dense`.
 macro_rules! reorder {
-    ($name:ty, [$($parameters:tt)*], |$self:ident, $job:ident, $base:ident| len: $len:expr, plan: $plan:expr) => {
+    ($name:ty, [$($parameters:tt)*], |$self:ident, $job:ident, $base:ident| len: $len:expr, plan: $plan:expr $(, also $other:ident)?) => {
         flow!($name, [I: IndexedDeviceIterator, $($parameters)*], Item = I::Item, |$self, $job| {
             let $base = dense(&$self.base, $job)?;
             $plan
-        });
+        } $(, also $other)?);
 
         impl<I: IndexedDeviceIterator, $($parameters)*> KnownLength for $name {}
 
@@ -115,7 +115,8 @@ reorder!(Chain<I, J>, [J: IndexedDeviceIterator<Item = I::Item>], |self, job, ba
         let next = dense(&self.next, job)?;
         let len = base.len.checked_add(next.len).ok_or(Error::TooLong)?;
         Dense { source: source::Chain { first: base.source, second: next.source, split: base.len }, len }
-    }
+    },
+    also next
 );
 
 lazy! {
@@ -134,4 +135,4 @@ lazy! {
 reorder!(Gather<I, J>, [J: IndexedDeviceIterator<Item = usize>], |self, job, base| len: self.indices.len(), plan: {
     let indices = dense(&self.indices, job)?;
     Dense { source: self.indices.trust_in_items().gather(job, base, indices.source)?, len: indices.len }
-});
+}, also indices);

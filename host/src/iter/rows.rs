@@ -1,6 +1,6 @@
 //! Steps on chunks and segments that give several items for each.
 
-use super::{Cut, DeviceIterator, KnownLength, Segments, dense};
+use super::{Cut, DeviceIterator, KnownLength, Segments, repeatable};
 use crate::algorithms::{self, FoldStack, ZipFolds};
 use crate::plan::Plan;
 use crate::runtime::Job;
@@ -98,7 +98,7 @@ impl<I: KnownLength, C, B: FoldStack<I::Item>, A: Item, L: Fn(B::Zipped) -> A, F
 }
 
 flow!(ZipFold<I, C, G>, [I: KnownLength, C: Cut, G: FoldStack<I::Item>], Item = G::Zipped, |self, job| {
-    let items = dense(&self.base, job)?;
+    let items = repeatable(&self.base, job)?;
     ZipFolds::new(job, items, self.cut.bounds(job, items.len)?, self.folds)?
 });
 
@@ -112,7 +112,7 @@ struct TopK<I, C> {
 }
 
 flow!(TopK<I, C>, [I: KnownLength<Item: Sortable>, C: Cut], Item = Option<(usize, I::Item)>, |self, job| {
-    let items = dense(&self.base, job)?;
+    let items = repeatable(&self.base, job)?;
     let found = algorithms::top_k_of_each(job, items.mapped(Sortable::sort_key), self.cut.bounds(job, items.len)?, self.k)?;
     // SAFETY: each index is an item's.
     found.mapped(move |found| found.map(|[start, index]| (index - start, unsafe { items.source.get(index) })))

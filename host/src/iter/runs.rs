@@ -1,7 +1,7 @@
 //! Groups of items given by runs of equal keys.
 
 use super::operator::{Operator, Reading};
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Sortable, Using, dense};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, Sortable, Using, dense, repeatable};
 use crate::algorithms::operators;
 use crate::plan::{Exclusive, First, Inclusive, Plan, ReducedRuns, Scanned, marked};
 use crate::runtime::Job;
@@ -269,7 +269,7 @@ flow!(
     [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Operator<I::Item>],
     Item = (J::Item, usize, I::Item),
     |self, job| {
-        let (keys, items) = (dense(&self.keys, job)?, dense(&self.base, job)?);
+        let (keys, items) = (repeatable(&self.keys, job)?, dense(&self.base, job)?);
         Error::unless_equal(items.len, keys.len)?;
         ReducedRuns { items, keys, op: self.op.bind(job)? }
     }
@@ -284,7 +284,7 @@ struct Scan<I, J, F, E> {
 }
 
 flow!(Scan<I, J, F, E>, [I: DeviceIterator, J: DeviceIterator<Item: PartialEq>, F: Operator<I::Item>, E: First<I::Item>], Item = I::Item, |self, job| {
-    let input = marked(dense(&self.base, job)?, dense(&self.keys, job)?)?;
+    let input = marked(dense(&self.base, job)?, repeatable(&self.keys, job)?)?;
     Scanned { input, op: self.op.bind(job)?, first: self.first, restarts: NoBounds }
 });
 

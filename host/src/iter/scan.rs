@@ -1,7 +1,7 @@
 //! Steps in which an item depends on those before it.
 
 use super::operator::Operator;
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, repeatable};
 use crate::plan::{Exclusive, Inclusive, Plan};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result};
@@ -59,7 +59,7 @@ lazy! {
 
 flow!(AdjacentDifference<I, F>, [I: DeviceIterator, F: Fn(I::Item, I::Item) -> I::Item + Closure], Item = I::Item, |self, job| {
     let difference = self.difference;
-    dense(&self.base, job)?.adjacent().mapped(move |(before, item)| before.map_or(item, |before| difference(item, before)))
+    repeatable(&self.base, job)?.adjacent().mapped(move |(before, item)| before.map_or(item, |before| difference(item, before)))
 });
 
 impl<I: KnownLength, F: Fn(I::Item, I::Item) -> I::Item + Closure> KnownLength for AdjacentDifference<I, F> {}

@@ -1,6 +1,6 @@
 //! Binary searches for many queries.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
+use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, repeatable};
 use crate::algorithms::search;
 use crate::plan::Plan;
 use crate::runtime::Job;
@@ -51,11 +51,11 @@ pub(super) struct Search<I, J, Q> {
 }
 
 flow!(Search<I, J, Q>, [I: DeviceIterator<Item: SortKey>, J: DeviceIterator<Item = I::Item>, Q: Question], Item = Q::Answer, |self, job| {
-    let (queries, items) = (dense(&self.queries, job)?, dense(&self.base, job)?);
+    let (queries, items) = (dense(&self.queries, job)?, repeatable(&self.base, job)?);
     // SAFETY: the index is checked first.
     let item = move |index| (index < items.len).then(|| unsafe { items.source.get(index) });
     search(job, items, queries, Q::is_before)?.mapped(move |(query, count)| Q::answer(query, count, || item(count)))
-});
+}, also queries);
 
 impl<I: DeviceIterator<Item: SortKey>, J: KnownLength<Item = I::Item>, Q: Question> KnownLength for Search<I, J, Q> {}
 

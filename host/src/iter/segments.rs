@@ -118,6 +118,8 @@ lazy! {
     /// Groups of adjacent items, from [`DeviceIterator::chunks`] or [`DeviceIterator::segments`].
     ///
     /// Work is shared out by items, so it takes the same time whether the groups are tiny, huge or uneven.
+    /// Equal chunks give equal bits, wherever they lie and however many they are. The grouping of a segment between
+    /// offsets depends on its place too, but not on whether they were checked before.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -1,6 +1,6 @@
 //! Operations on sorted multisets.
 
-use super::{DeviceIterator, dense};
+use super::{DeviceIterator, repeatable};
 use crate::plan::{self, Plan};
 use crate::runtime::Job;
 use crate::{Device, Item, Result, SortKey};
@@ -20,6 +20,6 @@ flow!(
     Item = I::Item,
     |self, job| {
         let key = self.key;
-        plan::SetOperation::new(dense(&self.base, job)?, dense(&self.other, job)?, move |a, b| key(a).precedes(key(b)), self.keeps)?
+        plan::SetOperation::new(repeatable(&self.base, job)?, repeatable(&self.other, job)?, move |a, b| key(a).precedes(key(b)), self.keeps)?
     }
 );

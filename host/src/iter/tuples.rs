@@ -2,7 +2,7 @@
 
 use super::into::sealed::Sealed;
 use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, IntoKnownLength, KnownLength, dense};
-use crate::plan::{Growing, Plan};
+use crate::plan::{Effects, Growing, Plan, Pure};
 use crate::runtime::Job;
 use crate::vec::nested;
 use crate::{Device, DeviceVec, Item, Result};
@@ -79,6 +79,10 @@ macro_rules! tuples {
             fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
                 $(let $name = dense(&self.inputs.$field, job)?;)*
                 Ok(tuples!(@zipped $($name)*).mapped(|nested!($($name)*)| ($($name,)*)))
+            }
+
+            fn effects(&self) -> impl Effects {
+                Pure$(.and(self.inputs.$field.effects()))*
             }
         }
 

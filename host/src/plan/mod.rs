@@ -5,6 +5,7 @@
 
 mod apply;
 mod collect;
+mod effects;
 mod filter;
 mod grid;
 mod merge;
@@ -18,6 +19,7 @@ mod then;
 mod trust;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
+pub(crate) use effects::{Effects, Pure, Writes};
 pub(crate) use filter::Filtered;
 pub(crate) use grid::{ReducedColumns, ScannedColumns, stencil, transpose};
 pub(crate) use merge::Merged;
@@ -26,7 +28,7 @@ pub(crate) use reduce_segments::ReducedSegments;
 pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
 pub(crate) use set_operation::SetOperation;
 pub(crate) use sift::Sifted;
-pub(crate) use trust::{GreatestIndex, OffsetFacts, Trust, Untrusted};
+pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
 
 use crate::primitives::Dense;
 use crate::runtime::{Access, Array, Job};

@@ -2,9 +2,9 @@
 
 use super::short_or::ShortOr;
 use super::{Plan, ReducedSegments};
-use crate::primitives::{self, CheckedBounds, Dense, UncheckedBounds};
+use crate::primitives::{self, CheckedBounds, Dense, OffsetFacts, UncheckedBounds};
 use crate::runtime::Job;
-use crate::{Error, Item, Result, tuning};
+use crate::{Error, Item, Result};
 use warpline_device::source::{Gather, Slice, Source};
 
 /// Knowledge of an iterator's items. Each method gets exactly those items, and by default has the device check them.
@@ -43,38 +43,12 @@ pub struct Untrusted;
 
 impl Trust for Untrusted {}
 
-/// Of offsets that do not decrease.
-#[derive(Clone, Copy, Debug)]
-pub struct OffsetFacts {
-    pub last: usize,
-    /// The items of the longest segment.
-    pub longest: usize,
-    pub has_empty: bool,
-}
-
-impl OffsetFacts {
-    /// Checks at least one offset, and waits for the verdict.
-    #[inline(always)]
-    pub fn find(job: &Job, offsets: Dense<Slice<usize>>) -> Result<Self> {
-        let of_offset = |(segment, last): (Option<(usize, [usize; 2])>, usize)| {
-            let len = segment.map(|(_, [start, end])| end - start);
-            Some(Self { last, longest: len.unwrap_or(0), has_empty: len == Some(0) })
-        };
-        let join =
-            |a: Self, b: Self| Self { longest: a.longest.max(b.longest), has_empty: a.has_empty | b.has_empty, ..b };
-        job.checks_input();
-        let facts = primitives::checked_segments(offsets, usize::MAX).zipped(offsets)?.mapped(of_offset);
-        let found = primitives::reduce_to_host(job, facts, join, |facts| facts)?;
-        found.ok_or_else(|| Error::invalid("n segments need n + 1 offsets, but there are none"))
-    }
-}
-
 impl Trust for OffsetFacts {
     fn bounds(self, _: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<impl UncheckedBounds> {
         if self.last > len {
             return Err(Error::OffsetPastEnd { offset: self.last, len });
         }
-        Ok(CheckedBounds { offsets, has_empty: self.has_empty })
+        Ok(CheckedBounds { offsets, facts: self })
     }
 
     fn reduce_segments<S: Source>(
@@ -91,8 +65,7 @@ impl Trust for OffsetFacts {
             (start, primitives::fold_in_batches(source, [start, starts.get(segment + 1)], op))
         });
         let is_short = self.longest <= primitives::LONGEST_SHORT
-            && job.is_pure()
-            && tuning::are_segments_short(job.limits(), short.len, input.len);
+            && primitives::are_short_ones_apart::<S::Item>(job, short.len, input.len);
         Ok(ShortOr { short, general: ReducedSegments { input, bounds, op }, is_short })
     }
 }

@@ -1,8 +1,8 @@
 //! Checking the bounds of segments, and readying them for a kernel.
 
-use super::{Dense, apply};
-use crate::Result;
+use super::{Dense, apply, reduce_to_host};
 use crate::runtime::Job;
+use crate::{Error, Result};
 use warpline_device::fault::{Failure, fail};
 use warpline_device::segments::{Bounds, Chunks, Offsets};
 use warpline_device::sink::{Discard, Sink, Store};
@@ -10,7 +10,7 @@ use warpline_device::source::{Slice, Source};
 
 /// Segments as the caller gave them.
 pub trait UncheckedBounds: Copy {
-    /// Whether [`stored`](Self::stored) gives any.
+    /// Whether they are offsets in memory, and not chunks.
     const IS_STORED: bool;
     fn segments(&self) -> usize;
 
@@ -20,17 +20,16 @@ pub trait UncheckedBounds: Copy {
     /// The sink has room for all segments.
     unsafe fn check(self, job: &Job, len: usize, empty: impl Sink<usize>) -> Result<()>;
 
-    /// The offsets, if they are in memory.
-    fn stored(self) -> Option<Dense<Slice<usize>>>;
-
     /// The offsets, in memory that lasts as long as the job.
     fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>>;
 
     /// The items in each segment but the last, if they are chunks.
     fn chunk_size(&self) -> Option<usize>;
 
-    /// Whether a segment may have items in two tiles of `tile` items.
-    fn may_cross(&self, tile: usize) -> bool;
+    /// What is known of them without a check.
+    fn facts(&self) -> Option<OffsetFacts> {
+        None
+    }
 
     /// The bounds for a kernel with tiles of `tile` items.
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds>;
@@ -46,10 +45,6 @@ impl UncheckedBounds for Chunks {
         Ok(())
     }
 
-    fn stored(self) -> Option<Dense<Slice<usize>>> {
-        None
-    }
-
     #[inline(always)]
     fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>> {
         let (offsets, len) = (job.temporary(self.count())?, self.count());
@@ -60,10 +55,6 @@ impl UncheckedBounds for Chunks {
 
     fn chunk_size(&self) -> Option<usize> {
         Some(self.size)
-    }
-
-    fn may_cross(&self, tile: usize) -> bool {
-        !tile.is_multiple_of(self.size)
     }
 
     fn for_tiles(self, _: &Job, _: usize, _: usize) -> Result<impl Bounds> {
@@ -89,10 +80,6 @@ impl UncheckedBounds for Dense<Slice<usize>> {
         unsafe { apply(job, checked_segments(self, len).mapped(put_if_empty), Discard) }
     }
 
-    fn stored(self) -> Option<Dense<Slice<usize>>> {
-        Some(self)
-    }
-
     fn offsets(self, _: &Job) -> Result<Dense<Slice<usize>>> {
         Ok(self)
     }
@@ -101,13 +88,40 @@ impl UncheckedBounds for Dense<Slice<usize>> {
         None
     }
 
-    fn may_cross(&self, _: usize) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn for_tiles(self, job: &Job, len: usize, tile: usize) -> Result<impl Bounds> {
         index_offsets(job, self, len, tile)
+    }
+}
+
+/// Of offsets that do not decrease.
+#[derive(Clone, Copy, Debug)]
+pub struct OffsetFacts {
+    pub first: usize,
+    pub last: usize,
+    /// The items of the longest segment.
+    pub longest: usize,
+    pub has_empty: bool,
+}
+
+impl OffsetFacts {
+    /// Checks at least one offset for `len` items, and waits for the verdict.
+    #[inline(always)]
+    pub fn find(job: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<Self> {
+        let of_offset = |(segment, offset): (Option<(usize, [usize; 2])>, usize)| {
+            let len = segment.map(|(_, [start, end])| end - start);
+            Some(Self { first: offset, last: offset, longest: len.unwrap_or(0), has_empty: len == Some(0) })
+        };
+        let join = |a: Self, b: Self| Self {
+            last: b.last,
+            longest: a.longest.max(b.longest),
+            has_empty: a.has_empty | b.has_empty,
+            ..a
+        };
+        job.checks_input();
+        let facts = checked_segments(offsets, len).zipped(offsets)?.mapped(of_offset);
+        let found = reduce_to_host(job, facts, join, |facts| facts)?;
+        found.ok_or_else(|| Error::invalid("n segments need n + 1 offsets, but there are none"))
     }
 }
 
@@ -115,7 +129,7 @@ impl UncheckedBounds for Dense<Slice<usize>> {
 #[derive(Clone, Copy)]
 pub(crate) struct CheckedBounds {
     pub offsets: Dense<Slice<usize>>,
-    pub has_empty: bool,
+    pub facts: OffsetFacts,
 }
 
 impl UncheckedBounds for CheckedBounds {
@@ -127,11 +141,7 @@ impl UncheckedBounds for CheckedBounds {
 
     unsafe fn check(self, job: &Job, len: usize, empty: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
-        if self.has_empty { unsafe { self.offsets.check(job, len, empty) } } else { Ok(()) }
-    }
-
-    fn stored(self) -> Option<Dense<Slice<usize>>> {
-        Some(self.offsets)
+        if self.facts.has_empty { unsafe { self.offsets.check(job, len, empty) } } else { Ok(()) }
     }
 
     fn offsets(self, _: &Job) -> Result<Dense<Slice<usize>>> {
@@ -142,8 +152,8 @@ impl UncheckedBounds for CheckedBounds {
         None
     }
 
-    fn may_cross(&self, _: usize) -> bool {
-        true
+    fn facts(&self) -> Option<OffsetFacts> {
+        Some(self.facts)
     }
 
     #[inline(always)]
@@ -167,12 +177,21 @@ pub(crate) fn checked_segments(
 /// Finds where each tile of `len` items starts among the offsets.
 #[inline(always)]
 pub(crate) fn index_offsets(job: &Job, offsets: Dense<Slice<usize>>, len: usize, tile: usize) -> Result<Offsets> {
-    let entries = len.div_ceil(tile) + 1;
-    let bounds = Offsets { offsets: offsets.source.0, count: offsets.len, by_tile: job.temporary(entries)? };
+    let bounds =
+        Offsets { offsets: offsets.source.0, count: offsets.len, by_tile: job.temporary(len.div_ceil(tile) + 1)? };
+    // SAFETY: the job owns that room.
+    unsafe { fill_index(job, bounds, len, tile) }.map(|()| bounds)
+}
+
+/// [`index_offsets`], in room that the caller has taken.
+///
+/// # Safety
+/// The job owns an entry for each tile, and one more.
+#[inline(always)]
+pub(super) unsafe fn fill_index(job: &Job, bounds: Offsets, len: usize, tile: usize) -> Result<()> {
     // SAFETY: the search stays among the offsets, and the job owns room for the entries.
     unsafe {
         let search = move |entry: usize| bounds.first_past(0..bounds.count, entry.saturating_mul(tile));
-        apply(job, Dense::indices(entries).mapped(search), Store(bounds.by_tile))?;
+        apply(job, Dense::indices(len.div_ceil(tile) + 1).mapped(search), Store(bounds.by_tile))
     }
-    Ok(bounds)
 }

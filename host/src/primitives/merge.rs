@@ -3,7 +3,7 @@ use crate::backend::cpu;
 use crate::runtime::{Array, Job};
 use crate::tuning::with_shape;
 use crate::{Error, Item, Result};
-use warpline_device::kernels::{MergeTiles, SplitLists};
+use warpline_device::kernels::{MergeTiles, Split, SplitLists};
 use warpline_device::order::{Groups, Less, ListPairs, Whole};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
@@ -22,22 +22,46 @@ pub(crate) unsafe fn merge<T: Item>(
 ) -> Result<()> {
     let len = first.len.checked_add(second.len).filter(|&len| len <= usize::MAX / 4).ok_or(Error::TooLong)?;
     let lists = ListPairs { len, period: len.max(1), first_len: first.len, groups: Whole };
-    let pass = Pass { lists, is_backwards: false };
     // SAFETY: by this module's contract; the second input's places follow the first's.
     unsafe {
         if const { size_of::<T>() > LARGEST_MERGED } {
             let both = Chain { first: first.source, second: second.source, split: first.len };
             let (item, order) = (move |place| both.get(place), job.temporary(len)?);
+            let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<usize, _>(job, [lists])? };
             pass.run(job, move |a, b| less(item(a), item(b)), ((Counter, Counter), Store(order)), None)?;
             return apply(job, Dense { source: Slice(order), len }.mapped(item), sink);
         }
         let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
+        let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<T, _>(job, [lists])? };
         pass.run(job, less, ((first.source, second), sink), None)
     }
 }
 
+/// All the memory that some passes take. A sort gets it before its items move, so that running out leaves them as they were.
+pub(super) struct Splits(Array<Split>);
+
+impl Splits {
+    /// For passes over items of type `T`, with these lists.
+    pub fn for_passes<T: Item, G: Groups>(job: &Job, passes: impl IntoIterator<Item = ListPairs<G>>) -> Result<Self> {
+        fn tile_len<T: Item, H: Shape>(_: H) -> usize {
+            MergeTiles::<Slice<T>, Slice<T>, (), (), H>::TILE
+        }
+        let tiles =
+            |lists: ListPairs<G>| with_shape!(Merge<T>, job, lists.len, |shape| lists.tiles(tile_len::<T, _>(shape)));
+        let most = if job.is_on_cpu() { 0 } else { passes.into_iter().map(tiles).max().unwrap_or(0) };
+        if most > 0 {
+            // The stream keeps its largest boards, so the passes find these.
+            job.queue().boards::<(), usize>(1, most + WARP)?;
+        }
+        // SAFETY: each pass writes its splits before it reads them.
+        unsafe { Array::uninit(job.device(), most) }.map(Self)
+    }
+}
+
 /// One merge of each pair of lists.
-pub(super) struct Pass<G> {
+pub(super) struct Pass<'a, G> {
+    /// Made for these lists, among others.
+    pub splits: &'a Splits,
     pub lists: ListPairs<G>,
     pub is_backwards: bool,
 }
@@ -45,7 +69,7 @@ pub(super) struct Pass<G> {
 /// The sources of both lists, and the sink.
 type Route<A, B, K> = ((A, B), K);
 
-impl<G: Groups> Pass<G> {
+impl<G: Groups> Pass<'_, G> {
     /// Merges along `route`. Then, given `back`, copies the merged places along that.
     pub unsafe fn run<A: Source, B: Source<Item = A::Item>, K: Sink<A::Item>>(
         self,
@@ -57,7 +81,8 @@ impl<G: Groups> Pass<G> {
         // SAFETY: by this module's contract.
         unsafe {
             if job.is_on_cpu() {
-                let step = move |(from, sink), is_copy| cpu::merge(self.lists, from, less, sink, is_copy);
+                let lists = self.lists;
+                let step = move |(from, sink), is_copy| cpu::merge(lists, from, less, sink, is_copy);
                 let both = move || step(route, false).and_then(|()| back.map_or(Ok(()), |back| step(back, true)));
                 return job.on_cpu("Merge", self.lists.len, both);
             }
@@ -73,12 +98,11 @@ impl<G: Groups> Pass<G> {
         route: Route<A, B, K>,
         back: Option<Route<A, B, K>>,
     ) -> Result<()> {
-        let (Self { lists, is_backwards }, tile_len) = (self, MergeTiles::<A, B, K, L, H>::TILE);
+        let (Self { splits, lists, is_backwards }, tile_len) = (self, MergeTiles::<A, B, K, L, H>::TILE);
         let (tiles, (first, second)) = (lists.tiles(tile_len), route.0);
         // SAFETY: by this module's contract; the splits are written before they are read.
         unsafe {
-            let room = Array::uninit(job.device(), tiles)?;
-            let (splits, mut queue) = (room.start(), job.queue());
+            let (splits, mut queue) = (splits.0.start(), job.queue());
             // That is at least the warps of the first launch.
             let (disorder, handed_on) = queue.boards(1, tiles + WARP)?;
             with_shape!(SplitLists<()>, job, tiles, |shape| {

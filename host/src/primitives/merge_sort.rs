@@ -1,4 +1,4 @@
-use super::merge::Pass;
+use super::merge::{Pass, Splits};
 use crate::backend::cpu;
 use crate::runtime::{Array, Job};
 use crate::tuning::{self, with_shape};
@@ -31,6 +31,9 @@ unsafe fn sort_and_merge<H: Shape, T: Item, G: Groups, L: Less<T>>(
 ) -> Result<()> {
     let tile_len = if job.is_on_cpu() { cpu::SORTED_TILE } else { SortTiles::<Slice<T>, Store<T>, L, G, H>::TILE };
     let passes = len.div_ceil(tile_len).next_power_of_two().ilog2();
+    let lists =
+        |number: u32| ListPairs { len, period: tile_len << (number + 1), first_len: tile_len << number, groups };
+    let splits = &Splits::for_passes::<T, G>(job, (0..passes).map(lists))?;
     // SAFETY: by this module's contract; each step writes the places that the next one reads.
     unsafe {
         let spare = Array::uninit(job.device(), if passes == 0 { 0 } else { len })?;
@@ -41,9 +44,8 @@ unsafe fn sort_and_merge<H: Shape, T: Item, G: Groups, L: Less<T>>(
         }
         sort_tiles(job, SortTiles { shape, source: Slice(items), len, sink: Store(from), less, groups })?;
         for number in 0..passes {
-            let lists = ListPairs { len, period: tile_len << (number + 1), first_len: tile_len << number, groups };
             let back = (!G::IS_WHOLE).then_some(((Slice(to), Slice(to)), Store(from)));
-            let pass = Pass { lists, is_backwards: tuning::is_merged_backwards(number) };
+            let pass = Pass { splits, lists: lists(number), is_backwards: tuning::is_merged_backwards(number) };
             pass.run(job, less, ((Slice(from), Slice(from)), Store(to)), back)?;
             if G::IS_WHOLE {
                 (from, to) = (to, from);

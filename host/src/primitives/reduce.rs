@@ -24,28 +24,14 @@ pub(crate) unsafe fn reduce<T: Item>(
         if const { is_large::<T>() } {
             with_shape!(ReduceLarge<T>, job, len, |shape| launch_large(shape, job, input, op, sink))
         } else {
-            with_shape!(Reduce<T>, job, len, |shape| launch::<false, _, _, _, _, _>(shape, job, input, len, op, sink))
+            with_shape!(Reduce<T>, job, len, |shape| launch(shape, job, input, op, sink))
         }
     }
 }
 
 /// Whether such items are too slow to shuffle.
-pub(super) const fn is_large<T>() -> bool {
+const fn is_large<T>() -> bool {
     size_of::<T>() > 64
-}
-
-/// Puts the fold of each `chunk` items at its index. A chunk takes whole blocks. The job is not on the CPU.
-pub(super) unsafe fn reduce_chunks<T: Item>(
-    job: &Job,
-    input: Dense<impl Source<Item = Option<T>>>,
-    chunk: usize,
-    op: impl Fn(T, T) -> T + Item,
-    sink: impl Sink<Option<T>>,
-) -> Result<()> {
-    // SAFETY: by this module's contract.
-    with_shape!(Reduce<T>, job, input.len, |shape| unsafe {
-        launch::<true, _, _, _, _, _>(shape, job, input, chunk, op, sink)
-    })
 }
 
 /// Waits for `finish` of the fold. `finish` runs on the device, so its panics are errors too.
@@ -60,14 +46,7 @@ pub(crate) fn reduce_to_host<T: Item, R: Item>(
     unsafe { reduce(job, items, op, Mapped { function: finish, inner: slot.sink() }).and_then(|()| slot.wait()) }
 }
 
-unsafe fn launch<const HAS_CHUNKS: bool, H, T, S, F, K>(
-    shape: H,
-    job: &Job,
-    Dense { source, len }: Dense<S>,
-    chunk: usize,
-    op: F,
-    sink: K,
-) -> Result<()>
+unsafe fn launch<H, T, S, F, K>(shape: H, job: &Job, Dense { source, len }: Dense<S>, op: F, sink: K) -> Result<()>
 where
     H: Shape,
     T: Item,
@@ -75,46 +54,26 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    let (costs, limits, held) =
-        (job.costs::<Reduce<T, S, F, K, HAS_CHUNKS, H>>()?, job.limits(), Reduce::<T, S, F, K, HAS_CHUNKS, H>::HELD);
-    let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, HAS_CHUNKS, H>::fixed_strip(costs) {
+    let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>()?, job.limits(), Reduce::<T, S, F, K, H>::HELD);
+    let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
         (strip, WARP * held)
     } else {
         // Strips save shuffles, but leave threads idle on a short input, and keep the lanes' loads apart.
-        let wants_strips = Reduce::<T, S, F, K, HAS_CHUNKS, H>::is_unrolled(costs) || costs.rest.is_slow();
+        let wants_strips = Reduce::<T, S, F, K, H>::is_unrolled(costs) || costs.rest.is_slow();
         let strip = if wants_strips && tuning::fills_gpu(limits, len / held) { held } else { 1 };
         (strip, WARP * strip)
     };
-    let most = tuning::reduce_share(limits, len, row);
+    let share = tuning::reduce_share(limits, len, row);
     // Slow items are worth a multiprocessor for as few warps as can be.
     let warps = if costs.source.is_slow() {
-        len.div_ceil(most * limits.multiprocessors).clamp(1, H::THREADS / WARP)
+        len.div_ceil(share * limits.multiprocessors).clamp(1, H::THREADS / WARP)
     } else {
         H::THREADS / WARP
     };
-    let chunk_blocks = chunk.div_ceil(most * warps).max(1);
-    let share = if chunk < len { chunk.div_ceil(chunk_blocks * warps).next_multiple_of(row) } else { most };
-    let (mut queue, blocks) = (job.queue(), chunk_blocks * if chunk < len { len.div_ceil(chunk) } else { 1 });
-    let (partials, chunk_blocks) = (queue.board(blocks)?, chunk_blocks as u32);
-    // SAFETY: by this module's contract; the warps' shares cover each chunk, and each block has a partial.
-    unsafe {
-        queue.launch(
-            Reduce::<T, S, F, K, HAS_CHUNKS, H> {
-                shape,
-                source,
-                len,
-                chunk,
-                chunk_blocks,
-                warps: warps as u32,
-                op,
-                sink,
-                share,
-                strip,
-                partials,
-            },
-            blocks,
-        )
-    }
+    let (mut queue, blocks) = (job.queue(), len.div_ceil(share * warps).max(1));
+    let (partials, warps) = (queue.board(blocks)?, warps as u32);
+    // SAFETY: by this module's contract; the warps' shares cover all items, and each block has a partial.
+    unsafe { queue.launch(Reduce { shape, source, len, warps, op, sink, share, strip, partials }, blocks) }
 }
 
 unsafe fn launch_large<H, T, S, F, K>(

@@ -27,20 +27,19 @@ pub(crate) unsafe fn reduce_columns<T: Item>(
     }
     // SAFETY: by this module's contract, and the job owns the partials.
     unsafe {
-        let mut rest = reduce_parts(job, source, sizes, None, op, sink)?;
+        let mut rest = reduce_parts(job, source, sizes, op, sink)?;
         while rest.sizes.len > 1 {
-            rest = reduce_parts(job, Slice(rest.start), rest.sizes, None, op, sink)?;
+            rest = reduce_parts(job, Slice(rest.start), rest.sizes, op, sink)?;
         }
     }
     Ok(())
 }
 
-/// Folds each `part` rows, or as many as is fastest. If that is all of them, the folds go to the sink instead.
-pub(super) unsafe fn reduce_parts<T: Item>(
+/// Folds the parts of each column. If it is one part, the folds go to the sink instead.
+unsafe fn reduce_parts<T: Item>(
     job: &Job,
     source: impl Source<Item = T>,
     sizes: ColumnSizes,
-    part: Option<usize>,
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<Option<T>>,
 ) -> Result<Partials<T>> {
@@ -48,14 +47,25 @@ pub(super) unsafe fn reduce_parts<T: Item>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            let part = part.unwrap_or(cpu::COLUMN_PART);
-            let partials = Partials::new(job, sizes, part)?;
-            job.on_cpu("ReduceColumns", len, move || {
-                cpu::reduce_columns(source, sizes, part, op, sink, partials.start)
-            })?;
-            return Ok(partials);
+            return reduce_parts_on_cpu(job, source, (sizes, cpu::COLUMN_PART), op, sink);
         }
-        with_shape!(ReduceColumns<T>, job, len, |shape| launch(shape, job, source, (sizes, part), op, sink))
+        with_shape!(ReduceColumns<T>, job, len, |shape| launch(shape, job, source, sizes, op, sink))
+    }
+}
+
+/// The same on the CPU, for parts of so many rows.
+pub(super) unsafe fn reduce_parts_on_cpu<T: Item>(
+    job: &Job,
+    source: impl Source<Item = T>,
+    (sizes, part): (ColumnSizes, usize),
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<Option<T>>,
+) -> Result<Partials<T>> {
+    let partials = Partials::new(job, sizes, part)?;
+    // SAFETY: by this module's contract; each of several parts has a partial.
+    unsafe {
+        let work = move || cpu::reduce_columns(source, sizes, part, op, sink, partials.start);
+        job.on_cpu("ReduceColumns", sizes.columns() * sizes.len, work).map(|()| partials)
     }
 }
 
@@ -70,7 +80,7 @@ unsafe fn launch<H, T, S, F, K>(
     shape: H,
     job: &Job,
     source: S,
-    (sizes, part): (ColumnSizes, Option<usize>),
+    sizes: ColumnSizes,
     op: F,
     sink: K,
 ) -> Result<Partials<T>>
@@ -82,30 +92,41 @@ where
     K: Sink<Option<T>>,
 {
     let vector = ReduceColumns::<S, F, K, H, true>::VECTOR;
-    let ColumnCut { part, groups } = match part {
-        Some(part) => tuning::cut_at(part, sizes, H::THREADS, vector),
-        None => tuning::cut_for_fold(job.limits(), sizes, H::THREADS, vector),
-    };
-    let (folds, share) = (Partials::new(job, sizes, part)?, part.div_ceil(groups));
-    let (layout, partials) = (|vector| ColumnLayout::new(sizes, part, groups, H::THREADS, vector), folds.start);
-    // SAFETY: by this module's contract; the shares cover each part, and each of several parts has a partial.
+    // SAFETY: by this module's contract; the wide kernel gets whole, aligned vectors.
     unsafe {
         if const { ReduceColumns::<S, F, K, H, true>::VECTOR > 1 }
             && sizes.inner.is_multiple_of(vector)
             && source.is_aligned(0, vector)
         {
-            let layout = layout(vector);
-            job.launch(
-                ReduceColumns::<S, F, K, H, true> { shape, source, op, layout, share, sink, partials },
-                layout.blocks(),
-            )?;
+            launch_as::<true, _, _, _, _, _>(shape, job, source, sizes, op, sink)
         } else {
-            let layout = layout(1);
-            job.launch(
-                ReduceColumns::<S, F, K, H, false> { shape, source, op, layout, share, sink, partials },
-                layout.blocks(),
-            )?;
+            launch_as::<false, _, _, _, _, _>(shape, job, source, sizes, op, sink)
         }
     }
-    Ok(folds)
+}
+
+unsafe fn launch_as<const IS_WIDE: bool, H, T, S, F, K>(
+    shape: H,
+    job: &Job,
+    source: S,
+    sizes: ColumnSizes,
+    op: F,
+    sink: K,
+) -> Result<Partials<T>>
+where
+    H: Shape,
+    T: Item,
+    S: Source<Item = T>,
+    F: Fn(T, T) -> T + Item,
+    K: Sink<Option<T>>,
+{
+    let (vector, costs) =
+        (ReduceColumns::<S, F, K, H, IS_WIDE>::VECTOR, job.costs::<ReduceColumns<S, F, K, H, IS_WIDE>>()?);
+    let most_share = ReduceColumns::<S, F, K, H, IS_WIDE>::longest_share(costs);
+    let ColumnCut { share, groups } = tuning::cut_for_fold(job.limits(), sizes, H::THREADS, [vector, most_share]);
+    let folds = Partials::new(job, sizes, share * groups)?;
+    let (layout, partials) = (ColumnLayout::new(sizes, share * groups, groups, H::THREADS, vector), folds.start);
+    let kernel = ReduceColumns::<S, F, K, H, IS_WIDE> { shape, source, op, layout, share, sink, partials };
+    // SAFETY: by this module's contract; the shares cover each part, and each of several parts has a partial.
+    unsafe { job.launch(kernel, layout.blocks()) }.map(|()| folds)
 }

@@ -1,3 +1,4 @@
+use super::scan_chunks::scan_chunks;
 use super::scan_wide::{self, is_offset, is_wide, scan_wide};
 use super::{Dense, UncheckedBounds};
 use crate::backend::cpu;
@@ -13,6 +14,14 @@ use warpline_device::source::Source;
 
 /// Where a scan restarts, besides where its items' marks, of type `M`, say so.
 pub trait Restarts<M>: Copy {
+    /// Whether they are chunks, in which no item is marked.
+    const ARE_CHUNKS: bool = false;
+
+    /// The items of each chunk, if they are chunks.
+    fn period(&self) -> Option<usize> {
+        None
+    }
+
     /// Gets them ready for tiles of `tile` items.
     fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds>;
 }
@@ -24,6 +33,12 @@ impl<M> Restarts<M> for NoBounds {
 }
 
 impl<B: UncheckedBounds> Restarts<bool> for B {
+    const ARE_CHUNKS: bool = !B::IS_STORED;
+
+    fn period(&self) -> Option<usize> {
+        self.chunk_size()
+    }
+
     fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds> {
         // SAFETY: the sink has room for anything.
         unsafe { self.check(job, len, warpline_device::sink::Discard) }?;
@@ -33,15 +48,21 @@ impl<B: UncheckedBounds> Restarts<bool> for B {
 
 /// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
 /// may be the source's own memory.
-pub(crate) unsafe fn scan<M: Mark, T: Item>(
+pub(crate) unsafe fn scan<M: Mark, T: Item, R: Restarts<M>>(
     job: &Job,
     input: Dense<impl Source<Item = (M, T)>>,
-    restarts: impl Restarts<M>,
+    restarts: R,
     functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
     sink: impl Sink<T>,
 ) -> Result<()> {
     // SAFETY: by this module's contract.
-    unsafe { with_shape!(Scan<T>, job, input.len, |shape| scan_in(shape, job, input, restarts, functions, sink)) }
+    unsafe {
+        if const { R::ARE_CHUNKS } {
+            scan_chunks(job, input.mapped(|(_, item)| item), restarts.period().unwrap_or(input.len), functions, sink)
+        } else {
+            with_shape!(Scan<T>, job, input.len, |shape| scan_in(shape, job, input, restarts, functions, sink))
+        }
+    }
 }
 
 /// [`scan`], in a given shape.
@@ -65,7 +86,7 @@ pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)
             let mark = move |(index, (mark, item)): (usize, (M, T))| {
                 (u32::from(mark.is_set() || bounds.get().is_some_and(|bounds| is_offset(bounds, index))), item)
             };
-            scan_wide(job, Dense { source, len }.enumerated().mapped(mark), (op, output), sink)
+            scan_wide(job, Dense { source, len }.enumerated().mapped(mark), len, (op, output), sink)
         } else {
             let mut queue = job.queue();
             let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));

@@ -1,9 +1,9 @@
-use super::reduce_columns::reduce_parts;
+use super::reduce_columns::reduce_parts_on_cpu;
 use crate::backend::cpu;
 use crate::runtime::Job;
-use crate::tuning::{self, ColumnCut, with_shape};
+use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
-use warpline_device::grid::{ColumnLayout, ColumnSizes};
+use warpline_device::grid::{ColumnLayout, ColumnSizes, Divisor};
 use warpline_device::kernels::ScanColumns;
 use warpline_device::sink::{Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
@@ -11,7 +11,7 @@ use warpline_device::{DevicePtr, Shape};
 
 /// Puts for each cell the fold of those above it, and the fold through it.
 ///
-/// Long columns that are few are cut into parts, whose folds are scanned first. That makes each cell twice.
+/// A column's grouping does not depend on the others.
 pub(crate) unsafe fn scan_columns<T: Item>(
     job: &Job,
     source: impl Source<Item = T>,
@@ -26,11 +26,26 @@ pub(crate) unsafe fn scan_columns<T: Item>(
     // SAFETY: by this module's contract.
     unsafe {
         if job.is_on_cpu() {
-            let part = if job.is_pure() { cpu::scanned_part(sizes) } else { sizes.len };
-            let carries = carries(job, source, sizes, part, op)?;
-            return job.on_cpu("ScanColumns", len, move || cpu::scan_columns(source, sizes, part, op, sink, carries));
+            return scan_on_cpu(job, source, sizes, op, sink);
         }
         with_shape!(ScanColumns<T>, job, len, |shape| launch(shape, job, source, sizes, op, sink))
+    }
+}
+
+/// Long columns are cut into parts, whose folds are scanned first. That makes each cell twice.
+unsafe fn scan_on_cpu<T: Item>(
+    job: &Job,
+    source: impl Source<Item = T>,
+    sizes: ColumnSizes,
+    op: impl Fn(T, T) -> T + Item,
+    sink: impl Sink<(Option<T>, T)>,
+) -> Result<()> {
+    let part = if job.is_pure() { cpu::SCANNED_PART } else { sizes.len };
+    // SAFETY: by this module's contract; each of several parts has a carry.
+    unsafe {
+        let carries = carries(job, source, sizes, part, op)?;
+        let work = move || cpu::scan_columns(source, sizes, part, op, sink, carries);
+        job.on_cpu("ScanColumns", sizes.columns() * sizes.len, work)
     }
 }
 
@@ -47,9 +62,9 @@ unsafe fn carries<T: Item>(
     }
     // SAFETY: by this module's contract, and the job owns room for a fold and a carry for each part.
     unsafe {
-        let folds = reduce_parts(job, source, sizes, Some(part), op, Discard)?;
+        let folds = reduce_parts_on_cpu(job, source, (sizes, part), op, Discard)?;
         let carries = job.temporary(folds.sizes.columns() * folds.sizes.len)?;
-        scan_columns(job, Slice(folds.start), folds.sizes, op, Mapped { function: through, inner: Store(carries) })?;
+        scan_on_cpu(job, Slice(folds.start), folds.sizes, op, Mapped { function: through, inner: Store(carries) })?;
         Ok(carries)
     }
 }
@@ -68,13 +83,12 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<(Option<T>, T)>,
 {
-    let ColumnCut { part, groups } =
-        tuning::cut_for_scan(job.limits(), sizes, H::THREADS, ScanColumns::<S, F, K, H>::BATCH);
-    let part = if job.is_pure() { part } else { sizes.len };
-    let layout = ColumnLayout::new(sizes, part, groups, H::THREADS, 1);
-    // SAFETY: by this module's contract; the layout is the kernel's, and each of several parts has a carry.
-    unsafe {
-        let carries = carries(job, source, sizes, part, op)?;
-        job.launch(ScanColumns { shape, source, op, layout, sink, carries }, layout.blocks())
-    }
+    let batch = ScanColumns::<S, F, K, H>::batch(job.costs::<ScanColumns<S, F, K, H>>()?);
+    let [groups, lanes] = tuning::cut_for_scan::<T>(sizes, H::THREADS, batch);
+    let (layout, parts) =
+        (ColumnLayout::new(sizes, groups * batch, groups, groups * lanes, 1), sizes.in_parts(groups * batch).len);
+    let (mut queue, group_cells) = (job.queue(), Divisor::new(batch * lanes));
+    let subtrees = queue.board(if parts > 1 { sizes.columns() * parts } else { 0 })?;
+    // SAFETY: by this module's contract; the layout is the kernel's, and each of several parts has a slot.
+    unsafe { queue.launch(ScanColumns { shape, source, op, layout, group_cells, sink, subtrees }, layout.blocks()) }
 }

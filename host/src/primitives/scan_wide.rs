@@ -7,6 +7,7 @@ use super::{Dense, apply};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
+use warpline_device::grid::Divisor;
 use warpline_device::registers::opaque;
 use warpline_device::segments::Bounds;
 use warpline_device::sink::{Discard, Sink, Store};
@@ -28,18 +29,20 @@ pub(super) unsafe fn is_offset(bounds: impl Bounds, index: usize) -> bool {
     unsafe { bounds.first_past_item(index, TILE).checked_sub(1).is_some_and(|last| bounds.offset(last) == index) }
 }
 
-/// Puts `output(before, through)` for each item, afresh at each that is marked. The sink may be the source's own memory.
+/// Puts `output(before, through)` for each item, afresh at each that is marked and in each chunk of `size`. The sink may be
+/// the source's own memory.
 pub(super) unsafe fn scan_wide<T: Item>(
     job: &Job,
     items: Dense<impl Source<Item = (u32, T)>>,
+    size: usize,
     (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
     sink: impl Sink<T>,
 ) -> Result<()> {
     // SAFETY: by this module's contract; each level has an item for each strip of the one before.
     unsafe {
-        let mut levels = vec![Strips::scan(job, items, op)?];
-        while let Some(&last) = levels.last().filter(|last| last.len > STRIP) {
-            levels.push(Strips::scan(job, last.folds(), op)?);
+        let mut levels = vec![Strips::scan(job, items, size.min(items.len).max(1), op)?];
+        while let Some(&last) = levels.last().filter(|last| last.cut.size > STRIP) {
+            levels.push(Strips::scan(job, last.folds(), last.cut.each.get(), op)?);
         }
         let mut above = None;
         for level in levels[1..].iter().rev() {
@@ -58,11 +61,34 @@ pub(super) unsafe fn stored_scan<T: Item>(
 ) -> Result<DevicePtr<T>> {
     let scanned = job.temporary(items.len)?;
     // SAFETY: by this module's contract.
-    unsafe { scan_wide(job, items, (op, through), Store(scanned)) }.map(|()| scanned)
+    unsafe { scan_wide(job, items, items.len, (op, through), Store(scanned)) }.map(|()| scanned)
 }
 
 fn through<T>(_: Option<T>, through: T) -> T {
     through
+}
+
+/// How `len` items are cut into strips, which count from the start of each chunk of `size`.
+#[derive(Clone, Copy)]
+struct StripCut {
+    len: usize,
+    size: usize,
+    /// The strips of a whole chunk.
+    each: Divisor,
+}
+
+impl StripCut {
+    fn strips(self) -> usize {
+        self.len / self.size * self.each.get() + (self.len % self.size).div_ceil(STRIP)
+    }
+
+    /// Where a strip starts and ends, and whether its chunk has an earlier one.
+    #[inline(always)]
+    fn of(self, strip: usize) -> (usize, usize, bool) {
+        let (chunk, number) = self.each.divide(strip);
+        let start = chunk * self.size + number * STRIP;
+        (start, start + STRIP.min(self.size - number * STRIP).min(self.len - start), number > 0)
+    }
 }
 
 /// Items that are scanned within their strips.
@@ -71,25 +97,28 @@ struct Strips<T> {
     scanned: DevicePtr<T>,
     /// For each strip, a bit for each item that starts a group.
     marks: DevicePtr<u32>,
-    len: usize,
+    cut: StripCut,
 }
 
 impl<T: Item> Strips<T> {
     unsafe fn scan(
         job: &Job,
         items: Dense<impl Source<Item = (u32, T)>>,
+        size: usize,
         op: impl Fn(T, T) -> T + Item,
     ) -> Result<Self> {
-        let (Dense { source, len }, strips) = (items, items.len.div_ceil(STRIP));
+        let Dense { source, len } = items;
+        let cut = StripCut { len, size, each: Divisor::new(size.div_ceil(STRIP)) };
+        let strips = cut.strips();
         let (scanned, marks) = (job.temporary(len)?, job.temporary(strips)?);
         // SAFETY: each strip has items, and places of its own.
         unsafe {
             let scan = move |strip: usize| {
-                let (start, step) = (strip * STRIP, opaque(1));
+                let ((start, end, _), step) = (cut.of(strip), opaque(1));
                 let ((mark, mut fold), mut index) = (source.get(start), start + 1);
                 let mut marks = mark.min(1);
                 scanned.write(start, fold);
-                while index < len.min(start + STRIP) {
+                while index < end {
                     let (mark, item) = source.get(index);
                     marks |= mark.min(1) << (index - start);
                     fold = if mark == 0 { op(fold, item) } else { item };
@@ -100,16 +129,14 @@ impl<T: Item> Strips<T> {
             };
             apply(job, Dense::indices(strips).mapped(scan), Store(marks))?;
         }
-        Ok(Self { scanned, marks, len })
+        Ok(Self { scanned, marks, cut })
     }
 
     /// The fold of each strip's last group.
     fn folds(self) -> Dense<impl Source<Item = (u32, T)>> {
-        let marks = Dense { source: Slice(self.marks), len: self.len.div_ceil(STRIP) };
+        let marks = Dense { source: Slice(self.marks), len: self.cut.strips() };
         // SAFETY: each strip has a last item.
-        marks
-            .enumerated()
-            .mapped(move |(strip, marks)| (marks, unsafe { self.scanned.read(self.len.min((strip + 1) * STRIP) - 1) }))
+        marks.enumerated().mapped(move |(strip, marks)| (marks, unsafe { self.scanned.read(self.cut.of(strip).1 - 1) }))
     }
 
     /// `above` is the whole scan of the [`folds`](Self::folds), if there are several.
@@ -123,17 +150,17 @@ impl<T: Item> Strips<T> {
         // SAFETY: each strip has places of its own, and reads an item before it puts it.
         unsafe {
             let finish = move |strip: usize| {
-                let (start, marks, step) = (strip * STRIP, self.marks.read(strip), opaque(1));
-                let earlier = above.filter(|_| strip > 0).map(|above| above.offset(strip - 1));
+                let ((start, end, has_earlier), marks, step) = (self.cut.of(strip), self.marks.read(strip), opaque(1));
+                let earlier = above.filter(|_| has_earlier).map(|above| above.offset(strip - 1));
                 let (mut index, mut before) = (start, earlier.map(|earlier| earlier.read(0)));
-                while index < self.len.min(start + STRIP) {
+                while index < end {
                     let (own, so_far) = (self.scanned.read(index), marks << (31 - (index - start)));
                     let through = earlier.filter(|_| so_far == 0).map_or(own, |earlier| op(earlier.read(0), own));
                     sink.put(index, output(before.filter(|_| so_far >> 31 == 0), through));
                     (index, before) = (index + step, Some(through));
                 }
             };
-            apply(job, Dense::indices(self.len.div_ceil(STRIP)).mapped(finish), Discard)
+            apply(job, Dense::indices(self.cut.strips()).mapped(finish), Discard)
         }
     }
 }

@@ -7,7 +7,7 @@ use warpline_device::kernels::{Folds, Teams, ZipFold, ZipFoldColumns, ZipFoldSho
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
-use warpline_device::{Shape, WARP};
+use warpline_device::{Kernel, Shape, WARP};
 
 /// Puts each item with its row's folds if registers can hold the rows, and tells whether it did. The bounds are checked
 /// and cover the items, and each row has from 1 to `longest`. The job is not on the CPU.
@@ -42,17 +42,17 @@ unsafe fn in_shape<H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G:
     sink: K,
 ) -> Result<bool> {
     let vector = ZipFold::<S, B, G, K, false, H>::VECTOR;
-    // SAFETY: by the caller's contract; a chunk that is as long as two vectors has a whole one.
+    // SAFETY: by the caller's contract; each chunk has a whole vector.
     unsafe {
         if const { ZipFold::<S, B, G, K, false, H>::VECTOR > 1 } && !(longest | items.len).is_multiple_of(vector) {
             let shortest = (items.len - 1) % longest + 1;
-            return Ok(shortest >= 2 * vector && launch::<true, _, _, _, _, _>(shape, job, items, rows, folds, sink)?);
+            return Ok(shortest >= vector && launch::<true, _, _, _, _, _>(shape, job, items, rows, folds, sink)?);
         }
         launch::<false, _, _, _, _, _>(shape, job, items, rows, folds, sink)
     }
 }
 
-unsafe fn launch<const HAS_EDGES: bool, H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
+unsafe fn launch<const HAS_TAILS: bool, H: Shape, S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>>(
     shape: H,
     job: &Job,
     Dense { source, len }: Dense<S>,
@@ -60,14 +60,14 @@ unsafe fn launch<const HAS_EDGES: bool, H: Shape, S: Source, B: Bounds, G: Folds
     folds: G,
     sink: K,
 ) -> Result<bool> {
-    let (rows, held) = (bounds.count() - 1, ZipFold::<S, B, G, K, HAS_EDGES, H>::HELD);
-    let threads = longest.div_ceil(held).max(if HAS_EDGES { ZipFold::<S, B, G, K, HAS_EDGES, H>::VECTOR } else { 1 });
+    let (rows, held) = (bounds.count() - 1, ZipFold::<S, B, G, K, HAS_TAILS, H>::HELD);
+    let threads = longest.div_ceil(held).max(if HAS_TAILS { ZipFold::<S, B, G, K, HAS_TAILS, H>::VECTOR } else { 1 });
     let (team, parts) = (threads.min(H::THREADS).next_power_of_two(), threads.div_ceil(H::THREADS));
     // A team works as long on a short row as on the longest that it could hold.
     let is_busy = rows.saturating_mul(team * parts * held) / 5 <= len;
     if !is_busy
-        || longest >> 31 > 0
-        || !ZipFold::<S, B, G, K, HAS_EDGES, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, HAS_EDGES, H>>()?)
+        || parts > Teams::MOST_BLOCKS
+        || !ZipFold::<S, B, G, K, HAS_TAILS, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, HAS_TAILS, H>>()?)
     {
         return Ok(false);
     }
@@ -76,7 +76,7 @@ unsafe fn launch<const HAS_EDGES: bool, H: Shape, S: Source, B: Bounds, G: Folds
         if parts > 1 { (rows * parts).next_multiple_of(4) } else { 0 },
     );
     let mut queue = job.queue();
-    let kernel = ZipFold::<S, B, G, K, HAS_EDGES, H> {
+    let kernel = ZipFold::<S, B, G, K, HAS_TAILS, H> {
         shape,
         source,
         bounds,
@@ -86,6 +86,9 @@ unsafe fn launch<const HAS_EDGES: bool, H: Shape, S: Source, B: Bounds, G: Folds
         board: queue.board(G::WORDS * slots)?,
         slots,
     };
+    if !fits(job, &kernel) {
+        return Ok(false);
+    }
     // SAFETY: each row fits its team, and has a slot for each block. Blocks that wait for each other run at once.
     unsafe {
         if parts == 1 {
@@ -117,7 +120,7 @@ pub(crate) unsafe fn zip_fold_if_short<S: Source, G: Folds<S::Item>, K: Sink<G::
         let Some((kernel, blocks)) = ZipFoldShort::new(shape, (source, len), sizes, folds, sink) else {
             return Ok(false);
         };
-        if !can_unroll::<S, G, K, _>(job, shape)? {
+        if !fits(job, &kernel) || !can_unroll::<S, G, K, _>(job, shape)? {
             return Ok(false);
         }
         // SAFETY: by this module's contract; the blocks are the kernel's own.
@@ -168,13 +171,18 @@ unsafe fn launch_columns<H: Shape, S: Source, G: Folds<S::Item>, K: Sink<G::Zipp
     else {
         return Ok(false);
     };
-    if (sizes.len.div_ceil(groups) * sizes.inner) >> 32 > 0
+    if (sizes.len.min(ZipFoldColumns::<S, G, K, H>::HELD) * sizes.inner) >> 32 > 0
         || !ZipFoldColumns::<S, G, K, H>::can_unroll(job.costs::<ZipFoldColumns<S, G, K, H>>()?)
     {
         return Ok(false);
     }
-    let (layout, share) =
-        (ColumnLayout::new(sizes, sizes.len, groups, H::THREADS, 1), sizes.len.div_ceil(groups) as u32);
-    // SAFETY: by this module's contract; the shares cover each column, and are held.
-    unsafe { job.launch(ZipFoldColumns { shape, source, folds, sink, layout, share }, layout.blocks()) }.map(|()| true)
+    let layout = ColumnLayout::new(sizes, sizes.len, groups, H::THREADS, 1);
+    let kernel = ZipFoldColumns { shape, source, folds, sink, layout };
+    // SAFETY: by this module's contract; the groups hold each column.
+    if fits(job, &kernel) { unsafe { job.launch(kernel, layout.blocks()) }.map(|()| true) } else { Ok(false) }
+}
+
+/// Whether the device has the shared memory for the kernel's folds, which may be wider than their results.
+fn fits(job: &Job, kernel: &impl Kernel) -> bool {
+    kernel.shared_bytes() <= job.limits().shared_bytes
 }

@@ -103,9 +103,9 @@ pub(crate) fn stays_cached(limits: Limits, bytes: usize) -> bool {
     bytes <= limits.multiprocessors * (knob("cached_kib", 128) << 10)
 }
 
-/// Whether a chunk of so many items keeps whole blocks of a reduce busy. The emulator's few multiprocessors lower the bar.
-pub(crate) fn is_chunk_long(limits: Limits, size: usize) -> bool {
-    size >= limits.multiprocessors.min(128) * knob("long_chunk", 1024)
+/// The most items of a chunk that one warp folds, `round` at a time, among `len` in all. There are many waves of such warps.
+pub(crate) fn longest_piece(limits: Limits, len: usize, round: usize) -> usize {
+    round << (len / (round * limits.multiprocessors * knob("chunk_warps", 256))).clamp(4, WARP).ilog2()
 }
 
 /// Whether searches take so long that a look at the order of their queries costs little beside them.
@@ -146,7 +146,7 @@ pub(crate) fn head_for_folds(limits: Limits, len: usize) -> usize {
     if are_keys_many(limits, len) { knob("few_keys_head", 1 << 14).min(len / 8) } else { 0 }
 }
 
-/// Whether a thread for each segment beats tiles of items.
+/// Whether segments are so many and so short that it pays to wait and see if threads have folded them all.
 pub(crate) fn are_segments_tiny(limits: Limits, segments: usize, len: usize) -> bool {
     fills_gpu(limits, segments) && len / knob("tiny_segment", 6) <= segments
 }
@@ -156,7 +156,7 @@ pub(crate) fn is_merged_backwards(pass: u32) -> bool {
     pass as usize % 2 < knob("merge_backwards", 1)
 }
 
-/// Whether checked segments, none of them long, get a thread each. On a short input that saves launches.
+/// Whether the short ones among so many segments get a thread each. On a short input that saves checked ones launches.
 pub(crate) fn are_segments_short(limits: Limits, segments: usize, len: usize) -> bool {
     len / knob("tiny_segment", 6) <= segments || !fills_gpu(limits, len / knob("short_input", 4))
 }

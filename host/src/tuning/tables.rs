@@ -56,6 +56,12 @@ tables! {
         [],         ANY, ANY => 128,    16,   0;
     }
 
+    /// A lane has its bytes in flight.
+    ReduceChunks "reduce_chunks", try [[128, 64, 0], [256, 64, 4], [256, 32, 0]] {
+        [],         32,  ANY => 256,    64,   0;
+        [],         ANY, ANY => 128,    64,   0;
+    }
+
     /// A thread holds one item at a time.
     ReduceLarge "reduce_large", try [] {
 
@@ -72,6 +78,13 @@ tables! {
         [86, 120],  8,   ANY => 192,    256,  2;
         [75],       8,   ANY => 192,    256,  1;
         [],         ANY, ANY => 192,    256,  0;
+    }
+
+    /// No row may depend on the input's length, which would change how a chunk is grouped.
+    ScanChunks "scan_chunks", try [[256, 128, 4], [128, 256, 6], [128, 128, 8]] {
+        [90, 100],  8,   ANY => 256,    128,  4;
+        [],         8,   ANY => 256,    128,  1;
+        [],         ANY, ANY => 256,    128,  0;
     }
 
     /// The launch halves the bytes where a tile would not fit twice, or would leave multiprocessors idle.

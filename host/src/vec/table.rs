@@ -1,3 +1,4 @@
+use crate::plan::{Effects, Pure, Writes};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
 use std::fmt;
@@ -31,6 +32,12 @@ pub trait Table: Copy {
     /// What makes the view, which only the job's own work may call. Made there, its check of the device folds away.
     #[doc(hidden)]
     fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item>;
+
+    /// Whether a closure can write through the view.
+    #[doc(hidden)]
+    fn effects(self) -> impl Effects {
+        Pure
+    }
 }
 
 impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
@@ -66,6 +73,10 @@ macro_rules! tuples {
             fn viewer(self, job: &Job) -> Result<impl Fn() -> Self::View + Item> {
                 let viewers = ($(self.$field.viewer(job)?,)*);
                 Ok(move || ($(viewers.$field(),)*))
+            }
+
+            fn effects(self) -> impl Effects {
+                Pure$(.and(self.$field.effects()))*
             }
         }
     )*};
@@ -103,6 +114,10 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
         job.note_effects();
         // SAFETY: the items are the job's device's, and the exclusive borrow leaves only atomic accesses.
         Ok(move || unsafe { atomic_view(start, len, gpu()) })
+    }
+
+    fn effects(self) -> impl Effects {
+        Writes
     }
 }
 

@@ -1,5 +1,6 @@
 use super::folds::{self, Folds, Line};
 use crate::collective::join;
+use crate::collective::tree::fold_unrolled;
 use crate::grid::{ColumnLayout, Place};
 use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
@@ -16,10 +17,9 @@ pub struct ZipFoldColumns<S, G, K, H> {
     pub source: S,
     pub folds: G,
     pub sink: K,
-    /// Made for `THREADS`, single cells, one part, and a power of two of groups. A share of rows has under 2^32 cells.
+    /// Made for `THREADS`, single cells, one part, and a power of two of groups. Each takes `HELD` rows, which have
+    /// under 2^32 cells.
     pub layout: ColumnLayout,
-    /// The rows of a group: at most `HELD`, and enough that the groups cover a column.
-    pub share: u32,
 }
 
 /// A thread's part of a column.
@@ -73,8 +73,10 @@ impl<T: Copy> Line<T> for HeldColumn<'_, T> {
         let (folds, mut fold) = (shared.take::<Option<A>>((groups * lanes) as usize), None);
         // SAFETY: a thread writes only its own place, and a barrier comes before another reads that.
         unsafe {
-            let done =
-                term.and_then(|term| thread.guard(|| self.for_each(|_, cell| fold = join(fold, Some(term(cell)), op))));
+            let done = term.and_then(|term| {
+                let (count, term) = (opaque(self.count as usize), |i| term(self.cells.get(i)));
+                thread.guard(|| fold = (count > 0).then(|| fold_unrolled([count, self.room], term, op)))
+            });
             // A thread past the last column has no earlier folds, and so no term.
             let (mut has_failed, mut distance) = (done.is_none() & self.place.is_real, 1);
             if groups == 1 {
@@ -126,8 +128,8 @@ unsafe impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel f
             return;
         }
         let (layout, place) = (self.layout, self.layout.place(thread, 1));
-        let (skipped, cells) = (place.group * self.share, Registers::empty());
-        let count = if place.is_real { (place.rows as u32).saturating_sub(skipped).min(self.share) } else { 0 };
+        let (skipped, cells) = (place.group * Self::HELD as u32, Registers::empty());
+        let count = if place.is_real { (place.rows as u32).saturating_sub(skipped).min(Self::HELD as u32) } else { 0 };
         let mut column = HeldColumn { thread, layout, place, cells, count, room: Self::HELD, is_made: false };
         let (first, step) = (layout.below(place.start, skipped as usize), layout.sizes.inner as u32);
         // SAFETY: only the column's cells are made, and they are read only if all were.

@@ -1,7 +1,9 @@
 use super::folds::Line;
-use crate::collective::{Board, Lanes, join};
+use crate::collective::tree::{Tree, fold_unrolled};
+use crate::collective::{Board, Lanes, Posting};
 use crate::registers::{Registers, hidden, opaque};
 use crate::{SharedMemory, Thread, WARP};
+use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
 
 pub(super) const MOST_VECTORS: usize = 16;
@@ -12,18 +14,23 @@ const QUAD: usize = 4;
 pub struct Teams {
     /// A row has two to this power threads of a block.
     pub thread_bits: u32,
-    /// And so many blocks, which is 1 unless it has all their threads.
+    /// And so many blocks, up to `MOST_BLOCKS`. That is 1 unless it has all their threads.
     pub blocks: u32,
 }
 
-/// Fewer items than a vector has, one in each of a team's first lanes.
+impl Teams {
+    pub const MOST_BLOCKS: usize = WARP * WARP;
+}
+
+/// What a row has after its last whole vector, with an item in each of a team's first lanes.
 #[derive(Clone, Copy)]
-pub(super) struct Edge<T: Copy> {
+pub(super) struct Tail<T: Copy> {
     pub item: MaybeUninit<T>,
     pub len: u32,
 }
 
 /// A thread's part of a row. The lanes of a team take vectors in turn, and each warp has a stretch of its own.
+/// The tail counts as one more vector. Folds are grouped as `collective/tree.rs` says.
 ///
 /// In place of a vector past the row's end it holds another of the row, whose fold is dropped. With no branch around
 /// them, what two folds or a fold and the sink compute alike is computed once.
@@ -31,15 +38,17 @@ pub struct Held<'a, T: Copy> {
     pub(super) thread: Thread<'a>,
     pub(super) teams: Teams,
     pub(super) items: Registers<T>,
-    /// What the row has before its first vector and after its last, if this warp has that vector.
-    pub(super) edges: [Edge<T>; 2],
-    pub(super) has_edges: bool,
+    /// It is empty unless its place is in this warp.
+    pub(super) tail: Tail<T>,
+    pub(super) has_tails: bool,
     /// False after a failure.
     pub(super) is_made: bool,
     pub(super) vectors: usize,
     pub(super) vector: usize,
     /// The row's vectors from this lane's first on, or more than its warp holds.
     pub(super) left: u32,
+    /// The same without the tail.
+    pub(super) whole: u32,
     pub(super) board: Board<u32>,
     pub(super) slots: usize,
     /// That of the row's first block, and this one's.
@@ -69,10 +78,26 @@ impl<T: Copy> Line<T> for Held<'_, T> {
         let (thread, guarded) = (self.thread, self.thread.guarded(op));
         let (of_warps, of_row) = (shared.take::<Option<A>>(thread.warps()), shared.take::<Option<A>>(1));
         let warps = (1usize << self.teams.thread_bits).div_ceil(WARP);
-        let (mut fold, mut has_failed) = (MaybeUninit::uninit(), false);
+        let (mut fold, mut tail, mut tree) = (MaybeUninit::uninit(), MaybeUninit::uninit(), Tree::new());
+        let (leader, mut has_failed) = (thread.lane() - self.member() as usize, false);
         // SAFETY: folds are read only if no thread has failed. Barriers part the steps, and a row has items.
         unsafe {
             let board = self.board.section::<A>(earlier_words * self.slots, self.slots);
+            if self.has_tails && thread.ballot(self.tail.len > 0) != 0 {
+                let own = term.as_ref().and_then(|term| {
+                    thread.guard(|| match self.member() < self.tail.len {
+                        true => MaybeUninit::new(term(self.tail.item.assume_init())),
+                        false => MaybeUninit::uninit(),
+                    })
+                });
+                has_failed = thread.has_warp_failed(own.is_none());
+                if hidden(has_failed.into()) == 0 {
+                    let team = [self.member(), self.tail.len, self.vector as u32];
+                    tail = thread.shuffle(thread.fold_team(own.unwrap_unchecked(), team, guarded), leader);
+                }
+            }
+            // Only a team's first lane joins the folds of its vectors.
+            let count = hidden((self.count(0) & u32::from(self.member() == 0).wrapping_neg()) as usize);
             // More vectors at once would take too many registers for their folds.
             for first in (0..self.vectors.div_ceil(QUAD)).map(|quad| QUAD * quad) {
                 let mut folds = [MaybeUninit::uninit(); QUAD];
@@ -80,31 +105,26 @@ impl<T: Copy> Line<T> for Held<'_, T> {
                     thread.guard(|| {
                         for number in 0..self.vectors.min(QUAD) {
                             let term = |i| term(self.items.get((first + number) * self.vector + i));
-                            folds[hidden(number)].write((1..self.vector).fold(term(0), |fold, i| op(fold, term(i))));
+                            let fold = MaybeUninit::new(fold_unrolled([self.vector; 2], term, op));
+                            let is_tail = self.whole == ((first + number) as u32) << self.lane_bits();
+                            folds[hidden(number)] = if self.has_tails { select(is_tail, tail, fold) } else { fold };
                         }
                     })
                 });
                 has_failed |= thread.has_warp_failed(is_made.is_none());
                 if hidden(has_failed.into()) == 0 {
-                    self.add_quad(&mut fold, hidden(first) as u32, folds, guarded);
-                }
-            }
-            for side in 0..2 {
-                let Edge { item, len } = self.edges[hidden(side)];
-                if self.has_edges && thread.ballot(len > 0) != 0 {
-                    let own = term.as_ref().and_then(|term| {
-                        thread.guard(|| match self.member() < len {
-                            true => MaybeUninit::new(term(item.assume_init())),
-                            false => MaybeUninit::uninit(),
-                        })
-                    });
-                    has_failed |= thread.has_warp_failed(own.is_none());
-                    if hidden(has_failed.into()) == 0 {
-                        self.add_edge(&mut fold, (own.unwrap_unchecked(), len), hidden(side) == 0, guarded);
+                    self.join_lanes(hidden(first) as u32, &mut folds, guarded);
+                    for number in 0..self.vectors.min(QUAD) {
+                        if (hidden(first + number) as u32) < count as u32 {
+                            tree.push(first + number, folds[hidden(number)].assume_init(), guarded);
+                        }
                     }
                 }
             }
-            fold = thread.shuffle(fold, thread.lane() - self.member() as usize);
+            if hidden((!has_failed & (count as u32 > 0)).into()) == 1 {
+                fold.write(tree.finish([count, self.vectors], guarded));
+            }
+            fold = thread.shuffle(fold, leader);
             if warps > 1 {
                 if thread.lane() == 0 {
                     of_warps.write(thread.warp(), (!has_failed & (self.left > 0)).then(|| fold.assume_init()));
@@ -141,7 +161,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
 
 impl<T: Copy> Held<'_, T> {
     #[inline(always)]
-    fn lane_bits(&self) -> u32 {
+    pub(super) fn lane_bits(&self) -> u32 {
         self.teams.thread_bits.min(WARP.ilog2())
     }
 
@@ -151,52 +171,25 @@ impl<T: Copy> Held<'_, T> {
         self.thread.lane() as u32 & ((1 << self.lane_bits()) - 1)
     }
 
-    /// Adds the `len` terms of an edge to `total`, which counts in a team's first lane only. The whole warp calls it.
-    #[inline(always)]
-    unsafe fn add_edge<A: Copy>(
-        &self,
-        total: &mut MaybeUninit<A>,
-        (own, len): (MaybeUninit<A>, u32),
-        is_head: bool,
-        op: impl Fn(A, A) -> A,
-    ) {
-        let added = hidden((len & u32::from(self.member() == 0).wrapping_neg()) as usize);
-        for step in 0..opaque(self.vector - 1) {
-            let place = if is_head { self.vector - 2 - step } else { step };
-            let term = self.thread.shuffle_down(own, place);
-            if hidden(place) < added {
-                // SAFETY: that lane has made its term, and this one has a vector.
-                let (total, term) = unsafe { (total.assume_init_mut(), term.assume_init()) };
-                *total = if is_head { op(term, *total) } else { op(*total, term) };
-            }
-        }
-    }
-
     /// How many vectors of the row the lane has that is `later` than this one.
     #[inline(always)]
     pub(super) fn count(&self, later: u32) -> u32 {
         (self.left + (1 << self.lane_bits()) - 1).saturating_sub(later) >> self.lane_bits()
     }
 
-    /// Adds the team's vectors from `first` on to `total`, which counts in its first lane only. The whole warp calls it.
+    /// Gives a team's first lane the folds across the team, of its vectors from `first` on. The whole warp calls it.
     #[inline(always)]
-    unsafe fn add_quad<A: Copy>(
+    unsafe fn join_lanes<A: Copy>(
         &self,
-        total: &mut MaybeUninit<A>,
         first: u32,
-        mut folds: [MaybeUninit<A>; QUAD],
+        folds: &mut [MaybeUninit<A>; QUAD],
         op: impl Fn(A, A) -> A + Copy,
     ) {
         let (thread, lanes, vectors) = (self.thread, 1u32 << self.lane_bits(), self.vectors.min(QUAD));
-        // SAFETY: the caller has made all folds, and a lane that has these vectors has added the earlier ones.
+        // SAFETY: the caller has made the folds of all vectors that the row has.
         unsafe {
-            let mut add =
-                |fold: A, is_first: bool| _ = total.write(if is_first { fold } else { op(total.assume_init(), fold) });
             if (vectors == QUAD) & (lanes == WARP as u32) & (thread.ballot(self.count(0) < first + QUAD as u32) == 0) {
-                let [a, b, c, d] = thread.warp_reduce_four(folds.map(|fold| fold.assume_init()), op);
-                if hidden(thread.lane()) == 0 {
-                    add(op(op(a, b), op(c, d)), first == 0);
-                }
+                *folds = thread.warp_reduce_four(folds.map(|fold| fold.assume_init()), op).map(MaybeUninit::new);
                 return;
             }
             let mut distance = opaque(1) as u32;
@@ -213,32 +206,30 @@ impl<T: Copy> Held<'_, T> {
                 }
                 distance *= 2;
             }
-
-            let count = self.count(0) & u32::from(thread.lane() as u32 & (lanes - 1) == 0).wrapping_neg();
-            let count = hidden(count as usize) as u32;
-            for number in 0..vectors {
-                let place = first + hidden(number) as u32;
-                if place < count {
-                    add(folds[hidden(number)].assume_init(), place == 0);
-                }
-            }
         }
     }
 
     /// The fold of what the row's blocks publish, unless one has failed, and so not made it final. A whole warp calls it.
     #[inline(always)]
     unsafe fn fold_blocks<A: Copy>(&self, board: Board<A>, op: impl Fn(A, A) -> A + Copy) -> Option<A> {
-        let share = self.thread.share_of(self.first_slot..self.first_slot + self.teams.blocks as usize, WARP);
-        let (mut slot, mut fold, mut has_failed) = (share.start, None, false);
-        while slot < share.end {
-            // SAFETY: each block of the row has a slot, and is running.
-            let posting = unsafe { board.read(slot) };
-            if posting.is_ready {
-                has_failed |= !posting.is_final;
-                (slot, fold) = (slot + 1, if has_failed { None } else { join(fold, posting.value, op) });
+        let (thread, blocks) = (self.thread, self.teams.blocks as usize);
+        // Lane `r` keeps the fold of round `r`, and a last round joins those.
+        let (rounds, mut kept) = (blocks.div_ceil(WARP), None);
+        for round in 0..opaque(rounds + usize::from(rounds > 1)) {
+            let block = round * WARP + thread.lane();
+            let mut posting = Posting { is_ready: hidden(block) >= blocks, is_final: true, value: None };
+            while !posting.is_ready {
+                // SAFETY: each block of the row has a slot, and is running.
+                posting = unsafe { board.read(self.first_slot + block) };
+            }
+            if thread.has_warp_failed(!posting.is_final) {
+                return None;
+            }
+            let fold = thread.warp_reduce(if round < rounds { posting.value } else { kept }, op);
+            if hidden(((rounds == 1) | (round == rounds) | (round == thread.lane())).into()) == 1 {
+                kept = fold;
             }
         }
-        let has_failed = self.thread.has_warp_failed(has_failed);
-        self.thread.warp_reduce(fold.filter(|_| !has_failed), op)
+        kept
     }
 }

@@ -1,24 +1,24 @@
 use super::folds::{self, Folds};
-use super::held::{Edge, Held, MOST_VECTORS, Teams};
+use super::held::{Held, MOST_VECTORS, Tail, Teams};
 use crate::collective::Board;
 use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::segments::Bounds;
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Costs, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
+use crate::{ByGeneration, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP, instruction};
 use core::mem::MaybeUninit;
 
 /// Puts each item of the rows with their folds, while registers hold the row. Some items and terms are made more than once.
 ///
-/// The vectors of chunks start at multiples of their length. Unless the kernel `HAS_EDGES`, so do all rows. Those of other
+/// A row's vectors count from its start. Unless the kernel `HAS_TAILS`, all chunks are whole vectors. Those of other
 /// segments have one item.
 ///
 /// Where a row has several blocks, they wait for each other. So all blocks must run at once, and each takes many rows.
 #[derive(Clone, Copy)]
-pub struct ZipFold<S, B, G, K, const HAS_EDGES: bool, H> {
+pub struct ZipFold<S, B, G, K, const HAS_TAILS: bool, H> {
     pub shape: H,
     pub source: S,
-    /// Each row has a vector, and fits its team. That has a lane for each item of an edge.
+    /// Each row has a whole vector, and fits its team. That has a lane for each item of a tail.
     pub bounds: B,
     pub folds: G,
     pub sink: K,
@@ -29,8 +29,8 @@ pub struct ZipFold<S, B, G, K, const HAS_EDGES: bool, H> {
     pub slots: usize,
 }
 
-impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_EDGES: bool, H: Shape>
-    ZipFold<S, B, G, K, HAS_EDGES, H>
+impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAILS: bool, H: Shape>
+    ZipFold<S, B, G, K, HAS_TAILS, H>
 {
     pub const VECTOR: usize = match B::ARE_CHUNKS {
         true => smaller(smaller(items_in(16, larger(S::WIDEST, K::WIDEST)), 8), items_in(32, size_of::<S::Item>())),
@@ -47,34 +47,30 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_EDGE
         costs.source.can_unroll(2 * Self::HELD.min(32)) & costs.rest.can_unroll(Self::HELD / 3 + 1)
     }
 
-    /// Where a row starts, where its vectors start and end, and where it ends.
+    /// Where a row starts, its whole vectors, and the items of its tail.
     #[inline(always)]
-    unsafe fn cuts(&self, row: usize) -> [usize; 4] {
+    unsafe fn cut(&self, row: usize) -> (usize, u32, u32) {
         // SAFETY: the caller's row exists.
         let (start, end) = unsafe { (self.bounds.offset(row), self.bounds.offset(row + 1)) };
-        let odd = if HAS_EDGES { Self::VECTOR - 1 } else { 0 };
-        [start, start.wrapping_add(odd) & !odd, end & !odd, end]
+        let (len, vector) = ((end - start) as u32, Self::VECTOR as u32);
+        (start, len / vector, if HAS_TAILS { len % vector } else { 0 })
     }
 
-    /// The start and the length of each edge that goes to the warp whose first vector is `skipped` into the row.
+    /// Where the row's tail starts, and its items if they go to the warp whose first vector is `skipped` into the row.
     #[inline(always)]
-    unsafe fn edges(&self, row: usize, skipped: u32) -> [(usize, u32); 2] {
+    unsafe fn tail(&self, row: usize, skipped: u32) -> (usize, u32) {
         // SAFETY: the caller's row exists.
-        let [start, first, last, end] = unsafe { self.cuts(row) };
-        let later = ((last - first) as u32 / Self::VECTOR as u32).wrapping_sub(skipped).wrapping_sub(1);
-        let (has_head, has_tail) = (HAS_EDGES & (skipped == 0), HAS_EDGES & (later < (WARP * Self::VECTORS) as u32));
-        [
-            (start, if has_head { (first - start) as u32 } else { 0 }),
-            (last, if has_tail { (end - last) as u32 } else { 0 }),
-        ]
+        let (start, whole, tail) = unsafe { self.cut(row) };
+        let is_here = whole.wrapping_sub(skipped) < (WARP * Self::VECTORS) as u32;
+        (start + whole as usize * Self::VECTOR, if is_here { tail } else { 0 })
     }
 
-    /// Where a thread whose first vector is `skipped` into the row starts, and how many the row has from there on.
+    /// Where a thread whose first vector is `skipped` into the row starts, and how many whole ones the row has from there.
     #[inline(always)]
     unsafe fn stretch(&self, row: usize, skipped: u32) -> (usize, u32) {
         // SAFETY: the caller's row exists.
-        let [_, start, end, _] = unsafe { self.cuts(row) };
-        let left = ((end - start) as u32 / Self::VECTOR as u32).saturating_sub(skipped);
+        let (start, whole, _) = unsafe { self.cut(row) };
+        let left = whole.saturating_sub(skipped);
         (
             if left > 0 { start + skipped as usize * Self::VECTOR } else { start },
             left.min((WARP * Self::VECTORS) as u32),
@@ -96,7 +92,7 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_EDGE
     /// Makes a thread's items, whose vectors lie `stride` apart from `start` on.
     #[inline(always)]
     unsafe fn load(&self, held: &mut Held<'_, S::Item>, (start, stride): (usize, u32), fit: Fit) {
-        let (vector, last) = (Self::VECTOR, held.count(0).saturating_sub(1));
+        let (vector, last) = (Self::VECTOR, held.whole.saturating_sub(1) >> held.lane_bits());
         // SAFETY: only items of the row are made.
         unsafe {
             let load = |number: usize| {
@@ -138,24 +134,59 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_EDGE
             }
         }
     }
+
+    /// Puts a team's `count` whole vectors from `start` on, which need not be aligned. They pass through the `stage`, so
+    /// that neighbouring lanes put neighbouring items. The whole warp calls it.
+    #[inline(always)]
+    unsafe fn store_staged(
+        &self,
+        held: &Held<'_, S::Item>,
+        stage: Shared<S::Item>,
+        (start, count): (usize, u32),
+        results: G::Results,
+    ) {
+        let (thread, vector, member) = (held.thread, Self::VECTOR, held.member());
+        let (of_team, len) = ((thread.index() - member as usize) * vector, count * vector as u32);
+        for number in 0..Self::VECTORS {
+            let place = |i: usize| ((i as u32) << held.lane_bits()) + member;
+            // SAFETY: a team's places on the stage are its own, and barriers part their uses. Only the row's items are put.
+            unsafe {
+                held.items.store_part(hidden(number) * vector, stage.at(thread.index() * vector), vector);
+                thread.warp_barrier();
+                let items = Registers::from_fn(vector, |i| stage.read(of_team + place(i) as usize));
+                thread.warp_barrier();
+                thread.guard(|| {
+                    for i in 0..vector {
+                        let in_row = place(number * vector + i);
+                        if hidden(in_row as usize) < len as usize {
+                            self.sink.put(start + in_row as usize, G::zip(items.get(i), results));
+                        }
+                    }
+                });
+            }
+        }
+    }
+
+    const STAGED: usize = if HAS_TAILS { H::THREADS * Self::VECTOR } else { 0 };
 }
 
 // SAFETY: each item of a row is put by one thread, and all threads of a block take the same rounds and collectives.
-unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_EDGES: bool, H: Shape> Kernel
-    for ZipFold<S, B, G, K, HAS_EDGES, H>
+unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAILS: bool, H: Shape> Kernel
+    for ZipFold<S, B, G, K, HAS_TAILS, H>
 {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        G::shared_bytes(H::THREADS / WARP) + G::shared_bytes(1)
+        SharedMemory::size_of::<S::Item>(Self::STAGED) + G::shared_bytes(H::THREADS / WARP) + G::shared_bytes(1)
     }
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         if !Self::can_unroll(folds::costs::<S, G, K>(self.folds, self.sink)) {
             return;
         }
+        let stage = shared.take(Self::STAGED);
         let (blocks, rows) = (self.teams.blocks.max(1), self.bounds.count() - 1);
         let (part, each) = (thread.block() as u32 % blocks, H::THREADS >> self.teams.thread_bits);
         let [mut first_row, step] =
@@ -176,17 +207,20 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
             first_row += step;
             // SAFETY: as above. Other teams past the last row fold that again, and put nothing.
             unsafe {
-                let (start, left) = self.stretch(row.min(rows - 1), skipped);
+                let (start, whole) = self.stretch(row.min(rows - 1), skipped);
+                let (_, vectors, tail) = self.cut(row.min(rows - 1));
+                let left = (whole + u32::from((tail > 0) & (skipped <= vectors))).min((WARP * Self::VECTORS) as u32);
                 let mut held = Held {
                     thread,
                     teams,
                     items: Registers::empty(),
-                    edges: [Edge { item: MaybeUninit::uninit(), len: 0 }; 2],
-                    has_edges: HAS_EDGES,
+                    tail: Tail { item: MaybeUninit::uninit(), len: 0 },
+                    has_tails: HAS_TAILS,
                     is_made: false,
                     vectors: Self::VECTORS,
                     vector: Self::VECTOR,
                     left,
+                    whole,
                     board: self.board,
                     slots: self.slots,
                     first_slot,
@@ -194,14 +228,12 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
                 };
                 let warps_skipped = skipped - held.member();
                 let load = || {
-                    for (side, (first, len)) in self.edges(row.min(rows - 1), warps_skipped).into_iter().enumerate() {
-                        held.edges[hidden(side)].len = len;
-                        if held.member() < len {
-                            let item = self.source.get(first + held.member() as usize);
-                            held.edges[hidden(side)].item.write(item);
-                        }
+                    let (first, len) = self.tail(row.min(rows - 1), warps_skipped);
+                    held.tail.len = len;
+                    if held.member() < len {
+                        held.tail.item = MaybeUninit::new(self.source.get(first + held.member() as usize));
                     }
-                    match B::ARE_CHUNKS && self.source.is_aligned(0, Self::VECTOR) {
+                    match B::ARE_CHUNKS && !HAS_TAILS && self.source.is_aligned(0, Self::VECTOR) {
                         true => self.load(&mut held, (start, stride), Fit::Aligned),
                         false => self.load(&mut held, (start, stride), Fit::Anywhere),
                     }
@@ -211,18 +243,22 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
                     self.prefetch(thread, self.stretch(first_row, skipped));
                 }
                 let count = if row < rows { held.count(0) } else { 0 };
-                if let Some(results) = self.folds.run(&held, &mut { shared }) {
-                    thread.guard(|| match B::ARE_CHUNKS && self.sink.is_aligned(0, Self::VECTOR) {
-                        true => self.store(&held, (start, stride), count, results, true),
-                        false => self.store(&held, (start, stride), count, results, false),
-                    });
+                let results = self.folds.run(&held, &mut { shared });
+                if const { !HAS_TAILS } {
+                    if let Some(results) = results {
+                        thread.guard(|| match B::ARE_CHUNKS && self.sink.is_aligned(0, Self::VECTOR) {
+                            true => self.store(&held, (start, stride), count, results, true),
+                            false => self.store(&held, (start, stride), count, results, false),
+                        });
+                    }
+                } else if !thread.has_warp_failed(results.is_none()) {
+                    let (own_row, results) = (opaque(row.min(rows - 1)), results.unwrap_unchecked());
+                    let (first, whole) = self.stretch(own_row, warps_skipped);
+                    self.store_staged(&held, stage, (first, whole & u32::from(row < rows).wrapping_neg()), results);
                     thread.guard(|| {
-                        for side in 0..2 {
-                            let Edge { item, len } = held.edges[hidden(side)];
-                            if HAS_EDGES & (held.member() < len) & (row < rows) {
-                                let first = self.cuts(opaque(row))[2 * hidden(side)];
-                                self.sink.put(first + held.member() as usize, G::zip(item.assume_init(), results));
-                            }
+                        if (held.member() < held.tail.len) & (row < rows) {
+                            let place = self.tail(own_row, warps_skipped).0 + held.member() as usize;
+                            self.sink.put(place, G::zip(held.tail.item.assume_init(), results));
                         }
                     });
                 }

@@ -1,11 +1,15 @@
 use super::folds::{self, Folds, Line};
+use crate::collective::tree::{fold_rolled, fold_unrolled};
 use crate::grid::ColumnSizes;
-use crate::registers::{Registers, hidden, items_in, larger, smaller};
+use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 
 const MOST_HELD: usize = 16;
+/// The cells of a column whose terms are folded without a loop.
+const BATCH: u32 = 16;
+const MOST_BATCHES: usize = 4;
 const RESULT_BYTES: usize = 16 << 10;
 
 /// Puts each cell with the folds of its column, where matrices are small and narrow. A short row is such a matrix.
@@ -51,12 +55,12 @@ fn padded(cell: u32) -> usize {
     cell.wrapping_add(cell / 32) as usize
 }
 
-/// The cells `first`, `first + step` and so on below `end`, which are at least one.
+/// The `count` cells `first`, `first + step` and so on, which are some.
 struct StagedColumn<T> {
     cells: Shared<T>,
     first: u32,
     step: u32,
-    end: u32,
+    count: u32,
 }
 
 impl<T: Copy> Line<T> for StagedColumn<T> {
@@ -79,13 +83,21 @@ impl<T: Copy> Line<T> for StagedColumn<T> {
         _: usize,
         _: &mut SharedMemory,
     ) -> Option<A> {
-        // SAFETY: the block has staged the cells.
-        let (term, read) = (term?, |cell| unsafe { self.cells.read(padded(cell)) });
-        let (mut fold, mut cell) = (term(read(self.first)), self.first + self.step);
-        while cell < self.end {
-            (fold, cell) = (op(fold, term(read(cell))), cell + self.step);
+        let (term, mut cell) = (term?, self.first);
+        // SAFETY: the block has staged the cells, which are read in turn. Each batch has some.
+        unsafe {
+            let mut next = |_| {
+                // If the compiler saw how the places follow each other, it would give each of a batch a register.
+                let place = opaque(cell as usize) as u32;
+                cell = place.wrapping_add(self.step);
+                term(self.cells.read(padded(place)))
+            };
+            let fold_batch = |number: usize| {
+                let count = (self.count - number as u32 * BATCH).min(BATCH);
+                fold_unrolled([count as usize, BATCH as usize], &mut next, op)
+            };
+            Some(fold_rolled([self.count.div_ceil(BATCH) as usize, MOST_BATCHES], fold_batch, op))
         }
-        Some(fold)
     }
 }
 
@@ -99,7 +111,7 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
         let fitting = (H::THREADS * Self::HELD / cells).min(columns / sizes.inner);
         // Runs then start on whole lines of the cache, and warps are full.
         let matrices = if fitting > WARP { fitting / WARP * WARP } else { fitting };
-        (matrices > 0).then(|| {
+        (matrices > 0 && sizes.len <= BATCH as usize * MOST_BATCHES).then(|| {
             let (matrix, inner) = (SmallDivisor::new(cells), SmallDivisor::new(sizes.inner));
             let kernel = Self { _shape: shape, source, folds, sink, len, matrix, inner, matrices: matrices as u32 };
             (kernel, len.div_ceil(matrices * cells))
@@ -109,7 +121,7 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
     /// Whether the closures are short enough to be unrolled over what a thread holds.
     #[inline(always)]
     pub fn can_unroll(costs: Costs) -> bool {
-        costs.source.can_unroll(Self::HELD) & costs.rest.can_unroll(Self::HELD / 2 + 1)
+        costs.source.can_unroll(Self::HELD) & costs.rest.can_unroll(BATCH as usize / 2 + 1)
     }
 
     #[inline(always)]
@@ -167,7 +179,8 @@ unsafe impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel f
                     if top >= len {
                         return;
                     }
-                    let line = StagedColumn { cells, first: top + across, step, end: len.min(top + self.matrix.value) };
+                    let count = self.inner.divide(self.matrix.value.min(len - top)).0;
+                    let line = StagedColumn { cells, first: top + across, step, count };
                     self.folds.run(&line, &mut { shared }).inspect(|&folds| results.write(column as usize, folds));
                     column += H::THREADS as u32;
                 }

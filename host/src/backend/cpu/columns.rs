@@ -10,13 +10,10 @@ use warpline_device::source::Source;
 
 /// Rows that a fold takes one after another. Few keep the rounding error of a float sum small.
 pub(crate) const PART: usize = 1024;
+/// The same for a scan. Longer columns are read twice, so that threads can share each.
+pub(crate) const SCANNED_PART: usize = 8192;
 /// The columns of a strip.
 const STRIP: usize = 256;
-
-/// The rows of a scan's parts: all, if there are enough strips to share out.
-pub(crate) fn scanned_part(sizes: ColumnSizes) -> usize {
-    if sizes.outer * sizes.inner.div_ceil(STRIP) >= 16 { sizes.len } else { PART }
-}
 
 /// Calls `work` with the matrix, the number and the rows of each part, and the columns of each strip.
 fn for_each_task(

@@ -1,7 +1,8 @@
 use super::prefix::Prefix;
-use super::{STRIP, block_len, block_range, for_each_mut};
+use super::{STRIP, block_len, block_range, for_each_index};
 use crate::{Item, Result};
 use std::ops::Range;
+use warpline_device::DevicePtr;
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
@@ -23,24 +24,39 @@ pub(super) fn pieces(bounds: impl Bounds, mut range: Range<usize>) -> impl Itera
     })
 }
 
-/// Puts the first index and the fold of each segment that is not empty.
+/// What a block has of the segments that cross its two edges: the number, the fold here, and whether it ends here.
+pub(crate) type Crossings<T> = [Option<(usize, Option<T>, bool)>; 2];
+
+/// The blocks of a fold of segments of `len` items.
+pub(crate) fn segment_blocks(len: usize) -> usize {
+    len.div_ceil(block_len(len))
+}
+
+/// Puts the first index and the fold of each segment that is not empty. There is room for each block's `crossings`.
 pub(crate) unsafe fn reduce_segments<S: Source>(
-    source: S,
-    len: usize,
+    (source, len): (S, usize),
     bounds: impl Bounds,
+    crossings: DevicePtr<Crossings<S::Item>>,
     op: impl Fn(S::Item, S::Item) -> S::Item + Item,
     sink: impl Sink<(usize, Option<S::Item>)>,
 ) -> Result<()> {
     // A block puts its whole segments, and holds the pieces of the others.
-    let (mut blocks, mut open) = (vec![Vec::new(); len.div_ceil(block_len(len))], Prefix::new());
-    // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its last piece.
+    let (blocks, mut open) = (segment_blocks(len), Prefix::new());
+    // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its first piece or its last.
     unsafe {
-        for_each_mut(&mut blocks, |block, held| {
-            let (source, bounds, sink, mut strips) = (source, bounds, sink, Prefix::new());
+        for_each_index(blocks, &|block| {
+            let (source, bounds, sink, mut strips, mut held) = (source, bounds, sink, Prefix::new(), [None; 2]);
             for (piece, next) in
                 pieces(bounds, block_range(block, len)).filter(|(_, next)| (1..bounds.count()).contains(next))
             {
                 let (start, end) = (bounds.offset(next - 1), bounds.offset(next));
+                // The block in which a short segment starts folds all of it in turn, as it does for checked offsets.
+                if end - start <= STRIP {
+                    if piece.start == start {
+                        sink.put(next - 1, (start, (start..end).map(|index| source.get(index)).reduce(op)));
+                    }
+                    continue;
+                }
                 let fold_of =
                     |start: usize| (start..piece.end.min(start + STRIP)).map(|index| source.get(index)).reduce(op);
                 let fold = if piece.len() <= STRIP {
@@ -52,11 +68,12 @@ pub(crate) unsafe fn reduce_segments<S: Source>(
                 if piece == (start..end) {
                     sink.put(next - 1, (start, fold));
                 } else {
-                    held.push((next - 1, fold, piece.end == end));
+                    held[usize::from(piece.end < end)] = Some((next - 1, fold, piece.end == end));
                 }
             }
+            crossings.write(block, held);
         })?;
-        for (segment, fold, is_last) in blocks.into_iter().flatten() {
+        for (segment, fold, is_last) in (0..blocks).flat_map(|block| crossings.read(block)).flatten() {
             fold.inspect(|&fold| open.push(fold, op));
             if is_last {
                 sink.put(segment, (bounds.offset(segment), open.take()));
