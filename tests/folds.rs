@@ -87,7 +87,7 @@ fn no_float_is_reserved() {
         let argmin = |items: &[f32]| device.upload(items)?.iter().argmin();
         assert_eq!(argmin(&[f32::INFINITY; 3])?, Some((0, f32::INFINITY)));
         assert_eq!(argmin(&[0.0, -0.0, f32::NAN])?.unwrap().0, 1);
-        assert_eq!(argmin(&[f32::NEG_INFINITY, -f32::NAN])?.unwrap().0, 1);
+        assert_eq!(argmin(&[-f32::NAN, f32::INFINITY])?.unwrap().0, 1);
         Ok(())
     });
 }

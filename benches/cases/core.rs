@@ -83,7 +83,7 @@ fn folds(bench: &Bench) -> Result<()> {
     bench
         .events(name, BIG, 4 * BIG, || x.iter().enumerate().fold_into((0, f32::INFINITY), lesser, &mut first_least))?;
     bench.expect(name, || Ok(Some(first_least.get(0)?) == x.iter().argmin()?))?;
-    // The method orders by `total_cmp` and waits for its result, neither of which CUB's does.
+    // The method puts NaNs in order and waits for its result, neither of which CUB's does.
     let mut least = None;
     bench.events("warpline.argmin_f32", BIG, 4 * BIG, || x.iter().argmin().map(|found| least = found))?;
     bench.expect("warpline.argmin_f32", || Ok(x.get(least.unwrap().0)? == x.iter().fold(1.0, f32::min)?))?;
