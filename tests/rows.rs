@@ -164,7 +164,7 @@ fn checked_offsets_spare_zip_fold_its_wait() {
             let rows = device.upload(offsets)?.iter().collect_offsets()?;
             let folded = words.iter().segments(&rows).zip_fold(same, tangle);
             beside.fill((0, 0))?;
-            device.record(|_| folded.write_to(&mut beside).map(drop))?.replay(1)?;
+            device.record(&mut beside, |beside, _| folded.clone().write_to(&mut **beside).map(drop))?.replay(1)?;
             assert_eq!(beside.to_vec()?, [(1, 1), (2, tangle(2, 3)), (3, tangle(2, 3))]);
         }
         let short = device.upload(&[1, 3])?.iter().collect_offsets()?;

@@ -389,7 +389,8 @@ fn it_works_from_git() {
 #[ignore = "builds the trainer twice"]
 fn an_installed_trainer_has_its_kernels() {
     let (project, (address, commit)) = (Project::plain("git"), git_source());
-    project.cargo(&format!("install --debug --force --root installed --git {address} --rev {commit} warpline-boost"));
+    project
+        .cargo(&format!("install --debug --force --root installed --git {address} --rev {commit} warpline-boost-cli"));
     let kernels = project.kernels("installed/bin/warpline-boost");
     assert!(kernels.keys().any(|entry| entry.contains("Histogram")), "{:?}", kernels.keys());
 }
