@@ -98,9 +98,15 @@ fn results_that_outgrow_their_first_room_are_whole() {
         )?);
 
         // Keys that are all equal while they are sampled.
+        #[derive(Clone, Copy)]
+        struct Shy<'a>(u32, warpline::AtomicView<'a, u32>);
+        impl PartialEq for Shy<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                self.1.fetch_add(0, 1) < 70_000 || self.0 == other.0
+            }
+        }
         let mut calls = device.upload(&[0u32])?;
-        let keys =
-            numbers.clone().with(calls.atomic()).map(|(i, calls)| if calls.fetch_add(0, 1) < 140_000 { 0 } else { i });
+        let keys = numbers.clone().with(calls.atomic()).map(|(i, calls)| Shy(i, calls));
         assert!(is_series(&numbers.runs(keys).min().map(move |(_, i)| wide(i)).collect()?, 0, 1)?);
         Ok(())
     });
