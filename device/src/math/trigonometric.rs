@@ -145,7 +145,7 @@ pub fn atan2<F: Float>(y: F, x: F) -> F {
     let angle = if least != most {
         angle
     } else if most == c!(0.0) {
-        most
+        c!(0.0)
     } else {
         c!(FRAC_PI_4)
     };

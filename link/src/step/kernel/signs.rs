@@ -64,6 +64,7 @@ fn is_arithmetic(instruction: Value) -> bool {
     let opcodes = [Opcode::FLOAT_ARITHMETIC, Opcode::FLOAT_EXTEND, Opcode::FLOAT_TO_SIGNED, Opcode::FLOAT_TO_UNSIGNED];
     opcodes.into_iter().any(|opcode| instruction.is(opcode))
         || intrinsic(instruction).is_some_and(|name| ARITHMETIC.contains(&name.as_str()))
+        || instruction.callee().and_then(Value::as_assembly).is_some_and(|text| text.contains(".approx."))
 }
 
 /// `fabs` for a call of `llvm.fabs.f32`.
@@ -107,7 +108,8 @@ mod tests {
     #[test]
     fn an_operand_of_arithmetic_is_left_alone() {
         let followers = ["fmul TYPE %changed, %y", "call TYPE @llvm.fma.NAME(TYPE %changed, TYPE %y, TYPE %y)"];
-        for text in followers.into_iter().flat_map(samples) {
+        let approximation = samples(r#"call TYPE asm "rsqrt.approx.NAME $0, $1;", "=f,f"(TYPE %changed)"#).take(1);
+        for text in followers.into_iter().flat_map(samples).chain(approximation) {
             assert_eq!(sample::ptx(&text, keep_exact), sample::ptx(&text, |_| ()));
         }
     }
