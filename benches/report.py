@@ -84,7 +84,7 @@ def chart(suites: dict[str, list[Row]], path: Path) -> None:
         panel.xaxis.set_major_formatter(lambda ratio, _: f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}")
         panel.axvline(1, color="black", linewidth=0.8)
         panel.set_title(TITLES[suite], loc="left", fontsize=10)
-    panels[-1].set_xlabel("The fastest peer's time over Warpline's on an H100. To the right, Warpline wins.")
+    panels[-1].set_xlabel("The fastest peer's time over Warpline's on an H200. To the right, Warpline wins.")
     figure.savefig(path, metadata={"Date": None})
 
 

@@ -139,6 +139,15 @@ faults! {
         (u128::from([128u8, 255, 1][x as usize % 3]) * u128::from(y)) >> 60,
         [true, false, true][x as usize % 3],
     ];
+
+    /// NVIDIA's assembler read the comparison of a 16-bit minimum off the other half of its register.
+    a_narrow_minimum_or_maximum_is_compared_whole: |x, y, z| [
+        match (x as u8 % 5).min(3) { 2 => y, 3 => y ^ z, _ => 7 },
+        match (x as u16).min(y as u16) { least if least == y as u16 => z, least => u64::from(least) },
+        match (x as i16).max(-3) { -3 => y, 2 => z, most => most as u64 },
+        match (x as u16).max(65_533) { 65_533 => y, most => u64::from(most) },
+        (x as i8).clamp(-100, y as i8 & 63),
+    ];
 }
 
 /// 219089: `neg` and `abs` may give any NaN for a NaN. The items are floats, or the optimiser would use integer operations.

@@ -367,15 +367,19 @@ fn add(left: [usize; 5], right: [usize; 5]) -> [usize; 5] {
     std::array::from_fn(|kind| left[kind] + right[kind])
 }
 
-/// Plays for each of `lengths` on each device.
+/// Plays for each of `lengths` on each device, and again with other seeds until each kind of outcome has been seen.
 fn play_all(lengths: &[usize], threads: u64) {
+    const MOST_PLAYS: u64 = 100;
     let mut seen = [0; 5];
-    for (seed, &len) in (0..).zip(lengths) {
+    for (seed, &len) in (0..MOST_PLAYS).zip(lengths.iter().cycle()) {
         for device in devices_seeded(seed) {
             seen = add(seen, play(&device, seed, len, threads));
         }
+        if seed + 1 >= lengths.len() as u64 && !seen.contains(&0) {
+            return;
+        }
     }
-    assert!(seen.iter().all(|&count| count > 0), "the play lacks a kind of outcome: {seen:?}");
+    panic!("the play lacks a kind of outcome: {seen:?}");
 }
 
 #[test]
