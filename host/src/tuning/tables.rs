@@ -45,7 +45,9 @@ tables! {
     /// Left open, the assembler saves registers for blocks that are never launched, by issuing fewer loads at once.
     /// Large results need more registers than a large block leaves them, and longer strips to repay their shuffles.
     Reduce "reduce", try [[512, 64, 2], [256, 64, 4], [1024, 64, 1], [512, 32, 2]] {
-        [],         32,  ANY => 512,    64,   2;
+        [90],       32,  ANY => 512,    64,   2;
+        [],         16,  ANY => 512,    64,   2;
+        [],         32,  ANY => 512,    64,   1;
         [],         64,  ANY => 256,    256,  1;
         [],         ANY, ANY => 128,    64,   0;
     }
@@ -58,6 +60,8 @@ tables! {
 
     /// A lane has its bytes in flight.
     ReduceChunks "reduce_chunks", try [[128, 64, 0], [256, 64, 4], [256, 32, 0]] {
+        [90],       32,  ANY => 256,    64,   0;
+        [],         8,   ANY => 256,    64,   3;
         [],         32,  ANY => 256,    64,   0;
         [],         ANY, ANY => 128,    64,   0;
     }
@@ -121,6 +125,8 @@ tables! {
     }
 
     ReduceSegments "reduce_segments", try [[128, 128, 0], [256, 128, 0], [256, 64, 0]] {
+        [90],       ANY, ANY => 128,    128,  0;
+        [],         8,   ANY => 128,    128,  4;
         [],         ANY, ANY => 128,    128,  0;
     }
 
@@ -177,6 +183,7 @@ tables! {
     /// The scan of what segments leave at the edges of tiles. Those are few, so small tiles spread them over more blocks.
     Seams "seams", try [] {
         [90],       8,   ANY => 128,    16,   8;
+        [],         8,   ANY => 128,    16,   4;
         [],         ANY, ANY => 128,    16,   0;
     }
 
