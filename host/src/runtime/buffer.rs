@@ -43,7 +43,7 @@ pub struct Buffer {
     doubts: Mutex<Vec<Doubt>>,
     pub(super) readers: Readers,
     pub(super) claims: Claims,
-    /// How often its vector has lost items, be it all of them by a drop.
+    /// How often its vector has been truncated or dropped. A recording that captured it compares this at each replay.
     shrinkings: AtomicUsize,
     /// The stream that frees it, and that every use on another is ordered with.
     pub(crate) home: Device,
@@ -51,7 +51,7 @@ pub struct Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // If this fails, the reads have ended.
+        // Even after an error, no read is still running, so the memory can be freed.
         self.await_readers().ok();
     }
 }

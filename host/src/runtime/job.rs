@@ -199,7 +199,8 @@ impl<'a> Job<'a> {
             buffer.await_readers()?;
         }
         if !home.is_same_stream(self.device) {
-            // A write follows the home anew, since this thread or another may just have made that wait for readers.
+            // The home stream may have been told to wait for readers since this job last followed it. A write must
+            // come after those readers, so it follows the home stream again.
             if access != Access::Read || !is_among(&held.followed) {
                 self.accept(home)?;
                 self.device.backend().follow(home.backend())?;
