@@ -4,7 +4,7 @@ use crate::{DevicePtr, instruction};
 
 /// Why guarded code stopped.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Failure {
     /// One of the constants below, which also say what the other two fields hold.
     pub kind: u64,
@@ -31,6 +31,11 @@ impl Failure {
     pub const GROUP_INDEX: u64 = 6;
     /// An index into a grid, and the side that it passes. The number of its axis is added to the kind.
     pub const GRID_INDEX: u64 = 1 << 16;
+
+    #[inline(always)]
+    fn complement(self) -> Self {
+        Self { kind: !self.kind, first: !self.first, second: !self.second }
+    }
 }
 
 /// Stops guarded code because of bad input.
@@ -40,14 +45,26 @@ pub fn fail(kind: u64, first: usize, second: usize) -> ! {
     unsafe { instruction::fail(kind, first as u64, second as u64) }
 }
 
-/// The first failure on a stream, in memory that the host reads.
+/// The first failure on a stream, in memory that the host reads. It starts as zeros.
+///
+/// Its words reach the host in any order, since a fence anywhere in a kernel makes each of its atomic updates wait for an
+/// answer. A word and its echo agree only once the word has its last value.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
-    /// The number of the launch that failed, or 0. Written last.
+    /// The number of the launch that failed, or 0.
     pub launch: u64,
-    /// Valid once `launch` is set.
+    /// Why it did.
     pub failure: Failure,
+    /// The complement of `failure`.
+    echo: Failure,
+}
+
+impl Report {
+    /// Whether all of a failure has arrived.
+    pub fn is_whole(&self) -> bool {
+        self.launch != 0 && self.failure == self.echo.complement()
+    }
 }
 
 /// A launch's link to the fault record of its stream.
@@ -82,10 +99,27 @@ impl Watch {
         // SAFETY: the host keeps both alive, and only the thread that wins the word writes the report.
         unsafe {
             if instruction::compare_swap64(self.failed.as_ptr(), 0, self.launch) == 0 {
-                let report = self.report.as_ptr();
-                (&raw mut (*report).failure).write(failure);
-                instruction::fence_system();
-                (&raw mut (*report).launch).write_volatile(self.launch);
+                self.report.write(0, Report { launch: self.launch, failure, echo: failure.complement() });
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_that_has_arrived_in_part_never_tells_of_another_failure() {
+        for (first, second) in [(0, 0), (7, u64::MAX), (u64::MAX, 3)] {
+            let failure = Failure { kind: Failure::GATHER_INDEX, first, second };
+            let words = [9, failure.kind, first, second, !failure.kind, !first, !second];
+            for arrived in 0..1 << words.len() {
+                let word = |index: usize| if arrived >> index & 1 == 1 { words[index] } else { 0 };
+                let part = |start: usize| Failure { kind: word(start), first: word(start + 1), second: word(start + 2) };
+                let report = Report { launch: word(0), failure: part(1), echo: part(4) };
+                assert!(!report.is_whole() || (report.launch, report.failure) == (9, failure));
+                assert!(report.is_whole() || arrived != 0x7F);
             }
         }
     }

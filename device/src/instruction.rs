@@ -7,6 +7,7 @@
 
 use crate::fault::Failure;
 use crate::machine::{self, host_atomic};
+use crate::registers::width;
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
@@ -131,6 +132,11 @@ instructions! {
         (machine::get().check_shared)(end, index, len)
     }
 
+    /// Nothing on the GPU. The other devices report an `address` that is no multiple of `bytes`.
+    fn check_aligned(address: usize, bytes: usize) {
+        assert!(address.is_multiple_of(bytes), "items are not aligned for wide accesses");
+    }
+
     /// `barrier.sync 0`.
     fn barrier() {
         (machine::get().barrier)(false);
@@ -235,11 +241,6 @@ instructions! {
         core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst)
     }
 
-    /// `fence.acq_rel.sys`, which also orders writes to the host's memory.
-    fn fence_system() {
-        core::sync::atomic::fence(core::hint::black_box(core::sync::atomic::Ordering::SeqCst))
-    }
-
     /// `nanosleep`, for a thread that waits for another block. The emulator tells a deadlock by it.
     fn sleep(nanoseconds: u32) {
         core::hint::black_box(nanoseconds);
@@ -342,6 +343,31 @@ pub fn global<T>(mut address: *mut T) -> *mut T {
     // SAFETY: the assembly is a comment.
     unsafe {
         core::arch::asm!("/* warpline_global {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+    }
+    address
+}
+
+/// As [`global`], and lets the GPU move each item by the widest accesses that tile it.
+///
+/// # Safety
+/// `address` is aligned for those.
+#[inline(always)]
+#[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
+pub unsafe fn global_items<T>(mut address: *mut T) -> *mut T {
+    if const { width::<T>(1) <= align_of::<T>() || size_of::<T>() == 0 } {
+        return global(address);
+    }
+    // SAFETY: the instruction follows no pointer, and the assembly is a comment.
+    unsafe {
+        #[cfg(debug_assertions)]
+        check_aligned(address.addr(), width::<T>(1));
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        core::arch::asm!(
+            "/* warpline_global {0} aligned to {1} */",
+            inout(reg) address,
+            const width::<T>(1),
+            options(pure, nomem, nostack, preserves_flags),
+        );
     }
     address
 }

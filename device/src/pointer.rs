@@ -132,6 +132,19 @@ impl<T> fmt::Debug for DevicePtr<T> {
     }
 }
 
+impl<T> DevicePtr<T> {
+    /// As [`as_ptr`](Self::as_ptr), for the items of a vector or of scratch. Each lies where the widest accesses that tile
+    /// it are aligned, which a type such as `[f32; 4]` does not say.
+    ///
+    /// # Safety
+    /// The address is that of such an item.
+    #[inline(always)]
+    pub(crate) unsafe fn items(self) -> *mut T {
+        // SAFETY: by this method's contract.
+        unsafe { instruction::global_items(self.0) }
+    }
+}
+
 impl<T: Copy> DevicePtr<T> {
     /// The item, which a thread loads only once however often it asks.
     ///

@@ -35,7 +35,7 @@ pub const fn smaller(a: usize, b: usize) -> usize {
 
 /// The widest access that tiles `count` items.
 #[inline(always)]
-const fn width<T>(count: usize) -> usize {
+pub(crate) const fn width<T>(count: usize) -> usize {
     1 << ((size_of::<T>() * count) | 16).trailing_zeros()
 }
 

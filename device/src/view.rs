@@ -6,7 +6,7 @@ use crate::{DevicePtr, Item, instruction};
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-use core::ops::{Index, RangeBounds};
+use core::ops::{Index, Range, RangeBounds};
 use core::slice;
 
 /// A table that a closure can read. It comes from `with(&table)`.
@@ -23,7 +23,7 @@ pub struct View<'a, T> {
 /// A view of `len` items at `start`, in the memory of `gpu`.
 ///
 /// # Safety
-/// They are there while the view lives, and nothing writes them meanwhile.
+/// They are a vector's or scratch, are there while the view lives, and nothing writes them meanwhile.
 #[inline(always)]
 pub unsafe fn view<'a, T>(start: DevicePtr<T>, len: usize, gpu: impl Into<u32>) -> View<'a, T> {
     View { start, len, gpu: gpu.into(), borrow: PhantomData }
@@ -87,7 +87,7 @@ impl<'a, T: Item> View<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn iter(&self) -> ViewIter<'a, T> {
-        ViewIter(self.items().iter())
+        ViewIter { items: self.items(), left: 0..self.len }
     }
 
     /// The items in `range`. Panics if that is out of bounds.
@@ -114,7 +114,7 @@ impl<'a, T: Item> View<'a, T> {
     pub(crate) fn items(&self) -> &'a [T] {
         self.check_device();
         // SAFETY: the items are this device's, and nothing writes them. An atomic view never calls this.
-        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+        unsafe { slice::from_raw_parts(self.start.items(), self.len) }
     }
 
     #[inline(always)]
@@ -128,7 +128,8 @@ impl<'a, T: Item> View<'a, T> {
     fn place(&self, index: usize) -> *mut T {
         self.check_device();
         assert!(index < self.len, "index out of bounds: the len is {} but the index is {index}", self.len);
-        self.start.as_ptr().wrapping_add(index)
+        // SAFETY: the items are a vector's or scratch, and the index is among them.
+        unsafe { self.start.items().add(index) }
     }
 }
 
@@ -167,43 +168,51 @@ impl<'a, T: Item> IntoIterator for &View<'a, T> {
 
 /// The items of a [`View`], by value.
 #[derive(Clone, Debug)]
-pub struct ViewIter<'a, T>(slice::Iter<'a, T>);
+pub struct ViewIter<'a, T> {
+    items: &'a [T],
+    /// Indices, since the optimiser would lose the alignment of a pointer that moves.
+    left: Range<usize>,
+}
+
+impl<T: Copy> ViewIter<'_, T> {
+    /// The item at an index that was taken from `left`.
+    #[inline(always)]
+    fn item(&self, index: Option<usize>) -> Option<T> {
+        // SAFETY: `left` holds only indices of the items.
+        index.map(|index| unsafe { *self.items.get_unchecked(index) })
+    }
+}
 
 impl<T: Copy> Iterator for ViewIter<'_, T> {
     type Item = T;
 
     #[inline(always)]
     fn next(&mut self) -> Option<T> {
-        self.0.next().copied()
+        let index = self.left.next();
+        self.item(index)
     }
 
     #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
+        self.left.size_hint()
     }
 
     #[inline(always)]
     fn nth(&mut self, skipped: usize) -> Option<T> {
-        self.0.nth(skipped).copied()
+        let index = self.left.nth(skipped);
+        self.item(index)
     }
 
-    /// Items such as `[f32; 4]` mostly lie where one load can fetch them, which their type does not say.
     #[inline(always)]
     fn fold<B, F: FnMut(B, T) -> B>(self, first: B, mut step: F) -> B {
-        #[derive(Clone, Copy)]
-        #[repr(C, align(16))]
-        struct Aligned<T>(T);
-        let (start, len) = (self.0.as_slice().as_ptr(), self.0.len());
-        if const { matches!(size_of::<T>(), 16 | 32) } && start.addr().is_multiple_of(16) {
-            // SAFETY: the items are aligned, and as large as their wrappers.
-            let items = unsafe { slice::from_raw_parts(start.cast::<Aligned<T>>(), len) };
-            let (fold, rest) = match size_of::<T>() {
-                16 => fold_early::<_, _, 6>(items, first, |fold, item| step(fold, item.0)),
-                _ => fold_early::<_, _, 3>(items, first, |fold, item| step(fold, item.0)),
-            };
-            return rest.iter().fold(fold, |fold, item| step(fold, item.0));
-        }
-        self.0.copied().fold(first, step)
+        // SAFETY: `left` holds only indices of the items, and its start never passes its end.
+        let items = unsafe { self.items.get_unchecked(self.left) };
+        let (fold, rest) = match const { size_of::<T>() } {
+            16 => fold_early::<_, _, 6>(items, first, &mut step),
+            32 => fold_early::<_, _, 3>(items, first, &mut step),
+            _ => (first, items),
+        };
+        rest.iter().copied().fold(fold, step)
     }
 }
 
@@ -237,7 +246,8 @@ fn fold_early<T: Copy, B, const BATCH: usize>(items: &[T], mut fold: B, mut step
 impl<T: Copy> DoubleEndedIterator for ViewIter<'_, T> {
     #[inline(always)]
     fn next_back(&mut self) -> Option<T> {
-        self.0.next_back().copied()
+        let index = self.left.next_back();
+        self.item(index)
     }
 }
 

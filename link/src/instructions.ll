@@ -45,6 +45,10 @@ define void @warpline_check_shared(ptr %end, i64 %index, i64 %len) {
   ret void
 }
 
+define void @warpline_check_aligned(i64 %address, i64 %bytes) {
+  ret void
+}
+
 ; ---- Collectives. The host's optimiser may have copied them into branches, so none is of the `.aligned` kind.
 
 define void @warpline_barrier() {
@@ -437,11 +441,6 @@ define i64 @warpline_compare_swap64(ptr %word, i64 %expected, i64 %new) {
 
 define void @warpline_fence() {
   call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"() nounwind
-  ret void
-}
-
-define void @warpline_fence_system() {
-  call void asm sideeffect "fence.acq_rel.sys;", "~{memory}"() nounwind
   ret void
 }
 

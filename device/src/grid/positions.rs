@@ -117,9 +117,24 @@ impl<const N: usize> Source for Positions<N> {
         self.of(index)
     }
 
+    /// Whether each strip lies in one row. Its cells then share all that a closure computes or looks up for the row.
     #[inline(always)]
-    unsafe fn load(&self, start: usize, _: usize, _: Fit) -> impl Fn(usize) -> [usize; N] {
-        self.counting_from(start)
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        start.is_multiple_of(count) & (N == 1 || self.0[N - 1].value.is_multiple_of(count))
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> [usize; N] {
+        let in_any_row = self.counting_from(start);
+        move |i| match fit {
+            Fit::Aligned => {
+                let mut position = in_any_row(0);
+                // The division changes nothing, but shows the optimiser which bits are 0.
+                position[N - 1] = position[N - 1] / count * count + i;
+                position
+            }
+            Fit::Inside | Fit::Anywhere => in_any_row(i),
+        }
     }
 }
 

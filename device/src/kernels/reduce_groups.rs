@@ -142,8 +142,11 @@ where
         };
         let mut start = (thread.block() * warps + thread.warp()).saturating_mul(self.share).min(self.len);
         let (end, own) = (self.len.min(start.saturating_add(self.share)), of_warp(thread.warp()));
-        let can_unroll =
-            Cost::of_source::<S>().can_unroll(Self::ROWS + 1) & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
+        let source = Cost::of_source::<S>();
+        // Loops that look things up run one after another, and rows that waited for them would only cost resident warps.
+        let can_unroll = source.can_unroll(Self::ROWS + 1)
+            & !(source.is_slow() & source.looks_up())
+            & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
         // SAFETY: as above.
         unsafe {
             (thread.lane()..groups).step_by(WARP).for_each(|group| own.is_set.write(group, false));

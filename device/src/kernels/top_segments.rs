@@ -91,6 +91,8 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
     /// A lane has at most eight.
     const VECTOR: usize = larger(smaller(items_in(16, larger(S::WIDEST, 2)), Self::HELD), Self::HELD / 8);
     const BATCH: usize = WARP * Self::HELD;
+    /// A bit for each of a lane's items.
+    const ALL: u32 = u32::MAX >> (32 - Self::HELD);
 
     /// Room for the best, as many new offers, and one more from each lane.
     #[inline(always)]
@@ -98,10 +100,16 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
         2 * self.k as usize + WARP
     }
 
+    /// Whether the items are only looked up. Neighbouring lanes then take neighbouring ones, so that their loads coalesce.
+    #[inline(always)]
+    fn is_striped() -> bool {
+        (S::WIDEST == 0) & Cost::of_source::<S>().looks_up()
+    }
+
     /// Where a lane's item `i` lies in a batch.
     #[inline(always)]
     fn place(thread: Thread<'_>, i: u32) -> u32 {
-        let vector = Self::VECTOR as u32;
+        let vector = if Self::is_striped() { 1 } else { Self::VECTOR as u32 };
         (i / vector * WARP as u32 + thread.lane() as u32) * vector + i % vector
     }
 
@@ -114,7 +122,11 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
         let (mut keys, mut present) = (Registers::empty(), 0);
         // SAFETY: only items below `len` are made.
         unsafe {
-            if can_unroll & is_fit & (len as usize == Self::BATCH) {
+            let is_whole = can_unroll & (len as usize == Self::BATCH);
+            if is_whole & Self::is_striped() {
+                return (Registers::from_fn(Self::HELD, |i| source.get(start + place(i) as usize)), Self::ALL);
+            }
+            if is_whole & is_fit {
                 let (rows, vector) = (Self::HELD / Self::VECTOR, Self::VECTOR);
                 let load =
                     |row| (row < rows).then(|| source.load(start + place(row * vector) as usize, vector, Fit::Inside));
@@ -124,7 +136,7 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
                         (0..vector).for_each(|i| keys.set(row * vector + i, item(i)));
                     }
                 }
-                return (keys, u32::MAX >> (32 - Self::HELD));
+                return (keys, Self::ALL);
             }
             for i in 0..if can_unroll { Self::HELD } else { opaque(Self::HELD) } {
                 present |= u32::from(place(i) < len) << i;

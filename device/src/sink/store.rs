@@ -4,7 +4,7 @@ use super::Sink;
 use crate::registers::{self, Registers};
 use crate::{DevicePtr, Item, instruction};
 
-/// Writes each item to its place.
+/// Writes each item to its place, which is aligned for the widest accesses that tile it.
 #[derive(Clone, Copy, Debug)]
 pub struct Store<T>(pub DevicePtr<T>);
 
@@ -14,7 +14,7 @@ impl<T: Item> Sink<T> for Store<T> {
 
     #[inline(always)]
     unsafe fn put(&self, index: usize, item: T) {
-        self.0.write(index, item);
+        self.0.items().add(index).write(item);
     }
 
     #[inline(always)]
@@ -43,7 +43,7 @@ impl<T: Item> Sink<T> for Compact<T> {
 
     #[inline(always)]
     unsafe fn put(&self, index: usize, item: T) {
-        self.0.write(index, item);
+        self.0.items().add(index).write(item);
     }
 
     #[inline(always)]
@@ -70,7 +70,7 @@ impl<T: Item, U, F: Fn(T, U) -> T + Item> Sink<U> for Update<T, F> {
 
     #[inline(always)]
     unsafe fn put(&self, index: usize, item: U) {
-        let place = self.items.as_ptr().add(index);
+        let place = self.items.items().add(index);
         place.write((self.function)(place.read(), item));
     }
 

@@ -2,7 +2,7 @@ use super::{Fit, Source};
 use crate::registers::{self, Registers};
 use crate::{DevicePtr, Item};
 
-/// Items in memory.
+/// Items in memory, each of which is aligned for the widest accesses that tile it.
 #[derive(Clone, Copy, Debug)]
 pub struct Slice<T>(pub DevicePtr<T>);
 
@@ -13,7 +13,7 @@ impl<T: Item> Source for Slice<T> {
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> T {
-        self.0.read(index)
+        self.0.items().add(index).read()
     }
 
     #[inline(always)]
@@ -23,7 +23,7 @@ impl<T: Item> Source for Slice<T> {
 
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> T {
-        let from = self.0.as_ptr().add(start);
+        let from = self.0.items().add(start);
         let items = match fit {
             Fit::Aligned => Registers::load(from, count),
             Fit::Inside | Fit::Anywhere => Registers::load_unaligned(from, count, matches!(fit, Fit::Inside)),

@@ -86,12 +86,9 @@ impl Epoch {
 
     fn read_report(&self) -> Option<&(u64, Error)> {
         self.backend.cuda()?;
-        let report = self.report.start::<Report>().as_ptr();
-        // SAFETY: the mailbox is alive. The GPU writes `launch` once, after `failure`.
-        unsafe {
-            let launch = AtomicU64::from_ptr(&raw mut (*report).launch).load(Acquire);
-            (launch != 0).then(|| self.failure.get_or_init(|| (launch, Error::of_failure((*report).failure))))
-        }
+        // SAFETY: the mailbox is alive and holds only words, each of which the GPU writes once and whole.
+        let report = unsafe { self.report.start::<Report>().as_ptr().read_volatile() };
+        report.is_whole().then(|| self.failure.get_or_init(|| (report.launch, Error::of_failure(report.failure))))
     }
 
     /// Notes that the launches up to `launch` have ended, and gives their failure.

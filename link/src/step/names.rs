@@ -17,10 +17,12 @@ pub const PART: &str = "warpline_math_part_";
 /// Is in the mangled name of each instance of `warpline_device::launch::entry`.
 const ENTRY: &str = "15warpline_device6launch5entry";
 
+/// Stands where the ways out of a guard meet, for as long as one of them is a failure.
+pub const GUARD_END: &str = "warpline.guard_end";
+
 // See `support.ll`.
 pub const PANIC: &str = "warpline.panic";
 pub const OVERFLOW: &str = "warpline.overflow";
-pub const FAILED: &str = "warpline.failed";
 pub const GLOBAL: &str = "warpline.global";
 pub const GPU: &str = "warpline.gpu";
 pub const DESCRIBE: &str = "warpline.describe";

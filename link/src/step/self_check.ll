@@ -57,6 +57,10 @@ define void @_ZN15warpline_device6launch5entry17h0000000000000000E(ptr %paramete
   %failure = alloca [3 x i64], align 8
   call void @warpline_declare_kernel(i64 17, i64 19, i64 8, i64 8, i64 64, i64 75, i64 2, ptr @name, i64 9)
   %is_done = call i1 @warpline_guard(ptr @guarded, ptr %parameters, ptr %failure)
+  br i1 %is_done, label %go_on, label %end
+go_on:
   call void @pitfalls(ptr %parameters)
+  ret void
+end:
   ret void
 }

@@ -49,7 +49,7 @@ pub(crate) unsafe fn run(call: &KernelCall, launch: *const Launch<()>, seed: u64
         Err(error) => return Err(Error::KernelFault { reason: format!("outside a guard, {error}") }),
     }
     // SAFETY: the emulator's reports are in host memory, and its kernels have ended.
-    let Report { launch, failure } = unsafe { (*launch).watch.report.read(0) };
+    let Report { launch, failure, .. } = unsafe { (*launch).watch.report.read(0) };
     if launch == 0 { Ok(()) } else { Err(caught.borrow_mut().swap_remove(failure.first as usize)) }
 }
 

@@ -1,25 +1,33 @@
 //! Guards: code whose panics become a return value.
 //!
-//! [`outline`] gives each guard a function that calls its body and returns true. Once all that it calls is inlined,
-//! [`lower`] makes each panic in it describe itself and return false, and lets it be inlined in turn.
+//! [`outline`] gives each guard a function that calls its body and returns [`PASSED`]. Once all that it calls is inlined,
+//! [`lower`] makes each panic in it describe itself and return [`FAILED`], and lets it be inlined in turn. The outcome
+//! goes through a marker, which keeps the guard's end in one place for [`predicate`](super::predicate).
 
 use crate::step::error::{Error, Result};
 use crate::step::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
 use crate::step::names;
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 const GUARDED: &str = "warpline.guarded";
 /// `Failure::PANIC`.
 const PANIC_KIND: u64 = 0;
+pub const PASSED: u64 = 0;
+/// Any other number would do. With 1, LLVM could replace an outcome by the condition that led to it.
+const FAILED: u64 = 0x0FA1_1ED0;
 
 pub fn outline(module: &Module) -> Result<()> {
     let (context, calls) = (module.context, module.calls_of(names::GUARD));
-    let (pointer, flag) = (context.pointer(0), context.integer(1));
+    let (pointer, outcome) = (context.pointer(0), context.integer(32));
+    let end = module.declare(names::GUARD_END, context.integer(1).function(&[outcome]));
+    end.add_attributes(&["convergent", "nounwind", "willreturn"]);
+    end.make_pure();
     // A body is known by its place here, counted from 1.
     let mut bodies = Vec::new();
     for call in calls {
         let numbers = number_bodies(module, call, &mut bodies)?;
-        let guarded = module.add_function(GUARDED, flag.function(&[pointer; 3]));
+        let guarded = module.add_function(GUARDED, outcome.function(&[pointer; 3]));
         guarded.add_attributes(&["noinline", "convergent", "nounwind"]);
         let (start, never) = (guarded.add_block(), guarded.add_block());
         Builder::at_end(never).unreachable();
@@ -27,13 +35,14 @@ pub fn outline(module: &Module) -> Result<()> {
             let block = guarded.add_block();
             let builder = Builder::at_end(block);
             builder.call(bodies[number as usize - 1], &[guarded.parameter(1)]);
-            builder.return_value(flag.constant(1));
+            builder.return_value(outcome.constant(PASSED));
             (context.integer(64).constant(number), block)
         });
         let builder = Builder::at_end(start);
         let number = builder.cast(Opcode::POINTER_TO_INTEGER, guarded.parameter(0), context.integer(64));
         builder.switch(number, &cases.collect::<Vec<_>>(), never);
-        call.replace(Builder::before(call).call(guarded, &call.arguments()));
+        let builder = Builder::before(call);
+        call.replace(builder.call(end, &[builder.call(guarded, &call.arguments())]));
     }
     Ok(())
 }
@@ -66,6 +75,7 @@ pub fn lower(module: &Module) {
     let (context, word) = (module.context, module.context.integer(64));
     let describe = module.symbol(names::DESCRIBE).expect("it is external");
     let trap = module.declare("llvm.trap", context.void().function(&[]));
+    let mut fallible = HashSet::new();
     for marker in [names::PANIC, names::OVERFLOW, names::FAIL] {
         for call in module.calls_of(marker) {
             let (function, builder, mut arguments) = (call.block().function(), Builder::before(call), call.arguments());
@@ -76,7 +86,8 @@ pub fn lower(module: &Module) {
                     arguments = vec![word.constant(PANIC_KIND), key, word.zero()];
                 }
                 builder.call(describe, &[&[function.parameter(2)], arguments.as_slice()].concat());
-                builder.return_value(context.integer(1).constant(0));
+                builder.return_value(context.integer(32).constant(FAILED));
+                fallible.insert(function);
                 // Only `unreachable` follows.
                 call.block().terminator().erase();
             } else {
@@ -89,6 +100,12 @@ pub fn lower(module: &Module) {
         }
     }
     describe.set_linkage(Linkage::Internal);
+    // Only a guard that has a panic keeps its marker.
+    for end in module.calls_of(names::GUARD_END) {
+        if end.operand(0).callee().is_some_and(|guarded| !fallible.contains(&guarded)) {
+            unmark(end);
+        }
+    }
     for guarded in module.definitions().into_iter().filter(|function| function.name().starts_with(GUARDED)) {
         guarded.remove_attributes(&["noinline"]);
         guarded.add_attributes(&["alwaysinline"]);
@@ -117,6 +134,19 @@ fn bypass(panic: Value, flag: Type) {
     }
 }
 
+/// Takes out the markers of the guards that cannot fail.
+pub fn unmark_infallible(module: &Module) {
+    let ends = module.calls_of(names::GUARD_END).into_iter();
+    ends.filter(|end| end.operand(0).as_integer() == Some(PASSED)).for_each(unmark);
+}
+
 pub fn can_fail(module: &Module) -> bool {
-    !module.calls_of(names::FAILED).is_empty()
+    unmark_infallible(module);
+    !module.calls_of(names::GUARD_END).is_empty()
+}
+
+/// Replaces the marker at a guard's end by the test that it stands for.
+pub fn unmark(end: Value) {
+    let outcome = end.operand(0);
+    end.replace(Builder::before(end).compare(outcome, Ordering::Equal, outcome.ty().constant(PASSED)));
 }

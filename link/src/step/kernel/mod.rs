@@ -12,6 +12,7 @@ mod literals;
 mod narrow;
 mod overlap;
 mod pointers;
+mod predicate;
 mod products;
 mod refuse;
 #[cfg(test)]
@@ -22,7 +23,7 @@ mod unroll;
 
 use super::cache::{Cache, Slot};
 use super::error::{Error, Result};
-use super::llvm::{Context, Linkage, Machine, Module, Output, Value};
+use super::llvm::{Context, Linkage, Machine, Module, Output};
 use super::names;
 use super::program::{self, Program};
 pub use entry::Bound;
@@ -59,10 +60,10 @@ const SMALL_FUNCTION: usize = 100;
 /// Branches stay branches for now: as a `select`, the step of an unoptimised `for` would hide the loop's count.
 const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
                       tailcallelim,simplifycfg<no-speculate-blocks>))),globaldce";
-const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,simplifycfg)";
+const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,infer-alignment,simplifycfg)";
 const DROP_CHECKS: &str = "function(sroa,sccp,correlated-propagation,constraint-elimination,simplifycfg)";
 const FINISH: &str = "always-inline,globaldce,function(reassociate,loop-mssa(licm),gvn,bdce,instcombine,dse,sroa,adce,\
-                      simplifycfg),globaldce";
+                      infer-alignment,simplifycfg),globaldce";
 const NAME_SPACES: &str = "function(infer-address-spaces,early-cse<memssa>,loop-mssa(licm),instcombine)";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -192,7 +193,6 @@ fn finish(
     machine.run(module, DROP_CHECKS)?;
     let can_fail = guard::can_fail(module);
     answer(module, names::CAN_FAIL, can_fail.into());
-    module.calls_of(names::FAILED).into_iter().for_each(Value::erase);
 
     for function in module.definitions().into_iter().filter(|function| function.has_attribute("noinline")) {
         if function.instructions().len() <= SMALL_FUNCTION && !function.name().starts_with(names::RARE) {
@@ -210,6 +210,7 @@ fn finish(
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
+    predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
     products::shorten(module);
     shifts::protect(module);

@@ -77,7 +77,7 @@ fn symbol_fault(symbol: Value) -> Option<(u8, Fault)> {
     let fault =
         |rank, reason: String, remedy| Some((rank, Fault::new(reason, remedy, Some(name.clone())).at(symbol.users())));
     let starts = |starts: &[&str]| starts.iter().any(|start| shown.trim_start_matches('<').starts_with(start));
-    if symbol.users().is_empty() || name == names::SHARED || name == names::GLOBAL {
+    if symbol.users().is_empty() || [names::SHARED, names::GLOBAL, names::GUARD_END].contains(&name.as_str()) {
         None
     } else if symbol.is_variable() && symbol.is_thread_local() {
         fault(1, format!("uses the thread-local `{shown}`"), ON_HOST)

@@ -1,6 +1,6 @@
 //! Unrolls the loops that index a thread's own arrays, so that the arrays can live in registers.
 
-use super::overlap;
+use super::{guard, overlap};
 use crate::step::error::Result;
 use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
 use std::collections::{HashMap, HashSet};
@@ -55,6 +55,7 @@ fn hint(module: &Module, name: &str, is_wanted: impl Fn(Block) -> bool) {
 
 /// Joins the branch that makes an `Option`, or leaves a guard, to the one that tests it. For a GPU LLVM would skip this.
 pub fn thread_jumps(module: &Module) -> Result<()> {
+    guard::unmark_infallible(module);
     module.run("function(jump-threading)")
 }
 

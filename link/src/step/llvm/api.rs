@@ -182,6 +182,7 @@ api! {
     LLVMGetFirstBasicBlock(Handle) -> Handle;
     LLVMGetNextBasicBlock(Handle) -> Handle;
     LLVMAppendBasicBlockInContext(Handle, Handle, Text) -> Handle;
+    LLVMInsertBasicBlockInContext(Handle, Handle, Text) -> Handle;
     LLVMGetBasicBlockParent(Handle) -> Handle;
     LLVMGetBasicBlockTerminator(Handle) -> Handle;
     LLVMGetFirstInstruction(Handle) -> Handle;
@@ -190,9 +191,12 @@ api! {
     LLVMGetInstructionOpcode(Handle) -> c_int;
     LLVMGetConstOpcode(Handle) -> c_int;
     LLVMInstructionEraseFromParent(Handle);
+    LLVMInstructionRemoveFromParent(Handle);
     LLVMInstructionClone(Handle) -> Handle;
     LLVMGetNumSuccessors(Handle) -> c_uint;
     LLVMGetSuccessor(Handle, c_uint) -> Handle;
+    LLVMSetSuccessor(Handle, c_uint, Handle);
+    LLVMAddIncoming(Handle, *const Handle, *const Handle, c_uint);
     LLVMGetIncomingBlock(Handle, c_uint) -> Handle;
     LLVMGetGEPSourceElementType(Handle) -> Handle;
     LLVMGetAllocatedType(Handle) -> Handle;
@@ -201,6 +205,7 @@ api! {
     LLVMABISizeOfType(Handle, Handle) -> u64;
     LLVMOffsetOfElement(Handle, Handle, c_uint) -> u64;
     LLVMStructGetTypeAtIndex(Handle, c_uint) -> Handle;
+    LLVMGetCondition(Handle) -> Handle;
     LLVMSetCondition(Handle, Handle);
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
@@ -226,6 +231,7 @@ api! {
     LLVMFunctionType(Handle, *const Handle, c_uint, c_int) -> Handle;
     LLVMConstInt(Handle, u64, c_int) -> Handle;
     LLVMConstArray2(Handle, *const Handle, u64) -> Handle;
+    LLVMGetUndef(Handle) -> Handle;
     LLVMConstNull(Handle) -> Handle;
     LLVMConstIntToPtr(Handle, Handle) -> Handle;
     LLVMConstIntGetZExtValue(Handle) -> u64;
@@ -245,6 +251,12 @@ api! {
     LLVMBuildStore(Handle, Handle, Handle) -> Handle;
     LLVMSetAlignment(Handle, c_uint);
     LLVMBuildRet(Handle, Handle) -> Handle;
+    LLVMBuildBr(Handle, Handle) -> Handle;
+    LLVMBuildCondBr(Handle, Handle, Handle, Handle) -> Handle;
+    LLVMBuildPhi(Handle, Handle, Text) -> Handle;
+    LLVMBuildSelect(Handle, Handle, Handle, Handle, Text) -> Handle;
+    LLVMBuildICmp(Handle, c_int, Handle, Handle, Text) -> Handle;
+    LLVMBuildBinOp(Handle, c_int, Handle, Handle, Text) -> Handle;
     LLVMBuildRetVoid(Handle) -> Handle;
     LLVMBuildUnreachable(Handle) -> Handle;
     LLVMBuildSwitch(Handle, Handle, Handle, c_uint) -> Handle;

@@ -2,6 +2,7 @@
 
 use super::value::attribute_kind;
 use super::{Block, Handle, Opcode, Place, Type, Value, numbering};
+use std::cmp::Ordering;
 
 pub struct Builder(Handle);
 
@@ -70,6 +71,40 @@ impl Builder {
         let copy = llvm!(LLVMInstructionClone(instruction.0));
         llvm!(LLVMInsertIntoBuilder(self.0, copy));
         Value(copy)
+    }
+
+    /// Moves an instruction here.
+    pub fn take(&self, instruction: Value) {
+        llvm!(LLVMInstructionRemoveFromParent(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.0, instruction.0));
+    }
+
+    /// Arithmetic or a bit operation on two integers.
+    pub fn combine(&self, how: Opcode, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildBinOp(self.0, how.number(), left.0, right.0, c"".as_ptr())))
+    }
+
+    /// Whether two unsigned numbers are in this `order`.
+    pub fn compare(&self, left: Value, order: Ordering, right: Value) -> Value {
+        let (predicate, _) = numbering::get().orders.into_iter().find(|&(_, known)| known == order).expect("it has all");
+        Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, c"".as_ptr())))
+    }
+
+    pub fn select(&self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        Value(llvm!(LLVMBuildSelect(self.0, condition.0, if_true.0, if_false.0, c"".as_ptr())))
+    }
+
+    /// A `phi` with no operands yet.
+    pub fn phi(&self, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildPhi(self.0, ty.0, c"".as_ptr())))
+    }
+
+    pub fn jump(&self, to: Block) {
+        llvm!(LLVMBuildBr(self.0, to.0));
+    }
+
+    pub fn branch(&self, condition: Value, if_true: Block, if_false: Block) {
+        llvm!(LLVMBuildCondBr(self.0, condition.0, if_true.0, if_false.0));
     }
 
     pub fn switch(&self, value: Value, cases: &[(Value, Block)], otherwise: Block) {

@@ -132,6 +132,11 @@ impl Type {
         Value(llvm!(LLVMConstArray2(self.0, constants.as_ptr().cast(), constants.len() as u64)))
     }
 
+    /// A value of this type that may hold anything.
+    pub fn undefined(self) -> Value {
+        Value(llvm!(LLVMGetUndef(self.0)))
+    }
+
     pub fn zero(self) -> Value {
         Value(llvm!(LLVMConstNull(self.0)))
     }

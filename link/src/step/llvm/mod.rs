@@ -18,6 +18,7 @@ macro_rules! llvm {
 }
 
 mod api;
+mod block;
 mod builder;
 mod context;
 mod lines;
@@ -26,13 +27,14 @@ mod module;
 mod numbering;
 mod value;
 
+pub use block::Block;
 pub use builder::Builder;
 pub use context::{Context, Type};
 pub use lines::Line;
 pub use machine::{Machine, Output, start};
 pub use module::Module;
 pub use numbering::Opcode;
-pub use value::{Block, Linkage, Place, Value};
+pub use value::{Linkage, Place, Value};
 
 use crate::step::error::{Error, Result};
 use api::Handle;

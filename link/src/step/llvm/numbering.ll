@@ -50,6 +50,7 @@ start:
   %select = select i1 %icmp, i64 %add, i64 %sub
   %cmpxchg = cmpxchg ptr %pointer, i64 0, i64 1 monotonic monotonic
   %atomicrmw = atomicrmw add ptr %pointer, i64 1 monotonic
+  fence seq_cst
   %freeze = freeze i64 %integer
   %bitcast = bitcast double %double to i64
   %extractelement = extractelement <2 x i32> %vector, i32 0

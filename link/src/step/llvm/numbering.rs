@@ -63,6 +63,7 @@ opcodes! {
     SELECT = "select";
     COMPARE_SWAP = "cmpxchg";
     ATOMIC_UPDATE = "atomicrmw";
+    FENCE = "fence";
     FREEZE = "freeze";
     REPACK = "bitcast" | "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue";
 }

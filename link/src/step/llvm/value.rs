@@ -1,15 +1,12 @@
-//! Values (functions, variables, constants, instructions) and basic blocks.
+//! Values: functions, variables, constants and instructions.
 
-use super::{Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
+use super::{Block, Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
 use std::cmp::Ordering;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Value(pub(super) Handle);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block(pub(super) Handle);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Linkage {
@@ -21,6 +18,7 @@ pub enum Linkage {
 #[derive(Clone, Copy)]
 #[repr(u32)]
 pub enum Place {
+    Result = 0,
     FirstParameter = 1,
     Function = u32::MAX,
 }
@@ -313,6 +311,27 @@ impl Value {
         (0..self.operands().count() as u32).map(move |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index))))
     }
 
+    /// The operand of a `phi` that comes from `block`.
+    pub fn incoming_from(self, block: Block) -> Self {
+        self.operand(self.incoming_blocks().position(|from| from == block).expect("it is a predecessor"))
+    }
+
+    pub fn add_incoming(self, value: Self, from: Block) {
+        llvm!(LLVMAddIncoming(self.0, &value.0, &from.0, 1));
+    }
+
+    /// Whether a call promises to touch no memory.
+    pub fn is_pure_call(self) -> bool {
+        let effects = llvm!(LLVMGetCallSiteEnumAttribute(self.0, Place::Function as u32, attribute_kind("memory")));
+        !effects.is_null() && llvm!(LLVMGetEnumAttributeValue(effects)) == numbering::get().no_memory_effects
+    }
+
+    /// Promises that the address which a call returns is a multiple of `bytes`.
+    pub fn align_result(self, bytes: u64) {
+        let attribute = llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind("align"), bytes));
+        llvm!(LLVMAddCallSiteAttribute(self.0, Place::Result as u32, attribute));
+    }
+
     /// What a call promises of the address that is its argument `index`.
     pub fn alignment_of(self, index: u32) -> u64 {
         let attribute = llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("align")));
@@ -363,6 +382,11 @@ impl Value {
         llvm!(LLVMSetOperand(self.0, index as u32, value.0));
     }
 
+    /// What a two-way branch tests.
+    pub fn condition(self) -> Self {
+        Self(llvm!(LLVMGetCondition(self.0)))
+    }
+
     /// Sets what a two-way branch tests.
     pub fn set_condition(self, condition: Self) {
         llvm!(LLVMSetCondition(self.0, condition.0));
@@ -403,26 +427,3 @@ impl Value {
     }
 }
 
-impl Block {
-    pub fn function(self) -> Value {
-        Value(llvm!(LLVMGetBasicBlockParent(self.0)))
-    }
-
-    pub fn instructions(self) -> Vec<Value> {
-        list(llvm!(LLVMGetFirstInstruction(self.0)), |instruction| llvm!(LLVMGetNextInstruction(instruction)), Value)
-    }
-
-    pub fn terminator(self) -> Value {
-        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
-    }
-
-    pub fn successors(self) -> Vec<Self> {
-        let terminator = self.terminator().0;
-        (0..llvm!(LLVMGetNumSuccessors(terminator))).map(|at| Self(llvm!(LLVMGetSuccessor(terminator, at)))).collect()
-    }
-
-    pub fn predecessors(self) -> Vec<Self> {
-        // A block is a value, which the branches to it use.
-        Value(self.0).users().into_iter().filter(|user| user.is_instruction()).map(Value::block).collect()
-    }
-}

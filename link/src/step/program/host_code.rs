@@ -94,7 +94,10 @@ fn translate_assembly(module: &Module, call: Value, text: &str) {
     let (builder, arguments, ty) = (Builder::before(call), call.arguments(), call.ty());
     let is_square_root = ["sqrtss ", "sqrtsd ", "fsqrt "].iter().any(|name| text.starts_with(name));
     if text.contains("warpline_global") {
-        call.replace(call_supplied(module, &builder, names::GLOBAL, &arguments));
+        let address = call_supplied(module, &builder, names::GLOBAL, &arguments);
+        let alignment = text.split_once("aligned to ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        alignment.into_iter().for_each(|bytes| address.align_result(bytes));
+        call.replace(address);
     } else if text.contains("warpline_gpu") {
         call.replace(call_supplied(module, &builder, names::GPU, &[]));
     } else if text.is_empty() && ty == module.context.void() {

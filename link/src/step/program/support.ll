@@ -5,8 +5,6 @@
 declare void @warpline.panic(ptr) noreturn nounwind
 ; The same, from an overflow check.
 declare void @warpline.overflow(ptr) noreturn nounwind
-; Stays in a kernel as long as one of its guards can fail.
-declare void @warpline.failed() nounwind willreturn memory(inaccessiblemem: readwrite)
 ; A pointer to global memory.
 declare ptr @warpline.global(ptr) nounwind willreturn speculatable memory(none)
 
@@ -20,7 +18,6 @@ define void @warpline.describe(ptr %failure, i64 %kind, i64 %first, i64 %second)
   store i64 %kind, ptr %failure, align 8
   store i64 %first, ptr %at_first, align 8
   store i64 %second, ptr %at_second, align 8
-  call void @warpline.failed()
   ret void
 }
 
