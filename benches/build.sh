@@ -12,7 +12,8 @@ cp "$here"/{run.sh,compare.py} "$BUILD"
 
 build_ours() {
   cd "$here/.."
-  cargo bench --no-run --workspace --bench={versus,boost_versus,cliffs,workloads} --message-format json-render-diagnostics |
+  cargo bench --no-run --workspace --bench={versus,boost_versus,cliffs,closures,workloads} \
+    --message-format json-render-diagnostics |
     grep '"kind":\["bench"\]' | grep -oP '"executable":"\K[^"]+' | while read -r program; do
     name=${program##*/}
     strip -o "$BUILD/${name%-*}" "$program"

@@ -13,10 +13,17 @@ from statistics import geometric_mean
 
 Key = tuple[str, int]  # case, n
 
-SUITES = {"cliff": "cliffs", "work": "workloads", "gradhist": "boost", "torch": "boost", "xgboost": "boost"}
+SUITES = {
+    "cliff": "cliffs",
+    "closure": "closures",
+    "work": "workloads",
+    "gradhist": "boost",
+    "torch": "boost",
+    "xgboost": "boost",
+}
 # How far our answer may be below and above a peer's. Float sums group differently. Two trainers grow different trees, and
 # for several classes ours takes longer steps, which end at a lower loss.
-TOLERANCES = {"cliff": (1e-5, 1e-5), "work": (1e-4, 1e-4), "xgboost": (5e-2, 2e-3)}
+TOLERANCES = {"cliff": (1e-5, 1e-5), "closure": (0.0, 0.0), "work": (1e-4, 1e-4), "xgboost": (5e-2, 2e-3)}
 
 
 @dataclass

@@ -13,6 +13,7 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 TITLES = {
     "versus": "CUB and Thrust's own algorithms",
     "cliffs": "Other types, offsets, skews and closures",
+    "closures": "Closures, against the same lines in CUDA",
     "workloads": "Whole programs, against hand-written CUDA and PyTorch",
     "boost": "Boosting",
 }

@@ -24,6 +24,7 @@ ours() {
   wanted cub. cuda. extra. host. thrust. warpline. && attempt "$build/versus" "${prefixes[@]}"
   wanted gradhist. torch. xgboost. && attempt "$build/boost_versus" "${prefixes[@]}"
   wanted cliff. && attempt "$build/cliffs" "${prefixes[@]}"
+  wanted closure. && attempt "$build/closures" "${prefixes[@]}"
   wanted work. && attempt "$build/workloads" "${prefixes[@]}"
 }
 

@@ -1,5 +1,6 @@
-//! Inputs, timing and checks. `peers/workloads/bench.cuh` does the same for the peers.
+//! Inputs, timing and checks, also for `closures`. `peers/workloads/bench.cuh` does the same for the peers.
 
+use crate::SUITE;
 use crate::common::random::bits;
 use crate::common::{is_small, median};
 use std::time::{Duration, Instant};
@@ -41,7 +42,7 @@ pub fn measure<T>(
         times.push(start.elapsed().as_secs_f64() * 1e6);
     }
     let micros = median(times);
-    println!("work.{case}\t{n}\t{micros:.2}\t{:.2}", bytes as f64 / micros * 1e-3);
+    println!("{SUITE}.{case}\t{n}\t{micros:.2}\t{:.2}", bytes as f64 / micros * 1e-3);
     Ok(answer)
 }
 
@@ -51,7 +52,7 @@ pub fn measure<T>(
 /// item's magnitude and the mean magnitude.
 pub fn verify<T: Copy + Into<f64>>(case: &str, answer: &[T], tolerance: f64, reference: impl FnOnce() -> Vec<f64>) {
     let checksum: f64 = answer.iter().enumerate().map(|(i, &item)| item.into().abs() * (1 + i % 251) as f64).sum();
-    println!("# work.{case} {checksum:.9e}");
+    println!("# {SUITE}.{case} {checksum:.9e}");
     if is_small() {
         let reference = reference();
         assert_eq!(answer.len(), reference.len(), "{case}: the length is wrong");

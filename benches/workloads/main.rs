@@ -19,6 +19,9 @@ mod tpch;
 
 use warpline::{Device, Result};
 
+/// How the names of the rows start.
+const SUITE: &str = "work";
+
 type Program = fn(&Device) -> Result<()>;
 
 const PROGRAMS: [(Program, &[&str]); 9] = [
@@ -45,6 +48,6 @@ const PROGRAMS: [(Program, &[&str]); 9] = [
 
 fn main() -> Result<()> {
     let (device, words) = (common::start()?, Vec::from_iter(common::arguments()));
-    let is_wanted = |row: &&str| words.is_empty() || words.iter().any(|word| format!("work.{row}").contains(word));
+    let is_wanted = |row: &&str| words.is_empty() || words.iter().any(|word| format!("{SUITE}.{row}").contains(word));
     PROGRAMS.iter().filter(|(_, rows)| rows.iter().any(is_wanted)).try_for_each(|(run, _)| run(&device))
 }
