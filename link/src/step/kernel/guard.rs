@@ -7,7 +7,6 @@
 use crate::step::error::{Error, Result};
 use crate::step::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
 use crate::step::names;
-use std::cmp::Ordering;
 use std::collections::HashSet;
 
 const GUARDED: &str = "warpline.guarded";
@@ -148,5 +147,5 @@ pub fn can_fail(module: &Module) -> bool {
 /// Replaces the marker at a guard's end by the test that it stands for.
 pub fn unmark(end: Value) {
     let outcome = end.operand(0);
-    end.replace(Builder::before(end).compare(outcome, Ordering::Equal, outcome.ty().constant(PASSED)));
+    end.replace(Builder::before(end).compare(outcome, "eq", outcome.ty().constant(PASSED)));
 }

@@ -1,6 +1,7 @@
 //! One kernel's way from the program to PTX.
 
 mod address;
+mod bfloat;
 mod bytes;
 mod conversions;
 mod copies;
@@ -60,6 +61,7 @@ const SMALL_FUNCTION: usize = 100;
 /// Branches stay branches for now: as a `select`, the step of an unoptimised `for` would hide the loop's count.
 const INLINE: &str = "cgscc(devirt<4>(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>,instcombine,\
                       tailcallelim,simplifycfg<no-speculate-blocks>))),globaldce";
+const DROP_UNUSED: &str = "function(instcombine,adce,simplifycfg<no-speculate-blocks>)";
 const TIDY: &str = "function(sroa,early-cse<memssa>,instcombine,infer-alignment,simplifycfg)";
 const DROP_CHECKS: &str = "function(sroa,sccp,correlated-propagation,constraint-elimination,simplifycfg)";
 const FINISH: &str = "always-inline,globaldce,function(reassociate,loop-mssa(licm),gvn,bdce,instcombine,dse,sroa,adce,\
@@ -135,6 +137,9 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
 
     guard::outline(&module)?;
     machine.run(&module, INLINE)?;
+    if bfloat::redirect(&module) {
+        machine.run(&module, DROP_UNUSED)?;
+    }
     program::key_locations(&module);
     let costs = cost::weigh_all(&module, &machine)?;
     guard::lower(&module);
@@ -145,8 +150,8 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     declaration.bound_thread_index(&module);
     declaration.read_watch(&module);
 
-    let reads_architecture = !module.calls_of(names::ARCHITECTURE).is_empty();
-    let for_hopper = reads_architecture.then(|| (HOPPER, module.clone()));
+    let differs_on_hopper = !module.calls_of(names::ARCHITECTURE).is_empty() || bfloat::is_rounded(&module);
+    let for_hopper = differs_on_hopper.then(|| (HOPPER, module.clone()));
     let explain = |fault: refuse::Fault| {
         fault.explain(&declaration.type_name, extract(program, root, &context, &machine).ok().as_ref())
     };

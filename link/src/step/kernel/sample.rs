@@ -6,8 +6,13 @@ use crate::step::toolchain;
 
 /// The PTX of the module `text`, after `rewrite` and no other pass.
 pub fn ptx(text: &str, rewrite: fn(&Module)) -> String {
+    ptx_for(BASE_ARCHITECTURE, text, rewrite)
+}
+
+/// The same for GPUs of another compute capability.
+pub fn ptx_for(architecture: u32, text: &str, rewrite: fn(&Module)) -> String {
     super::start(&toolchain::llvm_library().unwrap()).unwrap();
-    let (context, machine) = (Context::new(), Machine::gpu(BASE_ARCHITECTURE, PTX_VERSION).unwrap());
+    let (context, machine) = (Context::new(), Machine::gpu(architecture, PTX_VERSION).unwrap());
     let module = Module::parse(&context, text).unwrap();
     machine.adopt(&module);
     rewrite(&module);

@@ -48,7 +48,7 @@ fn changes_sign(instruction: Value) -> bool {
 }
 
 /// Whether anything but arithmetic may read `float`.
-fn are_bits_read(float: Value) -> bool {
+pub fn are_bits_read(float: Value) -> bool {
     let (mut pending, mut seen) = (float.users(), HashSet::new());
     while let Some(user) = pending.pop() {
         if changes_sign(user) || matches!(user.opcode(), Some(Opcode::PHI | Opcode::SELECT | Opcode::FREEZE)) {
@@ -60,7 +60,7 @@ fn are_bits_read(float: Value) -> bool {
     false
 }
 
-fn is_arithmetic(instruction: Value) -> bool {
+pub fn is_arithmetic(instruction: Value) -> bool {
     let opcodes = [Opcode::FLOAT_ARITHMETIC, Opcode::FLOAT_EXTEND, Opcode::FLOAT_TO_SIGNED, Opcode::FLOAT_TO_UNSIGNED];
     opcodes.into_iter().any(|opcode| instruction.is(opcode))
         || intrinsic(instruction).is_some_and(|name| ARITHMETIC.contains(&name.as_str()))

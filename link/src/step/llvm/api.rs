@@ -215,6 +215,7 @@ api! {
     LLVMGetNUW(Handle) -> c_int;
     LLVMGEPGetNoWrapFlags(Handle) -> c_uint;
     LLVMGetICmpPredicate(Handle) -> c_int;
+    LLVMGetFCmpPredicate(Handle) -> c_int;
     LLVMSetNSW(Handle, c_int);
     LLVMSetVolatile(Handle, c_int);
     LLVMGetOrdering(Handle) -> c_int;
@@ -225,6 +226,8 @@ api! {
     LLVMGetIntTypeWidth(Handle) -> c_uint;
     LLVMGetElementType(Handle) -> Handle;
     LLVMVoidTypeInContext(Handle) -> Handle;
+    LLVMFloatTypeInContext(Handle) -> Handle;
+    LLVMBFloatTypeInContext(Handle) -> Handle;
     LLVMIntTypeInContext(Handle, c_uint) -> Handle;
     LLVMPointerTypeInContext(Handle, c_uint) -> Handle;
     LLVMArrayType2(Handle, u64) -> Handle;
@@ -232,6 +235,7 @@ api! {
     LLVMConstInt(Handle, u64, c_int) -> Handle;
     LLVMConstArray2(Handle, *const Handle, u64) -> Handle;
     LLVMGetUndef(Handle) -> Handle;
+    LLVMIsNull(Handle) -> c_int;
     LLVMConstNull(Handle) -> Handle;
     LLVMConstIntToPtr(Handle, Handle) -> Handle;
     LLVMConstIntGetZExtValue(Handle) -> u64;
@@ -261,5 +265,7 @@ api! {
     LLVMBuildUnreachable(Handle) -> Handle;
     LLVMBuildSwitch(Handle, Handle, Handle, c_uint) -> Handle;
     LLVMAddCase(Handle, Handle, Handle);
+    LLVMBuildBitCast(Handle, Handle, Handle, Text) -> Handle;
+    LLVMBuildFPTrunc(Handle, Handle, Handle, Text) -> Handle;
     LLVMBuildCast(Handle, c_int, Handle, Handle, Text) -> Handle;
 }

@@ -2,7 +2,6 @@
 
 use super::value::attribute_kind;
 use super::{Block, Handle, Opcode, Place, Type, Value, numbering};
-use std::cmp::Ordering;
 
 pub struct Builder(Handle);
 
@@ -45,6 +44,16 @@ impl Builder {
         Value(llvm!(LLVMBuildCast(self.0, how.number(), value.0, to.0, c"".as_ptr())))
     }
 
+    /// The same bits as a value of type `to`.
+    pub fn reinterpret(&self, value: Value, to: Type) -> Value {
+        Value(llvm!(LLVMBuildBitCast(self.0, value.0, to.0, c"".as_ptr())))
+    }
+
+    /// The nearest float of the narrower type `to`.
+    pub fn round_float(&self, value: Value, to: Type) -> Value {
+        Value(llvm!(LLVMBuildFPTrunc(self.0, value.0, to.0, c"".as_ptr())))
+    }
+
     pub fn local(&self, ty: Type) -> Value {
         Value(llvm!(LLVMBuildAlloca(self.0, ty.0, c"".as_ptr())))
     }
@@ -84,9 +93,9 @@ impl Builder {
         Value(llvm!(LLVMBuildBinOp(self.0, how.number(), left.0, right.0, c"".as_ptr())))
     }
 
-    /// Whether two unsigned numbers are in this `order`.
-    pub fn compare(&self, left: Value, order: Ordering, right: Value) -> Value {
-        let (predicate, _) = numbering::get().orders.into_iter().find(|&(_, known)| known == order).expect("it has all");
+    /// Compares two integers. `test` is a name that [`Value::tested`] gives.
+    pub fn compare(&self, left: Value, test: &str, right: Value) -> Value {
+        let (predicate, _) = numbering::get().tests.into_iter().find(|&(_, name)| name == test).expect("it has a sample");
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, c"".as_ptr())))
     }
 

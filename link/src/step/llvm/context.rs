@@ -41,6 +41,14 @@ impl Context {
         Type(llvm!(LLVMIntTypeInContext(self.handle, bits)))
     }
 
+    pub fn float(&self) -> Type {
+        Type(llvm!(LLVMFloatTypeInContext(self.handle)))
+    }
+
+    pub fn bfloat(&self) -> Type {
+        Type(llvm!(LLVMBFloatTypeInContext(self.handle)))
+    }
+
     pub fn pointer(&self, address_space: u32) -> Type {
         Type(llvm!(LLVMPointerTypeInContext(self.handle, address_space)))
     }

@@ -25,7 +25,8 @@ start:
   %fsub = fsub float %float, %float
   %fmul = fmul float %float, %float
   %fdiv = fdiv float %float, %float
-  %fcmp = fcmp oeq float %float, %float
+  %uno = fcmp uno float %float, %float
+  %ord = fcmp ord float %float, %float
   %fptrunc = fptrunc double %double to float
   %frem = frem float %float, %float
   %alloca = alloca i64
@@ -43,11 +44,14 @@ start:
   %ptrtoint = ptrtoint ptr %pointer to i64
   %inttoptr = inttoptr i64 %integer to ptr
   %addrspacecast = addrspacecast ptr %pointer to ptr addrspace(1)
-  %icmp = icmp eq i64 %integer, 0
-  %below = icmp ult i64 %integer, 1
-  %above = icmp ugt i64 %integer, 1
+  %eq = icmp eq i64 %integer, 1
+  %ne = icmp ne i64 %integer, 1
+  %ult = icmp ult i64 %integer, 1
+  %ugt = icmp ugt i64 %integer, 1
+  %slt = icmp slt i64 %integer, 1
+  %sgt = icmp sgt i64 %integer, 1
   call void @pure()
-  %select = select i1 %icmp, i64 %add, i64 %sub
+  %select = select i1 %eq, i64 %add, i64 %sub
   %cmpxchg = cmpxchg ptr %pointer, i64 0, i64 1 monotonic monotonic
   %atomicrmw = atomicrmw add ptr %pointer, i64 1 monotonic
   fence seq_cst

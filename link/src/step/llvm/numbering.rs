@@ -3,7 +3,6 @@
 
 use super::{Context, Module, Place, Value, copy_message};
 use crate::step::error::{Error, Result};
-use std::cmp::Ordering;
 use std::sync::OnceLock;
 
 /// What an instruction or a constant expression does, as far as the step cares.
@@ -81,7 +80,7 @@ pub(super) struct Numbering {
     pub default_visibility: i32,
     pub hidden: i32,
     pub relaxed: i32,
-    pub orders: [(i32, Ordering); 3],
+    pub tests: [(i32, &'static str); 8],
     pub unsigned_offset: u32,
     pub kernel_convention: u32,
     pub no_memory_effects: u64,
@@ -126,8 +125,8 @@ pub(super) fn learn() -> Result<()> {
         default_visibility: llvm!(LLVMGetVisibility(symbol("internal").0)),
         hidden: llvm!(LLVMGetVisibility(symbol("hidden").0)),
         relaxed: llvm!(LLVMGetOrdering(sample("atomicrmw"))),
-        orders: [("below", Ordering::Less), ("icmp", Ordering::Equal), ("above", Ordering::Greater)]
-            .map(|(name, order)| (llvm!(LLVMGetICmpPredicate(sample(name))), order)),
+        tests: ["eq", "ne", "ult", "ugt", "slt", "sgt", "uno", "ord"]
+            .map(|name| (Value(sample(name)).predicate().unwrap_or(-1), name)),
         unsigned_offset: llvm!(LLVMGEPGetNoWrapFlags(sample("getelementptr"))),
         kernel_convention: llvm!(LLVMGetFunctionCallConv(symbol("kernel").0)),
         no_memory_effects: llvm!(LLVMGetEnumAttributeValue(effects)),

@@ -1,7 +1,6 @@
 //! Values: functions, variables, constants and instructions.
 
 use super::{Block, Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
-use std::cmp::Ordering;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +61,11 @@ impl Value {
 
     pub fn is_constant(self) -> bool {
         is_a!(LLVMIsAConstant(self))
+    }
+
+    /// Whether it is a constant with no bit set.
+    pub fn is_zero(self) -> bool {
+        llvm!(LLVMIsNull(self.0)) != 0
     }
 
     pub fn is_instruction(self) -> bool {
@@ -363,10 +367,15 @@ impl Value {
         llvm!(LLVMGEPGetNoWrapFlags(self.0)) & numbering::get().unsigned_offset != 0
     }
 
-    /// The order of its operands for which a comparison holds, if it asks for just one, of unsigned numbers.
-    pub fn tested_order(self) -> Option<Ordering> {
-        let predicate = self.is(Opcode::COMPARE).then(|| llvm!(LLVMGetICmpPredicate(self.0)))?;
-        numbering::get().orders.iter().find(|&&(number, _)| number == predicate).map(|&(_, order)| order)
+    /// What a comparison asks, by LLVM's name for it, if `numbering.ll` has a sample of that.
+    pub fn tested(self) -> Option<&'static str> {
+        let predicate = self.predicate()?;
+        numbering::get().tests.iter().find(|&&(number, _)| number == predicate).map(|&(_, name)| name)
+    }
+
+    /// LLVM numbers the tests of integers and of floats apart, and gives 0 for a value of the other kind.
+    pub(super) fn predicate(self) -> Option<i32> {
+        Some(llvm!(LLVMGetICmpPredicate(self.0)).max(llvm!(LLVMGetFCmpPredicate(self.0)))).filter(|&number| number != 0)
     }
 
     pub fn has_metadata(self, name: &str) -> bool {

@@ -2,7 +2,6 @@
 
 use super::access::calls;
 use crate::step::llvm::{Block, Opcode, Value};
-use std::cmp::Ordering;
 
 /// From `least` to `most`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,10 +109,10 @@ fn checked_bound(value: Value, mut block: Block, depth: usize) -> Option<u64> {
             let condition = before.terminator().operand(0);
             let is_at = |index| condition.operand(index) == value;
             let of = |index| greatest(condition.operand(index), before, depth - 1);
-            match (condition.tested_order(), *on_true == block) {
-                (Some(Ordering::Less), true) if is_at(0) => return Some(of(1).saturating_sub(1)),
-                (Some(Ordering::Equal), true) | (Some(Ordering::Greater), false) if is_at(0) => return Some(of(1)),
-                (Some(Ordering::Equal), true) | (Some(Ordering::Less), false) if is_at(1) => return Some(of(0)),
+            match (condition.tested(), *on_true == block) {
+                (Some("ult"), true) if is_at(0) => return Some(of(1).saturating_sub(1)),
+                (Some("eq"), true) | (Some("ugt"), false) if is_at(0) => return Some(of(1)),
+                (Some("eq"), true) | (Some("ult"), false) if is_at(1) => return Some(of(0)),
                 _ => {}
             }
         }

@@ -3,7 +3,6 @@
 use super::Variable;
 use super::region::{Check, Region};
 use crate::step::llvm::{Builder, Type, Value};
-use std::cmp::Ordering;
 
 /// The `phi`s of a guard's end. Most checks give them only constants, so one number stands for all of those.
 pub struct Results {
@@ -42,7 +41,7 @@ impl Results {
     /// Gives the users of each `phi` what was saved, if the thread has failed. `builder` stands after the `phi`s.
     pub fn restore(self, is_well: Value, builder: &Builder) {
         let kind = self.kind.get(builder);
-        let is_kind = |number: usize| builder.compare(kind, Ordering::Equal, kind.ty().constant(number as u64));
+        let is_kind = |number: usize| builder.compare(kind, "eq", kind.ty().constant(number as u64));
         for (index, &(phi, variable)) in self.phis.iter().enumerate() {
             let mut saved = variable.get(builder);
             for (number, constants) in self.kinds.iter().enumerate() {
