@@ -3,7 +3,6 @@
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
 
-const GLOBAL_SPACE: u32 = 1;
 
 /// Replaces each marker by a cast to the global address space and back, which `infer-address-spaces` must see next.
 pub fn lower_markers(module: &Module) {
@@ -20,7 +19,7 @@ fn as_global(module: &Module, builder: &Builder, pointer: Value) -> Value {
         sum.set_operand(0, base);
         return sum;
     }
-    let global = builder.cast(Opcode::ADDRESS_SPACE_CAST, pointer, module.context.pointer(GLOBAL_SPACE));
+    let global = builder.cast(Opcode::ADDRESS_SPACE_CAST, pointer, module.context.global_pointer());
     builder.cast(Opcode::ADDRESS_SPACE_CAST, global, pointer.ty())
 }
 
@@ -34,7 +33,7 @@ pub fn expose_parameters(module: &Module, entry: Value) {
             pending.extend(user.users());
         } else if !user.is(Opcode::LOAD) && !user.callee().is_some_and(|callee| callee.name().starts_with("llvm.mem")) {
             let builder = Builder::before(entry.blocks()[0].terminator());
-            builder.cast(Opcode::ADDRESS_SPACE_CAST, parameters, module.context.pointer(GLOBAL_SPACE));
+            builder.cast(Opcode::ADDRESS_SPACE_CAST, parameters, module.context.global_pointer());
             return;
         }
     }

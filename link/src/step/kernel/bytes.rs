@@ -24,10 +24,7 @@ pub fn keep_signs(module: &Module) {
         let widened = builder.cast(Opcode::ZERO_EXTEND, byte, register);
         let hidden = builder.assembly("mov.b16 $0, $1;", "=h,h", register, &[widened]);
         let hidden = builder.cast(Opcode::TRUNCATE, hidden, byte.ty());
-        for user in users {
-            let places = user.operands().enumerate().filter(|&(_, operand)| operand == byte);
-            places.for_each(|(index, _)| user.set_operand(index, hidden));
-        }
+        users.into_iter().for_each(|user| user.replace_operand(byte, hidden));
     }
 }
 

@@ -31,6 +31,11 @@ pub fn weigh_all(module: &Module, machine: &Machine) -> Result<u64> {
     Ok(costs)
 }
 
+/// Whether making an item takes a loop, by the answers of [`weigh_all`].
+pub fn does_source_loop(costs: u64) -> bool {
+    costs as u32 & LOOPS != 0
+}
+
 fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
     let has_loop = || !unroll::loops(probe).is_empty();
     for _ in 0..2 {

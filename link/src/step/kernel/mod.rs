@@ -6,11 +6,16 @@ mod bytes;
 mod conversions;
 mod copies;
 mod cost;
+mod effects;
 mod entry;
+mod fields;
+mod fills;
 mod guard;
 mod indices;
 mod literals;
+mod locals;
 mod narrow;
+mod nests;
 mod overlap;
 mod pointers;
 mod predicate;
@@ -46,6 +51,8 @@ const OPTIONS: &[&str] = &[
     "-unroll-max-count=1",
     "-unroll-max-upperbound=64",
     "-unroll-allow-peeling=false",
+    // It would move loads and their uses below later checks, where they wait for each other and hold registers.
+    "-instcombine-code-sinking=false",
     "-sroa-max-alloca-slices=16384",
     // `add_float` in `instructions.ll` keeps subnormals. LLVM 23 would, by a loop for every sum.
     // Versions that lack an option pass over it.
@@ -146,7 +153,9 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let declaration = Declaration::take(&module)?;
     CURRENT.set(declaration.type_name.clone());
     declaration.wrap(&module);
-    machine.run(&module, &format!("always-inline,globaldce,{TIDY}"))?;
+    machine.run(&module, "always-inline,globaldce")?;
+    locals::forget_old_values(&module, &machine)?;
+    machine.run(&module, TIDY)?;
     declaration.bound_thread_index(&module);
     declaration.read_watch(&module);
 
@@ -158,7 +167,10 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
     let images = images.collect::<Result<_>>()?;
-    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: declaration.bounds };
+    // A bound invites the assembler to spend registers on starting loads early. A loop gains more from resident warps.
+    let is_bound = !cost::does_source_loop(costs);
+    let bounds = declaration.bounds.iter().map(|&bound| Bound { resident_blocks: bound.resident_blocks * u32::from(is_bound), ..bound });
+    let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: bounds.collect() };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
     Ok(kernel)
@@ -215,6 +227,9 @@ fn finish(
     copies::expand_long(module, &machine)?;
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
+    fills::widen(module);
+    fields::load_together(module);
+    nests::flatten(module);
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
     products::shorten(module);

@@ -1,6 +1,6 @@
 //! Unrolls the loops that index a thread's own arrays, so that the arrays can live in registers.
 
-use super::{guard, overlap};
+use super::{guard, locals, overlap};
 use crate::step::error::Result;
 use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
 use std::collections::{HashMap, HashSet};
@@ -32,7 +32,9 @@ pub fn registers(module: &Module, machine: &Machine, tidy: &str) -> Result<()> {
         machine.run(module, PREPARE)?;
         join_latches(module, machine)?;
         hint(module, "llvm.loop.unroll.enable", |header| !header.instructions().into_iter().any(walks_large_array));
-        machine.run(module, &format!("{UNROLL},{tidy}"))?;
+        machine.run(module, UNROLL)?;
+        locals::forget_old_values(module, machine)?;
+        machine.run(module, tidy)?;
         blocks().for_each(|block| block.terminator().set_metadata("llvm.loop", None));
     }
     Ok(())

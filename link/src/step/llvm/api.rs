@@ -217,6 +217,8 @@ api! {
     LLVMGetICmpPredicate(Handle) -> c_int;
     LLVMGetFCmpPredicate(Handle) -> c_int;
     LLVMSetNSW(Handle, c_int);
+    LLVMGetAlignment(Handle) -> c_uint;
+    LLVMGetVolatile(Handle) -> c_int;
     LLVMSetVolatile(Handle, c_int);
     LLVMGetOrdering(Handle) -> c_int;
     LLVMSetOrdering(Handle, c_int);
@@ -224,6 +226,7 @@ api! {
     LLVMGetTypeKind(Handle) -> c_int;
     LLVMGetTypeContext(Handle) -> Handle;
     LLVMGetIntTypeWidth(Handle) -> c_uint;
+    LLVMGetVectorSize(Handle) -> c_uint;
     LLVMGetElementType(Handle) -> Handle;
     LLVMVoidTypeInContext(Handle) -> Handle;
     LLVMFloatTypeInContext(Handle) -> Handle;
@@ -235,6 +238,7 @@ api! {
     LLVMConstInt(Handle, u64, c_int) -> Handle;
     LLVMConstArray2(Handle, *const Handle, u64) -> Handle;
     LLVMGetUndef(Handle) -> Handle;
+    LLVMIsUndef(Handle) -> c_int;
     LLVMIsNull(Handle) -> c_int;
     LLVMConstNull(Handle) -> Handle;
     LLVMConstIntToPtr(Handle, Handle) -> Handle;

@@ -37,6 +37,13 @@ impl Block {
         Value(self.0).users().into_iter().filter(|user| user.is_instruction()).map(Value::block).collect()
     }
 
+    /// Makes its branches to `old` go to `new`. The `phi`s of both are left as they are.
+    pub fn redirect(self, old: Self, new: Self) {
+        for (index, _) in self.successors().into_iter().enumerate().filter(|&(_, to)| to == old) {
+            llvm!(LLVMSetSuccessor(self.terminator().0, index as u32, new.0));
+        }
+    }
+
     /// A new, empty block just above this one.
     pub fn add_before(self) -> Self {
         Self(llvm!(LLVMInsertBasicBlockInContext(self.function().context(), self.0, c"".as_ptr())))
@@ -46,11 +53,7 @@ impl Block {
     /// terminator yet.
     pub fn split_before(self, instruction: Value) -> Self {
         let head = self.add_before();
-        for from in self.predecessors() {
-            for (index, _) in from.successors().into_iter().enumerate().filter(|&(_, to)| to == self) {
-                llvm!(LLVMSetSuccessor(from.terminator().0, index as u32, head.0));
-            }
-        }
+        self.predecessors().into_iter().for_each(|from| from.redirect(self, head));
         let builder = Builder::at_end(head);
         let mut first = Value(llvm!(LLVMGetFirstInstruction(self.0)));
         while first != instruction {

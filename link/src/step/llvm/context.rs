@@ -53,6 +53,11 @@ impl Context {
         Type(llvm!(LLVMPointerTypeInContext(self.handle, address_space)))
     }
 
+    /// A pointer to a GPU's global memory.
+    pub fn global_pointer(&self) -> Type {
+        self.pointer(1)
+    }
+
     /// `number` as a pointer.
     pub fn address(&self, number: u64) -> Value {
         Value(llvm!(LLVMConstIntToPtr(self.integer(64).constant(number).0, self.pointer(0).0)))
@@ -110,6 +115,16 @@ impl Type {
 
     pub fn integer_bits(self) -> Option<u32> {
         (self.kind() == numbering::get().integer_type).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
+    }
+
+    /// The bits of an integer, an `f32`, an `f64`, or a vector of those.
+    pub fn number_bits(self) -> Option<u32> {
+        match self.float_name() {
+            Some("f32") => Some(32),
+            Some(_) => Some(64),
+            None if self.scalar() == self => self.integer_bits(),
+            None => Some(self.scalar().number_bits()? * llvm!(LLVMGetVectorSize(self.0))),
+        }
     }
 
     /// Rust's name for a float type.

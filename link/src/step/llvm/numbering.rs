@@ -79,6 +79,7 @@ pub(super) struct Numbering {
     pub internal: i32,
     pub default_visibility: i32,
     pub hidden: i32,
+    pub not_atomic: i32,
     pub relaxed: i32,
     pub tests: [(i32, &'static str); 8],
     pub unsigned_offset: u32,
@@ -124,6 +125,7 @@ pub(super) fn learn() -> Result<()> {
         internal: llvm!(LLVMGetLinkage(symbol("internal").0)),
         default_visibility: llvm!(LLVMGetVisibility(symbol("internal").0)),
         hidden: llvm!(LLVMGetVisibility(symbol("hidden").0)),
+        not_atomic: llvm!(LLVMGetOrdering(sample("load"))),
         relaxed: llvm!(LLVMGetOrdering(sample("atomicrmw"))),
         tests: ["eq", "ne", "ult", "ugt", "slt", "sgt", "uno", "ord"]
             .map(|name| (Value(sample(name)).predicate().unwrap_or(-1), name)),

@@ -63,6 +63,10 @@ impl Value {
         is_a!(LLVMIsAConstant(self))
     }
 
+    pub fn is_undefined(self) -> bool {
+        llvm!(LLVMIsUndef(self.0)) != 0
+    }
+
     /// Whether it is a constant with no bit set.
     pub fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self.0)) != 0
@@ -391,6 +395,11 @@ impl Value {
         llvm!(LLVMSetOperand(self.0, index as u32, value.0));
     }
 
+    pub fn replace_operand(self, old: Self, new: Self) {
+        let places = self.operands().enumerate().filter(|&(_, operand)| operand == old);
+        places.for_each(|(index, _)| self.set_operand(index, new));
+    }
+
     /// What a two-way branch tests.
     pub fn condition(self) -> Self {
         Self(llvm!(LLVMGetCondition(self.0)))
@@ -409,6 +418,16 @@ impl Value {
     /// Takes back the promise that an addition, subtraction, product or left shift has no signed overflow.
     pub fn allow_signed_wrap(self) {
         llvm!(LLVMSetNSW(self.0, 0));
+    }
+
+    /// The bytes to which a load or store is aligned.
+    pub fn alignment(self) -> u32 {
+        llvm!(LLVMGetAlignment(self.0))
+    }
+
+    /// Whether a load or store is neither atomic nor volatile.
+    pub fn is_ordinary_access(self) -> bool {
+        llvm!(LLVMGetOrdering(self.0)) == numbering::get().not_atomic && llvm!(LLVMGetVolatile(self.0)) == 0
     }
 
     /// Makes a load or store an ordinary one.

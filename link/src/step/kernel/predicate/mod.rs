@@ -6,9 +6,11 @@
 //! So a thread that fails a check clears a flag and coasts: it goes on to the guard's end by the shortest way, and skips
 //! each instruction that touches memory. There it gets the values that it would have brought straight from the check.
 
+mod loads;
 mod region;
 mod results;
 
+use super::effects::{calls, has_effect};
 use super::{guard, indices};
 use crate::step::error::Result;
 use crate::step::llvm::{Builder, Machine, Module, Opcode, Value};
@@ -16,10 +18,11 @@ use crate::step::names;
 use region::{Check, Region};
 use results::Results;
 
-/// Accesses are merged first, since each then gets a block of its own.
+/// Neighbouring accesses are merged first, since they cannot be afterwards.
 const PREPARE: &str = "function(lower-switch,load-store-vectorizer)";
 /// None of these threads jumps, which would bring the branches back, or moves work in beside an access.
-const CLEAN_UP: &str = "function(sroa<preserve-cfg>,sccp,instsimplify,correlated-propagation,instsimplify,adce)";
+const CLEAN_UP: &str = 
+    "always-inline,globaldce,function(sroa<preserve-cfg>,sccp,instsimplify,correlated-propagation,instsimplify,adce)";
 
 pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
     if !guard::can_fail(module) {
@@ -27,6 +30,7 @@ pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
     }
     indices::widen(module);
     machine.run(module, PREPARE)?;
+    loads::supply(module, machine)?;
     // In this order, a guard comes before one that holds it.
     let instructions = module.definitions().into_iter().flat_map(Value::instructions);
     let ends: Vec<_> = instructions.filter(|&instruction| calls(instruction, names::GUARD_END)).collect();
@@ -35,10 +39,6 @@ pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
         guard::unmark(end);
     }
     machine.run(module, CLEAN_UP)
-}
-
-fn calls(instruction: Value, start_of_name: &str) -> bool {
-    instruction.callee().is_some_and(|callee| callee.name().starts_with(start_of_name))
 }
 
 /// A local variable, which ends up in a register.
@@ -94,7 +94,7 @@ fn predicate(module: &Module, region: &Region) {
         }
     }
     // No thread coasts through these. Saying so keeps the flag out of most loops' state.
-    for block in region.blocks.iter().filter(|&&block| !region.is_coasted(block)) {
+    for block in region.blocks.iter().filter(|&&block| region.way_out(block).is_none()) {
         is_well.reset(&Builder::before(block.start()));
     }
 
@@ -124,12 +124,15 @@ fn make_harmless(module: &Module, instruction: Value, is_well: Variable) {
         instruction.erase();
     } else if is_division(instruction) && matches!(instruction.ty().integer_bits(), Some(..=64)) {
         hide_divisor(module, instruction);
+    } else if let Some(function) = loads::predicated(module, instruction) {
+        let builder = Builder::before(instruction);
+        loads::replace(module, instruction, function, is_well.get(&builder), &builder);
     } else if is_division(instruction) || has_effect(instruction) {
         skip_unless(is_well, instruction);
     }
 }
 
-/// Puts `instruction` under a branch, which NVIDIA's assembler turns into a predicate.
+/// Puts `instruction` under a branch of its own, after which the warp joins again at once.
 fn skip_unless(is_well: Variable, instruction: Value) {
     let after = instruction.block();
     let before = after.split_before(instruction);
@@ -165,28 +168,3 @@ fn is_division(instruction: Value) -> bool {
     DIVISIONS.iter().any(|&division| instruction.is(division)) && !instruction.operand(1).is_constant()
 }
 
-/// Whether an instruction could do harm with the wrong operands, or by running at all.
-fn has_effect(instruction: Value) -> bool {
-    match instruction.opcode() {
-        Some(Opcode::LOAD) => !is_own_place(instruction.operand(0)),
-        Some(Opcode::STORE | Opcode::ATOMIC_UPDATE | Opcode::COMPARE_SWAP | Opcode::FENCE) => true,
-        Some(Opcode::CALL) => {
-            let callee = instruction.callee().expect("it is a call");
-            let is_arithmetic = match callee.as_assembly() {
-                Some(_) => instruction.is_pure_call(),
-                None => callee.is_function() && callee.is_declaration() && callee.has_attribute("speculatable"),
-            };
-            let notes = [names::GUARD_END, "llvm.lifetime.", "llvm.experimental.noalias."];
-            !is_arithmetic && !notes.iter().any(|note| calls(instruction, note))
-        }
-        _ => false,
-    }
-}
-
-/// Whether `address` is a fixed place among the kernel's parameters or a thread's variables.
-fn is_own_place(address: Value) -> bool {
-    if address.is(Opcode::OFFSET) {
-        return address.operands().skip(1).all(Value::is_constant) && is_own_place(address.operand(0));
-    }
-    address.is_parameter() || address.is(Opcode::ALLOCA)
-}

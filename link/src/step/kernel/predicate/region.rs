@@ -1,6 +1,7 @@
 //! Finds a guard's checks, and the ways by which a thread can coast from them to its end.
 
-use super::{has_effect, is_division};
+use super::is_division;
+use crate::step::kernel::effects::has_effect;
 use crate::step::kernel::guard::PASSED;
 use crate::step::llvm::{Block, Builder, Opcode, Value};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -55,8 +56,15 @@ impl Region {
         Self { end, checks, blocks, coasting }
     }
 
-    pub fn is_coasted(&self, block: Block) -> bool {
-        self.coasting.iter().any(|&(coasted, _)| coasted == block)
+    /// The next block for a thread that has failed, if one can be in `block`.
+    pub fn way_out(&self, block: Block) -> Option<Block> {
+        self.coasting.iter().find(|&&(coasted, _)| coasted == block).map(|&(_, next)| next)
+    }
+
+    /// The blocks that a thread goes through if it fails `check`, from that one to the end.
+    pub fn way_from(&self, check: &Check) -> Vec<Block> {
+        let later = std::iter::successors(Some(check.passed), |&block| self.way_out(block));
+        [check.block].into_iter().chain(later).collect()
     }
 
     /// Gives a `phi` at the end to each value of the region that is used after it, since coasting may change the value.
@@ -98,6 +106,15 @@ fn computed_early(value: Value, way: &[Block], builder: &Builder) -> Value {
     let copy = builder.copy_of(value);
     operands.into_iter().enumerate().for_each(|(index, operand)| copy.set_operand(index, operand));
     copy
+}
+
+/// What `value` is at the end of `way`, if that is known at its start.
+pub fn brought_along(value: Value, way: &[Block]) -> Option<Value> {
+    match place_on(way, value) {
+        Some(at) if value.is(Opcode::PHI) => brought_along(value.incoming_from(way[at - 1]), &way[..at]),
+        Some(_) => None,
+        None => Some(value),
+    }
 }
 
 /// Which of the later blocks of `way` defines `value`.

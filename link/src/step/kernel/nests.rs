@@ -1,0 +1,133 @@
+//! Makes one loop again of one that the host's optimiser has split into two.
+//!
+//! It turns a loop with a `continue` into an inner loop for that way round and an outer one for the rest. Each lane of a
+//! warp would then wait for all the others to leave the inner loop, in every turn of the outer one.
+
+use super::effects::may_meet_others;
+use super::unroll;
+use crate::step::llvm::{Block, Builder, Module, Opcode, Value};
+use std::collections::HashSet;
+
+/// A natural loop.
+struct Loop {
+    header: Block,
+    latches: Vec<Block>,
+    blocks: HashSet<Block>,
+}
+
+impl Loop {
+    /// `None` if it has another way in than its header.
+    fn new(header: Block, latches: &[Block]) -> Option<Self> {
+        let mut blocks = HashSet::from([header]);
+        let mut pending = latches.to_vec();
+        while let Some(block) = pending.pop() {
+            if blocks.insert(block) {
+                pending.extend(Some(block.predecessors()).filter(|before| !before.is_empty())?);
+            }
+        }
+        Some(Self { header, latches: latches.into(), blocks })
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.instructions())
+    }
+}
+
+pub fn flatten(module: &Module) {
+    for function in module.definitions() {
+        while let Some((outer, inner)) = find_nest(function) {
+            merge(&outer, &inner);
+        }
+    }
+}
+
+/// A loop that starts with another. If the rest of it were much longer than that, lanes would do better to wait.
+fn find_nest(function: Value) -> Option<(Loop, Loop)> {
+    let loops = unroll::loops(function);
+    function.blocks().into_iter().find_map(|header| {
+        let [next] = header.successors()[..] else { return None };
+        if header.start() != header.terminator() || next == header {
+            return None;
+        }
+        let outer = Loop::new(header, loops.get(&header)?)?;
+        let inner = Loop::new(next, loops.get(&next)?)?;
+        let is_only_way_in = next.predecessors().len() == inner.latches.len() + 1;
+        let are_apart = outer.latches.iter().all(|latch| !inner.latches.contains(latch));
+        let has_collective = outer.instructions().any(may_meet_others);
+        let is_short = outer.instructions().count() <= 2 * inner.instructions().count();
+        let has_switch = outer.instructions().any(|instruction| instruction.is(Opcode::SWITCH));
+        (is_only_way_in && are_apart && is_short && !has_collective && !has_switch).then_some((outer, inner))
+    })
+}
+
+/// Leads the ways back of both loops to one new latch, and that to the outer header.
+fn merge(outer: &Loop, inner: &Loop) {
+    let latch = outer.header.function().add_block();
+    let builder = Builder::at_end(latch);
+    let entries: Vec<_> = outer.header.predecessors().into_iter().filter(|from| !outer.latches.contains(from)).collect();
+    let phis = [outer.header.phis(), inner.header.phis()].concat();
+    // What a `phi` of either header gets when the outer header is entered from a block.
+    let on_entry = |phi: Value, from: Block| {
+        let value = if phi.block() == inner.header { phi.incoming_from(outer.header) } else { phi };
+        if value.is(Opcode::PHI) && value.block() == outer.header { value.incoming_from(from) } else { value }
+    };
+    let mut replacements = Vec::new();
+    for &phi in &phis {
+        let next = builder.phi(phi.ty());
+        outer.latches.iter().for_each(|&from| next.add_incoming(on_entry(phi, from), from));
+        for &from in &inner.latches {
+            next.add_incoming(if phi.block() == inner.header { phi.incoming_from(from) } else { phi }, from);
+        }
+        let merged = Builder::before(outer.header.terminator()).phi(phi.ty());
+        entries.iter().for_each(|&from| merged.add_incoming(on_entry(phi, from), from));
+        merged.add_incoming(next, latch);
+        replacements.push(merged);
+    }
+    builder.jump(outer.header);
+    phis.into_iter().zip(replacements).for_each(|(phi, merged)| phi.replace(merged));
+    for nested in [outer, inner] {
+        nested.latches.iter().for_each(|from| from.redirect(nested.header, latch));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::step::kernel::sample;
+
+    const NEST: &str = "define i32 @walk(i32 %first, i32 %limit) {
+        start:
+            br label %outer
+        outer:
+            %sum = phi i32 [ 0, %start ], [ %more, %hit ]
+            %from = phi i32 [ %first, %start ], [ %after, %hit ]
+            br label %inner
+        inner:
+            %at = phi i32 [ %from, %outer ], [ %next, %inner ]
+            %next = add i32 %at, 3
+            %byte = and i32 %next, 255
+            %low = and i32 %byte, 15
+            %bits = lshr i32 %low, 2
+            %misses = icmp ne i32 %bits, 0
+            br i1 %misses, label %inner, label %hit
+        hit:
+            %more = add i32 %sum, %next
+            %after = add i32 %next, 1
+            %goes_on = icmp ult i32 %after, %limit
+            br i1 %goes_on, label %outer, label %end
+        end:
+            ret i32 %more
+    }";
+
+    #[test]
+    fn a_nest_becomes_one_loop_that_computes_the_same() {
+        let text = format!("{NEST} define i32 @answer() {{ %sum = call i32 @walk(i32 2, i32 40) alwaysinline ret i32 %sum }}");
+        let ptx = sample::ptx(&text, |module| {
+            flatten(module);
+            assert_eq!(unroll::loops(module.symbol("walk").unwrap()).len(), 1);
+            sample::evaluate(module);
+        });
+        // The hits are at 17, 33 and 49.
+        assert!(ptx.split_once("answer").unwrap().1.contains(", 99;"), "{ptx}");
+    }
+}
