@@ -14,6 +14,7 @@ pub mod instruction;
 pub mod kernels;
 mod key;
 pub mod launch;
+pub mod loops;
 pub mod machine;
 pub mod math;
 pub mod order;

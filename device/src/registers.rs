@@ -45,25 +45,45 @@ pub fn is_aligned<T>(start: *const T, count: usize) -> bool {
     start.addr() & (width::<T>(count) - 1) == 0
 }
 
-/// An index that the host's optimiser knows nothing of. It runs first, and would otherwise vectorise loops over
-/// registers or give them a count that varies, after which the items can only live in memory.
+/// `number`, which the host's optimiser knows nothing of. The GPU's sees through it, so it costs nothing.
+///
+/// Prefer the helpers that are made of it, here and in [`loops`](crate::loops). Any other use says why it is needed.
 #[inline(always)]
-pub fn hidden(index: usize) -> usize {
+pub fn hidden(number: usize) -> usize {
     // SAFETY: the instruction follows no pointer.
-    unsafe { instruction::hidden(index) }
+    unsafe { instruction::hidden(number) }
 }
 
-/// A count that keeps its loop rolled.
+/// As [`hidden`], but the GPU's optimiser knows nothing of it either. Only the assembler does.
 #[inline(always)]
-pub fn opaque(count: usize) -> usize {
+pub fn opaque(number: usize) -> usize {
     // SAFETY: the instruction follows no pointer.
-    unsafe { instruction::opaque(count) }
+    unsafe { instruction::opaque(number) }
 }
 
-/// `len == count`, without letting the host's optimiser use `len` where the code says the constant `count`.
+/// Whether `len` is the constant `count`.
 #[inline(always)]
 pub fn is_full(len: usize, count: usize) -> bool {
+    // The host's optimiser would go on to use `len` where the code says `count`, and loops would lose their constants.
     len == hidden(count)
+}
+
+/// `number`, for working out again what would otherwise wait in registers since its last use.
+#[inline(always)]
+pub fn afresh(number: u32) -> u32 {
+    // No optimiser then sees that the results are the same.
+    opaque(number as usize) as u32
+}
+
+/// The address of item `index` of an `array` that is to be registers.
+///
+/// # Safety
+/// The item is within the array.
+#[inline(always)]
+pub(crate) unsafe fn place_of<T>(array: *const T, index: usize) -> *mut T {
+    // The host's optimiser would join neighbouring accesses into vectors or copies, which keep the array in memory.
+    // SAFETY: by this function's contract.
+    unsafe { array.add(hidden(index)).cast_mut() }
 }
 
 impl<T: Copy> Registers<T> {
@@ -141,7 +161,7 @@ impl<T: Copy> Registers<T> {
     #[inline(always)]
     pub unsafe fn get(&self, index: usize) -> T {
         // SAFETY: by this function's contract.
-        unsafe { core::ptr::from_ref(self).cast::<T>().add(hidden(index)).read() }
+        unsafe { place_of(core::ptr::from_ref(self).cast::<T>(), index).read() }
     }
 
     /// Sets item `index`.
@@ -151,6 +171,6 @@ impl<T: Copy> Registers<T> {
     #[inline(always)]
     pub unsafe fn set(&mut self, index: usize, item: T) {
         // SAFETY: by this function's contract.
-        unsafe { core::ptr::from_mut(self).cast::<T>().add(hidden(index)).write(item) }
+        unsafe { place_of(core::ptr::from_mut(self).cast::<T>(), index).write(item) }
     }
 }

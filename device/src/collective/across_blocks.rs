@@ -12,7 +12,8 @@ impl Thread<'_> {
     #[inline(always)]
     pub(crate) unsafe fn reduce_blocks<T: Copy>(
         self,
-        (scratch, partials): (BlockScratch<T>, &Board<T>),
+        scratch: BlockScratch<T>,
+        partials: &Board<T>,
         value: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
     ) -> Option<Option<T>> {
@@ -48,12 +49,14 @@ impl Thread<'_> {
         partials: &Board<T>,
         op: impl Fn(T, T) -> T + Copy,
     ) -> Option<T> {
-        let (Range { start: mut block, end }, mut fold) = (self.share_of(blocks, self.warps() * WARP), None);
+        let Range { start: mut block, end } = self.share_of(blocks, self.warps() * WARP);
+        let mut fold = None;
         while block < end {
             // SAFETY: each block has a slot.
             let posting = unsafe { partials.read(block) };
             if posting.is_ready {
-                (block, fold) = (block + 1, join(fold, posting.value, op));
+                fold = join(fold, posting.value, op);
+                block += 1;
             }
         }
         fold

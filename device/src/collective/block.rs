@@ -1,5 +1,6 @@
 use super::warp::Lanes;
-use super::{Prefix, join};
+use super::{Prefix, join, keep_together};
+use crate::loops::doubling;
 use crate::{Shared, SharedMemory, Thread, WARP};
 
 /// The shared memory of a block's reduce or scan. A barrier must part one use from the next.
@@ -124,11 +125,24 @@ impl<'a> Thread<'a> {
     /// A barrier that tells whether a guard failed in any thread. In a kernel that cannot fail it takes no vote.
     #[inline(always)]
     pub(crate) fn barrier_after_guard(self, has_failed: bool) -> bool {
+        let has_failed = keep_together(has_failed);
         if self.can_fail() {
             return self.barrier_any(has_failed);
         }
         self.barrier();
         false
+    }
+
+    /// Runs the steps of a tree in shared memory, with the distances 1, 2, 4 and so on below `limit`. Each is guarded, and
+    /// has a barrier on both sides. It tells the whole block whether any thread `has_failed`, or does.
+    #[inline(always)]
+    pub(crate) fn tree_steps(self, limit: u32, mut has_failed: bool, mut step: impl FnMut(u32)) -> bool {
+        let mut distances = doubling(limit);
+        while !self.barrier_after_guard(has_failed) {
+            let Some(distance) = distances.next() else { return false };
+            has_failed = self.guard(|| step(distance)).is_none();
+        }
+        true
     }
 
     /// The fold of one value from each warp.

@@ -117,7 +117,9 @@ impl<T: Copy> Board<T> {
     /// The slot exists.
     #[inline(always)]
     pub(crate) unsafe fn read(&self, slot: usize) -> Posting<T> {
-        let (mut payload, mut tag, mut is_whole) = (MaybeUninit::<Payload<T>>::uninit(), 0, true);
+        let mut payload = MaybeUninit::<Payload<T>>::uninit();
+        let mut tag = 0;
+        let mut is_whole = true;
         for index in 0..Self::PLANES {
             let mut word = MaybeUninit::<BoardWord>::uninit();
             // SAFETY: by this method's contract; the payload is written as words that may be uninitialised.

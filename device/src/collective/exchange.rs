@@ -1,6 +1,7 @@
 //! A tile in shared memory, where warps move it in rows and each thread works on a strip of adjacent items.
 
 use super::tile::{Tile, Tiling};
+use crate::loops::unvectorised;
 use crate::registers::{self, Registers, items_in};
 use crate::sink::{Sink, Store};
 use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
@@ -87,8 +88,10 @@ impl<T: Item> TileScratch<T> {
         mut flags: u64,
         mut step: impl FnMut(bool, T) -> T,
     ) {
-        let (first, vector) = (tile.thread.index() * self.items, Self::VECTOR.min(self.items));
-        let (strip, len) = (self.at(first), tile.len.saturating_sub(first));
+        let vector = Self::VECTOR.min(self.items);
+        let first = tile.thread.index() * self.items;
+        let strip = self.at(first);
+        let len = tile.len.saturating_sub(first);
         // SAFETY: by this method's contract; a strip has no padding inside it.
         unsafe {
             if len >= self.items {
@@ -101,8 +104,8 @@ impl<T: Item> TileScratch<T> {
                     flags >>= vector;
                 }
             } else {
-                for i in 0..len {
-                    let result = step(flags >> i & 1 == 1, strip.add(registers::hidden(i)).read());
+                for i in unvectorised(0..len) {
+                    let result = step(flags >> i & 1 == 1, strip.add(i).read());
                     if REPLACES {
                         strip.add(i).write(result);
                     }
@@ -117,7 +120,8 @@ impl<T: Item> TileScratch<T> {
     /// The whole warp calls it, once each lane has written its strip. The sink has room for the tile.
     #[inline(always)]
     pub(crate) unsafe fn store<K: Sink<T>>(self, tile: Tile<'_>, sink: &K) {
-        let (thread, vector) = (tile.thread, Self::VECTOR.min(items_in(16, K::WIDEST)).min(self.items));
+        let thread = tile.thread;
+        let vector = Self::VECTOR.min(items_in(16, K::WIDEST)).min(self.items);
         let first = thread.warp() * WARP * self.items;
         let end = first + WARP * self.items;
         thread.warp_barrier();
@@ -168,14 +172,12 @@ impl Thread<'_> {
         let first = self.index() * N;
         // SAFETY: by this method's contract.
         unsafe {
-            if first + N <= len && registers::is_aligned(from.as_ptr(), N) {
-                let strip = Registers::load(from.as_ptr().add(first), N);
-                core::array::from_fn(|i| strip.get(i))
+            let strip = if first + N <= len && registers::is_aligned(from.as_ptr(), N) {
+                Registers::load(from.as_ptr().add(first), N)
             } else {
-                core::array::from_fn(
-                    |i| if first + registers::hidden(i) < len { from.read(first + i) } else { padding },
-                )
-            }
+                Registers::from_fn(N, |i| if first + i < len { from.read(first + i) } else { padding })
+            };
+            core::array::from_fn(|i| strip.get(i))
         }
     }
 

@@ -60,7 +60,7 @@ impl<T: Copy> LookBack<T> {
         order: impl Fn(),
     ) -> Option<T> {
         // SAFETY: by this method's contract; each block has a tile.
-        unsafe { self.resolve_as(thread, [thread.block(), thread.blocks()], total, op, order) }
+        unsafe { self.resolve_as(thread, thread.block(), thread.blocks(), total, op, order) }
     }
 
     /// The same for `tile` of so many `tiles`, which adjacent blocks take in order.
@@ -68,24 +68,28 @@ impl<T: Copy> LookBack<T> {
     pub(crate) unsafe fn resolve_as(
         &self,
         thread: Thread<'_>,
-        [tile, tiles]: [usize; 2],
+        tile: usize,
+        tiles: usize,
         total: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
         order: impl Fn(),
     ) -> Option<T> {
-        let (group, place) = (tile / WARP, tile % WARP);
+        let group = tile / WARP;
+        let place = tile % WARP;
         if tile == 0 {
             return None;
         }
         // Lane `l` watches tile `l` of this group, and the group that is `32 - l` groups back.
-        let [nothing, unread] =
-            [true, false].map(|is_known| Posting { is_ready: is_known, is_final: is_known, value: None });
+        let nothing = Posting { is_ready: true, is_final: true, value: None };
+        let unread = Posting { is_ready: false, is_final: false, value: None };
         let mut of_tile = if thread.lane() < place { unread } else { nothing };
         let mut of_group = if group + thread.lane() >= WARP { unread } else { nothing };
         // SAFETY: only the slots of earlier tiles and groups are read, and a group's is written by its last tile.
         unsafe {
             let read_group = || self.0.read(tiles + group + thread.lane() - WARP);
             let mut farthest = WARP - NEAR_GROUPS;
+
+            // Wait for the earlier tiles of this group. Its last tile publishes their total.
             loop {
                 if !of_tile.is_ready {
                     of_tile = self.0.read(group * WARP + thread.lane());
@@ -107,8 +111,10 @@ impl<T: Copy> LookBack<T> {
                 self.0.write(tiles + group, group_total, false);
             }
 
+            // Wait for a group that has its prefix, and for the totals of all groups after it.
             let nearest_prefix = loop {
-                let (prefixes, missing) = (thread.ballot(of_group.is_final), thread.ballot(!of_group.is_ready));
+                let prefixes = thread.ballot(of_group.is_final);
+                let missing = thread.ballot(!of_group.is_ready);
                 if prefixes > missing {
                     break prefixes.ilog2() as usize;
                 }

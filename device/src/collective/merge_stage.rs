@@ -1,7 +1,8 @@
 //! A tile in shared memory, and the merging of lists within it.
 
+use crate::loops::unrolled;
 use crate::order::{Groups, Less, partition_point};
-use crate::registers::{Registers, hidden, is_full, larger, smaller};
+use crate::registers::{Registers, is_full, larger, smaller};
 use crate::sink::Sink;
 use crate::{Item, Shape, Shared, SharedMemory, Thread};
 use core::marker::PhantomData;
@@ -42,8 +43,8 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
             (0..Self::ITEMS).for_each(body);
         } else {
             let index = self.thread.index() as u32;
-            for row in 0..Self::ITEMS {
-                if index.wrapping_add(hidden(row * H::THREADS) as u32) < len as u32 {
+            for row in unrolled(Self::ITEMS) {
+                if index.wrapping_add((row * H::THREADS) as u32) < len as u32 {
                     body(row);
                 }
             }
@@ -56,18 +57,15 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
     /// `len` is at most `LEN`, and nobody is reading the tile.
     #[inline(always)]
     pub unsafe fn fill(self, len: usize, item: impl Fn(usize) -> T) -> bool {
-        let (thread, index) = (self.thread, self.thread.index());
+        let thread = self.thread;
+        let index = thread.index();
         // SAFETY: each place has one writer.
         let outcome = thread.guard(|| unsafe {
             let mut items = Registers::empty();
             self.for_rows(len, |row| items.set(row, MaybeUninit::new(item(row))));
             (0..Self::ITEMS).for_each(|row| self.items.write(row * H::THREADS + index, items.get(row)));
         });
-        if thread.can_fail() {
-            return !thread.barrier_any(outcome.is_none());
-        }
-        thread.barrier();
-        true
+        !thread.barrier_after_guard(outcome.is_none())
     }
 
     /// Puts the first `len` items at the indices from `start` on.
@@ -76,7 +74,8 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
     /// They were written before a barrier, and the sink has room.
     #[inline(always)]
     pub unsafe fn drain(self, len: usize, sink: &impl Sink<T>, start: usize) {
-        let (index, first) = (self.thread.index(), start + self.thread.index());
+        let index = self.thread.index();
+        let first = start + index;
         // SAFETY: by this function's contract.
         self.thread.guard(|| unsafe {
             let items = Registers::from_fn(Self::ITEMS, |row| self.items.read(row * H::THREADS + index));
@@ -93,25 +92,31 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
     /// tile, `left` is some thread's first place, and so is `right` unless it is the end of the items.
     #[inline(always)]
     pub unsafe fn merge<B: Groups>(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
-        let (thread, first) = (self.thread, (self.thread.index() * Self::ITEMS) as u32);
-        let (from, to) = (first.max(left), (first + Self::ITEMS as u32).min(right));
+        let thread = self.thread;
+        let first = (thread.index() * Self::ITEMS) as u32;
+        let from = first.max(left);
+        let to = (first + Self::ITEMS as u32).min(right);
         let count = if left < middle && middle < right { to.saturating_sub(from) } else { 0 };
-        let is_own = |step: usize| B::IS_WHOLE || (hidden(step) as u32) < count;
-        let (mirror, mut merged) = (middle + from, Registers::empty());
+        let is_own = |step: usize| B::IS_WHOLE || (step as u32) < count;
+        // This thread's piece starts at places `i` and `j` of the two lists that add up to this.
+        let diagonal = middle + from;
+        let mut merged = Registers::empty();
         // SAFETY: only items within their lists are compared or kept. Barriers part the reads from the writes.
         unsafe {
             let read = |place: u32| self.items.read(place as usize);
             let goes_first = |b: MaybeUninit<T>, a: MaybeUninit<T>| less(b.assume_init(), a.assume_init());
-            let (low, high) = (left.max(from.saturating_sub(right - middle)), middle.min(from));
+            let low = left.max(from.saturating_sub(right - middle));
+            let high = middle.min(from);
             let end = thread.guard(|| {
                 if count == 0 {
                     return 0;
                 }
-                let mut i = partition_point(low, high, |i| !goes_first(read(mirror.wrapping_add(!i)), read(i)));
+                let mut i = partition_point(low, high, |i| !goes_first(read(diagonal.wrapping_add(!i)), read(i)));
                 self.starts.write(thread.index(), i);
-                let (mut j, mut end) = (mirror.wrapping_sub(i), i);
+                let mut j = diagonal.wrapping_sub(i);
+                let mut end = i;
                 let (mut a, mut b) = (read(i), read(j));
-                for step in 0..Self::ITEMS {
+                for step in unrolled(Self::ITEMS) {
                     let takes_second = if (i < middle) & (j < right) { goes_first(b, a) } else { j < right };
                     merged.set(step, if takes_second { b } else { a });
                     let next = if takes_second { j } else { i }.wrapping_add(1);
@@ -124,7 +129,7 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
             thread.barrier();
             let fits = end.is_some_and(|end| count == 0 || to == right || end == self.starts.read(thread.index() + 1));
             if !thread.barrier_any(!fits) && count > 0 {
-                for step in 0..Self::ITEMS {
+                for step in unrolled(Self::ITEMS) {
                     if is_own(step) {
                         self.items.write(from as usize + step, merged.get(step));
                     }

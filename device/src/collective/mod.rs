@@ -4,30 +4,35 @@ mod across_blocks;
 mod block;
 mod board;
 mod exchange;
+mod load;
 mod look_back;
 mod merge_stage;
 mod milestones;
 mod share;
 mod staged;
 mod tally;
+mod team;
 pub(crate) mod tile;
 pub(crate) mod tree;
 mod warp;
 
+use crate::registers::hidden;
 pub use block::BlockScratch;
 pub(crate) use board::Posting;
 pub use board::{Board, BoardWord, LAST_GENERATION};
 pub use exchange::TileScratch;
+pub(crate) use load::{Batch, load_item, prefetch_item};
 pub use look_back::LookBack;
 pub(crate) use merge_stage::MergeStage;
 pub use milestones::Milestones;
 pub(crate) use milestones::unwrap_count;
+pub(crate) use share::{Among, visit_share, visit_share_among};
 pub use share::{SHARE_ITEMS, share_items};
-pub(crate) use share::{visit_share, visit_share_among};
 pub(crate) use staged::Staged;
 pub use staged::{Mark, restarting};
 pub(crate) use tally::Tally;
 pub use tally::{Summand, TallyLayout, Weighing};
+pub(crate) use team::Team;
 pub use tile::Tiling;
 pub(crate) use warp::Lanes;
 
@@ -59,4 +64,22 @@ pub fn join<T>(left: Option<T>, right: Option<T>, op: impl FnOnce(T, T) -> T) ->
         (left, None) => left,
         (None, right) => right,
     }
+}
+
+/// The fold of the `values` that are `Some`, in order, with one copy of the code that makes them.
+#[inline(always)]
+pub fn join_all<T>(values: impl Iterator<Item = Option<T>>, op: impl Fn(T, T) -> T) -> Option<T> {
+    let mut fold = None;
+    for value in values {
+        // If the host's optimiser saw that a fold is there after one step, it would give that step a copy of the code.
+        fold = join(fold, value, &op).filter(|_| hidden(1) == 1);
+    }
+    fold
+}
+
+/// `condition`, on which threads may differ next to a collective.
+#[inline(always)]
+pub(crate) fn keep_together(condition: bool) -> bool {
+    // If the host's optimiser knew where it holds, it would give those threads their own copy of the collective.
+    hidden(condition.into()) == 1
 }

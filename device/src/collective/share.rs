@@ -1,6 +1,8 @@
 //! Items in any order, for kernels whose blocks all run at once.
 
-use crate::registers::{items_in, opaque, smaller};
+use super::Batch;
+use crate::loops::{rolled, rolled_by};
+use crate::registers::{items_in, smaller};
 use crate::source::{Fit, Source};
 use crate::{Cost, Thread, WARP};
 
@@ -25,43 +27,57 @@ pub(crate) unsafe fn visit_share<S: Source>(
     visit: impl FnMut(S::Item),
 ) {
     // SAFETY: by this function's contract.
-    unsafe { visit_share_among::<4, S>(thread, [thread.block(), thread.blocks()], items, is_wanted, visit) }
+    unsafe { visit_share_among::<4, S>(thread, Among::launch(thread), items, is_wanted, visit) }
 }
 
-/// [`visit_share`], as if this were that `block` of a launch of `blocks`, and with `ROWS` loads in flight.
+/// A block's place among the blocks that share the items.
+#[derive(Clone, Copy)]
+pub(crate) struct Among {
+    pub block: usize,
+    pub blocks: usize,
+}
+
+impl Among {
+    /// All blocks of the launch.
+    #[inline(always)]
+    pub fn launch(thread: Thread<'_>) -> Self {
+        Self { block: thread.block(), blocks: thread.blocks() }
+    }
+}
+
+/// [`visit_share`] among some of the blocks, with `ROWS` loads in flight.
 #[inline(always)]
 pub(crate) unsafe fn visit_share_among<const ROWS: usize, S: Source>(
     thread: Thread<'_>,
-    [block, blocks]: [usize; 2],
+    among: Among,
     (source, len): (&S, usize),
     mut is_wanted: impl FnMut(usize) -> bool,
     mut visit: impl FnMut(S::Item),
 ) {
     let vector = const { if S::WIDEST == 0 { 1 } else { smaller(items_in(16, S::WIDEST), items_in(32, S::BYTES)) } };
-    let (cost, warps) = (Cost::of_source::<S>(), thread.warps() * blocks);
-    let is_spread = !cost.can_unroll(2 * ROWS * vector) | (cost.is_slow() & (len < warps * WARP * ROWS * vector));
-    let (stretch, is_aligned) = (if is_spread { WARP } else { WARP * ROWS * vector }, source.is_aligned(0, vector));
-    let mut start = (thread.warp() * blocks + block) * stretch;
+    let cost = Cost::of_source::<S>();
+    let warps = thread.warps() * among.blocks;
+    // A lane takes one item at a time if the code is long, or if slow items are too few to give each warp a batch.
+    let is_single = !cost.can_unroll(2 * ROWS * vector) | (cost.is_slow() & (len < warps * WARP * ROWS * vector));
+    let stretch = if is_single { WARP } else { WARP * ROWS * vector };
+    let is_aligned = source.is_aligned(0, vector);
+    let mut start = (thread.warp() * among.blocks + among.block) * stretch;
     // SAFETY: all items are below `len`, and fit for the way that they are loaded.
     unsafe {
         while start < len && is_wanted(start) {
             let first = start + thread.lane() * vector;
-            if !is_spread & is_aligned & (len - start >= stretch) {
-                let load = |row| source.load(first + row * WARP * vector, vector, Fit::Aligned);
-                let rows: [_; ROWS] = core::array::from_fn(load);
-                for item in &rows {
-                    (0..vector).for_each(|i| visit(item(i)));
-                }
-            } else if !is_spread & Fit::has_margins(start, stretch, len) {
-                for row in 0..opaque(ROWS) {
-                    let item = source.load(first + row * WARP * vector, vector, Fit::Inside);
+            let start_of = |row: usize| first + row * WARP * vector;
+            if !is_single & is_aligned & (len - start >= stretch) {
+                let batch = Batch::<ROWS> { rows: ROWS, vector, fit: Fit::Aligned };
+                batch.for_each(source, start_of, |_, item| visit(item));
+            } else if !is_single & Fit::has_margins(start, stretch, len) {
+                for row in rolled(ROWS) {
+                    let item = source.load(start_of(row), vector, Fit::Inside);
                     (0..vector).for_each(|i| visit(item(i)));
                 }
             } else {
-                let (mut index, step) = (start + thread.lane(), opaque(WARP));
-                while index < start + stretch.min(len - start) {
+                for index in rolled_by(start + thread.lane()..start + stretch.min(len - start), WARP) {
                     visit(source.get(index));
-                    index += step;
                 }
             }
             start = start.saturating_add(warps * stretch);

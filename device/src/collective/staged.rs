@@ -93,7 +93,8 @@ impl<'a, T: Item> Staged<'a, T> {
     /// The tile is in bounds of `source`, for which its tiling was made.
     #[inline(always)]
     pub unsafe fn load<M: Mark, S: Source<Item = (M, T)>>(self, source: &S, more_marks: impl FnOnce()) -> Strip {
-        let (Tile { thread, tiling, .. }, has_marks) = (self.tile, M::new(true).is_set());
+        let Tile { thread, tiling, .. } = self.tile;
+        let has_marks = M::new(true).is_set();
         // SAFETY: barriers part clearing the marks, filling the tile and reading it. Lanes' vectors are disjoint.
         unsafe {
             if has_marks {
@@ -109,7 +110,8 @@ impl<'a, T: Item> Staged<'a, T> {
                 if S::BYTES > size_of::<T>() {
                     self.tile.prefetch_next_batch(source, first);
                 }
-                let (mut items, mut marks) = (Registers::empty(), 0u32);
+                let mut items = Registers::empty();
+                let mut marks = 0u32;
                 self.tile.for_batch(source, first, true, |i, (mark, item)| {
                     items.set(i, item);
                     marks |= u32::from(mark.is_set()) << i;
@@ -146,7 +148,8 @@ impl<'a, T: Item> Staged<'a, T> {
     /// The marks of the strip of thread `owner`, once the tile is loaded.
     #[inline(always)]
     pub unsafe fn marks_of(self, owner: usize) -> u64 {
-        let (first, items) = (owner * self.tile.tiling.items, self.tile.tiling.items);
+        let first = owner * self.tile.tiling.items;
+        let items = self.tile.tiling.items;
         // SAFETY: by this method's contract.
         let word = |later: usize| u64::from(unsafe { self.marks.read(first / 32 + later) });
         if items == 64 { word(0) | word(1) << 32 } else { word(0) >> (first % 32) & ((1 << items) - 1) }
@@ -180,7 +183,8 @@ impl<'a, T: Item> Staged<'a, T> {
         earlier: Option<T>,
         op: impl Fn(T, T) -> T + Copy,
     ) -> Option<T> {
-        let (tile_start, items) = (self.tile.start, self.tile.tiling.items);
+        let tile_start = self.tile.start;
+        let items = self.tile.tiling.items;
         let here = (end - tile_start).checked_sub(1).and_then(|last| {
             let carry = if start < tile_start + last / items * items { carry(last / items) } else { None };
             // SAFETY: the caller has passed a barrier since every strip was scanned.

@@ -111,7 +111,8 @@ impl<A: Summand> Tally<A> {
         mut shared: SharedMemory,
         TallyLayout { bins, copies, stride }: TallyLayout,
     ) -> Self {
-        let (counters, mut index) = (shared.take((bins * copies) as usize), thread.index() as u32);
+        let counters = shared.take((bins * copies) as usize);
+        let mut index = thread.index() as u32;
         while index < bins * copies {
             // SAFETY: each counter has one writer before the barrier.
             unsafe { counters.write(index as usize, A::Part::default()) };
@@ -139,10 +140,8 @@ impl<A: Summand> Tally<A> {
     pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<A::Total>, place: impl Fn(u32) -> u32) {
         thread.barrier();
         // Blocks start at different bins, since the memory takes the updates of one word in turn.
-        let (mut turn, first) = (
-            thread.index() as u32,
-            (thread.block() as u32).wrapping_mul(29 * WARP as u32) % bins.max(1) / WARP as u32 * WARP as u32,
-        );
+        let mut turn = thread.index() as u32;
+        let first = (thread.block() as u32).wrapping_mul(29 * WARP as u32) % bins.max(1) / WARP as u32 * WARP as u32;
         // SAFETY: by this function's contract, and all counting came before the barrier.
         thread.guard(|| unsafe {
             while turn < bins {

@@ -1,12 +1,13 @@
 //! A block's tile of items. Each warp has a stretch of it, which it moves in rows of adjacent vectors.
 
-use crate::registers::{hidden, items_in, larger, opaque, smaller};
+use super::load::{Batch, LINE_BYTES};
+use crate::loops::rolled;
+use crate::registers::{items_in, larger, smaller};
 use crate::source::{Fit, Source};
 use crate::{Cost, Shape, Thread, WARP, instruction};
 
 /// The most rows that a warp loads at once.
 pub(crate) const MOST_ROWS: usize = 8;
-const LINE_BYTES: usize = 128;
 
 /// How a tile is shared out among a block's threads. All but `threads` are powers of two.
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +117,8 @@ impl<'a> Tile<'a> {
         has_registers: bool,
         mut visit: impl FnMut(usize, S::Item),
     ) {
-        let (Tiling { vector, rows, .. }, cost) = (self.tiling, Cost::of_source::<S>());
+        let Tiling { vector, rows, .. } = self.tiling;
+        let cost = Cost::of_source::<S>();
         // SAFETY: by this method's contract; only items of the tile are made.
         unsafe {
             let is_whole = first + self.tiling.batch() <= self.len;
@@ -130,7 +132,7 @@ impl<'a> Tile<'a> {
                 self.for_whole_batch(source, first, Fit::Anywhere, visit);
             } else if !cost.can_unroll(2 * rows * vector) {
                 // What `visit` keeps by number then lives in local memory, which costs little beside so long a closure.
-                for number in 0..opaque(rows * vector) {
+                for number in rolled(rows * vector) {
                     let place = self.place(first, number / vector) + number % vector;
                     if place < self.len {
                         visit(number, source.get(self.start + place));
@@ -150,24 +152,10 @@ impl<'a> Tile<'a> {
 
     /// [`for_batch`](Self::for_batch) where no item is missing, so that all are loaded before any is made.
     #[inline(always)]
-    unsafe fn for_whole_batch<S: Source>(
-        self,
-        source: &S,
-        first: usize,
-        fit: Fit,
-        mut visit: impl FnMut(usize, S::Item),
-    ) {
-        let Tiling { vector, rows, .. } = self.tiling;
+    unsafe fn for_whole_batch<S: Source>(self, source: &S, first: usize, fit: Fit, visit: impl FnMut(usize, S::Item)) {
+        let batch = Batch::<MOST_ROWS> { rows: self.tiling.rows, vector: self.tiling.vector, fit };
         // SAFETY: the caller found the batch in bounds, and as `fit` says.
-        let load = |row| (row < rows).then(|| unsafe { source.load(self.start + self.place(first, row), vector, fit) });
-        let loaded: [_; MOST_ROWS] = core::array::from_fn(load);
-        for row in 0..rows {
-            if let Some(item) = &loaded[hidden(row)] {
-                for i in 0..vector {
-                    visit(row * vector + i, item(i));
-                }
-            }
-        }
+        unsafe { batch.for_each(source, |row| self.start + self.place(first, row), visit) }
     }
 
     /// Asks the L2 cache for the tile `ahead` tiles on, of a source with `len` items.
@@ -176,7 +164,8 @@ impl<'a> Tile<'a> {
     /// same, and makes every load equally quick, so that no tile holds up the ones behind it.
     #[inline(always)]
     pub fn prefetch(self, source: &impl Source, len: usize, ahead: usize) {
-        let (start, count) = (self.start + ahead * self.tiling.tile(), self.tiling.tile());
+        let count = self.tiling.tile();
+        let start = self.start + ahead * count;
         if ahead > 0 && start + count <= len {
             source.spans(start, count, &mut |address, bytes| self.prefetch_bytes(address, bytes));
         }
@@ -186,7 +175,8 @@ impl<'a> Tile<'a> {
     /// keeps, whose whole tiles the cache could not hold.
     #[inline(always)]
     pub fn prefetch_next_batch(self, source: &impl Source, first: usize) {
-        let (batch, offset) = (self.tiling.batch(), self.thread.lane() * LINE_BYTES);
+        let batch = self.tiling.batch();
+        let offset = self.thread.lane() * LINE_BYTES;
         if !(first + batch).is_multiple_of(self.tiling.stretch()) && first + 2 * batch <= self.len {
             source.spans(self.start + first + batch, batch, &mut |address, bytes| {
                 if offset < bytes {

@@ -1,5 +1,4 @@
-use super::Prefix;
-use crate::registers::hidden;
+use super::{Prefix, keep_together};
 use crate::{Thread, WARP};
 use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
@@ -45,7 +44,7 @@ impl<'a, T: Copy> Lanes<'a, T> {
         if size_of::<T>() > 32 || self.present & self.present.wrapping_add(1) != 0 {
             return self.scan_present(width, op).of(width - 1);
         }
-        let later = hidden(self.present.count_ones() as usize) as i32 - self.thread.lane() as i32;
+        let later = self.present.count_ones() as i32 - self.thread.lane() as i32;
         for step in 0..width.next_power_of_two().ilog2() {
             let higher = self.thread.shuffle_down(self.value, 1 << step);
             if later > 1 << step {
@@ -60,7 +59,8 @@ impl<'a, T: Copy> Lanes<'a, T> {
     fn scan_present(mut self, width: usize, op: impl Fn(T, T) -> T) -> Self {
         let bit = 1u32 << self.thread.lane();
         for step in 0..width.next_power_of_two().ilog2() {
-            let (lower, lower_present) = (self.thread.shuffle_up(self.value, 1 << step), self.present << (1 << step));
+            let lower = self.thread.shuffle_up(self.value, 1 << step);
+            let lower_present = self.present << (1 << step);
             if self.present & lower_present & bit != 0 {
                 // SAFETY: the masks say that both lanes have a value.
                 self.value.write(unsafe { op(lower.assume_init(), self.value.assume_init()) });
@@ -96,7 +96,7 @@ impl Thread<'_> {
     /// Whether a guard failed in any lane. In a kernel that cannot fail it takes no vote.
     #[inline(always)]
     pub(crate) fn has_warp_failed(self, has_failed: bool) -> bool {
-        self.can_fail() && self.ballot(hidden(has_failed.into()) == 1) != 0
+        self.can_fail() && self.ballot(keep_together(has_failed)) != 0
     }
 
     /// [`warp_reduce`](Self::warp_reduce) of four values that every lane has, by the same trees but ten shuffles.

@@ -1,6 +1,6 @@
-use super::reduce::unpeeled;
-use crate::collective::{BlockScratch, Board, join};
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{BlockScratch, Board, join, join_all, load_item};
+use crate::loops::rolled_by;
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP};
@@ -53,7 +53,7 @@ where
     unsafe fn take(&self, index: usize) -> T {
         // SAFETY: by this method's contract.
         unsafe {
-            let (item, term) = self.source.load(index, 1, Fit::Anywhere)(0);
+            let (item, term) = load_item(&self.source, index);
             self.sink.put(index, item);
             term
         }
@@ -70,11 +70,7 @@ where
             if (first + vector <= end) & self.source.is_aligned(0, vector) & self.sink.is_aligned(0, vector) {
                 return self.take_vector(first);
             }
-            let (mut index, mut fold, step) = (first, None, opaque(1));
-            while index < end.min(first + vector) {
-                (fold, index) = (join(fold, Some(self.take(index)), self.op), index + step);
-            }
-            fold
+            join_all(rolled_by(first..end.min(first + vector), 1).map(|index| Some(self.take(index))), self.op)
         }
     }
 }
@@ -96,18 +92,18 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
+        let scratch = BlockScratch::take(thread, &mut shared);
+        let op = thread.guarded(&self.op);
         let vector = Self::vector(Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() });
-        let mut start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share).min(self.len);
-        let (end, mut stretch) = (self.len.min(start.saturating_add(self.share)), None);
+        let start = (thread.block() * thread.warps() + thread.warp()).saturating_mul(self.share).min(self.len);
+        let end = self.len.min(start.saturating_add(self.share));
         // SAFETY: the stretch ends by `len`, and there is a slot for each block.
         unsafe {
-            while start < end {
-                let mine = thread.guard(|| self.take_part(start + thread.lane() * vector, hidden(vector), end));
-                stretch = unpeeled(join(stretch, thread.warp_reduce(mine.flatten(), op), op));
-                start += WARP * vector;
-            }
-            if let Some(total) = thread.reduce_blocks((scratch, &self.partials), stretch, op) {
+            let rows = rolled_by(start..end, WARP * vector).map(|row| {
+                let own = thread.guard(|| self.take_part(row + thread.lane() * vector, vector, end));
+                thread.warp_reduce(own.flatten(), op)
+            });
+            if let Some(total) = thread.reduce_blocks(scratch, &self.partials, join_all(rows, op), op) {
                 thread.guard(|| self.total.put(0, total));
             }
         }

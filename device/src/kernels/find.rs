@@ -43,6 +43,7 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
         let found = Cell::new(None::<(usize, T)>);
         // SAFETY: as above.
         unsafe {
+            // Before each stretch, a thread listens for news, and passes on what it has found unless that is later.
             let is_wanted = |start: usize| {
                 let own = found.get().map(|(index, _)| index >> GRAIN_BITS);
                 let heard =
@@ -57,10 +58,11 @@ unsafe impl<T: Item, S: Source<Item = Option<T>>, K: Sink<Option<T>>, H: Shape> 
             let keep = |(index, item): (usize, Option<T>)| found.set(found.get().or(item.map(|item| (index, item))));
             thread.guard(|| visit_share(thread, (&Counter.zip(self.source), self.len), is_wanted, keep));
 
+            // The earliest of all finds is the result.
             let earlier = |a: (usize, T), b: (usize, T)| if a.0 < b.0 { a } else { b };
-            let (scratch, of_warp) =
-                (BlockScratch::take(thread, &mut shared), thread.warp_reduce(found.get(), earlier));
-            if let Some(first) = thread.reduce_blocks((scratch, &self.partials), of_warp, earlier) {
+            let scratch = BlockScratch::take(thread, &mut shared);
+            let of_warp = thread.warp_reduce(found.get(), earlier);
+            if let Some(first) = thread.reduce_blocks(scratch, &self.partials, of_warp, earlier) {
                 thread.guard(|| self.sink.put(0, first.map(|(_, item)| item)));
             }
         }

@@ -1,4 +1,4 @@
-use crate::collective::{Summand, Tally, TallyLayout, visit_share, visit_share_among};
+use crate::collective::{Among, Summand, Tally, TallyLayout, visit_share, visit_share_among};
 use crate::registers::hidden;
 use crate::source::Source;
 use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
@@ -29,7 +29,8 @@ unsafe impl<A: Summand, S: Source<Item = (usize, A)>, H: Shape> Kernel for Histo
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let (tally, dropped) = (Tally::<A>::new(thread, shared, self.tally), self.tally.bins() - 1);
+        let tally = Tally::<A>::new(thread, shared, self.tally);
+        let dropped = self.tally.bins() - 1;
         // SAFETY: as above.
         unsafe {
             let add = |(bin, summand): (usize, A)| {
@@ -52,8 +53,7 @@ unsafe impl<A: Summand, S: Source<Item = (usize, A)>, H: Shape> Kernel for Histo
 pub struct WideHistogram<A: Summand, S, const LENDS: bool, H> {
     /// Its tally has the counters to lend, or those of a window.
     pub of: Histogram<A, S, H>,
-
-    /// That cover the bins, or 0. They divide the blocks of the way that has them.
+    /// The windows that cover the bins, or 0. They divide the blocks of the way that has them.
     pub windows: u32,
 }
 
@@ -71,13 +71,15 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Wide
         /// So many windows cost as much as sending every sample to global memory.
         const GLOBAL_COST: u32 = 14;
         let Histogram { source, len, bins, .. } = self.of;
-        let (stretch, rare) = (len / H::THREADS, words.at(LENT_COUNTERS));
+        let rare = words.at(LENT_COUNTERS);
+        // Each thread takes one sample, from a stretch of its own.
+        let stretch = len / H::THREADS;
         let index =
             thread.index() * stretch + (hashed_counter(thread.index() as u32) as usize * stretch) / LENT_COUNTERS;
         // SAFETY: the index is in bounds, and barriers part the atomics from the reads.
         unsafe {
             let bin = thread.guard(|| source.get(index).0).filter(|&bin| bin < bins);
-            let word = hidden(bin.map_or(LENT_COUNTERS + 1, |bin| hashed_counter(bin as u32) as usize));
+            let word = bin.map_or(LENT_COUNTERS + 1, |bin| hashed_counter(bin as u32) as usize);
             atomic::fetch_add(words.at(word), 1);
             thread.barrier();
             if (word < LENT_COUNTERS) & (words.read(word) < COMMON) {
@@ -116,19 +118,20 @@ impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Wide
                     }
                 }
             };
-            thread.guard(|| {
-                visit_share_among::<2, _>(thread, [thread.block(), thread.blocks()], (source, *len), |_| true, add)
-            });
+            thread.guard(|| visit_share_among::<2, _>(thread, Among::launch(thread), (source, *len), |_| true, add));
             tally.flush(thread, LENT_COUNTERS as u32, *totals, |counter| borrowers.read(counter as usize) - 1);
         }
     }
 
+    /// Adds up the samples that fall into this block's window of the bins.
     #[inline(always)]
     unsafe fn count_window(&self, thread: Thread<'_>, tally: Tally<A>) {
-        let (Histogram { source, len, bins, totals, .. }, windows) = (&self.of, self.windows.max(1));
+        let Histogram { source, len, bins, totals, .. } = &self.of;
+        let windows = self.windows.max(1);
         let first = (thread.block() as u32 % windows * self.of.tally.bins()) as usize;
         let width = self.of.tally.bins().min((bins - first) as u32);
-        let among = [thread.block(), thread.blocks()].map(|blocks| (blocks as u32 / windows) as usize);
+        let in_window = |blocks: usize| (blocks as u32 / windows) as usize;
+        let among = Among { block: in_window(thread.block()), blocks: in_window(thread.blocks()) };
         // SAFETY: the window is among the bins, and each index is checked against it.
         unsafe {
             let add = |(bin, summand): (usize, A)| {

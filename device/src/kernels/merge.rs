@@ -112,15 +112,18 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, index) = (MergeStage::<_, H>::take(thread, &mut shared), thread.index());
+        let tile = MergeStage::<_, H>::take(thread, &mut shared);
+        let index = thread.index();
         let number = if self.is_backwards { thread.blocks() - 1 - thread.block() } else { thread.block() };
         // SAFETY: as above.
         unsafe {
             let (MergeTile { middle, from, to, .. }, taken) = self.splits.read(number);
             let stays = self.is_copy | self.disorder.read(0).is_ready;
             let [start, end] = if stays { [from.min(middle), to.min(middle)] } else { taken };
-            let (len, first_len) = ((to - from) as u32, (end - start) as u32);
-            let (in_first, in_second) = (start + index, (middle + from + index).wrapping_sub(end));
+            let len = (to - from) as u32;
+            let first_len = (end - start) as u32;
+            let in_first = start + index;
+            let in_second = (middle + from + index).wrapping_sub(end);
             let own_first = first_len as i32 - index as i32;
             let item = |row: usize| match row * H::THREADS {
                 skipped if (skipped as i32) < own_first => self.first.get(in_first.wrapping_add(skipped)),

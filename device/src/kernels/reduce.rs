@@ -1,8 +1,12 @@
-use crate::collective::{BlockScratch, Board, join};
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{Batch, BlockScratch, Board, join, join_all, load_item, prefetch_item};
+use crate::loops::{rolled_by, unvectorised};
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
+use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, SharedMemory, Thread, WARP};
+use core::ops::Range;
+
+const MOST_ROWS: usize = 4;
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0.
 ///
@@ -25,28 +29,6 @@ pub struct Reduce<T, S, F, K, H> {
     pub partials: Board<T>,
 }
 
-const MOST_ROWS: usize = 4;
-
-/// If the host's optimiser saw that a fold is there after one step, it would give that step a copy of all its code.
-#[inline(always)]
-pub(super) fn unpeeled<T>(fold: Option<T>) -> Option<T> {
-    fold.filter(|_| hidden(1) == 1)
-}
-
-/// Item `index`, which is in bounds. It asks the cache for the one that lies `ahead`, unless that is 0.
-#[inline(always)]
-pub(super) unsafe fn get_ahead<S: Source>(source: &S, index: usize, ahead: usize) -> S::Item {
-    // SAFETY: by this function's contract, and a prefetch takes any address.
-    unsafe {
-        source.spans(index.wrapping_add(ahead), 1, &mut |address, bytes| {
-            for line in 0..if ahead > 0 { bytes.div_ceil(128).min(4) } else { 0 } {
-                instruction::prefetch(address.wrapping_add(128 * line));
-            }
-        });
-        source.load(index, 1, Fit::Anywhere)(0)
-    }
-}
-
 impl<T, S, F, K, H: Shape> Reduce<T, S, F, K, H>
 where
     T: Item,
@@ -58,9 +40,18 @@ where
         items_in(H::BYTES, if S::BYTES == 0 { 4 } else { larger(S::WIDEST, S::BYTES.div_ceil(2)) }),
         larger(512 / larger(size_of::<T>(), 1).next_power_of_two(), 1),
     );
+    /// One long strip needs the fewest shuffles.
+    const LONG: Batch<MOST_ROWS> = Batch { rows: 1, vector: Self::HELD, fit: Fit::Inside };
     /// With look-ups, a warp's load touches as many cache lines as a strip has items. So it takes several short ones.
-    const SHORT_STRIP: usize = smaller(Self::HELD, 4);
-    const SHORT_ROWS: usize = smaller(Self::HELD / Self::SHORT_STRIP, MOST_ROWS);
+    const SHORT: Batch<MOST_ROWS> = {
+        let strip = smaller(Self::HELD, 4);
+        Batch { rows: smaller(Self::HELD / strip, MOST_ROWS), vector: strip, fit: Fit::Inside }
+    };
+
+    #[inline(always)]
+    fn batch(costs: Costs) -> Batch<MOST_ROWS> {
+        if costs.source.looks_up() { Self::SHORT } else { Self::LONG }
+    }
 
     /// Whether the kernel has code for several items at once.
     #[inline(always)]
@@ -72,114 +63,118 @@ where
     #[inline(always)]
     pub fn fixed_strip(costs: Costs) -> Option<usize> {
         let is_cheap = Self::is_unrolled(costs) & !costs.source.is_slow() & !costs.rest.is_slow();
-        is_cheap.then_some(if costs.source.looks_up() { Self::SHORT_STRIP } else { Self::HELD })
+        is_cheap.then_some(Self::batch(costs).vector)
     }
 
+    /// The items of this thread's warp.
     #[inline(always)]
-    fn fold_strip(strip: usize, item: &impl Fn(usize) -> Option<T>, op: &F) -> Option<T> {
-        (0..strip).fold(None, |fold, i| join(fold, item(i), op))
+    fn stretch(&self, thread: Thread<'_>) -> Range<usize> {
+        // SAFETY: a thread exists only on the device.
+        let len = unsafe { self.source.end(self.len) };
+        let is_slow = Cost::of_source::<S>().is_slow();
+        let warps = if is_slow { self.warps as usize } else { thread.warps() };
+        // The host does not know how many items a counted source has.
+        let share = match S::IS_COUNTED {
+            true => len.div_ceil(thread.blocks() * warps).next_multiple_of(WARP * self.strip),
+            false => self.share,
+        };
+        let start = (thread.block() * warps + thread.warp()).saturating_mul(share).min(len);
+        let start = if is_slow & (thread.warp() >= warps) { len } else { start };
+        start..len.min(start.saturating_add(share))
     }
 
-    /// Adds to `total` the `rows` whole rows at `start`, which are all loaded first.
+    /// The fold of a warp's stretch, for every lane. It goes by whole batches where it can, and otherwise by rows.
     #[inline(always)]
-    unsafe fn fold_rows(&self, thread: Thread<'_>, start: usize, [rows, strip]: [usize; 2], total: &mut Option<T>) {
-        let (Self { source, op, .. }, guarded) = (self, thread.guarded(&self.op));
-        let mut folds = Registers::empty();
-        // SAFETY: the caller found the items in bounds and fit for wide loads. A fold is read only if all were made.
-        unsafe {
-            let is_made = thread.guard(|| {
-                let first = start + thread.lane() * strip;
-                let load = |row| (row < rows).then(|| source.load(first + row * WARP * strip, strip, Fit::Inside));
-                let (first, second, third, fourth) = (load(0), load(1), load(2), load(3));
-                let mut fold = |row: usize, item: Option<_>| {
-                    item.inspect(|item| folds.set(row, Self::fold_strip(strip, item, op)));
-                };
-                fold(0, first);
-                fold(1, second);
-                fold(2, third);
-                fold(3, fourth);
-            });
-            let fold = |row| is_made.and_then(|()| folds.get(row));
-            if rows == 4 {
-                let all = (|| Some([fold(0)?, fold(1)?, fold(2)?, fold(3)?]))();
-                // Shuffles take the pipe that look-ups need.
-                if thread.ballot(all.is_none()) == 0 {
-                    let [a, b, c, d] = thread.warp_reduce_four(all.unwrap_unchecked(), guarded);
-                    *total = Some(guarded(guarded(guarded(total.map_or(a, |total| guarded(total, a)), b), c), d));
-                    return;
-                }
-            }
-            for row in 0..rows {
-                *total = join(*total, thread.warp_reduce(fold(row), guarded), guarded);
-            }
-        }
-    }
-
-    /// The fold of the items `start..end`, by a `step` of 1. Asking for what lies `ahead` hides the wait for each.
-    #[inline(always)]
-    unsafe fn fold_singly<const IS_CHEAP: bool>(
-        &self,
-        start: usize,
-        end: usize,
-        step: usize,
-        ahead: usize,
-    ) -> Option<T> {
-        let (mut index, mut fold) = (start, None);
-        while index < end {
-            // SAFETY: the item is in bounds.
-            fold = join(fold, unsafe { get_ahead(&self.source, index, ahead) }, self.op);
-            (fold, index) = (if IS_CHEAP { fold } else { unpeeled(fold) }, index + step);
-        }
-        fold
-    }
-
-    /// The fold of the items `start..end`, for every lane.
-    #[inline(always)]
-    unsafe fn fold_stretch(&self, thread: Thread<'_>, mut start: usize, end: usize) -> Option<T> {
+    unsafe fn fold_stretch(&self, thread: Thread<'_>, Range { mut start, end }: Range<usize>) -> Option<T> {
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
-        let (strip, guarded) = (Self::fixed_strip(costs).unwrap_or(self.strip), thread.guarded(&self.op));
+        let op = thread.guarded(&self.op);
+        let strip = Self::fixed_strip(costs).unwrap_or(self.strip);
         let fold_row = |start: usize| {
             let first = start + thread.lane() * strip;
-
-            // Cheap items come this way only at an end. The assembler unrolls their loop if it knows the step. If the other
-            // distance could be 0, the host's optimiser would copy the loop for that case.
             // SAFETY: the lane's items are below `end`.
-            let mine = thread.guard(|| unsafe {
-                match Self::fixed_strip(costs) {
-                    Some(_) => self.fold_singly::<true>(first, end.min(first + strip), hidden(1), 0),
-                    None => self.fold_singly::<false>(first, end.min(first + strip), opaque(1), (2 * WARP * strip) | 1),
-                }
-            });
-            thread.warp_reduce(mine.flatten(), guarded)
+            let own = thread.guard(|| unsafe { self.fold_singly(costs, first..end.min(first + strip)) });
+            thread.warp_reduce(own.flatten(), op)
         };
-
-        let (mut total, is_unrolled, looks_up) = (None, Self::is_unrolled(costs), costs.source.looks_up());
-        // A loop of its own keeps the host's optimiser from copying a long closure for each case below.
-        while !is_unrolled & (start < end) {
-            total = unpeeled(join(total, fold_row(start), guarded));
-            start += WARP * strip;
+        if !Self::is_unrolled(costs) {
+            return join_all(rolled_by(start..end, WARP * strip).map(fold_row), op);
         }
-        let (short, long) = ([Self::SHORT_ROWS, Self::SHORT_STRIP], [1, Self::HELD]);
-        let [rows, held] = if looks_up { short } else { long };
-        let (batch, is_aligned) = (WARP * rows * held, self.source.is_aligned(0, held));
-        while is_unrolled & (start < end) {
-            let is_fit = is_aligned | Fit::has_margins(start, batch, self.len);
-            if (strip == held) & is_fit & (end - start >= batch) {
-                // SAFETY: just checked. Each call has constant counts.
-                unsafe {
-                    if looks_up {
-                        self.fold_rows(thread, start, short, &mut total);
-                    } else {
-                        self.fold_rows(thread, start, long, &mut total);
+
+        let Batch { rows, vector, .. } = Self::batch(costs);
+        let batch_len = WARP * rows * vector;
+        let is_aligned = self.source.is_aligned(0, vector);
+        let mut total = None;
+        while start < end {
+            let can_load_wide = is_aligned | Fit::has_margins(start, batch_len, self.len);
+            if (strip == vector) & can_load_wide & (end - start >= batch_len) {
+                // SAFETY: just checked. There are two calls so that the host's optimiser sees a constant in each.
+                total = unsafe {
+                    match costs.source.looks_up() {
+                        true => self.add_batch(thread, total, start, Self::SHORT),
+                        false => self.add_batch(thread, total, start, Self::LONG),
                     }
-                }
-                start += batch;
+                };
+                start += batch_len;
             } else {
-                total = join(total, fold_row(start), guarded);
+                total = join(total, fold_row(start), op);
                 start += WARP * strip;
             }
         }
         total
+    }
+
+    /// The fold of `total` and the warp's batch at `start`, which is in bounds and fit for wide loads.
+    #[inline(always)]
+    unsafe fn add_batch(
+        &self,
+        thread: Thread<'_>,
+        total: Option<T>,
+        start: usize,
+        batch: Batch<MOST_ROWS>,
+    ) -> Option<T> {
+        let op = thread.guarded(&self.op);
+        let strip = batch.vector;
+
+        // Each lane folds its strip of each row.
+        let mut folds = Registers::empty();
+        // SAFETY: by this method's contract.
+        let is_made = thread.guard(|| unsafe {
+            let first = start + thread.lane() * strip;
+            let loaded = batch.load(&self.source, |row| first + row * WARP * strip);
+            loaded.for_each_row(batch.rows, |row, item| {
+                folds.set(row, (0..strip).fold(None, |fold, i| join(fold, item(i), self.op)));
+            });
+        });
+        // SAFETY: each row has its fold, unless the guard failed.
+        let fold = |row| is_made.and_then(|()| unsafe { folds.get(row) });
+
+        // The warp folds each row. Shuffles take the pipe that look-ups need, and four rows can share theirs.
+        if batch.rows == 4 {
+            let all = (|| Some([fold(0)?, fold(1)?, fold(2)?, fold(3)?]))();
+            if thread.ballot(all.is_none()) == 0 {
+                // SAFETY: no lane lacks a fold.
+                let [a, b, c, d] = thread.warp_reduce_four(unsafe { all.unwrap_unchecked() }, op);
+                let first = total.map_or(a, |total| op(total, a));
+                return Some(op(op(op(first, b), c), d));
+            }
+        }
+        (0..batch.rows).fold(total, |total, row| join(total, thread.warp_reduce(fold(row), op), op))
+    }
+
+    /// The fold of a lane's `strip`, which is in bounds, one item at a time.
+    #[inline(always)]
+    unsafe fn fold_singly(&self, costs: Costs, strip: Range<usize>) -> Option<T> {
+        // SAFETY: by this method's contract.
+        let item = |index| unsafe { load_item(&self.source, index) };
+        if Self::fixed_strip(costs).is_some() {
+            // Cheap items come this way only at an end of the input. The assembler unrolls their loop.
+            return unvectorised(strip).fold(None, |fold, index| join(fold, item(index), self.op));
+        }
+        // Asking the cache for what lies two rows ahead hides the wait for each item.
+        let items = rolled_by(strip, 1).map(|index| {
+            prefetch_item(&self.source, index.wrapping_add(2 * WARP * self.strip));
+            item(index)
+        });
+        join_all(items, self.op)
     }
 }
 
@@ -200,19 +195,11 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (scratch, op) = (BlockScratch::take(thread, &mut shared), thread.guarded(&self.op));
-        // SAFETY: this is the device.
-        let len = unsafe { self.source.end(self.len) };
-        let is_slow = Cost::of_source::<S>().is_slow();
-        let warps = if is_slow { self.warps as usize } else { thread.warps() };
-        let of_counted = || len.div_ceil(thread.blocks() * warps).next_multiple_of(WARP * self.strip);
-        let share = if S::IS_COUNTED { of_counted() } else { self.share };
-        let start = (thread.block() * warps + thread.warp()).saturating_mul(share).min(len);
-        let start = if is_slow & (thread.warp() >= warps) { len } else { start };
-        // SAFETY: the stretch ends by `len`, and there is a slot for each block.
+        let scratch = BlockScratch::take(thread, &mut shared);
+        // SAFETY: the stretch is in bounds, and there is a slot for each block.
         unsafe {
-            let stretch = self.fold_stretch(thread, start, len.min(start.saturating_add(share)));
-            if let Some(total) = thread.reduce_blocks((scratch, &self.partials), stretch, op) {
+            let of_warp = self.fold_stretch(thread, self.stretch(thread));
+            if let Some(total) = thread.reduce_blocks(scratch, &self.partials, of_warp, thread.guarded(&self.op)) {
                 thread.guard(|| self.sink.put(0, total));
             }
         }

@@ -1,6 +1,8 @@
 use crate::collective::tree::{fold_rolled, fold_unrolled};
+use crate::collective::{Team, keep_together, load_item};
 use crate::grid::Divisor;
-use crate::registers::{hidden, is_full, items_in, larger, opaque, smaller};
+use crate::loops::rolled;
+use crate::registers::{is_full, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP};
@@ -60,14 +62,14 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceC
 
     /// Loads a whole strip of `room` items at `first`, which has its margins. It makes and folds only `count` of them.
     #[inline(always)]
-    unsafe fn fold_loaded(&self, first: usize, [count, room]: [usize; 2], looks_up: bool) -> T {
+    unsafe fn fold_loaded(&self, first: usize, count: usize, room: usize, looks_up: bool) -> T {
         // SAFETY: by this method's contract.
         unsafe {
             let item = self.source.load(first, room, Fit::Inside);
             // A branch between look-ups would make each wait for the one before.
             match looks_up && is_full(count, room) {
-                true => fold_unrolled([room; 2], item, self.op),
-                false => fold_unrolled([count, room], item, self.op),
+                true => fold_unrolled(room, room, item, self.op),
+                false => fold_unrolled(count, room, item, self.op),
             }
         }
     }
@@ -75,20 +77,72 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceC
     /// The fold of the `count` items at `first`, which are in bounds and from one to a strip.
     #[inline(always)]
     unsafe fn fold_strip(&self, costs: Costs, first: usize, count: usize) -> T {
-        let (longest, strip, looks_up) = (Self::longest_strip(costs), self.strip as usize, costs.source.looks_up());
+        let longest = Self::longest_strip(costs);
+        let strip = self.strip as usize;
         // SAFETY: by this method's contract. Each call has a constant room.
         unsafe {
             if const { Self::LONG_STRIP == 1 } || longest == 1 {
-                self.source.load(first, 1, Fit::Anywhere)(0)
+                load_item(&self.source, first)
             } else if !Fit::has_margins(first, strip, self.len) {
-                fold_rolled([count, longest], |i| self.source.get(first + i), self.op)
+                fold_rolled(count, longest, |i| self.source.get(first + i), self.op)
             } else if (longest > Self::SHORT_STRIP) & (strip > Self::SHORT_STRIP) {
-                self.fold_loaded(first, [count, Self::LONG_STRIP], false)
+                self.fold_loaded(first, count, Self::LONG_STRIP, false)
             } else {
-                self.fold_loaded(first, [count, Self::SHORT_STRIP], looks_up)
+                self.fold_loaded(first, count, Self::SHORT_STRIP, costs.source.looks_up())
             }
         }
     }
+
+    /// Piece `number`, which is empty for a team past the last.
+    #[inline(always)]
+    fn piece(&self, number: usize) -> Piece {
+        let own = number.min(self.pieces - 1);
+        let (chunk, part) = if self.chunk_pieces.get() == 1 { (own, 0) } else { self.chunk_pieces.divide(own) };
+        let start = chunk * self.size + part * self.piece;
+        let len = self.piece.min(self.size - part * self.piece).min(self.len - start);
+        Piece { start, len: select(number < self.pieces, len, 0) as u32 }
+    }
+
+    /// Gives the team's leader the fold of a `piece` that has items. The whole warp calls it, and gets none after a failure.
+    #[inline(always)]
+    unsafe fn fold_piece(&self, team: Team<'_>, piece: Piece) -> Option<MaybeUninit<T>> {
+        let thread = team.thread;
+        let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
+        let op = thread.guarded(&self.op);
+        let lanes = team.lanes();
+        let strip_bits = self.strip.trailing_zeros();
+        let strips = (piece.len + self.strip - 1) >> strip_bits;
+        let rounds = select(lanes == WARP as u32, strips.div_ceil(WARP as u32), 1);
+        let mut kept = MaybeUninit::uninit();
+        // SAFETY: only lanes that have items make a fold, and only theirs are read, unless the warp has failed.
+        unsafe {
+            for round in rolled(rounds) {
+                let skipped = (round * lanes + team.member) << strip_bits;
+                let of_strip = thread.guard(|| match piece.len.saturating_sub(skipped).min(self.strip) as usize {
+                    0 => MaybeUninit::uninit(),
+                    count => MaybeUninit::new(self.fold_strip(costs, piece.start + skipped as usize, count)),
+                });
+                if thread.has_warp_failed(of_strip.is_none()) {
+                    return None;
+                }
+                let count = (strips - round * lanes).min(lanes);
+                let of_round = team.fold(of_strip.unwrap_unchecked(), count, lanes, op);
+                if keep_together(rounds == 1) {
+                    kept = of_round;
+                    break;
+                }
+                kept = select(team.member == round, thread.shuffle(of_round, 0), kept);
+            }
+            Some(team.fold(kept, rounds, rounds, op))
+        }
+    }
+}
+
+/// The items that a team folds.
+#[derive(Clone, Copy)]
+struct Piece {
+    start: usize,
+    len: u32,
 }
 
 // SAFETY: strips are disjoint and below `len`, and branches around collectives are the same for a warp.
@@ -104,41 +158,13 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-        let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
-        let (number, lanes) = ((thread.block() * H::THREADS + thread.index()) >> self.team_bits, 1 << self.team_bits);
-        let (member, op) = (thread.lane() as u32 & (lanes - 1), thread.guarded(&self.op));
-        let own = number.min(self.pieces - 1);
-        let (chunk, part) = if self.chunk_pieces.get() == 1 { (own, 0) } else { self.chunk_pieces.divide(own) };
-        let start = chunk * self.size + part * self.piece;
-        let len = self.piece.min(self.size - part * self.piece).min(self.len - start);
-        let len = hidden(select(number < self.pieces, len, 0)) as u32;
-        let (strip_bits, mut kept) = (self.strip.trailing_zeros(), MaybeUninit::uninit());
-        let strips = (len + self.strip - 1) >> strip_bits;
-        let rounds = opaque(select(lanes == WARP as u32, strips.div_ceil(WARP as u32), 1) as usize) as u32;
-        // SAFETY: only lanes that have items make a fold, and only theirs are read, unless the warp has failed.
+        let team = Team::new(thread, self.team_bits);
+        let number = team.number();
+        let piece = self.piece(number);
+        // SAFETY: the piece is in bounds, and its fold is read only if it has items.
         unsafe {
-            for round in 0..rounds {
-                let skipped = (round * lanes + member) << strip_bits;
-                let own = thread.guard(|| match hidden(len.saturating_sub(skipped).min(self.strip) as usize) {
-                    0 => MaybeUninit::uninit(),
-                    count => MaybeUninit::new(self.fold_strip(costs, start + skipped as usize, count)),
-                });
-                if thread.has_warp_failed(own.is_none()) {
-                    return;
-                }
-                let count = (strips - round * lanes).min(lanes);
-                let fold = thread.fold_team(own.unwrap_unchecked(), [member, count, lanes], op);
-                if hidden((rounds == 1).into()) == 1 {
-                    kept = fold;
-                    break;
-                }
-                let fold = thread.shuffle(fold, 0);
-                if hidden((member == round).into()) == 1 {
-                    kept = fold;
-                }
-            }
-            let fold = thread.fold_team(kept, [member, rounds, rounds], op);
-            if hidden(((member == 0) & (len > 0)).into()) == 1 {
+            let Some(fold) = self.fold_piece(team, piece) else { return };
+            if (team.member == 0) & (piece.len > 0) {
                 thread.guard(|| match self.chunk_pieces.get() {
                     1 => self.sink.put(number, fold.assume_init()),
                     _ => self.partials.write(number, fold.assume_init()),

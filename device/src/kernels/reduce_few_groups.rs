@@ -1,7 +1,8 @@
-use crate::collective::join;
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{Batch, join};
+use crate::loops::{rolled, rolled_by};
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Cost, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP, instruction};
+use crate::{ByGeneration, Cost, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP, instruction};
 
 /// The most groups of [`ReduceFewGroups`]: a word tells which a thread has seen.
 pub const FEW_GROUPS: usize = 64;
@@ -23,48 +24,63 @@ pub struct ReduceFewGroups<T, S, F, H> {
 impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Shape> ReduceFewGroups<T, S, F, H> {
     const VECTOR: usize = smaller(items_in(16, larger(S::WIDEST, 4)), items_in(H::BYTES, S::BYTES));
     const ROWS: usize = smaller(items_in(H::BYTES, Self::VECTOR * larger(S::BYTES, 1)), 4);
+    const BATCH: Batch<4> = Batch { rows: Self::ROWS, vector: Self::VECTOR, fit: Fit::Anywhere };
     /// The items that a block takes at once.
     pub const TILE: usize = H::THREADS * Self::ROWS * Self::VECTOR;
 
-    /// Visits this thread's items.
+    /// Visits this thread's items: a first one, its batches of whole tiles, and then single ones.
     #[inline(always)]
     unsafe fn visit(&self, thread: Thread<'_>, mut visit: impl FnMut(S::Item)) {
-        let (own, threads) = (thread.block() * H::THREADS + thread.index(), thread.blocks() * H::THREADS);
+        let own = thread.block() * H::THREADS + thread.index();
+        let threads = thread.blocks() * H::THREADS;
         if own >= self.len {
             return;
         }
         let copies = Self::ROWS * Self::VECTOR + 2;
         let can_unroll = Cost::of_source::<S>().can_unroll(copies) & Cost::of_operator::<T, F>().can_unroll(copies);
         let tiled = if can_unroll { self.len.saturating_sub(threads) / Self::TILE * Self::TILE } else { 0 };
-        let (whole, mut start) = (threads + tiled, threads + thread.block() * Self::TILE);
+        let tiles_end = threads + tiled;
+        let mut start = threads + thread.block() * Self::TILE;
         // SAFETY: all items are below `len`.
         unsafe {
             // After one item ahead of the loop, what closures look up for every item stays in registers.
             visit(self.source.get(own));
-            while can_unroll & (start < whole) {
+            while can_unroll & (start < tiles_end) {
                 let first = start + thread.index() * Self::VECTOR;
-                let load = |row| {
-                    (row < Self::ROWS)
-                        .then(|| self.source.load(first + row * H::THREADS * Self::VECTOR, Self::VECTOR, Fit::Anywhere))
-                };
-                let loaded = [load(0), load(1), load(2), load(3)];
+                let loaded = Self::BATCH.load(&self.source, |row| first + row * H::THREADS * Self::VECTOR);
                 start = start.saturating_add(thread.blocks() * Self::TILE);
                 // Few warps are resident, too few to hide the wait for memory behind each other's work.
-                if Cost::of_source::<S>().is_slow() & (start < whole) {
+                if Cost::of_source::<S>().is_slow() & (start < tiles_end) {
                     let next = start + thread.index() * Self::ROWS * Self::VECTOR;
                     self.source.spans(next, 1, &mut |address, _| instruction::prefetch(address));
                 }
-                for row in 0..Self::ROWS {
-                    if let Some(item) = &loaded[hidden(row)] {
-                        (0..Self::VECTOR).for_each(|i| visit(item(i)));
-                    }
-                }
+                loaded.for_each_row(Self::ROWS, |_, item| (0..Self::VECTOR).for_each(|i| visit(item(i))));
             }
-            let mut index = whole.saturating_add(own);
-            while index < self.len {
+            for index in rolled_by(tiles_end.saturating_add(own)..self.len, threads) {
                 visit(self.source.get(index));
-                index = index.saturating_add(opaque(threads));
             }
+        }
+    }
+
+    /// Folds this thread's items into its own `folds`, and gives a bit for each group that has one.
+    #[inline(always)]
+    unsafe fn fold_items(&self, thread: Thread<'_>, folds: Shared<T>) -> u64 {
+        let own = thread.index() as u32;
+        let mut seen = 0u64;
+        // SAFETY: a fold is read only once its bit is set, and is aligned as far as its size allows.
+        unsafe {
+            let add = |item: Option<(u32, T)>| {
+                if let Some((group, mut value)) = item {
+                    let place = folds.at(group.wrapping_mul(H::THREADS as u32).wrapping_add(own) as usize);
+                    if seen.wrapping_shr(group) & 1 == 1 {
+                        value = (self.op)(Registers::load(place, 1).get(0), value);
+                    }
+                    Registers::from_fn(1, |_| value).store(place, 1);
+                    seen |= 1u64.wrapping_shl(group);
+                }
+            };
+            let is_whole = thread.guard(|| self.visit(thread, add)).is_some();
+            if is_whole { seen } else { 0 }
         }
     }
 }
@@ -85,29 +101,21 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (seen_by, folds) = (shared.take::<u64>(H::THREADS), shared.take::<T>(H::THREADS * self.groups as usize));
-        let (own, mut seen, op) = (thread.index() as u32, 0u64, thread.guarded(&self.op));
-        // SAFETY: as above. A fold is read only once its bit is set, and is aligned as far as its size allows.
+        let seen_by = shared.take::<u64>(H::THREADS);
+        let folds = shared.take::<T>(H::THREADS * self.groups as usize);
+        let op = thread.guarded(&self.op);
+        // SAFETY: as above. A fold is read only if its bit is set.
         unsafe {
-            let add = |item: Option<(u32, T)>| {
-                if let Some((group, mut value)) = item {
-                    let place = folds.at(group.wrapping_mul(H::THREADS as u32).wrapping_add(own) as usize);
-                    if seen.wrapping_shr(group) & 1 == 1 {
-                        value = (self.op)(Registers::load(place, 1).get(0), value);
-                    }
-                    Registers::from_fn(1, |_| value).store(place, 1);
-                    seen |= 1u64.wrapping_shl(group);
-                }
-            };
-            let is_whole = thread.guard(|| self.visit(thread, add)).is_some();
-            seen_by.write(thread.index(), if is_whole { seen } else { 0 });
+            seen_by.write(thread.index(), self.fold_items(thread, folds));
             thread.barrier();
+
+            // A warp joins all threads' folds of a group.
             for group in (thread.warp()..self.groups as usize).step_by(thread.warps()) {
                 let fold = |owner: usize| {
                     (seen_by.read(owner) >> group & 1 == 1).then(|| folds.read(group * H::THREADS + owner))
                 };
-                let of_lane = (0..opaque(thread.warps()))
-                    .fold(None, |total, warp| join(total, fold(warp * WARP + thread.lane()), op));
+                let of_lane =
+                    rolled(thread.warps()).fold(None, |total, warp| join(total, fold(warp * WARP + thread.lane()), op));
                 let total = thread.warp_reduce(of_lane, op);
                 if thread.lane() == 0 {
                     self.partials.write(group * thread.blocks() + thread.block(), total);

@@ -1,9 +1,10 @@
-use super::reduce::get_ahead;
-use crate::collective::Board;
-use crate::registers::{larger, opaque, smaller};
+use crate::collective::{Board, load_item, prefetch_item};
+use crate::loops::{doubling, rolled_by};
+use crate::registers::{larger, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread};
+use core::ops::Range;
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink. It is for items that take so
 /// long to shuffle that a thread should fold its whole strip alone. The threads' folds then meet in shared memory.
@@ -33,22 +34,31 @@ impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape>
     /// The threads that get items: as many as have room for a fold in any GPU's shared memory.
     pub const FOLDERS: usize = larger(smaller(H::THREADS, (48 << 10) / larger(size_of::<T>(), 1)), 1);
 
+    /// The items by which a thread's prefetches are ahead of its loads.
+    const AHEAD: usize = 256usize.div_ceil(larger(S::WIDEST, 1));
+
+    /// The items of this thread.
     #[inline(always)]
-    unsafe fn fold_strip(&self, mut index: usize, end: usize) -> Option<T> {
-        let (ahead, step) = (const { 256usize.div_ceil(larger(S::WIDEST, 1)) }, opaque(1));
-        // SAFETY: the caller's strip is in bounds.
-        let item = |index| unsafe { get_ahead(&self.source, index, ahead) };
-        let mut first = None;
-        while index < end && first.is_none() {
-            (first, index) = (item(index), index + step);
-        }
+    fn strip(&self, thread: Thread<'_>) -> Range<usize> {
+        let start = (thread.block() * Self::FOLDERS + thread.index()).saturating_mul(self.strip).min(self.len);
+        let end = if thread.index() < Self::FOLDERS { self.len.min(start.saturating_add(self.strip)) } else { start };
+        start..end
+    }
+
+    #[inline(always)]
+    unsafe fn fold_strip(&self, strip: Range<usize>) -> Option<T> {
+        let item = |index: usize| {
+            prefetch_item(&self.source, index.wrapping_add(Self::AHEAD));
+            // SAFETY: the caller's strip is in bounds.
+            unsafe { load_item(&self.source, index) }
+        };
         // A fold that might be missing would take its registers twice.
-        let mut fold = first?;
-        while index < end {
+        let mut indices = rolled_by(strip, 1);
+        let mut fold = indices.find_map(item)?;
+        for index in indices {
             if let Some(item) = item(index) {
                 fold = (self.op)(fold, item);
             }
-            index += step;
         }
         Some(fold)
     }
@@ -70,9 +80,9 @@ impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape>
 
     /// Leaves the fold of all threads' folds as the first thread's. The whole block calls it.
     #[inline(always)]
-    unsafe fn join_all(&self, thread: Thread<'_>, folds: Folds<T>) {
-        let mut distance = opaque(1);
-        while distance < Self::FOLDERS {
+    unsafe fn join_threads(&self, thread: Thread<'_>, folds: Folds<T>) {
+        for distance in doubling(Self::FOLDERS as u32) {
+            let distance = distance as usize;
             thread.barrier();
             let later = thread.index() + distance;
             // SAFETY: in each step a fold is either read or written, by one thread.
@@ -81,7 +91,35 @@ impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape>
                     self.append(thread, folds, folds.values.at(later));
                 }
             }
-            distance *= 2;
+        }
+    }
+
+    /// Passes the block's fold on to the last block. Its first thread calls it.
+    #[inline(always)]
+    unsafe fn publish(&self, thread: Thread<'_>, folds: Folds<T>) {
+        // SAFETY: the block has a place and a slot of its own, and the fence orders the two writes.
+        unsafe {
+            let has_fold = folds.is_set.read(0).then(|| self.partials.write(thread.block(), folds.values.read(0)));
+            thread.fence();
+            self.written.write(thread.block(), has_fold, true);
+        }
+    }
+
+    /// Replaces this thread's fold by that of its share of all blocks' folds, once they are in.
+    #[inline(always)]
+    unsafe fn fold_blocks(&self, thread: Thread<'_>, folds: Folds<T>) {
+        // SAFETY: a block's fold is read after its slot and a fence.
+        unsafe {
+            folds.is_set.write(thread.index(), false);
+            for block in thread.share_of(0..thread.blocks(), Self::FOLDERS) {
+                let mut posting = self.written.read(block);
+                while !posting.is_ready {
+                    thread.sleep(Board::<()>::PATIENCE);
+                    posting = self.written.read(block);
+                }
+                thread.fence();
+                posting.value.inspect(|()| self.append(thread, folds, self.partials.offset(block).as_ptr()));
+            }
         }
     }
 }
@@ -104,35 +142,22 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let folds = Folds { values: shared.take(Self::FOLDERS), is_set: shared.take(H::THREADS) };
-        let start = (thread.block() * Self::FOLDERS + thread.index()).saturating_mul(self.strip).min(self.len);
-        let end = if thread.index() < Self::FOLDERS { self.len.min(start.saturating_add(self.strip)) } else { start };
+        let strip = self.strip(thread);
         // SAFETY: as above.
         unsafe {
-            let own = thread.guard(|| self.fold_strip(start, end).map(|own| folds.values.write(thread.index(), own)));
+            let own = thread.guard(|| self.fold_strip(strip).map(|own| folds.values.write(thread.index(), own)));
             folds.is_set.write(thread.index(), own.flatten().is_some());
-            self.join_all(thread, folds);
+            self.join_threads(thread, folds);
             if thread.blocks() > 1 {
                 if thread.index() == 0 {
-                    let has_fold =
-                        folds.is_set.read(0).then(|| self.partials.write(thread.block(), folds.values.read(0)));
-                    thread.fence();
-                    self.written.write(thread.block(), has_fold, true);
+                    self.publish(thread, folds);
                 }
                 if thread.block() + 1 < thread.blocks() {
                     return;
                 }
                 thread.barrier();
-                folds.is_set.write(thread.index(), false);
-                for block in thread.share_of(0..thread.blocks(), Self::FOLDERS) {
-                    let mut posting = self.written.read(block);
-                    while !posting.is_ready {
-                        thread.sleep(Board::<()>::PATIENCE);
-                        posting = self.written.read(block);
-                    }
-                    thread.fence();
-                    posting.value.inspect(|()| self.append(thread, folds, self.partials.offset(block).as_ptr()));
-                }
-                self.join_all(thread, folds);
+                self.fold_blocks(thread, folds);
+                self.join_threads(thread, folds);
             }
             if thread.index() == 0 {
                 thread.guard(|| self.sink.put(0, folds.is_set.read(0).then(|| folds.values.read(0))));

@@ -57,9 +57,12 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, op) = (Tile::new(thread, Self::TILING, self.len), &self.op);
-        let (scratch, carries) = (BlockScratch::take(thread, &mut shared), shared.take(Self::TILING.threads));
-        let (staged, across) = (Staged::take(tile, &mut shared), restarting(thread.guarded(op)));
+        let tile = Tile::new(thread, Self::TILING, self.len);
+        let op = &self.op;
+        let scratch = BlockScratch::take(thread, &mut shared);
+        let carries = shared.take(Self::TILING.threads);
+        let staged = Staged::take(tile, &mut shared);
+        let across = restarting(thread.guarded(op));
         // SAFETY: the scan is read only after the barrier, and only if every thread made its part.
         unsafe {
             let ends = Ends::new(tile, self.bounds);

@@ -1,7 +1,7 @@
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack, Staged, join, restarting};
 use crate::grid::Divisor;
-use crate::registers::{hidden, opaque};
+use crate::loops::unvectorised;
 use crate::sink::Sink;
 use crate::source::{Skip, Source};
 use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
@@ -42,20 +42,52 @@ pub struct ChunkCut {
     marks: u64,
 }
 
+/// A thread's adjacent items of a tile.
+#[derive(Clone, Copy)]
+struct Strip {
+    first: u32,
+    len: u32,
+    starts_share: bool,
+}
+
 impl ChunkCut {
     /// For chunks of `size` items, which is not 0.
     pub fn new(tiling: Tiling, size: usize) -> Self {
         let Tiling { threads, items, .. } = tiling;
         if size > items << threads.ilog2() {
-            let (tile, team_bits) = (tiling.tile(), threads.next_power_of_two().ilog2());
-            let tiles = Divisor::new(size.div_ceil(tile));
-            return Self { period: size, tiles, tile, team_bits, share: tile as u32, strip: items as u32, marks: 0 };
+            return Self {
+                period: size,
+                tiles: Divisor::new(size.div_ceil(tiling.tile())),
+                tile: tiling.tile(),
+                team_bits: threads.next_power_of_two().ilog2(),
+                share: tiling.tile() as u32,
+                strip: items as u32,
+                marks: 0,
+            };
         }
-        let (team, share) = (size.div_ceil(items).next_power_of_two(), size * (items / size).max(1));
-        let (tile, strip) = (threads / team * share, share.div_ceil(team));
-        let marks = (size..strip).step_by(size).fold(0, |marks, place| marks | 1 << place);
-        let (tiles, team_bits) = (Divisor::new(1), team.ilog2());
-        Self { period: tile, tiles, tile, team_bits, share: share as u32, strip: strip as u32, marks }
+        let team = size.div_ceil(items).next_power_of_two();
+        let share = size * (items / size).max(1);
+        let tile = threads / team * share;
+        let strip = share.div_ceil(team);
+        Self {
+            period: tile,
+            tiles: Divisor::new(1),
+            tile,
+            team_bits: team.ilog2(),
+            share: share as u32,
+            strip: strip as u32,
+            marks: (size..strip).step_by(size).fold(0, |marks, place| marks | 1 << place),
+        }
+    }
+
+    /// This thread's strip of a tile of `len` items.
+    #[inline(always)]
+    fn strip(self, thread: Thread<'_>, len: usize) -> Strip {
+        let team = thread.index() as u32 >> self.team_bits;
+        let member = thread.index() as u32 & ((1 << self.team_bits) - 1);
+        let first = team * self.share + member * self.strip;
+        let end = (first + self.strip).min((team + 1) * self.share).min(len as u32);
+        Strip { first, len: end.saturating_sub(first), starts_share: member == 0 }
     }
 
     /// The blocks for `len` items.
@@ -72,12 +104,13 @@ impl ChunkCut {
 impl<S: Source, F, G, K, H: Shape> ScanChunks<S, F, G, K, H> {
     pub const TILING: Tiling = Tiling::new::<S, H>(size_of::<S::Item>());
 
-    /// Calls `step` on this thread's `count` items at `first` of the tile. If `REPLACES`, its results take their places.
+    /// Calls `step` on the items of this thread's `strip`. If `REPLACES`, its results take their places.
     #[inline(always)]
     unsafe fn walk<const REPLACES: bool>(
         &self,
-        (tile, staged): (Tile<'_>, Staged<'_, S::Item>),
-        [first, count]: [u32; 2],
+        tile: Tile<'_>,
+        staged: Staged<'_, S::Item>,
+        strip: Strip,
         mut step: impl FnMut(bool, S::Item) -> S::Item,
     ) {
         let ChunkCut { team_bits, share, mut marks, .. } = self.cut;
@@ -86,14 +119,33 @@ impl<S: Source, F, G, K, H: Shape> ScanChunks<S, F, G, K, H> {
             if share as usize == Self::TILING.items << team_bits {
                 return staged.items.walk_own::<REPLACES>(tile, marks, step);
             }
-            for place in first..first + count {
-                let item = staged.items.at(hidden(place as usize) as u32 as usize);
+            for i in unvectorised(0..strip.len as usize) {
+                let item = staged.items.at(strip.first.wrapping_add(i as u32) as usize);
                 let result = step(marks & 1 == 1, item.read());
                 if REPLACES {
                     item.write(result);
                 }
                 marks >>= 1;
             }
+        }
+    }
+
+    /// Publishes the `total` of a `tile` of a long `chunk`, and gives the fold of that chunk's earlier tiles. Warp 0
+    /// calls it.
+    #[inline(always)]
+    unsafe fn look_back(
+        &self,
+        tile: Tile<'_>,
+        chunk: usize,
+        total: Option<S::Item>,
+        op: impl Fn(S::Item, S::Item) -> S::Item + Copy,
+    ) -> Option<S::Item> {
+        let tiles = self.cut.tiles.get();
+        // SAFETY: each long chunk has slots of its own, and its earlier tiles belong to earlier blocks.
+        unsafe {
+            let look_back = LookBack(self.look_back.0.skip(chunk * LookBack::<S::Item>::slots(tiles)));
+            look_back.publish_as(tile.thread, tile.number, total);
+            look_back.resolve_as(tile.thread, tile.number, tiles, total, op, || ())
         }
     }
 }
@@ -119,36 +171,35 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (cut, op, guarded) = (self.cut, &self.op, thread.guarded(&self.op));
+        let cut = self.cut;
+        let op = &self.op;
+        let guarded = thread.guarded(op);
         let (period, number) = cut.tiles.divide(thread.block());
         let start = period * cut.period + number * cut.tile;
         let len = cut.tile.min(cut.period - number * cut.tile).min(self.len - start);
         let tile = Tile { thread, tiling: Self::TILING, number, start, len };
-        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take(1));
+        let scratch = BlockScratch::take(thread, &mut shared);
+        let earlier_tiles = shared.take(1);
         // Counted from the tile's own start, the source tells whether the tile is aligned.
         let source = Skip { base: self.source, skipped: start }.map(|item| ((), item));
         let staged = Staged::take(Tile { start: 0, ..tile }, &mut shared);
         tile.prefetch(&self.source, self.len, self.ahead);
-
-        let (team, member) =
-            (thread.index() as u32 >> cut.team_bits, thread.index() as u32 & ((1 << cut.team_bits) - 1));
-        let first = team * cut.share + member * cut.strip;
-        let end = (first + cut.strip).min((team + 1) * cut.share).min(len as u32);
-        let (strip, starts) = ([first, opaque(end.saturating_sub(first) as usize) as u32], member == 0);
+        let strip = cut.strip(thread, len);
         // SAFETY: strips are read only if the tile was loaded whole, so every slot that is stored holds an item.
         unsafe {
-            let (is_whole, mut open) = (staged.load(&source, || ()).is_whole, None);
+            let is_whole = staged.load(&source, || ()).is_whole;
+
+            // Each thread folds its strip, from the last chunk that starts in it.
+            let mut open = None;
             let step = |starts: bool, item| *open.insert(open.filter(|_| !starts).map_or(item, |open| op(open, item)));
-            let is_folded = is_whole && thread.guard(|| self.walk::<false>((tile, staged), strip, step)).is_some();
-            let own = open.filter(|_| is_folded).map(|open| (starts, open));
+            let is_folded = is_whole && thread.guard(|| self.walk::<false>(tile, staged, strip, step)).is_some();
+            let own = open.filter(|_| is_folded).map(|open| (strip.starts_share, open));
+
+            // The block scans those folds, and looks back.
             let in_tile = thread.block_scan(scratch, own, restarting(guarded));
             if thread.warp() == 0 {
-                let (tiles, total, mut before) = (cut.tiles.get(), in_tile.total.map(|(_, total)| total), None);
-                if tiles > 1 {
-                    let look_back = LookBack(self.look_back.0.skip(period * LookBack::<T>::slots(tiles)));
-                    look_back.publish_as(thread, number, total);
-                    before = look_back.resolve_as(thread, [number, tiles], total, guarded, || ());
-                }
+                let total = in_tile.total.map(|(_, total)| total);
+                let before = if cut.tiles.get() > 1 { self.look_back(tile, period, total, guarded) } else { None };
                 if thread.lane() == 0 {
                     earlier_tiles.write(0, before);
                 }
@@ -157,15 +208,16 @@ where
                 return;
             }
 
-            let scan = || {
-                let in_team = in_tile.before.filter(|_| !starts & (strip[1] > 0)).map(|(_, open)| open);
+            // Each thread scans its strip in place, and the warps store the tile.
+            let scanned = thread.guard(|| {
+                let in_team = in_tile.before.filter(|_| !strip.starts_share & (strip.len > 0)).map(|(_, open)| open);
                 let mut open = join(earlier_tiles.read(0), in_team, op);
-                self.walk::<true>((tile, staged), strip, |starts, item| {
+                self.walk::<true>(tile, staged, strip, |starts, item| {
                     let before = open.filter(|_| !starts);
                     (self.output)(before, *open.insert(before.map_or(item, |before| op(before, item))))
                 });
-            };
-            if !thread.barrier_after_guard(hidden(thread.guard(scan).is_none().into()) == 1) {
+            });
+            if !thread.barrier_after_guard(scanned.is_none()) {
                 staged.items.store(tile, &self.sink);
             }
         }

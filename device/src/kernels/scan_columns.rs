@@ -1,6 +1,7 @@
 use crate::collective::{Board, join};
 use crate::grid::{ColumnLayout, Divisor, Place};
-use crate::registers::{Registers, hidden, is_full, items_in, larger, opaque};
+use crate::loops::unrolled;
+use crate::registers::{Registers, is_full, items_in, larger};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Cost, Costs, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
@@ -46,8 +47,8 @@ where
         unsafe {
             let mut items = self.layout.read(&self.source, start, rows, [batch, 1]);
             let mut fold = items.get(0);
-            for row in 1..batch {
-                if row < hidden(rows) {
+            for row in unrolled(batch) {
+                if (row > 0) & (row < rows) {
                     fold = (self.op)(fold, items.get(row));
                     items.set(row, fold);
                 }
@@ -60,14 +61,15 @@ where
     #[inline(always)]
     unsafe fn finish_batch(
         &self,
-        [rows, batch]: [usize; 2],
+        rows: usize,
+        batch: usize,
         above: Option<T>,
         scan: &Registers<T>,
         put: impl Fn(usize, Option<T>, T),
     ) {
         let mut before = above;
-        for row in 0..batch {
-            if row < hidden(rows) {
+        for row in unrolled(batch) {
+            if row < rows {
                 // SAFETY: the scan has this row.
                 let own = unsafe { scan.get(row) };
                 let through = above.map_or(own, |above| (self.op)(above, own));
@@ -94,15 +96,18 @@ where
         if self.is_staged() { Self::on_stage((H::THREADS * (Self::BATCH + 1)) as u32) } else { 0 }
     }
 
-    /// Puts the `count` cells from `start` on, which the stage holds. The folds above them are real if they `have_above`.
+    /// Puts the cells of the block's part, which the stage holds.
     #[inline(always)]
-    unsafe fn put_staged(&self, thread: Thread<'_>, stage: Shared<T>, [start, count]: [usize; 2], have_above: bool) {
-        let (mut cell, lanes) = (thread.index() as u32, self.layout.lanes);
-        while cell < count as u32 {
+    unsafe fn put_staged(&self, thread: Thread<'_>, stage: Shared<T>, place: Place) {
+        let ColumnLayout { lanes, sizes, part, .. } = self.layout;
+        let start = sizes.start_of(place.strip, place.part * part);
+        let count = (place.rows * sizes.inner) as u32;
+        let mut cell = thread.index() as u32;
+        while cell < count {
             let above = cell + self.group_cells.divide(cell).0 * lanes;
             // SAFETY: by this function's contract.
             unsafe {
-                let before = (have_above | (cell >= lanes)).then(|| stage.read(Self::on_stage(above)));
+                let before = ((place.part > 0) | (cell >= lanes)).then(|| stage.read(Self::on_stage(above)));
                 self.sink.put(start + cell as usize, (before, stage.read(Self::on_stage(above + lanes))));
             }
             cell += H::THREADS as u32;
@@ -112,21 +117,14 @@ where
     /// Replaces the fold of each group that `has_rows` by that of the largest subtree that ends with it. It tells the
     /// whole block whether any thread `has_failed`, or does.
     #[inline(always)]
-    unsafe fn join_groups(&self, thread: Thread<'_>, folds: Folds<T>, has_rows: bool, mut has_failed: bool) -> bool {
-        let (group, mut distance) = (folds.group, opaque(1) as u32);
-        while !thread.barrier_after_guard(hidden(has_failed.into()) == 1) {
-            if distance >= self.layout.groups {
-                return false;
+    unsafe fn join_groups(&self, thread: Thread<'_>, folds: Folds<T>, has_rows: bool, has_failed: bool) -> bool {
+        let group = folds.group;
+        thread.tree_steps(self.layout.groups, has_failed, |distance| {
+            if has_rows & ((group + 1) & (2 * distance - 1) == 0) {
+                // SAFETY: the groups above one that has rows have them too. In a step, a fold is either read or written.
+                unsafe { folds.of(group).write((self.op)(folds.of(group - distance).read(), folds.of(group).read())) };
             }
-            // SAFETY: the groups above one that has rows have them too. In a step, a fold is either read or written.
-            let step = thread.guard(|| unsafe {
-                if hidden((has_rows & ((group + 1) & (2 * distance - 1) == 0)).into()) == 1 {
-                    folds.of(group).write((self.op)(folds.of(group - distance).read(), folds.of(group).read()));
-                }
-            });
-            (has_failed, distance) = (step.is_none(), 2 * distance);
-        }
-        true
+        })
     }
 
     /// Waits for the subtree that ends with an earlier `part` of this thread's column. It is none after a failure.
@@ -153,7 +151,8 @@ where
     /// `fetched`. The whole block calls it, and gets the outer `None` after a failure.
     #[inline(always)]
     unsafe fn earlier_parts(&self, thread: Thread<'_>, place: Place, fetched: Folds<T>) -> Option<Option<T>> {
-        let (mut bits, mut fold) = (place.part as u32, None);
+        let mut bits = place.part as u32;
+        let mut fold = None;
         while let Some(top) = bits.checked_ilog2() {
             let own = top.checked_sub(place.group).filter(|&bit| place.is_real & (bits >> bit & 1 == 1));
             // SAFETY: the subtree of each set bit is written before the first barrier, and read before the second.
@@ -162,17 +161,18 @@ where
                     let subtree = self.subtree(thread, place, (place.part >> bit << bit) - 1);
                     subtree.map(|subtree| fetched.of(place.group).write(subtree)).is_none()
                 });
-                if thread.barrier_after_guard(hidden(is_missing.into()) == 1) {
+                if thread.barrier_after_guard(is_missing) {
                     return None;
                 }
                 let later = bits & ((1 << (top + 1).saturating_sub(self.layout.groups)) - 1);
                 let joined = thread.guard(|| {
-                    let mut ready = hidden(if place.is_real { bits ^ later } else { 0 } as usize) as u32;
+                    let mut ready = if place.is_real { bits ^ later } else { 0 };
                     while let Some(bit) = ready.checked_ilog2() {
-                        (fold, ready) = (join(fold, Some(fetched.of(top - bit).read()), self.op), ready ^ 1 << bit);
+                        fold = join(fold, Some(fetched.of(top - bit).read()), self.op);
+                        ready ^= 1 << bit;
                     }
                 });
-                if thread.barrier_after_guard(hidden(joined.is_none().into()) == 1) {
+                if thread.barrier_after_guard(joined.is_none()) {
                     return None;
                 }
                 bits = later;
@@ -181,16 +181,34 @@ where
         Some(fold)
     }
 
+    /// The fold of what is `above` the block's part, and of the groups above this thread's, whose subtrees `folds` has.
     #[inline(always)]
-    unsafe fn scan_part(&self, thread: Thread<'_>, [slots, fetched, stage]: [Shared<T>; 3], batch: usize) {
-        let (place, ColumnLayout { groups, lanes, sizes, parts, .. }) = (self.layout.place(thread, 1), self.layout);
-        let (folds, first) =
-            (Folds { slots, group: place.group, lane: place.lane, lanes }, place.group as usize * batch);
-        let rows = if place.is_real { place.rows.saturating_sub(first).min(batch) } else { 0 };
-        let (start, mut scan) = (self.layout.below(place.start, first), Registers::empty());
+    unsafe fn add_earlier_groups(&self, mut above: Option<T>, folds: Folds<T>) -> Option<T> {
+        let mut bits = folds.group;
+        while let Some(bit) = bits.checked_ilog2() {
+            bits ^= 1 << bit;
+            // SAFETY: the caller's group has rows, and so have all above it.
+            above = join(above, Some(unsafe { folds.of((folds.group ^ bits) - 1).read() }), self.op);
+        }
+        above
+    }
+
+    /// Scans the block's part, with a constant `batch` of rows for each thread.
+    #[inline(always)]
+    unsafe fn scan_part(&self, thread: Thread<'_>, mut shared: SharedMemory, batch: usize) {
+        let ColumnLayout { groups, lanes, parts, .. } = self.layout;
+        let place = self.layout.place(thread, 1);
+        let folds = Folds { slots: shared.take::<T>(H::THREADS), group: place.group, lane: place.lane, lanes };
+        let fetched = Folds { slots: shared.take(H::THREADS), ..folds };
+        let stage = shared.take(self.stage_len());
+        let skipped = place.group as usize * batch;
+        let rows = if place.is_real { place.rows.saturating_sub(skipped).min(batch) } else { 0 };
+        let start = self.layout.below(place.start, skipped);
+        let mut scan = Registers::empty();
         // SAFETY: only the folds and cells of groups that have rows are read, after a barrier and no failure. All groups
         // have rows unless the part is the last.
         unsafe {
+            // Each thread scans its batch.
             let scanned = thread.guard(|| {
                 if rows > 0 {
                     let fold;
@@ -201,37 +219,36 @@ where
                     folds.of(place.group).write(fold);
                 }
             });
-            let has_failed = self.join_groups(thread, folds, hidden(rows) > 0, scanned.is_none());
-            if hidden((place.is_real & (place.group + 1 == groups) & (place.part + 1 < parts)).into()) == 1 {
+
+            // The block joins its batches, publishes their fold, and looks back.
+            let has_failed = self.join_groups(thread, folds, rows > 0, scanned.is_none());
+            if place.is_real & (place.group + 1 == groups) & (place.part + 1 < parts) {
                 self.publish(thread, place, (!has_failed).then(|| folds.of(place.group).read()));
             }
             if has_failed {
                 return;
             }
-            let Some(mut above) = self.earlier_parts(thread, place, Folds { slots: fetched, ..folds }) else { return };
+            let Some(above_part) = self.earlier_parts(thread, place, fetched) else { return };
+
+            // Each thread adds what is above its batch, and stores that or stages it.
             let finished = thread.guard(|| {
-                if hidden(rows) > 0 {
-                    let mut bits = place.group;
-                    while let Some(bit) = bits.checked_ilog2() {
-                        bits ^= 1 << bit;
-                        above = join(above, Some(folds.of((place.group ^ bits) - 1).read()), self.op);
-                    }
-                    if self.is_staged() {
-                        let top = place.group * (batch as u32 + 1) * lanes + place.lane;
-                        let cell = |row: usize| Self::on_stage(top.wrapping_add(lanes.wrapping_mul(row as u32)));
-                        above.inspect(|&above| stage.write(cell(0), above));
-                        let put = |row: usize, _, through| stage.write(cell(row + 1), through);
-                        self.finish_batch([rows, batch], above, &scan, put);
-                    } else {
-                        let put =
-                            |row, before, through| self.sink.put(self.layout.below(start, row), (before, through));
-                        self.finish_batch([rows, batch], above, &scan, put);
-                    }
+                if rows == 0 {
+                    return;
+                }
+                let above = self.add_earlier_groups(above_part, folds);
+                if self.is_staged() {
+                    let top = place.group * (batch as u32 + 1) * lanes + place.lane;
+                    let cell = |row: usize| Self::on_stage(top.wrapping_add(lanes.wrapping_mul(row as u32)));
+                    above.inspect(|&above| stage.write(cell(0), above));
+                    let put = |row: usize, _, through| stage.write(cell(row + 1), through);
+                    self.finish_batch(rows, batch, above, &scan, put);
+                } else {
+                    let put = |row, before, through| self.sink.put(self.layout.below(start, row), (before, through));
+                    self.finish_batch(rows, batch, above, &scan, put);
                 }
             });
-            if hidden(self.is_staged().into()) == 1 && !thread.barrier_any(finished.is_none()) {
-                let cells = [sizes.start_of(place.strip, place.part * self.layout.part), place.rows * sizes.inner];
-                thread.guard(|| self.put_staged(thread, stage, cells, place.part > 0));
+            if self.is_staged() && !thread.barrier_after_guard(finished.is_none()) {
+                thread.guard(|| self.put_staged(thread, stage, place));
             }
         }
     }
@@ -269,15 +286,15 @@ where
     }
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+    unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
-        let arrays = [shared.take(H::THREADS), shared.take(H::THREADS), shared.take(self.stage_len())];
-        // SAFETY: the costs are the same for all threads.
+        // SAFETY: the costs are the same for all threads. There are two calls so that the host's optimiser sees a
+        // constant in each.
         unsafe {
             if Self::batch(costs) > 1 {
-                self.scan_part(thread, arrays, Self::BATCH);
+                self.scan_part(thread, shared, Self::BATCH);
             } else {
-                self.scan_part(thread, arrays, 1);
+                self.scan_part(thread, shared, 1);
             }
         }
     }

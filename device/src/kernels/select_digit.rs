@@ -73,9 +73,11 @@ impl<K: SortKey, H: Shape> SelectDigit<K, H> {
         let counts = self.counts.offset(pass as usize * (SELECT_BINS + 1));
         const { assert!(SELECT_BINS == 2 * H::THREADS) };
         let scratch = BlockScratch::take(thread, &mut shared);
-        let (tally, unknown) = (Tally::<()>::new(thread, shared, self.tally), Self::BITS - pass * DIGIT_BITS);
+        let tally = Tally::<()>::new(thread, shared, self.tally);
+        let unknown = Self::BITS - pass * DIGIT_BITS;
         // The last digit may overlap the one before.
-        let (shift, known) = (unknown.saturating_sub(DIGIT_BITS), u128::MAX.unbounded_shl(unknown));
+        let shift = unknown.saturating_sub(DIGIT_BITS);
+        let known = u128::MAX.unbounded_shl(unknown);
         let known = known & !u128::MAX.unbounded_shl(Self::BITS);
         // SAFETY: the fences order each block's counts before its ticket, and the last ticket before the reads.
         unsafe {

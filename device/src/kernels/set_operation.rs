@@ -34,7 +34,9 @@ impl<T: Item, A: Source<Item = T>, B, L: Less<T>, K, C, H: Shape> SetOperation<A
         lens: [u32; 2],
         taken: &mut Registers<core::mem::MaybeUninit<T>>,
     ) -> u64 {
-        let ([middle, second_len], less, mut stays) = (lens, &self.sets.less, 0);
+        let [middle, second_len] = lens;
+        let less = &self.sets.less;
+        let mut stays = 0;
         let end = (middle + second_len).min(first + Self::ITEMS as u32);
         if first >= end {
             return 0;
@@ -42,17 +44,21 @@ impl<T: Item, A: Source<Item = T>, B, L: Less<T>, K, C, H: Shape> SetOperation<A
         // SAFETY: only items within their sets are compared or kept, and the tile has room to read one past them.
         unsafe {
             let read = |place: u32| tile.items.read(place as usize);
-            let (of_first, of_second) = (|i| read(i).assume_init(), |j| read(middle + j).assume_init());
+            let of_first = |i| read(i).assume_init();
+            let of_second = |j| read(middle + j).assume_init();
             let is_taken = |i| !less(of_second(first - 1 - i), of_first(i));
             let i = partition_point(first.saturating_sub(second_len), middle.min(first), is_taken);
             let [mut i, mut j] = balanced([i, first - i], second_len, of_first, of_second, less);
             for step in 0..Self::ITEMS {
-                let (a, b, is_own) = (read(i), read(middle + j), i + j < end);
+                let a = read(i);
+                let b = read(middle + j);
+                let is_own = i + j < end;
                 let next = [(i < middle).then(|| a.assume_init()), (j < second_len).then(|| b.assume_init())];
                 let ([takes_first, takes_second], is_kept) = self.sets.keeps.step(next, less);
                 taken.set(step, if takes_first { a } else { b });
                 stays |= u64::from(is_own & is_kept) << step;
-                (i, j) = (i + u32::from(is_own & takes_first), j + u32::from(is_own & takes_second));
+                i += u32::from(is_own & takes_first);
+                j += u32::from(is_own & takes_second);
             }
         }
         stays
@@ -79,26 +85,33 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, index) = (MergeStage::<_, H>::take(thread, &mut shared), thread.index());
-        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<usize>(1));
+        let tile = MergeStage::<_, H>::take(thread, &mut shared);
+        let index = thread.index();
+        let scratch = BlockScratch::take(thread, &mut shared);
+        let earlier_tiles = shared.take::<usize>(1);
         let places = Self::TILE.min(self.len - thread.block() * Self::TILE);
         // SAFETY: as above. The scan's barrier parts the merge's reads from the writes of what stays.
         unsafe {
-            let [[i, j], [end_i, end_j]] = [0, 1].map(|later| self.splits.read(thread.block() + later));
+            // The block loads its pieces of both sets, and each thread merges its own places.
+            let [i, j] = self.splits.read(thread.block());
+            let [end_i, end_j] = self.splits.read(thread.block() + 1);
             let first_len = end_i.saturating_sub(i).min(places + 1);
             let lens = [first_len, end_j.saturating_sub(j).min(places + 1 - first_len)];
             let item = |row: usize| match row * H::THREADS + index {
                 place if (place as u32) < first_len as u32 => self.sets.first.get(i + place),
                 place => self.sets.second.get(j + (place - first_len)),
             };
-            let (is_filled, mut taken) = (tile.fill(lens[0] + lens[1], item), Registers::empty());
+            let is_filled = tile.fill(lens[0] + lens[1], item);
+            let mut taken = Registers::empty();
             let first = (index * Self::ITEMS) as u32;
             let merge =
                 || if is_filled { self.merge_own(tile, first, lens.map(|len| len as u32), &mut taken) } else { 0 };
             let stays = thread.guard(merge).unwrap_or(0);
 
+            // The items that stay are packed in the tile.
             let in_tile = thread.block_scan(scratch, Some(stays.count_ones()), u32::wrapping_add);
-            let (mut place, total) = (in_tile.before.unwrap_or(0), places.min(in_tile.total.unwrap_or(0) as usize));
+            let mut place = in_tile.before.unwrap_or(0);
+            let total = places.min(in_tile.total.unwrap_or(0) as usize);
             self.look_back.publish(thread, Some(total));
             for step in 0..Self::ITEMS {
                 if stays >> step & 1 == 1 {
@@ -106,6 +119,8 @@ where
                     place += 1;
                 }
             }
+
+            // Look-back tells where the tile goes.
             if thread.warp() == 0 {
                 let earlier = self.look_back.resolve(thread, Some(total), usize::wrapping_add).unwrap_or(0);
                 if thread.lane() == 0 {

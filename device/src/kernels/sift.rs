@@ -1,9 +1,10 @@
 //! A filter in two launches, for predicates that read memory by index. Those need many resident threads and a large
 //! cache, and `Filter` gives up both for its tiles.
 
-use crate::registers::opaque;
+use crate::collective::Batch;
+use crate::loops::{rolled, rolled_by};
 use crate::sink::Sink;
-use crate::source::{Fit, Source};
+use crate::source::Source;
 use crate::{ByGeneration, Cost, DevicePtr, Kernel, Shape, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable as select;
 
@@ -30,19 +31,24 @@ impl<S: Source<Item = bool>, H: Shape> MarkKept<S, H> {
     #[inline(always)]
     unsafe fn marks(&self, thread: Thread<'_>, start: usize) -> u32 {
         let at_once = if (S::BYTES <= 64) & Cost::of_source::<S>().can_unroll(4) { 4 } else { 1 };
-        let (real, start) = (self.len.saturating_sub(start).min(MARKED_STRETCH) as u32, start.min(self.len - 1));
-        let (mut marks, mut row, lane) = (0, 0, thread.lane());
-        while row < opaque(ROWS) {
-            let place = |i: usize| ((row + i) * WARP + lane) as u32;
-            let index = |i: usize| start + place(i).min(real.saturating_sub(1)) as usize;
+        let real = self.len.saturating_sub(start).min(MARKED_STRETCH) as u32;
+        let start = start.min(self.len - 1);
+        let lane = thread.lane();
+        let mut marks = 0;
+        for turn in rolled(ROWS / at_once) {
+            let first_row = turn * at_once;
+            let place = |row: usize| ((first_row + row) * WARP + lane) as u32;
+            let index = |row: usize| start + place(row).min(real.saturating_sub(1)) as usize;
             // SAFETY: past the end, the last item is loaded and not made.
-            let load = |i| (i < at_once).then(|| unsafe { self.source.load(index(i), 1, Fit::Anywhere) });
-            let loaded = [load(0), load(1), load(2), load(3)];
+            let loaded = unsafe { Batch::<4>::of_items(at_once).load(&self.source, index) };
             // This keeps the compiler from moving each load down to its use, after the look-ups before it.
             thread.warp_barrier();
-            let mark = |i: usize| u32::from(loaded[i].as_ref().is_some_and(|item| place(i) < real && item(0))) << i;
-            marks |= thread.guard(|| mark(0) | mark(1) | mark(2) | mark(3)).unwrap_or(0) << row;
-            row += at_once;
+            let mark_all = || {
+                let mut marks = 0;
+                loaded.for_each_row(at_once, |row, item| marks |= u32::from(place(row) < real && item(0)) << row);
+                marks
+            };
+            marks |= thread.guard(mark_all).unwrap_or(0) << first_row;
         }
         marks
     }
@@ -59,10 +65,13 @@ unsafe impl<S: Source<Item = bool>, H: Shape> Kernel for MarkKept<S, H> {
         // SAFETY: as above.
         unsafe {
             let marks = self.marks(thread, warp * MARKED_STRETCH);
-            let (mut own, mut count) = (0, 0);
+            // Lane `r` keeps the word of row `r`.
+            let mut own = 0;
+            let mut count = 0;
             for row in 0..ROWS {
                 let word = thread.ballot(marks >> row & 1 == 1);
-                (own, count) = (select(thread.lane() == row, word, own), count + word.count_ones());
+                own = select(thread.lane() == row, word, own);
+                count += word.count_ones();
             }
             if thread.lane() < ROWS {
                 self.words.write(warp * ROWS + thread.lane(), own);
@@ -101,23 +110,28 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for PickKept<S, K, H> 
         let warp = thread.block() * thread.warps() + thread.warp();
         // SAFETY: the scan gives each bit a place of its own in the list, which is read after the barrier.
         unsafe {
-            let (mut word, end) = (self.words.read(warp * WARP + thread.lane()), self.ends.read(warp));
+            let mut word = self.words.read(warp * WARP + thread.lane());
+            let end = self.ends.read(warp);
+
+            // Each lane lists the places of its set bits.
             let ranks = thread.warp_scan(Some(word.count_ones()), u32::wrapping_add);
-            let (mut rank, count) = (ranks.before.unwrap_or(0), ranks.total.unwrap_or(0) as usize);
+            let count = ranks.total.unwrap_or(0) as usize;
+            let mut rank = ranks.before.unwrap_or(0);
             while word != 0 {
                 list.write(rank as usize, thread.lane() as u16 * WARP as u16 + word.trailing_zeros() as u16);
-                (word, rank) = (word & (word - 1), rank + 1);
+                word &= word - 1;
+                rank += 1;
             }
             thread.warp_barrier();
+
+            // Neighbouring lanes put neighbouring items of the list.
             thread.guard(|| {
-                let mut rank = thread.lane();
-                while rank < count {
+                for rank in rolled_by(thread.lane()..count, WARP) {
                     let item = self.source.get(warp * PICKED_STRETCH + usize::from(list.read(rank)));
                     match const { matches!(size_of::<S::Item>(), 8..=64) } && self.sink.is_aligned(0, 1) {
                         true => self.sink.put_wide(end - count + rank, 1, |_| item),
                         false => self.sink.put(end - count + rank, item),
                     }
-                    rank += opaque(WARP);
                 }
             });
         }

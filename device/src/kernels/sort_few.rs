@@ -44,7 +44,9 @@ unsafe impl<T: SortKey, K: Sink<usize>, H: Shape> Kernel for SortFew<T, K, H> {
             if own >= len {
                 return;
             }
-            let (key, mut other, mut rank) = (keys.read(own as usize), thread.lane() as u32, 0u32);
+            let key = keys.read(own as usize);
+            let mut other = thread.lane() as u32;
+            let mut rank = 0u32;
             while other < len {
                 let rival = keys.read(other as usize);
                 rank = rank.wrapping_add((rival.precedes(key) | ((other < own) & !key.precedes(rival))).into());

@@ -1,4 +1,6 @@
-use crate::registers::{Registers, opaque, smaller};
+use crate::collective::Team;
+use crate::loops::rolled;
+use crate::registers::{Registers, afresh, smaller};
 use crate::{ByGeneration, DevicePtr, Item, Kernel, Recoding, Shape, Shared, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable;
 use num_traits::{PrimInt, WrappingAdd, WrappingSub};
@@ -46,7 +48,9 @@ impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> SortShortSegments<
     #[inline(always)]
     unsafe fn order_pairs(
         keys: &mut Registers<W>,
-        [held, span, pairs]: [usize; 3],
+        held: usize,
+        span: usize,
+        pairs: usize,
         partner: impl Fn(usize) -> [usize; 2],
     ) {
         for pair in 0..held / span * pairs {
@@ -72,31 +76,36 @@ impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> SortShortSegments<
                 for step in 0..held_bits {
                     let half = held >> 1 >> step;
                     if half < odd << bits {
-                        Self::order_pairs(keys, [held, 2 * half, half], |i| [i, i + half]);
+                        Self::order_pairs(keys, held, 2 * half, half, |i| [i, i + half]);
                     }
                 }
                 if odd == 3 {
-                    Self::order_pairs(keys, [held, 3, 3], |i| [i % 2, i % 2 + 1]);
+                    Self::order_pairs(keys, held, 3, 3, |i| [i % 2, i % 2 + 1]);
                 }
             };
+
+            // Each lane sorts its own keys.
             halve(keys, 0);
             for bits in 0..held_bits {
                 let half = odd << bits;
-                Self::order_pairs(keys, [held, 2 * half, half], |i| [i, 2 * half - 1 - i]);
+                Self::order_pairs(keys, held, 2 * half, half, |i| [i, 2 * half - 1 - i]);
                 halve(keys, bits);
             }
+
+            // Ever larger groups of lanes merge theirs.
             let across = |keys: &Registers<W>, top: usize, lanes: usize, is_mirrored: bool| {
                 Registers::from_fn(held, |i| {
+                    let own = keys.get(i);
                     // Asked outside of the loop, the host's optimiser would make two loops of it.
-                    let (own, is_low) = (keys.get(i), thread.lane() & top == 0);
+                    let is_low = thread.lane() & top == 0;
                     let other = thread.shuffle_xor(keys.get(if is_mirrored { held - 1 - i } else { i }), lanes);
                     // The assembler makes one instruction of it. An `if` would become a branch around the shuffle.
                     select_unpredictable(is_low, own.min(other), own.max(other))
                 })
             };
-            for bits in 0..opaque(self.team_bits as usize) {
+            for bits in rolled(self.team_bits as usize) {
                 *keys = across(keys, 1 << bits, (2 << bits) - 1, true);
-                for step in 0..opaque(bits) {
+                for step in rolled(bits) {
                     *keys = across(keys, 1 << bits >> 1 >> step, 1 << bits >> 1 >> step, false);
                 }
                 halve(keys, held_bits);
@@ -113,9 +122,10 @@ impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> SortShortSegments<
         (segment, len): (DevicePtr<W>, u32),
         held: usize,
     ) {
-        let member = thread.lane() as u32 & ((1 << self.team_bits) - 1);
+        let team = Team::new(thread, self.team_bits);
+        let member = team.member;
         let place = |i: usize| ((i as u32) << self.team_bits) + member;
-        let leader = thread.lane() as u32 - member;
+        let leader = team.leader() as u32;
         // SAFETY: only places below `len` are touched. A team's slots are its own, and written before the barrier.
         unsafe {
             let mut keys = Registers::from_fn(held, |i| {
@@ -124,8 +134,9 @@ impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> SortShortSegments<
                 self.encode(if place(i) < len { segment.read(place(i) as usize) } else { last })
             });
             self.sort(thread, &mut keys, held);
-            // Made anew, the addresses take no registers during the sort.
-            let member = opaque(member as usize) as u32;
+
+            // The keys pass through the stage, so that neighbouring lanes store neighbouring ones.
+            let member = afresh(member);
             let place = |i: usize| ((i as u32) << self.team_bits) + member;
             let stride = held as u32 | 1;
             (0..held).for_each(|i| stage.write(thread.lane() * stride as usize + i, keys.get(i)));
@@ -158,11 +169,13 @@ unsafe impl<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape> Kernel for 
         let stage = shared
             .take(H::THREADS / WARP * Self::WARP_PLACES)
             .slice(thread.warp() * Self::WARP_PLACES, Self::WARP_PLACES);
-        let number = (thread.block() * H::THREADS + thread.index()) >> self.team_bits;
+        let number = Team::new(thread, self.team_bits).number();
         // SAFETY: a team past the last segment gets an empty one.
         unsafe {
             let [start, end] = [number, number + 1].map(|index| self.offsets.read(index.min(self.segments)));
-            let (segment, most) = ((self.keys.offset(start), (end - start) as u32), Self::MOST_HELD);
+            let segment = (self.keys.offset(start), (end - start) as u32);
+            // The warp takes the smallest network that holds its longest segment.
+            let most = Self::MOST_HELD;
             let outgrows = |held: usize| thread.ballot(end - start > held << self.team_bits) != 0;
             if outgrows(most / 2) {
                 self.sort_segment(thread, stage, segment, most);

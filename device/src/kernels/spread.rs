@@ -46,8 +46,10 @@ impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Spread<S, T, H> {
             let shift =
                 (0..WARP.ilog2()).fold(own.max(before), |shift, step| shift.max(thread.shuffle_up(shift, 1 << step)));
             let own_end = select(index + 1 == self.len, self.room, index + shift + 1);
-            let (mut start, end) = (first + before, thread.shuffle(own_end, WARP - 1));
+            let end = thread.shuffle(own_end, WARP - 1);
+            let mut start = first + before;
             while start < end {
+                // A binary search across the lanes finds the first whose item reaches past this lane's place.
                 let covered = own_end.saturating_sub(start).min(WARP) as u32;
                 let owner = (0..WARP.ilog2()).rev().fold(0, |owner, step| {
                     let is_later = thread.shuffle(covered, owner + (1 << step) - 1) <= thread.lane() as u32;
@@ -60,6 +62,7 @@ impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Spread<S, T, H> {
                 if start + thread.lane() < end {
                     self.write(start + thread.lane(), item);
                 }
+                // If the optimiser saw the step, it would give each address in the loop a register of its own.
                 start += opaque(WARP);
             }
             thread.shuffle(shift, WARP - 1)
@@ -75,10 +78,12 @@ unsafe impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Kernel for Spread<S
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
         let stretch = thread.block() * thread.warps() + thread.warp();
-        let (mut first, end) = (stretch * SPREAD_STRETCH, self.len.min((stretch + 1) * SPREAD_STRETCH));
+        let mut first = stretch * SPREAD_STRETCH;
+        let end = self.len.min(first + SPREAD_STRETCH);
         // SAFETY: a stretch that has items has a shift.
         unsafe {
             let mut shift = if (stretch > 0) & (first < end) { self.shifts.read(stretch - 1) } else { 0 };
+            // The loop stays rolled, and its step known, so that a lane's index is an `or`.
             while first < opaque(end) {
                 shift = self.spread_row(thread, first, shift);
                 first += WARP;

@@ -1,8 +1,10 @@
 use super::Ordered;
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{Batch, Team};
+use crate::loops::{rolled, unrolled};
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
-use crate::{Cost, Kernel, Shape, SharedMemory, Thread, WARP};
+use crate::{Cost, Kernel, Shape, SharedMemory, Thread};
 use core::hint::select_unpredictable as select;
 
 const VECTORS: usize = 4;
@@ -30,23 +32,46 @@ impl<W: Ordered, S: Source<Item = W>, K, H: Shape> TopShortChunks<S, K, H> {
     /// The `count` items at `start`, and then zeros.
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: u32) -> Registers<W> {
-        let (mut keys, can_unroll) = (Registers::empty(), Cost::of_source::<S>().can_unroll(2 * Self::HELD));
+        let can_unroll = Cost::of_source::<S>().can_unroll(2 * Self::HELD);
+        let mut keys = Registers::empty();
         // SAFETY: only items in bounds are loaded, and only the lane's own are made.
         unsafe {
             if can_unroll & (self.len - start >= Self::HELD) {
-                let loaded =
-                    [0, 1, 2, 3].map(|row| self.source.load(start + row * Self::VECTOR, Self::VECTOR, Fit::Anywhere));
-                for i in 0..Self::HELD {
-                    let is_own = (hidden(i) as u32) < count;
-                    keys.set(i, if is_own { loaded[hidden(i / Self::VECTOR)](i % Self::VECTOR) } else { W::zero() });
-                }
+                let batch = Batch::<VECTORS> { rows: VECTORS, vector: Self::VECTOR, fit: Fit::Anywhere };
+                let loaded = batch.load(&self.source, |row| start + row * Self::VECTOR);
+                loaded.for_each_row(VECTORS, |row, item| {
+                    for i in unrolled(Self::VECTOR) {
+                        let number = row * Self::VECTOR + i;
+                        keys.set(number, if (number as u32) < count { item(i) } else { W::zero() });
+                    }
+                });
                 return keys;
             }
-            for i in 0..if can_unroll { Self::HELD } else { opaque(Self::HELD) } {
+            for i in if can_unroll { 0..Self::HELD } else { rolled(Self::HELD) } {
                 keys.set(i, if (i as u32) < count { self.source.get(start + i) } else { W::zero() });
             }
         }
         keys
+    }
+
+    /// The greatest of the `keys` below `key`. The greatest of all comes after 0.
+    #[inline(always)]
+    unsafe fn next_below(keys: &Registers<W>, key: W) -> W {
+        // Wrapping puts the keys below this one above all others.
+        // SAFETY: the caller has set all keys.
+        let greatest = (0..Self::HELD).fold(W::zero(), |most, i| most.max(unsafe { keys.get(i) }.wrapping_sub(&key)));
+        greatest.wrapping_add(&key)
+    }
+
+    /// The team's first lane that offers the greatest `key`, or its leader if none has an offer. The whole warp calls it.
+    #[inline(always)]
+    fn best_lane(team: Team<'_>, key: W, has_offer: bool) -> usize {
+        let mut best = select(has_offer, key, W::zero());
+        for bit in rolled(team.bits) {
+            best = best.max(team.thread.shuffle_xor(best, 1 << bit));
+        }
+        let offering = team.thread.ballot(has_offer & (key == best)) & team.mask();
+        select(offering == 0, team.mask(), offering).trailing_zeros() as usize
     }
 }
 
@@ -59,36 +84,35 @@ unsafe impl<W: Ordered, S: Source<Item = W>, K: Sink<(usize, Option<usize>)>, H:
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-        let (chunk, lanes) = ((thread.block() * H::THREADS + thread.index()) >> self.team_bits, 1 << self.team_bits);
-        let (first, member) = (chunk * self.size as usize, thread.lane() & (lanes - 1));
-        let [start, end] = [member * Self::HELD, self.size as usize].map(|place| self.len.min(first + place));
-        let (count, team) =
-            (end.saturating_sub(start).min(Self::HELD) as u32, u32::MAX >> (WARP - lanes) << (thread.lane() - member));
+        let team = Team::new(thread, self.team_bits);
+        let chunk = team.number();
+        let first = chunk * self.size as usize;
+        let start = self.len.min(first + team.member as usize * Self::HELD);
+        let end = self.len.min(first + self.size as usize);
+        let count = end.saturating_sub(start).min(Self::HELD) as u32;
         // SAFETY: as above. Keys are read only if no lane has failed.
         unsafe {
             let keys = thread.guard(|| self.load(start, count));
             if thread.has_warp_failed(keys.is_none()) {
                 return;
             }
-            // The key that the lane is at, the items that it has not given yet, and those of them that have that key.
-            let (keys, mut key, mut left, mut ties) = (keys.unwrap_unchecked(), W::zero(), (1u32 << count) - 1, 0u32);
-            for rank in 0..opaque(self.k as usize) {
-                // Wrapping puts the keys below this one above all others.
-                let next = (0..Self::HELD).fold(W::zero(), |most, i| most.max(keys.get(i).wrapping_sub(&key)));
-                key = select(ties == 0, next.wrapping_add(&key), key);
+            let keys = keys.unwrap_unchecked();
+            // The key that the lane offers.
+            let mut key = W::zero();
+            // A bit for each item that the lane has not given yet, and for each of those that has that key.
+            let mut left = (1u32 << count) - 1;
+            let mut ties = 0u32;
+            for rank in rolled(self.k as usize) {
+                key = select(ties == 0, Self::next_below(&keys, key), key);
                 ties = (0..Self::HELD).fold(0, |ties, i| ties | u32::from(keys.get(i) == key) << i) & left;
-                let mut best = select(ties == 0, W::zero(), key);
-                for bit in 0..opaque(self.team_bits as usize) {
-                    best = best.max(thread.shuffle_xor(best, 1 << bit));
-                }
-                let offering = thread.ballot((ties != 0) & (key == best)) & team;
-                let giver = select(offering == 0, team, offering).trailing_zeros() as usize;
-                let given = hidden(select(giver == thread.lane(), ties & ties.wrapping_neg(), 0) as usize) as u32;
+                let giver = Self::best_lane(team, key, ties != 0);
+                let given = select(giver == thread.lane(), ties & ties.wrapping_neg(), 0);
                 if (giver == thread.lane()) & (first < self.len) {
                     let index = (given != 0).then_some(start + given.trailing_zeros() as usize);
                     thread.guard(|| self.sink.put(chunk, (rank, index)));
                 }
-                (left, ties) = (left & !given, ties & !given);
+                left &= !given;
+                ties &= !given;
             }
         }
     }

@@ -1,5 +1,6 @@
 use crate::grid::Positions;
-use crate::registers::{Registers, is_full, items_in, larger, opaque, smaller};
+use crate::loops::rolled;
+use crate::registers::{Registers, is_full, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
@@ -37,6 +38,24 @@ struct Lines {
     steps: [u32; 2],
 }
 
+/// How far an item is from a tile's first.
+#[derive(Clone, Copy)]
+struct Offset {
+    line: u32,
+    along: u32,
+    /// In shared memory.
+    in_tile: u32,
+}
+
+impl Lines {
+    #[inline(always)]
+    fn offset_of(self, item: u32) -> Offset {
+        let line = item >> self.bits;
+        let along = item & ((1 << self.bits) - 1);
+        Offset { line, along, in_tile: line * self.steps[0] + along * self.steps[1] }
+    }
+}
+
 impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K, H, IS_WIDE> {
     pub const VECTOR: usize = match IS_WIDE {
         true => smaller(items_in(4, larger(size_of::<S::Item>(), 1)), items_in(64, larger(S::WIDEST, K::WIDEST))),
@@ -62,8 +81,8 @@ impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K,
 
     /// The kernel and its blocks, for matrices that have cells. If it is wide, it [`suits`](Self::suits) them.
     pub fn new(shape: H, source: S, sink: K, [matrices, rows, columns]: [usize; 3]) -> (Self, usize) {
-        let ([high, wide], all) =
-            ([rows, columns].map(|side| side.min(Self::TILE).next_power_of_two().ilog2()), Self::TILE.ilog2());
+        let [high, wide] = [rows, columns].map(|side| side.min(Self::TILE).next_power_of_two().ilog2());
+        let all = Self::TILE.ilog2();
         let column_bits = wide.min(Self::SQUARE[1].max(all - high));
         let bits = [all - column_bits, column_bits];
         let pitch = Self::pitch(bits);
@@ -81,20 +100,18 @@ impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K,
     #[inline(always)]
     fn vector(thread: u32, turn: usize, lines: Lines) -> Option<(usize, u32)> {
         // The thread's bits and the turn's do not overlap, so their shares add up. The second is the same for a block.
-        let split = |item: u32| {
-            let (line, along) = (item >> lines.bits, item & ((1 << lines.bits) - 1));
-            (line, along, line * lines.steps[0] + along * lines.steps[1])
-        };
-        let (own, common) = (split(thread * Self::VECTOR as u32), split((turn * H::THREADS * Self::VECTOR) as u32));
-        let offset = |(line, along, _): (u32, u32, u32)| (line as usize).wrapping_mul(lines.stride) + along as usize;
-        let is_real = (own.0 + common.0 < lines.real[0]) & (own.1 + common.1 < lines.real[1]);
-        is_real.then(|| (lines.start + offset(own) + offset(common), own.2 + common.2))
+        let own = lines.offset_of(thread * Self::VECTOR as u32);
+        let common = lines.offset_of((turn * H::THREADS * Self::VECTOR) as u32);
+        let in_matrix = |offset: Offset| (offset.line as usize).wrapping_mul(lines.stride) + offset.along as usize;
+        let is_real = (own.line + common.line < lines.real[0]) & (own.along + common.along < lines.real[1]);
+        is_real.then(|| (lines.start + in_matrix(own) + in_matrix(common), own.in_tile + common.in_tile))
     }
 
     /// Copies this thread's vectors of `count` turns from `first` on into the tile.
     #[inline(always)]
-    unsafe fn read(&self, thread: u32, [first, count]: [usize; 2], rows: Lines, tile: Shared<S::Item>) {
-        let (mut items, fit) = (Registers::empty(), if IS_WIDE { Fit::Aligned } else { Fit::Anywhere });
+    unsafe fn read(&self, thread: u32, first: usize, count: usize, rows: Lines, tile: Shared<S::Item>) {
+        let fit = if IS_WIDE { Fit::Aligned } else { Fit::Anywhere };
+        let mut items = Registers::empty();
         // SAFETY: both loops take the same vectors, which are in the matrix and have places of their own in the tile.
         unsafe {
             for turn in 0..count {
@@ -117,7 +134,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K,
 
     /// Hands this thread's vectors of `count` turns from `first` on to the sink.
     #[inline(always)]
-    unsafe fn write(&self, thread: u32, [first, count]: [usize; 2], columns: Lines, tile: Shared<S::Item>) {
+    unsafe fn write(&self, thread: u32, first: usize, count: usize, columns: Lines, tile: Shared<S::Item>) {
         for turn in 0..count {
             if let Some((number, place)) = Self::vector(thread, first + turn, columns) {
                 // SAFETY: the tile holds the cells that the matrix has, and each is put once.
@@ -140,34 +157,35 @@ impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K,
         cost: Cost,
         is_reading: bool,
         thread: u32,
-        [lines, square]: [Lines; 2],
+        lines: Lines,
+        square: Lines,
         tile: Shared<S::Item>,
     ) {
         macro_rules! take {
-            ($turns:expr, $lines:expr) => {
+            ($first:expr, $count:expr, $lines:expr) => {
                 // SAFETY: the caller's lines are the tile's.
                 unsafe {
                     if is_reading {
-                        self.read(thread, $turns, $lines, tile)
+                        self.read(thread, $first, $count, $lines, tile)
                     } else {
-                        self.write(thread, $turns, $lines, tile)
+                        self.write(thread, $first, $count, $lines, tile)
                     }
                 }
             };
         }
         if !cost.can_unroll(2 * Self::BATCH * Self::VECTOR) {
-            for turn in 0..opaque(Self::TURNS) {
-                take!([turn, 1], lines);
+            for turn in rolled(Self::TURNS) {
+                take!(turn, 1, lines);
             }
         } else if is_full(lines.real[0] as usize, square.real[0] as usize)
             & is_full(lines.real[1] as usize, square.real[1] as usize)
         {
             for batch in 0..Self::TURNS / Self::BATCH {
-                take!([batch * Self::BATCH, Self::BATCH], square);
+                take!(batch * Self::BATCH, Self::BATCH, square);
             }
         } else {
             for batch in 0..Self::TURNS / Self::BATCH {
-                take!([batch * Self::BATCH, Self::BATCH], lines);
+                take!(batch * Self::BATCH, Self::BATCH, lines);
             }
         }
     }
@@ -185,24 +203,33 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Kernel f
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() };
-        let (tile, [matrix, across, down]) = (shared.take(self.shared_items()), self.tiles.of(thread.block()));
-        let ([height, width], [row_bits, column_bits]) = (self.sides, self.bits);
-        let (top, left) = (down << row_bits, across << column_bits);
-        let (high, wide) = ((height - top).min(1 << row_bits) as u32, (width - left).min(1 << column_bits) as u32);
+        let tile = shared.take(self.shared_items());
+        let index = thread.index() as u32;
+        let [height, width] = self.sides;
+        let [row_bits, column_bits] = self.bits;
+        let [matrix, across, down] = self.tiles.of(thread.block());
+        let top = down << row_bits;
+        let left = across << column_bits;
+        let high = (height - top).min(1 << row_bits) as u32;
+        let wide = (width - left).min(1 << column_bits) as u32;
 
-        let (start, index) = ((matrix * height + top) * width + left, thread.index() as u32);
+        // Read along the rows.
+        let start = (matrix * height + top) * width + left;
         let rows = Lines { start, stride: width, bits: column_bits, real: [high, wide], steps: [self.pitch, 1] };
-        let ([down, across], pitch) = (Self::SQUARE, Self::pitch(Self::SQUARE));
+        let [down, across] = Self::SQUARE;
+        let pitch = Self::pitch(Self::SQUARE);
         let square = Lines { bits: across, real: [1 << down, 1 << across], steps: [pitch, 1], ..rows };
         // SAFETY: the lines are the tile's. Only a square one has as many of both as `square`.
-        let read = thread.guard(|| unsafe { self.move_all(costs.source, true, index, [rows, square], tile) });
+        let read = thread.guard(|| unsafe { self.move_all(costs.source, true, index, rows, square, tile) });
         if thread.barrier_any(read.is_none()) {
             return;
         }
+
+        // Write along the columns.
         let start = (matrix * width + left) * height + top;
         let columns = Lines { start, stride: height, bits: row_bits, real: [wide, high], steps: [1, self.pitch] };
         let square = Lines { bits: down, real: [1 << across, 1 << down], steps: [1, pitch], ..columns };
         // SAFETY: as above, and every thread has read its cells.
-        thread.guard(|| unsafe { self.move_all(costs.rest, false, index, [columns, square], tile) });
+        thread.guard(|| unsafe { self.move_all(costs.rest, false, index, columns, square, tile) });
     }
 }

@@ -85,7 +85,8 @@ impl<B: Groups> ListPairs<B> {
     pub unsafe fn tile(&self, number: usize, tile_len: usize) -> MergeTile {
         let tiles_in_pair = self.period.div_ceil(tile_len);
         let start = self.len.min(number / tiles_in_pair * self.period);
-        let (middle, end) = (self.len.min(start + self.first_len), self.len.min(start + self.period));
+        let middle = self.len.min(start + self.first_len);
+        let end = self.len.min(start + self.period);
         // SAFETY: by this function's contract.
         let group = unsafe { self.groups.around(middle) };
         let is_needed = B::IS_WHOLE || (group.start < middle && middle < end);
@@ -113,7 +114,8 @@ impl MergeTile {
         let Self { left, middle, right, .. } = *self;
         // SAFETY: the limits keep both places within their lists.
         let is_taken = |i| unsafe { !less(second.get(middle + (place - 1 - i)), first.get(i)) };
-        let (low, high) = (left.max(place.saturating_sub(right - middle)), middle.min(place));
+        let low = left.max(place.saturating_sub(right - middle));
+        let high = middle.min(place);
         match partition_point(0, (high - low).div_ceil(tile_len), |strides| is_taken(low + strides * tile_len)) {
             0 => low,
             strides => {

@@ -61,7 +61,8 @@ impl<T: Item> SearchIndex<T> {
     pub fn sample(self, mut place: usize) -> usize {
         let mut level = self.levels;
         while place >= self.level_places(level) {
-            (place, level) = (place - self.level_places(level), level - 1);
+            place -= self.level_places(level);
+            level -= 1;
         }
         ((place + 1).min(self.level_len(level)) << (level * FAN_BITS)) - 1
     }
@@ -75,7 +76,8 @@ impl<T: Item> SearchIndex<T> {
         // SAFETY: each read is among the places of its level.
         unsafe {
             // Arithmetic on 64 bits would take longer than the loads.
-            let (mut count, mut first) = (0u32, 0u32);
+            let mut count = 0u32;
+            let mut first = 0u32;
             for level in (1..self.levels + 1).rev() {
                 // A node is whole, so its steps need no check: the last repeats the level's last sample.
                 let place = step_through(first.wrapping_add(count), |place, step| {

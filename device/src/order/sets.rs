@@ -81,7 +81,8 @@ pub(crate) fn balanced<N: PrimInt + WrappingAdd, T: Copy>(
     if j >= second_len {
         return [i, j];
     }
-    let (next, one) = (second(j), N::one());
+    let next = second(j);
+    let one = N::one();
     let of_first = leading(i, |back| !less(first(i - back - one), next));
     if of_first.is_zero() {
         return [i, j];
@@ -98,9 +99,11 @@ pub(crate) fn balanced<N: PrimInt + WrappingAdd, T: Copy>(
 /// How many numbers from 0 up, of `count`, pass `test`. Few take few steps.
 #[inline(always)]
 fn leading<N: PrimInt + WrappingAdd>(count: N, test: impl Fn(N) -> bool) -> N {
-    let (mut passed, mut probe) = (N::zero(), N::zero());
+    let mut passed = N::zero();
+    let mut probe = N::zero();
     while probe < count && test(probe) {
-        (passed, probe) = (probe + N::one(), probe + probe + N::one());
+        passed = probe + N::one();
+        probe = probe + probe + N::one();
     }
     partition_point(passed, probe.min(count), test)
 }

@@ -67,7 +67,8 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
 
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> Self::Item {
-        let (left, right) = (self.0.load(start, count, fit), self.1.load(start, count, fit));
+        let left = self.0.load(start, count, fit);
+        let right = self.1.load(start, count, fit);
         move |i| (left(i), right(i))
     }
 
@@ -101,7 +102,8 @@ impl<S: Source> Source for Adjacent<S> {
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> Self::Item {
         let of_one = if let Fit::Aligned = fit { fit } else { Fit::Anywhere };
-        let (before, item) = ((start > 0).then(|| self.0.load(start - 1, 1, of_one)), self.0.load(start, count, fit));
+        let before = (start > 0).then(|| self.0.load(start - 1, 1, of_one));
+        let item = self.0.load(start, count, fit);
         move |i| (if i == 0 { before.as_ref().map(|before| before(0)) } else { Some(item(i - 1)) }, item(i))
     }
 

@@ -28,7 +28,8 @@ impl<S: Source> Source for Counted<S> {
 
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> Self::Item {
-        let (item, end) = (self.base.load(start, count, fit), self.count.read_fixed());
+        let item = self.base.load(start, count, fit);
+        let end = self.count.read_fixed();
         move |i| (start + i < end).then(|| item(i))
     }
 

@@ -21,7 +21,8 @@ impl<S: Source> Source for Transposed<S> {
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> S::Item {
-        let ([matrix, column, row], [_, columns, rows]) = (self.positions.of(index), self.positions.shape());
+        let [matrix, column, row] = self.positions.of(index);
+        let [_, columns, rows] = self.positions.shape();
         self.base.get((matrix * rows + row) * columns + column)
     }
 }

@@ -154,7 +154,8 @@ tables! {
     }
 
     /// The same for short rows or columns, of which a thread folds one alone.
-    ZipFoldShort "zip_fold_short", try [[256, 64, 0]] {
+    ZipFoldShort "zip_fold_short", try [[256, 32, 0], [128, 64, 0]] {
+        [],         4,   ANY => 128,    32,   0;
         [],         ANY, ANY => 256,    32,   0;
     }
 

@@ -34,7 +34,9 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, H: Shape> Kernel for 
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (mut from, mut to, len) = (shared.take(self.len), shared.take(self.len), self.len as u32);
+        let mut from = shared.take(self.len);
+        let mut to = shared.take(self.len);
+        let len = self.len as u32;
         let places = || core::iter::successors(Some(thread.index() as u32), |place| Some(place + Self::THREADS as u32));
         let own = || places().take_while(|&place| place < len);
         // SAFETY: as above; all places are below `len`.
@@ -44,7 +46,8 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, H: Shape> Kernel for 
             let mut width = 1;
             while width < len {
                 for place in own() {
-                    let (item, is_second) = (from.read(place as usize), place & width != 0);
+                    let item = from.read(place as usize);
+                    let is_second = place & width != 0;
                     let other_run = (place ^ width) & !(width - 1);
                     let passed = partition_point(other_run, len.min(other_run + width), |other| {
                         let other = from.read(other as usize);
@@ -53,7 +56,8 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, H: Shape> Kernel for 
                     to.write(((place & !width) + passed - other_run) as usize, item);
                 }
                 thread.barrier();
-                (from, to, width) = (to, from, 2 * width);
+                (from, to) = (to, from);
+                width *= 2;
             }
             own().for_each(|place| self.sink.put(place as usize, from.read(place as usize)));
         }

@@ -26,7 +26,8 @@ impl<S: Source, K, L: Less<S::Item>, B: Groups, H: Shape> SortTiles<S, K, L, B, 
         let present = Self::ITEMS.min(self.len.saturating_sub(first));
         // SAFETY: this is a device.
         let around = |index| unsafe { self.groups.around(index) };
-        let (group, mut heads) = (around(first), !0 << present);
+        let group = around(first);
+        let mut heads = !0 << present;
         let mut next = group.end;
         while next < first + present {
             heads |= 1 << (next - first);
@@ -69,8 +70,10 @@ unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, B: Groups, H: Shape> 
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (tile, groups) = (MergeStage::<_, H>::take(thread, &mut shared), shared.take::<[u32; 2]>(H::THREADS));
-        let (index, start) = (thread.index(), thread.block() * Self::TILE);
+        let tile = MergeStage::<_, H>::take(thread, &mut shared);
+        let groups = shared.take::<[u32; 2]>(H::THREADS);
+        let index = thread.index();
+        let start = thread.block() * Self::TILE;
         let len = Self::TILE.min(self.len - start);
         // SAFETY: as above; each merge is of two lists that the rounds before have sorted.
         unsafe {

@@ -71,10 +71,12 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let (tally, places) = (Tally::<()>::new(thread, shared, self.tally), 0..K::KEY_BYTES as u32);
+        let tally = Tally::<()>::new(thread, shared, self.tally);
+        let places = 0..K::KEY_BYTES as u32;
         // SAFETY: as above.
         unsafe {
-            let (first, mut differences) = (self.keys.read(0).ordered_bits(), 0);
+            let first = self.keys.read(0).ordered_bits();
+            let mut differences = 0;
             let varying = |differences: u128| {
                 let varies = |place| thread.ballot(digit(differences, place) != 0) != 0;
                 places.clone().fold(0, |varying, place| varying | u32::from(varies(place)) << place)

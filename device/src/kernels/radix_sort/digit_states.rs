@@ -88,11 +88,15 @@ impl Column {
     /// This block has published `count` for the tile, and running blocks have taken all earlier tiles.
     #[inline(always)]
     pub unsafe fn look_back(self, thread: Thread<'_>, tile: u32, count: u32) -> usize {
-        let (mut before, mut unread, mut is_known) = (0, tile, self.starts_portion(tile));
+        let mut before = 0;
+        let mut unread = tile;
+        let mut is_known = self.starts_portion(tile);
         // SAFETY: the words are of earlier tiles, or spare.
         unsafe {
             while !is_known {
-                let (next, mut is_open) = (self.word(unread), true);
+                let next = self.word(unread);
+                // Whether every tile so far has only its own count, so that the one before is needed too.
+                let mut is_open = true;
                 let states: [_; AT_ONCE] = core::array::from_fn(|back| self.get(next.wrapping_sub((back + 1) * RADIX)));
                 for (stage, count) in states {
                     before += if is_open & (stage != 0) { count } else { 0 };
@@ -105,10 +109,16 @@ impl Column {
                 }
             }
             self.set(tile, RUNNING, before + count);
-            let (mut total, mut portion) = (before as usize, tile >> self.portion_bits);
+
+            // The last tile of each earlier portion has that portion's count.
+            let mut total = before as usize;
+            let mut portion = tile >> self.portion_bits;
             while portion > 0 {
                 match self.get(self.word((portion << self.portion_bits) - 1)) {
-                    (RUNNING, count) => (total, portion) = (total + count as usize, portion - 1),
+                    (RUNNING, count) => {
+                        total += count as usize;
+                        portion -= 1;
+                    }
                     _ => thread.sleep(20),
                 }
             }

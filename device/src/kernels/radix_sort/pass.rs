@@ -90,7 +90,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     /// The keys and values of buffer `number % 2`.
     #[inline(always)]
     fn buffer(&self, number: u32) -> (DevicePtr<K>, DevicePtr<MaybeUninit<V>>) {
-        let ([keys, spare_keys], [values, spare_values]) = (self.keys, self.values);
+        let [keys, spare_keys] = self.keys;
+        let [values, spare_values] = self.values;
         if number.is_multiple_of(2) { (keys, values.cast()) } else { (spare_keys, spare_values.cast()) }
     }
 
@@ -102,9 +103,12 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     /// Past the end it holds the last key, which a stable order leaves at the end of the tile.
     #[inline(always)]
     unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> Held<K, V> {
-        let (first, len) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.tile_len(tile));
-        let ((keys, values), start) = (self.buffer(from), tile as usize * Self::TILE);
-        let (keys, values) = (keys.offset(start), values.offset(start));
+        let first = thread.warp() * WARP * Self::ROWS + thread.lane();
+        let len = self.tile_len(tile);
+        let (keys, values) = self.buffer(from);
+        let start = tile as usize * Self::TILE;
+        let keys = keys.offset(start);
+        let values = values.offset(start);
         let mut held = Held { keys: Registers::empty(), values: Registers::empty() };
         // SAFETY: the rows fit, and only items below `len` are read.
         unsafe {
@@ -114,7 +118,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
                     held.values.set(row, values.offset(first).read(row * WARP));
                 }
             } else {
-                let (start, rows) = (first.min(len - 1), (len.saturating_sub(first) as u32).div_ceil(WARP as u32));
+                let start = first.min(len - 1);
+                let rows = (len.saturating_sub(first) as u32).div_ceil(WARP as u32);
                 for row in 0..Self::ROWS {
                     let skipped = (row as u32).min(rows.saturating_sub(1)) as usize * WARP;
                     let key = keys.offset(start).read(skipped);
@@ -148,7 +153,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     /// Publishes the tile's counts, and turns the warps' counts into cursors. The whole block calls it.
     #[inline(always)]
     unsafe fn plan(&self, thread: Thread<'_>, stage: Stage<K, V>, states: Column, number: u32) -> Counted {
-        let (cursor, mut count) = (|warp: usize| stage.cursors.at(warp * RADIX + thread.index()), 0);
+        let cursor = |warp: usize| stage.cursors.at(warp * RADIX + thread.index());
+        let mut count = 0;
         // SAFETY: a thread with a digit owns that digit's words, and the caller's barrier came after the counting.
         unsafe {
             if thread.index() < RADIX {
@@ -173,7 +179,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         held: &Held<K, V>,
         digits: &Registers<u32>,
     ) {
-        let (lower, higher) = (!(!0u32 << thread.lane()), !1u32 << thread.lane());
+        let lower = !(!0u32 << thread.lane());
+        let higher = !1u32 << thread.lane();
         // Neither compiler can tell that it is zero.
         let zero = self.radix ^ RADIX as u32;
         let ones = if Self::IS_LARGE && !Self::HAS_VALUES { !zero } else { !0 };
@@ -197,10 +204,15 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         }
     }
 
+    /// Writes the staged `tile` to buffer `to`, behind the earlier tiles' items with the same digits.
     #[inline(always)]
     unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) {
-        let ((keys, values), index, len) = (self.buffer(to), thread.index(), self.tile_len(tile));
-        let (keys, values, mut skipped) = (keys.offset(index), values.offset(index), 0);
+        let (keys, values) = self.buffer(to);
+        let index = thread.index();
+        let len = self.tile_len(tile);
+        let keys = keys.offset(index);
+        let values = values.offset(index);
+        let mut skipped = 0;
         // SAFETY: the staged items below the tile's length are real, and the shifts give each a place of its own.
         let write_rows = |skipped: usize, rows: usize| unsafe {
             let staged = Registers::from_fn(rows, |row| stage.keys.read(skipped + row * H::THREADS + index));
@@ -229,8 +241,10 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     /// one's counts before it writes the first. So counts are out long before they are needed.
     #[inline(always)]
     unsafe fn sort(&self, thread: Thread<'_>, stage: Stage<K, V>, from: u32, passes: u32) {
-        let (index, tiles) = (thread.index(), self.len.div_ceil(Self::TILE) as u32);
-        let (has_digit, states) = (index < RADIX, self.states.column(index, passes));
+        let index = thread.index();
+        let tiles = self.len.div_ceil(Self::TILE) as u32;
+        let has_digit = index < RADIX;
+        let states = self.states.column(index, passes);
         let own_cursors = stage.cursors.slice(thread.warp() * RADIX, RADIX);
         // SAFETY: a thread with a digit owns that digit's words, and barriers part each phase from the next.
         unsafe {
@@ -245,7 +259,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
             let output_start = sum_of_lower_digits(thread, stage.warp_sums, total);
             let mut staged = Counted { number: u32::MAX, start: 0, count: 0 };
             loop {
-                let (number, is_staged) = (stage.ticket.read(0), staged.number < tiles);
+                let number = stage.ticket.read(0);
+                let is_staged = staged.number < tiles;
                 let held = self.load(thread, from, number.min(tiles - 1));
                 if is_staged && has_digit {
                     let before = output_start + states.look_back(thread, staged.number, staged.count);
@@ -269,10 +284,13 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         }
     }
 
+    /// Copies buffer `from` to the other.
     #[inline(always)]
     unsafe fn copy(&self, thread: Thread<'_>, from: u32) {
-        let ((keys, values), (to_keys, to_values)) = (self.buffer(from), self.buffer(from + 1));
-        let (first, whole_tiles) = (thread.warp() * WARP * Self::ROWS + thread.lane(), self.len / Self::TILE);
+        let (keys, values) = self.buffer(from);
+        let (to_keys, to_values) = self.buffer(from + 1);
+        let first = thread.warp() * WARP * Self::ROWS + thread.lane();
+        let whole_tiles = self.len / Self::TILE;
         // SAFETY: each item below `len` goes to its own index.
         unsafe {
             for start in (thread.block()..whole_tiles).step_by(thread.blocks()).map(|tile| tile * Self::TILE + first) {
@@ -331,10 +349,15 @@ unsafe impl<K: SortKey, V: Item, H: Shape> Kernel for RadixPass<K, V, H> {
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
         // SAFETY: the count has ended, and `from` is the buffer that the earlier passes left the items in.
         unsafe {
-            let (varying, is_copied) = (self.varying.read(0) & !IS_COPIED, self.varying.read(0) & IS_COPIED != 0);
-            let (constant, is_odd) = (!varying & ((1 << Self::PASSES) - 1), varying.count_ones() % 2 == 1);
+            // Each of these masks has a bit for each pass.
+            let varying = self.varying.read(0) & !IS_COPIED;
+            let is_copied = self.varying.read(0) & IS_COPIED != 0;
+            let constant = !varying & ((1 << Self::PASSES) - 1);
+            let is_odd = varying.count_ones() % 2 == 1;
+            // An odd number of passes would end in buffer 1. Unless the count has copied, the last idle pass does.
             let copying = if is_odd & !is_copied { 1 << (constant | 1).ilog2() } else { 0 };
-            let (own, earlier) = (1 << self.place, (1 << self.place) - 1);
+            let own = 1 << self.place;
+            let earlier = own - 1;
             let from = u32::from(is_odd & is_copied) + ((varying | copying) & earlier).count_ones();
             if varying & own != 0 {
                 self.sort(thread, Self::take_stage(shared), from, (varying & earlier).count_ones());

@@ -1,10 +1,11 @@
 use super::folds::{self, Folds, Line};
-use crate::collective::join;
 use crate::collective::tree::fold_unrolled;
+use crate::collective::{Batch, join};
 use crate::grid::{ColumnLayout, Place};
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::loops::unrolled;
+use crate::registers::{Registers, afresh, items_in, larger, smaller};
 use crate::sink::Sink;
-use crate::source::{Fit, Source};
+use crate::source::Source;
 use crate::{ByGeneration, Costs, Kernel, Shape, SharedMemory, Thread};
 
 const MOST_HELD: usize = 32;
@@ -28,24 +29,30 @@ struct HeldColumn<'a, T: Copy> {
     layout: ColumnLayout,
     place: Place,
     cells: Registers<T>,
-    /// Its cells, and the most that any thread can hold.
+    /// The cells that it has.
     count: u32,
+    /// The most that any thread can hold, which is a constant.
     room: usize,
     is_made: bool,
 }
 
 impl<T: Copy> HeldColumn<'_, T> {
+    /// The count for a new walk over the cells. Comparisons kept from an earlier walk would take a register each.
+    #[inline(always)]
+    fn count(&self) -> u32 {
+        afresh(self.count)
+    }
+
     /// Visits each cell after its number.
     #[inline(always)]
     unsafe fn for_each(&self, mut visit: impl FnMut(usize, T)) {
-        // Comparisons that are kept from an earlier walk would take a register each.
-        let count = opaque(self.count as usize) as i32;
-        for i in 0..self.room {
-            if hidden(i) as i32 >= count {
+        let count = self.count() as i32;
+        for i in unrolled(self.room) {
+            if i as i32 >= count {
                 break;
             }
             // SAFETY: the caller has made the cells.
-            visit(hidden(i), unsafe { self.cells.get(i) });
+            visit(i, unsafe { self.cells.get(i) });
         }
     }
 }
@@ -69,35 +76,30 @@ impl<T: Copy> Line<T> for HeldColumn<'_, T> {
         _: usize,
         shared: &mut SharedMemory,
     ) -> Option<A> {
-        let (thread, ColumnLayout { groups, lanes, .. }) = (self.thread, self.layout);
-        let (folds, mut fold) = (shared.take::<Option<A>>((groups * lanes) as usize), None);
+        let Self { thread, place, layout: ColumnLayout { groups, lanes, .. }, .. } = *self;
+        let folds = shared.take::<Option<A>>((groups * lanes) as usize);
+        let mut fold = None;
         // SAFETY: a thread writes only its own place, and a barrier comes before another reads that.
         unsafe {
-            let done = term.and_then(|term| {
-                let (count, term) = (opaque(self.count as usize), |i| term(self.cells.get(i)));
-                thread.guard(|| fold = (count > 0).then(|| fold_unrolled([count, self.room], term, op)))
+            let folded = term.and_then(|term| {
+                let count = self.count() as usize;
+                let term = |i| term(self.cells.get(i));
+                thread.guard(|| fold = (count > 0).then(|| fold_unrolled(count, self.room, term, op)))
             });
             // A thread past the last column has no earlier folds, and so no term.
-            let (mut has_failed, mut distance) = (done.is_none() & self.place.is_real, 1);
+            let has_failed = folded.is_none() & place.is_real;
             if groups == 1 {
                 return fold.filter(|_| !has_failed);
             }
+
             folds.write(thread.index(), fold.filter(|_| !has_failed));
-            loop {
-                if thread.barrier_after_guard(hidden(has_failed.into()) == 1) {
-                    return None;
-                } else if distance >= groups {
-                    return folds.read(self.place.lane as usize);
+            let has_failed = thread.tree_steps(groups, has_failed, |distance| {
+                if place.group & (2 * distance - 1) == 0 {
+                    fold = join(fold, folds.read(thread.index() + (distance * lanes) as usize), op);
+                    folds.write(thread.index(), fold);
                 }
-                let add_lower = || {
-                    if self.place.group & (2 * distance - 1) == 0 {
-                        fold = join(fold, folds.read(thread.index() + (distance * lanes) as usize), op);
-                        folds.write(thread.index(), fold);
-                    }
-                };
-                has_failed = thread.guard(add_lower).is_none();
-                distance *= 2;
-            }
+            });
+            if has_failed { None } else { folds.read(place.lane as usize) }
         }
     }
 }
@@ -110,6 +112,24 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldColumns<
     #[inline(always)]
     pub fn can_unroll(costs: Costs) -> bool {
         costs.source.can_unroll(Self::HELD) & costs.rest.can_unroll(Self::HELD / 3 + 1)
+    }
+
+    /// Makes a thread's cells, which are some, and lie `step` apart from `first` on.
+    #[inline(always)]
+    unsafe fn load(&self, column: &mut HeldColumn<'_, S::Item>, first: usize, step: u32) {
+        // Loading the last cell again is cheaper than a branch for each.
+        let last = (column.count - 1) * step;
+        let mut offset = 0u32;
+        let next_cell = |_| {
+            let cell = first + offset as usize;
+            offset = offset.wrapping_add(step).min(last);
+            cell
+        };
+        // SAFETY: only the column's cells are made.
+        unsafe {
+            Batch::<MOST_HELD>::of_items(Self::HELD)
+                .for_each(&self.source, next_cell, |i, cell| column.cells.set(i, cell))
+        }
     }
 }
 
@@ -127,27 +147,17 @@ unsafe impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel f
         if !Self::can_unroll(folds::costs::<S, G, K>(self.folds, self.sink)) {
             return;
         }
-        let (layout, place) = (self.layout, self.layout.place(thread, 1));
-        let (skipped, cells) = (place.group * Self::HELD as u32, Registers::empty());
+        let layout = self.layout;
+        let place = layout.place(thread, 1);
+        let skipped = place.group * Self::HELD as u32;
         let count = if place.is_real { (place.rows as u32).saturating_sub(skipped).min(Self::HELD as u32) } else { 0 };
-        let mut column = HeldColumn { thread, layout, place, cells, count, room: Self::HELD, is_made: false };
-        let (first, step) = (layout.below(place.start, skipped as usize), layout.sizes.inner as u32);
-        // SAFETY: only the column's cells are made, and they are read only if all were.
+        let first = layout.below(place.start, skipped as usize);
+        let step = layout.sizes.inner as u32;
+        let mut column =
+            HeldColumn { thread, layout, place, cells: Registers::empty(), count, room: Self::HELD, is_made: false };
+        // SAFETY: the cells are the column's, and they are read only if all were made.
         unsafe {
-            // Loading the last cell again is cheaper than a branch for each.
-            let load = || {
-                let (last, mut offset) = ((count - 1) * step, 0u32);
-                let load = |i| {
-                    let cell = first + offset as usize;
-                    offset = offset.wrapping_add(step).min(last);
-                    (i < Self::HELD).then(|| self.source.load(cell, 1, Fit::Anywhere))
-                };
-                let loaded: [_; MOST_HELD] = core::array::from_fn(load);
-                for i in 0..Self::HELD {
-                    loaded[hidden(i)].as_ref().inspect(|cell| column.cells.set(i, cell(0)));
-                }
-            };
-            column.is_made = count == 0 || thread.guard(load).is_some();
+            column.is_made = count == 0 || thread.guard(|| self.load(&mut column, first, step)).is_some();
             if let Some(results) = self.folds.run(&column, &mut shared) {
                 let cell = |i: usize| first.wrapping_add((i as u32).wrapping_mul(step) as usize);
                 thread.guard(|| column.for_each(|i, item| self.sink.put(cell(i), G::zip(item, results))));

@@ -1,12 +1,13 @@
 use super::folds::Line;
 use crate::collective::tree::{Tree, fold_unrolled};
-use crate::collective::{Board, Lanes, Posting};
-use crate::registers::{Registers, hidden, opaque};
-use crate::{SharedMemory, Thread, WARP};
+use crate::collective::{Board, Lanes, Posting, Team, keep_together};
+use crate::loops::{doubling, rolled, unrolled};
+use crate::registers::Registers;
+use crate::{Shared, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
 
-pub(super) const MOST_VECTORS: usize = 16;
+/// The vectors that are folded at once. More would take too many registers for their folds.
 const QUAD: usize = 4;
 
 /// How rows are shared out. A row has a team of lanes, of warps or of blocks.
@@ -20,6 +21,18 @@ pub struct Teams {
 
 impl Teams {
     pub const MOST_BLOCKS: usize = WARP * WARP;
+
+    /// The warps of a block that share a row.
+    #[inline(always)]
+    fn warps(self) -> usize {
+        (1usize << self.thread_bits).div_ceil(WARP)
+    }
+
+    /// The lanes of this warp that share the thread's row.
+    #[inline(always)]
+    pub(super) fn in_warp(self, thread: Thread<'_>) -> Team<'_> {
+        Team::new(thread, self.thread_bits.min(WARP.ilog2()))
+    }
 }
 
 /// What a row has after its last whole vector, with an item in each of a team's first lanes.
@@ -29,31 +42,40 @@ pub(super) struct Tail<T: Copy> {
     pub len: u32,
 }
 
+/// Where the blocks of a row publish their folds.
+#[derive(Clone, Copy)]
+pub(super) struct RowSlots {
+    pub board: Board<u32>,
+    /// The slots that each fold has on the board, for all rows.
+    pub all: usize,
+    /// The slot of the row's first block.
+    pub first: usize,
+    /// The slot of this block.
+    pub own: usize,
+}
+
 /// A thread's part of a row. The lanes of a team take vectors in turn, and each warp has a stretch of its own.
 /// The tail counts as one more vector. Folds are grouped as `collective/tree.rs` says.
 ///
 /// In place of a vector past the row's end it holds another of the row, whose fold is dropped. With no branch around
 /// them, what two folds or a fold and the sink compute alike is computed once.
 pub struct Held<'a, T: Copy> {
-    pub(super) thread: Thread<'a>,
     pub(super) teams: Teams,
+    pub(super) team: Team<'a>,
+    pub(super) slots: RowSlots,
+    /// Room for so many `vectors` of so many items. Both are constants, as is `has_tails`.
+    pub(super) vectors: usize,
+    pub(super) vector: usize,
+    pub(super) has_tails: bool,
     pub(super) items: Registers<T>,
     /// It is empty unless its place is in this warp.
     pub(super) tail: Tail<T>,
-    pub(super) has_tails: bool,
     /// False after a failure.
     pub(super) is_made: bool,
-    pub(super) vectors: usize,
-    pub(super) vector: usize,
-    /// The row's vectors from this lane's first on, or more than its warp holds.
-    pub(super) left: u32,
+    /// The row's vectors from this lane's first on, up to as many as a warp holds.
+    pub(super) vectors_left: u32,
     /// The same without the tail.
-    pub(super) whole: u32,
-    pub(super) board: Board<u32>,
-    pub(super) slots: usize,
-    /// That of the row's first block, and this one's.
-    pub(super) first_slot: usize,
-    pub(super) slot: usize,
+    pub(super) whole_left: u32,
 }
 
 impl<T: Copy> Line<T> for Held<'_, T> {
@@ -64,7 +86,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
 
     #[inline(always)]
     fn guard<R>(&self, body: impl FnOnce() -> R) -> Option<R> {
-        self.thread.guard(body)
+        self.team.thread.guard(body)
     }
 
     #[inline(always)]
@@ -75,109 +97,142 @@ impl<T: Copy> Line<T> for Held<'_, T> {
         earlier_words: usize,
         shared: &mut SharedMemory,
     ) -> Option<A> {
-        let (thread, guarded) = (self.thread, self.thread.guarded(op));
-        let (of_warps, of_row) = (shared.take::<Option<A>>(thread.warps()), shared.take::<Option<A>>(1));
-        let warps = (1usize << self.teams.thread_bits).div_ceil(WARP);
-        let (mut fold, mut tail, mut tree) = (MaybeUninit::uninit(), MaybeUninit::uninit(), Tree::new());
-        let (leader, mut has_failed) = (thread.lane() - self.member() as usize, false);
-        // SAFETY: folds are read only if no thread has failed. Barriers part the steps, and a row has items.
+        let thread = self.team.thread;
+        let guarded = thread.guarded(op);
+        let of_warps = shared.take::<Option<A>>(thread.warps());
+        let of_row = shared.take::<Option<A>>(1);
+        // SAFETY: a fold is read only if no thread has failed and its warp has items. Barriers part the steps.
         unsafe {
-            let board = self.board.section::<A>(earlier_words * self.slots, self.slots);
-            if self.has_tails && thread.ballot(self.tail.len > 0) != 0 {
-                let own = term.as_ref().and_then(|term| {
-                    thread.guard(|| match self.member() < self.tail.len {
-                        true => MaybeUninit::new(term(self.tail.item.assume_init())),
-                        false => MaybeUninit::uninit(),
-                    })
-                });
-                has_failed = thread.has_warp_failed(own.is_none());
-                if hidden(has_failed.into()) == 0 {
-                    let team = [self.member(), self.tail.len, self.vector as u32];
-                    tail = thread.shuffle(thread.fold_team(own.unwrap_unchecked(), team, guarded), leader);
-                }
+            let of_lanes = self.fold_lanes(term, op);
+            if self.teams.warps() <= 1 {
+                return of_lanes.map(|fold| fold.assume_init());
             }
-            // Only a team's first lane joins the folds of its vectors.
-            let count = hidden((self.count(0) & u32::from(self.member() == 0).wrapping_neg()) as usize);
-            // More vectors at once would take too many registers for their folds.
-            for first in (0..self.vectors.div_ceil(QUAD)).map(|quad| QUAD * quad) {
-                let mut folds = [MaybeUninit::uninit(); QUAD];
-                let is_made = term.as_ref().and_then(|term| {
-                    thread.guard(|| {
-                        for number in 0..self.vectors.min(QUAD) {
-                            let term = |i| term(self.items.get((first + number) * self.vector + i));
-                            let fold = MaybeUninit::new(fold_unrolled([self.vector; 2], term, op));
-                            let is_tail = self.whole == ((first + number) as u32) << self.lane_bits();
-                            folds[hidden(number)] = if self.has_tails { select(is_tail, tail, fold) } else { fold };
-                        }
-                    })
-                });
-                has_failed |= thread.has_warp_failed(is_made.is_none());
-                if hidden(has_failed.into()) == 0 {
-                    self.join_lanes(hidden(first) as u32, &mut folds, guarded);
-                    for number in 0..self.vectors.min(QUAD) {
-                        if (hidden(first + number) as u32) < count as u32 {
-                            tree.push(first + number, folds[hidden(number)].assume_init(), guarded);
-                        }
+
+            if thread.lane() == 0 {
+                of_warps
+                    .write(thread.warp(), of_lanes.filter(|_| self.vectors_left > 0).map(|fold| fold.assume_init()));
+            }
+            let has_failed = thread.barrier_after_guard(of_lanes.is_none());
+            let fold = if self.teams.blocks == 1 {
+                self.fold_warps(of_warps, has_failed, guarded)
+            } else {
+                if thread.warp() == 0 {
+                    let board = self.slots.board.section::<A>(earlier_words * self.slots.all, self.slots.all);
+                    let of_block = self.fold_warps(of_warps, has_failed, guarded);
+                    if thread.lane() == 0 {
+                        board.write(self.slots.own, of_block, !has_failed);
+                    }
+                    let fold = self.fold_blocks(board, guarded);
+                    if thread.lane() == 0 {
+                        of_row.write(0, fold);
                     }
                 }
-            }
-            if hidden((!has_failed & (count as u32 > 0)).into()) == 1 {
-                fold.write(tree.finish([count, self.vectors], guarded));
-            }
-            fold = thread.shuffle(fold, leader);
-            if warps > 1 {
-                if thread.lane() == 0 {
-                    of_warps.write(thread.warp(), (!has_failed & (self.left > 0)).then(|| fold.assume_init()));
-                }
-                has_failed = thread.barrier_after_guard(hidden(has_failed.into()) == 1);
-                let joined = || {
-                    let (first, later) = (thread.warp() & !(warps - 1), thread.lane());
-                    let of_warp = if (later < warps) & !has_failed { of_warps.read(first + later) } else { None };
-                    Lanes::new(thread, of_warp).reduce(thread.warps(), guarded)
-                };
-                let whole = if self.teams.blocks == 1 {
-                    joined()
-                } else {
-                    if thread.warp() == 0 {
-                        let own = joined();
-                        if hidden(thread.lane()) == 0 {
-                            board.write(self.slot, own, !has_failed);
-                        }
-                        let whole = self.fold_blocks(board, guarded);
-                        if thread.lane() == 0 {
-                            of_row.write(0, whole);
-                        }
-                    }
-                    thread.barrier();
-                    of_row.read(0)
-                };
-                has_failed = thread.can_fail() && whole.is_none();
-                fold = whole.map_or(MaybeUninit::uninit(), MaybeUninit::new);
-            }
-            (!has_failed).then(|| fold.assume_init())
+                thread.barrier();
+                of_row.read(0)
+            };
+            // A row has items, so only a failure leaves it without a fold.
+            if thread.can_fail() { fold } else { Some(fold.unwrap_unchecked()) }
         }
     }
 }
 
 impl<T: Copy> Held<'_, T> {
-    #[inline(always)]
-    pub(super) fn lane_bits(&self) -> u32 {
-        self.teams.thread_bits.min(WARP.ilog2())
-    }
-
-    /// The lane's number among those that its team has in this warp.
-    #[inline(always)]
-    pub(super) fn member(&self) -> u32 {
-        self.thread.lane() as u32 & ((1 << self.lane_bits()) - 1)
-    }
-
-    /// How many vectors of the row the lane has that is `later` than this one.
+    /// How many vectors of the row the lane has that is so many lanes `later` than this one.
     #[inline(always)]
     pub(super) fn count(&self, later: u32) -> u32 {
-        (self.left + (1 << self.lane_bits()) - 1).saturating_sub(later) >> self.lane_bits()
+        (self.vectors_left + self.team.lanes() - 1).saturating_sub(later) >> self.team.bits
     }
 
-    /// Gives a team's first lane the folds across the team, of its vectors from `first` on. The whole warp calls it.
+    /// Gives all lanes of a team the fold of its items in this warp, if it has any. The whole warp calls it, and gets
+    /// none after a failure.
+    #[inline(always)]
+    unsafe fn fold_lanes<A: Copy>(
+        &self,
+        term: Option<impl Fn(T) -> A>,
+        op: impl Fn(A, A) -> A + Copy,
+    ) -> Option<MaybeUninit<A>> {
+        let thread = self.team.thread;
+        let guarded = thread.guarded(op);
+        let term = term.as_ref();
+        // SAFETY: only the folds of vectors that the row has are read, and only if no lane has failed.
+        unsafe {
+            let tail = self.fold_tail(term, guarded)?;
+            // Only the leader joins the folds of its vectors.
+            let count = select(self.team.member == 0, self.count(0), 0);
+            let mut tree = Tree::new();
+            for quad in unrolled(self.vectors.div_ceil(QUAD)) {
+                let first = QUAD * quad;
+                let mut folds = [MaybeUninit::uninit(); QUAD];
+                let is_made = term.and_then(|term| {
+                    thread.guard(|| {
+                        for i in unrolled(self.vectors.min(QUAD)) {
+                            folds[i] = self.fold_vector(first + i, tail, term, op);
+                        }
+                    })
+                });
+                if thread.has_warp_failed(is_made.is_none()) {
+                    return None;
+                }
+                self.join_lanes(first as u32, &mut folds, guarded);
+                for i in unrolled(self.vectors.min(QUAD)) {
+                    if ((first + i) as u32) < count {
+                        tree.push(first + i, folds[i].assume_init(), guarded);
+                    }
+                }
+            }
+            let mut fold = MaybeUninit::uninit();
+            if keep_together(count > 0) {
+                fold.write(tree.finish(count as usize, self.vectors, guarded));
+            }
+            Some(thread.shuffle(fold, self.team.leader()))
+        }
+    }
+
+    /// Gives all lanes of a team the fold of its tail, if it has one. The whole warp calls it, and gets none after a failure.
+    #[inline(always)]
+    unsafe fn fold_tail<A: Copy>(
+        &self,
+        term: Option<impl Fn(T) -> A>,
+        op: impl Fn(A, A) -> A + Copy,
+    ) -> Option<MaybeUninit<A>> {
+        let Self { team, tail, .. } = self;
+        let thread = team.thread;
+        if !self.has_tails || thread.ballot(tail.len > 0) == 0 {
+            return Some(MaybeUninit::uninit());
+        }
+        // SAFETY: the team's first `tail.len` lanes have items, and make their terms unless the warp fails.
+        unsafe {
+            let own = term.and_then(|term| {
+                thread.guard(|| match team.member < tail.len {
+                    true => MaybeUninit::new(term(tail.item.assume_init())),
+                    false => MaybeUninit::uninit(),
+                })
+            });
+            if thread.has_warp_failed(own.is_none()) {
+                return None;
+            }
+            let fold = team.fold(own.unwrap_unchecked(), tail.len, self.vector as u32, op);
+            Some(thread.shuffle(fold, team.leader()))
+        }
+    }
+
+    /// The fold of this lane's vector `number`, or that of the `tail` if it stands there.
+    #[inline(always)]
+    unsafe fn fold_vector<A: Copy>(
+        &self,
+        number: usize,
+        tail: MaybeUninit<A>,
+        term: impl Fn(T) -> A,
+        op: impl Fn(A, A) -> A + Copy,
+    ) -> MaybeUninit<A> {
+        // SAFETY: the caller has made the items.
+        let fold =
+            unsafe { fold_unrolled(self.vector, self.vector, |i| term(self.items.get(number * self.vector + i)), op) };
+        let is_tail = self.has_tails & (self.whole_left == (number as u32) << self.team.bits);
+        select(is_tail, tail, MaybeUninit::new(fold))
+    }
+
+    /// Gives the leader the folds across its team, of a quad of vectors from `first` on. The whole warp calls it.
     #[inline(always)]
     unsafe fn join_lanes<A: Copy>(
         &self,
@@ -185,48 +240,65 @@ impl<T: Copy> Held<'_, T> {
         folds: &mut [MaybeUninit<A>; QUAD],
         op: impl Fn(A, A) -> A + Copy,
     ) {
-        let (thread, lanes, vectors) = (self.thread, 1u32 << self.lane_bits(), self.vectors.min(QUAD));
+        let thread = self.team.thread;
+        let vectors = self.vectors.min(QUAD);
+        let is_full = thread.ballot(self.count(0) < first + QUAD as u32) == 0;
         // SAFETY: the caller has made the folds of all vectors that the row has.
         unsafe {
-            if (vectors == QUAD) & (lanes == WARP as u32) & (thread.ballot(self.count(0) < first + QUAD as u32) == 0) {
+            if (vectors == QUAD) & (self.team.lanes() == WARP as u32) & is_full {
                 *folds = thread.warp_reduce_four(folds.map(|fold| fold.assume_init()), op).map(MaybeUninit::new);
                 return;
             }
-            let mut distance = opaque(1) as u32;
-            while distance < lanes {
-                let joined =
-                    self.count(distance) & u32::from(thread.lane() as u32 & (2 * distance - 1) == 0).wrapping_neg();
-                // The host's optimiser would give the lanes that join nothing a loop of their own, shuffles and all.
-                let joined = hidden(joined as usize) as u32;
-                for number in 0..vectors {
-                    let next = thread.shuffle_down(folds[hidden(number)], distance as usize);
-                    if first + (hidden(number) as u32) < joined {
-                        folds[hidden(number)].write(op(folds[hidden(number)].assume_init(), next.assume_init()));
+            for distance in doubling(self.team.lanes()) {
+                let takes_part = thread.lane() as u32 & (2 * distance - 1) == 0;
+                let later_count = self.count(distance);
+                for i in unrolled(vectors) {
+                    let later = thread.shuffle_down(folds[i], distance as usize);
+                    if keep_together(takes_part & (first + (i as u32) < later_count)) {
+                        folds[i].write(op(folds[i].assume_init(), later.assume_init()));
                     }
                 }
-                distance *= 2;
             }
         }
+    }
+
+    /// The fold of what the row's warps in this block wrote before a barrier, unless it `has_failed`. A whole warp calls it.
+    #[inline(always)]
+    unsafe fn fold_warps<A: Copy>(
+        &self,
+        of_warps: Shared<Option<A>>,
+        has_failed: bool,
+        op: impl Fn(A, A) -> A + Copy,
+    ) -> Option<A> {
+        let thread = self.team.thread;
+        let warps = self.teams.warps();
+        let first = thread.warp() & !(warps - 1);
+        let lane = thread.lane();
+        // SAFETY: by this method's contract.
+        let own = if (lane < warps) & !has_failed { unsafe { of_warps.read(first + lane) } } else { None };
+        Lanes::new(thread, own).reduce(thread.warps(), op)
     }
 
     /// The fold of what the row's blocks publish, unless one has failed, and so not made it final. A whole warp calls it.
     #[inline(always)]
     unsafe fn fold_blocks<A: Copy>(&self, board: Board<A>, op: impl Fn(A, A) -> A + Copy) -> Option<A> {
-        let (thread, blocks) = (self.thread, self.teams.blocks as usize);
-        // Lane `r` keeps the fold of round `r`, and a last round joins those.
-        let (rounds, mut kept) = (blocks.div_ceil(WARP), None);
-        for round in 0..opaque(rounds + usize::from(rounds > 1)) {
+        let thread = self.team.thread;
+        let blocks = self.teams.blocks as usize;
+        // A round takes a block for each lane. Lane `r` keeps the fold of round `r`, and a last round joins those.
+        let rounds = blocks.div_ceil(WARP);
+        let mut kept = None;
+        for round in rolled(rounds + usize::from(rounds > 1)) {
             let block = round * WARP + thread.lane();
-            let mut posting = Posting { is_ready: hidden(block) >= blocks, is_final: true, value: None };
+            let mut posting = Posting { is_ready: block >= blocks, is_final: true, value: None };
             while !posting.is_ready {
                 // SAFETY: each block of the row has a slot, and is running.
-                posting = unsafe { board.read(self.first_slot + block) };
+                posting = unsafe { board.read(self.slots.first + block) };
             }
             if thread.has_warp_failed(!posting.is_final) {
                 return None;
             }
             let fold = thread.warp_reduce(if round < rounds { posting.value } else { kept }, op);
-            if hidden(((rounds == 1) | (round == rounds) | (round == thread.lane())).into()) == 1 {
+            if keep_together((rounds == 1) | (round == rounds) | (round == thread.lane())) {
                 kept = fold;
             }
         }

@@ -1,12 +1,16 @@
 use super::folds::{self, Folds};
-use super::held::{Held, MOST_VECTORS, Tail, Teams};
-use crate::collective::Board;
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use super::held::{Held, RowSlots, Tail, Teams};
+use crate::collective::{Batch, Board};
+use crate::loops::unrolled;
+use crate::registers::{Registers, afresh, items_in, larger, opaque, smaller};
 use crate::segments::Bounds;
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP, instruction};
+use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
+
+const MOST_VECTORS: usize = 16;
 
 /// Puts each item of the rows with their folds, while registers hold the row. Some items and terms are made more than once.
 ///
@@ -23,10 +27,49 @@ pub struct ZipFold<S, B, G, K, const HAS_TAILS: bool, H> {
     pub folds: G,
     pub sink: K,
     pub teams: Teams,
-
     /// If a row has several blocks: `G::WORDS` times `slots`, which are a multiple of four and one for each block of each row.
     pub board: Board<u32>,
     pub slots: usize,
+}
+
+/// A row, cut into vectors.
+#[derive(Clone, Copy)]
+struct Row {
+    start: usize,
+    /// Its whole vectors.
+    vectors: u32,
+    /// The items after those.
+    tail: u32,
+}
+
+/// Adjacent vectors or items of a row.
+#[derive(Clone, Copy)]
+struct Stretch {
+    /// The index of the first item.
+    start: usize,
+    len: u32,
+}
+
+/// What a thread works on in one round.
+#[derive(Clone, Copy)]
+struct Task {
+    row: usize,
+    /// A team past the last row folds that again, and puts nothing.
+    is_real: bool,
+    /// The row's vectors before the thread's first.
+    skipped: u32,
+    /// The index of its first item.
+    start: usize,
+    /// The items from the start of one of its vectors to the next.
+    stride: u32,
+}
+
+impl Task {
+    /// The index of the first item of the thread's vector `number`.
+    #[inline(always)]
+    fn start_of(self, number: u32) -> usize {
+        self.start + (number * self.stride) as usize
+    }
 }
 
 impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAILS: bool, H: Shape>
@@ -40,6 +83,9 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
         smaller(items_in(H::BYTES, Self::VECTOR * larger(size_of::<S::Item>(), S::BYTES)), MOST_VECTORS);
     /// The items that a thread holds.
     pub const HELD: usize = Self::VECTORS * Self::VECTOR;
+    const WARP_VECTORS: u32 = (WARP * Self::VECTORS) as u32;
+    /// The items of shared memory through which rows with tails are stored.
+    const STAGED: usize = if HAS_TAILS { H::THREADS * Self::VECTOR } else { 0 };
 
     /// Whether the closures are short enough to be unrolled over what a thread holds.
     #[inline(always)]
@@ -47,82 +93,109 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
         costs.source.can_unroll(2 * Self::HELD.min(32)) & costs.rest.can_unroll(Self::HELD / 3 + 1)
     }
 
-    /// Where a row starts, its whole vectors, and the items of its tail.
     #[inline(always)]
-    unsafe fn cut(&self, row: usize) -> (usize, u32, u32) {
+    unsafe fn row(&self, number: usize) -> Row {
         // SAFETY: the caller's row exists.
-        let (start, end) = unsafe { (self.bounds.offset(row), self.bounds.offset(row + 1)) };
-        let (len, vector) = ((end - start) as u32, Self::VECTOR as u32);
-        (start, len / vector, if HAS_TAILS { len % vector } else { 0 })
+        let (start, end) = unsafe { (self.bounds.offset(number), self.bounds.offset(number + 1)) };
+        let len = (end - start) as u32;
+        let vector = Self::VECTOR as u32;
+        Row { start, vectors: len / vector, tail: if HAS_TAILS { len % vector } else { 0 } }
     }
 
-    /// Where the row's tail starts, and its items if they go to the warp whose first vector is `skipped` into the row.
+    /// The row's whole vectors after the first `skipped`, up to as many as a warp holds. If there are none, it starts
+    /// with the row.
     #[inline(always)]
-    unsafe fn tail(&self, row: usize, skipped: u32) -> (usize, u32) {
-        // SAFETY: the caller's row exists.
-        let (start, whole, tail) = unsafe { self.cut(row) };
-        let is_here = whole.wrapping_sub(skipped) < (WARP * Self::VECTORS) as u32;
-        (start + whole as usize * Self::VECTOR, if is_here { tail } else { 0 })
+    fn vectors_after(row: Row, skipped: u32) -> Stretch {
+        let left = row.vectors.saturating_sub(skipped);
+        let start = if left > 0 { row.start + skipped as usize * Self::VECTOR } else { row.start };
+        Stretch { start, len: left.min(Self::WARP_VECTORS) }
     }
 
-    /// Where a thread whose first vector is `skipped` into the row starts, and how many whole ones the row has from there.
+    /// The items of the row's tail, if they go to the warp whose first vector comes after `skipped` others.
     #[inline(always)]
-    unsafe fn stretch(&self, row: usize, skipped: u32) -> (usize, u32) {
-        // SAFETY: the caller's row exists.
-        let (start, whole, _) = unsafe { self.cut(row) };
-        let left = whole.saturating_sub(skipped);
-        (
-            if left > 0 { start + skipped as usize * Self::VECTOR } else { start },
-            left.min((WARP * Self::VECTORS) as u32),
-        )
+    fn tail_after(row: Row, skipped: u32) -> Stretch {
+        let is_here = row.vectors.wrapping_sub(skipped) < Self::WARP_VECTORS;
+        Stretch { start: row.start + row.vectors as usize * Self::VECTOR, len: if is_here { row.tail } else { 0 } }
     }
 
-    /// Asks the L2 cache for a warp's next items, so that the memory stays busy while blocks wait for each other.
-    /// That pays only if they take less room there than in registers.
+    /// This thread's task in the round in which its block starts at `first_row`, and the empty room for its items.
     #[inline(always)]
-    fn prefetch(&self, thread: Thread<'_>, (start, left): (usize, u32)) {
-        let skipped = thread.lane() * (Self::VECTORS - 1);
-        if skipped < left as usize {
-            // SAFETY: a prefetch takes any address.
-            self.source
-                .spans(start + skipped * Self::VECTOR, 1, &mut |address, _| unsafe { instruction::prefetch(address) });
-        }
+    unsafe fn begin<'a>(&self, thread: Thread<'a>, teams: Teams, first_row: usize) -> (Task, Held<'a, S::Item>) {
+        let rows = self.bounds.count() - 1;
+        let number = first_row + (thread.index() >> teams.thread_bits);
+        let part = (thread.block() as u32 % teams.blocks) as usize;
+        let member = thread.index() & ((1 << teams.thread_bits) - 1);
+        let skipped = ((part * H::THREADS + member / WARP * WARP) * Self::VECTORS + member % WARP) as u32;
+        // SAFETY: the caller's `first_row` exists, so there is a last one.
+        let row = unsafe { self.row(number.min(rows - 1)) };
+        let whole = Self::vectors_after(row, skipped);
+        let has_tail = (row.tail > 0) & (skipped <= row.vectors);
+        let first_slot = first_row * teams.blocks as usize;
+        let held = Held {
+            teams,
+            team: teams.in_warp(thread),
+            slots: RowSlots { board: self.board, all: self.slots, first: first_slot, own: first_slot + part },
+            vectors: Self::VECTORS,
+            vector: Self::VECTOR,
+            has_tails: HAS_TAILS,
+            items: Registers::empty(),
+            tail: Tail { item: MaybeUninit::uninit(), len: 0 },
+            is_made: false,
+            vectors_left: (whole.len + u32::from(has_tail)).min(Self::WARP_VECTORS),
+            whole_left: whole.len,
+        };
+        let stride = (Self::VECTOR as u32) << held.team.bits;
+        (Task { row: number.min(rows - 1), is_real: number < rows, skipped, start: whole.start, stride }, held)
     }
 
-    /// Makes a thread's items, whose vectors lie `stride` apart from `start` on.
+    /// Makes a thread's items.
     #[inline(always)]
-    unsafe fn load(&self, held: &mut Held<'_, S::Item>, (start, stride): (usize, u32), fit: Fit) {
-        let (vector, last) = (Self::VECTOR, held.whole.saturating_sub(1) >> held.lane_bits());
-        // SAFETY: only items of the row are made.
+    unsafe fn load(&self, held: &mut Held<'_, S::Item>, task: Task) {
+        // SAFETY: only items of the row are made, and as aligned vectors only if all rows' are.
         unsafe {
-            let load = |number: usize| {
-                let first = start + ((number as u32).min(last) * stride) as usize;
-                (number < Self::VECTORS).then(|| self.source.load(first, vector, fit))
-            };
-            let loaded: [_; MOST_VECTORS] = core::array::from_fn(load);
-            for number in 0..Self::VECTORS {
-                if let Some(item) = &loaded[hidden(number)] {
-                    (0..vector).for_each(|i| held.items.set(number * vector + i, item(i)));
-                }
+            let member = held.team.member;
+            let tail = Self::tail_after(self.row(task.row), task.skipped - member);
+            held.tail.len = tail.len;
+            if member < tail.len {
+                held.tail.item = MaybeUninit::new(self.source.get(tail.start + member as usize));
+            }
+            match B::ARE_CHUNKS && !HAS_TAILS && self.source.is_aligned(0, Self::VECTOR) {
+                true => self.load_vectors(held, task, Fit::Aligned),
+                false => self.load_vectors(held, task, Fit::Anywhere),
             }
         }
     }
 
-    /// Puts a thread's first `count` vectors.
     #[inline(always)]
-    unsafe fn store(
-        &self,
-        held: &Held<'_, S::Item>,
-        (start, stride): (usize, u32),
-        count: u32,
-        results: G::Results,
-        is_aligned: bool,
-    ) {
+    unsafe fn load_vectors(&self, held: &mut Held<'_, S::Item>, task: Task, fit: Fit) {
+        let batch = Batch::<MOST_VECTORS> { rows: Self::VECTORS, vector: Self::VECTOR, fit };
+        let last = held.whole_left.saturating_sub(1) >> held.team.bits;
+        let start_of = |number: usize| task.start_of((number as u32).min(last));
+        // SAFETY: past the row's end, the thread's last vector is loaded again.
+        unsafe { batch.for_each(&self.source, start_of, |number, item| held.items.set(number, item)) }
+    }
+
+    /// Asks the L2 cache for a warp's next vectors, so that the memory stays busy while blocks wait for each other.
+    /// That pays only if they take less room there than in registers.
+    #[inline(always)]
+    fn prefetch(&self, thread: Thread<'_>, vectors: Stretch) {
+        let skipped = thread.lane() * (Self::VECTORS - 1);
+        if skipped < vectors.len as usize {
+            let index = vectors.start + skipped * Self::VECTOR;
+            // SAFETY: a prefetch takes any address.
+            self.source.spans(index, 1, &mut |address, _| unsafe { instruction::prefetch(address) });
+        }
+    }
+
+    /// Puts a thread's items, of a row without a tail.
+    #[inline(always)]
+    unsafe fn store(&self, held: &Held<'_, S::Item>, task: Task, results: G::Results, is_aligned: bool) {
+        let count = if task.is_real { held.count(0) } else { 0 };
         for number in 0..Self::VECTORS {
             if number as u32 >= count {
                 break;
             }
-            let first = start + (number as u32 * stride) as usize;
+            let first = task.start_of(number as u32);
             // SAFETY: only items of the row are put, and as vectors only if the sink is aligned.
             unsafe {
                 let item = |i| G::zip(held.items.get(number * Self::VECTOR + i), results);
@@ -135,39 +208,43 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
         }
     }
 
-    /// Puts a team's `count` whole vectors from `start` on, which need not be aligned. They pass through the `stage`, so
-    /// that neighbouring lanes put neighbouring items. The whole warp calls it.
+    /// Puts a team's items, of a row that may have a tail and need not be aligned. Its vectors pass through the `stage`,
+    /// so that neighbouring lanes put neighbouring items. The whole warp calls it.
     #[inline(always)]
-    unsafe fn store_staged(
-        &self,
-        held: &Held<'_, S::Item>,
-        stage: Shared<S::Item>,
-        (start, count): (usize, u32),
-        results: G::Results,
-    ) {
-        let (thread, vector, member) = (held.thread, Self::VECTOR, held.member());
-        let (of_team, len) = ((thread.index() - member as usize) * vector, count * vector as u32);
-        for number in 0..Self::VECTORS {
-            let place = |i: usize| ((i as u32) << held.lane_bits()) + member;
-            // SAFETY: a team's places on the stage are its own, and barriers part their uses. Only the row's items are put.
-            unsafe {
-                held.items.store_part(hidden(number) * vector, stage.at(thread.index() * vector), vector);
+    unsafe fn store_staged(&self, held: &Held<'_, S::Item>, task: Task, results: G::Results, stage: Shared<S::Item>) {
+        let thread = held.team.thread;
+        let member = held.team.member;
+        let vector = Self::VECTOR;
+        // SAFETY: a team's places on the stage are its own, and barriers part their uses. Only the row's items are put.
+        unsafe {
+            // Worked out anew, the row's place takes no registers during the folds.
+            let row = self.row(opaque(task.row));
+            let vectors = Self::vectors_after(row, task.skipped - member);
+            let len = select(task.is_real, vectors.len, 0) * vector as u32;
+            let of_team = (thread.index() - member as usize) * vector;
+            let place = |i: usize| ((i as u32) << held.team.bits) + member;
+            for number in unrolled(Self::VECTORS) {
+                held.items.store_part(number * vector, stage.at(thread.index() * vector), vector);
                 thread.warp_barrier();
                 let items = Registers::from_fn(vector, |i| stage.read(of_team + place(i) as usize));
                 thread.warp_barrier();
                 thread.guard(|| {
-                    for i in 0..vector {
+                    for i in unrolled(vector) {
                         let in_row = place(number * vector + i);
-                        if hidden(in_row as usize) < len as usize {
-                            self.sink.put(start + in_row as usize, G::zip(items.get(i), results));
+                        if in_row < len {
+                            self.sink.put(vectors.start + in_row as usize, G::zip(items.get(i), results));
                         }
                     }
                 });
             }
+            thread.guard(|| {
+                if (member < held.tail.len) & task.is_real {
+                    let index = Self::tail_after(row, task.skipped - member).start + member as usize;
+                    self.sink.put(index, G::zip(held.tail.item.assume_init(), results));
+                }
+            });
         }
     }
-
-    const STAGED: usize = if HAS_TAILS { H::THREADS * Self::VECTOR } else { 0 };
 }
 
 // SAFETY: each item of a row is put by one thread, and all threads of a block take the same rounds and collectives.
@@ -187,79 +264,37 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
             return;
         }
         let stage = shared.take(Self::STAGED);
-        let (blocks, rows) = (self.teams.blocks.max(1), self.bounds.count() - 1);
-        let (part, each) = (thread.block() as u32 % blocks, H::THREADS >> self.teams.thread_bits);
-        let [mut first_row, step] =
-            [thread.block(), thread.blocks()].map(|block| (block as u32 / blocks) as usize * each);
+        let rows = self.bounds.count() - 1;
+        let blocks = self.teams.blocks.max(1);
+        let rows_before = |block: usize| (block as u32 / blocks) as usize * (H::THREADS >> self.teams.thread_bits);
+        let step = rows_before(thread.blocks());
+        let mut first_row = rows_before(thread.block());
         while first_row < rows {
-            // Worked out anew for each row, the places take no registers in between.
-            let teams = Teams { thread_bits: opaque(self.teams.thread_bits as usize) as u32, blocks };
-            let (row, member) =
-                (first_row + (thread.index() >> teams.thread_bits), thread.index() & ((1 << teams.thread_bits) - 1));
-            let skipped = ((part as usize * H::THREADS + member / WARP * WARP) * Self::VECTORS + member % WARP) as u32;
-            let (first_slot, stride) =
-                (first_row * blocks as usize, (Self::VECTOR as u32) << teams.thread_bits.min(WARP.ilog2()));
+            let teams = Teams { thread_bits: afresh(self.teams.thread_bits), blocks };
             // No barrier would keep a warp past the last row from reading that while it is being replaced.
             let warps_row = first_row + ((thread.warp() * WARP) >> teams.thread_bits);
             if (teams.thread_bits <= WARP.ilog2()) & (warps_row >= rows) {
                 return;
             }
-            first_row += step;
-            // SAFETY: as above. Other teams past the last row fold that again, and put nothing.
+            // SAFETY: as above. Items are read only if the folds have results, so that all were made.
             unsafe {
-                let (start, whole) = self.stretch(row.min(rows - 1), skipped);
-                let (_, vectors, tail) = self.cut(row.min(rows - 1));
-                let left = (whole + u32::from((tail > 0) & (skipped <= vectors))).min((WARP * Self::VECTORS) as u32);
-                let mut held = Held {
-                    thread,
-                    teams,
-                    items: Registers::empty(),
-                    tail: Tail { item: MaybeUninit::uninit(), len: 0 },
-                    has_tails: HAS_TAILS,
-                    is_made: false,
-                    vectors: Self::VECTORS,
-                    vector: Self::VECTOR,
-                    left,
-                    whole,
-                    board: self.board,
-                    slots: self.slots,
-                    first_slot,
-                    slot: first_slot + part as usize,
-                };
-                let warps_skipped = skipped - held.member();
-                let load = || {
-                    let (first, len) = self.tail(row.min(rows - 1), warps_skipped);
-                    held.tail.len = len;
-                    if held.member() < len {
-                        held.tail.item = MaybeUninit::new(self.source.get(first + held.member() as usize));
-                    }
-                    match B::ARE_CHUNKS && !HAS_TAILS && self.source.is_aligned(0, Self::VECTOR) {
-                        true => self.load(&mut held, (start, stride), Fit::Aligned),
-                        false => self.load(&mut held, (start, stride), Fit::Anywhere),
-                    }
-                };
-                held.is_made = thread.guard(load).is_some();
+                let (task, mut held) = self.begin(thread, teams, first_row);
+                held.is_made = thread.guard(|| self.load(&mut held, task)).is_some();
+                first_row += step;
                 if const { S::BYTES < size_of::<S::Item>() } && first_row < rows {
-                    self.prefetch(thread, self.stretch(first_row, skipped));
+                    self.prefetch(thread, Self::vectors_after(self.row(first_row), task.skipped));
                 }
-                let count = if row < rows { held.count(0) } else { 0 };
+
                 let results = self.folds.run(&held, &mut { shared });
-                if const { !HAS_TAILS } {
-                    if let Some(results) = results {
-                        thread.guard(|| match B::ARE_CHUNKS && self.sink.is_aligned(0, Self::VECTOR) {
-                            true => self.store(&held, (start, stride), count, results, true),
-                            false => self.store(&held, (start, stride), count, results, false),
-                        });
+
+                if const { HAS_TAILS } {
+                    if !thread.has_warp_failed(results.is_none()) {
+                        self.store_staged(&held, task, results.unwrap_unchecked(), stage);
                     }
-                } else if !thread.has_warp_failed(results.is_none()) {
-                    let (own_row, results) = (opaque(row.min(rows - 1)), results.unwrap_unchecked());
-                    let (first, whole) = self.stretch(own_row, warps_skipped);
-                    self.store_staged(&held, stage, (first, whole & u32::from(row < rows).wrapping_neg()), results);
-                    thread.guard(|| {
-                        if (held.member() < held.tail.len) & (row < rows) {
-                            let place = self.tail(own_row, warps_skipped).0 + held.member() as usize;
-                            self.sink.put(place, G::zip(held.tail.item.assume_init(), results));
-                        }
+                } else if let Some(results) = results {
+                    thread.guard(|| match B::ARE_CHUNKS && self.sink.is_aligned(0, Self::VECTOR) {
+                        true => self.store(&held, task, results, true),
+                        false => self.store(&held, task, results, false),
                     });
                 }
             }

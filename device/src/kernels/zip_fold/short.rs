@@ -1,9 +1,11 @@
 use super::folds::{self, Folds, Line};
+use crate::collective::Batch;
 use crate::collective::tree::{fold_rolled, fold_unrolled};
 use crate::grid::ColumnSizes;
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::loops::unrolled;
+use crate::registers::{Registers, afresh, items_in, larger, smaller};
 use crate::sink::Sink;
-use crate::source::{Fit, Source};
+use crate::source::Source;
 use crate::{ByGeneration, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 
 const MOST_HELD: usize = 16;
@@ -30,22 +32,39 @@ pub struct ZipFoldShort<S, G, K, H> {
     matrices: u32,
 }
 
+/// A block's run of whole matrices.
+#[derive(Clone, Copy)]
+struct Tile<T, R> {
+    /// The index of its first cell.
+    start: usize,
+    len: u32,
+    /// A copy of its cells, at [`padded`] places.
+    cells: Shared<T>,
+    /// The results of each column's folds.
+    results: Shared<R>,
+}
+
 /// Divides numbers below 2^15 by one multiplication.
 #[derive(Clone, Copy)]
 struct SmallDivisor {
     value: u32,
+    /// Rounded down, so that even that of 1 fits. The next number makes up for it.
     reciprocal: u32,
 }
 
 impl SmallDivisor {
     fn new(value: usize) -> Self {
-        Self { value: value as u32, reciprocal: (1u32 << 31).div_ceil(value as u32) }
+        Self { value: value as u32, reciprocal: u32::MAX / value as u32 }
     }
 
     #[inline(always)]
-    fn divide(self, number: u32) -> (u32, u32) {
-        let quotient = ((u64::from(number.wrapping_mul(2)) * u64::from(self.reciprocal)) >> 32) as u32;
-        (quotient, number.wrapping_sub(quotient.wrapping_mul(self.value)))
+    fn quotient(self, number: u32) -> u32 {
+        ((u64::from(number.wrapping_add(1)) * u64::from(self.reciprocal)) >> 32) as u32
+    }
+
+    #[inline(always)]
+    fn remainder(self, number: u32) -> u32 {
+        number.wrapping_sub(self.quotient(number).wrapping_mul(self.value))
     }
 }
 
@@ -55,7 +74,7 @@ fn padded(cell: u32) -> usize {
     cell.wrapping_add(cell / 32) as usize
 }
 
-/// The `count` cells `first`, `first + step` and so on, which are some.
+/// A column in shared memory: the cells `first`, `first + step` and so on. `count` is not 0.
 struct StagedColumn<T> {
     cells: Shared<T>,
     first: u32,
@@ -83,20 +102,21 @@ impl<T: Copy> Line<T> for StagedColumn<T> {
         _: usize,
         _: &mut SharedMemory,
     ) -> Option<A> {
-        let (term, mut cell) = (term?, self.first);
+        let term = term?;
+        let mut cell = self.first;
         // SAFETY: the block has staged the cells, which are read in turn. Each batch has some.
         unsafe {
             let mut next = |_| {
                 // If the compiler saw how the places follow each other, it would give each of a batch a register.
-                let place = opaque(cell as usize) as u32;
+                let place = afresh(cell);
                 cell = place.wrapping_add(self.step);
                 term(self.cells.read(padded(place)))
             };
             let fold_batch = |number: usize| {
                 let count = (self.count - number as u32 * BATCH).min(BATCH);
-                fold_unrolled([count as usize, BATCH as usize], &mut next, op)
+                fold_unrolled(count as usize, BATCH as usize, &mut next, op)
             };
-            Some(fold_rolled([self.count.div_ceil(BATCH) as usize, MOST_BATCHES], fold_batch, op))
+            Some(fold_rolled(self.count.div_ceil(BATCH) as usize, MOST_BATCHES, fold_batch, op))
         }
     }
 }
@@ -107,12 +127,15 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
 
     /// The kernel and its blocks for `len` cells, which are some, if a block has room for a matrix.
     pub fn new(shape: H, (source, len): (S, usize), sizes: ColumnSizes, folds: G, sink: K) -> Option<(Self, usize)> {
-        let (cells, columns) = (sizes.len * sizes.inner, RESULT_BYTES / size_of::<G::Results>().max(1));
+        let cells = sizes.len * sizes.inner;
+        let columns = RESULT_BYTES / size_of::<G::Results>().max(1);
         let fitting = (H::THREADS * Self::HELD / cells).min(columns / sizes.inner);
-        // Runs then start on whole lines of the cache, and warps are full.
-        let matrices = if fitting > WARP { fitting / WARP * WARP } else { fitting };
+        // A multiple of a warp fills the warps that fold, and starts runs on whole lines of the cache. That is worth
+        // leaving an eighth of the room empty.
+        let matrices = if fitting % WARP <= fitting / 8 { fitting / WARP * WARP } else { fitting };
         (matrices > 0 && sizes.len <= BATCH as usize * MOST_BATCHES).then(|| {
-            let (matrix, inner) = (SmallDivisor::new(cells), SmallDivisor::new(sizes.inner));
+            let matrix = SmallDivisor::new(cells);
+            let inner = SmallDivisor::new(sizes.inner);
             let kernel = Self { _shape: shape, source, folds, sink, len, matrix, inner, matrices: matrices as u32 };
             (kernel, len.div_ceil(matrices * cells))
         })
@@ -124,9 +147,90 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
         costs.source.can_unroll(Self::HELD) & costs.rest.can_unroll(BATCH as usize / 2 + 1)
     }
 
+    /// The cells of a block's matrices.
     #[inline(always)]
-    fn room(&self) -> [usize; 2] {
-        [padded(self.matrices * self.matrix.value), (self.matrices * self.inner.value) as usize]
+    fn cells(&self) -> u32 {
+        self.matrices * self.matrix.value
+    }
+
+    /// The columns of a block's matrices.
+    #[inline(always)]
+    fn columns(&self) -> usize {
+        (self.matrices * self.inner.value) as usize
+    }
+
+    /// The number in the tile of this thread's cell `i`.
+    #[inline(always)]
+    fn own_cell(thread: Thread<'_>, i: usize) -> u32 {
+        (thread.index() as u32).wrapping_add((i * H::THREADS) as u32)
+    }
+
+    /// Where that cell is in shared memory. Put so, all of a thread's cells have one address and constant offsets.
+    #[inline(always)]
+    fn own_place(thread: Thread<'_>, i: usize) -> usize {
+        padded(thread.index() as u32) + i * padded(H::THREADS as u32)
+    }
+
+    /// Makes this thread's cells, and copies them to shared memory.
+    #[inline(always)]
+    unsafe fn load(&self, thread: Thread<'_>, tile: Tile<S::Item, G::Results>, items: &mut Registers<S::Item>) {
+        let index = |i| tile.start + Self::own_cell(thread, i).min(tile.len - 1) as usize;
+        // SAFETY: past the tile's end, its last cell is loaded and not made.
+        unsafe {
+            let loaded = Batch::<MOST_HELD>::of_items(Self::HELD).load(&self.source, index);
+            loaded.for_each_row(Self::HELD, |i, item| {
+                if Self::own_cell(thread, i) < tile.len {
+                    items.set(i, item(0));
+                }
+            });
+            for i in unrolled(Self::HELD) {
+                if Self::own_cell(thread, i) < tile.len {
+                    tile.cells.write(Self::own_place(thread, i), items.get(i));
+                }
+            }
+        }
+    }
+
+    /// Folds this thread's columns, and leaves their results in shared memory.
+    #[inline(always)]
+    unsafe fn fold_columns(&self, thread: Thread<'_>, tile: Tile<S::Item, G::Results>, shared: SharedMemory) {
+        let mut column = thread.index() as u32;
+        loop {
+            let top = self.inner.quotient(column) * self.matrix.value;
+            if top >= tile.len {
+                return;
+            }
+            let line = StagedColumn {
+                cells: tile.cells,
+                first: top + self.inner.remainder(column),
+                step: self.inner.value,
+                count: self.inner.quotient(self.matrix.value.min(tile.len - top)),
+            };
+            // SAFETY: the caller has passed a barrier since the cells were written, and the column is this thread's.
+            unsafe {
+                self.folds.run(&line, &mut { shared }).inspect(|&folds| tile.results.write(column as usize, folds))
+            };
+            column += H::THREADS as u32;
+        }
+    }
+
+    /// Puts this thread's cells with the results of their columns.
+    #[inline(always)]
+    unsafe fn store(&self, thread: Thread<'_>, tile: Tile<S::Item, G::Results>, items: &Registers<S::Item>) {
+        let first = tile.start + thread.index();
+        for i in unrolled(Self::HELD) {
+            let cell = Self::own_cell(thread, i);
+            if cell < tile.len {
+                let column =
+                    self.matrix.quotient(cell).wrapping_mul(self.inner.value).wrapping_add(self.inner.remainder(cell));
+                // SAFETY: the caller has passed a barrier since the results were written. They are aligned as far as
+                // their size allows.
+                unsafe {
+                    let results = Registers::load(tile.results.at(column as usize), 1).get(0);
+                    self.sink.put(first.wrapping_add(i * H::THREADS), G::zip(items.get(i), results));
+                }
+            }
+        }
     }
 }
 
@@ -136,8 +240,7 @@ unsafe impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel f
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        let [cells, columns] = self.room();
-        SharedMemory::size_of::<S::Item>(cells) + SharedMemory::size_of::<G::Results>(columns)
+        SharedMemory::size_of::<S::Item>(padded(self.cells())) + SharedMemory::size_of::<G::Results>(self.columns())
     }
 
     #[inline(always)]
@@ -145,57 +248,25 @@ unsafe impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> Kernel f
         if !Self::can_unroll(folds::costs::<S, G, K>(self.folds, self.sink)) {
             return;
         }
-        let ([cells, columns], tile) = (self.room(), (self.matrices * self.matrix.value) as usize);
-        let (cells, results) = (shared.take::<S::Item>(cells), shared.take::<G::Results>(columns));
-        let start = thread.block() * tile;
-        let (len, own) = ((self.len - start).min(tile) as u32, |i: usize| (thread.index() + i * H::THREADS) as u32);
+        let start = thread.block() * self.cells() as usize;
+        let tile = Tile {
+            start,
+            len: (self.len - start).min(self.cells() as usize) as u32,
+            cells: shared.take(padded(self.cells())),
+            results: shared.take(self.columns()),
+        };
         let mut items = Registers::empty();
-        // SAFETY: only cells below `len` are used, and only after a barrier that no failure came before.
+        // SAFETY: each phase comes after a barrier, and only if no thread has failed before it.
         unsafe {
-            let is_made = thread.guard(|| {
-                let load = |i| {
-                    (i < Self::HELD).then(|| self.source.load(start + own(i).min(len - 1) as usize, 1, Fit::Anywhere))
-                };
-                let loaded: [_; MOST_HELD] = core::array::from_fn(load);
-                for i in 0..Self::HELD {
-                    if let (Some(item), true) = (&loaded[hidden(i)], own(i) < len) {
-                        items.set(i, item(0));
-                    }
-                }
-            });
-            for i in 0..Self::HELD {
-                if (own(i) < len) & is_made.is_some() {
-                    cells.write(padded(own(i)), items.get(i));
-                }
-            }
-            if thread.barrier_after_guard(hidden(is_made.is_none().into()) == 1) {
+            let loaded = thread.guard(|| self.load(thread, tile, &mut items));
+            if thread.barrier_after_guard(loaded.is_none()) {
                 return;
             }
-            let is_folded = thread.guard(|| {
-                let mut column = thread.index() as u32;
-                loop {
-                    let (matrix, across) = self.inner.divide(column);
-                    let (top, step) = (matrix * self.matrix.value, self.inner.value);
-                    if top >= len {
-                        return;
-                    }
-                    let count = self.inner.divide(self.matrix.value.min(len - top)).0;
-                    let line = StagedColumn { cells, first: top + across, step, count };
-                    self.folds.run(&line, &mut { shared }).inspect(|&folds| results.write(column as usize, folds));
-                    column += H::THREADS as u32;
-                }
-            });
-            if thread.barrier_after_guard(hidden(is_folded.is_none().into()) == 1) {
+            let folded = thread.guard(|| self.fold_columns(thread, tile, shared));
+            if thread.barrier_after_guard(folded.is_none()) {
                 return;
             }
-            thread.guard(|| {
-                for i in 0..Self::HELD {
-                    if own(i) < hidden(len as usize) as u32 {
-                        let column = self.matrix.divide(own(i)).0 * self.inner.value + self.inner.divide(own(i)).1;
-                        self.sink.put(start + own(i) as usize, G::zip(items.get(i), results.read(column as usize)));
-                    }
-                }
-            });
+            thread.guard(|| self.store(thread, tile, &items));
         }
     }
 }
