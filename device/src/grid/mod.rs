@@ -2,12 +2,16 @@
 
 mod columns;
 pub mod edge;
+mod patch;
 mod positions;
 mod view;
 mod window;
+mod windows;
 
 pub(crate) use columns::Place;
 pub use columns::{ColumnLayout, ColumnSizes};
+pub use patch::{MOST_PATCHED, PatchShape, Patches};
 pub use positions::{Coordinate, Divisor, Positions};
 pub use view::{GridView, grid_view};
-pub use window::{Axes, MOST_PATCHED, Window, Windows};
+pub use window::{Axes, Window};
+pub use windows::Windows;

@@ -15,7 +15,13 @@ use core::mem::MaybeUninit;
 pub struct Filter<S, K, R, C, const WAYS: usize, H> {
     pub shape: H,
     pub source: S,
+    /// The rows of `WARP` items before the first that it takes. Counting in rows lets the optimiser see which of a
+    /// thread's items share a quotient such as `index / 32`.
+    pub skipped_rows: usize,
+    /// The items that it takes.
     pub len: usize,
+    /// A sample takes one tile in so many. Otherwise it is 1.
+    pub tile_step: usize,
     pub kept: K,
     pub rest: R,
     /// Gets the number of items that went each way, at index 0.
@@ -174,16 +180,18 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let skipped = self.skipped_rows * WARP;
         // SAFETY: this is the device.
-        let last = unsafe { self.source.end(self.len) }.saturating_sub(1) / self.tiling().tile();
+        let last = unsafe { self.source.end(skipped + self.len) }.saturating_sub(skipped + 1) / self.tiling().tile();
         if S::IS_COUNTED && thread.block() > last {
             return;
         }
         let (tile, stretch) = (Tile::new(thread, self.tiling(), self.len), self.tiling().stretch());
+        let tile = Tile { start: skipped + tile.start * self.tile_step, ..tile };
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
         let slots = shared.take(self.tiling().tile()).slice(thread.warp() * stretch, stretch);
         let widen = |counts: Option<[u32; WAYS]>| counts.unwrap_or([0; WAYS]).map(|count| count as usize);
-        tile.prefetch(&self.source, self.len, self.ahead);
+        tile.prefetch(&self.source, skipped + self.len, self.ahead);
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
             let mut filled = [0; WAYS];

@@ -67,7 +67,8 @@ impl<I: KnownLength, const N: usize> Grid<I, N> {
 
     /// Each cell's [`Window`]: the cell with all within `R` of it on each axis. `edge` says what lies beyond the grid.
     ///
-    /// A cell is made for several of the windows that hold it, so collect costly ones first.
+    /// A cell is made for several of the windows that hold it, so collect costly ones first. On two or three axes,
+    /// [`stencil_by_axis`](Grid::stencil_by_axis) takes a radius for each.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -128,6 +129,26 @@ impl<I: KnownLength, const N: usize> Grid<I, N> {
 }
 
 impl<I: KnownLength> Grid<I, 2> {
+    /// As [`stencil`](Self::stencil), with the cells within `R0` rows and `R1` columns.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let grid = device.range(0..6).into_grid([2, 3]);
+    /// let sums = grid.stencil_by_axis::<0, 1>(warpline::edge::Fill(0)).map(|u| u.iter().sum::<i32>());
+    /// assert_eq!(sums.collect()?.to_vec()?, [1, 3, 3, 7, 12, 9]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn stencil_by_axis<const R0: usize, const R1: usize>(
+        self,
+        edge: impl Edge<I::Item>,
+    ) -> impl IndexedDeviceIterator<Item = Window<I::Item, 2, R0, R1>>
+    where
+        I: IndexedDeviceIterator,
+    {
+        Stencil { base: self, edge }
+    }
+
     /// The columns, to fold or scan. It is [`along(0)`](Self::along).
     ///
     /// ```
@@ -138,6 +159,25 @@ impl<I: KnownLength> Grid<I, 2> {
     /// ```
     pub fn columns(self) -> Columns<Self> {
         self.along(0)
+    }
+}
+
+impl<I: IndexedDeviceIterator> Grid<I, 3> {
+    /// As [`stencil`](Self::stencil), with the cells within `R0` planes, `R1` rows and `R2` columns.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let frames = device.range(0..6).into_grid([3, 1, 2]);
+    /// let changes = frames.stencil_by_axis::<1, 0, 0>(warpline::edge::Clamp).map(|u| u[[0, 0, 0]] - u[[-1, 0, 0]]);
+    /// assert_eq!(changes.collect()?.to_vec()?, [0, 0, 2, 2, 2, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn stencil_by_axis<const R0: usize, const R1: usize, const R2: usize>(
+        self,
+        edge: impl Edge<I::Item>,
+    ) -> impl IndexedDeviceIterator<Item = Window<I::Item, 3, R0, R1, R2>> {
+        Stencil { base: self, edge }
     }
 }
 
@@ -153,24 +193,28 @@ impl<'a, T: Item + 'static, const N: usize> Table for &Grid<Iter<'a, T>, N> {
 }
 
 #[derive(Clone)]
-struct Stencil<I, E, const N: usize, const R: usize> {
+struct Stencil<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> {
     base: Grid<I, N>,
     edge: E,
 }
 
-impl<I: KnownLength, E: Edge<I::Item>, const N: usize, const R: usize> DeviceIterator for Stencil<I, E, N, R>
+impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> DeviceIterator
+    for Stencil<I, E, N, R0, R1, R2>
 where
     [usize; N]: Axes,
+    I: KnownLength,
+    E: Edge<I::Item>,
 {
-    type Item = Window<I::Item, N, R>;
+    type Item = Window<I::Item, N, R0, R1, R2>;
 
     fn device(&self) -> &Device {
         self.base.device()
     }
 
     fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
-        let (cells, positions) = (repeatable(&self.base, job)?, Positions::new(self.base.shape));
-        Ok(plan::stencil(Windows { base: cells.source, edge: self.edge, positions }, cells.len, job.is_on_cpu()))
+        let cells = repeatable(&self.base, job)?;
+        let windows = Windows { base: cells.source, edge: self.edge, positions: Positions::new(self.base.shape) };
+        Ok(plan::stencil(windows, cells.len, job.is_on_cpu()))
     }
 
     fn effects(&self) -> impl plan::Effects {
@@ -178,15 +222,21 @@ where
     }
 }
 
-impl<I: KnownLength, E: Edge<I::Item>, const N: usize, const R: usize> KnownLength for Stencil<I, E, N, R> where
-    [usize; N]: Axes
+impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> KnownLength
+    for Stencil<I, E, N, R0, R1, R2>
+where
+    [usize; N]: Axes,
+    I: KnownLength,
+    E: Edge<I::Item>,
 {
 }
 
-impl<I: IndexedDeviceIterator, E: Edge<I::Item>, const N: usize, const R: usize> IndexedDeviceIterator
-    for Stencil<I, E, N, R>
+impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> IndexedDeviceIterator
+    for Stencil<I, E, N, R0, R1, R2>
 where
     [usize; N]: Axes,
+    I: IndexedDeviceIterator,
+    E: Edge<I::Item>,
 {
     fn len(&self) -> usize {
         self.base.len()

@@ -3,11 +3,12 @@
 use super::{Count, Plan};
 use crate::primitives::Dense;
 use crate::runtime::{Access, Array, Job};
-use crate::{Item, Result, primitives};
+use crate::{Error, Item, Result, primitives};
 use std::ops::Range;
-use warpline_device::DevicePtr;
+use warpline_device::registers::larger;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::Slice;
+use warpline_device::{DevicePtr, WARP};
 
 /// The most that is reserved for items that may never come, before any have.
 const SPARE_BYTES: usize = 128 << 20;
@@ -16,8 +17,8 @@ const SPARE_BYTES: usize = 128 << 20;
 pub trait Output<T> {
     /// The memory that an item takes.
     const ITEM_BYTES: usize;
-    /// The items that fit in `SPARE_BYTES`.
-    const SPARE: usize = SPARE_BYTES.div_ceil(if Self::ITEM_BYTES == 0 { 1 } else { Self::ITEM_BYTES });
+    /// The items that fit in `SPARE_BYTES`. Half of them are at least a row of `WARP`.
+    const SPARE: usize = larger(SPARE_BYTES / larger(Self::ITEM_BYTES, 1), 2 * WARP);
 
     /// Makes room for `room` items, and keeps the first `kept`, which are at most that many.
     fn reserve(&mut self, job: &Job, kept: usize, room: usize) -> Result<()>;
@@ -127,6 +128,7 @@ pub(crate) unsafe fn collect_counted<P: Plan>(plan: P, job: &Job, sink: impl Sin
 ///
 /// `run` gets as many inputs at a time as all outputs have room for, with the counts so far, and returns what it added.
 /// The outputs start with `first_room`, and grow by what has passed so far. So each item is made once.
+/// Every window starts at a multiple of `WARP`.
 pub(crate) fn fill_in_windows<T, O: Output<T>, const WAYS: usize>(
     job: &Job,
     (len, first_room): (usize, usize),
@@ -136,7 +138,8 @@ pub(crate) fn fill_in_windows<T, O: Output<T>, const WAYS: usize>(
     let (mut seen, mut counts, mut rooms) = (0, [0; WAYS], [len.min(first_room); WAYS]);
     outputs.iter_mut().try_for_each(|output| output.reserve(job, 0, rooms[0]))?;
     loop {
-        let end = seen + (0..WAYS).fold(len - seen, |least, way| least.min(rooms[way] - counts[way]));
+        let free = (0..WAYS).fold(usize::MAX, |least, way| least.min(rooms[way] - counts[way]));
+        let end = if free >= len - seen { len } else { seen + free / WARP * WARP };
         let added = run(seen..end, &outputs, counts)?;
         (seen, counts) = (end, std::array::from_fn(|way| counts[way] + added[way]));
         if seen == len {
@@ -152,14 +155,53 @@ pub(crate) fn fill_in_windows<T, O: Output<T>, const WAYS: usize>(
     }
 }
 
-/// [`Plan::fill`] for a plan of `len` inputs, where `window` gives the plan of some of them.
+/// [`Plan::fill`] for a plan whose items will probably fit in `estimate` places. If they do not, it runs again.
+pub(super) fn fill_from_estimate<P: Plan, O: Output<P::Item>>(
+    plan: P,
+    job: &Job,
+    output: &mut O,
+    estimate: usize,
+) -> Result<usize> {
+    let bound = plan.count().bound();
+    let mut room = estimate.min(bound);
+    // The items may fit where their estimate does not. A run without room counts them.
+    if !reserve_if_possible(job, output, room)? {
+        room = 0;
+    }
+    loop {
+        output.reserve(job, 0, room)?;
+        // SAFETY: the plan is clipped to the room.
+        let count = unsafe { collect_counted(plan.clipped(room), job, output.sink(0)) }?;
+        if count <= room {
+            return Ok(count);
+        }
+        // Closures may give another count each time, so the room grows by at least an eighth.
+        room = count.max(room + room / 8).min(bound);
+    }
+}
+
+/// Reserves `room` in an output that has no items yet, and tells whether there was enough memory.
+fn reserve_if_possible<T>(job: &Job, output: &mut impl Output<T>, room: usize) -> Result<bool> {
+    match output.reserve(job, 0, room) {
+        Ok(()) => Ok(true),
+        Err(Error::OutOfMemory { .. }) => output.reserve(job, 0, 0).map(|()| false),
+        Err(error) => Err(error),
+    }
+}
+
+/// [`Plan::fill`] for a plan of `len` inputs, where `window` gives the plan of some of them. It makes each item once.
+///
+/// One window takes all inputs if room for them at most doubles the memory in use.
 pub(super) fn fill_by_parts<P: Plan, O: Output<P::Item>>(
     job: &Job,
     len: usize,
     output: &mut O,
     window: impl Fn(Range<usize>) -> P,
 ) -> Result<usize> {
-    let counts = fill_in_windows(job, (len, O::SPARE), [output], |range, [output], [count]| {
+    let (bytes_in_use, _) = job.device().backend().ledger().read();
+    let is_affordable = len.saturating_mul(O::ITEM_BYTES) <= bytes_in_use;
+    let first_room = if is_affordable && reserve_if_possible(job, output, len)? { len } else { O::SPARE };
+    let counts = fill_in_windows(job, (len, first_room), [output], |range, [output], [count]| {
         // SAFETY: the output has room for an item from each input.
         unsafe { collect_counted(window(range), job, output.sink(count)) }.map(|added| [added])
     });

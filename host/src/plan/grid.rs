@@ -4,15 +4,14 @@ use super::{Count, Plan};
 use crate::primitives::{self, Dense};
 use crate::runtime::Job;
 use crate::{Item, Result, tuning};
-use warpline_device::grid::edge::Edge;
-use warpline_device::grid::{Axes, ColumnSizes, MOST_PATCHED, Window, Windows};
+use warpline_device::grid::{ColumnSizes, MOST_PATCHED, Patches};
 use warpline_device::sink::Sink;
 use warpline_device::source::{Source, Transposed};
 
 /// Items that can be made by index, and perhaps faster by a kernel that takes them in tiles.
 ///
 /// Steps that follow join both. The tiles serve where the items are written, and the index where another kernel
-/// reads them.
+/// reads them. The index also serves memory that is not aligned for an access to each whole item.
 #[derive(Clone, Copy)]
 struct Tiled<P, S> {
     tiles: Option<P>,
@@ -30,8 +29,8 @@ impl<S: Source, P: Plan<Item = S::Item>> Plan for Tiled<P, S> {
         // SAFETY: by this method's contract.
         unsafe {
             match self.tiles {
-                Some(tiles) => tiles.drive(job, sink, count),
-                None => self.items.drive(job, sink, count),
+                Some(tiles) if sink.is_aligned(0, 1) => tiles.drive(job, sink, count),
+                _ => self.items.drive(job, sink, count),
             }
         }
     }
@@ -50,32 +49,24 @@ impl<S: Source, P: Plan<Item = S::Item>> Plan for Tiled<P, S> {
 
     unsafe fn zip<B: Source>(self, other: B) -> impl Plan<Item = (S::Item, B::Item)> {
         let items = Dense { source: self.items.source.zip(other), len: self.items.len };
+        let tiles = self.tiles.filter(|_| other.is_aligned(0, 1));
         // SAFETY: by this method's contract.
-        Tiled { tiles: self.tiles.map(|tiles| unsafe { tiles.zip(other) }), items }
+        Tiled { tiles: tiles.map(|tiles| unsafe { tiles.zip(other) }), items }
     }
 }
 
 /// The windows of a grid of `len` cells.
-pub(crate) fn stencil<S: Source, E: Edge<S::Item>, const N: usize, const R: usize>(
-    windows: Windows<S, E, N, R>,
-    len: usize,
-    is_on_cpu: bool,
-) -> impl Plan<Item = Window<S::Item, N, R>>
-where
-    [usize; N]: Axes,
-{
-    let has_patches = (1..=MOST_PATCHED).contains(&len) && !is_on_cpu && tuning::has_patches(windows.sides());
-    Tiled { tiles: has_patches.then_some(Patches(windows)), items: Dense { source: windows, len } }
+pub(crate) fn stencil<W: Patches>(windows: W, len: usize, is_on_cpu: bool) -> impl Plan<Item = W::Item> {
+    let can_patch = !is_on_cpu && (1..=MOST_PATCHED).contains(&len) && windows.has_vectors(1);
+    let has_patches = can_patch && tuning::has_patches(windows.sides());
+    Tiled { tiles: has_patches.then_some(Patched(windows)), items: Dense { source: windows, len } }
 }
 
 #[derive(Clone, Copy)]
-struct Patches<W>(W);
+struct Patched<W>(W);
 
-impl<S: Source, E: Edge<S::Item>, const N: usize, const R: usize> Plan for Patches<Windows<S, E, N, R>>
-where
-    [usize; N]: Axes,
-{
-    type Item = Window<S::Item, N, R>;
+impl<W: Patches> Plan for Patched<W> {
+    type Item = W::Item;
 
     fn count(&self) -> Count {
         Count::Exact(self.0.sides().iter().product())

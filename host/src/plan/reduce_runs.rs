@@ -1,4 +1,5 @@
-use super::{Count, Output, Plan, collect_counted};
+use super::collect::fill_from_estimate;
+use super::{Count, Output, Plan};
 use crate::primitives::{self, Dense};
 use crate::runtime::Job;
 use crate::{Item, Result};
@@ -30,15 +31,8 @@ impl<S: Source, Q: Source<Item: PartialEq>, F: Fn(S::Item, S::Item) -> S::Item +
     /// but surely. If that proves short, the fold runs again.
     fn fill<O: Output<Self::Item>>(self, job: &Job, output: &mut O) -> Result<usize> {
         let len = self.items.len;
-        let mut room = if len <= O::SPARE { len } else { most_runs(job, self.keys)? };
-        loop {
-            output.reserve(job, 0, room)?;
-            // SAFETY: the plan is clipped to the room.
-            match unsafe { collect_counted(self.clipped(room), job, output.sink(0)) }? {
-                count if count <= room => return Ok(count),
-                count => room = count.max(room.saturating_mul(2)).min(len),
-            }
-        }
+        let estimate = if len <= O::SPARE { len } else { most_runs(job, self.keys)? };
+        fill_from_estimate(self, job, output, estimate)
     }
 }
 

@@ -43,7 +43,7 @@ pub(crate) use apply::{apply, apply_present, copy, put_one, reverse};
 pub(crate) use apply_reduce::apply_reduce;
 pub(crate) use bounds::{CheckedBounds, OffsetFacts, UncheckedBounds, checked_segments, index_offsets};
 pub use dense::Dense;
-pub(crate) use filter::filter;
+pub(crate) use filter::{Portion, filter, filter_portion};
 pub(crate) use find::find;
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{LARGEST_MERGED, merge};

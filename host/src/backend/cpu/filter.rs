@@ -5,9 +5,12 @@ use std::ops::Range;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
+/// Takes `len` items after the `skipped` ones, in one block of every `block_step`.
 pub(crate) unsafe fn filter<T: Item, const WAYS: usize>(
     source: impl Source<Item = Option<(bool, T)>>,
+    skipped: usize,
     len: usize,
+    block_step: usize,
     kept: impl Sink<T>,
     rest: impl Sink<T>,
 ) -> Result<[usize; WAYS]> {
@@ -23,7 +26,8 @@ pub(crate) unsafe fn filter<T: Item, const WAYS: usize>(
             });
             // Writing every item, and keeping its place only if it goes that way, needs no branch.
             let mut lens = [0; WAYS];
-            for item in range.map(|index| source.get(index)) {
+            let start = skipped + range.start * block_step;
+            for item in (start..start + range.len()).map(|index| source.get(index)) {
                 for way in 0..WAYS {
                     places[way]
                         .add(lens[way])
