@@ -116,7 +116,8 @@ mod tests {
             let words = [9, failure.kind, first, second, !failure.kind, !first, !second];
             for arrived in 0..1 << words.len() {
                 let word = |index: usize| if arrived >> index & 1 == 1 { words[index] } else { 0 };
-                let part = |start: usize| Failure { kind: word(start), first: word(start + 1), second: word(start + 2) };
+                let part =
+                    |start: usize| Failure { kind: word(start), first: word(start + 1), second: word(start + 2) };
                 let report = Report { launch: word(0), failure: part(1), echo: part(4) };
                 assert!(!report.is_whole() || (report.launch, report.failure) == (9, failure));
                 assert!(report.is_whole() || arrived != 0x7F);

@@ -131,11 +131,10 @@ where
         keep: impl Fn(usize, bool, S::Item),
     ) {
         let reach = Self::REACH[2];
-        let is_aligned = matches!(fit, Fit::Aligned);
         let load = |column: C, count: usize| {
             let start = (row_start + column).widened();
-            // SAFETY: the cells are in the row. A single one gains only from a load that is known to be aligned.
-            let loaded = (is_aligned || count > 1).then(|| unsafe { self.base.load(start, count, fit) });
+            // SAFETY: the cells are in the row.
+            let loaded = (count > 1).then(|| unsafe { self.base.load(start, count, fit) });
             // SAFETY: as above.
             move |i| loaded.as_ref().map_or_else(|| unsafe { self.base.get(start) }, |cell| cell(i))
         };
@@ -147,6 +146,7 @@ where
         }
 
         // The cells on either side come in aligned pieces, each of which is wholly inside the row or wholly beyond it.
+        let is_aligned = matches!(fit, Fit::Aligned);
         let piece = if is_aligned { vector.min(const { Self::REACH[2].next_power_of_two() }) } else { 1 };
         let bits = piece.trailing_zeros() as usize;
         let pieces_in_row = C::of(self.sides()[2]) >> bits;

@@ -140,7 +140,8 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
         thread.guard(|| unsafe {
             if (way == Way::Vectors) & (self.wide[0] <= start) & (start <= self.wide[1]) {
                 // Stepping over the code that shifts would cost a short input a few percent.
-                let is_aligned = if S::WIDEST == 0 { self.source.is_aligned(start, Self::VECTOR) } else { self.is_aligned };
+                let is_aligned =
+                    if S::WIDEST == 0 { self.source.is_aligned(start, Self::VECTOR) } else { self.is_aligned };
                 return match is_aligned {
                     true => self.apply_vectors(thread, start, Fit::Aligned),
                     false => self.apply_vectors(thread, start, Fit::Inside),

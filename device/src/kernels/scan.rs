@@ -1,14 +1,101 @@
 use crate::collective::tile::{Tile, Tiling};
-use crate::collective::{BlockScratch, LookBack, Mark, Staged, join, restarting};
+use crate::collective::{BlockScratch, LookBack, Mark, Staged, TileScratch, join, restarting};
+use crate::registers::{Registers, items_in};
 use crate::segments::{Ends, MaybeBounds};
 use crate::sink::Sink;
-use crate::source::Source;
+use crate::source::{Fit, Source};
 use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
 
-/// Scans `len` items in one pass, afresh at each that is marked or at an offset. The sink may write over the source,
-/// index for index.
+/// Scans items in one pass. The sink may write over the source, index for index.
 #[derive(Clone, Copy)]
-pub struct Scan<M, T, S, B, F, G, K, H> {
+pub struct Scan<P, K> {
+    pub scan: P,
+    pub sink: K,
+}
+
+// SAFETY: the whole block scans its tile, and each warp then stores its own stretch.
+unsafe impl<P: TileScan, K: Sink<P::Item>> Kernel for Scan<P, K> {
+    const THREADS: usize = P::TILING.threads;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = P::RESIDENT_BLOCKS;
+
+    fn shared_bytes(&self) -> usize {
+        P::SHARED_BYTES
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        // SAFETY: as above, and the sink has room for every item.
+        unsafe {
+            let ScannedTile { tile, items, is_ready } = self.scan.scan_tile(thread, &mut shared);
+            if is_ready {
+                items.slots.store(tile, &self.sink);
+            }
+        }
+    }
+}
+
+/// The first phases of a kernel, which leave a block's tile of a scan in shared memory.
+pub trait TileScan: Item {
+    /// What the scan yields.
+    type Item: Item;
+
+    /// How the block shares its tile.
+    const TILING: Tiling;
+    /// As [`Shape::RESIDENT_BLOCKS`].
+    const RESIDENT_BLOCKS: ByGeneration;
+    /// What [`scan_tile`](Self::scan_tile) takes.
+    const SHARED_BYTES: usize;
+
+    /// Scans this block's tile.
+    ///
+    /// # Safety
+    /// The whole block calls it, once. The launch has a look-back slot for each block, and items for each.
+    unsafe fn scan_tile<'a>(&self, thread: Thread<'a>, shared: &mut SharedMemory) -> ScannedTile<'a, Self::Item>;
+}
+
+/// A block's tile once it is scanned.
+pub struct ScannedTile<'a, T> {
+    pub(super) tile: Tile<'a>,
+    pub(super) items: ScannedItems<T>,
+    /// Whether this warp's stretch holds its results. It does not after a failure.
+    pub(super) is_ready: bool,
+}
+
+/// The results of a tile, as a source that has them under their indices in the whole scan. A warp may read those of its
+/// own stretch, after a barrier of the warp.
+#[derive(Clone, Copy)]
+pub(super) struct ScannedItems<T> {
+    slots: TileScratch<T>,
+    start: usize,
+}
+
+// SAFETY: it is only an address, which unsafe methods follow.
+unsafe impl<T> Send for ScannedItems<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for ScannedItems<T> {}
+
+impl<T: Item> Source for ScannedItems<T> {
+    type Item = T;
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> T {
+        // SAFETY: the index is in the tile.
+        unsafe { self.slots.at(index - self.start).read() }
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, start: usize, count: usize, _: Fit) -> impl Fn(usize) -> T {
+        // Shared memory is near, so each vector is read where it is first used.
+        let vector = count.min(const { items_in(16, size_of::<T>()) });
+        let first = self.slots.at(start - self.start);
+        // SAFETY: a tiling's vector lies within one strip, which is aligned and has no padding inside it.
+        move |i| unsafe { Registers::load(first.add(i - i % vector), vector).get(i % vector) }
+    }
+}
+
+/// A scan of `len` items by look-back, afresh at each that is marked or at an offset.
+#[derive(Clone, Copy)]
+pub struct LookBackScan<M, T, S, B, F, G, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
@@ -17,19 +104,12 @@ pub struct Scan<M, T, S, B, F, G, K, H> {
     pub op: F,
     /// An item's result, from the folds of its group before it and through it.
     pub output: G,
-    pub sink: K,
     pub look_back: LookBack<(M, T)>,
     /// Tiles to fetch ahead.
     pub ahead: usize,
 }
 
-impl<M, T, S: Source, B, F, G, K, H: Shape> Scan<M, T, S, B, F, G, K, H> {
-    pub const TILING: Tiling = Tiling::new::<S, H>(size_of::<T>());
-}
-
-// SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
-// warp 0's.
-unsafe impl<M, T, S, B, F, G, K, H: Shape> Kernel for Scan<M, T, S, B, F, G, K, H>
+impl<M, T, S, B, F, G, H: Shape> TileScan for LookBackScan<M, T, S, B, F, G, H>
 where
     M: Mark,
     T: Item,
@@ -37,24 +117,23 @@ where
     B: MaybeBounds,
     F: Fn(T, T) -> T + Item,
     G: Fn(Option<T>, T) -> T + Item,
-    K: Sink<T>,
 {
-    const THREADS: usize = Self::TILING.threads;
-    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+    type Item = T;
 
-    fn shared_bytes(&self) -> usize {
-        BlockScratch::<(M, T)>::size(Self::TILING.threads)
-            + SharedMemory::size_of::<Option<(M, T)>>(1)
-            + Staged::<T>::size(Self::TILING)
-    }
+    const TILING: Tiling = Tiling::new::<S, H>(size_of::<T>());
+    const RESIDENT_BLOCKS: ByGeneration = H::RESIDENT_BLOCKS;
+    const SHARED_BYTES: usize = BlockScratch::<(M, T)>::size(Self::TILING.threads)
+        + SharedMemory::size_of::<Option<(M, T)>>(1)
+        + Staged::<T>::size(Self::TILING);
 
     #[inline(always)]
-    unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+    unsafe fn scan_tile<'a>(&self, thread: Thread<'a>, shared: &mut SharedMemory) -> ScannedTile<'a, T> {
         let (tile, op) = (Tile::new(thread, Self::TILING, self.len), &self.op);
-        let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take(1));
-        let (staged, across) = (Staged::take(tile, &mut shared), restarting(thread.guarded(op)));
+        let (scratch, earlier_tiles) = (BlockScratch::take(thread, shared), shared.take(1));
+        let (staged, across) = (Staged::take(tile, shared), restarting(thread.guarded(op)));
         tile.prefetch(&self.source, self.len, self.ahead);
-        // SAFETY: strips are read only if the tile was loaded whole, so every slot that is stored holds an item.
+        // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
+        // warp 0's. Strips are read only if the tile was loaded whole.
         unsafe {
             let ends = self.bounds.get().map(|bounds| Ends::new(tile, bounds));
             let strip = staged.load(&self.source, || ends.iter().for_each(|ends| ends.mark(staged)));
@@ -70,17 +149,16 @@ where
             }
             thread.barrier();
 
-            if strip.is_whole {
+            let is_ready = strip.is_whole && {
                 let mut open = join(earlier_tiles.read(0), in_tile.before, across).map(|(_, open)| open);
                 let step = |starts: bool, item| {
                     let before = open.filter(|_| !starts);
                     (self.output)(before, *open.insert(before.map_or(item, |before| op(before, item))))
                 };
                 let is_done = thread.guard(|| staged.items.walk_own::<true>(tile, strip.marks, step)).is_some();
-                if !thread.can_fail() || thread.ballot(!is_done) == 0 {
-                    staged.items.store(tile, &self.sink);
-                }
-            }
+                !thread.has_warp_failed(!is_done)
+            };
+            ScannedTile { tile, items: ScannedItems { slots: staged.items, start: tile.start }, is_ready }
         }
     }
 }

@@ -46,13 +46,12 @@ impl<W: Patches, K: Sink<W::Item>, H: Shape, const IS_WIDE: bool> Stencil<W, K, 
         PatchShape { planes: planes.min(windows / columns), columns, vector: if IS_WIDE { columns } else { 1 } }
     }
 
-    /// Whether the cells and the sink are aligned for this kernel's accesses.
-    pub fn suits(windows: &W, sink: &K) -> bool {
-        let vector = if IS_WIDE { Self::COLUMNS } else { 1 };
-        windows.has_vectors(vector) && sink.is_aligned(0, vector)
+    /// Whether the rows of the grid and of the sink are made of aligned vectors.
+    pub fn has_vectors(windows: &W, sink: &K) -> bool {
+        windows.has_vectors(Self::COLUMNS) && sink.is_aligned(0, Self::COLUMNS)
     }
 
-    /// The kernel and its blocks, for a grid of 1 to `MOST_PATCHED` cells that it [`suits`](Self::suits).
+    /// The kernel and its blocks, for a grid of 1 to `MOST_PATCHED` cells. If it `IS_WIDE`, the grid has vectors.
     pub fn new(shape: H, windows: W, sink: K, costs: Costs) -> (Self, usize) {
         let patch = Self::patch_shape(costs.rest);
         let [depth, height, width] = windows.sides();
@@ -96,15 +95,18 @@ impl<W: Patches, K: Sink<W::Item>, H: Shape, const IS_WIDE: bool> Stencil<W, K, 
     #[inline(always)]
     unsafe fn put_patch(&self, first @ [z, y, x]: [u32; 3], shape: PatchShape) {
         let [_, height, width] = self.sides();
-        // SAFETY: by this function's contract, and the kernel suits the cells and the sink.
+        // SAFETY: by this function's contract, and a wide kernel has its vectors.
         unsafe {
             let patch = self.windows.patch(first, shape);
             for plane in 0..shape.planes {
-                let row_start = (z + plane as u32) * (height * width) + y * width;
-                for part in 0..shape.columns / shape.vector {
-                    let column = part * shape.vector;
-                    let window = |i| self.windows.window(&patch, first, plane, column + i);
-                    self.sink.put_wide((row_start + x + column as u32) as usize, shape.vector, window);
+                let start = (z + plane as u32) * (height * width) + (y * width + x);
+                let window = |column| self.windows.window(&patch, first, plane, column);
+                if IS_WIDE {
+                    self.sink.put_wide(start as usize, shape.columns, window);
+                } else {
+                    for column in 0..shape.columns {
+                        self.sink.put(start as usize + column, window(column));
+                    }
                 }
             }
         }

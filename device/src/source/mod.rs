@@ -7,6 +7,7 @@ mod counted;
 mod generated;
 mod reorder;
 mod slice;
+mod steps;
 mod transposed;
 
 pub use adaptors::{Adjacent, Map, Zip};
@@ -14,6 +15,7 @@ pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
 pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
 pub use slice::Slice;
+pub use steps::{Steps, no_steps};
 pub use transposed::Transposed;
 
 use crate::{DevicePtr, Item};

@@ -1,7 +1,7 @@
 //! Steps that drop items.
 
-use super::{DeviceIterator, IndexedDeviceIterator, dense, repeatable, sparse};
-use crate::plan::{Filtered, Plan};
+use super::{DeviceIterator, IndexedDeviceIterator, dense, repeatable};
+use crate::plan::{Effects, Filtered, Plan};
 use crate::primitives::Dense;
 use crate::runtime::{Access, Job};
 use crate::{Closure, Device, DeviceValue, Item, Result};
@@ -22,7 +22,7 @@ lazy! {
 
 flow!(Filter<I, F>, [I: DeviceIterator, F: Fn(I::Item) -> bool + Closure], Item = I::Item, |self, job| {
     let predicate = self.predicate;
-    Filtered(sparse(&self.base, job)?.mapped(move |item| item.filter(|&item| predicate(item))))
+    self.base.effects().filtered(self.base.plan(job)?, job, move |item| item.filter(|&item| predicate(item)))?
 });
 
 lazy! {
@@ -40,7 +40,7 @@ lazy! {
 
 flow!(FilterMap<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> Option<U> + Closure], Item = U, |self, job| {
     let function = self.function;
-    Filtered(sparse(&self.base, job)?.mapped(move |item| item.and_then(function)))
+    self.base.effects().filtered(self.base.plan(job)?, job, move |item| item.and_then(function))?
 });
 
 lazy! {

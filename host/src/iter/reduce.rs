@@ -1,8 +1,9 @@
 //! The folding methods, all on one primitive.
 
+use super::DeviceIterator;
 use super::operator::Operator;
-use super::{DeviceIterator, sparse};
 use crate::algorithms::operators::starting_from;
+use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Error, Item, Result, Target, primitives};
 use warpline_device::sink::Mapped;
@@ -13,14 +14,19 @@ pub(super) fn to_host<I: DeviceIterator, R: Item>(
     op: impl Operator<I::Item>,
     finish: impl Fn(Option<I::Item>) -> R + Item,
 ) -> Result<R> {
-    Job::run(iterator.device(), |job| primitives::reduce_to_host(job, sparse(&iterator, job)?, op.bind(job)?, finish))
+    Job::run(iterator.device(), |job| {
+        let plan = iterator.plan(job)?;
+        let op = op.bind(job)?;
+        primitives::reduce_to_host(job, plan.partial_folds(job, op)?, op, finish)
+    })
 }
 
 /// As [`to_host`], from `first`.
 pub(super) fn fold<I: DeviceIterator>(iterator: I, first: I::Item, op: impl Operator<I::Item>) -> Result<I::Item> {
     Job::run(iterator.device(), |job| {
-        let (items, op) = (sparse(&iterator, job)?, op.bind(job)?);
-        primitives::reduce_to_host(job, items, op, starting_from(first, op))
+        let plan = iterator.plan(job)?;
+        let op = op.bind(job)?;
+        primitives::reduce_to_host(job, plan.partial_folds(job, op)?, op, starting_from(first, op))
     })
 }
 
@@ -46,7 +52,7 @@ pub(super) fn to_device<I: DeviceIterator>(
     target: impl Target<I::Item>,
 ) -> Result<()> {
     Error::unless_room(1, target.room())?;
-    let items = sparse(iterator, job)?;
+    let items = iterator.plan(job)?.partial_folds(job, op)?;
     job.defers_checks();
     // SAFETY: the target has room for one item.
     unsafe { primitives::reduce(job, items, op, Mapped { function: finish, inner: target.sink(job, 1)? }) }

@@ -13,6 +13,9 @@ use warpline_device::{DevicePtr, WARP};
 /// The most that is reserved for items that may never come, before any have.
 const SPARE_BYTES: usize = 128 << 20;
 
+/// A sample takes one input in so many. It is a prime, so that it falls in step with few patterns.
+pub(super) const SAMPLE_STEP: usize = 61;
+
 /// Room for a plan's items, which can grow as they come.
 pub trait Output<T> {
     /// The memory that an item takes.
@@ -153,6 +156,22 @@ pub(crate) fn fill_in_windows<T, O: Output<T>, const WAYS: usize>(
             }
         }
     }
+}
+
+/// [`Plan::fill`] for a plan that may run again. Its `sample` takes one input in [`SAMPLE_STEP`].
+pub(super) fn fill_from_sample<P: Plan, O: Output<P::Item>>(
+    plan: P,
+    sample: P,
+    job: &Job,
+    output: &mut O,
+) -> Result<usize> {
+    output.reserve(job, 0, 0)?;
+    // SAFETY: the sample is clipped to no room, so it only counts.
+    let sampled = unsafe { collect_counted(sample.clipped(0), job, output.sink(0)) }?;
+    let expected = sampled.saturating_mul(SAMPLE_STEP);
+    // The margin is for items that come in clusters, which a sample of whole tiles can miss.
+    let margin = expected / 8 + O::SPARE / 4;
+    fill_from_estimate(plan, job, output, expected.saturating_add(margin))
 }
 
 /// [`Plan::fill`] for a plan whose items will probably fit in `estimate` places. If they do not, it runs again.

@@ -1,9 +1,9 @@
 //! Whether a chain's closures can write memory, and so must run just once for each item.
 
-use super::Plan;
-use crate::Result;
+use super::{Filtered, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
+use crate::{Item, Result};
 use warpline_device::source::Source;
 
 /// It is a type, so that a chain without effects gets no code for them.
@@ -13,6 +13,14 @@ pub trait Effects: Copy {
 
     /// The plan's items by index, for a step that may ask for one several times.
     fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>>;
+
+    /// [`Plan::filtered`], or else a plan that makes each item once.
+    fn filtered<P: Plan, U: Item>(
+        self,
+        plan: P,
+        job: &Job,
+        step: impl Fn(Option<P::Item>) -> Option<U> + Item,
+    ) -> Result<impl Plan<Item = U>>;
 }
 
 /// Nobody can tell how often an item is made.
@@ -27,6 +35,15 @@ impl Effects for Pure {
     fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>> {
         plan.dense(job)
     }
+
+    fn filtered<P: Plan, U: Item>(
+        self,
+        plan: P,
+        job: &Job,
+        step: impl Fn(Option<P::Item>) -> Option<U> + Item,
+    ) -> Result<impl Plan<Item = U>> {
+        plan.filtered(job, step)
+    }
 }
 
 /// Some closure has an atomic view.
@@ -40,5 +57,14 @@ impl Effects for Writes {
 
     fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>> {
         plan.stored(job)
+    }
+
+    fn filtered<P: Plan, U: Item>(
+        self,
+        plan: P,
+        job: &Job,
+        step: impl Fn(Option<P::Item>) -> Option<U> + Item,
+    ) -> Result<impl Plan<Item = U>> {
+        Ok(Filtered(plan.sparse(job)?.mapped(step)))
     }
 }

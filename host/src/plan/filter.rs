@@ -1,13 +1,10 @@
-use super::collect::{fill_by_parts, fill_from_estimate};
-use super::{Count, Output, Plan, collect_counted};
+use super::collect::{SAMPLE_STEP, fill_by_parts, fill_from_sample};
+use super::{Count, Output, Plan};
 use crate::primitives::{Dense, Portion};
 use crate::runtime::Job;
 use crate::{Item, Result, primitives};
 use warpline_device::sink::{Discard, Mapped, Sink};
 use warpline_device::source::Source;
-
-/// A sample takes one tile in so many. It is a prime, so that it falls in step with few patterns.
-const SAMPLE_STEP: usize = 61;
 
 /// The items of a source that are `Some`: the plan of a filter.
 #[derive(Clone, Copy)]
@@ -35,18 +32,13 @@ impl<T: Item, S: Source<Item = Option<T>>> Plan for Filtered<S> {
     /// A sample says how much room a long input needs. Closures with effects may run only once, so they get none.
     fn fill<O: Output<T>>(self, job: &Job, output: &mut O) -> Result<usize> {
         let Dense { source, len } = self.0;
-        // Each plan below is clipped, so that all have one type and share a kernel.
         let plan_of = |portion| FilteredPortion { source, portion };
         if len <= O::SPARE || !job.is_pure() {
+            // Clipping drops nothing here, but gives this plan the same kernel as those below.
             return fill_by_parts(job, len, output, |range| plan_of(Portion::all(range)).clipped(len));
         }
-        let sample = plan_of(Portion::sample(len, SAMPLE_STEP)).clipped(0);
-        output.reserve(job, 0, 0)?;
-        // SAFETY: the plan is clipped to no room, so it only counts.
-        let expected = SAMPLE_STEP * unsafe { collect_counted(sample, job, output.sink(0)) }?;
-        // The margin is for kept items that lie in clusters, which a sample of whole tiles can miss.
-        let margin = expected / 8 + O::SPARE / 4;
-        fill_from_estimate(plan_of(Portion::all(0..len)), job, output, expected.saturating_add(margin))
+        let sample = plan_of(Portion::sample(len, SAMPLE_STEP));
+        fill_from_sample(plan_of(Portion::all(0..len)), sample, job, output)
     }
 
     fn sparse(self, _: &Job) -> Result<Dense<impl Source<Item = Option<T>>>> {

@@ -11,7 +11,7 @@ use warpline_device::source::{Source, Transposed};
 /// Items that can be made by index, and perhaps faster by a kernel that takes them in tiles.
 ///
 /// Steps that follow join both. The tiles serve where the items are written, and the index where another kernel
-/// reads them. The index also serves memory that is not aligned for an access to each whole item.
+/// reads them.
 #[derive(Clone, Copy)]
 struct Tiled<P, S> {
     tiles: Option<P>,
@@ -29,8 +29,8 @@ impl<S: Source, P: Plan<Item = S::Item>> Plan for Tiled<P, S> {
         // SAFETY: by this method's contract.
         unsafe {
             match self.tiles {
-                Some(tiles) if sink.is_aligned(0, 1) => tiles.drive(job, sink, count),
-                _ => self.items.drive(job, sink, count),
+                Some(tiles) => tiles.drive(job, sink, count),
+                None => self.items.drive(job, sink, count),
             }
         }
     }
@@ -49,16 +49,14 @@ impl<S: Source, P: Plan<Item = S::Item>> Plan for Tiled<P, S> {
 
     unsafe fn zip<B: Source>(self, other: B) -> impl Plan<Item = (S::Item, B::Item)> {
         let items = Dense { source: self.items.source.zip(other), len: self.items.len };
-        let tiles = self.tiles.filter(|_| other.is_aligned(0, 1));
         // SAFETY: by this method's contract.
-        Tiled { tiles: tiles.map(|tiles| unsafe { tiles.zip(other) }), items }
+        Tiled { tiles: self.tiles.map(|tiles| unsafe { tiles.zip(other) }), items }
     }
 }
 
 /// The windows of a grid of `len` cells.
 pub(crate) fn stencil<W: Patches>(windows: W, len: usize, is_on_cpu: bool) -> impl Plan<Item = W::Item> {
-    let can_patch = !is_on_cpu && (1..=MOST_PATCHED).contains(&len) && windows.has_vectors(1);
-    let has_patches = can_patch && tuning::has_patches(windows.sides());
+    let has_patches = (1..=MOST_PATCHED).contains(&len) && !is_on_cpu && tuning::has_patches(windows.sides());
     Tiled { tiles: has_patches.then_some(Patched(windows)), items: Dense { source: windows, len } }
 }
 

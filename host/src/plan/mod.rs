@@ -3,6 +3,7 @@
 //! A plan has at most one kernel of its own. The steps before that kernel are fused into its source, and the steps
 //! after it into its sink. Where a second kernel needs its items by index, the first stores them: a hidden pass.
 
+mod after_scan;
 mod apply;
 mod collect;
 mod effects;
@@ -93,6 +94,25 @@ pub trait Plan: Copy {
     /// The items in order, perhaps with gaps between them.
     fn sparse(self, job: &Job) -> Result<Dense<impl Source<Item = Option<Self::Item>>>> {
         Ok(self.dense(job)?.mapped(Some))
+    }
+
+    /// The folds by `op` of some stretches of the items, in order and perhaps with gaps. An item is its own fold.
+    fn partial_folds(
+        self,
+        job: &Job,
+        _op: impl Fn(Self::Item, Self::Item) -> Self::Item + Item,
+    ) -> Result<Dense<impl Source<Item = Option<Self::Item>>>> {
+        self.sparse(job)
+    }
+
+    /// The results of `step` that are `Some`. It leaves a gap as a gap. The chain so far has no effects, so the plan
+    /// may make an item more than once.
+    fn filtered<U: Item>(
+        self,
+        job: &Job,
+        step: impl Fn(Option<Self::Item>) -> Option<U> + Item,
+    ) -> Result<impl Plan<Item = U>> {
+        Ok(Filtered(self.sparse(job)?.mapped(step)))
     }
 
     fn map<U: Item>(self, function: impl Fn(Self::Item) -> U + Item) -> impl Plan<Item = U> {

@@ -7,7 +7,7 @@ use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::Shape;
 use warpline_device::collective::{Mark, Tiling};
-use warpline_device::kernels::Scan;
+use warpline_device::kernels::{LookBackScan, Scan};
 use warpline_device::segments::{MaybeBounds, NoBounds};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
@@ -44,6 +44,11 @@ impl<B: UncheckedBounds> Restarts<bool> for B {
         unsafe { self.check(job, len, warpline_device::sink::Discard) }?;
         self.for_tiles(job, len, tile)
     }
+}
+
+/// Whether a scan goes by the tiles of [`LookBackScan`], to which a fold or a filter can be joined.
+pub(crate) const fn is_scanned_by_tiles<M, T, R: Restarts<M>>() -> bool {
+    !R::ARE_CHUNKS && !is_wide::<T>()
 }
 
 /// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
@@ -90,7 +95,8 @@ pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)
         } else {
             let mut queue = job.queue();
             let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));
-            queue.launch(Scan { shape, source, len, bounds, op, output, sink, look_back, ahead }, tiles)
+            let scan = LookBackScan { shape, source, len, bounds, op, output, look_back, ahead };
+            queue.launch(Scan { scan, sink }, tiles)
         }
     }
 }

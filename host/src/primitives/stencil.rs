@@ -6,10 +6,7 @@ use warpline_device::grid::Patches;
 use warpline_device::kernels::Stencil;
 use warpline_device::sink::Sink;
 
-/// Hands each cell's window to the sink.
-///
-/// The grid has cells. They and the sink's places are aligned for single accesses. The job is not on the CPU, where
-/// `apply` does as well.
+/// Hands each cell's window to the sink. The grid has cells. The job is not on the CPU, where `apply` does as well.
 pub(crate) unsafe fn stencil<W: Patches>(job: &Job, windows: W, sink: impl Sink<W::Item>) -> Result<()> {
     let len = windows.sides().iter().product();
     // SAFETY: by this module's contract.
@@ -28,9 +25,9 @@ unsafe fn launch_widest<H: Shape, W: Patches, K: Sink<W::Item>>(
     windows: W,
     sink: K,
 ) -> Result<()> {
-    // SAFETY: by this module's contract, and the narrow kernel suits whatever `stencil` is given.
+    // SAFETY: by this module's contract.
     unsafe {
-        if const { Stencil::<W, K, H, true>::COLUMNS > 1 } && Stencil::<W, K, H, true>::suits(&windows, &sink) {
+        if const { Stencil::<W, K, H, true>::COLUMNS > 1 } && Stencil::<W, K, H, true>::has_vectors(&windows, &sink) {
             launch::<H, W, K, true>(shape, job, windows, sink)
         } else {
             launch::<H, W, K, false>(shape, job, windows, sink)

@@ -86,7 +86,8 @@ impl Builder {
 
     /// Whether two unsigned numbers are in this `order`.
     pub fn compare(&self, left: Value, order: Ordering, right: Value) -> Value {
-        let (predicate, _) = numbering::get().orders.into_iter().find(|&(_, known)| known == order).expect("it has all");
+        let (predicate, _) =
+            numbering::get().orders.into_iter().find(|&(_, known)| known == order).expect("it has all");
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, c"".as_ptr())))
     }
 

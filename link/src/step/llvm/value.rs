@@ -426,4 +426,3 @@ impl Value {
         self.erase();
     }
 }
-

@@ -23,7 +23,8 @@ impl Results {
 
     /// Saves what `check` gives if it fails, unless an earlier one has failed.
     pub fn save(&mut self, check: &Check, was_well: Value, builder: &Builder) {
-        let keep = |variable: Variable, value| variable.set(builder, builder.select(was_well, value, variable.get(builder)));
+        let keep =
+            |variable: Variable, value| variable.set(builder, builder.select(was_well, value, variable.get(builder)));
         let mut constants = Vec::new();
         for &(phi, variable) in &self.phis {
             let value = check.on_failure(phi, builder);
