@@ -8,7 +8,7 @@ use rand::RngExt;
 use std::array;
 use warpline::edge::{Clamp, Fill, Wrap};
 use warpline::prelude::*;
-use warpline::{Error, Result};
+use warpline::{Error, Result, Window};
 
 /// Sides that are tiny, odd, whole vectors, or near the edge of a tile.
 fn side(most: usize) -> impl Strategy<Value = usize> {
@@ -38,15 +38,16 @@ fn number<const N: usize>(position: [usize; N], shape: [usize; N]) -> usize {
     (0..N).fold(0, |number, axis| number * shape[axis] + position[axis])
 }
 
-/// The numbers of the cells within `radius` of `centre`, where `edge` gives what an index stands for on a side.
+/// The numbers of the cells within `radii` of `centre`, where `edge` gives what an index stands for on a side.
 fn around<const N: usize>(
     (centre, shape): ([usize; N], [usize; N]),
-    radius: usize,
+    radii: [usize; N],
     edge: fn(isize, isize) -> isize,
 ) -> impl Iterator<Item = Option<usize>> {
-    positions([2 * radius + 1; N]).map(move |step| {
-        let at =
-            |axis: usize| edge((centre[axis] + step[axis]) as isize - radius as isize, shape[axis] as isize) as usize;
+    positions(radii.map(|radius| 2 * radius + 1)).map(move |step| {
+        let at = |axis: usize| {
+            edge((centre[axis] + step[axis]) as isize - radii[axis] as isize, shape[axis] as isize) as usize
+        };
         (0..N).all(|axis| at(axis) < shape[axis]).then(|| number(array::from_fn(at), shape))
     })
 }
@@ -108,7 +109,7 @@ fn windows_of_a_matrix_are_the_same_written_or_folded() {
             digest(u.iter().chain([u[[-1, 1]], u.position()[0] as u32, u.position()[1] as u32, u.is_border().into()]))
         });
         let want = positions(shape).map(|[y, x]| {
-            let near: Vec<_> = around(([y, x], shape), 1, clamped).map(|cell| host[cell.unwrap()]).collect();
+            let near: Vec<_> = around(([y, x], shape), [1; 2], clamped).map(|cell| host[cell.unwrap()]).collect();
             let is_border = y == 0 || x == 0 || y + 1 == shape[0] || x + 1 == shape[1];
             digest(near.iter().copied().chain([near[2], y as u32, x as u32, is_border.into()]))
         });
@@ -125,7 +126,7 @@ fn wide_windows_of_lazy_bytes_wrap_round_short_sides() {
         let host = random(shape[0] * shape[1], 2, |generator| generator.random::<u8>());
         let cells = device.upload(&host)?;
         let got = cells.iter().map(|byte| !byte).into_grid(shape).stencil::<2>(Wrap).zip(&cells);
-        let near = |at| around((at, shape), 2, isize::rem_euclid).map(|cell| u32::from(!host[cell.unwrap()]));
+        let near = |at| around((at, shape), [2; 2], isize::rem_euclid).map(|cell| u32::from(!host[cell.unwrap()]));
         let want = positions(shape).zip(&host).map(|(at, &own)| digest(near(at)) ^ u32::from(own));
         assert_items(got.map(|(u, own)| digest(u.iter().map(u32::from)) ^ u32::from(own)), want);
         Ok(())
@@ -144,15 +145,75 @@ fn solids_and_lines_are_filled_beyond_their_edges() {
             .stencil::<1>(Fill(7))
             .map(|u| digest(u.iter()))
             .write_to(target.slice_mut(skew..))?;
-        let want = positions(shape).map(|at| digest(around((at, shape), 1, |index, _| index).map(or_fill)));
+        let want = positions(shape).map(|at| digest(around((at, shape), [1; 3], |index, _| index).map(or_fill)));
         assert_same(&target.to_vec()?[skew..], &want.collect::<Vec<_>>());
 
         // This closure loops, so each window is made on its own.
         let line = cells.iter().into_grid([host.len()]).stencil::<3>(Fill(7));
         let got = line.map(|u| digest((0..u[[0]] % 300).map(|turn| u[[turn as isize % 7 - 3]].rotate_left(turn))));
         let want = (0..host.len()).map(|at| {
-            let near: Vec<_> = around(([at], [host.len()]), 3, |index, _| index).map(or_fill).collect();
+            let near: Vec<_> = around(([at], [host.len()]), [3], |index, _| index).map(or_fill).collect();
             digest((0..host[at] % 300).map(|turn| near[turn as usize % 7].rotate_left(turn)))
+        });
+        assert_items(got, want);
+        Ok(())
+    });
+}
+
+/// Sides around the sizes of patches, and some that are shorter than a radius.
+fn small_side() -> impl Strategy<Value = usize> {
+    prop_oneof![1..14usize, (1..10usize).prop_map(|vectors| 4 * vectors)]
+}
+
+/// The closure is long enough for patches of several columns, also where rows have no vectors.
+#[test]
+fn each_axis_has_a_radius_of_its_own() {
+    check(20, ([small_side(), small_side()], skews()), |device, &(shape, skew)| {
+        let host: Vec<_> = words(shape[0] * shape[1] + skew).into_iter().map(u32::to_le_bytes).collect();
+        let (pixels, host) = (device.upload(&host)?, &host[skew..]);
+        let mix = |pixel: [u8; 4]| digest(pixel.into_iter().map(u32::from));
+        let want = |edge: fn(isize, isize) -> isize| {
+            positions(shape).map(move |at| {
+                let near = around((at, shape), [1, 7], edge).map(|cell| mix(cell.map_or([7; 4], |cell| host[cell])));
+                (digest(near), at[0] < 1 || at[0] + 1 >= shape[0] || at[1] < 7 || at[1] + 7 >= shape[1])
+            })
+        };
+        let got = move |u: Window<[u8; 4], 2, 1, 7>| (digest(u.iter().map(mix)), u.is_border());
+        let grid = pixels.slice(skew..).iter().into_grid(shape);
+        assert_items(grid.clone().stencil_by_axis(Clamp).map(got), want(clamped));
+        assert_items(grid.clone().stencil_by_axis(Wrap).map(got), want(isize::rem_euclid));
+        assert_items(grid.stencil_by_axis(Fill([7; 4])).map(got), want(|index, _| index));
+        Ok(())
+    });
+    check(12, [small_side(), small_side(), small_side()], |device, &shape| {
+        let host = words(shape.iter().product());
+        let cells = device.upload(&host)?;
+        let windows = cells.iter().into_grid(shape).stencil_by_axis::<2, 1, 0>(Wrap);
+        let want = positions(shape).map(|at| {
+            let near: Vec<_> =
+                around((at, shape), [2, 1, 0], isize::rem_euclid).map(|cell| host[cell.unwrap()]).collect();
+            digest(near.iter().copied().chain([near[2]]))
+        });
+        assert_items(windows.map(|u| digest(u.iter().chain([u[[-2, 1, 0]]]))), want);
+        let beyond = cells.iter().into_grid(shape).stencil_by_axis::<2, 1, 0>(Wrap).map(|u| u[[0, 0, 1]]).collect();
+        assert!(matches!(beyond.and_then(|cells| cells.to_vec()), Err(Error::Panic { .. })));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_wide_window_serves_a_cross_of_cells() {
+    check(12, [small_side(), small_side()], |device, &shape @ [height, width]| {
+        let host = words(height * width);
+        let cells = device.upload(&host)?;
+        let windows = cells.iter().into_grid(shape).stencil::<8>(Clamp);
+        let got = windows.map(|u| digest((-8..9).map(|step| u[[step, 0]] ^ u[[0, step]].rotate_left(9))));
+        let at = |y: isize, x: isize| {
+            host[(clamped(y, height as isize) * width as isize + clamped(x, width as isize)) as usize]
+        };
+        let want = positions(shape).map(|position| {
+            let [y, x] = position.map(|index| index as isize);
+            digest((-8..9).map(|step| at(y + step, x) ^ at(y, x + step).rotate_left(9)))
         });
         assert_items(got, want);
         Ok(())

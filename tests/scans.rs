@@ -1,8 +1,11 @@
 //! Scans, against serial Rust.
 
 mod common;
+#[path = "common/launches.rs"]
+mod launches;
 
 use common::*;
+use launches::assert_launches;
 use proptest::prelude::*;
 use rand::RngExt;
 use warpline::prelude::*;
@@ -95,11 +98,104 @@ fn steps_fuse_on_both_sides_of_a_scan() {
         let mut y = device.range(0..len as u64).collect()?;
         y.update_with(scan.clone().zip(&x).enumerate(), |y, (i, (sum, x))| y + i as u64 + sum - u64::from(x))?;
         assert_same(&y.to_vec()?, &(0..len).map(|i| 2 * i as u64 + sums[i] - u64::from(host[i])).collect::<Vec<_>>());
-        // Each of these costs a hidden pass.
         assert_eq!(scan.clone().max()?, sums.last().copied());
+        // Each of these costs a hidden pass.
         assert_items(scan.adjacent_difference(|a, b| a - b), host.iter().map(|&x| u64::from(x)));
         let odd = host.iter().copied().filter(|x| x % 2 == 1);
         assert_items(x.iter().filter(|x| x % 2 == 1).inclusive_scan(u32::max), serial_scan(odd, u32::max));
+        Ok(())
+    });
+}
+
+#[test]
+fn filters_and_folds_after_a_scan_keep_its_order() {
+    let shares = prop::sample::select(&[0, 1, 50, 100]);
+    check(20, (lengths(), shares, 0..2usize), |device, &(len, share, skipped)| {
+        let (maps, words) = (affine_maps(len, 3), random_below(len + skipped, 4, 100));
+        let (x, y) = (device.upload(&maps)?, device.upload(&words)?);
+        let step =
+            move |(index, ((a, b), word)): (usize, ((u32, u32), u32))| (word < share).then_some((a, b ^ index as u32));
+        let got = x.iter().inclusive_scan(compose).zip(y.slice(skipped..)).enumerate().filter_map(step);
+        let want =
+            serial_scan(maps, compose).into_iter().zip(words[skipped..].iter().copied()).enumerate().filter_map(step);
+        assert_eq!(got.clone().reduce(compose)?, want.clone().reduce(compose));
+        let got = got.map(|(a, b)| a ^ b).filter(|x| x % 3 > 0).map(u64::from);
+        assert_items(got.enumerate(), want.map(|(a, b)| a ^ b).filter(|x| x % 3 > 0).map(u64::from).enumerate());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_scan_is_not_stored_for_a_filter_or_a_fold() {
+    let kernels = ["ScanFilter", "ScanReduce", "Reduce"];
+    assert_launches("a_scan_is_not_stored_for_a_filter_or_a_fold", &kernels, |device| {
+        let odd_sums = device.range(0..100_000u32).inclusive_scan(u32::wrapping_add).filter(|sum| sum % 2 == 1);
+        assert_eq!((odd_sums.clone().collect()?.len(), odd_sums.count()?), (50_000, 50_000));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_filter_sees_the_bits_of_the_stored_scan() {
+    on_devices(|device| {
+        let words = device.upload(&random_below(70_001, 5, u32::MAX))?;
+        let scan = words.iter().inclusive_scan(tangle);
+        assert_items(scan.clone().filter(|_| true), items(scan)?);
+        Ok(())
+    });
+}
+
+#[test]
+fn scans_of_bytes_segments_and_chunks_are_filtered_and_folded() {
+    check(4, lengths(), |device, &len| {
+        let bytes = random(len, 6, |generator| generator.random::<u8>());
+        let offsets: Vec<_> = (0..len).step_by(777).chain([len]).collect();
+        let (x, offsets) = (device.upload(&bytes)?, device.upload(&offsets)?);
+        let sums = bytes.chunks(777).flat_map(|chunk| serial_scan(chunk.iter().copied(), u8::wrapping_add));
+        let want = sums.filter(|&sum| sum < 100);
+        let total = want.clone().map(u32::from).sum();
+
+        let of_segments = x.iter().segments(&offsets).inclusive_scan(u8::wrapping_add).filter(|sum| sum < 100);
+        assert_eq!(of_segments.clone().map(u32::from).sum()?, total);
+        assert_items(of_segments, want.clone());
+        let of_chunks = x.iter().chunks(777).inclusive_scan(u8::wrapping_add).filter(|sum| sum < 100);
+        assert_eq!(of_chunks.clone().map(u32::from).sum()?, total);
+        assert_items(of_chunks, want);
+        Ok(())
+    });
+}
+
+/// The results are so wide that `collect` has no room for one from each input, and must find out how many there are.
+#[test]
+fn a_long_filter_after_a_scan_is_whole_and_has_its_effects_once() {
+    on_devices(|device| {
+        let counts = device.repeat(1u32, 100_000).inclusive_scan(|a, b| a + b);
+        let late = counts.filter(|count| count > 90_000);
+        let pages = late.clone().map(|count| [count; 1024]).collect()?;
+        assert_items(pages.iter().map(|page| page[1023]), 90_001..100_001);
+
+        let mut calls = device.upload(&[0u32])?;
+        let pages =
+            late.with(calls.atomic()).map(|(count, calls)| (calls.fetch_add(0, 1), [count; 1024]).1).collect()?;
+        assert_eq!((pages.len(), calls.get(0)?), (10_000, 10_000));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_in_a_filtered_scan_is_an_error() {
+    on_devices(|device| {
+        for failing in 0..4 {
+            let check = move |step: u32, count: u32| {
+                assert!(step != failing || count != 30_000);
+                count
+            };
+            let ones = device.range(0..50_000u32).map(move |i| check(0, i).min(1));
+            let kept = ones.inclusive_scan(move |a, b| check(1, a + b)).filter(move |count| check(2, count) % 2 == 0);
+            let kept = kept.map(move |count| check(3, count));
+            assert!(matches!(kept.clone().collect(), Err(warpline::Error::Panic { .. })));
+            assert!(matches!(kept.count(), Err(warpline::Error::Panic { .. })));
+        }
         Ok(())
     });
 }

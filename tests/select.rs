@@ -1,9 +1,13 @@
 //! Filters, partitions and `expand`, against serial Rust.
 
 mod common;
+#[path = "common/launches.rs"]
+mod launches;
 
 use common::*;
+use launches::assert_launches;
 use proptest::prelude::*;
+use std::ops::Range;
 use warpline::prelude::*;
 use warpline::{DeviceKind, Error};
 
@@ -133,6 +137,59 @@ fn collect_grows_with_the_count() {
             let kept = device.range(0..len).filter(move |i| i % period == 0).map(|i| [i; 64]).collect()?;
             assert_items(kept.iter().map(|item| item[63]), (0..len).step_by(period as usize));
         }
+        Ok(())
+    });
+}
+
+/// Results so wide that `collect` has no room for one from each of [`LONG`] inputs.
+type Page = [u32; 1024];
+const LONG: u32 = 300_007;
+
+fn page((place, item): (usize, u32)) -> Page {
+    let mut page = [item; 1024];
+    page[0] = place as u32;
+    page
+}
+
+fn assert_pages(got: &DeviceVec<Page>, want: impl Iterator<Item = u32>) {
+    assert_items(got.iter().map(|page| (page[0] as usize, page[1023])), want.enumerate());
+}
+
+/// The numbers below [`LONG`] that are in `range` and multiples of `period`.
+fn collect_pages(device: &Device, range: Range<u32>, period: u32) -> warpline::Result<DeviceVec<Page>> {
+    let Range { start, end } = range;
+    device.range(0..LONG).filter(move |i| start <= i && i < end && i % period == 0).enumerate().map(page).collect()
+}
+
+#[test]
+fn a_long_filter_is_a_sample_and_one_pass() {
+    assert_launches("a_long_filter_is_a_sample_and_one_pass", &["Filter", "Filter"], |device| {
+        assert_eq!(collect_pages(device, 0..LONG, 15)?.len(), 20_001);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_filter_is_whole_and_keeps_little_room_whatever_its_sample_says() {
+    on_devices(|device| {
+        // The sample sees a fair share, then too many, then none of a cluster that outgrows its margin, and then nothing.
+        for (range, period) in [(0..LONG, 15), (0..LONG / 61, 4), (LONG - 9000..LONG, 1), (0..0, 1)] {
+            let kept = collect_pages(device, range.clone(), period)?;
+            assert!(kept.capacity() <= 4 * kept.len() + 3, "{} items keep room for {}", kept.len(), kept.capacity());
+            assert_pages(&kept, range.filter(|i| i % period == 0));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_filter_with_effects_makes_each_item_once() {
+    on_devices(|device| {
+        let mut calls = device.upload(&[0u32])?;
+        let counted = device.range(0..LONG).with(calls.atomic()).map(|(i, calls)| (calls.fetch_add(0, 1), i).1);
+        let kept = counted.filter(|i| i % 13 == 0).enumerate().map(page).collect()?;
+        assert_eq!(calls.get(0)?, LONG);
+        assert_pages(&kept, (0..LONG).step_by(13));
         Ok(())
     });
 }

@@ -3,8 +3,11 @@ use crate::collective::{BlockScratch, LookBack, Milestones, unwrap_count};
 use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{ByGeneration, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 use core::mem::MaybeUninit;
+
+/// The items that a lane makes at once if its closures read memory by index.
+const LOOKED_UP_AT_ONCE: usize = 8;
 
 /// Packs the items that are `Some`, in order: those marked true into `kept` and, with two `WAYS`, the others into
 /// `rest`. With one way all are marked true, and `kept` may write over the source.
@@ -59,6 +62,13 @@ where
         if Self::CAN_HALVE { Tiling { items: self.items, ..Self::TILING } } else { Self::TILING }
     }
 
+    /// The rows of a batch. Each look-up in flight holds registers, so closures that make them get fewer items at once.
+    #[inline(always)]
+    fn batch_rows() -> usize {
+        let Tiling { vector, rows, .. } = Self::TILING;
+        if Cost::of_source::<S>().looks_up() { rows.min(LOOKED_UP_AT_ONCE / vector) } else { rows }
+    }
+
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
     #[inline(always)]
     fn slot(&self, way: usize, rank: u32) -> usize {
@@ -68,7 +78,7 @@ where
     /// Adds the batch at `first` to the warp's `slots`, of which `filled` are taken each way.
     #[inline(always)]
     unsafe fn pack_batch(&self, tile: Tile<'_>, first: usize, slots: Shared<T>, filled: &mut [u32; WAYS]) {
-        let (thread, Tiling { vector, rows, .. }) = (tile.thread, Self::TILING);
+        let Tile { thread, tiling: Tiling { vector, rows, .. }, .. } = tile;
         let mut items = Registers::empty();
         // SAFETY: only items that a mask names are read, and the scan gives each a slot of its own.
         unsafe {
@@ -86,6 +96,10 @@ where
                 });
                 masks
             });
+            if masks.is_none() {
+                // Otherwise each check in the guard would keep the items made before it, in case it failed.
+                items = MaybeUninit::zeroed().assume_init();
+            }
             let masks = masks.unwrap_or([0; WAYS]);
             // A row has at most 128 items, so a byte counts them, and one scan serves all rows.
             let row_count =
@@ -186,7 +200,8 @@ where
         if S::IS_COUNTED && thread.block() > last {
             return;
         }
-        let (tile, stretch) = (Tile::new(thread, self.tiling(), self.len), self.tiling().stretch());
+        let tile = Tile::new(thread, Tiling { rows: Self::batch_rows(), ..self.tiling() }, self.len);
+        let stretch = self.tiling().stretch();
         let tile = Tile { start: skipped + tile.start * self.tile_step, ..tile };
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
         let slots = shared.take(self.tiling().tile()).slice(thread.warp() * stretch, stretch);
