@@ -161,22 +161,27 @@ fn collect_pages(device: &Device, range: Range<u32>, period: u32) -> warpline::R
     device.range(0..LONG).filter(move |i| start <= i && i < end && i % period == 0).enumerate().map(page).collect()
 }
 
+/// For `collect_pages`: a sample sees a fair share, far too many, none of a cluster that outgrows its margin, and nothing.
+const SAMPLED_CASES: [(Range<u32>, u32); 4] = [(0..LONG, 15), (0..LONG / 61, 8), (LONG - 9000..LONG, 1), (0..0, 1)];
+
 #[test]
-fn a_long_filter_is_a_sample_and_one_pass() {
-    assert_launches("a_long_filter_is_a_sample_and_one_pass", &["Filter", "Filter"], |device| {
-        assert_eq!(collect_pages(device, 0..LONG, 15)?.len(), 20_001);
+fn a_long_filter_is_a_sample_and_one_pass_and_keeps_little_room() {
+    // Too much room costs a copy, and too little another pass.
+    let kernels = [&["Filter"; 2][..], &["Filter", "Filter", "Apply"], &["Filter"; 3], &["Filter"; 2]].concat();
+    assert_launches("a_long_filter_is_a_sample_and_one_pass_and_keeps_little_room", &kernels, |device| {
+        for (range, period) in SAMPLED_CASES {
+            let kept = collect_pages(device, range, period)?;
+            assert!(device.memory()?.in_use < 2 * kept.len() * size_of::<Page>() + (1 << 20));
+        }
         Ok(())
     });
 }
 
 #[test]
-fn a_long_filter_is_whole_and_keeps_little_room_whatever_its_sample_says() {
+fn a_long_filter_is_whole_whatever_its_sample_says() {
     on_devices(|device| {
-        // The sample sees a fair share, then too many, then none of a cluster that outgrows its margin, and then nothing.
-        for (range, period) in [(0..LONG, 15), (0..LONG / 61, 4), (LONG - 9000..LONG, 1), (0..0, 1)] {
-            let kept = collect_pages(device, range.clone(), period)?;
-            assert!(kept.capacity() <= 4 * kept.len() + 3, "{} items keep room for {}", kept.len(), kept.capacity());
-            assert_pages(&kept, range.filter(|i| i % period == 0));
+        for (range, period) in SAMPLED_CASES {
+            assert_pages(&collect_pages(device, range.clone(), period)?, range.filter(|i| i % period == 0));
         }
         Ok(())
     });
