@@ -3,8 +3,11 @@ use crate::collective::{BlockScratch, LookBack, Milestones, unwrap_count};
 use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{ByGeneration, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 use core::mem::MaybeUninit;
+
+/// The items that a lane makes at once if its closures read memory by index.
+const LOOKED_UP_AT_ONCE: usize = 8;
 
 /// Packs the items that are `Some`, in order: those marked true into `kept` and, with two `WAYS`, the others into
 /// `rest`. With one way all are marked true, and `kept` may write over the source.
@@ -15,7 +18,13 @@ use core::mem::MaybeUninit;
 pub struct Filter<S, K, R, C, const WAYS: usize, H> {
     pub shape: H,
     pub source: S,
+    /// The rows of `WARP` items before the first that it takes. Counting in rows lets the optimiser see which of a
+    /// thread's items share a quotient such as `index / 32`.
+    pub skipped_rows: usize,
+    /// The items that it takes.
     pub len: usize,
+    /// A sample takes one tile in so many. Otherwise it is 1.
+    pub tile_step: usize,
     pub kept: K,
     pub rest: R,
     /// Gets the number of items that went each way, at index 0.
@@ -53,6 +62,13 @@ where
         if Self::CAN_HALVE { Tiling { items: self.items, ..Self::TILING } } else { Self::TILING }
     }
 
+    /// The rows of a batch. Each look-up in flight holds registers, so closures that make them get fewer items at once.
+    #[inline(always)]
+    fn batch_rows() -> usize {
+        let Tiling { vector, rows, .. } = Self::TILING;
+        if Cost::of_source::<S>().looks_up() { rows.min(LOOKED_UP_AT_ONCE / vector) } else { rows }
+    }
+
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
     #[inline(always)]
     fn slot(&self, way: usize, rank: u32) -> usize {
@@ -62,7 +78,7 @@ where
     /// Adds the batch at `first` to the warp's `slots`, of which `filled` are taken each way.
     #[inline(always)]
     unsafe fn pack_batch(&self, tile: Tile<'_>, first: usize, slots: Shared<T>, filled: &mut [u32; WAYS]) {
-        let (thread, Tiling { vector, rows, .. }) = (tile.thread, Self::TILING);
+        let Tile { thread, tiling: Tiling { vector, rows, .. }, .. } = tile;
         let mut items = Registers::empty();
         // SAFETY: only items that a mask names are read, and the scan gives each a slot of its own.
         unsafe {
@@ -80,6 +96,10 @@ where
                 });
                 masks
             });
+            if masks.is_none() {
+                // Otherwise each check in the guard would keep the items made before it, in case it failed.
+                items = MaybeUninit::zeroed().assume_init();
+            }
             let masks = masks.unwrap_or([0; WAYS]);
             // A row has at most 128 items, so a byte counts them, and one scan serves all rows.
             let row_count =
@@ -174,16 +194,19 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
+        let skipped = self.skipped_rows * WARP;
         // SAFETY: this is the device.
-        let last = unsafe { self.source.end(self.len) }.saturating_sub(1) / self.tiling().tile();
+        let last = unsafe { self.source.end(skipped + self.len) }.saturating_sub(skipped + 1) / self.tiling().tile();
         if S::IS_COUNTED && thread.block() > last {
             return;
         }
-        let (tile, stretch) = (Tile::new(thread, self.tiling(), self.len), self.tiling().stretch());
+        let tile = Tile::new(thread, Tiling { rows: Self::batch_rows(), ..self.tiling() }, self.len);
+        let stretch = self.tiling().stretch();
+        let tile = Tile { start: skipped + tile.start * self.tile_step, ..tile };
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
         let slots = shared.take(self.tiling().tile()).slice(thread.warp() * stretch, stretch);
         let widen = |counts: Option<[u32; WAYS]>| counts.unwrap_or([0; WAYS]).map(|count| count as usize);
-        tile.prefetch(&self.source, self.len, self.ahead);
+        tile.prefetch(&self.source, skipped + self.len, self.ahead);
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
             let mut filled = [0; WAYS];

@@ -4,8 +4,7 @@ use super::{Count, Plan};
 use crate::primitives::{self, Dense};
 use crate::runtime::Job;
 use crate::{Item, Result, tuning};
-use warpline_device::grid::edge::Edge;
-use warpline_device::grid::{Axes, ColumnSizes, MOST_PATCHED, Window, Windows};
+use warpline_device::grid::{ColumnSizes, MOST_PATCHED, Patches};
 use warpline_device::sink::Sink;
 use warpline_device::source::{Source, Transposed};
 
@@ -56,26 +55,16 @@ impl<S: Source, P: Plan<Item = S::Item>> Plan for Tiled<P, S> {
 }
 
 /// The windows of a grid of `len` cells.
-pub(crate) fn stencil<S: Source, E: Edge<S::Item>, const N: usize, const R: usize>(
-    windows: Windows<S, E, N, R>,
-    len: usize,
-    is_on_cpu: bool,
-) -> impl Plan<Item = Window<S::Item, N, R>>
-where
-    [usize; N]: Axes,
-{
+pub(crate) fn stencil<W: Patches>(windows: W, len: usize, is_on_cpu: bool) -> impl Plan<Item = W::Item> {
     let has_patches = (1..=MOST_PATCHED).contains(&len) && !is_on_cpu && tuning::has_patches(windows.sides());
-    Tiled { tiles: has_patches.then_some(Patches(windows)), items: Dense { source: windows, len } }
+    Tiled { tiles: has_patches.then_some(Patched(windows)), items: Dense { source: windows, len } }
 }
 
 #[derive(Clone, Copy)]
-struct Patches<W>(W);
+struct Patched<W>(W);
 
-impl<S: Source, E: Edge<S::Item>, const N: usize, const R: usize> Plan for Patches<Windows<S, E, N, R>>
-where
-    [usize; N]: Axes,
-{
-    type Item = Window<S::Item, N, R>;
+impl<W: Patches> Plan for Patched<W> {
+    type Item = W::Item;
 
     fn count(&self) -> Count {
         Count::Exact(self.0.sides().iter().product())
