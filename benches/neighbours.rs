@@ -141,7 +141,7 @@ impl Sweep {
         let folds = x.iter().segments(&offsets).fold(0, u32::bitxor);
         self.time("segments.groups".into(), log, sizes, || folds.clone().write_to(&mut out).map(drop))?;
         self.time("sort_segments.groups".into(), log, sizes, || {
-            x.iter().write_to(&mut out).and_then(|_| out.sort_segments(&offsets))
+            x.iter().write_to(&mut out).and_then(|_| out.segments_mut(&offsets).sort())
         })
     }
 }

@@ -237,11 +237,9 @@ fn cells_get_their_columns_folds_also_in_place() {
             let sum = line.iter().map(|&cell| second_term((want[cell], fold))).fold(0, u32::wrapping_add);
             line.into_iter().for_each(|cell| want[cell] = compose(want[cell], (fold.1, sum)));
         }
-        let target = cells.slice_mut(..);
-        // SAFETY: the one write is of a `zip_fold` of its columns.
-        let folded = unsafe { target.alias() }.iter().into_grid(shape).along(axis).zip_fold(|cell| cell, compose);
+        let folded = cells.in_place().into_grid(shape).along(axis).zip_fold(|cell| cell, compose);
         let folded = folded.zip_fold(second_term, u32::wrapping_add);
-        folded.map(|((cell, fold), sum)| compose(cell, (fold.1, sum))).write_to(target)?;
+        folded.map(|((cell, fold), sum)| compose(cell, (fold.1, sum))).write_back()?;
         assert_items(cells.iter(), want);
         Ok(())
     });

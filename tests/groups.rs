@@ -4,7 +4,6 @@ mod common;
 
 use common::*;
 use proptest::prelude::*;
-use std::cmp::Reverse;
 use std::fmt::Debug;
 use warpline::prelude::*;
 use warpline::{Closure, Error, Item};
@@ -69,30 +68,6 @@ fn runs_fold_and_scan_in_order() {
         let folds = offsets.windows(2).enumerate().map(|(run, ends)| ((run % 3) as u8, Span::of(ends[0]..ends[1])));
         assert_items(runs.clone().reduce(Span::join), folds);
         assert_items(runs.inclusive_scan(Span::join), spans_so_far(&offsets));
-        Ok(())
-    });
-}
-
-#[test]
-fn first_enters_once_in_each_run() {
-    on_devices(|device| {
-        let keys = device.range(0..10_000u32).map(|i| i / 4500);
-        let ones = device.repeat(1u32, 10_000).runs(keys);
-        assert_items(ones.clone().fold(7, |a, b| a + b), [(0, 4507), (1, 4507), (2, 1007)]);
-        assert_items(ones.exclusive_scan(7, |a, b| a + b), (0..10_000).map(|i| 7 + i % 4500));
-        Ok(())
-    });
-}
-
-#[test]
-fn group_extremes_are_the_first_of_equals() {
-    check(6, (lengths(), 1..3000usize), |device, &(len, size)| {
-        let host = random_below(len, 2, 20);
-        let (x, groups) = (device.upload(&host)?, || host.chunks(size).map(|chunk| chunk.iter().copied().enumerate()));
-        assert_items(x.iter().chunks(size).argmin(), groups().map(|group| group.min_by_key(|item| item.1)));
-        assert_items(x.iter().chunks(size).max(), host.chunks(size).map(|chunk| chunk.iter().copied().max()));
-        let runs = x.iter().runs(device.range(0..len).map(move |i| i / size));
-        assert_items(runs.argmax(), groups().filter_map(|group| group.min_by_key(|item| Reverse(item.1))).enumerate());
         Ok(())
     });
 }
@@ -187,7 +162,7 @@ fn extreme_shapes_come_out_right() {
             let sums = ones.iter().segments(device.sequence(0, size, len / size + 1)).sum().collect()?;
             assert!(sums.len() == len / size && sums.iter().all(move |sum| sum as usize == size)?);
         }
-        ones.scan_runs_in_place(device.repeat('a', len), |a, b| a + b)?;
+        ones.in_place().runs(device.repeat('a', len)).inclusive_scan(|a, b| a + b).write_back()?;
         assert!(ones.iter().enumerate().all(|(index, count)| count as usize == index + 1)?);
         Ok(())
     });

@@ -26,7 +26,7 @@ macro_rules! exact_binning {
                 let mut want = vec![0; bins];
                 let distances = host.iter().map(|&x| x as i128 - first).filter(|distance| (0..width).contains(distance));
                 distances.for_each(|distance| want[(distance * parts / width) as usize] += 1);
-                let got = device.upload(&host)?.iter().histogram_even_inclusive(start..=(first + width - 1) as $type, bins)?;
+                let got = device.upload(&host)?.iter().histogram_even(start..=(first + width - 1) as $type, bins)?;
                 assert_same(&got.to_vec()?, &want);
                 Ok(())
             });
@@ -46,7 +46,7 @@ fn a_range_may_cover_a_whole_type() {
                 let third = (max.abs_diff(min) / 3) as $type;
                 let x = device.upload(&[min, min + third, min + third + 1, max - third, max - third + 1, max])?;
                 for want in [&[6][..], &[3, 3], &[2, 2, 2]] {
-                    assert_eq!(x.iter().histogram_even_inclusive(min..=max, want.len())?.to_vec()?, want, stringify!($type));
+                    assert_eq!(x.iter().histogram_even(min..=max, want.len())?.to_vec()?, want, stringify!($type));
                 }
             })*};
         }
@@ -61,7 +61,7 @@ fn the_widest_integers_agree_with_narrower_ones() {
         let (mut want, start) = (vec![0; bins], i128::MAX - i128::from(last));
         (0..=last as usize).for_each(|distance| want[distance * bins / (last as usize + 1)] += 1);
         let samples = device.sequence(start - 2, 1, last as usize + 5);
-        assert_same(&samples.histogram_even_inclusive(start..=i128::MAX, bins)?.to_vec()?, &want);
+        assert_same(&samples.histogram_even(start..=i128::MAX, bins)?.to_vec()?, &want);
         Ok(())
     });
 }
@@ -75,7 +75,7 @@ fn floats_at_the_end_count_in_the_last_bin() {
             .filter(|x| (0.0..=100.0).contains(*x))
             .for_each(|&x| want[(x as usize * bins / 100).min(bins - 1)] += 1);
         host.extend([f32::NAN, f32::INFINITY, 100f32.next_up(), 0f32.next_down()]);
-        assert_same(&device.upload(&host)?.iter().histogram_even_inclusive(0.0..=100.0, bins)?.to_vec()?, &want);
+        assert_same(&device.upload(&host)?.iter().histogram_even(0.0..=100.0, bins)?.to_vec()?, &want);
         Ok(())
     });
 }
@@ -84,7 +84,7 @@ fn floats_at_the_end_count_in_the_last_bin() {
 fn extreme_and_empty_float_ranges() {
     on_devices(|device| {
         let x = device.upload(&[f64::MIN, -0.0, 0.0, 0.25, f64::MAX])?;
-        let counts = |range, bins| x.iter().histogram_even_inclusive(range, bins)?.to_vec();
+        let counts = |range, bins| x.iter().histogram_even(range, bins)?.to_vec();
         assert_eq!(counts(f64::MIN..=f64::MAX, 3)?, [1, 3, 1]);
         assert_eq!(counts(0.0..=0.0, 4)?, [0, 0, 2, 0]);
         assert_eq!(x.iter().histogram_even(-1.0..0.0, 1)?.to_vec()?, [0]);

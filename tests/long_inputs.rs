@@ -120,7 +120,7 @@ fn segments_of_every_short_length_are_sorted() {
         let mut keys =
             Vec::from_iter(random_below(offsets[offsets.len() - 1], 4, 3000).into_iter().map(|key| key as i32 - 1500));
         let mut stored = device.upload(&keys)?;
-        stored.sort_segments(&device.upload(&offsets)?)?;
+        stored.segments_mut(&device.upload(&offsets)?).sort()?;
         offsets.windows(2).for_each(|ends| keys[ends[0]..ends[1]].sort());
         assert_items(stored.iter(), keys);
         Ok(())

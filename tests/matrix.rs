@@ -145,7 +145,7 @@ fn sorts<T: Sample>() {
         assert_same(&x.to_vec()?, &sorted_by_key(host.clone(), |&item| item));
         y.sort_by(|a, b| a.low_byte().cmp(&b.low_byte()))?;
         assert_same(&y.to_vec()?, &sorted_by_key(host.clone(), |item| item.low_byte()));
-        z.sort_segments(&device.upload(&[0, len / 7, len])?)?;
+        z.segments_mut(&device.upload(&[0, len / 7, len])?).sort()?;
         let parts = [&host[..len / 7], &host[len / 7..]].map(|part| sorted_by_key(part.to_vec(), |&item| item));
         assert_same(&z.to_vec()?, &parts.concat());
         Ok(())

@@ -41,7 +41,7 @@ fn offsets_cut_segments_and_indices_are_counted() {
             (0..40).map(|bin| host.iter().filter(|&&x| x == bin).count()),
         );
 
-        x.sort_segments(offsets.iter().widen())?;
+        x.segments_mut(offsets.iter().widen()).sort()?;
         segments.for_each(|range| host[range].sort());
         assert_same(&x.to_vec()?, &host);
         Ok(())

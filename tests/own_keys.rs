@@ -58,7 +58,7 @@ fn sorts_are_stable_by_the_key() {
         assert_items(x.iter().zip(&serials), want.iter().map(|&card| (card, card.serial)));
 
         let mut x = original;
-        x.sort_segments(device.sequence(0, size, len / size + 1))?;
+        x.segments_mut(device.sequence(0, size, len / size + 1)).sort()?;
         host.chunks_exact_mut(size).for_each(|segment| segment.sort_by_key(key));
         assert_same(&x.to_vec()?, &host);
         Ok(())
@@ -138,7 +138,7 @@ fn a_key_that_lies_gives_real_items() {
         top.dedup_by_key(|&mut (index, _)| index);
         assert_eq!(top.len(), len.min(10));
 
-        x.sort_segments(&device.upload(&[0, len / 3, len])?)?;
+        x.segments_mut(&device.upload(&[0, len / 3, len])?).sort()?;
         let mut front = items(x.iter().take(len / 3).map(|item| item.0))?;
         front.sort();
         numbers[..len / 3].sort();

@@ -8,6 +8,7 @@ use rand::RngExt;
 use std::cmp::Reverse;
 use std::convert::identity as same;
 use std::fmt::Debug;
+use warpline::AtomicView;
 use warpline::prelude::*;
 use warpline::{Error, Result, SortKey};
 
@@ -52,16 +53,41 @@ fn items_get_their_chunks_folds() {
 }
 
 #[test]
-fn chunks_can_be_replaced_through_an_alias() {
+fn chunks_can_be_replaced_in_place() {
     check(24, (lengths(), widths()), |device, &(len, width)| {
         let maps = affine_maps(len, 2);
         let (mut stored, finish) =
             (device.upload(&maps)?, |((map, fold), sum): ((Map, Map), u32)| compose(map, (fold.1, sum)));
-        let target = stored.slice_mut(..);
-        // SAFETY: the one write is of a `zip_fold` of its chunks.
-        let folded = unsafe { target.alias() }.iter().chunks(width).zip_fold(|map| map, compose);
-        folded.zip_fold(second_term, u32::wrapping_add).map(finish).write_to(target)?;
+        let folded = stored.in_place().chunks(width).zip_fold(|map| map, compose);
+        folded.zip_fold(second_term, u32::wrapping_add).map(finish).write_back()?;
         assert_items(stored.iter(), zip_folded(maps.chunks(width)).into_iter().map(finish));
+        Ok(())
+    });
+}
+
+#[test]
+fn effects_of_items_and_of_terms_happen_once() {
+    type Counted = (u32, AtomicView<'static, u32>);
+    fn count((item, calls): Counted) -> u32 {
+        calls.fetch_add(0, 1);
+        item
+    }
+    fn count_item(item: Counted) -> Counted {
+        item.1.fetch_add(1, 1);
+        item
+    }
+    on_devices(|device| {
+        for (rows, width) in [(300, 3), (7, 100), (3, 1001)] {
+            // A term takes no borrowed item, so only the view of a leaked vector can reach it.
+            let calls = Box::leak(Box::new(device.upload(&[0u32; 2])?)).atomic();
+            let counted = device.range(0..rows * width).with(calls).map(count_item);
+            let by_rows = counted.clone().chunks(width as usize).zip_fold(count, u32::max);
+            assert_eq!(by_rows.map(|(_, most)| most).min()?, Some(width - 1));
+            let by_columns = counted.into_grid([width as usize, rows as usize]).columns().zip_fold(count, u32::max);
+            assert_eq!(by_columns.map(|(_, most)| most).min()?, Some(rows * (width - 1)));
+            let totals = device.range(0..2usize).with(calls).map(|(index, calls)| calls.load(index));
+            assert_items(totals, [2 * rows * width; 2]);
+        }
         Ok(())
     });
 }

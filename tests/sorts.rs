@@ -226,9 +226,9 @@ fn bad_arguments_and_panics_are_errors() {
             x.sort_with(&mut device.upload(&[0u32; 2])?),
             Err(Error::LengthMismatch { left: 3, right: 2, .. })
         ));
-        assert!(matches!(x.sort_segments(&device.upload(&[0, 4])?), Err(Error::OffsetPastEnd { offset: 4, .. })));
+        assert!(matches!(x.segments_mut(&device.upload(&[0, 4])?).sort(), Err(Error::OffsetPastEnd { offset: 4, .. })));
         assert!(matches!(
-            x.sort_segments(&device.upload(&[0, 3, 2])?),
+            x.segments_mut(&device.upload(&[0, 3, 2])?).sort(),
             Err(Error::OffsetsDecrease { position: 2, .. })
         ));
         assert_eq!(x.to_vec()?, [3, 1, 2]);
@@ -247,7 +247,7 @@ fn segments_sort_apart_whatever_their_lengths() {
         let mut offsets = random(cuts + 1, 10, |generator| generator.random_range(0..=host.len()));
         offsets.sort();
         let (mut x, mut host) = (device.upload(host)?, host.clone());
-        x.sort_segments(&device.upload(&offsets)?)?;
+        x.segments_mut(&device.upload(&offsets)?).sort()?;
         offsets.windows(2).for_each(|ends| host[ends[0]..ends[1]].sort());
         assert_same(&x.to_vec()?, &host);
         Ok(())

@@ -24,7 +24,7 @@ fn eight_columns_go_in_and_come_out() {
     check(8, lengths(), |device, &len| {
         let host: [_; 8] = std::array::from_fn(|seed| random_below(len, seed as u64, 1000));
         let [a, b, c, d, e, f, g, h] = host.each_ref().map(|column| device.upload(column).unwrap());
-        let mut columns = <[_; 8]>::from(zip((&a, &b, &c, &d, &e, &f, &g, &h)).multiunzip()?);
+        let mut columns = <[_; 8]>::from(zip((&a, &b, &c, &d, &e, &f, &g, &h)).unzip()?);
         columns.iter().zip(&host).for_each(|(got, want)| assert_same(&got.to_vec().unwrap(), want));
 
         assert_eq!(
@@ -41,7 +41,7 @@ fn a_filter_unzips_into_three_vectors() {
     check(8, lengths(), |device, &len| {
         let host = random_below(len, 3, 100);
         let row = |x: u32| x.is_multiple_of(3).then_some((x as u8, u64::from(x) << 32, x > 50));
-        let (low, high, flags) = device.upload(&host)?.iter().filter_map(row).multiunzip()?;
+        let (low, high, flags) = device.upload(&host)?.iter().filter_map(row).unzip()?;
         assert_items(zip((&low, &high, &flags)), host.into_iter().filter_map(row));
         Ok(())
     });

@@ -50,30 +50,6 @@ fn folds_and_scans_read_their_operator_from_a_table() {
     });
 }
 
-#[test]
-fn groups_read_their_operator_from_a_table() {
-    check(8, (lengths(), 1..3000usize), |device, &(len, size)| {
-        let (products, host) = (products(), permutations(len));
-        let (op, table, x) = (on_host(&products), device.upload(&products)?, device.upload(&host)?);
-        let (groups, keys) = (host.chunks(size), device.range(0..len).map(move |i| i / size));
-        let (chunks, runs) = (x.iter().chunks(size).using(&table), x.iter().runs(keys).using(&table));
-
-        let reduced = groups.clone().map(|group| group.iter().copied().reduce(op));
-        assert_items(chunks.clone().reduce(product), reduced.clone());
-        assert_items(runs.clone().reduce(product), reduced.flatten().enumerate());
-        let folded = groups.clone().map(|group| group.iter().copied().fold(7, op));
-        assert_items(chunks.clone().fold(7, product), folded.clone());
-        assert_items(runs.clone().fold(7, product), folded.enumerate());
-        let inclusive = groups.clone().flat_map(|group| serial_scan(group.to_vec(), op));
-        assert_items(chunks.clone().inclusive_scan(product), inclusive.clone());
-        assert_items(runs.clone().inclusive_scan(product), inclusive);
-        let exclusive = groups.flat_map(|group| serial_exclusive(group, 7, op));
-        assert_items(chunks.exclusive_scan(7, product), exclusive.clone());
-        assert_items(runs.exclusive_scan(7, product), exclusive);
-        Ok(())
-    });
-}
-
 fn by_text(a: (u32, u32), b: (u32, u32), text: View<'_, u8>) -> Ordering {
     let word = |(start, len): (u32, u32)| text.slice(start as usize..).iter().take(len as usize);
     word(a).cmp(word(b))
@@ -89,7 +65,7 @@ fn strings_are_sorted_stably_by_their_offsets() {
         let (table, mut words) = (device.upload(&text)?, device.upload(&want)?);
 
         let offsets = device.range(0..len.div_ceil(size) + 1).map(move |segment| len.min(segment * size));
-        words.using(&table).sort_segments_by(offsets, by_text)?;
+        words.segments_mut(offsets).using(&table).sort_by(by_text)?;
         want.chunks_mut(size).for_each(|segment| segment.sort_by_key(word));
         assert_same(&words.to_vec()?, &want);
 

@@ -208,7 +208,7 @@ fn sorts_short_segments<K: SortKey>(key: impl Fn(u64) -> K, bits: impl Fn(K) -> 
             };
             let mut want = Vec::from_iter(random(offsets[33] + 5, 2, draw).into_iter().map(&key));
             let mut keys = device.upload(&want)?;
-            keys.sort_segments(&device.upload(&offsets)?)?;
+            keys.segments_mut(&device.upload(&offsets)?).sort()?;
             offsets
                 .windows(2)
                 .for_each(|ends| want[ends[0]..ends[1]].sort_by(|a, b| b.precedes(*a).cmp(&a.precedes(*b))));

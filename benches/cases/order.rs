@@ -92,7 +92,7 @@ fn merge_sorts(bench: &Bench) -> Result<()> {
         offsets.push(LEN.min(last + 1 + bits(1, offsets.len()) as usize % 511));
     }
     let offsets = bench.device.upload(&offsets)?;
-    let sorted = in_place(bench, name, words.slice(..), |items| items.sort_segments(&offsets))?;
+    let sorted = in_place(bench, name, words.slice(..), |items| items.segments_mut(&offsets).sort())?;
     bench.expect(name, || {
         let segments = offsets.iter().upper_bound(bench.device.range(0..LEN));
         let tagged = |words| segments.clone().zip(words).map(|(segment, word): (usize, u32)| segment as u32 ^ word);

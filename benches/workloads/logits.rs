@@ -35,7 +35,7 @@ fn top_k(logits: &DeviceVec<f32>, width: usize) -> Result<(DeviceVec<f32>, Devic
 fn top_p(logits: &DeviceVec<f32>, width: usize) -> Result<DeviceVec<f32>> {
     let shares = softmax(logits, width, |share| share)?;
     let mut sorted = shares.iter().map(Reverse).collect()?;
-    sorted.sort_segments(logits.device().sequence(0, width, logits.len() / width + 1))?;
+    sorted.segments_mut(logits.device().sequence(0, width, logits.len() / width + 1)).sort()?;
     let falling = sorted.iter().map(|Reverse(share)| share);
     let before = falling.clone().chunks(width).exclusive_scan(0.0, |a, b| a + b);
     let kept = before.zip(falling).map(|(before, share)| if before < TOP_P { share } else { 1.0 });

@@ -39,7 +39,7 @@ mod sealed {
     impl Real for f32 {
         #[inline(always)]
         fn quick_exp(self) -> Self {
-            warpline::kernel::rough_exp2(self * std::f32::consts::LOG2_E)
+            warpline::math::fast::exp(self)
         }
     }
 
@@ -146,10 +146,8 @@ impl Softmax {
         output: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
         let (input, output) = (input.into(), output.into());
-        match self.is_log {
-            false => self.shape.normalize(input, output, T::recip, |entry, factor| entry.quick_exp() * factor),
-            true => self.shape.normalize(input, output, T::ln, |entry, log| entry - log),
-        }
+        self.shape.check(input.len()).and(self.shape.check(output.len()))?;
+        self.run_forward(Apart(input.iter_on(output.device()), output))
     }
 
     /// Replaces `data` by its softmax.
@@ -164,9 +162,9 @@ impl Softmax {
     /// # Ok::<(), warpline_boost::Error>(())
     /// ```
     pub fn forward_in_place<'a, T: Real>(&self, data: impl Into<DeviceSliceMut<'a, T>>) -> Result<()> {
-        let data = data.into();
-        // SAFETY: `forward` writes a `zip_fold` of its input to its output.
-        self.forward(unsafe { data.alias() }, data)
+        let mut data = data.into();
+        self.shape.check(data.len())?;
+        self.run_forward(Together(data.in_place()))
     }
 
     /// From the forward pass's `output` and the loss's `gradient` by it, writes the gradient by the input.
@@ -188,17 +186,8 @@ impl Softmax {
         input_gradient: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
         let (output, gradient, target) = (output.into(), gradient.into(), input_gradient.into());
-        self.shape.check(output.len()).and(self.shape.check(gradient.len()))?;
-        let device = target.device().clone();
-        let entries = output.iter_on(&device).zip(gradient);
-        match self.is_log {
-            false => self
-                .shape
-                .zip_fold(entries, (|(y, dy)| y * dy, T::add, identity), target, |((y, dy), sum)| y * (dy - sum)),
-            true => self
-                .shape
-                .zip_fold(entries, (|(_, dy)| dy, T::add, identity), target, |((y, dy), sum)| dy - y.quick_exp() * sum),
-        }
+        self.shape.check(output.len()).and(self.shape.check(gradient.len())).and(self.shape.check(target.len()))?;
+        self.run_backward(Apart(output.iter_on(target.device()).zip(gradient), target))
     }
 
     /// As [`backward`](Self::backward), replacing `gradient`.
@@ -217,11 +206,76 @@ impl Softmax {
         output: impl Into<DeviceSlice<'a, T>>,
         gradient: impl Into<DeviceSliceMut<'a, T>>,
     ) -> Result<()> {
-        let gradient = gradient.into();
-        // SAFETY: `backward` writes a `zip_fold` of its zipped inputs to its target.
-        self.backward(output, unsafe { gradient.alias() }, gradient)
+        let (output, mut gradient) = (output.into(), gradient.into());
+        self.shape.check(output.len()).and(self.shape.check(gradient.len()))?;
+        self.run_backward(Together(gradient.in_place().zip(output).map(|(dy, y)| (y, dy))))
+    }
+
+    fn run_forward<T: Real>(&self, entries: impl Entries<T, Entry = T>) -> Result<()> {
+        match self.is_log {
+            false => self.shape.normalize(entries, T::recip, |entry, factor| entry.quick_exp() * factor),
+            true => self.shape.normalize(entries, T::ln, |entry, log| entry - log),
+        }
+    }
+
+    fn run_backward<T: Real>(&self, entries: impl Entries<T, Entry = (T, T)>) -> Result<()> {
+        match self.is_log {
+            false => {
+                entries.zip_fold(self.shape, (|(y, dy)| y * dy, T::add, identity), |((y, dy), sum)| y * (dy - sum))
+            }
+            true => entries
+                .zip_fold(self.shape, (|(_, dy)| dy, T::add, identity), |((y, dy), sum)| dy - y.quick_exp() * sum),
+        }
     }
 }
+
+/// The entries of an array, with the place for their results.
+trait Entries<T> {
+    type Entry: Item + 'static;
+
+    /// Writes `finish` of each entry, and of `of_lane` of the fold of its lane's terms.
+    fn zip_fold<A: Item>(
+        self,
+        shape: Shape,
+        folds: (impl Fn(Self::Entry) -> A + Closure, impl Fn(A, A) -> A + Closure, impl Fn(A) -> A + Closure),
+        finish: impl Fn((Self::Entry, A)) -> T + Closure,
+    ) -> Result<()>;
+}
+
+/// Entries, and another vector for their results.
+struct Apart<'a, I, T>(I, DeviceSliceMut<'a, T>);
+
+/// Entries that their results replace.
+struct Together<I>(I);
+
+macro_rules! entries {
+    ($type:ty, $chain:path, |$self:ident| $($write:tt)*) => {
+        impl<T: Real, E: Item + 'static, I: $chain + KnownLength<Item = E>> Entries<T> for $type {
+            type Entry = E;
+
+            fn zip_fold<A: Item>(
+                $self,
+                Shape { num, channels, spatial }: Shape,
+                (term, op, of_lane): (impl Fn(E) -> A + Closure, impl Fn(A, A) -> A + Closure, impl Fn(A) -> A + Closure),
+                finish: impl Fn((E, A)) -> T + Closure,
+            ) -> Result<()> {
+                if [num, channels, spatial].contains(&0) {
+                    return Ok(());
+                }
+                if spatial == 1 {
+                    $self.0.chunks(channels).zip_fold(term, op).map_fold(of_lane).map(finish).$($write)*?;
+                } else {
+                    let lanes = $self.0.into_grid([num, channels, spatial]).along(1);
+                    lanes.zip_fold(term, op).map_fold(of_lane).map(finish).$($write)*?;
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+entries!(Apart<'_, I, T>, DeviceIterator, |self| write_to(self.1));
+entries!(Together<I>, InPlace<Place = T>, |self| write_back());
 
 /// What some entries add up to: the greatest, and the sum of their exponentials once that is taken from each.
 type Summary<T> = (T, T);
@@ -238,42 +292,14 @@ impl Shape {
     /// Writes `finish` of each entry less its lane's greatest, and of `of_sum` of all such differences' exponentials.
     fn normalize<T: Real>(
         self,
-        input: DeviceSlice<T>,
-        output: DeviceSliceMut<T>,
+        entries: impl Entries<T, Entry = T>,
         of_sum: impl Fn(T) -> T + Closure,
         finish: impl Fn(T, T) -> T + Closure,
     ) -> Result<()> {
-        self.check(input.len())?;
-        let device = output.device().clone();
         // Multiplying by 0 lets an infinite peak spoil its whole lane.
         let of_lane = move |(peak, sum): Summary<T>| (peak, of_sum(sum + peak * T::zero()));
         let finish = move |(entry, (peak, lane)): (T, (T, T))| finish(entry - peak, lane);
-        self.zip_fold(input.iter_on(&device), (|entry| (entry, T::one()), merge, of_lane), output, finish)
-    }
-
-    /// Writes `finish` of each entry, and of `of_lane` of the fold of its lane's terms.
-    fn zip_fold<E: Item + 'static, A: Item, T: Real>(
-        self,
-        entries: impl KnownLength<Item = E>,
-        (term, op, of_lane): (impl Fn(E) -> A + Closure, impl Fn(A, A) -> A + Closure, impl Fn(A) -> A + Closure),
-        target: DeviceSliceMut<T>,
-        finish: impl Fn((E, A)) -> T + Closure,
-    ) -> Result<()> {
-        self.check(target.len())?;
-        match self {
-            _ if target.is_empty() => 0,
-            Self { channels, spatial: 1, .. } => {
-                entries.chunks(channels).zip_fold(term, op).map_fold(of_lane).map(finish).write_to(target)?
-            }
-            Self { num, channels, spatial } => entries
-                .into_grid([num, channels, spatial])
-                .along(1)
-                .zip_fold(term, op)
-                .map_fold(of_lane)
-                .map(finish)
-                .write_to(target)?,
-        };
-        Ok(())
+        entries.zip_fold(self, (|entry| (entry, T::one()), merge, of_lane), finish)
     }
 
     fn check(self, len: usize) -> Result<()> {

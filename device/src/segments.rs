@@ -93,6 +93,13 @@ pub struct Chunks {
     pub chunks: usize,
 }
 
+impl Chunks {
+    /// The chunks of `len` items.
+    pub fn new(size: usize, len: usize) -> Self {
+        Self { size, len, chunks: len.div_ceil(size) }
+    }
+}
+
 impl Bounds for Chunks {
     const ARE_CHUNKS: bool = true;
     #[inline(always)]

@@ -43,19 +43,6 @@ use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
 pub use warpline_device::collective::{BlockScratch, Prefix, TileScratch};
 pub use warpline_device::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP, atomic};
 
-/// 2 to the `power` by one instruction, good to two units in the last place. On the GPU a subnormal result is 0.
-///
-/// It is a third of the work of `f32::exp2`, which also runs in kernels and closures.
-///
-/// ```
-/// assert_eq!(warpline::kernel::rough_exp2(-1.0), 0.5);
-/// ```
-#[inline(always)]
-pub fn rough_exp2(power: f32) -> f32 {
-    // SAFETY: it is arithmetic, which needs no device.
-    unsafe { warpline_device::instruction::rough_exp2(power) }
-}
-
 /// Turns vectors into a kernel's pointers. It orders the launch with their other streams, and tracks what a failure
 /// leaves half-written.
 ///

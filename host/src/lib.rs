@@ -34,7 +34,7 @@ mod vec;
 
 pub use backend::{DeviceKind, MemoryUse};
 pub use error::{Error, Result};
-pub use in_place::SegmentsMut;
+pub use in_place::{InPlace, Places, SegmentsMut};
 pub use iter::{CheckedIndices, CheckedOffsets};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, Sortable, host_iter, zip};
 pub use random::{Normal, Philox, Uniform};
@@ -81,7 +81,8 @@ pub use warpline_device::{Item, NanLast, SortKey};
 /// ```
 pub mod prelude {
     pub use crate::{
-        Device, DeviceIterator, DeviceSlice, DeviceSliceMut, DeviceVec, IndexedDeviceIterator, IntoDeviceIterator,
+        Device, DeviceIterator, DeviceSlice, DeviceSliceMut, DeviceVec, InPlace, IndexedDeviceIterator,
+        IntoDeviceIterator,
     };
 }
 

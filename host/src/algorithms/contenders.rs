@@ -2,15 +2,16 @@
 //!
 //! The items are cut into equal pieces. If `k` pieces of a segment each reach some key, no lesser item is wanted.
 
-use super::{operators, sort_by};
+use super::operators;
+use super::sort::sort_within;
 use crate::plan::{Plan, ReducedSegments};
-use crate::primitives::{Dense, UncheckedBounds, sift};
-use crate::runtime::Job;
+use crate::primitives::{Dense, index_offsets, sift};
+use crate::runtime::{Job, Scratch};
 use crate::{Result, SortKey};
 use std::convert::identity;
 use warpline_device::order::{Segments, partition_point};
 use warpline_device::segments::{Bounds, Chunks};
-use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::source::{Slice, Source};
 
 /// With so many pieces for each wanted item, about a seventh more than those are left of items in no order.
 const PIECES_FOR_EACH: usize = 4;
@@ -29,55 +30,50 @@ pub(super) fn goes_first<K: SortKey>(a: K, b: K) -> bool {
 /// # Safety
 /// The offsets are checked, and `k` is not 0.
 #[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
-pub(super) unsafe fn contenders<K: SortKey>(
-    job: &Job,
+pub(super) unsafe fn contenders<'a, K: SortKey>(
+    job: &'a Job,
     items: Dense<impl Source<Item = K>>,
     offsets: Dense<Slice<usize>>,
     k: usize,
-) -> Result<(Dense<Slice<(usize, K)>>, Dense<Slice<usize>>)> {
+) -> Result<(Scratch<'a, (usize, K)>, Dense<Slice<usize>>)> {
     let piece = items.len.checked_div(offsets.len - 1).unwrap_or(0) / k / PIECES_FOR_EACH;
     if piece < LEAST_PIECE || !job.is_pure() || job.needs_host().is_err() {
-        return Ok((items.enumerated().stored(job)?, offsets));
+        return Ok((items.enumerated().copied(job)?, offsets));
     }
+    let bars = bars(job, items, offsets, 1 << piece.ilog2(), k)?;
+    let bounds = index_offsets(job, offsets, items.len, TILE)?;
     // SAFETY: by this function's contract; only items within a segment ask for its bar.
-    unsafe {
-        let (bars, bounds) =
-            (bars(job, items, offsets, [1 << piece.ilog2(), k])?, offsets.for_tiles(job, items.len, TILE)?);
-        let is_kept = move |(index, key): (usize, K)| {
-            let next = bounds.first_past_item(index, TILE);
-            (1..bounds.count()).contains(&next) && bars.get(next - 1).is_none_or(|bar| !key.precedes(bar))
-        };
-        let kept = sift(job, items.enumerated().mapped(is_kept))?.stored(job, Counter.zip(items.source))?;
-        let kept_before = move |offset| partition_point(0, kept.len, |place| kept.source.get(place).0 < offset);
-        Ok((kept, offsets.mapped(kept_before).stored(job)?))
-    }
+    let is_kept = move |(index, key): (usize, K)| unsafe {
+        let next = bounds.first_past_item(index, TILE);
+        (1..bounds.count()).contains(&next) && bars.get(next - 1).is_none_or(|bar| !key.precedes(bar))
+    };
+    let kept = sift(job, items.enumerated().mapped(is_kept))?.copied(job, items.enumerated())?;
+    let Dense { source, len } = kept.items();
+    // SAFETY: a search keeps within the kept items.
+    let kept_before = move |offset| partition_point(0, len, |place| unsafe { source.get(place) }.0 < offset);
+    Ok((kept, offsets.mapped(kept_before).stored(job)?))
 }
 
-/// For each segment that has enough pieces, a key that `k` of its items reach.
-unsafe fn bars<K: SortKey>(
+/// For each segment that has enough pieces, a key that `k` of its items reach. The offsets are checked.
+fn bars<K: SortKey>(
     job: &Job,
     input: Dense<impl Source<Item = K>>,
     offsets: Dense<Slice<usize>>,
-    [piece, k]: [usize; 2],
+    piece: usize,
+    k: usize,
 ) -> Result<Slice<Option<K>>> {
-    let bounds = Chunks { size: piece, len: input.len, chunks: input.len.div_ceil(piece) };
-    let peaks = ReducedSegments { input, bounds, op: operators::last_greatest(identity) };
+    let peaks =
+        ReducedSegments { input, segments: Chunks::new(piece, input.len), op: operators::last_greatest(identity) };
     let firsts = offsets.mapped(move |offset| offset.div_ceil(piece)).stored(job)?;
-    // SAFETY: each piece has items, and the job owns the peaks and the offsets among them.
-    unsafe {
-        let peaks = peaks.map(|(_, peak)| peak.unwrap_unchecked()).stored(job)?;
-        sort_by(
-            job,
-            peaks.source.0,
-            peaks.len,
-            Segments { offsets: firsts.source.0, len: firsts.len },
-            goes_first::<K>,
-        )?;
+    // SAFETY: each piece has items.
+    let peaks = peaks.map(|(_, peak)| unsafe { peak.unwrap_unchecked() }).collect(job)?.into_scratch(job)?;
+    sort_within(job, peaks, Segments { offsets: firsts.source.0, len: firsts.len }, goes_first::<K>)?;
+    let (peaks, starts) = (peaks.items().source, firsts.source);
+    // SAFETY: each segment has two offsets among the peaks.
+    let bar = move |segment: usize| unsafe {
         // A segment's last piece may reach into the next, so it takes one more.
-        let bar = move |segment: usize| {
-            let place = firsts.source.get(segment) + k;
-            (place < firsts.source.get(segment + 1)).then(|| peaks.source.get(place))
-        };
-        Ok(Dense::indices(firsts.len - 1).mapped(bar).stored(job)?.source)
-    }
+        let place = starts.get(segment) + k;
+        (place < starts.get(segment + 1)).then(|| peaks.get(place))
+    };
+    Ok(Dense::indices(firsts.len - 1).mapped(bar).stored(job)?.source)
 }

@@ -1,15 +1,15 @@
 //! What is composed from plans and primitives, with no kernel of its own.
 
 mod append;
-mod argsort_u32;
+mod arrange;
 mod contenders;
 mod expand;
-mod groups;
 mod hashing;
 pub(crate) mod histogram;
 pub(crate) mod operators;
 mod partition;
 mod permute;
+mod reduce_by_index;
 mod scatter;
 mod search;
 mod sort;
@@ -19,15 +19,17 @@ mod top_k_of_each;
 mod zip_fold;
 
 pub(crate) use append::append;
-pub(crate) use argsort_u32::argsort_u32;
+pub(crate) use arrange::{Arranged, Arrangement, Order, Unmoved, arrange_by_index, arrange_columns, arrange_runs};
 pub(crate) use expand::{expand, flat_map};
-pub(crate) use groups::{reduce_groups, scatter_reduce};
-pub(crate) use hashing::{HashTable, distinct, join, map, multimap, reduce_by_key};
+pub(crate) use hashing::{HashTable, arrange_by_key, distinct, join, map, multimap, reduce_by_key};
 pub(crate) use partition::{partition, split};
-pub(crate) use permute::permute;
+pub(crate) use permute::Spare;
+pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};
 pub(crate) use scatter::scatter;
 pub(crate) use search::{Sorted, search};
-pub(crate) use sort::{argsort, sort, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with};
+pub(crate) use sort::{
+    argsort, argsort_u32, sort, sort_both_by_key, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with,
+};
 pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;

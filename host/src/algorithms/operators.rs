@@ -33,6 +33,13 @@ pub(crate) fn first_least<T: Item, K: SortKey>(key: impl Fn(T) -> K + Item) -> i
     move |left, right| if key(right).precedes(key(left)) { right } else { left }
 }
 
+/// [`first_least`], for items that come after their indices.
+pub(crate) fn first_least_indexed<T: Item, K: SortKey>(
+    key: impl Fn(T) -> K + Item,
+) -> impl Fn((usize, T), (usize, T)) -> (usize, T) + Item {
+    first_least(move |(_, item)| key(item))
+}
+
 /// The operator that keeps the last item with the greatest key.
 pub(crate) fn last_greatest<T: Item, K: SortKey>(key: impl Fn(T) -> K + Item) -> impl Fn(T, T) -> T + Item {
     move |left, right| if key(right).precedes(key(left)) { left } else { right }

@@ -2,10 +2,9 @@
 
 use crate::plan::Plan;
 use crate::primitives::{Dense, apply, copy};
-use crate::runtime::{Array, Job};
+use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result};
 use std::mem::MaybeUninit;
-use warpline_device::DevicePtr;
 use warpline_device::sink::Store;
 use warpline_device::source::{Slice, Source};
 
@@ -13,11 +12,6 @@ use warpline_device::source::{Slice, Source};
 pub(super) trait Index: Item + 'static {
     fn new(index: usize) -> Self;
     fn get(self) -> usize;
-
-    /// The numbers `0..len`.
-    fn all(job: &Job, len: usize) -> Result<Array<Self>> {
-        Dense::indices(len).mapped(Self::new).collect(job)
-    }
 }
 
 impl Index for u32 {
@@ -44,59 +38,80 @@ impl Index for usize {
     }
 }
 
-/// Puts the items in `order`, through `spare`.
-///
-/// # Safety
-/// The job has bound or owns the items. The order holds each index once, and `spare` is as long.
-pub(crate) unsafe fn permute<T: Item>(
-    job: &Job,
-    items: DevicePtr<T>,
-    order: impl Source<Item = usize>,
-    spare: Array<T>,
-) -> Result<()> {
-    let (len, start) = (spare.len(), spare.start());
-    // SAFETY: by this function's contract.
-    unsafe {
-        apply(job, Dense { source: order, len }.mapped(move |index| items.read(index)), Store(start))?;
-        copy(job, Dense { source: Slice(start), len }, items)
-    }
-}
+/// Each index below some length, once.
+pub(super) struct Permutation<I>(Array<I>);
 
-/// [`permute`] by a stored order. Neighbouring threads move neighbouring words of an item, so a warp's accesses are adjacent.
-pub(super) unsafe fn permute_by_words<T: Item, I: Index>(
-    job: &Job,
-    items: DevicePtr<T>,
-    order: &Array<I>,
-    spare: Array<T>,
-) -> Result<()> {
-    // SAFETY: by this function's contract; an item is whole words, and aligned for them.
-    unsafe {
-        let (order, fits) =
-            (Slice(order.start()), |bytes| !job.is_on_cpu() && items.as_ptr().addr().is_multiple_of(bytes));
-        if const { size_of::<T>().is_multiple_of(8) } && fits(8) {
-            by_words::<T, u64, I>(job, items, order, spare)
-        } else if const { size_of::<T>() % 8 == 4 } && fits(4) {
-            by_words::<T, u32, I>(job, items, order, spare)
-        } else {
-            permute(job, items, order.map(I::get), spare)
+impl<I: Index> Permutation<I> {
+    /// The numbers `0..len`, as `sort` leaves them. That only moves them.
+    pub fn sorted_by(job: &Job, len: usize, sort: impl FnOnce(Scratch<I>) -> Result<()>) -> Result<Self> {
+        let mut indices = Dense::indices(len).mapped(I::new).collect(job)?;
+        sort(indices.scratch()).map(|()| Self(indices))
+    }
+
+    pub fn into_indices(self) -> Array<I> {
+        self.0
+    }
+
+    /// Puts as many items in this order. Neighbouring threads move neighbouring words of an item, so a warp's accesses are
+    /// adjacent.
+    pub fn apply<T: Item>(&self, job: &Job, items: Spare<T>) -> Result<()> {
+        assert_eq!(self.0.len(), items.room.len());
+        let order = Slice(self.0.start());
+        let fits = |bytes| !job.is_on_cpu() && items.items.start().as_ptr().addr().is_multiple_of(bytes);
+        // SAFETY: the order holds each index once. An item is whole words, and aligned for them.
+        unsafe {
+            if const { size_of::<T>().is_multiple_of(8) } && fits(8) {
+                items.permute_words::<u64, I>(job, order)
+            } else if const { size_of::<T>() % 8 == 4 } && fits(4) {
+                items.permute_words::<u32, I>(job, order)
+            } else {
+                items.permute(job, order.map(I::get))
+            }
         }
     }
 }
 
-unsafe fn by_words<T: Item, W: Item, I: Index>(
-    job: &Job,
-    items: DevicePtr<T>,
-    order: Slice<I>,
-    spare: Array<T>,
-) -> Result<()> {
-    let (words, len) = (items.cast::<MaybeUninit<W>>(), spare.len());
-    // SAFETY: as for `permute_by_words`.
-    unsafe {
-        let word = move |index: usize| {
-            let each = const { size_of::<T>().div_ceil(size_of::<W>()) }.max(1);
-            words.read(order.get(index / each).get() * each + index % each)
-        };
-        apply(job, Dense::indices(len * size_of::<T>() / size_of::<W>()).mapped(word), Store(spare.start().cast()))?;
-        copy(job, Dense { source: Slice(spare.start()), len }, items)
+/// Items, with the room that they need to change places.
+pub(crate) struct Spare<'a, T> {
+    items: Scratch<'a, T>,
+    room: Array<T>,
+}
+
+impl<'a, T: Item> Spare<'a, T> {
+    pub fn new(job: &Job, items: Scratch<'a, T>) -> Result<Self> {
+        // SAFETY: each method fills the room before it reads that.
+        Ok(Self { items, room: unsafe { Array::uninit(job.device(), items.len()) }? })
+    }
+
+    /// Puts the items in `order`.
+    ///
+    /// # Safety
+    /// The order holds each index once.
+    pub unsafe fn permute(mut self, job: &Job, order: impl Source<Item = usize>) -> Result<()> {
+        let (items, room) = (self.items.start(), self.room.scratch());
+        // SAFETY: by this method's contract.
+        unsafe {
+            apply(
+                job,
+                Dense { source: order, len: room.len() }.mapped(move |index| items.read(index)),
+                Store(room.start()),
+            )?;
+            copy(job, room.items(), items)
+        }
+    }
+
+    /// The same for items that are whole, aligned words of type `W`.
+    unsafe fn permute_words<W: Item, I: Index>(mut self, job: &Job, order: Slice<I>) -> Result<()> {
+        let (words, room) = (self.items.start().cast::<MaybeUninit<W>>(), self.room.scratch());
+        let len = room.len() * size_of::<T>() / size_of::<W>();
+        // SAFETY: by this method's contract.
+        unsafe {
+            let word = move |index: usize| {
+                let each = const { size_of::<T>().div_ceil(size_of::<W>()) }.max(1);
+                words.read(order.get(index / each).get() * each + index % each)
+            };
+            apply(job, Dense::indices(len).mapped(word), Store(room.start().cast()))?;
+            copy(job, room.items(), self.items.start())
+        }
     }
 }

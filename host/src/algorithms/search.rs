@@ -4,7 +4,7 @@ use crate::primitives::{self, Dense};
 use crate::runtime::Job;
 use crate::{Item, Result, SortKey, tuning};
 use warpline_device::order::{SearchIndex, partition_point};
-use warpline_device::sink::{Discard, Store};
+use warpline_device::sink::Store;
 use warpline_device::source::Source;
 use warpline_device::{DevicePtr, atomic};
 
@@ -34,7 +34,7 @@ impl<S: Source> Sorted<S> {
                         index.samples.write(place, items.source.get(index.sample(place)));
                     }
                 };
-                primitives::apply(job, Dense::indices(index.places()).mapped(sample), Discard)?;
+                primitives::for_each(job, Dense::indices(index.places()), sample)?;
             }
         }
         Ok(Self { items: items.source, index })

@@ -1,7 +1,7 @@
 use super::{operators, sort};
 use crate::plan::{Plan, ReducedSegments};
 use crate::primitives::{self, Dense};
-use crate::runtime::{Access, Array, Job};
+use crate::runtime::{Access, Array, Job, Scratch};
 use crate::{Result, SortKey, tuning};
 use std::cmp::Reverse;
 use std::mem::offset_of;
@@ -53,19 +53,19 @@ fn best_chunks<K: SortKey>(
     chunk_bits: u32,
     count: usize,
 ) -> Result<DevicePtr<usize>> {
-    let bounds = Chunks { size: 1 << chunk_bits, len: input.len, chunks: input.len >> chunk_bits };
-    let maxima = ReducedSegments { input, bounds, op: operators::last_greatest(std::convert::identity) };
+    let segments = Chunks::new(1 << chunk_bits, input.len);
+    let maxima = ReducedSegments { input, segments, op: operators::last_greatest(std::convert::identity) };
     let best = Finalists::among(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)).stored(job)?, count)?;
     // SAFETY: there are at least `count` finalists, and room for as many places in each temporary.
     unsafe {
         let are_few = count <= primitives::most_few::<usize>(job);
         if best.room == count && !are_few {
-            return sort::sort(job, best.places, count).map(|()| best.places);
+            return sort::sort(job, Scratch::new(best.places, count)).map(|()| best.places);
         }
         let [ranked, rising] = [job.temporary(count)?, job.temporary(count)?];
         best.put_best(job, count, Mapped { function: |(place, _)| place, inner: Store(ranked) })?;
         if !are_few {
-            return sort::sort(job, ranked, count).map(|()| ranked);
+            return sort::sort(job, Scratch::new(ranked, count)).map(|()| ranked);
         }
         let sink = Mapped { function: move |index| ranked.read(index), inner: Store(rising) };
         primitives::sort_few(job, (ranked, None, count), count, sink).map(|()| rising)
@@ -123,7 +123,7 @@ impl<K: SortKey> Finalists<K> {
                 let sink = Clipped { len: count, inner: Mapped { function: finalist, inner: sink } };
                 return primitives::sort_few(job, (keys, above, room), wanted, sink);
             }
-            sort::sort_with(job, keys, places, room)?;
+            sort::sort_with(job, Scratch::new(keys, room), Scratch::new(places, room))?;
             primitives::apply(job, Dense::indices(count).mapped(finalist), sink)
         }
     }

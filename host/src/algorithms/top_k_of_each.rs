@@ -1,8 +1,8 @@
 //! The greatest items of each segment.
 
 use super::contenders::{contenders, goes_first};
-use super::sort_by;
-use crate::primitives::{self, Dense, UncheckedBounds, most_top, top_chunks_if_short, top_segments};
+use super::sort::sort_within;
+use crate::primitives::{self, Dense, Segmentation, choose_short_top, most_top, top_segments};
 use crate::runtime::Job;
 use crate::{Error, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
@@ -11,7 +11,7 @@ use warpline_device::grid::Divisor;
 use warpline_device::kernels::Ordered;
 use warpline_device::order::Segments;
 use warpline_device::segments::Bounds;
-use warpline_device::sink::{Calling, Discard};
+use warpline_device::sink::Calling;
 use warpline_device::source::{Slice, Source};
 
 /// Stands for the index of an item that a short segment lacks.
@@ -19,18 +19,18 @@ const MISSING: usize = usize::MAX;
 /// The tile that bounds are made for. Only a few searches use it.
 const TILE: usize = 1 << 20;
 
-/// For each segment and each rank below `k`, the segment's start and the index of the item that has it.
+/// For each segment and each rank below `k`, the segment's number, and its start with the index of the item that has it.
 pub(crate) fn top_k_of_each<K: SortKey>(
     job: &Job,
     items: Dense<impl Source<Item = K>>,
-    given: impl UncheckedBounds,
+    given: impl Segmentation,
     k: usize,
-) -> Result<Dense<impl Source<Item = Option<[usize; 2]>>>> {
+) -> Result<Dense<impl Source<Item = (usize, Option<[usize; 2]>)>>> {
     let len = given.segments().checked_mul(k).ok_or(Error::TooLong)?;
     let top = Top { found: job.temporary(len)?, k };
     // SAFETY: nothing more runs if the check of the bounds fails, and each way puts every rank of every segment.
     unsafe {
-        given.check(job, items.len, Discard)?;
+        given.verify(job, items.len)?;
         let bounds = given.for_tiles(job, items.len, TILE)?;
         if k == 0 {
         } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
@@ -40,11 +40,13 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         } else if const { K::KEY_BYTES > 8 && K::KEY_BYTES <= 16 } && k <= most_top::<u128>() {
             top.by_warps::<u128, K>(job, items, bounds, given.chunk_size())?;
         } else {
-            top.by_sorting(job, items, given.offsets(job)?)?;
+            top.sort_contenders(job, items, given.offsets(job)?)?;
         }
         let (found, each) = (Dense { source: Slice(top.found), len }.enumerated(), Divisor::new(k));
-        Ok(found
-            .mapped(move |(number, index)| (index != MISSING).then(|| [bounds.offset(each.divide(number).0), index])))
+        Ok(found.mapped(move |(number, index)| {
+            let (segment, _) = each.divide(number);
+            (segment, (index != MISSING).then(|| [bounds.offset(segment), index]))
+        }))
     }
 }
 
@@ -114,8 +116,8 @@ impl Top {
         // SAFETY: each chunk has room for its ranks.
         let put = move |chunk, (rank, index)| unsafe { self.put(chunk, rank, index) };
         // SAFETY: the sink takes any chunk and rank.
-        if chunk_size.map_or(Ok(false), |size| unsafe { top_chunks_if_short(job, keys, size, k, Calling(put)) })? {
-            return Ok(());
+        if let Some(short) = chunk_size.and_then(|size| unsafe { choose_short_top(job, keys, size, k, Calling(put)) }) {
+            return short.launch();
         }
         let least = tuning::top_piece(job.limits(), items.len, k);
         let slots = if chunk_size.is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
@@ -156,7 +158,7 @@ impl Top {
         }
     }
 
-    unsafe fn by_sorting<K: SortKey>(
+    unsafe fn sort_contenders<K: SortKey>(
         self,
         job: &Job,
         items: Dense<impl Source<Item = K>>,
@@ -166,13 +168,14 @@ impl Top {
         unsafe {
             let (pairs, Dense { source: Slice(offsets), len }) = contenders(job, items, offsets, self.k)?;
             let by_key = |a: (usize, K), b: (usize, K)| goes_first(a.1, b.1);
-            sort_by(job, pairs.source.0, pairs.len, Segments { offsets, len }, by_key)?;
+            sort_within(job, pairs, Segments { offsets, len }, by_key)?;
+            let pairs = pairs.items();
             let pick = move |number: usize| {
                 let (segment, rank) = (number / self.k, number % self.k);
                 let place = Some(offsets.read(segment) + rank).filter(|&place| place < offsets.read(segment + 1));
                 self.put(segment, rank, place.map(|place| pairs.source.get(place).0));
             };
-            primitives::apply(job, Dense::indices((len - 1) * self.k).mapped(pick), Discard)
+            primitives::for_each(job, Dense::indices((len - 1) * self.k), pick)
         }
     }
 }

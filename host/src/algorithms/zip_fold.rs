@@ -1,8 +1,8 @@
 //! Each item with the folds of its row or column. Most come from memory once. Others take a pass for each fold.
 
 use crate::plan::{Count, Plan, ReducedColumns, ReducedSegments};
-use crate::primitives::{self, Dense, OffsetFacts, UncheckedBounds};
-use crate::runtime::Job;
+use crate::primitives::{self, Dense, Segmentation, ZipFolding};
+use crate::runtime::{Job, Prepared};
 use crate::{Error, Item, Result};
 use warpline_device::grid::{ColumnSizes, Positions};
 use warpline_device::kernels::{Finish, Folds, Then};
@@ -17,6 +17,19 @@ const fn can_hold<T, G: Folds<T>>() -> bool {
     size_of::<T>() <= 64 && size_of::<G::Results>() <= 64
 }
 
+/// Whether a kernel may hold the items of the chain so far. It makes some terms twice, which an atomic view could tell.
+fn may_hold(job: &Job) -> bool {
+    !job.is_on_cpu() && job.is_pure()
+}
+
+/// The `first` choice if there is one, and otherwise the `second`.
+fn or_else<'a>(
+    first: Option<Prepared<'a>>,
+    second: impl FnOnce() -> Result<Option<Prepared<'a>>>,
+) -> Result<Option<Prepared<'a>>> {
+    if first.is_some() { Ok(first) } else { second() }
+}
+
 /// Rows or columns.
 pub trait Lines: Copy {
     /// The fold of each line, unless it is empty.
@@ -27,13 +40,13 @@ pub trait Lines: Copy {
     ) -> impl Plan<Item = Option<A>>;
 }
 
-impl<B: UncheckedBounds> Lines for B {
+impl<B: Segmentation> Lines for B {
     fn folds<A: Item>(
         self,
         input: Dense<impl Source<Item = A>>,
         op: impl Fn(A, A) -> A + Item,
     ) -> impl Plan<Item = Option<A>> {
-        ReducedSegments { input, bounds: self, op }.map(|(_, fold)| fold)
+        ReducedSegments { input, segments: self, op }.map(|(_, fold)| fold)
     }
 }
 
@@ -105,31 +118,26 @@ unsafe fn in_passes<T: Item, G: FoldStack<T>>(
 pub(crate) struct ZipFolds<S, B, G> {
     items: Dense<S>,
     rows: B,
-    /// The most items of a row, unless some has none.
+    /// The most items of a row, if rows may be held.
     longest: Option<usize>,
     folds: G,
 }
 
-impl<S: Source, B: UncheckedBounds, G> ZipFolds<S, B, G> {
-    /// Stored offsets must cover the items. It waits for their check, unless they have had one.
+impl<S: Source, B: Segmentation, G> ZipFolds<S, B, G> {
+    /// The rows must cover the items. It waits for their check, unless they need none.
     pub fn new(job: &Job, items: Dense<S>, rows: B, folds: G) -> Result<Self> {
-        let longest = if const { B::IS_STORED } {
-            let facts = rows.facts().map_or_else(|| OffsetFacts::find(job, rows.offsets(job)?, items.len), Ok)?;
-            let (covered, len) = (facts.last - facts.first, items.len);
-            if covered != len {
-                return Err(Error::invalid(format!(
-                    "every item needs a segment, but the offsets cover {covered} of {len}"
-                )));
-            }
-            (!facts.has_empty).then_some(facts.longest)
-        } else {
-            rows.chunk_size().map(|size| size.min(items.len))
-        };
-        Ok(Self { items, rows, longest, folds })
+        let facts = rows.facts(job, items.len)?;
+        let (covered, len) = (facts.last - facts.first, items.len);
+        if covered != len {
+            return Err(Error::invalid(format!(
+                "every item needs a segment, but the offsets cover {covered} of {len}"
+            )));
+        }
+        Ok(Self { items, rows, longest: (may_hold(job) && !facts.has_empty).then_some(facts.longest), folds })
     }
 }
 
-impl<S: Source, B: UncheckedBounds, G: FoldStack<S::Item>> Plan for ZipFolds<S, B, G> {
+impl<S: Source, B: Segmentation, G: FoldStack<S::Item>> Plan for ZipFolds<S, B, G> {
     type Item = G::Zipped;
 
     fn count(&self) -> Count {
@@ -145,13 +153,13 @@ impl<S: Source, B: UncheckedBounds, G: FoldStack<S::Item>> Plan for ZipFolds<S, 
         // SAFETY: by this method's contract; the bounds are checked, and cover the items.
         unsafe {
             if const { can_hold::<S::Item, G>() }
-                && let Some(longest) = longest.filter(|_| !job.is_on_cpu())
+                && let Some(longest) = longest
             {
+                let folding = ZipFolding { job, items, folds, sink };
                 let sizes = ColumnSizes { outer: items.len.div_ceil(longest), len: longest, inner: 1 };
-                if (const { !B::IS_STORED } && primitives::zip_fold_if_short(job, items, sizes, folds, sink)?)
-                    || primitives::zip_fold_if_held(job, items, (bounds, longest), folds, sink)?
-                {
-                    return Ok(());
+                let short = if const { B::IS_STORED } { None } else { folding.choose_short_columns(sizes)? };
+                if let Some(chosen) = or_else(short, || folding.choose_held_rows(bounds, longest))? {
+                    return chosen.launch();
                 }
             }
             let items = items.enumerated().mapped(move |(index, item)| (bounds.first_past_item(index, TILE) - 1, item));
@@ -163,10 +171,17 @@ impl<S: Source, B: UncheckedBounds, G: FoldStack<S::Item>> Plan for ZipFolds<S, 
 /// The plan of `zip_fold` for columns.
 #[derive(Clone, Copy)]
 pub(crate) struct ZipColumnFolds<S, G> {
-    /// As many as `sizes` has.
-    pub cells: Dense<S>,
-    pub sizes: ColumnSizes,
-    pub folds: G,
+    cells: Dense<S>,
+    sizes: ColumnSizes,
+    may_hold: bool,
+    folds: G,
+}
+
+impl<S, G> ZipColumnFolds<S, G> {
+    /// The cells are as many as `sizes` has.
+    pub fn new(job: &Job, cells: Dense<S>, sizes: ColumnSizes, folds: G) -> Self {
+        Self { cells, sizes, may_hold: may_hold(job), folds }
+    }
 }
 
 impl<S: Source, G: FoldStack<S::Item>> Plan for ZipColumnFolds<S, G> {
@@ -177,16 +192,19 @@ impl<S: Source, G: FoldStack<S::Item>> Plan for ZipColumnFolds<S, G> {
     }
 
     unsafe fn drive(self, job: &Job, sink: impl Sink<G::Zipped>, _: impl Sink<usize>) -> Result<()> {
-        let Self { cells, sizes, folds } = self;
+        let Self { cells, sizes, may_hold, folds } = self;
+        if cells.len == 0 {
+            return Ok(());
+        }
         // SAFETY: by this method's contract.
         unsafe {
-            if cells.len == 0
-                || (const { can_hold::<S::Item, G>() }
-                    && !job.is_on_cpu()
-                    && (primitives::zip_fold_if_short(job, cells, sizes, folds, sink)?
-                        || primitives::zip_fold_if_columns_fit(job, cells, sizes, folds, sink)?))
-            {
-                return Ok(());
+            if const { can_hold::<S::Item, G>() } && may_hold {
+                let folding = ZipFolding { job, items: cells, folds, sink };
+                if let Some(chosen) =
+                    or_else(folding.choose_short_columns(sizes)?, || folding.choose_held_columns(sizes))?
+                {
+                    return chosen.launch();
+                }
             }
             let positions = Positions::new([sizes.outer, sizes.len, sizes.inner]);
             let cells = cells.enumerated().mapped(move |(index, cell)| {

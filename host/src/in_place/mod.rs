@@ -1,9 +1,10 @@
 //! The methods that change a vector's items where they are.
 
+mod chain;
 mod grow;
 mod rows;
 mod sort;
 mod update;
-mod using;
 
+pub use chain::{InPlace, Places};
 pub use rows::SegmentsMut;

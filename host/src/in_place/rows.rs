@@ -1,16 +1,15 @@
 //! Sorting each chunk or segment in place.
 
-use crate::iter::{ChunkSize, Cut, Offsets};
-use crate::plan::Plan;
-use crate::primitives::{self, Dense, UncheckedBounds};
-use crate::runtime::{Access, Job, RawSlice};
+use super::sort::is_less;
+use crate::iter::{ChunkSize, Cut, Offsets, Using};
+use crate::primitives::{self, Dense};
+use crate::runtime::{Job, RawSlice};
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, algorithms};
+use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, Table, algorithms};
 use std::cmp::Ordering;
 use std::fmt;
-use warpline_device::DevicePtr;
 use warpline_device::sink::{Mapped, Sink, Store};
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::Source;
 
 /// Groups of adjacent items that can be changed, from [`DeviceVec::chunks_mut`](crate::DeviceVec::chunks_mut) or
 /// [`DeviceVec::segments_mut`](crate::DeviceVec::segments_mut). Each sort is stable, and keeps every item in its group.
@@ -35,8 +34,8 @@ writable_methods! {
         SegmentsMut { items: self.raw(), cut: ChunkSize(size) }
     }
 
-    /// The groups between `n + 1` offsets. A sort waits, to report offsets that decrease or pass the end, and the items
-    /// are then unchanged.
+    /// The groups between `n + 1` offsets. Items outside them all stay where they are. A sort waits, to report offsets
+    /// that decrease or pass the end, and the items are then unchanged.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -66,8 +65,10 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     where
         T: Sortable,
     {
-        // SAFETY: the items are bound.
-        self.run(|job, items, offsets| unsafe { T::sort_item_segments(job, items, self.items.len, offsets) })
+        Job::run(&self.items.buffer.home, |job| {
+            let segments = self.cut.segmentation(job, self.items.len)?;
+            T::sort_item_segments(job, self.items.scratch(job)?, segments)
+        })
     }
 
     /// Sorts each group by `compare`. If that is no total order, the items end up in some order, and none is lost.
@@ -81,11 +82,7 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn sort_by(self, compare: impl Fn(T, T) -> Ordering + Closure) -> Result<()> {
-        let less = move |a, b| compare(a, b).is_lt();
-        // SAFETY: the items are bound.
-        self.run(|job, items, offsets| unsafe {
-            algorithms::sort_segments_by(job, items, self.items.len, offsets, less)
-        })
+        Job::run(&self.items.buffer.home, |job| self.sort_in(job, compare))
     }
 
     /// Sorts each group by `key`, which is called once for each item.
@@ -99,10 +96,11 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn sort_by_key<K: SortKey>(self, key: impl Fn(T) -> K + Closure) -> Result<()> {
-        self.run(|job, items, offsets| {
-            let pairs = Dense { source: Slice(items), len: self.items.len }.mapped(move |item| (key(item), item));
-            // SAFETY: the items are bound.
-            unsafe { sort_pairs(job, pairs, offsets, Mapped { function: |(_, item)| item, inner: Store(items) }) }
+        Job::run(&self.items.buffer.home, |job| {
+            let items = self.items.scratch(job)?;
+            let sink = Mapped { function: |(_, item)| item, inner: Store(items.start()) };
+            // SAFETY: the sink is the items' own memory.
+            unsafe { self.sort_pairs(job, items.items().mapped(move |item| (key(item), item)), sink) }
         })
     }
 
@@ -122,43 +120,56 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     {
         let values = values.into().raw();
         Error::unless_equal(self.items.len, values.len)?;
-        self.run(|job, keys, offsets| {
-            let (len, values) = (values.len, values.bind(job, Access::Change)?);
-            // SAFETY: both are bound and as long, and the borrows keep them apart.
+        Job::run(&self.items.buffer.home, |job| {
+            let (keys, values) = (self.items.scratch(job)?, values.scratch(job)?);
+            // SAFETY: the sink is the pairs' own memory.
             unsafe {
-                sort_pairs(
-                    job,
-                    Dense { source: Slice(keys).zip(Slice(values)), len },
-                    offsets,
-                    (Store(keys), Store(values)),
-                )
+                self.sort_pairs(job, keys.items().zipped(values.items())?, (Store(keys.start()), Store(values.start())))
             }
         })
     }
 
-    fn run(&self, sort: impl FnOnce(&Job, DevicePtr<T>, Dense<Slice<usize>>) -> Result<()>) -> Result<()> {
-        Job::run(&self.items.buffer.home, |job| {
-            let offsets = self.cut.bounds(job, self.items.len)?.offsets(job)?;
-            sort(job, self.items.bind(job, Access::Change)?, offsets)
-        })
+    /// Lends `table` to the comparator of the sort that follows.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (cost, mut order) = (device.upload(&[7, 5, 3, 2])?, device.range(0..4).collect()?);
+    /// order.chunks_mut(2).using(&cost).sort_by(|a, b, cost| cost[a].cmp(&cost[b]))?;
+    /// assert_eq!(order.to_vec()?, [1, 0, 3, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn using<L: Table>(self, table: L) -> Using<Self, L> {
+        Using { base: self, table }
+    }
+
+    fn sort_in(&self, job: &Job, compare: impl Fn(T, T) -> Ordering + Item) -> Result<()> {
+        let segments = self.cut.segmentation(job, self.items.len)?;
+        algorithms::sort_segments_by(job, self.items.scratch(job)?, segments, is_less(compare))
+    }
+
+    /// Sorts a copy of a pair for each item by their keys, and puts it. The sink is the job's, and has room.
+    unsafe fn sort_pairs<K: Sortable, V: Item>(
+        &self,
+        job: &Job,
+        pairs: Dense<impl Source<Item = (K, V)>>,
+        sink: impl Sink<(K, V)>,
+    ) -> Result<()> {
+        let segments = self.cut.segmentation(job, pairs.len)?;
+        let pairs = pairs.copied(job)?;
+        algorithms::sort_segments_by(job, pairs, segments, |a, b| a.0.sort_key().precedes(b.0.sort_key()))?;
+        // SAFETY: by this method's contract.
+        unsafe { primitives::apply(job, pairs.items(), sink) }
     }
 }
 
-/// Sorts a copy of the pairs by their keys, and puts it. The sink is the job's, and has room.
-unsafe fn sort_pairs<K: Sortable, V: Item>(
-    job: &Job,
-    pairs: Dense<impl Source<Item = (K, V)>>,
-    offsets: Dense<Slice<usize>>,
-    sink: impl Sink<(K, V)>,
-) -> Result<()> {
-    let pairs = pairs.collect(job)?;
-    let (start, len) = (pairs.start(), pairs.len());
-    // SAFETY: by this function's contract; the copy is the job's own.
-    unsafe {
-        algorithms::sort_segments_by(job, start, len, offsets, |a: (K, V), b: (K, V)| {
-            a.0.sort_key().precedes(b.0.sort_key())
-        })?;
-        primitives::apply(job, Dense { source: Slice(start), len }, sink)
+impl<T: Item + 'static, C: Cut, L: Table> Using<SegmentsMut<'_, T, C>, L> {
+    /// As [`SegmentsMut::sort_by`].
+    pub fn sort_by(self, compare: impl Fn(T, T, L::View) -> Ordering + Closure) -> Result<()> {
+        Job::run(&self.base.items.buffer.home, |job| {
+            let view = self.table.viewer(job)?;
+            self.base.sort_in(job, move |a, b| compare(a, b, view()))
+        })
     }
 }
 

@@ -1,11 +1,11 @@
-//! Sorting and shuffling in place.
+//! Sorting and shuffling all items in place.
 
-use crate::iter::{dense, stored_offsets};
-use crate::runtime::{Access, Array, Job};
+use crate::iter::{Using, dense};
+use crate::runtime::Job;
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, algorithms};
+use crate::{Closure, DeviceSliceMut, Error, Item, Result, SortKey, Sortable, Table, algorithms};
 use std::cmp::Ordering;
-use warpline_device::order::{Less, Whole};
+use warpline_device::order::Less;
 
 writable_methods! {
     /// Sorts the items in the order of [`Sortable`], in which -0 comes before +0, and every NaN last.
@@ -23,8 +23,7 @@ writable_methods! {
     where
         T: Sortable,
     {
-        // SAFETY: the items are bound.
-        Job::run(self.device(), |job| unsafe { T::sort_items(job, self.raw().bind(job, Access::Change)?, self.len()) })
+        Job::run(self.device(), |job| T::sort_items(job, self.raw().scratch(job)?))
     }
 
     /// Sorts the items by `key`, which is called once for each. The keys are stored, and then sorted with the items.
@@ -38,10 +37,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn sort_by_key<K: SortKey>(&mut self, key: impl Fn(T) -> K + Closure) -> Result<()> {
-        // SAFETY: the items are bound.
-        Job::run(self.device(), |job| unsafe {
-            algorithms::sort_by_key(job, self.raw().bind(job, Access::Change)?, self.len(), key)
-        })
+        Job::run(self.device(), |job| algorithms::sort_by_key(job, self.raw().scratch(job)?, key))
     }
 
     /// Sorts these keys, and moves each of `values` with its key. The lengths must be equal.
@@ -60,9 +56,8 @@ writable_methods! {
         let values = values.into().raw();
         Error::unless_equal(self.len(), values.len)?;
         Job::run(self.device(), |job| {
-            let (values, keys) = (values.bind(job, Access::Change)?, self.raw().bind(job, Access::Change)?);
-            // SAFETY: both are bound and as long, and the borrows keep them apart.
-            unsafe { T::sort_items_with(job, keys, values, self.len()) }
+            let values = values.scratch(job)?;
+            T::sort_items_with(job, self.raw().scratch(job)?, values)
         })
     }
 
@@ -77,56 +72,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn sort_by(&mut self, compare: impl Fn(T, T) -> Ordering + Closure) -> Result<()> {
-        Job::run(self.device(), |job| {
-            let items = self.raw().bind(job, Access::Change)?;
-            // SAFETY: the items are bound.
-            unsafe { algorithms::sort_by(job, items, self.len(), Whole, is_less(compare)) }
-        })
-    }
-
-    /// Sorts each segment, from one of `offsets` to the next. Items outside them all stay where they are.
-    ///
-    /// It waits, to report an offset that decreases or lies past the end. The items are then unchanged.
-    ///
-    /// ```
-    /// let device = warpline::Device::best()?;
-    /// let mut x = device.upload(&[3, 1, 2, 9, 0])?;
-    /// x.sort_segments(&device.upload(&[0, 3, 5])?)?;
-    /// assert_eq!(x.to_vec()?, [1, 2, 3, 0, 9]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn sort_segments(&mut self, offsets: impl IntoDeviceIterator<Item = usize>) -> Result<()>
-    where
-        T: Sortable,
-    {
-        let offsets = offsets.into_device_iter();
-        Job::run(self.device(), |job| {
-            let (offsets, keys) = (stored_offsets(&offsets, job)?, self.raw().bind(job, Access::Change)?);
-            // SAFETY: the keys are bound.
-            unsafe { T::sort_item_segments(job, keys, self.len(), offsets) }
-        })
-    }
-
-    /// As [`sort_segments`](Self::sort_segments), with a comparator as in [`sort_by`](Self::sort_by).
-    ///
-    /// ```
-    /// let device = warpline::Device::best()?;
-    /// let mut rows_of_two = device.upload(&[1, 2, 4, 3])?;
-    /// rows_of_two.sort_segments_by(device.sequence(0, 2, 3), |a: i32, b| b.cmp(&a))?;
-    /// assert_eq!(rows_of_two.to_vec()?, [2, 1, 4, 3]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn sort_segments_by(
-        &mut self,
-        offsets: impl IntoDeviceIterator<Item = usize>,
-        compare: impl Fn(T, T) -> Ordering + Closure,
-    ) -> Result<()> {
-        let offsets = offsets.into_device_iter();
-        Job::run(self.device(), |job| {
-            let (offsets, items) = (stored_offsets(&offsets, job)?, self.raw().bind(job, Access::Change)?);
-            // SAFETY: the items are bound.
-            unsafe { algorithms::sort_segments_by(job, items, self.len(), offsets, is_less(compare)) }
-        })
+        Job::run(self.device(), |job| algorithms::sort_by(job, self.raw().scratch(job)?, is_less(compare)))
     }
 
     /// Puts the items in the random order of [`Device::permutation`](crate::Device::permutation), through a copy.
@@ -142,13 +88,63 @@ writable_methods! {
     pub fn shuffle(&mut self, seed: u64) -> Result<()> {
         let order = self.device().permutation(self.len(), seed);
         Job::run(self.device(), |job| {
-            let items = self.raw().bind(job, Access::Change)?;
-            // SAFETY: the items are bound, and the order and the spare room are as long.
-            unsafe { algorithms::permute(job, items, dense(&order, job)?.source, Array::uninit(job.device(), self.len())?) }
+            let items = self.raw().scratch(job)?;
+            // SAFETY: the order holds each index once.
+            unsafe { algorithms::Spare::new(job, items)?.permute(job, dense(&order, job)?.source) }
+        })
+    }
+
+    /// Lends `table` to the comparator or key of the sort that follows.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (text, mut words) = (device.upload(b"pearfigapple")?, device.upload(&[(0, 4), (4, 7), (7, 12)])?);
+    /// words.using(&text).sort_by(|a, b, text| text.slice(a.0..a.1).iter().cmp(text.slice(b.0..b.1)))?;
+    /// assert_eq!(words.to_vec()?, [(7, 12), (4, 7), (0, 4)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn using<L: Table>(&mut self, table: L) -> Using<DeviceSliceMut<'_, T>, L> {
+        Using { base: self.slice_mut(..), table }
+    }
+}
+
+impl<T: Item + 'static, L: Table> Using<DeviceSliceMut<'_, T>, L> {
+    /// As [`DeviceVec::sort_by`](crate::DeviceVec::sort_by).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (cost, mut order) = (device.upload(&[5, 7, 2])?, device.range(0..3).collect()?);
+    /// order.using(&cost).sort_by(|a, b, cost| cost[b].cmp(&cost[a]))?;
+    /// assert_eq!(order.to_vec()?, [1, 0, 2]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn sort_by(self, compare: impl Fn(T, T, L::View) -> Ordering + Closure) -> Result<()> {
+        Job::run(self.base.device(), |job| {
+            let view = self.table.viewer(job)?;
+            algorithms::sort_by(job, self.base.raw().scratch(job)?, is_less(move |a, b| compare(a, b, view())))
+        })
+    }
+
+    /// As [`DeviceVec::sort_by_key`](crate::DeviceVec::sort_by_key).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (cost, mut order) = (device.upload(&[5, 7, 2])?, device.range(0..3).collect()?);
+    /// order.using(&cost).sort_by_key(|i, cost| cost[i])?;
+    /// assert_eq!(order.to_vec()?, [2, 0, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn sort_by_key<K: SortKey>(self, key: impl Fn(T, L::View) -> K + Closure) -> Result<()> {
+        Job::run(self.base.device(), |job| {
+            let view = self.table.viewer(job)?;
+            algorithms::sort_by_key(job, self.base.raw().scratch(job)?, move |item| key(item, view()))
         })
     }
 }
 
-fn is_less<T>(compare: impl Fn(T, T) -> Ordering + Item) -> impl Less<T> {
+pub(super) fn is_less<T>(compare: impl Fn(T, T) -> Ordering + Item) -> impl Less<T> {
     move |a, b| compare(a, b).is_lt()
 }

@@ -2,10 +2,10 @@
 
 use crate::iter::IntoKnownLength;
 use crate::plan::{Plan, collect_counted};
-use crate::runtime::{Access, Job, RawSlice};
+use crate::runtime::{Access, Job};
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceIterator, DeviceVec, Error, IntoDeviceIterator, Item, Result, primitives};
-use warpline_device::sink::{Compact, Discard, Store, Update};
+use crate::{Closure, DeviceIterator, DeviceVec, Error, InPlace, Item, Result, primitives};
+use warpline_device::sink::{Compact, Discard, Update};
 
 writable_methods! {
     /// Sets every item to `item`.
@@ -72,8 +72,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reverse(&mut self) -> Result<()> {
-        // SAFETY: the job binds these items.
-        Job::run(self.device(), |job| unsafe { primitives::reverse(job, self.raw().bind(job, Access::Change)?, self.len()) })
+        Job::run(self.device(), |job| primitives::reverse(job, self.raw().scratch(job)?))
     }
 
     /// Replaces each item by the fold of the items up to it, as [`inclusive_scan`](DeviceIterator::inclusive_scan) gives.
@@ -87,7 +86,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn scan_in_place(&mut self, op: impl Fn(T, T) -> T + Closure) -> Result<()> {
-        self.raw().scan_in_place(self.iter().inclusive_scan(op))
+        self.in_place().inclusive_scan(op).write_back()
     }
 
     /// Replaces each item by the fold of `first` and the items before it, as
@@ -102,25 +101,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn exclusive_scan_in_place(&mut self, first: T, op: impl Fn(T, T) -> T + Closure) -> Result<()> {
-        self.raw().scan_in_place(self.iter().exclusive_scan(first, op))
-    }
-
-    /// As [`scan_in_place`](Self::scan_in_place), starting afresh in each run of equal `keys`.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// let (keys, mut x) = (device.upload(&['a', 'a', 'b'])?, device.upload(&[1, 2, 3])?);
-    /// x.scan_runs_in_place(&keys, |a, b| a + b)?;
-    /// assert_eq!(x.to_vec()?, [1, 3, 3]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn scan_runs_in_place(
-        &mut self,
-        keys: impl IntoDeviceIterator<Item: PartialEq>,
-        op: impl Fn(T, T) -> T + Closure,
-    ) -> Result<()> {
-        self.raw().scan_in_place(self.iter().runs(keys).inclusive_scan(op))
+        self.in_place().exclusive_scan(first, op).write_back()
     }
 }
 
@@ -143,15 +124,5 @@ impl<T: Item + 'static> DeviceVec<T> {
         })?;
         self.truncate(len);
         Ok(())
-    }
-}
-
-impl<T: Item> RawSlice<'_, T> {
-    /// Writes `scan`, which is of exactly these items, over them.
-    fn scan_in_place(self, scan: impl DeviceIterator<Item = T>) -> Result<()> {
-        // SAFETY: a scan's tile reads only its own items, and before it writes them.
-        Job::run(&self.buffer.home, |job| unsafe {
-            scan.plan(job)?.drive(job, Store(self.bind(job, Access::Change)?), Discard)
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
 use crate::plan::{GreatestIndex, Plan, Trust};
-use crate::primitives::{Dense, OffsetFacts};
+use crate::primitives::{Dense, OffsetFacts, Segmentation, StoredOffsets};
 use crate::runtime::{Access, Job};
 use crate::{Device, DeviceSlice, DeviceVec, Integer, Item, Result};
 use warpline_device::source::Slice;
@@ -47,7 +47,9 @@ impl CheckedOffsets {
     /// Inlined, so that only programs that check offsets get its kernel.
     #[inline(always)]
     pub(super) fn new(offsets: DeviceVec<usize>) -> Result<Self> {
-        let facts = Job::run(offsets.device(), |job| OffsetFacts::find(job, stored(&offsets, job)?, usize::MAX))?;
+        let facts = Job::run(offsets.device(), |job| {
+            StoredOffsets::given(job, stored(&offsets, job)?, None, usize::MAX)?.facts(job, usize::MAX)
+        })?;
         Ok(Self { offsets, facts })
     }
 

@@ -1,12 +1,12 @@
-use super::hashing::{ByKey, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
+use super::hashing::{Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Groups,
-    InclusiveScan, IntoDeviceIterator, Map, MultiUnzip, Offsets, Runs, Segments, Sortable, Using, With, Zip, reduce,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Grouped,
+    InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip, reduce,
     repeatable, sparse, write,
 };
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
-use crate::algorithms::histogram::{self, Sample, Weight};
+use crate::algorithms::histogram::{self, Sample, SampleRange, Weight};
 use crate::algorithms::{self, operators};
 use crate::plan::Plan;
 use crate::runtime::Job;
@@ -14,7 +14,6 @@ use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, pr
 use crate::{DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Integer};
 use std::convert::identity;
 use std::iter::{Product, Sum};
-use std::ops::{Range, RangeInclusive};
 
 /// A lazy chain of steps on a device.
 ///
@@ -259,11 +258,11 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(device.range(0..5).chunks(2).sum().collect()?.to_vec()?, [1, 5, 4]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn chunks(self, size: usize) -> Segments<Self, ChunkSize>
+    fn chunks(self, size: usize) -> Grouped<Self, ChunkSize>
     where
         Self: KnownLength,
     {
-        Segments { base: self, cut: ChunkSize(size) }
+        Grouped { base: self, grouping: ChunkSize(size) }
     }
 
     /// The items as the cells of a [`Grid`](super::Grid) with these sides, in row-major order. If they are not as many as
@@ -285,7 +284,8 @@ pub trait DeviceIterator: Clone {
 
     /// The groups between `n + 1` offsets, which may be empty and need not cover all items.
     ///
-    /// The step that runs it waits, to report offsets that decrease or pass the end.
+    /// The step that runs it waits, to report offsets that decrease or pass the end. The last bits of a float fold depend on
+    /// the segment's place, but not on whether the offsets were checked before.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -297,11 +297,11 @@ pub trait DeviceIterator: Clone {
     fn segments<J: IntoDeviceIterator<Item = usize, Element: IsUsize>>(
         self,
         offsets: J,
-    ) -> Segments<Self, Offsets<J::Iter>>
+    ) -> Grouped<Self, Offsets<J::Iter>>
     where
         Self: KnownLength,
     {
-        Segments { base: self, cut: Offsets(offsets.into_device_iter()) }
+        Grouped { base: self, grouping: Offsets(offsets.into_device_iter()) }
     }
 
     /// Groups of adjacent items whose `keys` are equal. The keys must be as many, and each may be made more than once.
@@ -314,11 +314,11 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(device.repeat(1, 4).runs(&text).sum().collect()?.to_vec()?, [(b'a', 3), (b'b', 1)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn runs<J: IntoDeviceIterator<Item: PartialEq>>(self, keys: J) -> Runs<Self, J::Iter>
+    fn runs<J: IntoDeviceIterator<Item: PartialEq>>(self, keys: J) -> Grouped<Self, Runs<J::Iter>>
     where
         Self: KnownLength,
     {
-        Runs { base: self, keys: keys.into_device_iter() }
+        Grouped { base: self, grouping: Runs(keys.into_device_iter()) }
     }
 
     /// The values of `(group, value)` pairs, in `count` groups, of which there are fewer than 2^32.
@@ -333,14 +333,14 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(by_digit.sum().collect()?.get(0)?, 30 + 60 + 90);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn groups<T: Item>(self, count: usize) -> Groups<Self>
+    fn groups<T: Item>(self, count: usize) -> Grouped<Self, Indices>
     where
         Self: DeviceIterator<Item = (usize, T)>,
     {
-        Groups { base: self, count }
+        Grouped { base: self, grouping: Indices(count) }
     }
 
-    /// The values of each key among these `(key, value)` pairs, to be folded. Equal keys need not be adjacent.
+    /// The values of each key among these `(key, value)` pairs. Equal keys need not be adjacent. The step that runs it waits.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -351,11 +351,11 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(totals, [(7, 3.5), (9, 4.0)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn by_key<K: HashKey, V: Item>(self) -> ByKey<Self>
+    fn by_key<K: HashKey, V: Item>(self) -> Grouped<Self, Keys>
     where
         Self: DeviceIterator<Item = (K, V)>,
     {
-        ByKey { base: self }
+        Grouped { base: self, grouping: Keys }
     }
 
     /// The items that equal no earlier one, in order. The step that runs it waits.
@@ -579,36 +579,20 @@ pub trait DeviceIterator: Clone {
         Ok(DeviceMultiMap(ranges, DeviceVec(values)))
     }
 
-    /// The halves of pairs in two new vectors.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// let (numbers, squares) = device.range(2..4).map(|i| (i, i * i)).unzip()?;
-    /// assert_eq!((numbers.to_vec()?, squares.to_vec()?), (vec![2, 3], vec![4, 9]));
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    fn unzip<A: Item + 'static, B: Item + 'static>(self) -> Result<(DeviceVec<A>, DeviceVec<B>)>
-    where
-        Self: DeviceIterator<Item = (A, B)>,
-    {
-        self.multiunzip()
-    }
-
     /// The fields of tuples in as many new vectors, from two to eight.
     ///
     /// ```
     /// # use warpline::prelude::*;
     /// # let device = Device::best()?;
-    /// let (numbers, squares, is_odd) = device.range(2..4).map(|i| (i, i * i, i % 2 == 1)).multiunzip()?;
+    /// let (numbers, squares, is_odd) = device.range(2..4).map(|i| (i, i * i, i % 2 == 1)).unzip()?;
     /// assert_eq!((numbers.to_vec()?, squares.to_vec()?, is_odd.to_vec()?), (vec![2, 3], vec![4, 9], vec![false, true]));
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn multiunzip(self) -> Result<<Self::Item as MultiUnzip>::Vectors>
+    fn unzip(self) -> Result<<Self::Item as Unzip>::Vectors>
     where
-        Self::Item: MultiUnzip,
+        Self::Item: Unzip,
     {
-        Job::run(self.device(), |job| MultiUnzip::unzip_plan(job, self.plan(job)?))
+        Job::run(self.device(), |job| Unzip::unzip_plan(job, self.plan(job)?))
     }
 
     /// The items that pass `predicate` and those that do not, each in order, in two new vectors.
@@ -950,36 +934,21 @@ pub trait DeviceIterator: Clone {
     /// How many items fall in each of `bins` equal parts of `range`. A bin holds its lower edge but not its upper, and
     /// integers are binned exactly. Items out of range and NaNs are dropped. An empty range or 0 bins are an error.
     ///
+    /// For integers `a..=b` is binned as `a..b + 1`, also where that would overflow. For floats its end counts in the last
+    /// bin, and a range of one number counts it in the middle bin, both as in NumPy.
+    ///
     /// ```
     /// # use warpline::prelude::*;
     /// # let device = Device::best()?;
     /// assert_eq!(device.range(-1..11).histogram_even(0..10, 3)?.to_vec()?, [4, 3, 3]);
+    /// assert_eq!(device.upload(&[0.0, 0.5, 1.0])?.iter().histogram_even(0.0..=1.0, 2)?.to_vec()?, [1, 2]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn histogram_even(self, range: Range<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
+    fn histogram_even(self, range: impl SampleRange<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
     where
         Self::Item: Sample,
     {
         Job::run(self.device(), |job| histogram::even(job, sparse(&self, job)?, range, bins)).map(DeviceVec)
-    }
-
-    /// As [`histogram_even`](Self::histogram_even), for a range that holds its end.
-    ///
-    /// For integers `a..=b` is binned as `a..b + 1`, also where that would overflow. For floats the end counts in the
-    /// last bin, and a range of one number counts it in the middle bin, both as in NumPy.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[0u8, 127, 128, 255])?.iter().histogram_even_inclusive(0..=255, 2)?.to_vec()?, [2, 2]);
-    /// assert_eq!(device.upload(&[0.0, 0.5, 1.0])?.iter().histogram_even_inclusive(0.0..=1.0, 2)?.to_vec()?, [1, 2]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    fn histogram_even_inclusive(self, range: RangeInclusive<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
-    where
-        Self::Item: Sample,
-    {
-        Job::run(self.device(), |job| histogram::even_inclusive(job, sparse(&self, job)?, range, bins)).map(DeviceVec)
     }
 
     /// How many items fall from each of `edges` up to the next. Items outside them and NaNs are dropped.

@@ -1,6 +1,6 @@
 //! Items in row-major order, with an index for each axis.
 
-use super::{Columns, DeviceIterator, IndexedDeviceIterator, Iter, KnownLength, dense, repeatable};
+use super::{Axis, DeviceIterator, Grouped, IndexedDeviceIterator, Iter, KnownLength, dense, repeatable};
 use crate::plan::{self, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
@@ -28,7 +28,7 @@ fn check_shape(shape: &[usize], len: usize) -> Result<()> {
 #[must_use = "iterators are lazy, and do nothing until a step runs them"]
 #[derive(Clone)]
 pub struct Grid<I, const N: usize> {
-    pub(super) base: I,
+    pub(crate) base: I,
     pub(super) shape: [usize; N],
 }
 
@@ -122,8 +122,8 @@ impl<I: KnownLength, const N: usize> Grid<I, N> {
     /// assert_eq!(images.along(1).sum().collect()?.to_vec()?, [6, 9, 24, 27]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    pub fn along(self, axis: usize) -> Columns<Self> {
-        Columns::new(&{ self.shape }, axis, self)
+    pub fn along(self, axis: usize) -> Grouped<Self, Axis> {
+        Axis::lines(&{ self.shape }, axis, self)
     }
 }
 
@@ -136,7 +136,7 @@ impl<I: KnownLength> Grid<I, 2> {
     /// assert_eq!(device.range(0..6).into_grid([2, 3]).columns().sum().collect()?.to_vec()?, [3, 5, 7]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    pub fn columns(self) -> Columns<Self> {
+    pub fn columns(self) -> Grouped<Self, Axis> {
         self.along(0)
     }
 }

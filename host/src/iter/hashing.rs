@@ -1,13 +1,11 @@
 //! Steps that go by equal keys, wherever those are.
 
 use super::{DeviceIterator, sparse};
-use crate::algorithms::{self, HashTable, operators};
+use crate::algorithms::{self, HashTable};
 use crate::plan::{Effects, Plan, Sifted};
 use crate::primitives::Dense;
 use crate::runtime::Job;
-use crate::{Closure, Device, DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Item, Result, SortKey, Table};
-use std::convert::identity;
-use std::iter::Sum;
+use crate::{Device, DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Item, Result, Table};
 use warpline_device::source::Source;
 
 /// The items of `iterator` by index. A filter before a step that hashes mostly looks something up itself.
@@ -23,63 +21,6 @@ lazy! {
 flow!(Distinct<I>, [I: DeviceIterator<Item: HashKey>], Item = I::Item, |self, job| {
     algorithms::distinct(job, sifted(&self.base, job)?)?
 });
-
-lazy! {
-    /// The values of each key, from [`DeviceIterator::by_key`].
-    ///
-    /// A fold yields each key once. The order of the keys is unspecified, but the same for the same input. The step
-    /// that runs it waits.
-    ByKey<I> { base: I }
-}
-
-impl<K: HashKey, V: Item + 'static, I: DeviceIterator<Item = (K, V)>> ByKey<I> {
-    /// Each key's values folded by `op`, first to last.
-    pub fn reduce(self, op: impl Fn(V, V) -> V + Closure) -> impl DeviceIterator<Item = (K, V)> {
-        Reduce { base: self.base, op }
-    }
-
-    /// For each key, `first` and then its values, folded by `op`.
-    pub fn fold(self, first: V, op: impl Fn(V, V) -> V + Closure) -> impl DeviceIterator<Item = (K, V)> {
-        self.reduce(op).map(move |(key, fold)| (key, op(first, fold)))
-    }
-
-    /// Each key's sum.
-    pub fn sum(self) -> impl DeviceIterator<Item = (K, V)>
-    where
-        V: Sum,
-    {
-        self.reduce(operators::add)
-    }
-
-    /// Each key's least value.
-    pub fn min(self) -> impl DeviceIterator<Item = (K, V)>
-    where
-        V: SortKey,
-    {
-        self.reduce(operators::first_least(identity))
-    }
-
-    /// Each key's greatest value.
-    pub fn max(self) -> impl DeviceIterator<Item = (K, V)>
-    where
-        V: SortKey,
-    {
-        self.reduce(operators::last_greatest(identity))
-    }
-}
-
-#[derive(Clone)]
-struct Reduce<I, F> {
-    base: I,
-    op: F,
-}
-
-flow!(
-    Reduce<I, F>,
-    [K: HashKey, V: Item, I: DeviceIterator<Item = (K, V)>, F: Fn(V, V) -> V + Item],
-    Item = (K, V),
-    |self, job| algorithms::reduce_by_key(job, sifted(&self.base, job)?, self.op)?
-);
 
 /// Each pair with each of its key's values, and at least `least` times.
 #[derive(Clone)]

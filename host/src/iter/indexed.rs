@@ -235,7 +235,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        reduce::to_host(self.enumerate(), operators::first_least(|(_, item)| Self::Item::sort_key(item)), identity)
+        reduce::to_host(self.enumerate(), operators::first_least_indexed(Self::Item::sort_key), identity)
     }
 
     /// The greatest item, after its index. Of equals it is the first.
@@ -250,11 +250,8 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        reduce::to_host(
-            self.enumerate(),
-            operators::first_least(|(_, item)| Reverse(Self::Item::sort_key(item))),
-            identity,
-        )
+        let op = operators::first_least_indexed(|item| Reverse(Self::Item::sort_key(item)));
+        reduce::to_host(self.enumerate(), op, identity)
     }
 
     /// The indices that would sort the items. Those of equal items rise; map to [`Reverse`] for a descending order.

@@ -5,11 +5,10 @@
 
 use super::IndexedDeviceIterator;
 use crate::plan::Plan;
-use crate::primitives::Dense;
-use crate::runtime::{Array, Job};
+use crate::primitives::{Dense, Segmentation};
+use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result, SortKey, algorithms};
-use warpline_device::DevicePtr;
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::Source;
 
 /// What sorts, searches, merges, set operations and extremes take: a [`SortKey`], or a type of yours that gives one.
 ///
@@ -75,50 +74,25 @@ pub trait Sortable: Item + 'static {
     /// No other crate can name `Job`, so none can replace this or the rest.
     #[doc(hidden)]
     fn top_k_of(job: &Job, items: Dense<impl Source<Item = Self>>, k: usize) -> Result<Array<(usize, Self)>> {
-        let (top, source) = (algorithms::top_k(job, items.mapped(Self::sort_key), k)?, items.source);
-        let top_items = Dense { source: Slice(top.start()), len: top.len() };
+        let mut top = algorithms::top_k(job, items.mapped(Self::sort_key), k)?;
+        let source = items.source;
         // SAFETY: each index is an item's.
-        top_items.mapped(move |(index, _)| (index, unsafe { source.get(index) })).collect(job)
+        top.scratch().items().mapped(move |(index, _)| (index, unsafe { source.get(index) })).collect(job)
     }
 
-    /// # Safety
-    /// The job has bound the `len` items.
     #[doc(hidden)]
-    unsafe fn sort_items(job: &Job, items: DevicePtr<Self>, len: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe { algorithms::sort_by_key(job, items, len, Self::sort_key) }
+    fn sort_items(job: &Job, items: Scratch<Self>) -> Result<()> {
+        algorithms::sort_by_key(job, items, Self::sort_key)
     }
 
-    /// # Safety
-    /// The job has bound the `len` items and as many values, which lie apart.
     #[doc(hidden)]
-    unsafe fn sort_items_with<V: Item>(
-        job: &Job,
-        items: DevicePtr<Self>,
-        values: DevicePtr<V>,
-        len: usize,
-    ) -> Result<()> {
-        let order = algorithms::argsort(job, Dense { source: Slice(items), len }.mapped(Self::sort_key))?;
-        // SAFETY: by this function's contract; the order holds each index once.
-        unsafe {
-            // All memory is taken first, so that running out of it cannot part the items from their values.
-            let spare = (Array::uninit(job.device(), len)?, Array::uninit(job.device(), len)?);
-            algorithms::permute(job, items, Slice(order.start()), spare.0)?;
-            algorithms::permute(job, values, Slice(order.start()), spare.1)
-        }
+    fn sort_items_with<V: Item>(job: &Job, items: Scratch<Self>, values: Scratch<V>) -> Result<()> {
+        algorithms::sort_both_by_key(job, items, values, Self::sort_key)
     }
 
-    /// # Safety
-    /// The job has bound the `len` items.
     #[doc(hidden)]
-    unsafe fn sort_item_segments(
-        job: &Job,
-        items: DevicePtr<Self>,
-        len: usize,
-        offsets: Dense<Slice<usize>>,
-    ) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe { algorithms::sort_segments_by(job, items, len, offsets, precedes) }
+    fn sort_item_segments(job: &Job, items: Scratch<Self>, segments: impl Segmentation) -> Result<()> {
+        algorithms::sort_segments_by(job, items, segments, precedes)
     }
 }
 
@@ -139,24 +113,16 @@ impl<K: SortKey> Sortable for K {
         algorithms::top_k(job, items, k)
     }
 
-    unsafe fn sort_items(job: &Job, items: DevicePtr<K>, len: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe { algorithms::sort(job, items, len) }
+    fn sort_items(job: &Job, items: Scratch<K>) -> Result<()> {
+        algorithms::sort(job, items)
     }
 
-    unsafe fn sort_items_with<V: Item>(job: &Job, items: DevicePtr<K>, values: DevicePtr<V>, len: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe { algorithms::sort_with(job, items, values, len) }
+    fn sort_items_with<V: Item>(job: &Job, items: Scratch<K>, values: Scratch<V>) -> Result<()> {
+        algorithms::sort_with(job, items, values)
     }
 
-    unsafe fn sort_item_segments(
-        job: &Job,
-        items: DevicePtr<K>,
-        len: usize,
-        offsets: Dense<Slice<usize>>,
-    ) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe { algorithms::sort_segments(job, items, len, offsets) }
+    fn sort_item_segments(job: &Job, items: Scratch<K>, segments: impl Segmentation) -> Result<()> {
+        algorithms::sort_segments(job, items, segments)
     }
 }
 

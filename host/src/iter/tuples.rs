@@ -27,20 +27,20 @@ lazy! {
     MultiZip<T> { inputs: T }
 }
 
-/// What [`multiunzip`](DeviceIterator::multiunzip) takes apart: a tuple of two to eight items.
+/// What [`unzip`](DeviceIterator::unzip) takes apart: a tuple of two to eight items.
 ///
 /// ```
 /// # use warpline::prelude::*;
 /// # let device = Device::best()?;
-/// fn columns<T: warpline::iter::MultiUnzip>(rows: &DeviceVec<T>) -> warpline::Result<T::Vectors> {
-///     rows.iter().multiunzip()
+/// fn columns<T: warpline::iter::Unzip>(rows: &DeviceVec<T>) -> warpline::Result<T::Vectors> {
+///     rows.iter().unzip()
 /// }
 ///
 /// let (_, letters, _) = columns(&device.upload(&[(1, 'a', 0.5)])?)?;
 /// assert_eq!(letters.to_vec()?, ['a']);
 /// # Ok::<(), warpline::Error>(())
 /// ```
-pub trait MultiUnzip: Item + 'static {
+pub trait Unzip: Item + 'static {
     /// A tuple with a [`DeviceVec`] for each field.
     type Vectors;
 
@@ -94,7 +94,7 @@ macro_rules! tuples {
             }
         }
 
-        impl<$($type: Item + 'static),*> MultiUnzip for ($($type,)*) {
+        impl<$($type: Item + 'static),*> Unzip for ($($type,)*) {
             type Vectors = ($(DeviceVec<$type>,)*);
 
             fn unzip_plan(job: &Job, plan: impl Plan<Item = Self>) -> Result<Self::Vectors> {

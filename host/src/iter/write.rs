@@ -2,6 +2,7 @@
 
 use super::{DeviceIterator, KnownLength, dense};
 use crate::plan::{Count, Plan, collect_counted};
+use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Error, Item, Result, Target, algorithms, primitives};
 use warpline_device::fault::{Failure, fail};
@@ -63,16 +64,10 @@ pub(super) fn scatter_reduce<T: Item>(
 ) -> Result<()> {
     Job::run(pairs.device(), |job| {
         let (plan, sink) = (pairs.plan(job)?, target.sink(job, 0)?);
+        let pairs = plan.map(|(item, index)| (index, item));
+        let old = Dense { source: target.items(job), len: target.room() };
         // SAFETY: the sink and the old items are the target's.
-        unsafe {
-            algorithms::scatter_reduce(
-                job,
-                plan.map(|(item, index)| (index, item)),
-                (target.items(job), sink),
-                target.room(),
-                op,
-            )
-        }
+        unsafe { algorithms::scatter_reduce(job, pairs, old, sink, op) }
     })
 }
 

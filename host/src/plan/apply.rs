@@ -24,16 +24,10 @@ impl<S: Source> Plan for Dense<S> {
     }
 
     fn stored(self, job: &Job) -> Result<Dense<Slice<S::Item>>> {
-        let start = match self.source.stored() {
-            Some(start) => start,
-            None => {
-                let start = job.temporary(self.len)?;
-                // SAFETY: the job owns room for all items.
-                unsafe { primitives::apply(job, self, warpline_device::sink::Store(start)) }?;
-                start
-            }
-        };
-        Ok(Dense { source: Slice(start), len: self.len })
+        match self.source.stored() {
+            Some(start) => Ok(Dense { source: Slice(start), len: self.len }),
+            None => Ok(self.copied(job)?.items()),
+        }
     }
 
     fn map<U: Item>(self, function: impl Fn(S::Item) -> U + Item) -> impl Plan<Item = U> {

@@ -31,7 +31,7 @@ pub(crate) use sift::Sifted;
 pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
 
 use crate::primitives::Dense;
-use crate::runtime::{Access, Array, Job};
+use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result};
 use warpline_device::sink::{Discard, Sink};
 use warpline_device::source::{Slice, Source};
@@ -85,9 +85,18 @@ pub trait Plan: Copy {
 
     /// The items in memory that lasts as long as the job.
     fn stored(self, job: &Job) -> Result<Dense<Slice<Self::Item>>> {
-        let items = self.collect(job)?;
-        // Binding it for a write makes the job keep it.
-        Ok(Dense { source: Slice(items.raw().bind(job, Access::Change)?), len: items.len() })
+        Ok(self.collect(job)?.into_scratch(job)?.items())
+    }
+
+    /// The halves of pairs, each in memory that lasts as long as the job.
+    fn unzipped<'a, A: Item, B: Item>(self, job: &'a Job) -> Result<(Scratch<'a, A>, Scratch<'a, B>)>
+    where
+        Self: Plan<Item = (A, B)>,
+    {
+        let mut halves = (Growing::new(), Growing::new());
+        let len = self.fill(job, &mut halves)?;
+        // SAFETY: the plan has put them.
+        unsafe { Ok((halves.0.finish(job, len)?.into_scratch(job)?, halves.1.finish(job, len)?.into_scratch(job)?)) }
     }
 
     /// The items in order, perhaps with gaps between them.

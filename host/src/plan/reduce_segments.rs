@@ -1,5 +1,5 @@
 use super::{Count, Plan};
-use crate::primitives::{self, Dense, UncheckedBounds};
+use crate::primitives::{self, Dense, Segmentation};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::sink::Sink;
@@ -9,19 +9,19 @@ use warpline_device::source::Source;
 #[derive(Clone, Copy)]
 pub struct ReducedSegments<S, B, F> {
     pub(crate) input: Dense<S>,
-    pub(crate) bounds: B,
+    pub(crate) segments: B,
     pub(crate) op: F,
 }
 
-impl<S: Source, B: UncheckedBounds, F: Fn(S::Item, S::Item) -> S::Item + Item> Plan for ReducedSegments<S, B, F> {
+impl<S: Source, B: Segmentation, F: Fn(S::Item, S::Item) -> S::Item + Item> Plan for ReducedSegments<S, B, F> {
     type Item = (usize, Option<S::Item>);
 
     fn count(&self) -> Count {
-        Count::Exact(self.bounds.segments())
+        Count::Exact(self.segments.segments())
     }
 
     unsafe fn drive(self, job: &Job, sink: impl Sink<Self::Item>, _: impl Sink<usize>) -> Result<()> {
         // SAFETY: by this method's contract.
-        unsafe { primitives::reduce_segments(job, self.input, self.bounds, self.op, sink) }
+        unsafe { primitives::reduce_segments(job, self.input, self.segments, self.op, sink) }
     }
 }

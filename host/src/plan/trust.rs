@@ -2,28 +2,25 @@
 
 use super::short_or::ShortOr;
 use super::{Plan, ReducedSegments};
-use crate::primitives::{self, CheckedBounds, Dense, OffsetFacts, UncheckedBounds};
+use crate::primitives::{self, Dense, OffsetFacts, Segmentation, StoredOffsets};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
-use warpline_device::source::{Gather, Slice, Source};
+use warpline_device::source::{Gather, Source};
 
 /// Knowledge of an iterator's items. Each method gets exactly those items, and by default has the device check them.
 pub trait Trust: Copy {
-    /// At least one offset, as the bounds of segments of `len` items.
-    fn bounds(self, job: &Job, offsets: Dense<Slice<usize>>, _len: usize) -> Result<impl UncheckedBounds> {
-        job.checks_input();
-        Ok(offsets)
+    /// What is known of them as the offsets of segments.
+    fn offset_facts(self) -> Option<OffsetFacts> {
+        None
     }
 
-    /// The start and the fold of each segment.
-    fn reduce_segments<S: Source>(
+    /// The same folds of the segments between them, perhaps by a plan that needs no kernel of its own.
+    fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
-        job: &Job,
-        input: Dense<S>,
-        offsets: Dense<Slice<usize>>,
-        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
-    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
-        Ok(ReducedSegments { input, bounds: self.bounds(job, offsets, input.len)?, op })
+        _: &Job,
+        folds: ReducedSegments<S, StoredOffsets, F>,
+    ) -> impl Plan<Item = (usize, Option<S::Item>)> {
+        folds
     }
 
     /// The item of `table` at each index.
@@ -44,29 +41,25 @@ pub struct Untrusted;
 impl Trust for Untrusted {}
 
 impl Trust for OffsetFacts {
-    fn bounds(self, _: &Job, offsets: Dense<Slice<usize>>, len: usize) -> Result<impl UncheckedBounds> {
-        if self.last > len {
-            return Err(Error::OffsetPastEnd { offset: self.last, len });
-        }
-        Ok(CheckedBounds { offsets, facts: self })
+    fn offset_facts(self) -> Option<OffsetFacts> {
+        Some(self)
     }
 
-    fn reduce_segments<S: Source>(
+    fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
         job: &Job,
-        input: Dense<S>,
-        offsets: Dense<Slice<usize>>,
-        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
-    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
-        let (bounds, source, starts) = (self.bounds(job, offsets, input.len)?, input.source, offsets.source);
+        general: ReducedSegments<S, StoredOffsets, F>,
+    ) -> impl Plan<Item = (usize, Option<S::Item>)> {
+        let ReducedSegments { input: Dense { source, len }, segments, op } = general;
+        let starts = segments.offsets.source;
         // SAFETY: a segment has two offsets, which are in order and within the items.
-        let short = Dense::indices(bounds.segments()).mapped(move |segment| unsafe {
+        let short = Dense::indices(segments.segments()).mapped(move |segment| unsafe {
             let start = starts.get(segment);
             (start, primitives::fold_in_batches(source, [start, starts.get(segment + 1)], op))
         });
         let is_short = self.longest <= primitives::LONGEST_SHORT
-            && primitives::are_short_ones_apart::<S::Item>(job, short.len, input.len);
-        Ok(ShortOr { short, general: ReducedSegments { input, bounds, op }, is_short })
+            && primitives::are_short_ones_apart::<S::Item>(job, short.len, len);
+        ShortOr { short, general, is_short }
     }
 }
 

@@ -1,6 +1,6 @@
 use super::Dense;
 use crate::backend::cpu;
-use crate::runtime::Job;
+use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::kernels::Apply;
@@ -34,6 +34,23 @@ unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, inp
     unsafe { job.launch(kernel, blocks) }
 }
 
+/// Calls `function` on each item.
+pub(crate) fn for_each<S: Source>(job: &Job, input: Dense<S>, function: impl Fn(S::Item) + Item) -> Result<()> {
+    // SAFETY: the sink has room for anything.
+    unsafe { apply(job, input.mapped(function), Discard) }
+}
+
+impl<S: Source> Dense<S> {
+    /// The items in a temporary of their own.
+    pub(crate) fn copied<'a>(self, job: &'a Job) -> Result<Scratch<'a, S::Item>> {
+        // SAFETY: each item has a place, and each place is written.
+        unsafe {
+            let copy = job.uninit(self.len)?;
+            apply(job, self, Store(copy.start())).map(|()| copy)
+        }
+    }
+}
+
 /// Hands the items that are `Some` to the sink, under the indices that they came with.
 pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
     job: &Job,
@@ -56,7 +73,7 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
                     index += step;
                 }
             };
-            apply(job, Dense::indices(threads).mapped(take_share), Discard)
+            for_each(job, Dense::indices(threads), take_share)
         }
     }
 }
@@ -75,18 +92,16 @@ pub(crate) unsafe fn copy<T: Item>(job: &Job, items: Dense<Slice<T>>, to: Device
     unsafe { apply(job, bytes, Store(to.cast::<Byte>())) }
 }
 
-/// Turns round the `len` items at `items`.
-pub(crate) unsafe fn reverse<T: Item>(job: &Job, items: DevicePtr<T>, len: usize) -> Result<()> {
-    // SAFETY: by this module's contract; each index in the first half owns its item and the mirrored one.
-    unsafe {
-        let swap = move |front: usize| {
-            let back = len - 1 - front;
-            let (first, last) = (items.read(front), items.read(back));
-            items.write(front, last);
-            items.write(back, first);
-        };
-        apply(job, Dense::indices(len / 2).mapped(swap), Discard)
-    }
+/// Turns the items round.
+pub(crate) fn reverse<T: Item>(job: &Job, items: Scratch<T>) -> Result<()> {
+    let (items, len) = (items.start(), items.len());
+    // SAFETY: each index in the first half owns its item and the mirrored one.
+    for_each(job, Dense::indices(len / 2), move |front| unsafe {
+        let back = len - 1 - front;
+        let (first, last) = (items.read(front), items.read(back));
+        items.write(front, last);
+        items.write(back, first);
+    })
 }
 
 #[cfg(all(test, feature = "emulator"))]

@@ -1,5 +1,6 @@
+use crate::runtime::Scratch;
 use crate::{Item, Result};
-use warpline_device::source::{Adjacent, Counter, Map, Skip, Source, Zip};
+use warpline_device::source::{Adjacent, Counter, Map, Skip, Slice, Source, Zip};
 
 /// A source with its length.
 #[derive(Clone, Copy)]
@@ -11,6 +12,13 @@ pub struct Dense<S> {
 impl Dense<Counter> {
     pub(crate) fn indices(len: usize) -> Self {
         Self { source: Counter, len }
+    }
+}
+
+impl<T: Item> Scratch<'_, T> {
+    /// The items, as the source of a later launch.
+    pub(crate) fn items(self) -> Dense<Slice<T>> {
+        Dense { source: Slice(self.start()), len: self.len() }
     }
 }
 

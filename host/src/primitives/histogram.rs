@@ -6,7 +6,7 @@ use crate::tuning::{self, with_shape};
 use warpline_device::collective::{Summand, share_items};
 use warpline_device::kernels::{Histogram, LENT_COUNTERS, WideHistogram};
 use warpline_device::source::Source;
-use warpline_device::{Kernel, Shape, WARP};
+use warpline_device::{DevicePtr, Kernel, Shape, WARP};
 
 /// For each index below `bins`, the sum of the summands that come with it.
 pub(crate) fn histogram<A: Summand>(
@@ -14,11 +14,22 @@ pub(crate) fn histogram<A: Summand>(
     samples: Dense<impl Source<Item = (usize, A)>>,
     bins: usize,
 ) -> Result<Array<A::Total>> {
-    let Dense { source, len } = samples;
-    // SAFETY: the totals are the job's own, and start at zero.
+    // SAFETY: the job has made and bound the totals, all of which are written.
     unsafe {
-        let sums = Array::<A::Total>::uninit(job.device(), bins)?;
-        let totals = sums.raw().bind(job, Access::Overwrite)?;
+        let sums = Array::uninit(job.device(), bins)?;
+        histogram_at(job, samples, bins, sums.raw().bind(job, Access::Overwrite)?).map(|()| sums)
+    }
+}
+
+/// [`histogram`], into a vector that the job has made.
+pub(crate) unsafe fn histogram_at<A: Summand>(
+    job: &Job,
+    Dense { source, len }: Dense<impl Source<Item = (usize, A)>>,
+    bins: usize,
+    totals: DevicePtr<A::Total>,
+) -> Result<()> {
+    // SAFETY: by this module's contract; the totals start at zero.
+    unsafe {
         job.zero(totals.cast(), bins * size_of::<A::Total>())?;
         if job.is_on_cpu() {
             job.on_cpu("Histogram", len, move || cpu::histogram(source, len, bins, totals))?;
@@ -31,7 +42,7 @@ pub(crate) fn histogram<A: Summand>(
                 }
             })?;
         }
-        Ok(sums)
+        Ok(())
     }
 }
 

@@ -1,23 +1,19 @@
+use super::Dense;
 use super::merge::{Pass, Splits};
 use crate::backend::cpu;
-use crate::runtime::{Array, Job};
+use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::tuning::{self, with_shape};
-use crate::{Item, Result};
+use crate::{Item, Result, SortKey};
 use warpline_device::kernels::{RankSort, SortTiles};
 use warpline_device::order::{Groups, Less, ListPairs, Whole};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 use warpline_device::{DevicePtr, Shape};
 
-/// Sorts `len` items of up to 64 bytes, within their groups.
-pub(crate) unsafe fn merge_sort<T: Item>(
-    job: &Job,
-    items: DevicePtr<T>,
-    len: usize,
-    groups: impl Groups,
-    less: impl Less<T>,
-) -> Result<()> {
-    // SAFETY: by this module's contract.
+/// Sorts items of up to 64 bytes, within their groups.
+pub(crate) fn merge_sort<T: Item>(job: &Job, items: Scratch<T>, groups: impl Groups, less: impl Less<T>) -> Result<()> {
+    let (items, len) = (items.start(), items.len());
+    // SAFETY: the job may write the items.
     unsafe { with_shape!(SortTiles<T>, job, len, |shape| sort_and_merge(shape, job, items, len, groups, less)) }
 }
 
@@ -55,43 +51,35 @@ unsafe fn sort_and_merge<H: Shape, T: Item, G: Groups, L: Less<T>>(
     Ok(())
 }
 
-/// Sorts the items by a total order in one launch if one block holds them, and tells whether it did. Nothing panics.
-pub(crate) unsafe fn sort_if_short<S: Source>(
-    job: &Job,
-    source: S,
-    len: usize,
-    less: impl Less<S::Item>,
-    sink: impl Sink<S::Item>,
-) -> Result<bool> {
-    // SAFETY: by this module's contract.
-    unsafe {
-        Ok(with_shape!(RankSort<S::Item>, job, len, |shape| by_ranks(
-            job,
-            RankSort { shape, source, len, sink, less }
-        ))? || with_shape!(ShortSort<S::Item>, job, len, |shape| {
-            as_one_tile(job, SortTiles { shape, source, len, sink, less, groups: Whole })
-        })?)
+/// The sort of keys and as many other values in one launch, if one block holds them.
+pub(crate) fn choose_short_sort<'a, K: SortKey, V: Item + 'a>(
+    job: &'a Job,
+    keys: Scratch<'a, K>,
+    values: Scratch<'a, V>,
+) -> Option<Prepared<'a>> {
+    fn most_ranked<S: Source, K: Sink<S::Item>, L: Less<S::Item>, H: Shape>(_: RankSort<S, K, L, H>) -> usize {
+        RankSort::<S, K, L, H>::CAPACITY
     }
-}
-
-unsafe fn by_ranks<H: Shape, S: Source, K: Sink<S::Item>, L: Less<S::Item>>(
-    job: &Job,
-    kernel: RankSort<S, K, L, H>,
-) -> Result<bool> {
-    let fits = !job.is_on_cpu() && kernel.len <= RankSort::<S, K, L, H>::CAPACITY;
-    // SAFETY: by this module's contract; the block holds the items.
-    if fits { unsafe { job.launch(kernel, 1) }.map(|()| true) } else { Ok(false) }
-}
-
-unsafe fn as_one_tile<H: Shape, S: Source, K: Sink<S::Item>, L: Less<S::Item>>(
-    job: &Job,
-    kernel: SortTiles<S, K, L, Whole, H>,
-) -> Result<bool> {
-    let tile_len = if job.is_on_cpu() { 256 } else { SortTiles::<S, K, L, Whole, H>::TILE };
-    // A tile of larger items would not fit in every GPU's shared memory.
-    let fits = kernel.len <= tile_len && size_of::<S::Item>() <= 48;
-    // SAFETY: by this module's contract.
-    if fits { unsafe { sort_tiles(job, kernel) }.map(|()| true) } else { Ok(false) }
+    fn tile_len<S: Source, K: Sink<S::Item>, L: Less<S::Item>, H: Shape>(_: SortTiles<S, K, L, Whole, H>) -> usize {
+        SortTiles::<S, K, L, Whole, H>::TILE
+    }
+    let Dense { source, len } = keys.items().zipped(values.items()).expect("each key has a value");
+    let sink = (Store(keys.start()), Store(values.start()));
+    let less = |a: (K, V), b: (K, V)| a.0.precedes(b.0);
+    let by_ranks = with_shape!(RankSort<(K, V)>, job, len, |shape| {
+        let kernel = RankSort { shape, source, len, sink, less };
+        // SAFETY: the job may write the pairs, and the block holds them.
+        (!job.is_on_cpu() && len <= most_ranked(kernel)).then(|| unsafe { job.prepare(kernel, 1) })
+    });
+    by_ranks.or_else(|| {
+        with_shape!(ShortSort<(K, V)>, job, len, |shape| {
+            let kernel = SortTiles { shape, source, len, sink, less, groups: Whole };
+            // A tile of larger items would not fit in every GPU's shared memory.
+            let fits = len <= if job.is_on_cpu() { 256 } else { tile_len(kernel) } && size_of::<(K, V)>() <= 48;
+            // SAFETY: the job may write the pairs.
+            fits.then(|| Prepared::new(move || unsafe { sort_tiles(job, kernel) }))
+        })
+    })
 }
 
 unsafe fn sort_tiles<H: Shape, S: Source, K: Sink<S::Item>, L: Less<S::Item>, G: Groups>(

@@ -3,11 +3,12 @@
 //! Those that are unsafe are so for one reason: the job must have bound or own all memory that their sources and sinks
 //! name, and a sink must have room for every item that it gets.
 //!
+//! A kernel that suits only some inputs has a function `choose_…`, which gives its launch if it does.
+//!
 //! A function that launches a kernel is generic or `#[inline(always)]`. Otherwise every program would compile that kernel.
 
 mod apply;
 mod apply_reduce;
-mod bounds;
 mod dense;
 mod filter;
 mod find;
@@ -15,6 +16,7 @@ mod histogram;
 mod merge;
 mod merge_sort;
 mod milestones;
+mod partials;
 mod radix_sort;
 mod reduce;
 mod reduce_chunks;
@@ -28,6 +30,7 @@ mod scan;
 mod scan_chunks;
 mod scan_columns;
 mod scan_wide;
+mod segmentation;
 mod select_digit;
 mod set_operation;
 mod sift;
@@ -39,15 +42,14 @@ mod top_segments;
 mod transpose;
 mod zip_fold;
 
-pub(crate) use apply::{apply, apply_present, copy, put_one, reverse};
+pub(crate) use apply::{apply, apply_present, copy, for_each, put_one, reverse};
 pub(crate) use apply_reduce::apply_reduce;
-pub(crate) use bounds::{CheckedBounds, OffsetFacts, UncheckedBounds, checked_segments, index_offsets};
 pub use dense::Dense;
 pub(crate) use filter::filter;
 pub(crate) use find::find;
-pub(crate) use histogram::histogram;
+pub(crate) use histogram::{histogram, histogram_at};
 pub(crate) use merge::{LARGEST_MERGED, merge};
-pub(crate) use merge_sort::{merge_sort, sort_if_short};
+pub(crate) use merge_sort::{choose_short_sort, merge_sort};
 pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::{reduce, reduce_to_host};
 pub(crate) use reduce_columns::reduce_columns;
@@ -58,13 +60,14 @@ pub(crate) use reduce_segments::{LONGEST_SHORT, are_short_ones_apart, fold_in_ba
 use running_folds::running_folds;
 pub(crate) use scan::{Restarts, scan};
 pub(crate) use scan_columns::scan_columns;
+pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, index_offsets};
 pub(crate) use select_digit::select;
 pub(crate) use set_operation::set_operation;
 pub(crate) use sift::{Kept, sift};
 pub(crate) use sort_few::{most_few, sort_few};
-pub(crate) use sort_short_segments::sort_segments_if_short;
+pub(crate) use sort_short_segments::choose_short_segment_sort;
 pub(crate) use spread::spread;
 pub(crate) use stencil::stencil;
-pub(crate) use top_segments::{most_top, top_chunks_if_short, top_segments};
+pub(crate) use top_segments::{choose_short_top, most_top, top_segments};
 pub(crate) use transpose::transpose;
-pub(crate) use zip_fold::{zip_fold_if_columns_fit, zip_fold_if_held, zip_fold_if_short};
+pub(crate) use zip_fold::ZipFolding;

@@ -1,5 +1,5 @@
 use crate::backend::cpu;
-use crate::runtime::{Array, Job};
+use crate::runtime::{Array, Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result, SortKey};
 use warpline_device::collective::SHARE_ITEMS;
@@ -7,17 +7,14 @@ use warpline_device::kernels::{CountDigits, DigitStates, RadixPass};
 use warpline_device::order::RADIX;
 use warpline_device::{DevicePtr, Shape};
 
-/// Sorts `len` keys of up to 16 bytes, at least one, and their values of up to 32.
-pub(crate) unsafe fn radix_sort<K: SortKey, V: Item>(
-    job: &Job,
-    keys: DevicePtr<K>,
-    values: DevicePtr<V>,
-    len: usize,
-) -> Result<()> {
-    // SAFETY: by this module's contract; a pass writes all of a buffer before the next reads it.
+/// Sorts keys of up to 16 bytes, at least one, and as many other values of up to 32.
+pub(crate) fn radix_sort<K: SortKey, V: Item>(job: &Job, keys: Scratch<K>, values: Scratch<V>) -> Result<()> {
+    let len = keys.len();
+    assert_eq!(len, values.len());
+    // SAFETY: all buffers are as long, and a pass writes all of one before the next reads it.
     unsafe {
         let spare = (Array::uninit(job.device(), len)?, Array::uninit(job.device(), len)?);
-        let (keys, values) = ([keys, spare.0.start()], [values, spare.1.start()]);
+        let (keys, values) = ([keys.start(), spare.0.start()], [values.start(), spare.1.start()]);
         if job.is_on_cpu() {
             return job.on_cpu("RadixSort", len, move || cpu::radix_sort(keys, values, len));
         }

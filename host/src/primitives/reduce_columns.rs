@@ -1,18 +1,13 @@
+use super::partials::{Partials, ReduceInParts};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, ColumnCut, with_shape};
 use crate::{Item, Result};
+use warpline_device::Shape;
 use warpline_device::grid::{ColumnLayout, ColumnSizes};
 use warpline_device::kernels::ReduceColumns;
 use warpline_device::sink::Sink;
-use warpline_device::source::{Slice, Source};
-use warpline_device::{DevicePtr, Shape};
-
-/// The fold of each part of each column.
-pub(super) struct Partials<T> {
-    pub start: DevicePtr<T>,
-    pub sizes: ColumnSizes,
-}
+use warpline_device::source::Source;
 
 /// Puts each column's fold, in row order, at the column's index.
 pub(crate) unsafe fn reduce_columns<T: Item>(
@@ -22,46 +17,39 @@ pub(crate) unsafe fn reduce_columns<T: Item>(
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<Option<T>>,
 ) -> Result<()> {
-    if sizes.columns() == 0 {
-        return Ok(());
-    }
-    // SAFETY: by this module's contract, and the job owns the partials.
-    unsafe {
-        let mut rest = reduce_parts(job, source, sizes, op, sink)?;
-        while rest.sizes.len > 1 {
-            rest = reduce_parts(job, Slice(rest.start), rest.sizes, op, sink)?;
-        }
-    }
-    Ok(())
-}
-
-/// Folds the parts of each column. If it is one part, the folds go to the sink instead.
-unsafe fn reduce_parts<T: Item>(
-    job: &Job,
-    source: impl Source<Item = T>,
-    sizes: ColumnSizes,
-    op: impl Fn(T, T) -> T + Item,
-    sink: impl Sink<Option<T>>,
-) -> Result<Partials<T>> {
-    let len = sizes.columns() * sizes.len;
     // SAFETY: by this module's contract.
-    unsafe {
-        if job.is_on_cpu() {
-            return reduce_parts_on_cpu(job, source, (sizes, cpu::COLUMN_PART), op, sink);
+    if sizes.columns() == 0 { Ok(()) } else { unsafe { sizes.reduce(job, source, op, sink) } }
+}
+
+impl<T: Item, K: Sink<Option<T>>> ReduceInParts<T, K> for ColumnSizes {
+    unsafe fn reduce_parts(
+        self,
+        job: &Job,
+        source: impl Source<Item = T>,
+        op: impl Fn(T, T) -> T + Item,
+        sink: K,
+    ) -> Result<Partials<T, Self>> {
+        // SAFETY: by this module's contract.
+        unsafe {
+            if job.is_on_cpu() {
+                return reduce_parts_on_cpu(job, source, (self, cpu::COLUMN_PART), op, sink);
+            }
+            with_shape!(ReduceColumns<T>, job, self.columns() * self.len, |shape| launch(
+                shape, job, source, self, op, sink
+            ))
         }
-        with_shape!(ReduceColumns<T>, job, len, |shape| launch(shape, job, source, sizes, op, sink))
     }
 }
 
-/// The same on the CPU, for parts of so many rows.
+/// Folds parts of so many rows on the CPU.
 pub(super) unsafe fn reduce_parts_on_cpu<T: Item>(
     job: &Job,
     source: impl Source<Item = T>,
     (sizes, part): (ColumnSizes, usize),
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<Option<T>>,
-) -> Result<Partials<T>> {
-    let partials = Partials::new(job, sizes, part)?;
+) -> Result<Partials<T, ColumnSizes>> {
+    let partials = partials(job, sizes, part)?;
     // SAFETY: by this module's contract; each of several parts has a partial.
     unsafe {
         let work = move || cpu::reduce_columns(source, sizes, part, op, sink, partials.start);
@@ -69,11 +57,10 @@ pub(super) unsafe fn reduce_parts_on_cpu<T: Item>(
     }
 }
 
-impl<T> Partials<T> {
-    fn new(job: &Job, sizes: ColumnSizes, part: usize) -> Result<Self> {
-        let sizes = sizes.in_parts(part);
-        Ok(Self { start: job.temporary(if sizes.len > 1 { sizes.columns() * sizes.len } else { 0 })?, sizes })
-    }
+/// Room for the folds of parts of `part` rows.
+fn partials<T>(job: &Job, sizes: ColumnSizes, part: usize) -> Result<Partials<T, ColumnSizes>> {
+    let parts = sizes.in_parts(part);
+    Partials::new(job, parts, parts.columns() * parts.len, parts.len)
 }
 
 unsafe fn launch<H, T, S, F, K>(
@@ -83,7 +70,7 @@ unsafe fn launch<H, T, S, F, K>(
     sizes: ColumnSizes,
     op: F,
     sink: K,
-) -> Result<Partials<T>>
+) -> Result<Partials<T, ColumnSizes>>
 where
     H: Shape,
     T: Item,
@@ -112,7 +99,7 @@ unsafe fn launch_as<const IS_WIDE: bool, H, T, S, F, K>(
     sizes: ColumnSizes,
     op: F,
     sink: K,
-) -> Result<Partials<T>>
+) -> Result<Partials<T, ColumnSizes>>
 where
     H: Shape,
     T: Item,
@@ -124,7 +111,7 @@ where
         (ReduceColumns::<S, F, K, H, IS_WIDE>::VECTOR, job.costs::<ReduceColumns<S, F, K, H, IS_WIDE>>()?);
     let most_share = ReduceColumns::<S, F, K, H, IS_WIDE>::longest_share(costs);
     let ColumnCut { share, groups } = tuning::cut_for_fold(job.limits(), sizes, H::THREADS, [vector, most_share]);
-    let folds = Partials::new(job, sizes, share * groups)?;
+    let folds = partials(job, sizes, share * groups)?;
     let (layout, partials) = (ColumnLayout::new(sizes, share * groups, groups, H::THREADS, vector), folds.start);
     let kernel = ReduceColumns::<S, F, K, H, IS_WIDE> { shape, source, op, layout, share, sink, partials };
     // SAFETY: by this module's contract; the shares cover each part, and each of several parts has a partial.

@@ -1,8 +1,8 @@
-use super::bounds::fill_index;
-use super::reduce_chunks::reduce_chunks;
+use super::partials::ReduceInParts;
 use super::scan::scan_in;
 use super::scan_wide::{self, is_offset, is_wide, stored_scan};
-use super::{Dense, UncheckedBounds, apply, checked_segments, index_offsets};
+use super::segmentation::fill_index;
+use super::{Dense, Segmentation, StoredOffsets, for_each, index_offsets};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
@@ -10,13 +10,13 @@ use crate::{Item, Result};
 use warpline_device::collective::{Tiling, join};
 use warpline_device::kernels::{ReduceSegments, Seam};
 use warpline_device::registers::opaque;
-use warpline_device::segments::{Bounds, NoBounds, Offsets};
-use warpline_device::sink::{Discard, Mapped, Sink, Store, Zipped};
+use warpline_device::segments::{Bounds, Chunks, NoBounds, Offsets};
+use warpline_device::sink::{Mapped, Sink, Store, Zipped};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, Shape, WARP, atomic};
 
 /// Puts the first index of each segment, and its fold unless it is empty.
-pub(crate) unsafe fn reduce_segments<T: Item, B: UncheckedBounds>(
+pub(crate) unsafe fn reduce_segments<T: Item, B: Segmentation>(
     job: &Job,
     input: Dense<impl Source<Item = T>>,
     given: B,
@@ -29,7 +29,12 @@ pub(crate) unsafe fn reduce_segments<T: Item, B: UncheckedBounds>(
             let size = given.chunk_size().unwrap_or(input.len);
             let with_start =
                 Mapped { function: move |(fold, chunk): (_, usize)| (chunk * size, Some(fold)), inner: sink };
-            reduce_chunks(job, input, size, op, Zipped { other: Counter, inner: with_start })
+            let sink = Zipped { other: Counter, inner: with_start };
+            if input.len == 0 {
+                Ok(())
+            } else {
+                Chunks::new(size.min(input.len), input.len).reduce(job, input.source, op, sink)
+            }
         } else if job.is_on_cpu() {
             // The CPU's version searches the offsets by itself, so the index may have one tile.
             let (Dense { source, len }, offsets) = (input, given.offsets(job)?);
@@ -99,12 +104,12 @@ pub(crate) unsafe fn fold_in_batches<S: Source>(
 unsafe fn reduce_short<T: Item>(
     job: &Job,
     Dense { source, len }: Dense<impl Source<Item = T>>,
-    (given, told): (impl UncheckedBounds, DevicePtr<u32>),
+    (given, told): (impl Segmentation, DevicePtr<u32>),
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<(usize, Option<T>)>,
 ) -> Result<bool> {
     let (offsets, are_tiny) = (given.offsets(job)?, tuning::are_segments_tiny(job.limits(), given.segments(), len));
-    let (known, waits) = (given.facts().map(|facts| facts.longest > LONGEST_SHORT), are_tiny && job.can_retry());
+    let (known, waits) = (given.known_facts().map(|facts| facts.longest > LONGEST_SHORT), are_tiny && job.can_retry());
     let has_long = if waits && known.is_none() { Some(job.slot()?.preset(false)) } else { None };
     let report = has_long.as_ref().map(|slot| slot.sink());
     // SAFETY: each segment is checked before it is read, and only the thread that wins the word writes the slot.
@@ -124,9 +129,9 @@ unsafe fn reduce_short<T: Item>(
         }
         // Where a pass over the offsets costs little, bad ones leave the target as it was.
         if !are_tiny && known.is_none() {
-            given.check(job, len, Discard)?;
+            given.verify(job, len)?;
         }
-        apply(job, checked_segments(offsets, len).mapped(fold), Discard)?;
+        for_each(job, StoredOffsets::made(offsets).checked_ends(len), fold)?;
         has_long.map_or(Ok(known.unwrap_or(true)), |slot| slot.wait())
     }
 }
@@ -155,13 +160,13 @@ impl<T, K: Sink<T>> Sink<T> for LeftOver<K> {
 unsafe fn reduce_wide<T: Item>(
     job: &Job,
     input: Dense<impl Source<Item = T>>,
-    given: impl UncheckedBounds,
+    given: impl Segmentation,
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<(usize, Option<T>)>,
 ) -> Result<()> {
     // SAFETY: by this module's contract; nothing more runs if the check fails.
     unsafe {
-        given.check(job, input.len, Discard)?;
+        given.verify(job, input.len)?;
         let bounds = given.for_tiles(job, input.len, scan_wide::TILE)?;
         let mark = move |(index, item)| (u32::from(is_offset(bounds, index)), item);
         let scanned = stored_scan(job, input.enumerated().mapped(mark), op)?;
@@ -169,7 +174,7 @@ unsafe fn reduce_wide<T: Item>(
             let (start, end) = (bounds.offset(segment), bounds.offset(segment + 1));
             sink.put(segment, (start, (start < end).then(|| scanned.read(end - 1))));
         };
-        apply(job, Dense::indices(given.segments()).mapped(put), Discard)
+        for_each(job, Dense::indices(given.segments()), put)
     }
 }
 
@@ -177,7 +182,7 @@ unsafe fn reduce_in_tiles<H: Shape, T: Item, S: Source<Item = T>>(
     shape: H,
     job: &Job,
     input: Dense<S>,
-    given: impl UncheckedBounds,
+    given: impl Segmentation,
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<(usize, Option<T>)>,
 ) -> Result<()> {
@@ -203,10 +208,10 @@ unsafe fn reduce_in_tiles<H: Shape, T: Item, S: Source<Item = T>>(
     }
 }
 
-type Scratch<T> = (DevicePtr<Seam<T>>, DevicePtr<T>, DevicePtr<usize>);
+type Room<T> = (DevicePtr<Seam<T>>, DevicePtr<T>, DevicePtr<usize>);
 
 /// Room for `len` seams, folds and indices. The device is idle meanwhile, so it is one allocation.
-fn scratch<T>(job: &Job, len: usize) -> Result<Scratch<T>> {
+fn scratch<T>(job: &Job, len: usize) -> Result<Room<T>> {
     // A seam is aligned for a fold, and the end of the whole for an index.
     let all = job.temporary::<(Seam<T>, T, usize)>(len)?;
     let indices = all.offset(len).cast::<usize>().as_ptr().wrapping_sub(len);
@@ -230,6 +235,6 @@ unsafe fn stitch<T: Item>(
             }
         };
         with_shape!(Seams<T>, job, open.len, |shape| scan_in(shape, job, open, NoBounds, functions, Store(scanned)))?;
-        apply(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }.mapped(close), Discard)
+        for_each(job, Dense { source: Slice(scanned).zip(Counter), len: open.len }, close)
     }
 }

@@ -1,6 +1,6 @@
 use super::scan_chunks::scan_chunks;
 use super::scan_wide::{self, is_offset, is_wide, scan_wide};
-use super::{Dense, UncheckedBounds};
+use super::{Dense, Segmentation};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
@@ -32,7 +32,7 @@ impl<M> Restarts<M> for NoBounds {
     }
 }
 
-impl<B: UncheckedBounds> Restarts<bool> for B {
+impl<B: Segmentation> Restarts<bool> for B {
     const ARE_CHUNKS: bool = !B::IS_STORED;
 
     fn period(&self) -> Option<usize> {

@@ -63,8 +63,8 @@ unsafe fn carries<T: Item>(
     // SAFETY: by this module's contract, and the job owns room for a fold and a carry for each part.
     unsafe {
         let folds = reduce_parts_on_cpu(job, source, (sizes, part), op, Discard)?;
-        let carries = job.temporary(folds.sizes.columns() * folds.sizes.len)?;
-        scan_on_cpu(job, Slice(folds.start), folds.sizes, op, Mapped { function: through, inner: Store(carries) })?;
+        let carries = job.temporary(folds.lines.columns() * folds.lines.len)?;
+        scan_on_cpu(job, Slice(folds.start), folds.lines, op, Mapped { function: through, inner: Store(carries) })?;
         Ok(carries)
     }
 }

@@ -3,14 +3,14 @@
 //! Each thread scans a short strip alone, the strips' folds are scanned in the same way, and each thread then adds what
 //! came before its strip. That moves the items twice, but keeps them in registers.
 
-use super::{Dense, apply};
+use super::{Dense, apply, for_each};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::grid::Divisor;
 use warpline_device::registers::opaque;
 use warpline_device::segments::Bounds;
-use warpline_device::sink::{Discard, Sink, Store};
+use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 const STRIP: usize = 8;
@@ -160,7 +160,7 @@ impl<T: Item> Strips<T> {
                     (index, before) = (index + step, Some(through));
                 }
             };
-            apply(job, Dense::indices(self.cut.strips()).mapped(finish), Discard)
+            for_each(job, Dense::indices(self.cut.strips()), finish)
         }
     }
 }

@@ -1,11 +1,11 @@
-use super::{Dense, running_folds};
-use crate::Result;
+use super::{Dense, put_one, running_folds};
 use crate::backend::cpu;
-use crate::runtime::Job;
+use crate::runtime::{Job, Scratch};
 use crate::tuning::with_shape;
+use crate::{Item, Result};
 use warpline_device::kernels::{MARKED_STRETCH, MarkKept, PICKED_STRETCH, PickKept};
 use warpline_device::sink::{Sink, Store};
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, Shape, WARP};
 
 const MARKED_IN_PICKED: usize = PICKED_STRETCH / MARKED_STRETCH;
@@ -14,6 +14,8 @@ const MARKED_IN_PICKED: usize = PICKED_STRETCH / MARKED_STRETCH;
 #[derive(Clone, Copy)]
 pub(crate) struct Kept {
     pub count: usize,
+    /// The items that were sifted.
+    len: usize,
     words: DevicePtr<u32>,
     ends: DevicePtr<usize>,
     /// Of `PICKED_STRETCH` items. They fill whole blocks.
@@ -36,21 +38,26 @@ pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bo
                 job.launch(MarkKept { shape, source, len, words, counts }, stretches * MARKED_IN_PICKED / warps)?;
             }
         }
-        Kept::counted(job, words, Dense { source: Slice(counts.cast()), len: stretches })
+        Kept::counted(job, len, words, Dense { source: Slice(counts.cast()), len: stretches })
     })
 }
 
 impl Kept {
     #[inline(always)]
-    fn counted(job: &Job, words: DevicePtr<u32>, counts: Dense<Slice<[u32; MARKED_IN_PICKED]>>) -> Result<Self> {
+    fn counted(
+        job: &Job,
+        len: usize,
+        words: DevicePtr<u32>,
+        counts: Dense<Slice<[u32; MARKED_IN_PICKED]>>,
+    ) -> Result<Self> {
         let sums = counts.mapped(|counts| counts.into_iter().fold(0, u32::wrapping_add) as usize);
         let (ends, count) = running_folds(job, sums, usize::wrapping_add)?;
-        Ok(Self { count, words, ends, stretches: counts.len })
+        Ok(Self { count, len, words, ends, stretches: counts.len })
     }
 
     /// Makes the kept items alone, and packs them in order. The source has as many as were sifted.
     pub unsafe fn pick<S: Source>(self, job: &Job, source: S, sink: impl Sink<S::Item>) -> Result<()> {
-        let Self { count, words, ends, stretches } = self;
+        let Self { count, words, ends, stretches, .. } = self;
         // SAFETY: by this module's contract; each warp has its words and its end.
         unsafe {
             if count == 0 {
@@ -65,10 +72,38 @@ impl Kept {
         }
     }
 
-    /// [`pick`](Self::pick), into memory that lasts as long as the job.
-    pub unsafe fn stored<S: Source>(self, job: &Job, source: S) -> Result<Dense<Slice<S::Item>>> {
-        let start = job.temporary(self.count)?;
-        // SAFETY: by this module's contract; there is room for all.
-        unsafe { self.pick(job, source, Store(start)) }.map(|()| Dense { source: Slice(start), len: self.count })
+    /// The kept ones of `items`, which are as many as were sifted.
+    pub fn copied<'a, S: Source>(self, job: &'a Job, items: Dense<S>) -> Result<Scratch<'a, S::Item>> {
+        assert_eq!(items.len, self.len);
+        // SAFETY: the kept items fill the room.
+        unsafe {
+            let kept = job.uninit(self.count)?;
+            self.pick(job, items.source, Store(kept.start())).map(|()| kept)
+        }
+    }
+
+    /// The same for pairs, whose halves go apart.
+    pub fn unzipped<'a, A: Item, B: Item>(
+        self,
+        job: &'a Job,
+        pairs: Dense<impl Source<Item = (A, B)>>,
+    ) -> Result<(Scratch<'a, A>, Scratch<'a, B>)> {
+        assert_eq!(pairs.len, self.len);
+        // SAFETY: the kept pairs fill the room.
+        unsafe {
+            let halves = (job.uninit(self.count)?, job.uninit(self.count)?);
+            self.pick(job, pairs.source, (Store(halves.0.start()), Store(halves.1.start()))).map(|()| halves)
+        }
+    }
+
+    /// The index of each kept item, and then the number of all items.
+    #[inline(always)]
+    pub fn offsets(self, job: &Job) -> Result<Dense<Slice<usize>>> {
+        // SAFETY: the indices and that number fill the room.
+        unsafe {
+            let offsets = job.uninit(self.count + 1)?;
+            self.pick(job, Counter, Store(offsets.start()))?;
+            put_one(job, self.len, Store(offsets.start().offset(self.count))).map(|()| offsets.items())
+        }
     }
 }

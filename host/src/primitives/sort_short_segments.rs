@@ -1,45 +1,57 @@
 use super::Dense;
-use crate::runtime::Job;
+use crate::runtime::{Job, Prepared, Scratch};
 use crate::tuning::with_shape;
-use crate::{Item, Result};
+use crate::{Item, SortKey};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd, WrappingSub};
 use warpline_device::kernels::SortShortSegments;
 use warpline_device::source::Slice;
-use warpline_device::{DevicePtr, Recoding, Shape, WARP};
+use warpline_device::{Recoding, Shape, WARP};
 
-/// Sorts each segment of `len` numbers if all suit a warp, and tells whether it did. The offsets are checked, and no two
-/// are further apart than `longest`. The job is not on the CPU.
-pub(crate) unsafe fn sort_segments_if_short<W: PrimInt + WrappingAdd + WrappingSub + Item + 'static>(
-    job: &Job,
-    (keys, len, Recoding { flips, addend }): (DevicePtr<W>, usize, Recoding<u128>),
+/// The sort of each segment, if the keys are numbers of four or eight bytes and all segments suit a warp.
+///
+/// # Safety
+/// The offsets are checked, and no two are further apart than `longest`.
+pub(crate) unsafe fn choose_short_segment_sort<'a, K: SortKey>(
+    job: &'a Job,
+    keys: Scratch<'a, K>,
     offsets: Dense<Slice<usize>>,
     longest: usize,
-) -> Result<bool>
+) -> Option<Prepared<'a>> {
+    // SAFETY: by this function's contract; a key that has a recoding is one number.
+    unsafe {
+        if const { K::RECODING.is_some() && size_of::<K>() == 4 } {
+            choose_as::<u32, K>(job, keys, offsets, longest)
+        } else if const { K::RECODING.is_some() && size_of::<K>() == 8 } {
+            choose_as::<u64, K>(job, keys, offsets, longest)
+        } else {
+            None
+        }
+    }
+}
+
+unsafe fn choose_as<'a, W: PrimInt + WrappingAdd + WrappingSub + Item + 'static, K: SortKey>(
+    job: &'a Job,
+    keys: Scratch<'a, K>,
+    offsets: Dense<Slice<usize>>,
+    longest: usize,
+) -> Option<Prepared<'a>>
 where
     u128: AsPrimitive<W>,
 {
+    fn most_held<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape>(_: H) -> usize {
+        SortShortSegments::<W, H>::MOST_HELD
+    }
+    let Recoding { flips, addend } = K::RECODING.filter(|_| !job.is_on_cpu())?;
     let recoding = Recoding { flips: flips.map(AsPrimitive::as_), addend: addend.as_() };
     let (segments, offsets) = (offsets.len - 1, offsets.source.0);
-    with_shape!(SortShortSegments<W>, job, len, |shape| {
-        let kernel = SortShortSegments { shape, keys, recoding, offsets, segments, team_bits: 0 };
-        // SAFETY: by this function's contract.
-        unsafe { launch(job, kernel, len, longest) }
+    with_shape!(SortShortSegments<W>, job, keys.len(), |shape| {
+        let most_held = most_held::<W, _>(shape);
+        let team = longest.div_ceil(most_held / 2).clamp(1, WARP).next_power_of_two();
+        // Among many tiny segments, a few longer ones would give each a team that it cannot use.
+        let suits = longest <= WARP * most_held && segments.saturating_mul(team) / 4 <= keys.len();
+        let keys = keys.start().cast::<W>();
+        let kernel = SortShortSegments { shape, keys, recoding, offsets, segments, team_bits: team.ilog2() };
+        // SAFETY: a team holds the longest segment, and there is one for each.
+        suits.then(|| unsafe { job.prepare(kernel, (segments * team).div_ceil(shape.threads())) })
     })
-}
-
-unsafe fn launch<W: PrimInt + WrappingAdd + WrappingSub + Item, H: Shape>(
-    job: &Job,
-    kernel: SortShortSegments<W, H>,
-    len: usize,
-    longest: usize,
-) -> Result<bool> {
-    let most_held = SortShortSegments::<W, H>::MOST_HELD;
-    let team = longest.div_ceil(most_held / 2).clamp(1, WARP).next_power_of_two();
-    // Among many tiny segments, a few longer ones would give each a team that it cannot use.
-    if longest > WARP * most_held || kernel.segments.saturating_mul(team) / 4 > len {
-        return Ok(false);
-    }
-    let blocks = (kernel.segments * team).div_ceil(H::THREADS);
-    // SAFETY: a team holds the longest segment, and there is one for each.
-    unsafe { job.launch(SortShortSegments { team_bits: team.ilog2(), ..kernel }, blocks) }.map(|()| true)
 }

@@ -46,7 +46,7 @@ pub(crate) unsafe fn spread<T: Item>(
 
 /// The greatest shift in each stretch.
 fn maxima(job: &Job, shifts: Dense<impl Source<Item = usize>>) -> Result<Dense<Slice<usize>>> {
-    let bounds = Chunks { size: SPREAD_STRETCH, len: shifts.len, chunks: shifts.len.div_ceil(SPREAD_STRETCH) };
+    let bounds = Chunks::new(SPREAD_STRETCH, shifts.len);
     let maxima = job.temporary(bounds.chunks)?;
     let sink = Mapped { function: |(_, most): (usize, Option<usize>)| most.unwrap_or(0), inner: Store(maxima) };
     // SAFETY: the job owns room for all stretches.

@@ -1,7 +1,7 @@
 use super::Dense;
 use crate::Result;
 use crate::backend::cpu;
-use crate::runtime::Job;
+use crate::runtime::{Job, Prepared};
 use crate::tuning::with_shape;
 use warpline_device::kernels::{Ordered, TopSegments, TopShortChunks};
 use warpline_device::sink::Sink;
@@ -34,14 +34,19 @@ pub(crate) unsafe fn top_segments<W: Ordered>(
     }
 }
 
-/// The same for each chunk of `size` items, if a warp can hold that and `k` is small. It tells whether it did.
-pub(crate) unsafe fn top_chunks_if_short<W: Ordered, S: Source<Item = W>, K: Sink<(usize, Option<usize>)>>(
-    job: &Job,
+/// The same for each chunk of `size` items, if a warp can hold that and `k` is small.
+pub(crate) unsafe fn choose_short_top<
+    'a,
+    W: Ordered + 'a,
+    S: Source<Item = W> + 'a,
+    K: Sink<(usize, Option<usize>)> + 'a,
+>(
+    job: &'a Job,
     Dense { source, len }: Dense<S>,
     size: usize,
     k: usize,
     sink: K,
-) -> Result<bool> {
+) -> Option<Prepared<'a>> {
     /// Each rank is a pass over what the lanes hold.
     const MOST_RANKS: usize = 64;
     fn held<W: Ordered, S: Source<Item = W>, K, H: Shape>(_: H) -> usize {
@@ -50,11 +55,11 @@ pub(crate) unsafe fn top_chunks_if_short<W: Ordered, S: Source<Item = W>, K: Sin
     with_shape!(TopShortChunks<W>, job, len, |shape| {
         let lanes = size.div_ceil(held::<W, S, K, _>(shape));
         if job.is_on_cpu() || lanes > WARP || k > MOST_RANKS {
-            return Ok(false);
+            return None;
         }
         let team_bits = lanes.next_power_of_two().ilog2();
         let kernel = TopShortChunks { shape, source, len, size: size as u32, team_bits, k: k as u32, sink };
         // SAFETY: by this module's contract; there is a team for each chunk.
-        unsafe { job.launch(kernel, (len.div_ceil(size) << team_bits).div_ceil(shape.threads())) }.map(|()| true)
+        Some(unsafe { job.prepare(kernel, (len.div_ceil(size) << team_bits).div_ceil(shape.threads())) })
     })
 }

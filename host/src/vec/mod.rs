@@ -70,30 +70,6 @@ impl<T> DeviceVec<T> {
         unsafe { Array::uninit(device, len) }.map(Self)
     }
 
-    /// The number of items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[4, 5])?.len(), 2);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Whether there are no items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert!(device.upload::<f32>(&[])?.is_empty());
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// Keeps only the first `len` items. The memory stays allocated.
     ///
     /// ```

@@ -4,6 +4,15 @@ use crate::{Device, Error, Item, Result};
 use std::fmt;
 use std::ops::RangeBounds;
 
+/// Gives the same methods to vectors and to both kinds of slice, all of which have `raw()`.
+macro_rules! readable_methods {
+    (where T: $bound:ident $(+ $lifetime:lifetime)?; $($method:item)*) => {
+        impl<T: $bound $(+ $lifetime)?> super::DeviceVec<T> { $($method)* }
+        impl<T: $bound $(+ $lifetime)?> DeviceSlice<'_, T> { $($method)* }
+        impl<T: $bound $(+ $lifetime)?> super::DeviceSliceMut<'_, T> { $($method)* }
+    };
+}
+
 /// Borrowed items of a [`DeviceVec`](crate::DeviceVec).
 ///
 /// ```
@@ -18,30 +27,6 @@ use std::ops::RangeBounds;
 pub struct DeviceSlice<'a, T>(pub(crate) RawSlice<'a, T>);
 
 impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
-    /// The number of items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[1, 2, 3])?.slice(1..).len(), 2);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn len(&self) -> usize {
-        self.0.len
-    }
-
-    /// Whether there are no items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert!(device.upload(&[1, 2, 3])?.slice(3..).is_empty());
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn is_empty(&self) -> bool {
-        self.0.len == 0
-    }
-
     /// The stream that made the vector.
     ///
     /// ```
@@ -67,6 +52,44 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
         Self(self.0.slice(range))
     }
+}
+
+impl<T> DeviceSlice<'_, T> {
+    fn raw(&self) -> RawSlice<'_, T> {
+        self.0
+    }
+}
+
+readable_methods! {
+    where T: Sized;
+
+    /// The number of items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[4, 5])?.len(), 2);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn len(&self) -> usize {
+        self.raw().len
+    }
+
+    /// Whether there are no items.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert!(device.upload::<f32>(&[])?.is_empty());
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+readable_methods! {
+    where T: Item + 'static;
 
     /// Copies the items to the host.
     ///
@@ -81,7 +104,7 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
         items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes })?;
         prefer_huge_pages(items.as_mut_ptr().cast(), bytes);
         Job::run(self.device(), |job| {
-            let start = job.needs_host().and_then(|()| self.0.bind(job, Access::Read))?;
+            let start = job.needs_host().and_then(|()| self.raw().bind(job, Access::Read))?;
             // SAFETY: both sides hold `bytes`.
             unsafe { job.device().backend().download(items.as_mut_ptr().cast(), start.as_ptr().cast(), bytes) }?;
             job.wait()
@@ -91,7 +114,7 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
         Ok(items)
     }
 
-    /// Copies the items over `items`, which must be as many.
+    /// Copies the items over `items`, which must be as many. Unlike `to_vec`, it need not wait for fresh pages.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -104,7 +127,7 @@ impl<'a, T: Item + 'static> DeviceSlice<'a, T> {
     pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
         Error::unless_equal(self.len(), items.len())?;
         Job::run(self.device(), |job| {
-            let start = self.0.bind(job, Access::Read)?;
+            let start = self.raw().bind(job, Access::Read)?;
             job.wait()?;
             // SAFETY: the lengths are equal, and the wait found that no failure left the items half-written.
             unsafe {

@@ -18,51 +18,6 @@ use std::ops::RangeBounds;
 pub struct DeviceSliceMut<'a, T>(pub(crate) RawSlice<'a, T>);
 
 impl<'a, T> DeviceSliceMut<'a, T> {
-    /// The number of items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[1, 2, 3])?.slice_mut(1..).len(), 2);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn len(&self) -> usize {
-        self.0.len
-    }
-
-    /// Whether there are no items.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert!(device.upload(&[1, 2, 3])?.slice_mut(3..).is_empty());
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn is_empty(&self) -> bool {
-        self.0.len == 0
-    }
-
-    /// The same items for reading, so that a chain which folds their rows or columns can also replace them.
-    ///
-    /// # Safety
-    /// While it lives, only one call may write the items, and only on their own stream: `write_to` all of them, after
-    /// `zip_fold` and any maps. That chain may take the alias through `map`, `zip`, `into_grid`, `along`, `columns`, `chunks`
-    /// and `segments`, but through no other step, and not as a table.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// let mut weights = Device::best()?.upload(&[1.0, 3.0, 2.0, 2.0])?;
-    /// let target = weights.slice_mut(..);
-    /// // SAFETY: the one write is of a `zip_fold` of its chunks.
-    /// let rows = unsafe { target.alias() }.iter().chunks(2);
-    /// rows.zip_fold(|x| x, |a, b| a + b).map(|(x, total)| x / total).write_to(target)?;
-    /// assert_eq!(weights.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub unsafe fn alias(&self) -> DeviceSlice<'a, T> {
-        DeviceSlice(self.0)
-    }
-
     pub(crate) fn raw(&self) -> RawSlice<'a, T> {
         self.0
     }
@@ -130,32 +85,6 @@ writable_methods! {
         (DeviceSliceMut(self.raw().slice(..index)), DeviceSliceMut(self.raw().slice(index..)))
     }
 
-    /// Copies the items to the host.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(b"gpu")?.to_vec()?, b"gpu");
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.slice(..).to_vec()
-    }
-
-    /// Copies the items over `items`, which must be as many. Unlike `to_vec`, it need not wait for fresh pages.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// let mut items = [0; 2];
-    /// device.range(4..6).collect()?.copy_to_host(&mut items)?;
-    /// assert_eq!(items, [4, 5]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
-        self.slice(..).copy_to_host(items)
-    }
-
     /// Replaces the items by `items`, which must be as many.
     ///
     /// ```
@@ -171,19 +100,6 @@ writable_methods! {
             // SAFETY: the lengths are equal, and both sides are borrowed.
             unsafe { job.device().backend().upload(start.as_ptr().cast(), items.as_ptr().cast(), size_of_val(items)) }
         })
-    }
-
-    /// Copies item `index` to the host.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// let x = device.upload(&[1, 2, 3])?;
-    /// assert!(x.get(2)? == 3 && x.get(3).is_err());
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    pub fn get(&self, index: usize) -> Result<T> {
-        self.slice(..).get(index)
     }
 }
 

@@ -1,4 +1,4 @@
-use crate::runtime::{Access, Job};
+use crate::runtime::{Access, Job, Scratch};
 use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result, primitives};
 use std::ops::Range;
 use warpline_device::sink::{Sink, Store};
@@ -63,7 +63,7 @@ macro_rules! targets {
 
             unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
                 // SAFETY: by this method's contract.
-                unsafe { primitives::reverse(job, self.raw().start.offset(range.start), range.len()) }
+                primitives::reverse(job, unsafe { Scratch::new(self.raw().start.offset(range.start), range.len()) })
             }
         }
     )*};

@@ -3,24 +3,24 @@
 //! A *break* is a place whose hash is that of the place before, and whose key is not. The stretch from each break to
 //! the next, or to the next hash, gets a label for its key. A stable sort by label then moves just those stretches.
 
-use super::group::Grouped;
+use super::group::ByHash;
 use crate::algorithms::{expand, sort_with};
 use crate::plan::Plan;
-use crate::primitives::{Dense, apply, reduce_to_host, sift};
+use crate::primitives::{Dense, apply, for_each, reduce_to_host, sift};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
 use warpline_device::order::partition_point;
-use warpline_device::sink::{Discard, Store};
-use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::sink::Store;
+use warpline_device::source::{Slice, Source};
 
 /// The breaks among which each first looks for its key. Hardly any hash has more, unless `Hash` leaves something out.
 const FIRST_SPAN: usize = 64;
 
 /// Makes equal keys adjacent, among `pairs` that are only sorted by hash.
-pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Result<()> {
-    let Grouped { hashes, payloads, len } = pairs;
+pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: ByHash<R, V>) -> Result<()> {
+    let ByHash { hashes, payloads, len } = pairs;
     let is_break = |(before, (hash, rest)): (Option<(u32, R)>, (u32, R))| {
         before.is_some_and(|before| before.0 == hash && before.1 != rest)
     };
@@ -31,7 +31,7 @@ pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Resu
     // SAFETY: breaks are places after the first. Whatever `Eq` says, the places that `moves` gives are in bounds, and
     // each is written once.
     unsafe {
-        let breaks = breaks.stored(job, Counter)?;
+        let breaks = breaks.copied(job, Dense::indices(len))?.items();
         let earliest = earliest_equals(job, pairs, breaks, FIRST_SPAN)?;
         // Labels rise with the hash. The key before a hash's first break gets the lowest, since its start stays put.
         let label = move |number: usize| {
@@ -42,7 +42,7 @@ pub(super) fn part<R: HashKey, V: Item>(job: &Job, pairs: Grouped<R, V>) -> Resu
         let labels = Dense::indices(breaks.len).mapped(label).stored(job)?.source.0;
         let [from, to] = moves(job, (hashes, len), breaks, labels)?;
         let moved = from.mapped(move |place| payloads.read(place)).stored(job)?;
-        apply(job, to.zipped(moved)?.mapped(move |(place, payload)| payloads.write(place, payload)), Discard)
+        for_each(job, to.zipped(moved)?, move |(place, payload)| payloads.write(place, payload))
     }
 }
 
@@ -68,11 +68,11 @@ unsafe fn first_of_hash(hashes: DevicePtr<u32>, places: Slice<usize>, number: us
 /// The places are some, rise, and are those of pairs.
 unsafe fn earliest_equals<R: HashKey, V: Item>(
     job: &Job,
-    pairs: Grouped<R, V>,
+    pairs: ByHash<R, V>,
     places: Dense<Slice<usize>>,
     span: usize,
 ) -> Result<Slice<usize>> {
-    let Grouped { hashes, payloads, .. } = pairs;
+    let ByHash { hashes, payloads, .. } = pairs;
     // SAFETY: by this function's contract. Whatever `Eq` says, the first place leads, and a leader's number is clamped.
     unsafe {
         let rank = move |number: usize| number - first_of_hash(hashes, places.source, number);
@@ -86,7 +86,7 @@ unsafe fn earliest_equals<R: HashKey, V: Item>(
         if places.len <= span || !reduce_to_host(job, is_beyond, |a, b| a | b, Option::unwrap_or_default)? {
             return Ok(found.source);
         }
-        let leaders = sift(job, found.zipped(places)?.mapped(leads))?.stored(job, places.source)?;
+        let leaders = sift(job, found.zipped(places)?.mapped(leads))?.copied(job, places)?.items();
         let of_leaders = earliest_equals(job, pairs, leaders, span * 4)?;
         let follow = move |leader: usize| {
             of_leaders.get(partition_point(0, leaders.len - 1, |other| leaders.source.get(other) < leader))
@@ -121,10 +121,9 @@ unsafe fn moves(
             partition_point(start, place(number + 1), |other| hashes.read(other) == hash) - start
         };
         let members = expand(job, Dense::indices(breaks.len).mapped(length).stored(job)?)?;
-        let [keys, from, to] = [job.temporary(members.len)?, job.temporary(members.len)?, job.temporary(members.len)?];
+        let [keys, from, to] = [job.uninit(members.len)?, job.uninit(members.len)?, job.uninit(members.len)?];
         let member = move |(number, rank)| (labels.read(number), place(number) + rank, place(number) + rank);
-        apply(job, members.mapped(member), (Store(keys), Store(from), Store(to)))?;
-        sort_with(job, keys, from, members.len)?;
-        Ok([from, to].map(|places| Dense { source: Slice(places), len: members.len }))
+        apply(job, members.mapped(member), (Store(keys.start()), Store(from.start()), Store(to.start())))?;
+        sort_with(job, keys, from).map(|()| [from.items(), to.items()])
     }
 }

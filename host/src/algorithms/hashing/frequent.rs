@@ -1,12 +1,12 @@
 //! The keys at the head of a long input, where they are much of the rest.
 
 use crate::plan::Plan;
-use crate::primitives::{Dense, apply, reduce_to_host, sift};
+use crate::primitives::{Dense, for_each, reduce_to_host, sift};
 use crate::runtime::Job;
 use crate::{Result, tuning};
 use warpline_device::hash::{HashKey, hash};
 use warpline_device::registers::Registers;
-use warpline_device::sink::{Calling, Discard};
+use warpline_device::sink::Calling;
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, atomic};
 
@@ -64,8 +64,7 @@ impl<K: HashKey> Frequent<K> {
         };
         // A few go first, or all threads would contend for the commonest keys.
         for (start, len) in [(0, head.min(SAMPLES)), (SAMPLES, head.saturating_sub(SAMPLES))] {
-            // SAFETY: the sink has room for anything.
-            unsafe { apply(job, seen.enumerated().window(start, len).mapped(claim), Discard) }?;
+            for_each(job, seen.enumerated().window(start, len), claim)?;
         }
         let slot = move |claim: u32| {
             let first = if claim == 0 { 0 } else { !claim };

@@ -1,37 +1,34 @@
 //! Bringing equal keys together.
 
-use super::coding::Coding;
+use super::coding::{Beside, Coding};
 use super::collisions;
 use super::frequent::Frequent;
+use crate::algorithms::arrange::{Arranged, Arrangement, Origins, run_starts};
 use crate::algorithms::sort_with;
 use crate::plan::Plan;
-use crate::primitives::{Dense, Kept, sift};
-use crate::runtime::Job;
+use crate::primitives::{Dense, Kept, StoredOffsets, sift};
+use crate::runtime::{Job, Scratch};
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
-use warpline_device::sink::{Discard, Store};
 use warpline_device::source::{Slice, Source};
 
 /// Pairs in order of hash, in memory that lasts as long as the job. Those of one key are adjacent, and in their order.
 #[derive(Clone, Copy)]
-pub(super) struct Grouped<R, V> {
+pub(super) struct ByHash<R, V> {
     pub hashes: DevicePtr<u32>,
     /// The rest of each key, and its value.
     pub payloads: DevicePtr<(R, V)>,
     pub len: usize,
 }
 
-impl<R: HashKey, V: Item> Grouped<R, V> {
+impl<R: HashKey, V: Item> ByHash<R, V> {
     /// Groups all of `pairs`.
     pub fn all<K: HashKey, C: Coding<K, Rest = R>>(
         job: &Job,
         pairs: Dense<impl Source<Item = (K, V)>>,
     ) -> Result<Self> {
-        let all = Self { hashes: job.temporary(pairs.len)?, payloads: job.temporary(pairs.len)?, len: pairs.len };
-        // SAFETY: the job owns room for all pairs.
-        unsafe { pairs.mapped(coded::<K, V, C>).drive(job, (Store(all.hashes), Store(all.payloads)), Discard) }?;
-        all.sorted(job)
+        Self::sorted(job, pairs.mapped(coded::<K, V, C>).unzipped(job)?)
     }
 
     /// Groups the `pairs` for which `is_kept`, which is as long, and takes memory for those alone.
@@ -40,17 +37,7 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         is_kept: Dense<impl Source<Item = bool>>,
         pairs: Dense<impl Source<Item = (K, V)>>,
     ) -> Result<Self> {
-        assert_eq!(is_kept.len, pairs.len);
-        // SAFETY: the pairs are as many as were sifted.
-        unsafe { Self::picked(job, sift(job, is_kept)?, pairs.source.map(coded::<K, V, C>)) }?.sorted(job)
-    }
-
-    /// # Safety
-    /// The items are as many as were sifted.
-    unsafe fn picked(job: &Job, kept: Kept, items: impl Source<Item = (u32, (R, V))>) -> Result<Self> {
-        let some = Self { hashes: job.temporary(kept.count)?, payloads: job.temporary(kept.count)?, len: kept.count };
-        // SAFETY: the job owns room for the kept items.
-        unsafe { kept.pick(job, items, (Store(some.hashes), Store(some.payloads))) }.map(|()| some)
+        Self::sorted(job, sift(job, is_kept)?.unzipped(job, pairs.mapped(coded::<K, V, C>))?)
     }
 
     /// Groups `pairs`, but may leave out any that is not the first of its key.
@@ -64,13 +51,17 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
         Self::some::<K, C>(job, frequent.non_repeats(pairs.mapped(|(key, _)| key)), pairs)
     }
 
-    fn sorted(self, job: &Job) -> Result<Self> {
-        // SAFETY: the job owns both.
-        unsafe { sort_with(job, self.hashes, self.payloads, self.len) }?;
+    fn new((hashes, payloads): (Scratch<u32>, Scratch<(R, V)>)) -> Self {
+        Self { hashes: hashes.start(), payloads: payloads.start(), len: hashes.len() }
+    }
+
+    fn sorted(job: &Job, columns: (Scratch<u32>, Scratch<(R, V)>)) -> Result<Self> {
+        sort_with(job, columns.0, columns.1)?;
+        let pairs = Self::new(columns);
         if const { size_of::<R>() > 0 } {
-            collisions::part(job, self)?;
+            collisions::part(job, pairs)?;
         }
-        Ok(self)
+        Ok(pairs)
     }
 
     pub fn items(self) -> Dense<impl Source<Item = (u32, (R, V))>> {
@@ -88,20 +79,32 @@ impl<R: HashKey, V: Item> Grouped<R, V> {
     /// Which pairs are the first of their keys.
     pub fn starts(self, job: &Job) -> Result<Kept> {
         if const { size_of::<R>() == 0 } {
-            return changes(job, Dense { source: Slice(self.hashes), len: self.len });
+            return run_starts(job, Dense { source: Slice(self.hashes), len: self.len });
         }
-        changes(job, self.keys())
+        run_starts(job, self.keys())
     }
 
     /// Each key's first pair.
     pub fn firsts(self, job: &Job) -> Result<Self> {
-        // SAFETY: these are the items that were sifted.
-        unsafe { Self::picked(job, self.starts(job)?, self.items().source) }
+        self.starts(job)?.unzipped(job, self.items()).map(Self::new)
     }
 }
 
-fn changes(job: &Job, keys: Dense<impl Source<Item: PartialEq>>) -> Result<Kept> {
-    sift(job, keys.adjacent().mapped(|(before, key)| before != Some(key)))
+/// The values of each key. It waits for the number of keys.
+pub(crate) fn arrange_by_key<K: HashKey, V: Item>(
+    job: &Job,
+    pairs: Dense<impl Source<Item = (K, V)>>,
+) -> Result<impl Arrangement<Value = V, Key = K>> {
+    let sorted =
+        ByHash::all::<K, Beside>(job, pairs.enumerated().mapped(|(origin, (key, value))| (key, (origin, value))))?;
+    let offsets = sorted.starts(job)?.offsets(job)?;
+    Ok(Arranged {
+        values: sorted.values().mapped(|(_, value)| value),
+        segments: StoredOffsets::made(offsets),
+        // SAFETY: each key's segment starts at a pair.
+        keys: offsets.source.map(move |start| unsafe { sorted.payloads.read(start) }.0),
+        order: Origins(sorted.values().mapped(|(origin, _)| origin)),
+    })
 }
 
 #[inline(always)]

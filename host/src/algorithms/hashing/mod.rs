@@ -13,6 +13,7 @@ mod reduce;
 mod table;
 
 pub(crate) use distinct::distinct;
+pub(crate) use group::arrange_by_key;
 pub(crate) use join::join;
 pub(crate) use reduce::reduce_by_key;
 pub(crate) use table::{HashTable, map, multimap};

@@ -2,7 +2,7 @@
 
 use super::coding::{Coding, with_coding};
 use super::frequent::Frequent;
-use super::group::Grouped;
+use super::group::ByHash;
 use crate::plan::{Count, Output, Plan, ReducedRuns};
 use crate::primitives::{Dense, LARGEST_GROUPED, most_groups, reduce_groups};
 use crate::runtime::Job;
@@ -25,7 +25,7 @@ pub(crate) fn reduce_by_key<K: HashKey, V: Item>(
         } else {
             None
         };
-        let Grouped { hashes, payloads, len } = few.map_or_else(|| Grouped::all::<K, C>(job, pairs), Ok)?;
+        let ByHash { hashes, payloads, len } = few.map_or_else(|| ByHash::all::<K, C>(job, pairs), Ok)?;
         Ok(ReducedByKey { hashes, payloads: payloads.cast(), len, op, pairs: PhantomData })
     })
 }
@@ -35,7 +35,7 @@ fn with_few_folded<K: HashKey, V: Item, C: Coding<K>>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, V)>>,
     op: impl Fn(V, V) -> V + Item,
-) -> Result<Option<Grouped<C::Rest, V>>> {
+) -> Result<Option<ByHash<C::Rest, V>>> {
     let keys = pairs.mapped(|(key, _)| key);
     let Some(frequent) = Frequent::for_folds(job, keys)? else { return Ok(None) };
     let (groups, numbers) = frequent.numbered(job)?;
@@ -49,11 +49,11 @@ fn with_few_folded<K: HashKey, V: Item, C: Coding<K>>(
         reduce_groups(job, pairs.mapped(move |(key, value)| Some((group(key)?, value))), groups, op, Store(folds))?;
         let folded =
             move |(key, value)| (key, group(key).and_then(|group| folds.read(group as usize)).unwrap_or(value));
-        Grouped::some::<K, C>(job, frequent.non_repeats(keys), pairs.mapped(folded)).map(Some)
+        ByHash::some::<K, C>(job, frequent.non_repeats(keys), pairs.mapped(folded)).map(Some)
     }
 }
 
-/// The runs of a [`Grouped`], whose type of payload follows from `K` only at run time.
+/// The runs of a [`ByHash`], whose type of payload follows from `K` only at run time.
 #[derive(Clone, Copy)]
 struct ReducedByKey<K, V, F> {
     hashes: DevicePtr<u32>,
@@ -66,7 +66,7 @@ struct ReducedByKey<K, V, F> {
 impl<K: HashKey, V: Item, F: Fn(V, V) -> V + Item> ReducedByKey<K, V, F> {
     /// `C` is the coding of `K`.
     fn runs<C: Coding<K>>(self) -> impl Plan<Item = (K, V)> {
-        let grouped = Grouped::<C::Rest, V> { hashes: self.hashes, payloads: self.payloads.cast(), len: self.len };
+        let grouped = ByHash::<C::Rest, V> { hashes: self.hashes, payloads: self.payloads.cast(), len: self.len };
         let runs = ReducedRuns { items: grouped.values(), keys: grouped.keys(), op: self.op };
         runs.map(|((hash, rest), _, fold)| (C::join(hash, rest), fold))
     }

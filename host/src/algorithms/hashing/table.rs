@@ -1,14 +1,13 @@
 //! Laying out a table, as `warpline_device::hash` describes it.
 
 use super::coding::{Coding, with_coding};
-use super::group::Grouped;
+use super::group::ByHash;
 use crate::plan::{Filtered, Plan};
 use crate::primitives::{Dense, spread};
 use crate::runtime::{Access, Array, Job};
 use crate::{Item, Result};
 use warpline_device::hash::{HashKey, Homes, MapView, bucket_len, hash, map_view};
 use warpline_device::instruction::gpu;
-use warpline_device::sink::Store;
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::view::view;
 
@@ -26,7 +25,7 @@ pub(crate) struct HashTable<K, V> {
 pub(crate) fn map<K: HashKey, V: Item>(job: &Job, pairs: Dense<impl Source<Item = (K, V)>>) -> Result<HashTable<K, V>> {
     with_coding!(K, mixed = true, |C| HashTable::of_entries::<C>(
         job,
-        Grouped::for_firsts::<K, C>(job, pairs)?.firsts(job)?
+        ByHash::for_firsts::<K, C>(job, pairs)?.firsts(job)?
     ))
 }
 
@@ -37,18 +36,18 @@ pub(crate) fn multimap<K: HashKey, V: Item>(
     pairs: Dense<impl Source<Item = (K, V)>>,
 ) -> Result<(HashTable<K, [usize; 2]>, Array<V>)> {
     with_coding!(K, mixed = true, |C| {
-        let grouped = Grouped::all::<K, C>(job, pairs)?;
+        let grouped = ByHash::all::<K, C>(job, pairs)?;
         Ok((HashTable::of_ranges::<C, V>(job, grouped)?, grouped.values().collect(job)?))
     })
 }
 
 impl<K: HashKey> HashTable<K, [usize; 2]> {
-    fn of_ranges<C: Coding<K>, V: Item>(job: &Job, grouped: Grouped<C::Rest, V>) -> Result<Self> {
-        let kept = grouped.starts(job)?;
-        let (hashes, starts, len) = (job.temporary(kept.count)?, job.temporary(kept.count)?, kept.count);
-        // SAFETY: the job owns room for each key, and each start is a pair's index.
+    fn of_ranges<C: Coding<K>, V: Item>(job: &Job, grouped: ByHash<C::Rest, V>) -> Result<Self> {
+        let numbered = Dense { source: Slice(grouped.hashes).zip(Counter), len: grouped.len };
+        let (hashes, starts) = grouped.starts(job)?.unzipped(job, numbered)?;
+        let (len, hashes, starts) = (hashes.len(), hashes.start(), starts.start());
+        // SAFETY: each key has a hash and a start, which is a pair's index.
         unsafe {
-            kept.pick(job, Slice(grouped.hashes).zip(Counter), (Store(hashes), Store(starts)))?;
             let entry = move |number: usize| {
                 let (start, end) =
                     (starts.read(number), if number + 1 < len { starts.read(number + 1) } else { grouped.len });
@@ -60,7 +59,7 @@ impl<K: HashKey> HashTable<K, [usize; 2]> {
 }
 
 impl<K: HashKey, V: Item> HashTable<K, V> {
-    fn of_entries<C: Coding<K>>(job: &Job, grouped: Grouped<C::Rest, V>) -> Result<Self> {
+    fn of_entries<C: Coding<K>>(job: &Job, grouped: ByHash<C::Rest, V>) -> Result<Self> {
         let entries = grouped.items().mapped(|(hash, (rest, value))| (C::join(hash, rest), value));
         // SAFETY: the hashes are those of the entries.
         unsafe { Self::lay_out(job, Dense { source: Slice(grouped.hashes), len: grouped.len }, entries.source) }

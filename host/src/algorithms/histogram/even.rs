@@ -8,6 +8,7 @@ use crate::primitives::Dense;
 use crate::runtime::{Array, Job};
 use crate::{Error, Number, Result};
 use std::fmt::Debug;
+use std::ops::{Range, RangeBounds, RangeInclusive};
 use warpline_device::source::Source;
 
 /// What [`histogram_even`](crate::DeviceIterator::histogram_even) counts: any primitive integer or float.
@@ -32,6 +33,25 @@ pub trait Sample: Number + Debug {
         has_end: bool,
         bins: usize,
     ) -> Result<Array<usize>>;
+}
+
+/// The range of an even histogram: `start..end` or `start..=end`.
+pub trait SampleRange<T>: RangeBounds<T> + Debug {
+    /// Its start and its end, and whether it holds that.
+    #[doc(hidden)]
+    fn ends(&self) -> ([T; 2], bool);
+}
+
+impl<T: Sample> SampleRange<T> for Range<T> {
+    fn ends(&self) -> ([T; 2], bool) {
+        ([self.start, self.end], false)
+    }
+}
+
+impl<T: Sample> SampleRange<T> for RangeInclusive<T> {
+    fn ends(&self) -> ([T; 2], bool) {
+        ([*self.start(), *self.end()], true)
+    }
 }
 
 /// `bins / width`, with its fraction rounded up to 128 bits. That is too little error to carry a product over a whole

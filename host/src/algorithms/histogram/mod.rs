@@ -3,7 +3,7 @@
 mod even;
 mod weighted;
 
-pub use even::Sample;
+pub use even::{Sample, SampleRange};
 pub use weighted::Weight;
 pub(crate) use weighted::weighted;
 
@@ -11,7 +11,6 @@ use super::Sorted;
 use crate::primitives::{self, Dense};
 use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result};
-use std::ops::{Range, RangeInclusive};
 use warpline_device::source::{Slice, Source};
 
 const DROPPED: usize = usize::MAX;
@@ -28,27 +27,16 @@ pub(crate) fn of_indices(
 pub(crate) fn even<T: Sample>(
     job: &Job,
     samples: Dense<impl Source<Item = Option<T>>>,
-    range: Range<T>,
+    range: impl SampleRange<T>,
     bins: usize,
 ) -> Result<Array<usize>> {
     require_bins(bins)?;
-    if range.is_empty() {
-        return Err(Error::invalid(format!("the range of a histogram must rise, but is {range:?}")));
+    let ([start, end], has_end) = range.ends();
+    if !range.contains(&start) {
+        let rule = if has_end { "not be empty" } else { "rise" };
+        return Err(Error::invalid(format!("the range of a histogram must {rule}, but is {range:?}")));
     }
-    T::count_even(job, samples, [range.start, range.end], false, bins)
-}
-
-pub(crate) fn even_inclusive<T: Sample>(
-    job: &Job,
-    samples: Dense<impl Source<Item = Option<T>>>,
-    range: RangeInclusive<T>,
-    bins: usize,
-) -> Result<Array<usize>> {
-    require_bins(bins)?;
-    if range.is_empty() {
-        return Err(Error::invalid(format!("the range of a histogram must not be empty, but is {range:?}")));
-    }
-    T::count_even(job, samples, range.into_inner().into(), true, bins)
+    T::count_even(job, samples, [start, end], has_end, bins)
 }
 
 pub(crate) fn by_edges<T: Item + PartialOrd>(

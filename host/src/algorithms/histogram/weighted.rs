@@ -1,25 +1,26 @@
-//! Sums of weights by bin. Integers are added by atomics. For other weights a stable sort brings each bin's together, so
-//! that their sum has one fixed order.
+//! Sums of weights by bin.
 
 use super::require_bins;
-use crate::algorithms::{Sorted, sort_with};
-use crate::plan::{Plan, ReducedSegments};
-use crate::primitives::{self, Dense};
-use crate::runtime::{Array, Job};
+use crate::algorithms::reduce_by_index::{Destination, reduce_by_index};
+use crate::plan::Plan;
+use crate::primitives;
+use crate::runtime::{Access, Array, Job};
 use crate::{Error, Item, Result};
+use warpline_device::DevicePtr;
 use warpline_device::collective::Weighing;
-use warpline_device::sink::{Discard, Store};
-use warpline_device::source::Slice;
+use warpline_device::sink::{Mapped, Sink, Store};
 
 mod sealed {
-    use super::{Array, Item, Job, Plan, Result};
+    use super::{Bins, Item, Job, Plan, Result};
 
     pub trait Sum: Item + 'static {
+        const HAS_ATOMICS: bool = false;
+
         fn none() -> Self;
         fn plus(self, other: Self) -> Self;
 
-        fn sum_by_bin(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: usize) -> Result<Array<Self>> {
-            super::by_sorting(job, pairs, bins)
+        fn add_atomically(_: &Job, _: impl Plan<Item = (usize, Self)>, _: Bins<Self>) -> Result<()> {
+            unreachable!("this weight has no atomics")
         }
     }
 }
@@ -40,7 +41,7 @@ impl<T: Item + sealed::Sum + 'static> Weight for T {}
 
 macro_rules! numbers {
     ($($type:ty)*; $more:tt) => {$(numbers!(@one $type, $more);)*};
-    (@one $type:ty, {$($more:item)?}) => {
+    (@one $type:ty, {$($more:item)*}) => {
         impl sealed::Sum for $type {
             #[inline(always)]
             fn none() -> Self {
@@ -52,15 +53,19 @@ macro_rules! numbers {
                 self + other
             }
 
-            $($more)?
+            $($more)*
         }
     };
 }
 
 numbers!(u8 u16 u128 i8 i16 i128 f32 f64; {});
 numbers!(u32 u64 usize i32 i64 isize; {
-    fn sum_by_bin(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: usize) -> Result<Array<Self>> {
-        primitives::histogram(job, pairs.dense(job)?.mapped(|(bin, weight)| (bin, Weighing(weight))), bins)
+    const HAS_ATOMICS: bool = true;
+
+    fn add_atomically(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: Bins<Self>) -> Result<()> {
+        let samples = pairs.dense(job)?.mapped(|(bin, weight)| (bin, Weighing(weight)));
+        // SAFETY: the job has made the bins.
+        unsafe { primitives::histogram_at(job, samples, bins.count, bins.start) }
     }
 });
 
@@ -82,35 +87,38 @@ macro_rules! tuples {
 
 tuples!((0 A)(0 A, 1 B)(0 A, 1 B, 2 C)(0 A, 1 B, 2 C, 3 D));
 
-/// The count of `pairs` is exact.
 pub(crate) fn weighted<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>, bins: usize) -> Result<Array<W>> {
     require_bins(bins)?;
     if u32::try_from(bins).is_err() {
         return Err(Error::invalid(format!("a weighted histogram has fewer than 2^32 bins, not {bins}")));
     }
-    W::sum_by_bin(job, pairs, bins)
+    // SAFETY: every bin gets its sum.
+    let sums = unsafe { Array::uninit(job.device(), bins) }?;
+    let bins = Bins { start: sums.raw().bind(job, Access::Overwrite)?, count: bins };
+    reduce_by_index::<true, W, _>(job, pairs, W::plus, bins).map(|()| sums)
 }
 
-fn by_sorting<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>, bins: usize) -> Result<Array<W>> {
-    // The dropped samples sort behind the last bin.
-    let pairs = pairs.map(move |(bin, weight)| (bin.min(bins) as u32, weight));
-    let len = pairs.count().bound();
-    let (keys, weights) = (job.temporary(len)?, job.temporary(len)?);
-    // SAFETY: the job owns room for all pairs, whose number is exact.
-    unsafe {
-        pairs.drive(job, (Store(keys), Store(weights)), Discard)?;
-        sort_with(job, keys, weights, len)?;
+/// A vector with a sum for each bin.
+#[derive(Clone, Copy)]
+pub struct Bins<W> {
+    start: DevicePtr<W>,
+    count: usize,
+}
+
+// SAFETY: the job has made and bound the vector.
+unsafe impl<W: Weight> Destination<W> for Bins<W> {
+    const STRAY_INDEX: Option<u64> = None;
+    const HAS_ATOMICS: bool = W::HAS_ATOMICS;
+
+    fn count(self) -> usize {
+        self.count
     }
-    sum_sorted(job, Dense { source: Slice(keys), len }, Dense { source: Slice(weights), len }, bins)
-}
 
-fn sum_sorted<W: Weight>(job: &Job, keys: Dense<Slice<u32>>, input: Dense<Slice<W>>, bins: usize) -> Result<Array<W>> {
-    let sums = ReducedSegments { input, bounds: starts_of_bins(job, keys, bins)?, op: W::plus };
-    sums.map(|(_, sum)| sum.unwrap_or(W::none())).collect(job)
-}
+    fn sink(self) -> impl Sink<Option<W>> {
+        Mapped { function: |sum: Option<W>| sum.unwrap_or(W::none()), inner: Store(self.start) }
+    }
 
-#[inline(always)]
-fn starts_of_bins(job: &Job, keys: Dense<Slice<u32>>, bins: usize) -> Result<Dense<Slice<usize>>> {
-    let sorted = Sorted::new(job, keys, bins)?;
-    Dense::indices(bins + 1).mapped(move |bin| sorted.count_before(|key| (key as usize) < bin)).stored(job)
+    fn add_atomically(self, job: &Job, pairs: impl Plan<Item = (usize, W)>) -> Result<()> {
+        W::add_atomically(job, pairs, self)
+    }
 }

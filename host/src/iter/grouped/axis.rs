@@ -1,0 +1,87 @@
+//! The lines of a grid along one axis.
+
+use super::{Grouped, Grouping, Numbered};
+use crate::algorithms::{self, Arrangement, FoldStack, ZipColumnFolds, operators};
+use crate::iter::grid::cells_of;
+use crate::iter::{DeviceIterator, dense};
+use crate::plan::{First, Plan, ReducedColumns, ScannedColumns};
+use crate::primitives::Dense;
+use crate::runtime::Job;
+use crate::{Error, Item, Result, SortKey};
+use warpline_device::grid::{ColumnSizes, Positions};
+use warpline_device::source::Source;
+
+/// The [`Grouping`] of [`Grid::along`](crate::iter::Grid::along) and [`Grid::columns`](crate::iter::Grid::columns).
+#[derive(Clone, Debug)]
+pub struct Axis(Result<ColumnSizes>);
+
+impl Axis {
+    /// The lines of `cells`, whose plan checks that it has as many as `shape`.
+    pub(in crate::iter) fn lines<I>(shape: &[usize], axis: usize, cells: I) -> Grouped<I, Self> {
+        let sizes = || {
+            let missing = || Error::invalid(format!("a grid of shape {shape:?} has no axis {axis}"));
+            let len = *shape.get(axis).ok_or_else(missing)?;
+            let (outer, inner) = (cells_of(&shape[..axis])?, cells_of(&shape[axis + 1..])?);
+            cells_of(&[outer, inner]).map(|_| ColumnSizes { outer, len, inner })
+        };
+        Grouped { base: cells, grouping: Self(sizes()) }
+    }
+}
+
+impl<T: Item> Grouping<T> for Axis {
+    type Value = T;
+    type Labels = Numbered;
+
+    fn reduce<const COMMUTES: bool, U: Item>(
+        &self,
+        job: &Job,
+        cells: &impl DeviceIterator<Item = T>,
+        term: impl Fn(T) -> U + Item,
+        op: impl Fn(U, U) -> U + Item,
+    ) -> Result<impl Plan<Item = Option<U>>> {
+        Ok(ReducedColumns { cells: dense(cells, job)?.source.map(term), sizes: self.0.clone()?, op })
+    }
+
+    fn arrange(
+        &self,
+        job: &Job,
+        cells: Dense<impl Source<Item = T>>,
+    ) -> Result<impl Arrangement<Value = T, Key = usize>> {
+        algorithms::arrange_columns(job, cells, self.0.clone()?)
+    }
+
+    fn first_least<K: SortKey>(
+        &self,
+        job: &Job,
+        cells: &impl DeviceIterator<Item = T>,
+        key: impl Fn(T) -> K + Item,
+    ) -> Result<impl Plan<Item = Option<(usize, T)>>> {
+        let cells = dense(cells, job)?.enumerated().source;
+        let sizes = self.0.clone()?;
+        let positions = Positions::new([sizes.outer, sizes.len, sizes.inner]);
+        let least = ReducedColumns { cells, sizes, op: operators::first_least_indexed(key) };
+        Ok(least.map(move |least| least.map(|(number, cell)| (positions.of(number)[1], cell))))
+    }
+
+    fn scan(
+        &self,
+        _: &Job,
+        cells: Dense<impl Source<Item = T>>,
+        first: impl First<T>,
+        op: impl Fn(T, T) -> T + Item,
+    ) -> Result<impl Plan<Item = T>> {
+        let scanned = ScannedColumns { cells: cells.source, sizes: self.0.clone()?, op };
+        Ok(scanned.map(move |(above, through)| {
+            first.get().map_or(through, |first| operators::starting_from(first, op)(above))
+        }))
+    }
+
+    fn zip_fold<F: FoldStack<T>>(
+        &self,
+        job: &Job,
+        cells: Dense<impl Source<Item = T>>,
+        folds: F,
+    ) -> Result<impl Plan<Item = F::Zipped>> {
+        Ok(ZipColumnFolds::new(job, cells, self.0.clone()?, folds))
+    }
+}

@@ -1,0 +1,99 @@
+use super::Labels;
+use crate::algorithms::{Arrangement, FoldStack, Order, ZipFolds};
+use crate::iter::DeviceIterator;
+use crate::plan::{First, Plan, Scanned};
+use crate::primitives::Dense;
+use crate::runtime::Job;
+use crate::{Item, Result, SortKey};
+use warpline_device::source::Source;
+
+/// A group's number or key.
+pub(super) type Key<G, T> = <<G as Grouping<T>>::Labels as Labels>::Key;
+/// A result of type `U` that an empty group lacks.
+pub(super) type Fold<G, T, U> = <<G as Grouping<T>>::Labels as Labels>::UnlessEmpty<U>;
+
+/// A way to put items of type `T` in groups. [`Grouped`](super::Grouped) lists them.
+///
+/// ```
+/// # use warpline::prelude::*;
+/// # let device = Device::best()?;
+/// use warpline::iter::{Grouped, Grouping, Numbered, Range};
+///
+/// type Numbers<G> = Grouped<Range<u32>, G>;
+///
+/// fn greatest_sum(groups: Numbers<impl Grouping<u32, Value = u32, Labels = Numbered>>) -> warpline::Result<Option<u32>> {
+///     groups.sum().max()
+/// }
+///
+/// assert_eq!(greatest_sum(device.range(0..4).chunks(2))?, Some(5));
+/// assert_eq!(greatest_sum(device.range(0..4).segments(device.range(0..3)))?, Some(1));
+/// # Ok::<(), warpline::Error>(())
+/// ```
+// A grouping needs `reduce` and `arrange`. The rest follow from those, and it replaces any for which it has a better engine.
+pub trait Grouping<T: Item>: Clone {
+    /// The part of an item that is folded.
+    type Value: Item;
+    /// The form of its results.
+    type Labels: Labels;
+
+    /// Each group's `term`s folded by `op`: in order, or in any fixed order if that `COMMUTES`.
+    #[doc(hidden)]
+    fn reduce<const COMMUTES: bool, U: Item>(
+        &self,
+        job: &Job,
+        items: &impl DeviceIterator<Item = T>,
+        term: impl Fn(Self::Value) -> U + Item,
+        op: impl Fn(U, U) -> U + Item,
+    ) -> Result<impl Plan<Item = Fold<Self, T, U>>>;
+
+    /// The groups as adjacent segments.
+    #[doc(hidden)]
+    fn arrange(
+        &self,
+        job: &Job,
+        items: Dense<impl Source<Item = T>>,
+    ) -> Result<impl Arrangement<Value = Self::Value, Key = Key<Self, T>>>;
+
+    /// Each group's first value with the least `key`, after its index within the group.
+    #[doc(hidden)]
+    fn first_least<K: SortKey>(
+        &self,
+        job: &Job,
+        items: &impl DeviceIterator<Item = T>,
+        key: impl Fn(Self::Value) -> K + Item,
+    ) -> Result<impl Plan<Item = Fold<Self, T, (usize, Self::Value)>>> {
+        // Each fold also counts its values, which turns an index in the right operand into one in both.
+        let op = move |(skipped, left): (usize, (usize, Self::Value)), (count, (index, value))| {
+            let least = if key(value).precedes(key(left.1)) { (skipped.wrapping_add(index), value) } else { left };
+            (skipped.wrapping_add(count), least)
+        };
+        let counted = self.reduce::<false, _>(job, items, |value| (1, (0, value)), op)?;
+        Ok(counted.map(|fold| Self::Labels::map(fold, |(_, least): (usize, (usize, Self::Value))| least)))
+    }
+
+    /// The scan of each group.
+    #[doc(hidden)]
+    fn scan(
+        &self,
+        job: &Job,
+        items: Dense<impl Source<Item = T>>,
+        first: impl First<Self::Value>,
+        op: impl Fn(Self::Value, Self::Value) -> Self::Value + Item,
+    ) -> Result<impl Plan<Item = Self::Value>> {
+        let arranged = self.arrange(job, items)?;
+        let input = arranged.values().mapped(|value| (false, value));
+        arranged.order().restore(job, Scanned { input, restarts: arranged.segments(), op, first })
+    }
+
+    /// Each value with its group's `folds`. Nobody can tell if it makes an item again.
+    #[doc(hidden)]
+    fn zip_fold<F: FoldStack<Self::Value>>(
+        &self,
+        job: &Job,
+        items: Dense<impl Source<Item = T>>,
+        folds: F,
+    ) -> Result<impl Plan<Item = F::Zipped>> {
+        let arranged = self.arrange(job, items)?;
+        arranged.order().restore(job, ZipFolds::new(job, arranged.values(), arranged.segments(), folds)?)
+    }
+}

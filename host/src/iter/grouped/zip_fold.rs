@@ -1,0 +1,86 @@
+//! Each value with the folds of its group.
+
+use super::{Grouped, Grouping};
+use crate::algorithms::FoldStack;
+use crate::iter::{DeviceIterator, KnownLength, repeatable};
+use crate::plan::Plan;
+use crate::runtime::Job;
+use crate::{Closure, Device, Item, Result};
+use warpline_device::kernels::Then;
+
+impl<I: DeviceIterator, G: Grouping<I::Item>> Grouped<I, G> {
+    /// Each value with its group's `term`s, folded by `op`. Segments must cover all items.
+    ///
+    /// It is how a row is normalized. On a GPU, a row of up to some million items, or a column of up to 4,096 words, is read
+    /// once and held while it is folded. Longer, very uneven or empty ones cost a pass for each fold, as do all on the CPU,
+    /// and all in a chain with an atomic view, whose effects so happen once. After `runs` it waits, and after `groups` or
+    /// `by_key` it also takes a sort.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let weights = device.upload(&[1.0, 3.0, 2.0, 2.0])?;
+    /// let shares = weights.iter().chunks(2).zip_fold(|x| x, |a, b| a + b).map(|(x, total)| x / total);
+    /// assert_eq!(shares.collect()?.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn zip_fold<A: Item, L, F>(self, term: L, op: F) -> ZipFold<I, G, Then<(), L, F>>
+    where
+        L: Fn(G::Value) -> A + Closure,
+        F: Fn(A, A) -> A + Closure,
+    {
+        ZipFold { base: self.base, grouping: self.grouping, folds: Then { before: (), term, op, finish: () } }
+    }
+}
+
+lazy! {
+    /// From [`Grouped::zip_fold`].
+    ZipFold<I, G, B> { base: I, grouping: G, folds: B }
+}
+
+impl<I: DeviceIterator, G: Grouping<I::Item>, B: FoldStack<G::Value>> ZipFold<I, G, B> {
+    /// One more fold of the same groups, whose terms see the results so far. It shares their one read.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let logits = device.upload(&[1000.0f32, 1000.0, 0.0, f32::NEG_INFINITY])?;
+    /// let peaked = logits.iter().chunks(2).zip_fold(|x| x, f32::max);
+    /// let summed = peaked.zip_fold(|(x, peak)| (x - peak).exp(), |a, b| a + b);
+    /// let softmax = summed.map(|((x, peak), total)| (x - peak).exp() / total);
+    /// assert_eq!(softmax.collect()?.to_vec()?, [0.5, 0.5, 1.0, 0.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn zip_fold<A: Item, L, F>(self, term: L, op: F) -> ZipFold<I, G, Then<B, L, F>>
+    where
+        L: Fn(B::Zipped) -> A + Closure,
+        F: Fn(A, A) -> A + Closure,
+    {
+        ZipFold { base: self.base, grouping: self.grouping, folds: Then { before: self.folds, term, op, finish: () } }
+    }
+}
+
+impl<I: DeviceIterator, G: Grouping<I::Item>, B: FoldStack<G::Value>, A: Item, L: Fn(B::Zipped) -> A, F>
+    ZipFold<I, G, Then<B, L, F>>
+{
+    /// Replaces the last fold by `function` of it. Unlike a `map` that follows, that does not run for every item.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let vectors = device.upload(&[3.0, 4.0, 0.0, 2.0])?;
+    /// let measured = vectors.iter().chunks(2).zip_fold(|x| x * x, |a, b| a + b).map_fold(f64::sqrt);
+    /// assert_eq!(measured.map(|(x, norm)| x / norm).collect()?.to_vec()?, [0.6, 0.8, 0.0, 1.0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn map_fold<U: Item, M: Fn(A) -> U + Closure>(self, function: M) -> ZipFold<I, G, Then<B, L, F, (M,)>> {
+        let Then { before, term, op, .. } = self.folds;
+        ZipFold { base: self.base, grouping: self.grouping, folds: Then { before, term, op, finish: (function,) } }
+    }
+}
+
+flow!(ZipFold<I, G, B>, [I: DeviceIterator, G: Grouping<I::Item>, B: FoldStack<G::Value>], Item = B::Zipped, |self, job| {
+    self.grouping.zip_fold(job, repeatable(&self.base, job)?, self.folds)?
+});
+
+impl<I: KnownLength, G, B> KnownLength for ZipFold<I, G, B> where Self: DeviceIterator {}
