@@ -1,7 +1,7 @@
 //! Every grouping goes through every method of `Grouped`, against serial Rust.
 //!
 //! All of that is a thousand kernels, so it is built only if `WARPLINE_TEST_EVERY_METHOD` is set at that time. Otherwise
-//! each grouping takes one method for each of its engines, and a numbered and a keyed one take the rest, whose code all share.
+//! each grouping takes one method for each of its engines, and a numbered and a keyed one take the rest.
 
 mod common;
 
