@@ -33,6 +33,8 @@ impl Cost {
     const LOOKS_UP: u32 = 1 << 17;
     /// From here on, memory is fast enough with one item in flight for each thread.
     const SLOW: usize = 256;
+    /// From here on, a closure that looks things up gains more from resident warps and cache than from wide loads.
+    const HEAVY: usize = 48;
     /// Bounds unrolled code, which the driver must compile on first use.
     const LONGEST_CODE: usize = 4096;
 
@@ -45,6 +47,13 @@ impl Cost {
     #[inline(always)]
     pub fn is_slow(self) -> bool {
         (self.0 & Self::LOOPS != 0) | (self.instructions() >= Self::SLOW)
+    }
+
+    /// Whether a source needs all that a multiprocessor has. Neighbouring lanes should then make neighbouring items, one at a
+    /// time, in small blocks that leave room for the cache.
+    #[inline(always)]
+    pub fn is_heavy(self) -> bool {
+        self.is_slow() | (self.looks_up() & (self.instructions() >= Self::HEAVY))
     }
 
     /// Whether a kernel can afford so many `copies` of its code.

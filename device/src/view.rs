@@ -1,7 +1,8 @@
 //! How a closure reads and writes device data other than its item.
 
 use crate::atomic::{self, AtomicInteger, AtomicNumber};
-use crate::registers::{hidden, opaque};
+use crate::loops::unrolled;
+use crate::registers::opaque;
 use crate::{DevicePtr, Item, instruction};
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
@@ -227,15 +228,15 @@ fn fold_early<T: Copy, B, const BATCH: usize>(items: &[T], mut fold: B, mut step
         held.write([batches[0], batches[last.min(1)]]);
     }
     for pair in 0..batches.len().div_ceil(2) {
-        for turn in 0..2 {
+        for turn in unrolled(2) {
             // This branch also keeps the assembler from putting off the first turn's loads.
             if turn == 0 || opaque(2 * pair) < last {
                 let later = &batches[last.min(2 * pair + turn + 2)];
-                for i in 0..BATCH {
+                for i in unrolled(BATCH) {
                     // SAFETY: they have been written above.
-                    let item = unsafe { &mut held.assume_init_mut()[hidden(turn)][hidden(i)] };
+                    let item = unsafe { &mut held.assume_init_mut()[turn][i] };
                     fold = step(fold, *item);
-                    *item = later[hidden(i)];
+                    *item = later[i];
                 }
             }
         }

@@ -4,7 +4,7 @@ use super::tile::{Tile, Tiling};
 use super::{TileScratch, join};
 use crate::registers::Registers;
 use crate::source::Source;
-use crate::{Item, Shared, SharedMemory, atomic};
+use crate::{Cost, Item, Shared, SharedMemory, atomic};
 
 /// Whether a group starts: a `bool`, or `()` where there are no groups, so that they cost nothing.
 pub trait Mark: Item {
@@ -122,7 +122,18 @@ impl<'a, T: Item> Staged<'a, T> {
                     self.mark(place, marks >> (row * tiling.vector) & ((1 << tiling.vector) - 1));
                 }
             };
-            let has_failed = thread.guard(|| self.tile.for_batches(load_batch)).is_none();
+            let load_row = |place| {
+                if place < self.tile.len {
+                    let (mark, item) = source.get(self.tile.start + place);
+                    self.items.at(place).write(item);
+                    self.mark(place, mark.is_set().into());
+                }
+            };
+            let load = || match Cost::of_source::<S>().is_heavy() {
+                true => self.tile.for_rows(load_row),
+                false => self.tile.for_batches(load_batch),
+            };
+            let has_failed = thread.guard(load).is_none();
             more_marks();
             let is_whole = !thread.barrier_after_guard(has_failed);
             Strip { marks: if has_marks { self.marks_of(thread.index()) } else { 0 }, is_whole }

@@ -1,7 +1,7 @@
 //! A block's tile of items. Each warp has a stretch of it, which it moves in rows of adjacent vectors.
 
 use super::load::{Batch, LINE_BYTES};
-use crate::loops::rolled;
+use crate::loops::{rolled, rolled_by};
 use crate::registers::{items_in, larger, smaller};
 use crate::source::{Fit, Source};
 use crate::{Cost, Shape, Thread, WARP, instruction};
@@ -96,6 +96,14 @@ impl<'a> Tile<'a> {
             body(first);
             first += self.tiling.batch();
         }
+    }
+
+    /// Calls `body` with this lane's place in each row of 32 items of the warp's stretch. The last may be past the end.
+    #[inline(always)]
+    pub fn for_rows(self, mut body: impl FnMut(usize)) {
+        let start = self.thread.warp() * self.tiling.stretch();
+        let end = self.len.min(start + self.tiling.stretch());
+        rolled_by(start..end, WARP).for_each(|first| body(first + self.thread.lane()));
     }
 
     /// The place in the tile of this lane's vector in `row` of the batch at `first`.

@@ -1,4 +1,6 @@
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{Batch, load_item};
+use crate::loops::rolled_by;
+use crate::registers::{Registers, hidden, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread};
@@ -80,11 +82,8 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         let start = |row: usize| tile + (row * H::THREADS + thread.index()) * Self::VECTOR;
         // SAFETY: the caller found the tile whole and fit for it.
         unsafe {
-            let load = |row| (row < Self::ROWS).then(|| self.source.load(start(row), Self::VECTOR, fit));
-            let rows: [_; MOST_ROWS] = core::array::from_fn(load);
-            for row in 0..Self::ROWS {
-                rows[hidden(row)].as_ref().inspect(|item| self.sink.put_wide(start(row), Self::VECTOR, item));
-            }
+            let loaded = Batch::<MOST_ROWS> { rows: Self::ROWS, vector: Self::VECTOR, fit }.load(&self.source, start);
+            loaded.for_each_row(Self::ROWS, |row, item| self.sink.put_wide(start(row), Self::VECTOR, item));
         }
     }
 
@@ -96,14 +95,12 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
             let mut items = Registers::empty();
             // SAFETY: both loops skip the same indices, those past the end, for which the last item is loaded.
             unsafe {
-                let load =
-                    |i| (i < Self::BATCH).then(|| self.source.load(index(i).min(tile + len - 1), 1, Fit::Anywhere));
-                let loaded = [load(0), load(1), load(2), load(3)];
-                for i in 0..Self::BATCH {
-                    if let (Some(item), true) = (&loaded[hidden(i)], is_real(i)) {
+                let loaded = Batch::<4>::of_items(Self::BATCH).load(&self.source, |i| index(i).min(tile + len - 1));
+                loaded.for_each_row(Self::BATCH, |i, item| {
+                    if is_real(i) {
                         items.set(i, item(0));
                     }
-                }
+                });
                 for i in 0..Self::BATCH {
                     if is_real(i) {
                         self.sink.put(index(i), items.get(i));
@@ -116,11 +113,10 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
 
     #[inline(always)]
     unsafe fn apply_singly(&self, thread: Thread<'_>) {
-        let (mut index, step) = (thread.block() * H::THREADS + thread.index(), opaque(thread.blocks() * H::THREADS));
-        while index < self.len {
+        let first = thread.block() * H::THREADS + thread.index();
+        for index in rolled_by(first..self.len, thread.blocks() * H::THREADS) {
             // SAFETY: the index is in bounds.
-            unsafe { self.sink.put(index, self.source.load(index, 1, Fit::Anywhere)(0)) };
-            index += step;
+            unsafe { self.sink.put(index, load_item(&self.source, index)) };
         }
     }
 }
@@ -133,6 +129,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
         let way = Self::way(Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() });
+        // The host's optimiser would copy the whole kernel for the case in which this is a constant.
         let tile = if way == Way::Vectors { hidden(Self::TILE) } else { self.tile };
         // It wraps for a first block that lacks items.
         let start = (thread.block() * tile).wrapping_sub(self.skew);

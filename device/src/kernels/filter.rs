@@ -128,6 +128,25 @@ where
         }
     }
 
+    /// As [`pack_batch`](Self::pack_batch), for the row in which this lane has the item at `place`.
+    #[inline(always)]
+    unsafe fn pack_row(&self, tile: Tile<'_>, place: usize, slots: Shared<T>, filled: &mut [u32; WAYS]) {
+        let thread = tile.thread;
+        // SAFETY: only items of the tile are made.
+        let make = || if place < tile.len { unsafe { self.source.get(tile.start + place) } } else { None };
+        let item = thread.guard(make).flatten();
+        for (way, filled) in filled.iter_mut().enumerate() {
+            let item = item.filter(|&(is_kept, _)| is_kept == (way == 0));
+            let lanes = thread.ballot(item.is_some());
+            if let Some((_, item)) = item {
+                let rank = *filled + (lanes & !(!0 << thread.lane())).count_ones();
+                // SAFETY: the vote gives each item a slot of its own.
+                unsafe { slots.write(self.slot(way, rank), item) };
+            }
+            *filled += lanes.count_ones();
+        }
+    }
+
     /// Puts the warp's `len` items of one `way` at the indices from `start` on.
     #[inline(always)]
     unsafe fn drain(
@@ -210,7 +229,10 @@ where
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
             let mut filled = [0; WAYS];
-            tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled));
+            match Cost::of_source::<S>().is_heavy() {
+                true => tile.for_rows(|place| self.pack_row(tile, place, slots, &mut filled)),
+                false => tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled)),
+            }
             let in_tile = thread.scan_of_warps(scratch, Some(filled), add);
             if thread.warp() == 0 {
                 let total = Some(in_tile.total.unwrap_or([0; WAYS]));

@@ -36,6 +36,7 @@ mod stencil;
 mod top_segments;
 mod top_short_chunks;
 mod transpose;
+mod weigh;
 mod zip_fold;
 
 pub use apply::Apply;
@@ -70,4 +71,5 @@ pub use stencil::Stencil;
 pub use top_segments::{Ordered, TopSegments};
 pub use top_short_chunks::TopShortChunks;
 pub use transpose::Transpose;
+pub use weigh::Weigh;
 pub use zip_fold::{Finish, Folds, Line, Teams, Then, ZipFold, ZipFoldColumns, ZipFoldShort};

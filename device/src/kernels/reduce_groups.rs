@@ -1,9 +1,10 @@
 //! A fold into groups that are few enough for shared memory.
 
-use crate::collective::{BlockScratch, join};
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::{Batch, BlockScratch, join};
+use crate::loops::rolled;
+use crate::registers::{Registers, afresh, hidden, items_in, larger, smaller};
 use crate::sink::Sink;
-use crate::source::{Fit, Source};
+use crate::source::Source;
 use crate::{Cost, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
 use core::mem::MaybeUninit;
 
@@ -33,12 +34,13 @@ struct Folds<T> {
     is_set: Shared<bool>,
 }
 
+const MOST_ROWS: usize = 8;
 /// Stands for the group of a lane that has no item.
 const NO_GROUP: u32 = u32::MAX;
 
 impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Shape> ReduceGroups<T, S, F, H> {
     /// Items that a lane has in flight.
-    const ROWS: usize = smaller(items_in(H::BYTES, larger(S::BYTES, size_of::<T>())), 8);
+    const ROWS: usize = smaller(items_in(H::BYTES, larger(S::BYTES, size_of::<T>())), MOST_ROWS);
     pub const BATCH: usize = WARP * Self::ROWS;
 
     /// For each of the `rows`, the lanes whose group is this one's, if it has one. The rows' votes overlap in time.
@@ -50,7 +52,8 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
             let agreeing = |row, bit: u32| {
                 thread.ballot(groups.get(row) >> bit & 1 == 1) ^ (groups.get(row) >> bit & 1).wrapping_sub(1)
             };
-            let (mut peers, mut bit) = (Registers::from_fn(rows, present), opaque(0) as u32);
+            let mut peers = Registers::from_fn(rows, present);
+            let mut bit = afresh(0);
             while self.groups.saturating_sub(1) >> bit > 0 {
                 peers = Registers::from_fn(rows, |row| peers.get(row) & agreeing(row, bit) & agreeing(row, bit + 1));
                 bit += 2;
@@ -61,7 +64,7 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
 
     /// Adds an item of each lane to its group's fold. The whole warp calls it.
     #[inline(always)]
-    unsafe fn add(&self, thread: Thread<'_>, folds: Folds<T>, [group, peers]: [u32; 2], mut value: MaybeUninit<T>) {
+    unsafe fn add(&self, thread: Thread<'_>, folds: Folds<T>, group: u32, peers: u32, mut value: MaybeUninit<T>) {
         let (op, lane) = (thread.guarded(&self.op), thread.lane());
 
         let (mut later, mut rank) = (peers & !1 << lane, (peers & !(!0 << lane)).count_ones());
@@ -76,7 +79,9 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
                 if taken != 0 {
                     value.write(op(value.assume_init(), next.assume_init()));
                 }
-                (later, rank) = (hidden((taken & !leaving) as usize) as u32, rank / 2);
+                // The host's optimiser would give the lanes that are done their own copy of the loop, and of its votes.
+                later = hidden((taken & !leaving) as usize) as u32;
+                rank /= 2;
             }
             if is_first {
                 let place = folds.values.at(group as usize);
@@ -93,25 +98,26 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
 
     /// Adds the `rows` rows of items at `start`. Only one row may pass the `end`.
     #[inline(always)]
-    unsafe fn add_rows(&self, thread: Thread<'_>, folds: Folds<T>, [start, end]: [usize; 2], rows: usize) {
+    unsafe fn add_rows(&self, thread: Thread<'_>, folds: Folds<T>, start: usize, end: usize, rows: usize) {
         let (mut groups, mut values, first) = (Registers::empty(), Registers::empty(), start + thread.lane());
         // SAFETY: only items in bounds are made, and a value is used only if its lane has a group.
         unsafe {
             let make = || {
-                let load = |row| (row < rows).then(|| self.source.load(first + row * WARP, 1, Fit::Anywhere));
-                let loaded = [load(0), load(1), load(2), load(3), load(4), load(5), load(6), load(7)];
-                for row in 0..rows {
-                    let item = loaded[hidden(row)].as_ref().and_then(|item| item(0));
-                    groups.set(row, item.map_or(NO_GROUP, |(group, _)| group));
-                    item.inspect(|&(_, value)| values.set(row, MaybeUninit::new(value)));
-                }
+                Batch::<MOST_ROWS>::of_items(rows).for_each(
+                    &self.source,
+                    |row| first + row * WARP,
+                    |row, item| {
+                        groups.set(row, item.map_or(NO_GROUP, |(group, _)| group));
+                        item.inspect(|&(_, value)| values.set(row, MaybeUninit::new(value)));
+                    },
+                );
             };
             if thread.guard(|| (rows > 1 || first < end).then(make)).flatten().is_none() {
                 (0..rows).for_each(|row| groups.set(row, NO_GROUP));
             }
             let peers = self.peers(thread, &groups, rows);
             for row in 0..rows {
-                self.add(thread, folds, [groups.get(row), peers.get(row)], values.get(row));
+                self.add(thread, folds, groups.get(row), peers.get(row), values.get(row));
             }
         }
     }
@@ -142,28 +148,24 @@ where
         };
         let mut start = (thread.block() * warps + thread.warp()).saturating_mul(self.share).min(self.len);
         let (end, own) = (self.len.min(start.saturating_add(self.share)), of_warp(thread.warp()));
-        let source = Cost::of_source::<S>();
-        // Loops that look things up run one after another, and rows that waited for them would only cost resident warps.
-        let can_unroll = source.can_unroll(Self::ROWS + 1)
-            & !(source.is_slow() & source.looks_up())
-            & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
+        let can_unroll = !Cost::of_source::<S>().is_heavy() & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
         // SAFETY: as above.
         unsafe {
             (thread.lane()..groups).step_by(WARP).for_each(|group| own.is_set.write(group, false));
             thread.warp_barrier();
             while can_unroll & (Self::ROWS > 1) & (end - start >= Self::BATCH) {
-                self.add_rows(thread, own, [start, end], Self::ROWS);
+                self.add_rows(thread, own, start, end, Self::ROWS);
                 start += Self::BATCH;
             }
             while start < end {
-                self.add_rows(thread, own, [start, end], 1);
+                self.add_rows(thread, own, start, end, 1);
                 start += WARP;
             }
             thread.barrier();
             thread.guard(|| {
                 for group in (thread.index()..groups).step_by(H::THREADS) {
                     let fold = |warp| of_warp(warp).is_set.read(group).then(|| of_warp(warp).values.read(group));
-                    let total = (0..opaque(warps)).fold(None, |total, warp| join(total, fold(warp), self.op));
+                    let total = rolled(warps).fold(None, |total, warp| join(total, fold(warp), self.op));
                     self.partials.write(group * thread.blocks() + thread.block(), total);
                 }
             });

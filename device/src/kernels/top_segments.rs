@@ -1,4 +1,6 @@
-use crate::registers::{Registers, hidden, items_in, larger, opaque, smaller};
+use crate::collective::Batch;
+use crate::loops::rolled;
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
@@ -127,18 +129,11 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
                 return (Registers::from_fn(Self::HELD, |i| source.get(start + place(i) as usize)), Self::ALL);
             }
             if is_whole & is_fit {
-                let (rows, vector) = (Self::HELD / Self::VECTOR, Self::VECTOR);
-                let load =
-                    |row| (row < rows).then(|| source.load(start + place(row * vector) as usize, vector, Fit::Inside));
-                let loaded = [load(0), load(1), load(2), load(3), load(4), load(5), load(6), load(7)];
-                for row in 0..rows {
-                    if let Some(item) = &loaded[hidden(row)] {
-                        (0..vector).for_each(|i| keys.set(row * vector + i, item(i)));
-                    }
-                }
+                let batch = Batch::<8> { rows: Self::HELD / Self::VECTOR, vector: Self::VECTOR, fit: Fit::Inside };
+                batch.for_each(source, |row| start + place(row * Self::VECTOR) as usize, |i, key| keys.set(i, key));
                 return (keys, Self::ALL);
             }
-            for i in 0..if can_unroll { Self::HELD } else { opaque(Self::HELD) } {
+            for i in if can_unroll { 0..Self::HELD } else { rolled(Self::HELD) } {
                 present |= u32::from(place(i) < len) << i;
                 keys.set(i, if place(i) < len { source.get(start + place(i) as usize) } else { W::zero() });
             }

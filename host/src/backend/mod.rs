@@ -17,6 +17,7 @@ mod threads;
 
 pub(crate) use call::KernelCall;
 pub(crate) use commands::Commands;
+pub(crate) use cuda::costs_of;
 pub(crate) use host_memory::prefer_huge_pages;
 use ledger::Ledger;
 pub use ledger::MemoryUse;

@@ -4,7 +4,7 @@ use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::kernels::Apply;
-use warpline_device::registers::opaque;
+use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Discard, Present, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, Shape};
@@ -66,12 +66,8 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
             job.on_cpu("Apply", len, move || cpu::apply(source, source.end(len), sink))
         } else {
             let threads = tuning::counted_threads(job.limits(), len);
-            let take_share = move |mut index: usize| {
-                let (end, step) = (source.end(len), opaque(threads));
-                while index < end {
-                    sink.put(index, source.get(index));
-                    index += step;
-                }
+            let take_share = move |first: usize| {
+                rolled_by(first..source.end(len), threads).for_each(|index| sink.put(index, source.get(index)));
             };
             for_each(job, Dense::indices(threads), take_share)
         }

@@ -1,3 +1,4 @@
+use crate::runtime::Job;
 use crate::runtime::Scratch;
 use crate::{Item, Result};
 use warpline_device::source::{Adjacent, Counter, Map, Skip, Slice, Source, Zip};
@@ -23,6 +24,11 @@ impl<T: Item> Scratch<'_, T> {
 }
 
 impl<S: Source> Dense<S> {
+    /// The length by which to choose a tile. Heavy items get the small tiles of a short input, however many they are.
+    pub(super) fn len_for_tiles(self, job: &Job) -> usize {
+        if job.cost_of(self.source).is_heavy() { 0 } else { self.len }
+    }
+
     pub(crate) fn mapped<U: Item, F: Fn(S::Item) -> U + Item>(self, function: F) -> Dense<Map<S, F>> {
         Dense { source: self.source.map(function), len: self.len }
     }

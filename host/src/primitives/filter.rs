@@ -67,6 +67,7 @@ pub(crate) unsafe fn filter_portion<const WAYS: usize, T: Item, S: Source<Item =
         } else if const { S::HOLDS_NEIGHBOUR } {
             with_shape!(Dedup<T>, job, len, |shape| launch(shape, job, source, portion, sinks, counts))
         } else {
+            let len = Dense { source, len }.len_for_tiles(job);
             with_shape!(Filter<T>, job, len, |shape| launch(shape, job, source, portion, sinks, counts))
         }
     }

@@ -65,7 +65,9 @@ pub(crate) unsafe fn scan<M: Mark, T: Item, R: Restarts<M>>(
         if const { R::ARE_CHUNKS } {
             scan_chunks(job, input.mapped(|(_, item)| item), restarts.period().unwrap_or(input.len), functions, sink)
         } else {
-            with_shape!(Scan<T>, job, input.len, |shape| scan_in(shape, job, input, restarts, functions, sink))
+            with_shape!(Scan<T>, job, input.len_for_tiles(job), |shape| scan_in(
+                shape, job, input, restarts, functions, sink
+            ))
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) unsafe fn scan_filter<M: Mark, T: Item, O: Source, U: Item>(
 ) -> Result<()> {
     // SAFETY: by this module's contract.
     unsafe {
-        with_shape!(Scan<T>, job, input.len, |shape| launch(
+        with_shape!(Scan<T>, job, input.len_for_tiles(job), |shape| launch(
             shape,
             job,
             (input, taken),

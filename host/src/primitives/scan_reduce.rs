@@ -19,7 +19,11 @@ pub(crate) unsafe fn scan_reduce<M: Mark, T: Item, O: Source, U: Item>(
     fold: impl Fn(U, U) -> U + Item,
 ) -> Result<Dense<Slice<Option<U>>>> {
     // SAFETY: by this module's contract.
-    unsafe { with_shape!(Scan<T>, job, input.len, |shape| launch(shape, job, input, restarts, functions, steps, fold)) }
+    unsafe {
+        with_shape!(Scan<T>, job, input.len_for_tiles(job), |shape| launch(
+            shape, job, input, restarts, functions, steps, fold
+        ))
+    }
 }
 
 unsafe fn launch<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)>, O: Source, U: Item>(

@@ -7,12 +7,15 @@ use super::buffer::Doubt;
 use super::epoch::Epoch;
 use super::tape::Position;
 use super::{Access, Allocation, Mailbox, Tape, Ticket};
+use crate::backend::KernelCall;
 use crate::backend::Limits;
 use crate::backend::cuda::Event;
 use crate::{Device, DeviceKind, Error, Result};
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use warpline_device::{Costs, Kernel};
+use warpline_device::kernels::Weigh;
+use warpline_device::source::Source;
+use warpline_device::{Cost, Costs, Kernel};
 
 /// One call's work.
 pub struct Job<'a> {
@@ -122,6 +125,12 @@ impl<'a> Job<'a> {
 
     pub(crate) fn costs<K: Kernel>(&self) -> Result<Costs> {
         self.device.backend().costs(warpline_device::launch::key::<K>())
+    }
+
+    /// What making an item of `source` costs. It loads no kernel.
+    pub(crate) fn cost_of<S: Source>(&self, source: S) -> Cost {
+        let key = KernelCall::new(&Weigh(source), 0).key;
+        if self.is_on_cpu() { Cost::default() } else { Costs::new(crate::backend::costs_of(key)).source }
     }
 
     /// Refuses an input that belongs to another device.

@@ -22,7 +22,6 @@ pub(crate) use driver::{Handle, driver, functions};
 pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::{Gpu, count_gpus};
 pub(crate) use graph::Graph;
-#[cfg(feature = "emulator")]
 pub(crate) use image::costs_of;
 pub(crate) use pinned::Pinned;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]

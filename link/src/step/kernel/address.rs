@@ -3,7 +3,6 @@
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
 
-
 /// Replaces each marker by a cast to the global address space and back, which `infer-address-spaces` must see next.
 pub fn lower_markers(module: &Module) {
     for call in module.calls_of(names::GLOBAL) {

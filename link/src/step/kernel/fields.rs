@@ -45,7 +45,8 @@ fn loads_before(module: &Module, load: Value) -> Vec<Value> {
     let blocks = std::iter::successors(Some(load.block()), only_predecessor).take(MOST_BRANCHES);
     let backwards = blocks.flat_map(|block| block.instructions().into_iter().rev());
     let is_ordinary_load = |one: Value| one.is(Opcode::LOAD) && one.is_ordinary_access();
-    let unwritten = backwards.skip_while(|&one| one != load).take_while(|&one| is_ordinary_load(one) || !has_effect(one));
+    let unwritten =
+        backwards.skip_while(|&one| one != load).take_while(|&one| is_ordinary_load(one) || !has_effect(one));
     unwritten.filter(|&one| is_global_load(module, one)).collect()
 }
 

@@ -18,7 +18,8 @@ pub fn widen(module: &Module) {
         let builder = Builder::before(fill);
         let unit = module.context.integer(8 * width as u32);
         let byte = builder.cast(Opcode::ZERO_EXTEND, fill.operand(1), unit);
-        let repeated = builder.combine(Opcode::MULTIPLY, byte, unit.constant(0x0101_0101_0101_0101 >> (64 - 8 * width)));
+        let repeated =
+            builder.combine(Opcode::MULTIPLY, byte, unit.constant(0x0101_0101_0101_0101 >> (64 - 8 * width)));
         for offset in (0..len).step_by(width as usize) {
             builder.store(repeated, fill.operand(0), offset, 1 << (fill.alignment_of(0) | offset).trailing_zeros());
         }

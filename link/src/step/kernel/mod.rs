@@ -169,7 +169,10 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let images = images.collect::<Result<_>>()?;
     // A bound invites the assembler to spend registers on starting loads early. A loop gains more from resident warps.
     let is_bound = !cost::does_source_loop(costs);
-    let bounds = declaration.bounds.iter().map(|&bound| Bound { resident_blocks: bound.resident_blocks * u32::from(is_bound), ..bound });
+    let bounds = declaration
+        .bounds
+        .iter()
+        .map(|&bound| Bound { resident_blocks: bound.resident_blocks * u32::from(is_bound), ..bound });
     let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: bounds.collect() };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));

@@ -5,7 +5,7 @@
 
 use super::effects::may_meet_others;
 use super::unroll;
-use crate::step::llvm::{Block, Builder, Module, Opcode, Value};
+use crate::step::llvm::{Block, Builder, Context, Module, Opcode, Value};
 use std::collections::HashSet;
 
 /// A natural loop.
@@ -36,7 +36,7 @@ impl Loop {
 pub fn flatten(module: &Module) {
     for function in module.definitions() {
         while let Some((outer, inner)) = find_nest(function) {
-            merge(&outer, &inner);
+            merge(module.context, &outer, &inner);
         }
     }
 }
@@ -61,10 +61,11 @@ fn find_nest(function: Value) -> Option<(Loop, Loop)> {
 }
 
 /// Leads the ways back of both loops to one new latch, and that to the outer header.
-fn merge(outer: &Loop, inner: &Loop) {
+fn merge(context: &Context, outer: &Loop, inner: &Loop) {
     let latch = outer.header.function().add_block();
     let builder = Builder::at_end(latch);
-    let entries: Vec<_> = outer.header.predecessors().into_iter().filter(|from| !outer.latches.contains(from)).collect();
+    let entries: Vec<_> =
+        outer.header.predecessors().into_iter().filter(|from| !outer.latches.contains(from)).collect();
     let phis = [outer.header.phis(), inner.header.phis()].concat();
     // What a `phi` of either header gets when the outer header is entered from a block.
     let on_entry = |phi: Value, from: Block| {
@@ -83,6 +84,8 @@ fn merge(outer: &Loop, inner: &Loop) {
         merged.add_incoming(next, latch);
         replacements.push(merged);
     }
+    // An empty latch would be folded into the branches to it again.
+    builder.pin(context);
     builder.jump(outer.header);
     phis.into_iter().zip(replacements).for_each(|(phi, merged)| phi.replace(merged));
     for nested in [outer, inner] {
@@ -121,7 +124,8 @@ mod tests {
 
     #[test]
     fn a_nest_becomes_one_loop_that_computes_the_same() {
-        let text = format!("{NEST} define i32 @answer() {{ %sum = call i32 @walk(i32 2, i32 40) alwaysinline ret i32 %sum }}");
+        let text =
+            format!("{NEST} define i32 @answer() {{ %sum = call i32 @walk(i32 2, i32 40) alwaysinline ret i32 %sum }}");
         let ptx = sample::ptx(&text, |module| {
             flatten(module);
             assert_eq!(unroll::loops(module.symbol("walk").unwrap()).len(), 1);

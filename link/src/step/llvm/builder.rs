@@ -1,7 +1,7 @@
 //! Writes new instructions.
 
 use super::value::attribute_kind;
-use super::{Block, Handle, Opcode, Place, Type, Value, numbering};
+use super::{Block, Context, Handle, Opcode, Place, Type, Value, numbering};
 
 pub struct Builder(Handle);
 
@@ -37,6 +37,17 @@ impl Builder {
             llvm!(LLVMAddCallSiteAttribute(call.0, Place::Function as u32, attribute));
         }
         call
+    }
+
+    /// Empty assembly, which LLVM neither removes nor copies.
+    pub fn pin(&self, context: &Context) {
+        let signature = context.void().function(&[]).0;
+        let code = llvm!(LLVMGetInlineAsm(signature, "".as_ptr(), 0, "".as_ptr(), 0, 1, 0, 0, 0));
+        let call = llvm!(LLVMBuildCall2(self.0, signature, code, std::ptr::null(), 0, c"".as_ptr()));
+        for (name, number) in [("convergent", 0), ("memory", numbering::get().no_memory_effects)] {
+            let attribute = llvm!(LLVMCreateEnumAttribute(context.handle, attribute_kind(name), number));
+            llvm!(LLVMAddCallSiteAttribute(call, Place::Function as u32, attribute));
+        }
     }
 
     /// Converts `value`, unless it is of type `to` already.
@@ -95,7 +106,8 @@ impl Builder {
 
     /// Compares two integers. `test` is a name that [`Value::tested`] gives.
     pub fn compare(&self, left: Value, test: &str, right: Value) -> Value {
-        let (predicate, _) = numbering::get().tests.into_iter().find(|&(_, name)| name == test).expect("it has a sample");
+        let (predicate, _) =
+            numbering::get().tests.into_iter().find(|&(_, name)| name == test).expect("it has a sample");
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, c"".as_ptr())))
     }
 

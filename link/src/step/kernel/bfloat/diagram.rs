@@ -58,7 +58,8 @@ impl Diagrams {
         }
         let variable = operands.iter().map(|bit| self.nodes[bit.0].variable).max().flatten();
         let cases = [0, 1].map(|case| {
-            let given = |bit: Bit| if self.nodes[bit.0].variable == variable { self.nodes[bit.0].cases[case] } else { bit };
+            let given =
+                |bit: Bit| if self.nodes[bit.0].variable == variable { self.nodes[bit.0].cases[case] } else { bit };
             let [condition, if_true, if_false] = operands.map(given);
             self.select(condition, if_true, if_false)
         });

@@ -83,13 +83,12 @@ impl Logic {
                 let if_false = self.bits(value.operand(2))?;
                 self.select(condition, value.operand(1), if_false)
             }
-            Opcode::PHI => value.incoming_blocks().zip(value.operands()).try_fold(
-                constant(0, width),
-                |others, (from, operand)| {
+            Opcode::PHI => {
+                value.incoming_blocks().zip(value.operands()).try_fold(constant(0, width), |others, (from, operand)| {
                     let condition = self.takes(from, value.block())?;
                     self.select(condition, operand, others)
-                },
-            ),
+                })
+            }
             _ => self.compare(value).map(|holds| vec![holds]),
         }
     }

@@ -54,7 +54,9 @@ impl NanTest {
         // The rest of the conversion may take the float from an earlier step of its unpacking.
         loop {
             match input.opcode() {
-                Some(Opcode::SHIFT_RIGHT) if input.operand(1).as_integer().is_some() => offset += input.operand(1).as_integer()?,
+                Some(Opcode::SHIFT_RIGHT) if input.operand(1).as_integer().is_some() => {
+                    offset += input.operand(1).as_integer()?
+                }
                 Some(Opcode::TRUNCATE | Opcode::ZERO_EXTEND) => {}
                 Some(Opcode::REPACK) if input.operands().count() == 1 && logic::width(input.operand(0)).is_some() => {}
                 _ => return (!input.is_constant()).then_some(Self { instruction, input, offset, width }),

@@ -21,7 +21,7 @@ use results::Results;
 /// Neighbouring accesses are merged first, since they cannot be afterwards.
 const PREPARE: &str = "function(lower-switch,load-store-vectorizer)";
 /// None of these threads jumps, which would bring the branches back, or moves work in beside an access.
-const CLEAN_UP: &str = 
+const CLEAN_UP: &str =
     "always-inline,globaldce,function(sroa<preserve-cfg>,sccp,instsimplify,correlated-propagation,instsimplify,adce)";
 
 pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
@@ -167,4 +167,3 @@ fn is_division(instruction: Value) -> bool {
         [Opcode::UNSIGNED_QUOTIENT, Opcode::SIGNED_QUOTIENT, Opcode::UNSIGNED_REMAINDER, Opcode::SIGNED_REMAINDER];
     DIVISIONS.iter().any(|&division| instruction.is(division)) && !instruction.operand(1).is_constant()
 }
-
