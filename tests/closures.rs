@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use std::fmt::Debug;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use warpline::prelude::*;
-use warpline::{Closure, Error, Item};
+use warpline::{AtomicView, Closure, Error, Item, View};
 
 #[track_caller]
 fn agrees<T: Item + PartialEq + Debug + 'static>(closure: impl Fn(u32) -> T + Closure) {
@@ -298,6 +298,69 @@ fn atomic_additions_keep_subnormals() {
         turns.with(sums.atomic()).for_each(move |(case, sums)| _ = sums.fetch_add(case, addends[case]))?;
         let want = cases.map(|(first, addend)| (first + 1024.0 * addend).to_bits());
         assert_items(sums.iter().map(f32::to_bits), want);
+        Ok(())
+    });
+}
+
+#[test]
+fn nothing_is_touched_after_a_failed_check() {
+    let check_line = line!() + 4;
+    let walk = |(start, (next, visits)): (usize, (View<u32>, AtomicView<u32>))| {
+        let mut at = start;
+        while visits.fetch_add(at % 64, 1) < u32::MAX {
+            at = next[at] as usize;
+            if at.is_multiple_of(2) {
+                at = 1000 / at;
+            }
+        }
+    };
+    on_devices(|device| {
+        // The loop has no other end. Followed past the check, this index would also leave the GPU's memory.
+        let next = device.upload(&[0, 3, 0, u32::MAX])?;
+        let mut visits = device.upload(&[0; 64])?;
+        for (start, want) in [(1, check_line), (2, check_line + 2)] {
+            match device.repeat(start, 100).with((&next, visits.atomic())).for_each(walk).and(device.synchronize()) {
+                Err(Error::Panic { line, .. }) => assert_eq!(line, want),
+                other => panic!("{start} gave {other:?}"),
+            }
+            visits = device.upload(&[0; 64])?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_with_a_loop_goes_through_every_consumer() {
+    let steps = |start: u32, next: &dyn Fn(usize) -> u32| std::iter::successors(Some(start), |&at| Some(next(at as usize)).filter(|&to| to > 0)).count() as u32;
+    let parents: Vec<u32> = (0..20_000).map(|i| i / 3 - i / 7).collect();
+    let want: Vec<u32> = (0..20_000).map(|start| steps(start, &|at| parents[at])).collect();
+    on_devices(|device| {
+        let parents = device.upload(&parents)?;
+        let depths = device.range(0..20_000).with(&parents).map(move |(start, parents)| steps(start, &|at| parents[at]));
+        assert_items(depths.clone().filter(|depth| depth % 2 == 1), want.iter().copied().filter(|depth| depth % 2 == 1));
+        assert_items(depths.clone().inclusive_scan(|a, b| a + b), common::serial_scan(want.clone(), |a, b| a + b));
+        assert_eq!(depths.clone().sum()?, want.iter().sum());
+        let counts = (0..100).map(|depth| want.iter().filter(|&&other| other == depth).count() as u32);
+        assert_items(depths.map(|depth| (depth as usize, 1u32)).groups(100).sum(), counts);
+        Ok(())
+    });
+}
+
+#[test]
+fn arrays_and_structs_are_read_from_a_table_at_any_place() {
+    #[derive(Clone, Copy)]
+    struct Node {
+        bytes: [u8; 4],
+        halves: [u16; 6],
+    }
+    let nodes = random(300, 5, |generator| Node { bytes: generator.random(), halves: generator.random() });
+    let read = |node: Node| if node.bytes[0] < 128 { node.halves[5] } else { node.halves[0] ^ u16::from(node.bytes[3]) };
+    on_devices(|device| {
+        let table = device.upload(&nodes)?;
+        let pixels = table.iter().map(|node| node.bytes).collect()?;
+        let both = device.range(0..290).with((table.slice(3..), pixels.slice(1..)));
+        let got = both.map(move |(i, (table, pixels))| (read(table[i]), pixels.slice(i..).iter().nth(2)));
+        assert_items(got, nodes[3..293].iter().map(|&node| (read(node), Some(node.bytes))));
         Ok(())
     });
 }

@@ -114,3 +114,20 @@ fn a_double_rounds_as_on_the_host() {
         Ok(())
     });
 }
+
+#[test]
+fn bf16_converts_as_on_the_host() {
+    use half::bf16;
+    // Every sign, exponent and NaN, with low halves on each side of a tie.
+    let lows = [0, 1, 0x7FFF, 0x8000, 0x8001, 0xFFFF];
+    let words = Vec::from_iter((0..=0xFFFF).flat_map(|high: u32| lows.map(|low| high << 16 | low)));
+    let convert = |word: u32| {
+        let wide = bf16::from_bits((word >> 16) as u16).to_f32();
+        let product = bf16::from_f32(wide * f32::from_bits(0x3F80_0000 | word & 0xFFFF));
+        (bf16::from_f32(f32::from_bits(word)).to_bits(), wide.to_bits(), (!product.is_nan()).then_some(product.to_bits()))
+    };
+    on_devices(|device| {
+        assert_items(device.upload(&words)?.iter().map(convert), words.iter().copied().map(convert));
+        Ok(())
+    });
+}

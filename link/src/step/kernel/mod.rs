@@ -20,6 +20,8 @@ mod overlap;
 mod pointers;
 mod predicate;
 mod products;
+#[cfg(test)]
+mod random_programs;
 mod refuse;
 #[cfg(test)]
 mod sample;

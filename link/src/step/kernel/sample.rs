@@ -1,7 +1,7 @@
 //! Compiles a test's IR.
 
 use super::{BASE_ARCHITECTURE, PTX_VERSION};
-use crate::step::llvm::{Context, Machine, Module, Output, Value};
+use crate::step::llvm::{Context, Machine, Module, Output};
 use crate::step::toolchain;
 
 /// The PTX of the module `text`, after `rewrite` and no other pass.
@@ -18,16 +18,4 @@ pub fn ptx_for(architecture: u32, text: &str, rewrite: fn(&Module)) -> String {
     rewrite(&module);
     module.verify().unwrap();
     String::from_utf8(machine.emit(&module, Output::Assembly).unwrap()).unwrap()
-}
-
-/// Works out the functions that take no arguments, by unrolling their loops until only constants are left.
-pub fn evaluate(module: &Module) {
-    module.run("always-inline").unwrap();
-    let peel = module.context.loop_hint("llvm.loop.unroll.full");
-    for _ in 0..4 {
-        for block in module.definitions().into_iter().flat_map(Value::blocks) {
-            block.terminator().set_metadata("llvm.loop", Some(peel));
-        }
-        module.run("default<O2>").unwrap();
-    }
 }
