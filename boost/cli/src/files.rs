@@ -2,8 +2,10 @@
 
 use crate::reader::companions;
 use crate::settings::{Settings, Task};
+use crate::signals;
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use eolify::{IoExt, LF};
 use flate2::Compression;
 use flate2::read::{GzEncoder, MultiGzDecoder};
 use same_file::Handle;
@@ -20,16 +22,17 @@ pub fn is_gzip(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"))
 }
 
-/// The bytes of a file, unpacked if it is gzip, and as UTF-8 if it has the byte-order mark of UTF-16.
-pub fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
-    type Source = Box<dyn Read + Send>;
+/// The bytes of a file: unpacked if it is gzip, as UTF-8 if it has the byte-order mark of UTF-16, and with `\n` for any
+/// line end.
+pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
+    type Source = Box<dyn Read>;
     let mut file: Source = if path == Path::new(STREAM) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut start = Vec::new();
     file.by_ref().take(GZIP_START.len() as u64).read_to_end(&mut start)?;
     let is_packed = start == GZIP_START;
     let whole = Cursor::new(start).chain(file);
     let bytes: Source = if is_packed { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) };
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+    Ok(LF::wrap_reader(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
 pub fn read_text(path: &Path) -> io::Result<String> {
@@ -82,10 +85,15 @@ fn check_output(flag: &str, path: &Path, taken: &[(String, PathBuf)]) -> Result<
         return Ok(());
     }
     let real = |path: &Path| std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
-    for (other, other_path) in taken.iter().filter(|_| path.is_file() || !path.exists()) {
+    for (other, other_path) in taken.iter().filter(|_| is_replaced(path)) {
         ensure!(real(other_path) != real(path), "{flag} and {other} name the same file, {}", path.display());
     }
-    file::check_writable(path).with_context(|| format!("cannot write {}", path.display()))
+    signals::held_back(|| file::check_writable(path)).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether it is a plain file or a new one, and no stream.
+fn is_replaced(path: &Path) -> bool {
+    path.is_file() || !path.exists()
 }
 
 /// A file whose name ends in `.gz` is packed.
@@ -101,7 +109,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         GzEncoder::new(bytes, Compression::default()).read_to_end(&mut packed)?;
         file::write(path, &packed)
     };
-    match write() {
+    // A stream may wait for its reader without end, so a signal must not wait for it.
+    let is_stream = is_standard_output(path) || !is_replaced(path);
+    let outcome = if is_stream { write() } else { signals::held_back(write) };
+    match outcome {
         // The reader of a pipe, such as `head`, has had all that it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.with_context(|| format!("cannot write {}", path.display())),

@@ -64,7 +64,7 @@ impl Job<'_> {
     }
 }
 
-fn report(error: anyhow::Error) -> ExitCode {
+pub fn report(error: anyhow::Error) -> ExitCode {
     // One write, so that the lines of several ranks do not mix.
     let line = format!("error: {error:#}\n");
     eprint!("{line}");

@@ -7,6 +7,7 @@ mod models;
 mod predict;
 mod reader;
 mod settings;
+mod signals;
 mod table;
 mod text;
 mod train;
@@ -30,6 +31,10 @@ fn main() -> ExitCode {
             return ExitCode::from(WRONG_USAGE);
         }
     };
+    #[cfg(unix)]
+    if let Err(error) = signals::watch() {
+        return job::report(error.into());
+    }
     Job::run(|job| {
         if let Some(threads) = settings.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;

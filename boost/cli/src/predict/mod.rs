@@ -4,7 +4,7 @@ mod sheet;
 
 use crate::job::Job;
 use crate::log::{Log, listed, quoted};
-use crate::reader::{Purpose, Source, companions};
+use crate::reader::{Source, companions};
 use crate::settings::Settings;
 use crate::table::MAIN;
 use crate::{files, models};
@@ -26,8 +26,16 @@ fn predict(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
     if let Some(rounds) = settings.prediction_rounds {
         model.truncate(rounds);
     }
-    let purpose = Purpose::Prediction(&schema);
-    let table = Source { path: &settings.data, options: &settings.table, purpose, workers: &Alone, log }.read()?;
+    let table = Source {
+        path: &settings.data,
+        options: &settings.table,
+        trains: false,
+        needs_label: false,
+        known: Some(&schema),
+        workers: &Alone,
+        log,
+    }
+    .read()?;
     if let Some(scores) = companions::find(&settings.data, "init") {
         log.warn(format_args!("the scores of {} are not added to the predictions", scores.display()));
     }

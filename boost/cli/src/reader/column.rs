@@ -1,13 +1,14 @@
-//! The cells of one column, read as numbers or as texts.
+//! The cells of one column: read as numbers or as texts, and then given their meaning.
 
-use super::cell::{Cell, DATE, text_of};
+use super::Source;
+use super::cell::{Cell, DATE, text_of, truth};
 use super::records::Record;
 use super::style::Style;
-use super::vocabulary::{Text, Vocabulary};
-use crate::log::quoted;
-use crate::table::Values;
-use anyhow::{Result, bail};
-use std::collections::HashMap;
+use super::vocabulary::{Kind, Text, Vocabulary};
+use crate::log::{listed, quoted};
+use crate::table::{Packed, Schema};
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use warpline_boost::limits;
 
 /// Something that is wrong with some rows: the line and the problem of the first, and how many there are.
@@ -39,10 +40,10 @@ pub struct Column {
     pub unit: Option<String>,
     /// The cells that are no numbers, though they should be.
     pub fault: Fault,
-    /// If it is read as texts, the values are places among these.
-    pub texts: Option<Vocabulary>,
-    places: HashMap<Box<[u8]>, usize>,
-    pub values: Values,
+    /// If it is read as texts, the values are places among these until it is settled.
+    texts: Option<Vocabulary>,
+    pub values: [Packed; 2],
+    pub category_count: usize,
 }
 
 impl Column {
@@ -50,51 +51,127 @@ impl Column {
         Self { index, title, texts: as_texts.then(Vocabulary::default), ..Self::default() }
     }
 
+    /// A label is read as texts if it has classes, or may have, since its `first` texts are not plainly numbers.
+    pub fn label(index: usize, title: String, first: impl Iterator<Item = String>, source: &Source) -> Self {
+        let kinds = first.map(|text| if truth(&text).is_some() { Cell::Word } else { Cell::of(&text) }).collect_vec();
+        let are_numbers = !kinds.contains(&Cell::Word) && kinds.iter().any(|cell| cell.is_number());
+        Self::new(index, title, source.known.map_or(!are_numbers, |known| !known.layout.classes.is_empty()))
+    }
+
     /// Every cell is checked, but it is kept only if it has a `part`.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, record: &Record, part: Option<usize>, style: &Style) {
         let cell = &record.cells[self.index];
         let value = match &mut self.texts {
             None => self.number(cell, record.line, 1, style),
-            Some(Vocabulary(texts)) => {
-                let place = self.places.get(cell).copied().unwrap_or_else(|| {
-                    let text = text_of(cell);
-                    let kind = style.cell(&text);
-                    // A column with too many words to be categorical takes no more memory.
-                    if texts.len() <= 2 * limits::CATEGORY || kind != Cell::Word {
-                        self.places.insert(cell.into(), texts.len());
-                        texts.push(Text { text, cell: kind, first_line: record.line, rows: 0 });
-                    }
-                    texts.len() - 1
-                });
-                texts[place].rows += 1;
-                place as f64
-            }
+            Some(texts) => texts.count(cell, record.line, style) as f64,
         };
-        part.inspect(|&part| self.values.parts[part].push(value));
+        part.inspect(|&part| self.values[part].push(value));
     }
 
     /// Among classes `None` is one more, as beside `mild` and `severe`.
     pub fn lacks_label(&self, record: &Record, style: &Style) -> bool {
         let cell = &record.cells[self.index];
         let is_class = |text: String| text.eq_ignore_ascii_case("none") && !style.is_named_missing(&text);
-        !self.places.contains_key(cell)
-            && style.value(cell).is_ok_and(|(value, _)| value.is_nan())
-            && !(self.texts.is_some() && is_class(text_of(cell)))
+        let may_lack = |texts: &Vocabulary| !texts.places.contains_key(cell) && !is_class(text_of(cell));
+        self.texts.as_ref().is_none_or(may_lack) && style.value(cell).is_ok_and(|(value, _)| value.is_nan())
+    }
+
+    /// Returns whether the column is kept, as that `feature` of the `schema`.
+    pub fn settle_feature(
+        &mut self,
+        feature: usize,
+        schema: &mut Schema,
+        style: &Style,
+        source: &Source,
+    ) -> Result<bool> {
+        let title = &self.title;
+        let subject = format!("{title}: ");
+        schema.categorical.extend(self.is_named_categorical.then_some(feature));
+        let Some(mut texts) = self.texts.take() else { return self.fault.check(&subject).map(|()| true) };
+        if source.known.is_none() {
+            let kind = match self.is_named_categorical {
+                true if texts.are_codes(style) => Kind::Numbers,
+                true => Kind::Categories,
+                false => texts.check_unordered(&subject).map(|()| texts.kind())?,
+            };
+            if texts.all.iter().all(|text| text.cell == Cell::Missing) {
+                source.warn(format_args!("{title} has no values"));
+            }
+            let such = format!("its texts, such as {},", texts.example());
+            if kind == Kind::Numbers {
+                return self.settle_numbers(&texts, &subject, style).map(|()| true);
+            } else if kind == Kind::Identifiers {
+                let reason = "differ so much that it looks like an identifier; --categorical-feature keeps it";
+                source.log.insist(format_args!("{title} is left out: {such} {reason}"));
+                return Ok(false);
+            } else if !self.is_named_categorical && texts.seems_ordered() {
+                source.warn(format_args!("{title} is categorical, so {such} have no order"));
+            }
+            schema.categorical.push(feature);
+            texts.keep_missing_words(style);
+        }
+        let known = schema.layout.categories.entry(feature).or_default();
+        if source.trains {
+            texts.add_to(known, title, style, source)?;
+        }
+        let most = limits::CATEGORY + 1;
+        ensure!(texts.words().count().max(known.len()) <= most, "{subject}it has over {most} texts");
+        let (codes, unknown) = texts.codes(known, "a category of training, and counts as missing", style)?;
+        unknown.check(&subject).unwrap_or_else(|message| source.warn(message));
+        self.replace_places(&codes);
+        Ok(true)
+    }
+
+    /// In training its texts become the `classes`, unless they are numbers.
+    pub fn settle_label(&mut self, classes: &mut Vec<String>, style: &Style, source: &Source) -> Result<()> {
+        let subject = format!("bad label: {}: ", self.title);
+        let advice = "name the label with --label-column";
+        let mut texts = self.texts.take().unwrap_or_default();
+        // Rows whose label is missing were not read, so `None` is a class here.
+        texts.all.iter_mut().filter(|text| text.cell == Cell::Missing).for_each(|text| text.cell = Cell::Word);
+        let spelling = |value| texts.all.iter().map(|text| &text.text).find(|text| truth(text) == Some(value));
+        let are_truths = texts.all.iter().all(|text| truth(&text.text).is_some());
+        match (texts.kind(), spelling(false), spelling(true)) {
+            _ if source.known.is_some() => {}
+            (_, Some(no), Some(yes)) if are_truths => *classes = vec![no.clone(), yes.clone()],
+            (Kind::Numbers, ..) => {}
+            (Kind::Categories, ..) => texts.add_to(classes, &self.title, style, source)?,
+            (Kind::Identifiers, ..) => bail!("{subject}most texts, such as {}, occur once; {advice}", texts.example()),
+        }
+        if classes.is_empty() {
+            self.settle_numbers(&texts, &subject, style)?;
+            let is_chosen = source.options.label.is_some() || source.known.is_some();
+            ensure!(is_chosen || self.unit.as_deref() != Some(DATE), "{subject}it holds dates; {advice}");
+            return Ok(());
+        }
+        ensure!(classes.len() <= limits::CLASSES, "{subject}its classes pass the limit of {}", limits::CLASSES);
+        let (codes, unknown) = texts.codes(classes, &format!("one of the classes {}", listed(classes)), style)?;
+        self.replace_places(&codes);
+        unknown.check(&subject)
     }
 
     /// Reads the `texts` as numbers after all. `subject` goes before a problem.
-    pub fn settle_numbers(&mut self, texts: &Vocabulary, subject: &str, style: &Style) -> Result<()> {
+    fn settle_numbers(&mut self, texts: &Vocabulary, subject: &str, style: &Style) -> Result<()> {
         let number = |text: &Text| self.number(text.text.as_bytes(), text.first_line, text.rows, style);
-        self.values.meanings = texts.0.iter().map(number).collect();
+        let numbers = texts.all.iter().map(number).collect_vec();
+        self.replace_places(&numbers);
         self.fault.check(subject)
     }
 
+    /// Gives each cell what its text stands for.
+    fn replace_places(&mut self, meanings: &[f64]) {
+        for part in self.values.iter_mut().filter(|_| !meanings.is_empty()) {
+            std::mem::take(part).values_from(0).for_each(|place| part.push(meanings[place as usize]));
+        }
+        self.category_count = meanings.iter().filter(|&&code| code >= 0.0).unique_by(|&&code| code as usize).count();
+    }
+
     /// The value of a cell that so many `rows` have. A fault is noted if the cell is of another kind.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, cell: &[u8], line: u64, rows: usize, style: &Style) -> f64 {
         let (value, unit) = style.value(cell).unwrap_or_else(|problem| {
-            self.fault.note(line, rows, || problem);
+            self.fault.note(line, rows, || problem.to_string());
             (f64::NAN, "")
         });
         match self.unit.as_deref() {

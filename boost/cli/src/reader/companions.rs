@@ -1,13 +1,19 @@
 //! The files that LightGBM reads beside a table: `.weight`, `.init` and `.query`.
 
+use super::Source;
 use super::cell::Cell;
-use super::style::{Ground, Style};
-use crate::settings::Options;
+use super::style::Style;
 use crate::table::Table;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use std::path::{Path, PathBuf};
 
 pub const ENDINGS: [&str; 3] = ["weight", "init", "query"];
+
+/// What the numbers of a file must be: in words, and as a test.
+type Rule = (&'static str, fn(f64) -> bool);
+pub const WEIGHT: Rule = ("a weight, finite and not negative", |weight| weight >= 0.0 && (weight as f32).is_finite());
+pub const SCORE: Rule = ("a finite score", f64::is_finite);
+const GROUP_SIZE: Rule = ("a number of rows", |size| size >= 0.0 && size.fract() == 0.0);
 
 /// The file beside `table` with that `ending`, if there is one. That of `a.csv.gz` may be named as that of `a.csv`.
 pub fn find(table: &Path, ending: &str) -> Option<PathBuf> {
@@ -16,65 +22,53 @@ pub fn find(table: &Path, ending: &str) -> Option<PathBuf> {
     [table.into()].into_iter().chain(unpacked).map(beside).find(|path| path.exists())
 }
 
-/// What the numbers of a file must be: in words, and as a test.
-type Rule = (&'static str, fn(f64) -> bool);
+/// Notes and returns the file with that `ending`, unless the `table` has a column for the same.
+pub fn take(table: &mut Table, ending: &str, has_column: bool, source: &Source) -> Option<PathBuf> {
+    let path = find(source.path, ending).filter(|_| source.needs_label)?;
+    if has_column {
+        source.warn(format_args!("{} is passed over for the table's own column", path.display()));
+        return None;
+    }
+    table.companions.push(path.clone());
+    Some(path)
+}
 
-/// The numbers of a file that has `width` on each line.
+/// The numbers of a file that has `width` on each line. Commas part them only if that gives so many.
 fn numbers(path: &Path, mark: Option<char>, width: usize, (what, is_valid): Rule) -> Result<Vec<f64>> {
-    let text = crate::files::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
-    let style =
-        Style::new(mark.or(Some('.')), if mark.is_some() { Ground::Given } else { Ground::Assumed }, Vec::new());
-    let style = style.following(text.lines().take(1000).flat_map(|line| split(line, width)).map(Cell::of));
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).peekable();
+    let text = crate::files::read_text(path).map_err(|error| anyhow!("{}: {error}", path.display()))?;
+    let lines = text.lines().map(|line| {
+        let signs = if width > 1 && line.split(',').count() == width { ", \t;" } else { " \t;" };
+        line.split(|letter| signs.contains(letter)).filter(|cell| !cell.is_empty()).collect::<Vec<&str>>()
+    });
+    let style = Style::plain(mark).following(lines.clone().take(1000).flatten().map(Cell::of));
+    let mut lines = (1..).zip(lines).filter(|(_, cells)| !cells.is_empty()).peekable();
     // The number of lines shows whether this was a header.
-    lines.next_if(|(_, line)| split(line, width).all(|cell| Cell::of(cell) == Cell::Word));
+    lines.next_if(|(_, cells)| cells.iter().all(|cell| Cell::of(cell) == Cell::Word));
     let mut values = Vec::new();
-    for (number, line) in lines {
-        let start = values.len();
-        for cell in split(line, width) {
-            let (value, _) = style.value(cell.as_bytes()).map_err(|problem| anyhow!("line {number}: {problem}"))?;
-            ensure!(is_valid(value), "line {number}: {value} is not {what}");
+    for (number, cells) in lines {
+        let place = || format!("{}: line {number}", path.display());
+        ensure!(cells.len() == width, "{} has {} numbers, not {width}", place(), cells.len());
+        for cell in cells {
+            let (value, _) = style.value(cell.as_bytes()).map_err(|problem| anyhow!("{}: {problem}", place()))?;
+            ensure!(is_valid(value), "{}: {value} is not {what}", place());
             values.push(value);
         }
-        ensure!(values.len() - start == width, "line {number} has {} numbers, not {width}", values.len() - start);
     }
     Ok(values)
 }
 
-/// The cells of a line that should have `width` of them. Commas part them only if that gives so many.
-fn split(line: &str, width: usize) -> impl Iterator<Item = &str> {
-    let by_commas = width > 1 && line.split(',').count() == width;
-    line.split(move |letter| matches!(letter, ' ' | '\t' | ';') || (by_commas && letter == ','))
-        .filter(|cell| !cell.is_empty())
-}
-
 /// The `width` numbers of each row of the `table`. The file has a line for a skipped row too.
-fn by_row(path: &Path, table: &Table, options: &Options, width: usize, rule: Rule) -> Result<Vec<f64>> {
-    let name = || path.display().to_string();
-    let values = numbers(path, options.decimal_mark, width, rule).with_context(name)?;
+pub fn by_row(path: &Path, table: &Table, mark: Option<char>, width: usize, rule: Rule) -> Result<Vec<f64>> {
+    let values = numbers(path, mark, width, rule)?;
     let (lines, rows) = (values.len() / width, table.file_rows());
-    ensure!(lines == rows, "{}: there are {lines} lines of numbers, but the table has {rows} rows", name());
+    ensure!(lines == rows, "{}: there are {lines} lines of numbers, but the table has {rows} rows", path.display());
     let kept = values.chunks(width).enumerate().filter(|(row, _)| table.skipped_rows.binary_search(row).is_err());
     Ok(kept.flat_map(|(_, values)| values).copied().collect())
 }
 
-pub fn weights(path: &Path, table: &Table, options: &Options) -> Result<Vec<f64>> {
-    let is_weight = |weight| weight >= 0.0 && (weight as f32).is_finite();
-    by_row(path, table, options, 1, ("a weight, finite and not negative", is_weight))
-}
-
-/// `[row][class]`.
-pub fn initial_scores(path: &Path, table: &Table, options: &Options, classes: usize) -> Result<Vec<f64>> {
-    by_row(path, table, options, classes, ("a finite score", f64::is_finite))
-}
-
 /// The row after each group.
-pub fn group_ends(path: &Path) -> Result<Vec<usize>> {
-    let sizes = numbers(path, None, 1, ("a number of rows", |size| size >= 0.0 && size.fract() == 0.0));
-    let mut end = 0usize;
-    let add = |size: f64| {
-        end = end.saturating_add(size as usize);
-        end
-    };
-    Ok(sizes.with_context(|| path.display().to_string())?.into_iter().map(add).collect())
+pub fn group_ends(path: &Path) -> Result<Vec<f64>> {
+    let mut ends = numbers(path, None, 1, GROUP_SIZE)?;
+    (1..ends.len()).for_each(|group| ends[group] += ends[group - 1]);
+    Ok(ends)
 }

@@ -1,23 +1,22 @@
 //! What the first lines of a delimited file show: its separator, its header, and where its rows start.
 
 use super::cell::Cell;
-use super::head::{self, Head, Row};
+use super::head::{FIRST_ROWS, Head, Row};
 use super::header::Top;
 use super::records::NO_SEPARATOR;
 use super::style::Style;
-use super::{Source, names, separator};
+use super::vocabulary::MANY_WORDS;
+use super::{Source, names};
 use crate::log::quoted;
-use anyhow::{Result, bail};
-use std::collections::HashSet;
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 use warpline_boost::limits;
 
 /// The most columns: the features, and room for a label, a weight and some to ignore.
 const COLUMN_LIMIT: usize = limits::FEATURES + 16;
-const FIRST_ROWS: usize = 1000;
-/// So many different words are more than slips in a column of numbers.
-pub const MANY_WORDS: usize = 10;
 
-pub struct Format {
+pub struct Format<'a> {
+    pub source: &'a Source<'a>,
     pub separator: u8,
     /// What the user has said of quotes, now or in training.
     pub has_quotes: Option<bool>,
@@ -34,9 +33,9 @@ pub struct Format {
     pub body: Vec<Row>,
 }
 
-impl Format {
-    pub fn of(head: &Head, source: &Source) -> Result<Self> {
-        let known = source.purpose.schema();
+impl<'a> Format<'a> {
+    pub fn of(head: &Head, source: &'a Source) -> Result<Self> {
+        let known = source.known;
         let has_quotes = source.options.has_quotes.or(source.note("quotes").first().and_then(|said| said.parse().ok()));
         let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
         // The cells below the name of a model's only feature may hold any separator.
@@ -45,19 +44,18 @@ impl Format {
         let separator = match source.options.separator {
             Some(separator) => separator,
             None if rows_by(NO_SEPARATOR).next().is_some_and(is_only_name) => NO_SEPARATOR,
-            None => separator::find(head, has_quotes != Some(false), source.note("separator"))?,
+            None => head.separator(has_quotes != Some(false), source.note("separator"))?,
         };
         let mut rows: Vec<Row> = rows_by(separator).take(FIRST_ROWS).collect();
-        if let Some(row) = rows.iter().find(|row| row.cells.len() > COLUMN_LIMIT) {
-            bail!("line {} has {} columns; the limit is {COLUMN_LIMIT}", row.line, row.cells.len());
-        }
-        let style = source.style(separator, std::iter::empty());
+        let widest = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        ensure!(widest <= COLUMN_LIMIT, "there are {widest} columns; the limit is {COLUMN_LIMIT}");
+        let style = Style::of(source, separator, std::iter::empty());
         for row in &mut rows {
             let named = row.cells.iter_mut().zip(&row.texts).filter(|(_, text)| style.is_named_missing(text));
             named.for_each(|(cell, _)| *cell = Cell::Missing);
         }
-        let usual_width = head::usual_width(&rows);
-        let top = Top::new(&rows, usual_width);
+        let top = Top::new(&rows);
+        let usual_width = top.width;
         let header = top.header(source.options.has_header, known)?;
         let titles = header.unwrap_or_else(|| top.titles());
         let body = rows.split_off(header.map_or(titles, |header| header + 1));
@@ -70,10 +68,10 @@ impl Format {
         let has_empty_end = full_width > 1 && body.iter().all(|row| row.filled() < full_width);
         let last_name = names.iter().rposition(|name| !name.is_empty());
         let width = last_name.map_or(full_width - usize::from(has_empty_end), |last| last + 1);
-        let style = source.style(separator, body.iter().flat_map(|row| row.cells.iter().copied()));
+        let style = Style::of(source, separator, body.iter().flat_map(|row| row.cells.iter().copied()));
         let top_line = rows.last().map_or(0, |row| row.line);
         let words = names::distinct_words(&names);
-        Ok(Self { separator, has_quotes, style, words, names, width, full_width, top_line, body })
+        Ok(Self { source, separator, has_quotes, style, words, names, width, full_width, top_line, body })
     }
 
     pub fn has_header(&self) -> bool {
@@ -87,19 +85,14 @@ impl Format {
 
     /// The column of that name; failing that, the only one that has it in another case.
     pub fn named(&self, name: &str) -> Option<usize> {
-        let word = names::as_word(name);
-        let only = |is_alike: &dyn Fn(usize) -> bool| {
-            let mut alike = (0..self.names.len()).filter(|&column| is_alike(column));
-            alike.next().filter(|_| alike.next().is_none())
-        };
+        let only =
+            |is_alike: &dyn Fn(usize) -> bool| (0..self.names.len()).filter(|&at| is_alike(at)).exactly_one().ok();
         // Models of the first two formats end an empty or repeated name with the index of its column.
         let base = |column: usize| names::as_word(&self.names[column]);
-        (self.words.iter().position(|other| other == name))
+        let is_old_name = |column| self.words[column] != base(column) && name == format!("{}_{column}", base(column));
+        (self.words.iter().position(|word| word == name))
             .or_else(|| only(&|column| self.names[column] == name))
-            .or_else(|| self.words.iter().position(|other| *other == word))
-            .or_else(|| {
-                only(&|column| self.words[column] != base(column) && word == format!("{}_{column}", base(column)))
-            })
+            .or_else(|| only(&is_old_name))
             .or_else(|| only(&|column| names::key(&self.words[column]) == names::key(name)))
     }
 
@@ -114,10 +107,9 @@ impl Format {
     /// Whether the first rows show a column to be one of numbers, perhaps with a few stray words.
     pub fn starts_with_numbers(&self, column: usize) -> bool {
         let cells = self.body.iter().filter_map(|row| row.texts.get(column).zip(row.cells.get(column)));
-        let words: Vec<&String> =
-            cells.clone().filter(|(_, cell)| **cell == Cell::Word).map(|(text, _)| text).collect();
-        cells.filter(|(_, cell)| cell.is_number()).count() >= words.len().max(1)
-            && words.into_iter().collect::<HashSet<_>>().len() < MANY_WORDS
+        let words = cells.clone().filter(|(_, cell)| **cell == Cell::Word).map(|(text, _)| text);
+        let numbers = cells.filter(|(_, cell)| cell.is_number()).count();
+        numbers >= words.clone().count().max(1) && words.unique().count() < MANY_WORDS
     }
 
     /// Whether a column counts the first rows, and they are too many for chance.
@@ -131,11 +123,11 @@ impl Format {
 fn column_names(header: &Row, body: &[Row], head: &Head) -> Vec<String> {
     let mut names = header.texts.clone();
     let mut lines = head.0.split(|&byte| byte == b'\n');
-    let mut first_cells = HashSet::new();
     if names[0] == "#" && body.iter().all(|row| row.cells.len() + 1 == names.len()) {
         // NumPy writes its header as a comment.
         names.remove(0);
-    } else if body.iter().all(|row| row.cells.len() == names.len() + 1 && first_cells.insert(&row.texts[0]))
+    } else if body.iter().all(|row| row.cells.len() == names.len() + 1)
+        && body.iter().map(|row| &row.texts[0]).all_unique()
         && body.iter().any(|row| row.filled() > names.len())
         && lines.nth(body[0].line as usize - 1).is_some_and(|line| line.starts_with(b"\""))
     {

@@ -1,10 +1,11 @@
 //! Telling titles, the header and the rows apart, by how each fits the columns below it.
 
 use super::cell::{Cell, DATE};
-use super::head::Row;
+use super::head::{Row, usual_width};
 use super::names;
 use crate::table::Schema;
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 
 /// What one column of the first rows holds.
@@ -31,13 +32,14 @@ struct Fit {
 
 pub struct Top<'a> {
     rows: &'a [Row],
-    width: usize,
+    /// The usual one of the rows.
+    pub width: usize,
     habits: Vec<Habit<'a>>,
 }
 
 impl<'a> Top<'a> {
-    /// `width` is the usual one of the `rows`.
-    pub fn new(rows: &'a [Row], width: usize) -> Self {
+    pub fn new(rows: &'a [Row]) -> Self {
+        let width = usual_width(rows);
         let mut habits: Vec<Habit> = (0..width).map(|_| Habit::default()).collect();
         for row in rows.iter().filter(|row| row.cells.len() == width) {
             for ((habit, text), &cell) in habits.iter_mut().zip(&row.texts).zip(&row.cells) {
@@ -134,21 +136,18 @@ impl<'a> Top<'a> {
     /// and either have even steps or are unlike all that lies below them.
     fn is_scale(&self, first: &Row) -> bool {
         let value = |row: &Row, column: usize| row.texts.get(column)?.replace(',', ".").parse::<f64>().ok();
-        let columns: Vec<usize> = (0..self.width).filter(|&column| value(first, column).is_some()).collect();
-        let scale: Vec<f64> = columns.iter().filter_map(|&column| value(first, column)).collect();
-        let steps: Vec<f64> = scale.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let is_unlike = |&(&column, &own): &(&usize, &f64)| {
+        let scale = (0..self.width).filter_map(|column| Some((column, value(first, column)?))).collect_vec();
+        let steps: Vec<f64> = scale.windows(2).map(|pair| pair[1].1 - pair[0].1).collect();
+        let is_unlike = |&&(column, own): &&(usize, f64)| {
             let below = self.rows.iter().filter(|row| row.line > first.line).filter_map(|row| value(row, column));
-            let mut below: Vec<f64> = below.collect();
-            below.sort_by(f64::total_cmp);
+            let below = below.sorted_by(f64::total_cmp).collect_vec();
             let &[least, _, _, _, .., most] = &below[..] else { return false };
             let fractions = below.iter().filter(|value| value.fract() != 0.0).count();
             own < 2.0 * least - most || own > 2.0 * most - least || (own.fract() == 0.0 && 2 * fractions > below.len())
         };
         let runs_one_way = steps.len() >= 2 && steps.iter().all(|step| step * steps[0] > 0.0);
-        let is_even =
-            (steps.len() >= 4 || first.cells.contains(&Cell::Word)) && steps.iter().all(|&step| step == steps[0]);
-        let is_unlike = || 2 * columns.iter().zip(&scale).filter(is_unlike).count() > scale.len();
+        let is_even = (steps.len() >= 4 || first.cells.contains(&Cell::Word)) && steps.iter().all_equal();
+        let is_unlike = || 2 * scale.iter().filter(is_unlike).count() > scale.len();
         first.cells.len() == self.width && runs_one_way && (is_even || is_unlike())
     }
 }

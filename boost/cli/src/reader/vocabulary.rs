@@ -1,16 +1,19 @@
 //! The different texts of a column: what kind they are of, and their codes.
 
-use super::cell::{Cell, is_other_date};
+use super::cell::{Cell, is_other_date, text_of};
 use super::column::Fault;
-use super::format::MANY_WORDS;
 use super::style::Style;
 use super::{Source, names};
 use crate::log::quoted;
 use crate::text::has_raw_bytes;
-use anyhow::{Result, bail};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use warpline_boost::limits;
+
+/// So many different words are more than slips in a column of numbers.
+pub const MANY_WORDS: usize = 10;
 
 pub struct Text {
     pub text: String,
@@ -19,10 +22,14 @@ pub struct Text {
     pub rows: usize,
 }
 
-/// In the order in which they first occur.
 #[derive(Default)]
-pub struct Vocabulary(pub Vec<Text>);
+pub struct Vocabulary {
+    /// In the order in which they first occur.
+    pub all: Vec<Text>,
+    pub places: HashMap<Box<[u8]>, usize>,
+}
 
+#[derive(PartialEq)]
 pub enum Kind {
     /// With a fault, if any cell is no number.
     Numbers,
@@ -32,8 +39,24 @@ pub enum Kind {
 }
 
 impl Vocabulary {
+    /// Counts a cell, and returns the place of its text.
+    pub fn count(&mut self, cell: &[u8], first_line: u64, style: &Style) -> usize {
+        let place = self.places.get(cell).copied().unwrap_or_else(|| {
+            let text = text_of(cell);
+            let kind = style.cell(&text);
+            // A column with too many words to be categorical takes no more memory.
+            if self.all.len() <= 2 * limits::CATEGORY || kind != Cell::Word {
+                self.places.insert(cell.into(), self.all.len());
+                self.all.push(Text { text, cell: kind, first_line, rows: 0 });
+            }
+            self.all.len() - 1
+        });
+        self.all[place].rows += 1;
+        place
+    }
+
     pub fn words(&self) -> impl Iterator<Item = &Text> {
-        self.0.iter().filter(|text| text.cell == Cell::Word)
+        self.all.iter().filter(|text| text.cell == Cell::Word)
     }
 
     pub fn example(&self) -> String {
@@ -43,7 +66,7 @@ impl Vocabulary {
     pub fn kind(&self) -> Kind {
         let count = |(texts, rows): (usize, usize), text: &Text| (texts + 1, rows + text.rows);
         let (words, word_rows) = self.words().fold((0, 0), count);
-        let (numbers, number_rows) = self.0.iter().filter(|text| text.cell.is_number()).fold((0, 0), count);
+        let (numbers, number_rows) = self.all.iter().filter(|text| text.cell.is_number()).fold((0, 0), count);
         let is_varied = 2 * (words + numbers) > word_rows + number_rows || words > limits::CATEGORY + 1;
         if is_varied && words >= MANY_WORDS.max((words + numbers) / 10) {
             return Kind::Identifiers;
@@ -60,14 +83,11 @@ impl Vocabulary {
         let Some(first) = self.words().next() else { return Ok(()) };
         let unit = first.text.trim_start_matches(|letter| "0123456789.,- ".contains(letter));
         let is_amount = |word: &Text| word.text.strip_suffix(unit).is_some_and(|rest| Cell::of(rest).is_number());
-        let advice = match self.words().all(|word| is_other_date(&word.text)) {
-            true => "write dates as 2024-01-31",
-            false if self.seems_ordered() && !unit.starts_with(':') && self.words().all(is_amount) => {
-                "write numbers without their unit"
-            }
-            false => return Ok(()),
-        };
-        bail!("line {}: {subject}{} is not a number; {advice}", first.first_line, quoted(&first.text))
+        let problem = format!("line {}: {subject}{} is not a number", first.first_line, quoted(&first.text));
+        ensure!(!self.words().all(|word| is_other_date(&word.text)), "{problem}; write dates as 2024-01-31");
+        let are_amounts = self.seems_ordered() && !unit.starts_with(':') && self.words().all(is_amount);
+        ensure!(!are_amounts, "{problem}; write numbers without their unit");
+        Ok(())
     }
 
     /// Whether the texts can be their own codes, as in LightGBM, with no two becoming one. A negative code is missing.
@@ -78,15 +98,14 @@ impl Vocabulary {
             let is_whole = code.is_nan() || (code.fract() == 0.0 && code <= limits::CATEGORY as f64);
             (is_whole && unit.is_empty() && !is_padded).then_some(code)
         };
-        let Some(codes) = self.0.iter().map(code).collect::<Option<Vec<f64>>>() else { return false };
-        let missing = codes.into_iter().filter(|code| code.is_nan() || *code < 0.0).map(f64::to_bits);
-        missing.collect::<HashSet<_>>().len() <= 1
+        let Some(codes) = self.all.iter().map(code).collect::<Option<Vec<f64>>>() else { return false };
+        codes.into_iter().filter(|code| code.is_nan() || *code < 0.0).map(f64::to_bits).all_equal()
     }
 
     /// Makes a category of `None`, and of `NA` and its like unless that is the only way in which a value is missing.
     pub fn keep_missing_words(&mut self, style: &Style) {
-        let mut missing: Vec<&mut Text> = self.0.iter_mut().filter(|text| text.cell == Cell::Missing).collect();
-        let are_several = missing.iter().any(|text| text.text != missing[0].text);
+        let mut missing: Vec<&mut Text> = self.all.iter_mut().filter(|text| text.cell == Cell::Missing).collect();
+        let are_several = !missing.iter().map(|text| &text.text).all_equal();
         missing.retain(|text| !style.is_named_missing(&text.text));
         missing.retain(|text| are_several || text.text.eq_ignore_ascii_case("none"));
         missing.into_iter().for_each(|text| text.cell = Cell::Word);
@@ -95,8 +114,8 @@ impl Vocabulary {
     /// Adds the texts that are not among the `known`, in sorted order, and warns of two that hardly differ.
     pub fn add_to(&self, known: &mut Vec<String>, title: &str, style: &Style, source: &Source) -> Result<()> {
         let (codes, _) = self.codes(known, "", style)?;
-        let new = self.0.iter().zip(codes).filter(|(text, code)| text.cell != Cell::Missing && code.is_nan());
-        known.extend(new.map(|(text, _)| text.text.clone()).collect::<BTreeSet<_>>());
+        let new = self.all.iter().zip(codes).filter(|(text, code)| text.cell != Cell::Missing && code.is_nan());
+        known.extend(new.map(|(text, _)| text.text.clone()).sorted().dedup());
         let mut seen = HashMap::new();
         let twins = |text| Some((seen.insert(names::key(str::trim_end_matches(text, '.')), text)?, text));
         if let Some((first, second)) = known.iter().map(String::as_str).find_map(twins) {
@@ -113,22 +132,18 @@ impl Vocabulary {
         let bits =
             |text: &str| Some(style.value(text.as_bytes()).ok().filter(|(value, _)| value.abs() < 1e15)?.0.to_bits());
         let by_text: HashMap<String, usize> = known.iter().map(|text| text.nfc().collect()).zip(0..).collect();
-        let mut by_value = HashMap::new();
-        for (bits, code) in known.iter().zip(0..).filter_map(|(text, code)| Some((bits(text)?, code))) {
-            by_value.entry(bits).and_modify(|only| *only = None).or_insert(Some(code));
-        }
-        let accented = known.iter().find(|text| !text.is_ascii());
+        let by_value = known.iter().zip(0..).filter_map(|(text, code)| Some((bits(text)?, code))).into_group_map();
+        let has_raw_texts = known.iter().find(|text| !text.is_ascii()).map(|text| has_raw_bytes(text));
         let mut codes = Vec::new();
         let mut unknown = Fault::default();
-        for Text { text, cell, first_line, rows } in &self.0 {
-            let code = by_text.get(text).copied().or_else(|| *by_value.get(&bits(text)?)?);
-            codes.push(code.map_or(f64::NAN, |code| code as f64));
-            if code.is_some() || *cell == Cell::Missing {
-                continue;
-            } else if accented.is_some_and(|known| !text.is_ascii() && has_raw_bytes(text) != has_raw_bytes(known)) {
-                bail!("line {first_line}: {} is in another encoding than training's texts", quoted(text));
+        for Text { text, cell, first_line, rows } in &self.all {
+            let code = by_text.get(text).or_else(|| by_value.get(&bits(text)?)?.iter().exactly_one().ok());
+            codes.push(code.map_or(f64::NAN, |&code| code as f64));
+            if code.is_none() && *cell != Cell::Missing {
+                let differs = !text.is_ascii() && has_raw_texts.is_some_and(|raw| raw != has_raw_bytes(text));
+                ensure!(!differs, "line {first_line}: {} is in another encoding than training's texts", quoted(text));
+                unknown.note(*first_line, *rows, || format!("{} is not {what}", quoted(text)));
             }
-            unknown.note(*first_line, *rows, || format!("{} is not {what}", quoted(text)));
         }
         Ok((codes, unknown))
     }

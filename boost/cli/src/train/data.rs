@@ -13,7 +13,7 @@ pub struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub fn dealt(self) -> &'a Part {
-        self.table.part(self.part)
+        &self.table.parts[self.part]
     }
 
     /// This worker's share of `values`, which has equally many for each row of the table.

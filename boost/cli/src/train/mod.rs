@@ -9,7 +9,7 @@ mod rounds;
 
 use crate::job::Job;
 use crate::log::Log;
-use crate::reader::{Purpose, Source, companions};
+use crate::reader::{Source, companions};
 use crate::settings::Settings;
 use crate::table::{HELD_OUT, MAIN, Table};
 use crate::{files, models};
@@ -85,10 +85,12 @@ impl Inputs {
     fn read(settings: &Settings, job: &Job, log: &Log) -> Result<Self> {
         check(settings, job)?;
         let (options, mut config) = (&settings.table, settings.config.clone());
-        let read = |path, purpose| Source { path, options, purpose, workers: job.workers, log }.read();
+        let read = |path, trains, known| {
+            Source { path, options, trains, needs_label: true, known, workers: job.workers, log }.read()
+        };
         let (start, known) = settings.input_model.as_deref().map(models::read).transpose()?.unzip();
-        let mut table = read(&settings.data, known.as_ref().map_or(Purpose::Training, Purpose::Resuming))?;
-        let has_both_parts = table.part(MAIN).rows > 0 && table.part(HELD_OUT).rows > 0;
+        let mut table = read(&settings.data, true, known.as_ref())?;
+        let has_both_parts = table.parts[MAIN].rows > 0 && table.parts[HELD_OUT].rows > 0;
         ensure!(
             options.held_out_share.is_none() || has_both_parts,
             "{}: there are too few rows or groups for --valid-fraction",
@@ -96,7 +98,7 @@ impl Inputs {
         );
         classes::settle(&mut config, &mut table, start.as_ref(), settings, log)?;
         // A split into two groups of categories needs more rows than there are, so the features would go unused.
-        if table.part(MAIN).rows / 2 < config.min_data_per_group && !settings.is_given("max_cat_to_onehot") {
+        if table.parts[MAIN].rows / 2 < config.min_data_per_group && !settings.is_given("max_cat_to_onehot") {
             config.max_cat_to_onehot = MOST_BINS;
         }
 
@@ -105,7 +107,7 @@ impl Inputs {
         let needs_metric = settings.plot.is_some() || settings.measuring.patience.is_some();
         ensure!(!(metrics.is_empty() && needs_metric), "--plot and --early-stopping-round need a metric");
         let schema = table.schema.clone();
-        let mut valid = settings.valid.as_ref().map(|path| read(path, Purpose::Validation(&schema))).transpose()?;
+        let mut valid = settings.valid.as_ref().map(|path| read(path, false, Some(&schema))).transpose()?;
 
         let (is_grouped, is_ranked) = (table.has_groups, objective.name() == Some("lambdarank"));
         let has_ranking_metric = metrics.iter().any(|metric| is_ranking(&metric.to_string()));
@@ -113,7 +115,8 @@ impl Inputs {
         {
             let Some(table) = table else { continue };
             if let Some(path) = companions::find(&table.path, "init") {
-                table.initial_scores = companions::initial_scores(&path, table, options, classes)?;
+                table.initial_scores =
+                    companions::by_row(&path, table, options.decimal_mark, classes, companions::SCORE)?;
                 table.companions.push(path);
             }
             if !table.has_groups {

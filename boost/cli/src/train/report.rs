@@ -59,7 +59,7 @@ fn labels(table: &Table) -> String {
 pub fn merged_categories(table: &Table, model: &Model, log: &Log) {
     for feature in (0..model.feature_names().len()).filter(|&feature| model.is_categorical(feature)) {
         let apart = model.category_codes(feature).len();
-        if let Some(all) = table.categories(feature).filter(|&all| all > apart) {
+        if let Some(&all) = table.category_counts.get(feature).filter(|&&all| all > apart) {
             let name = quoted(&model.feature_names()[feature]);
             log.insist(format_args!(
                 "{name}: the {} rarest of its {all} categories are merged with its missing values",

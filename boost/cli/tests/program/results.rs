@@ -66,6 +66,49 @@ fn a_process_that_is_killed_while_it_writes_leaves_nothing_behind() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_interrupt_while_the_temporary_file_has_a_name_leaves_nothing_behind() {
+    use nix::libc::{F_NOTIFY, F_SETOWN, SIGINT, SIGTERM, fcntl};
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    use std::process::Stdio;
+    const F_SETSIG: i32 = 10;
+    const DN_CREATE: i32 = 4;
+
+    for signal in [SIGINT, SIGTERM] {
+        let folder = Folder::with(repeated("y,x", &["0,0", "1,1"]));
+        folder.fit("data.csv").unwrap();
+        let whole = folder.read("m.txt");
+        folder.write("m.txt", "old");
+        let mut command = Command::new(PROGRAM);
+        command.args("train --model m.txt --min-data-in-leaf 5 --learning-rate 0.5 --num-iterations 30".split(' '));
+        command.args(["--data", "-"]).current_dir(&folder.0).env("WARPLINE_DEVICE", "cpu");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+
+        // The kernel sends the child the signal at the moment at which a name is added to the folder.
+        let watched = fs::File::open(&folder.0).unwrap();
+        for (request, value) in [(F_SETSIG, signal), (F_NOTIFY, DN_CREATE), (F_SETOWN, child.id() as i32)] {
+            // SAFETY: The descriptor is open, and each of these requests takes one integer.
+            assert_eq!(unsafe { fcntl(watched.as_raw_fd(), request, value) }, 0);
+        }
+        child.stdin.take().unwrap().write_all(folder.read("data.csv").as_bytes()).unwrap();
+        child.wait().unwrap();
+        assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2, "signal {signal}");
+        assert!([whole.as_str(), "old"].contains(&folder.read("m.txt").as_str()), "signal {signal}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_ends_a_process_that_waits_for_a_stream() {
+    // Opening the pipe returns once the program has opened it too.
+    let script = format!(
+        "mkfifo in; '{PROGRAM}' train --data in --model m.txt & exec 3> in; kill -TERM $!; wait $! 2> /dev/null; echo $?"
+    );
+    assert_eq!(Folder::with("").shell(&script), Ok("143\n".into()));
+}
+
+#[test]
 fn a_held_out_share_is_measured_and_not_trained_on() {
     // Each label is a power of two, so the mean that a model learns shows which rows it had.
     let folder = Folder::with((0..20).map(|row| format!("{},0\n", 1 << row)).collect::<String>());
