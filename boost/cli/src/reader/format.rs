@@ -1,12 +1,12 @@
 //! What the first lines of a delimited file show: its separator, its header, and where its rows start.
 
+use super::Source;
 use super::cell::Cell;
 use super::head::{FIRST_ROWS, Head, Row};
-use super::header::Top;
+use super::header::{Top, as_word, distinct_words, name_key};
 use super::records::NO_SEPARATOR;
 use super::style::Style;
 use super::vocabulary::MANY_WORDS;
-use super::{Source, names};
 use crate::log::quoted;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -27,9 +27,9 @@ pub struct Format<'a> {
     /// The cells of a row, without and with those at its end that have no name or, with no header, no value so far.
     pub width: usize,
     pub full_width: usize,
-    /// The line on which the header or the last title starts, or 0.
+    /// Only what starts below this line is a row of the table.
     pub top_line: u64,
-    /// The first rows below that.
+    /// The first of those rows.
     pub body: Vec<Row>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Format<'a> {
         let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
         // The cells below the name of a model's only feature may hold any separator.
         let only_name = known.filter(|known| known.feature_names.len() == 1).map(|known| &known.feature_names[0]);
-        let is_only_name = |row: Row| only_name.is_some_and(|name| names::key(name) == names::key(&row.texts[0]));
+        let is_only_name = |row: Row| only_name.is_some_and(|name| name_key(name) == name_key(&row.texts[0]));
         let separator = match source.options.separator {
             Some(separator) => separator,
             None if rows_by(NO_SEPARATOR).next().is_some_and(is_only_name) => NO_SEPARATOR,
@@ -69,8 +69,11 @@ impl<'a> Format<'a> {
         let last_name = names.iter().rposition(|name| !name.is_empty());
         let width = last_name.map_or(full_width - usize::from(has_empty_end), |last| last + 1);
         let style = Style::of(source, separator, body.iter().flat_map(|row| row.cells.iter().copied()));
-        let top_line = rows.last().map_or(0, |row| row.line);
-        let words = names::distinct_words(&names);
+        // A spreadsheet pads its title with empty cells, and leaves rows of them below it.
+        let is_padded = header.is_none() && rows.iter().any(|row| row.filled() < row.cells.len());
+        let top_line =
+            body.first().filter(|_| is_padded).map_or(rows.last().map_or(0, |row| row.line), |row| row.line - 1);
+        let words = distinct_words(&names);
         Ok(Self { source, separator, has_quotes, style, words, names, width, full_width, top_line, body })
     }
 
@@ -88,12 +91,12 @@ impl<'a> Format<'a> {
         let only =
             |is_alike: &dyn Fn(usize) -> bool| (0..self.names.len()).filter(|&at| is_alike(at)).exactly_one().ok();
         // Models of the first two formats end an empty or repeated name with the index of its column.
-        let base = |column: usize| names::as_word(&self.names[column]);
+        let base = |column: usize| as_word(&self.names[column]);
         let is_old_name = |column| self.words[column] != base(column) && name == format!("{}_{column}", base(column));
         (self.words.iter().position(|word| word == name))
             .or_else(|| only(&|column| self.names[column] == name))
             .or_else(|| only(&is_old_name))
-            .or_else(|| only(&|column| names::key(&self.words[column]) == names::key(name)))
+            .or_else(|| only(&|column| name_key(&self.words[column]) == name_key(name)))
     }
 
     /// A column as a message names it.

@@ -1,12 +1,12 @@
-//! Telling titles, the header and the rows apart, by how each fits the columns below it.
+//! Telling titles, the header and the rows apart, by how each fits the columns below it; and the header's names.
 
 use super::cell::{Cell, DATE};
 use super::head::{Row, usual_width};
-use super::names;
 use crate::table::Schema;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
 /// What one column of the first rows holds.
 #[derive(Default)]
@@ -154,7 +154,30 @@ impl<'a> Top<'a> {
 
 /// Whether `row` has most of the `known` features' names. Names that are all numbers count only if training said so.
 fn names_features(row: &Row, known: &Schema) -> bool {
-    let keys: HashSet<String> = row.texts.iter().map(|text| names::key(text)).collect();
-    let found = known.feature_names.iter().filter(|name| keys.contains(&names::key(name))).count();
+    let keys: HashSet<String> = row.texts.iter().map(|text| name_key(text)).collect();
+    let found = known.feature_names.iter().filter(|name| keys.contains(&name_key(name))).count();
     2 * found > known.feature_names.len() && (row.cells.contains(&Cell::Word) || known.note("header") == ["true"])
+}
+
+/// A name as a model holds it: one word, without the signs that LightGBM refuses.
+pub fn as_word(name: &str) -> String {
+    name.replace(|letter: char| letter.is_whitespace() || letter.is_control() || "\",:[]{}=".contains(letter), "_")
+}
+
+/// What is left of a name if its case and the form of its letters do not count.
+pub fn name_key(name: &str) -> String {
+    let letters: String = String::from_utf8_lossy(&crate::text::to_bytes(name)).nfkc().collect();
+    as_word(&letters.to_lowercase())
+}
+
+/// One distinct word for each column. The second column of a name gets `.1`, and so on, as in pandas.
+pub fn distinct_words(names: &[String]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let distinct = |(column, name): (usize, &String)| {
+        let unnamed = if column == 0 { "_0" } else { "Unnamed" };
+        let word = if name.is_empty() { unnamed.into() } else { as_word(name) };
+        let repeats = (1..).map(|repeat| format!("{word}.{repeat}"));
+        [word.clone()].into_iter().chain(repeats).find(|word| taken.insert(word.clone())).unwrap_or_default()
+    };
+    names.iter().enumerate().map(distinct).collect()
 }

@@ -22,8 +22,10 @@ fn lines(text: impl Read) -> impl Iterator<Item = Result<Record>> {
 
 /// The words of a line after its label and its group, up to its comment.
 fn pairs_of(Record { cells, .. }: &Record) -> impl Iterator<Item = &[u8]> {
-    let words = cells.iter().skip(usize::from(!cells[0].contains(&b':')));
-    words.take_while(|word| !word.starts_with(b"#")).filter(|word| !word.starts_with(b"qid:"))
+    let comment = memchr::memchr(b'#', cells.as_slice()).unwrap_or(usize::MAX);
+    let ranges = (usize::from(!cells[0].contains(&b':'))..).map_while(|word| cells.range(word));
+    let ranges = ranges.take_while(move |word| word.start < comment).map(move |word| word.start..word.end.min(comment));
+    ranges.map(|word| &cells.as_slice()[word]).filter(|word| !word.starts_with(b"qid:"))
 }
 
 fn split(pair: &[u8]) -> Option<(usize, &[u8])> {

@@ -13,7 +13,6 @@ mod format;
 mod head;
 mod header;
 mod libsvm;
-mod names;
 mod records;
 mod style;
 mod vocabulary;

@@ -1,9 +1,10 @@
 //! The different texts of a column: what kind they are of, and their codes.
 
+use super::Source;
 use super::cell::{Cell, is_other_date, text_of};
 use super::column::Fault;
+use super::header::name_key;
 use super::style::Style;
-use super::{Source, names};
 use crate::log::quoted;
 use crate::text::has_raw_bytes;
 use anyhow::{Result, ensure};
@@ -117,7 +118,7 @@ impl Vocabulary {
         let new = self.all.iter().zip(codes).filter(|(text, code)| text.cell != Cell::Missing && code.is_nan());
         known.extend(new.map(|(text, _)| text.text.clone()).sorted().dedup());
         let mut seen = HashMap::new();
-        let twins = |text| Some((seen.insert(names::key(str::trim_end_matches(text, '.')), text)?, text));
+        let twins = |text| Some((seen.insert(name_key(str::trim_end_matches(text, '.')), text)?, text));
         if let Some((first, second)) = known.iter().map(String::as_str).find_map(twins) {
             source.warn(format_args!("{title}: {} and {} count as different", quoted(first), quoted(second)));
         }

@@ -211,7 +211,7 @@ fn libsvm_and_spaces_give_the_clean_result() {
     let want = folder.predict("m.txt", "sparse.svm");
     folder.rewrite("sparse.svm", "other.svm", |_, line| {
         let pairs: Vec<&str> = line.split(' ').skip(1).collect();
-        format!("{} 7:1 # no label", pairs.into_iter().rev().collect::<Vec<_>>().join("\t"))
+        format!("{} 7:1# no label", pairs.into_iter().rev().collect::<Vec<_>>().join("\t"))
     });
     assert_eq!(folder.predict("m.txt", "other.svm"), want);
     assert_says(folder.run("predict --model m.txt --data other.svm --output p.csv"), &["indices from 3 on"]);
@@ -248,6 +248,8 @@ fn every_row_gets_a_prediction() {
     // Below a table that has more than features, they are a spreadsheet's empty rows.
     folder.write("data.csv", "id,a,b,c\n,,,\n7,3.2,1.5,6.5\n,,,\n,,,\n");
     assert_eq!(folder.predict("m.txt", "data.csv"), [got[1], got[0]]);
+    folder.write("data.csv", "Survey,,\n,,\n3.2,1.5,6.5\n,,\n3.2,1.5,6.5\n");
+    assert_eq!(folder.predict("m.txt", "data.csv"), [got[0], got[1], got[0]]);
 }
 
 #[test]
@@ -264,6 +266,18 @@ fn numbers_keep_their_value_however_they_are_written_and_held() {
         let want = if value == 0.0 { 1e-35f32.into() } else { value.midpoint(other).next_up() };
         assert_eq!(threshold, want, "{text}");
     }
+}
+
+#[test]
+fn a_column_keeps_its_values_as_they_outgrow_bytes_and_short_decimals() {
+    let cells = ["7", "", "255", "-0.25", "", "7", "0.00001", "", "255"];
+    let labels = [1, 2, 3, 4, 2, 1, 5, 2, 3];
+    // Its rows are more than are fetched at a time, so a fetch starts within each form.
+    let rows = cells.iter().zip(labels).map(|(cell, label)| format!("{label},{cell}\n").repeat(6000));
+    let folder = Folder::with(format!("y,x\n{}", rows.collect::<String>()));
+    folder.train("data.csv --objective regression --learning-rate 1 --num-iterations 1").unwrap();
+    let want: Vec<f64> = labels.iter().flat_map(|&label| [f64::from(label); 6000]).collect();
+    assert_close(&folder.predict("m.txt", "data.csv"), &want, 1e-4, "predictions");
 }
 
 #[test]
