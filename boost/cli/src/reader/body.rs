@@ -14,8 +14,9 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use std::collections::HashMap;
 
-/// The cells of a batch, whose columns are read at the same time.
+/// The cells of a batch. Each thread reads a strip of its columns, whose cells share lines of the cache.
 const BATCH_CELLS: usize = 1 << 16;
+const STRIP_COLUMNS: usize = 8;
 
 /// A table in the making.
 #[derive(Default)]
@@ -125,8 +126,10 @@ impl Body {
     }
 
     fn read_batch(&mut self) {
-        self.features.par_iter_mut().for_each(|feature| {
-            self.batch.iter().for_each(|(record, part)| feature.read(record, *part, &self.style));
+        self.features.par_chunks_mut(STRIP_COLUMNS).for_each(|strip| {
+            for (record, part) in &self.batch {
+                strip.iter_mut().for_each(|feature| feature.read(record, *part, &self.style));
+            }
         });
         self.batch.clear();
     }

@@ -46,7 +46,7 @@ pub fn read(source: &Source, head: &Head, rest: impl Read) -> Result<Table> {
     read_rows(&mut body, head.0.chain(rest), &format, &chosen)?;
     let (mut table, features) = body.settle(source)?;
     ensure!(!features.is_empty(), "no column is left as a feature");
-    if let (true, Some(label)) = (source.trains, chosen.label) {
+    if let Some(label) = chosen.label.filter(|_| source.trains) {
         describe_columns(&mut table, label, &Columns { features, ..chosen }, &format);
     }
     Ok(table)

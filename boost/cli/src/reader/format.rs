@@ -35,11 +35,10 @@ pub struct Format<'a> {
 
 impl<'a> Format<'a> {
     pub fn of(head: &Head, source: &'a Source) -> Result<Self> {
-        let known = source.known;
         let has_quotes = source.options.has_quotes.or(source.note("quotes").first().and_then(|said| said.parse().ok()));
         let rows_by = |separator| head.rows(separator, has_quotes != Some(false));
         // The cells below the name of a model's only feature may hold any separator.
-        let only_name = known.filter(|known| known.feature_names.len() == 1).map(|known| &known.feature_names[0]);
+        let only_name = source.known.and_then(|known| known.feature_names.iter().exactly_one().ok());
         let is_only_name = |row: Row| only_name.is_some_and(|name| name_key(name) == name_key(&row.texts[0]));
         let separator = match source.options.separator {
             Some(separator) => separator,
@@ -56,7 +55,7 @@ impl<'a> Format<'a> {
         }
         let top = Top::new(&rows);
         let usual_width = top.width;
-        let header = top.header(source.options.has_header, known)?;
+        let header = top.header(source.options.has_header, source.known)?;
         let titles = header.unwrap_or_else(|| top.titles());
         let body = rows.split_off(header.map_or(titles, |header| header + 1));
         if let Some(title) = rows[..titles].last() {

@@ -99,10 +99,9 @@ impl Style {
     fn bare(&self, cell: &[u8]) -> Option<f64> {
         let digits = cell.trim_ascii();
         match self.mark {
-            Some('.') => fast_float2::parse(digits).ok(),
-            _ if digits.contains(&b'.') => None,
-            Some(_) => str::from_utf8(digits).ok()?.replacen(',', ".", 1).parse().ok(),
-            None => fast_float2::parse(digits).ok(),
+            Some(',') | None if digits.contains(&b'.') => None,
+            Some(',') => str::from_utf8(digits).ok()?.replacen(',', ".", 1).parse().ok(),
+            _ => fast_float2::parse(digits).ok(),
         }
     }
 

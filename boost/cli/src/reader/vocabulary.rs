@@ -130,8 +130,8 @@ impl Vocabulary {
     /// A text that is not there takes the place of the only one that is the same number, as `2` is for `2.0`.
     pub fn codes(&self, known: &[String], what: &str, style: &Style) -> Result<(Vec<f64>, Fault)> {
         // A float cannot tell longer numbers apart.
-        let bits =
-            |text: &str| Some(style.value(text.as_bytes()).ok().filter(|(value, _)| value.abs() < 1e15)?.0.to_bits());
+        let value = |text: &str| Some(style.value(text.as_bytes()).ok()?.0).filter(|value| value.abs() < 1e15);
+        let bits = |text: &str| value(text).map(f64::to_bits);
         let by_text: HashMap<String, usize> = known.iter().map(|text| text.nfc().collect()).zip(0..).collect();
         let by_value = known.iter().zip(0..).filter_map(|(text, code)| Some((bits(text)?, code))).into_group_map();
         let has_raw_texts = known.iter().find(|text| !text.is_ascii()).map(|text| has_raw_bytes(text));
