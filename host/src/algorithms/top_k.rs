@@ -96,7 +96,7 @@ impl<K: SortKey> Finalists<K> {
                 let threshold = primitives::select(job, keys, [count, room])?;
                 finalists.above = Some(threshold.cast::<u8>().offset(offset_of!(Threshold, above)).cast());
                 let marked = pairs.mapped(move |(place, key)| {
-                    let (own, least) = (key.ordered_bits(), threshold.read(0).bits);
+                    let (own, least) = (key.ordered_bits(), threshold.read_fixed().bits);
                     (own >= least).then_some((own > least, (Reverse(key), place)))
                 });
                 primitives::filter::<2, _, _>(

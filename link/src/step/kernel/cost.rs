@@ -31,9 +31,9 @@ pub fn weigh_all(module: &Module, machine: &Machine) -> Result<u64> {
     Ok(costs)
 }
 
-/// Whether making an item takes a loop, by the answers of [`weigh_all`].
-pub fn does_source_loop(costs: u64) -> bool {
-    costs as u32 & LOOPS != 0
+/// Whether making an item takes a loop that looks things up, by the answers of [`weigh_all`].
+pub fn does_source_walk(costs: u64) -> bool {
+    costs as u32 & (LOOPS | LOOKS_UP) == LOOPS | LOOKS_UP
 }
 
 fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {

@@ -169,8 +169,8 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
     let images = images.collect::<Result<_>>()?;
-    // A bound invites the assembler to spend registers on starting loads early. A loop gains more from resident warps.
-    let is_bound = !cost::does_source_loop(costs);
+    // A bound invites the assembler to spend registers on starting loads early. A walk gains more from resident warps.
+    let is_bound = !cost::does_source_walk(costs);
     let bounds = declaration
         .bounds
         .iter()
