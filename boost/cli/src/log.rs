@@ -66,3 +66,8 @@ pub fn shortened(mut items: impl ExactSizeIterator<Item = String>) -> String {
 pub fn listed(texts: &[String]) -> String {
     shortened(texts.iter().map(|text| quoted(text)))
 }
+
+/// Such as `1 row` and `2 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

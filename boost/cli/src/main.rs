@@ -1,6 +1,7 @@
 //! Trains gradient-boosted trees on CSV and LibSVM files, and predicts with them.
 
 mod files;
+mod held_out;
 mod job;
 mod log;
 mod models;

@@ -5,12 +5,11 @@ use super::column::{Column, Fault};
 use super::records::Record;
 use super::style::Style;
 use super::{Source, companions};
+use crate::held_out;
 use crate::log::quoted;
-use crate::table::{HELD_OUT, MAIN, Table};
+use crate::table::{MAIN, Table};
 use anyhow::{Result, anyhow, ensure};
 use itertools::Itertools;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use std::collections::HashMap;
 
@@ -102,10 +101,8 @@ impl Body {
             table.category_counts.push(column.category_count);
             table.features.push(column.values);
         }
-        if problems.len() > problems_of_targets {
-            let more = ", --categorical-feature a column as categories, and --ignore-column leaves one out";
-            let more = if source.known.is_none() { more } else { "" };
-            problems.push(anyhow!("--missing reads a word as a missing value{more}"));
+        if problems.len() > problems_of_targets && source.known.is_none() {
+            problems.push(anyhow!("--categorical-feature makes a column categories; --ignore-column leaves it out"));
         }
         ensure!(problems.is_empty(), problems.iter().join("\n  "));
         ensure!(!table.lines.is_empty(), "there are no rows");
@@ -150,7 +147,7 @@ impl Body {
     /// Deals the next row to a part and a worker, and returns the part if that is this worker.
     fn deal(&mut self, starts_turn: bool, source: &Source) -> Option<usize> {
         if starts_turn {
-            self.part = if source.trains && self.holds_out_next(source) { HELD_OUT } else { MAIN };
+            self.part = held_out::next_part(source, &self.table.parts);
         }
         let part = &mut self.table.parts[self.part];
         part.turns += usize::from(starts_turn);
@@ -162,14 +159,5 @@ impl Body {
         part.own_group_sizes.extend((starts_turn && self.table.has_groups).then_some(0));
         part.own_group_sizes.last_mut().into_iter().for_each(|size| *size += 1);
         Some(self.part)
-    }
-
-    /// One turn is drawn from each stretch of the file, so that the share is exact but follows no pattern in the rows.
-    fn holds_out_next(&self, source: &Source) -> bool {
-        let Some(share) = source.options.held_out_share else { return false };
-        let stretch = self.table.parts[HELD_OUT].turns as u64;
-        let start = |stretch: u64| (stretch as f64 / share).round() as u64;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(source.options.seed << 32 | stretch);
-        stretch + self.table.parts[MAIN].turns as u64 == random.random_range(start(stretch)..start(stretch + 1))
     }
 }

@@ -1,7 +1,7 @@
 //! The cells of one column: read as numbers or as texts, and then given their meaning.
 
 use super::Source;
-use super::cell::{Cell, DATE, text_of, truth};
+use super::cell::{Cell, DATE, is_other_date, text_of, truth};
 use super::records::Record;
 use super::style::Style;
 use super::vocabulary::{Kind, Text, Vocabulary};
@@ -40,6 +40,8 @@ pub struct Column {
     pub unit: Option<String>,
     /// The cells that are no numbers, though they should be.
     pub fault: Fault,
+    /// What follows the message about a word among its numbers.
+    pub word_advice: &'static str,
     /// If it is read as texts, the values are places among these until it is settled.
     texts: Option<Vocabulary>,
     pub values: [Packed; 2],
@@ -55,7 +57,9 @@ impl Column {
     pub fn label(index: usize, title: String, first: impl Iterator<Item = String>, source: &Source) -> Self {
         let kinds = first.map(|text| if truth(&text).is_some() { Cell::Word } else { Cell::of(&text) }).collect_vec();
         let are_numbers = !kinds.contains(&Cell::Word) && kinds.iter().any(|cell| cell.is_number());
-        Self::new(index, title, source.known.map_or(!are_numbers, |known| !known.layout.classes.is_empty()))
+        let as_texts = source.known.map_or(!are_numbers, |known| !known.layout.classes.is_empty());
+        let word_advice = "; if it stands for no label, name it with --missing and use --skip-unlabelled";
+        Self { word_advice, ..Self::new(index, title, as_texts) }
     }
 
     /// Every cell is checked, but it is kept only if it has a `part`.
@@ -171,7 +175,11 @@ impl Column {
     #[inline(always)]
     fn number(&mut self, cell: &[u8], line: u64, rows: usize, style: &Style) -> f64 {
         let (value, unit) = style.value(cell).unwrap_or_else(|problem| {
-            self.fault.note(line, rows, || problem.to_string());
+            self.fault.note(line, rows, || match text_of(cell) {
+                text if Cell::of(&text) != Cell::Word => problem.to_string(),
+                text if is_other_date(&text) => format!("{problem}; write dates as 2024-01-31"),
+                _ => format!("{problem}{}", self.word_advice),
+            });
             (f64::NAN, "")
         });
         match self.unit.as_deref() {

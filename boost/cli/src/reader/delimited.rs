@@ -8,12 +8,15 @@ use super::format::Format;
 use super::head::Head;
 use super::records::{Record, is_blank};
 use super::{Source, records};
+use crate::log::counted;
 use crate::table::{Table, numbered_names};
 use anyhow::{Result, bail, ensure};
 use csv::ByteRecord;
 use std::io::Read;
 
 const TOTALS: [&[u8]; 4] = [b"total", b"totals", b"grand total", b"sum"];
+const WORD_ADVICE: &str = "; if it stands for a missing value, name it with --missing";
+const PLACE_ADVICE: &str = "; with no header, columns are matched by position: add one, or lay them out as in training";
 
 pub fn read(source: &Source, head: &Head, rest: impl Read) -> Result<Table> {
     let format = Format::of(head, source)?;
@@ -38,6 +41,8 @@ pub fn read(source: &Source, head: &Head, rest: impl Read) -> Result<Table> {
         let mut column = Column::new(index, format.describe(index), as_texts);
         column.is_named_categorical = named.contains(&index);
         column.unit = source.known.map(|known| known.note("units").get(feature).cloned().unwrap_or_default());
+        let is_misplaced = source.known.is_some() && !format.has_header() && !format.starts_with_numbers(index);
+        column.word_advice = if is_misplaced { PLACE_ADVICE } else { WORD_ADVICE };
         body.features.push(column);
     }
     let first_texts = |index: usize| format.body.iter().filter_map(move |row| row.texts.get(index).cloned());
@@ -100,7 +105,7 @@ fn check(cells: &ByteRecord, width: usize, format: &Format) -> Result<()> {
     let lies_under_header = format.has_header() && cells.len() <= format.full_width;
     let fits = cells.len() >= width && (lies_under_header || (width..cells.len()).all(|cell| is_blank(&cells[cell])));
     let hint = if spans_lines { "; if a quote in it is text, give --quotes false" } else { "" };
-    ensure!(fits, "the row has {} cells, but the table has {width} columns{hint}", cells.len());
+    ensure!(fits, "the row has {}, but the table has {}{hint}", counted(cells.len(), "cell"), counted(width, "column"));
     let is_doubtful = spans_lines && format.has_quotes.is_none() && holds_rows(cells, format);
     ensure!(!is_doubtful, "a quoted cell holds lines that look like rows; give --quotes false if so, or else true");
     Ok(())

@@ -142,7 +142,8 @@ impl Vocabulary {
             codes.push(code.map_or(f64::NAN, |&code| code as f64));
             if code.is_none() && *cell != Cell::Missing {
                 let differs = !text.is_ascii() && has_raw_texts.is_some_and(|raw| raw != has_raw_bytes(text));
-                ensure!(!differs, "line {first_line}: {} is in another encoding than training's texts", quoted(text));
+                let problem = "is in another encoding than training's texts; save both files alike, best as UTF-8";
+                ensure!(!differs, "line {first_line}: {} {problem}", quoted(text));
                 unknown.note(*first_line, *rows, || format!("{} is not {what}", quoted(text)));
             }
         }

@@ -132,7 +132,6 @@ impl Settings {
             ensure!(command.is_none() || settings.config_file.is_some(), "{output} is required");
             settings.output = usual_output.into();
         }
-        settings.table.seed = settings.config.seed.unwrap_or(0) as u64;
         Ok(settings)
     }
 

@@ -15,9 +15,8 @@ pub struct Options {
     /// The columns to write beside the predictions.
     pub carried: Vec<Choice>,
     pub skips_unlabelled: bool,
-    /// The share of the training file to validate on, and the seed that picks it.
+    /// The share of the training file to validate on.
     pub held_out_share: Option<f64>,
-    pub seed: u64,
 }
 
 impl Options {

@@ -6,7 +6,7 @@ use crate::settings::Settings;
 use crate::table::Table;
 use anyhow::{Result, bail, ensure};
 use warpline_boost::objective;
-use warpline_boost::{Config, Model, limits};
+use warpline_boost::{Config, Metric, Model, limits};
 
 /// Those that say what is learnt, and that a model's `objective=` line lacks.
 const OBJECTIVE_PARAMETERS: [&str; 4] = ["alpha", "tweedie_variance_power", "scale_pos_weight", "is_unbalance"];
@@ -118,7 +118,7 @@ fn check_classes(config: &Config, family: Family, table: &Table, log: &Log) -> R
             config.objective
         ),
     }
-    let counts = rows_of_classes(table);
+    let counts = rows_of_classes(table, 0..table.labels.len());
     let rare: Vec<String> =
         classes.iter().zip(counts).filter(|pair| pair.1 == 1).map(|(class, _)| quoted(class)).collect();
     if !rare.is_empty() {
@@ -127,10 +127,26 @@ fn check_classes(config: &Config, family: Family, table: &Table, log: &Log) -> R
     Ok(())
 }
 
-pub fn rows_of_classes(table: &Table) -> Vec<usize> {
+/// An area under a curve needs classes. With an objective that has none, labels from 0 to 1 can stand for two.
+pub fn check_metrics(metrics: &[Metric], config: &Config, table: &Table) -> Result<()> {
+    let is_area = |name: &String| ["auc", "aucpr", "average_precision", "auc_mu"].contains(&name.as_str());
+    let Some(metric) = metrics.iter().map(Metric::to_string).find(is_area) else { return Ok(()) };
+    let are_chances = table.labels.iter().all(|label| (0.0..=1.0).contains(label));
+    ensure!(
+        family(config) != Family::Other || are_chances,
+        "{}: {metric} needs classes, but the labels are amounts for {}; give another --metric, or an --objective with \
+        classes",
+        table.path.display(),
+        config.objective
+    );
+    Ok(())
+}
+
+/// How many of the `rows` have each class.
+pub fn rows_of_classes(table: &Table, rows: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut counts = vec![0; table.schema.layout.classes.len()];
     if !counts.is_empty() {
-        table.labels.iter().for_each(|&label| counts[label as usize] += 1);
+        rows.for_each(|row| counts[table.labels[row] as usize] += 1);
     }
     counts
 }

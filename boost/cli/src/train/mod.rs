@@ -6,13 +6,14 @@ mod memory;
 mod plot;
 mod report;
 mod rounds;
+mod unused;
 
 use crate::job::Job;
-use crate::log::Log;
+use crate::log::{Log, counted};
 use crate::reader::{Source, companions};
 use crate::settings::Settings;
 use crate::table::{HELD_OUT, MAIN, Table};
-use crate::{files, models};
+use crate::{files, held_out, models};
 use anyhow::{Result, ensure};
 use data::Data;
 use rounds::History;
@@ -39,7 +40,7 @@ pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
         Ok((device, inputs))
     };
     let (device, mut inputs) = job.agree(prepare())?;
-    report::tables(&inputs, log);
+    report::tables(&inputs, job.workers, log)?;
 
     let (clock, start) = (Instant::now(), inputs.start.take());
     let Inputs { config, table, .. } = &inputs;
@@ -64,7 +65,7 @@ pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
         files::write(&settings.output, model.to_string().as_bytes())?;
         report::merged_categories(table, &model, log);
         let seconds = clock.elapsed().as_secs_f64();
-        log.print(format_args!("trained {} rounds on {} in {seconds:.2} s", history.rounds, device.name()));
+        log.print(format_args!("trained {} on {} in {seconds:.2} s", counted(history.rounds, "round"), device.name()));
         report::outcome(&history, &model, config, log);
         Ok(())
     };
@@ -90,13 +91,8 @@ impl Inputs {
         };
         let (start, known) = settings.input_model.as_deref().map(models::read).transpose()?.unzip();
         let mut table = read(&settings.data, true, known.as_ref())?;
-        let has_both_parts = table.parts[MAIN].rows > 0 && table.parts[HELD_OUT].rows > 0;
-        ensure!(
-            options.held_out_share.is_none() || has_both_parts,
-            "{}: there are too few rows or groups for --valid-fraction",
-            table.path.display()
-        );
         classes::settle(&mut config, &mut table, start.as_ref(), settings, log)?;
+        held_out::settle(options.held_out_share, &mut table, start.is_some(), log)?;
         // A split into two groups of categories needs more rows than there are, so the features would go unused.
         if table.parts[MAIN].rows / 2 < config.min_data_per_group && !settings.is_given("max_cat_to_onehot") {
             config.max_cat_to_onehot = MOST_BINS;
@@ -104,6 +100,8 @@ impl Inputs {
 
         let objective = objective::from_config(&config)?;
         let (classes, metrics) = (objective.output().classes(), metrics(settings, &config)?);
+        classes::check_metrics(&metrics, &config, &table)?;
+        unused::warn(objective.name().unwrap_or_default(), &metrics, settings, log);
         let needs_metric = settings.plot.is_some() || settings.measuring.patience.is_some();
         ensure!(!(metrics.is_empty() && needs_metric), "--plot and --early-stopping-round need a metric");
         let schema = table.schema.clone();

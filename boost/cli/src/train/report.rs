@@ -3,11 +3,13 @@
 use super::data::Data;
 use super::rounds::History;
 use super::{Inputs, classes};
-use crate::log::{Log, quoted, shortened};
-use crate::table::Table;
-use warpline_boost::{Config, Model};
+use crate::log::{Log, counted, quoted, shortened};
+use crate::table::{MAIN, Table};
+use anyhow::Result;
+use warpline_boost::{Config, Model, Workers};
 
-pub fn tables(inputs: &Inputs, log: &Log) {
+/// All workers must call it.
+pub fn tables(inputs: &Inputs, workers: &dyn Workers, log: &Log) -> Result<()> {
     let (table, schema) = (&inputs.table, &inputs.table.schema);
     let layout = &schema.layout;
     log.print(format_args!("data: {}", rows(inputs.training())));
@@ -15,7 +17,7 @@ pub fn tables(inputs: &Inputs, log: &Log) {
         log.print(format_args!("valid: {}", rows(valid)));
     }
     for (role, title) in &table.roles {
-        let values = if *role == "label" { format!(", {}", labels(table)) } else { String::new() };
+        let values = if *role == "label" { format!(", {}", labels(table, workers)?) } else { String::new() };
         log.print(format_args!("{role}: {title}{values}"));
     }
     log.print(format_args!("objective: {}", inputs.config.objective));
@@ -23,7 +25,7 @@ pub fn tables(inputs: &Inputs, log: &Log) {
     let (categorical, numeric): (Vec<usize>, Vec<usize>) =
         (0..schema.feature_names.len()).partition(|feature| schema.categorical.contains(feature));
     let feature = |&feature: &usize| match (quoted(&schema.feature_names[feature]), layout.categories.get(&feature)) {
-        (name, Some(texts)) => format!("{name} ({} texts)", texts.len()),
+        (name, Some(texts)) => format!("{name} ({})", counted(texts.len(), "text")),
         (name, None) => name,
     };
     log.print(format_args!("features: {}", schema.feature_names.len()));
@@ -35,24 +37,30 @@ pub fn tables(inputs: &Inputs, log: &Log) {
     if !table.left_out.is_empty() {
         log.print(format_args!("left out: {}", shortened(table.left_out.iter().cloned())));
     }
+    Ok(())
 }
 
 fn rows(data: Data) -> String {
     let table = data.table;
-    let mut text = format!("{}, {} rows", table.path.display(), data.dealt().rows);
-    text.extend(table.has_groups.then(|| format!(" in {} groups", data.dealt().turns)));
+    let mut text = format!("{}, {}", table.path.display(), counted(data.dealt().rows, "row"));
+    text.extend(table.has_groups.then(|| format!(" in {}", counted(data.dealt().turns, "group"))));
     text.extend(table.companions.iter().map(|path| format!(", with {}", path.display())));
     text
 }
 
-fn labels(table: &Table) -> String {
+/// The range of the file's labels, or the rows of each class that are trained on.
+fn labels(table: &Table, workers: &dyn Workers) -> Result<String> {
     let classes = &table.schema.layout.classes;
     if classes.is_empty() {
         let [least, most] = [f64::min, f64::max].map(|pick| table.labels.iter().copied().fold(f64::NAN, pick) as f32);
-        return format!("from {least} to {most}");
+        return Ok(format!("from {least} to {most}"));
     }
-    let class = |(code, (text, rows)): (usize, (&String, usize))| format!("{code} = {} ({rows} rows)", quoted(text));
-    format!("classes {}", shortened(classes.iter().zip(classes::rows_of_classes(table)).enumerate().map(class)))
+    let own_counts = classes::rows_of_classes(table, table.parts[MAIN].own_rows.iter().copied());
+    let mut counts: Vec<i64> = own_counts.into_iter().map(|count| count as i64).collect();
+    workers.sum(&mut counts)?;
+    let class =
+        |code: usize| format!("{code} = {} ({})", quoted(&classes[code]), counted(counts[code] as usize, "row"));
+    Ok(format!("classes {}", shortened((0..classes.len()).map(class))))
 }
 
 /// Tells of categories that got no bin of their own.
@@ -82,9 +90,15 @@ pub fn outcome(history: &History, model: &Model, config: &Config, log: &Log) {
     let importance = |&feature: &usize| {
         let share =
             if total > 0.0 { format!("{:.1}% of the gain, ", 100.0 * gains[feature] / total) } else { String::new() };
-        format!("{} ({share}{} splits)", quoted(&model.feature_names()[feature]), splits[feature])
+        format!("{} ({share}{})", quoted(&model.feature_names()[feature]), counted(splits[feature], "split"))
     };
-    if !used.is_empty() {
+    if used.is_empty() {
+        log.warn(format_args!(
+            "no tree has a split, so every prediction is the same; a split needs labels that differ, and \
+            --min-data-in-leaf rows on each side, which is now {}",
+            config.min_data_in_leaf
+        ));
+    } else {
         log.print(format_args!(
             "most important: {}",
             used.iter().take(5).map(importance).collect::<Vec<_>>().join(", ")

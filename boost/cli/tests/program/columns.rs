@@ -75,9 +75,12 @@ fn one_run_names_every_bad_column() {
         20 => "1,2".into(),
         _ => line.into(),
     });
-    for words in
-        ["line 7: column `a`: `oops`", "line 9: column `c`: `-` is not a number (the first of 2", "line 20: the row"]
-    {
+    for words in [
+        "line 7: column `a`: `oops`",
+        "line 9: column `c`: `-` is not a number",
+        "--missing (the first of 2",
+        "line 20: the row",
+    ] {
         assert_refused(folder.train("data.csv"), words);
     }
     folder.write("data.csv", folder.read("data.csv").replace("\n1,2\n", "\n"));
@@ -189,4 +192,22 @@ fn doubtful_columns_are_used_with_a_warning() {
     let phrases =
         ["features: 3", "`Oak` and `oak` count as different", "`8:00`, have no order", "`note` has no values"];
     assert_says(folder.train("data.csv"), &phrases);
+}
+
+#[test]
+fn only_a_stray_word_gets_the_advice_of_missing() {
+    let folder = Folder::with(repeated("y,day,town,size", &["1,2023-09-10,Köln,3", "2,2024-01-31,Bonn,4"]));
+    folder.fit("data.csv").unwrap();
+    for (text, advice) in [
+        (&b"day,town,size\n2023-09-10,Bonn,oops\n"[..], "name it with --missing"),
+        (b"2023-09-10,Bonn,3\n2023-09-11,Bonn,4\n2023-09-12,Bonn,oops\n", "name it with --missing"),
+        (b"day,town,size\n09/10/2023,Bonn,3\n", "write dates as 2024-01-31"),
+        (b"day,town,size\n2023-09-10,K\xF6ln,3\n", "save both files alike"),
+        (b"H1,2023-09-10,3\nH2,2023-09-11,4\n", "with no header, columns are matched by position"),
+    ] {
+        folder.write("new.csv", text);
+        let message = folder.try_predict("new.csv").unwrap_err();
+        assert!(message.contains(advice), "{message}");
+        assert_eq!(message.contains("--missing"), advice.contains("--missing"), "{message}");
+    }
 }

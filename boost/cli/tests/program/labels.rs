@@ -99,3 +99,18 @@ fn rows_with_no_label_are_skipped_with_their_weights() {
     assert_says(folder.train("data.csv --skip-unlabelled"), &["60 rows", "the first of 6 such rows"]);
     assert_eq!(folder.last_trees(), want);
 }
+
+#[test]
+fn an_area_under_a_curve_needs_classes() {
+    let folder = Folder::with(repeated("y,x", &["1.5,0", "20,1", "7,2"]));
+    assert_refused(folder.fit("data.csv --metric auc"), "auc needs classes, but the labels are amounts for regression");
+    folder.write("data.csv", repeated("y,x", &["0,0", "1,1"]));
+    assert_says(folder.fit("data.csv --metric auc"), &["objective: regression", "auc 1.000000"]);
+}
+
+#[test]
+fn a_word_for_no_label_points_to_missing() {
+    let folder = Folder::with(repeated("y,x", &["1,0", "2,1", "3,2", "tbd,3"]));
+    assert_refused(folder.fit("data.csv --skip-unlabelled"), "name it with --missing");
+    assert_says(folder.fit("data.csv --skip-unlabelled --missing tbd"), &["45 rows"]);
+}

@@ -163,3 +163,25 @@ fn early_stopping_follows_the_first_metric_or_any() {
     assert_says(train("early_stopping_min_delta=0.5"), &["trained 3 rounds", "kept the first 1,"]);
     assert_eq!(folder.last_trees().matches("Tree=").count(), 1);
 }
+
+#[test]
+fn a_setting_that_the_objective_does_not_use_is_warned_of() {
+    let folder = Folder::samples();
+    let warnings = |flags: &str| folder.fit(&format!("{flags} --verbosity 0"));
+    for (flags, name, objective) in [
+        ("species.csv --is-unbalance", "is_unbalance", "multiclass"),
+        ("species.csv --objective softmax --scale-pos-weight 2", "scale_pos_weight", "multiclass"),
+        ("clean.csv --alpha 0.5", "alpha", "regression"),
+    ] {
+        assert_says(warnings(flags), &[&format!("{name} is passed over, since the objective is {objective};")]);
+    }
+    for flags in [
+        "yes-no.csv --is-unbalance",
+        "species.csv --objective ova --scale-pos-weight 2",
+        "species.csv --is-unbalance false",
+        "clean.csv --alpha 0.5 --metric quantile",
+        "clean.csv --alpha 0.5 --objective quantile --reg-sqrt --metric l2",
+    ] {
+        assert_eq!(warnings(flags), Ok(String::new()), "{flags}");
+    }
+}

@@ -122,9 +122,53 @@ fn a_held_out_share_is_measured_and_not_trained_on() {
         rows
     };
     assert_eq!(trained_rows("").count_ones(), 15);
-    assert_eq!(trained_rows(""), trained_rows(""));
-    assert_ne!(trained_rows("--seed 1"), trained_rows(""));
+    assert_eq!(trained_rows("--seed 1"), trained_rows(""));
 
     let phrases = ["40 rows in 4 groups", "20 rows in 2 groups"];
     assert_says(Folder::samples().train("ranked.csv --objective lambdarank --valid-fraction 0.34"), &phrases);
+}
+
+#[test]
+fn a_resumed_model_is_not_measured_on_its_training_rows_in_silence() {
+    let folder = Folder::samples();
+    let resume = |flags: &str| folder.train(&format!("{flags} --input-model m.txt"));
+    let doubt = "the model did not hold out these rows";
+    let last_line = |log: String| log.lines().last().unwrap().to_owned();
+    let at_once = last_line(folder.train("clean.csv --valid-fraction 0.25 --num-iterations 30").unwrap());
+
+    folder.train("clean.csv --valid-fraction 0.25 --seed 7").unwrap();
+    assert!(!resume("clean.csv --valid-fraction 0.25").unwrap().contains(doubt));
+    assert_refused(resume("clean.csv --valid-fraction 0.3"), "give --valid-fraction 0.25");
+    assert_eq!(last_line(resume("clean.csv --valid-fraction 0.25 --seed 8").unwrap()), at_once);
+
+    // Rounds on all the rows end the promise, and holding rows out later does not renew it.
+    resume("clean.csv").unwrap();
+    assert_says(resume("clean.csv --valid-fraction 0.25"), &[doubt]);
+    assert_says(resume("clean.csv --valid-fraction 0.25"), &[doubt]);
+
+    folder.train("clean.csv --valid-fraction 0.25").unwrap();
+    let text = folder.read("clean.csv");
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines[1..].reverse();
+    folder.write("reversed.csv", lines.join("\n"));
+    assert_says(resume("reversed.csv --valid-fraction 0.25"), &[doubt]);
+}
+
+#[test]
+fn a_model_with_no_split_is_warned_of() {
+    let folder = Folder::samples();
+    let phrases = ["warning: no tree has a split, so every prediction is the same", "--min-data-in-leaf"];
+    assert_says(folder.train("clean.csv --min-data-in-leaf 40 --verbosity 0"), &phrases);
+    assert_eq!(folder.train("clean.csv --verbosity 0"), Ok(String::new()));
+}
+
+#[test]
+fn the_log_counts_the_rows_that_are_trained_on() {
+    // One row is held out of every four, so each class loses a quarter.
+    let folder = Folder::with(format!("y,x\n{}{}", "a,0\n".repeat(40), "b,1\n".repeat(20)));
+    assert_says(folder.fit("data.csv --valid-fraction 0.25"), &["45 rows", "`a` (30 rows)", "`b` (15 rows)"]);
+
+    folder.write("one.csv", "y,x\na,0\n");
+    let phrases = ["one.csv, 1 row\n", "trained 1 round on", "1 split)"];
+    assert_says(folder.fit("data.csv --valid one.csv --num-iterations 1"), &phrases);
 }
