@@ -1,7 +1,7 @@
 //! Every grouping goes through every method of `Grouped`, against serial Rust.
 //!
 //! All of that is a thousand kernels, so it is built only if `WARPLINE_TEST_EVERY_METHOD` is set at that time. Otherwise
-//! each grouping takes one method for each of its engines, and a numbered and a keyed one take the rest.
+//! each grouping takes one method for each of its engines, and `runs` takes the rest, whose code all share.
 
 mod common;
 
@@ -208,7 +208,7 @@ fn every_grouping_has_every_method() {
             )?;
 
             let (indices, keys) = (device.upload(&labels)?, device.upload(&as_keys(&labels))?);
-            check_methods::<true, _, _, _>(
+            check_methods::<false, _, _, _>(
                 indices.iter().zip(&x).groups(count),
                 &values,
                 &groups_of(labels.clone(), count, true),
@@ -243,8 +243,9 @@ fn scans_of_groups_replace_their_items() {
 fn a_group_out_of_range_fails_a_scan() {
     on_devices(|device| {
         let (indices, x) = (device.upload(&[0, 5, 1])?, device.upload(&[Value::default(); 3])?);
-        let scanned = items(indices.iter().zip(&x).groups(2).inclusive_scan(Value::then));
-        assert_eq!(scanned, items(indices.iter().zip(&x).groups(2).fold(Value::default(), Value::then)));
+        let (groups, zero) = (indices.iter().zip(&x).groups(2), device.upload(&[0])?);
+        let scanned = items(groups.clone().using(&zero).exclusive_scan(Value::default(), Value::then_using));
+        assert_eq!(scanned, items(groups.fold(Value::default(), Value::then)));
         assert!(scanned.is_err());
         Ok(())
     });
