@@ -17,6 +17,7 @@ pub(crate) mod tree;
 mod warp;
 
 use crate::registers::hidden;
+
 pub use block::BlockScratch;
 pub(crate) use board::Posting;
 pub use board::{Board, BoardWord, LAST_GENERATION};

@@ -18,6 +18,7 @@ pub(crate) const LEVEL_BYTES: usize = 32;
 #[repr(C)]
 pub(crate) union Tree<T: Copy> {
     folds: [MaybeUninit<T>; LEVELS],
+    /// The trees of a [`Forest`] keep their folds here together.
     room_for_a_forest: MaybeUninit<[u8; LEVELS * LEVEL_BYTES]>,
 }
 

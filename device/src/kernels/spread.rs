@@ -83,7 +83,7 @@ unsafe impl<T: Item, S: Source<Item = (usize, T)>, H: Shape> Kernel for Spread<S
         // SAFETY: a stretch that has items has a shift.
         unsafe {
             let mut shift = if (stretch > 0) & (first < end) { self.shifts.read(stretch - 1) } else { 0 };
-            // The loop stays rolled, and its step known, so that a lane's index is an `or`.
+            // This keeps the loop rolled, and takes fewer registers here than `rolled_by` does.
             while first < opaque(end) {
                 shift = self.spread_row(thread, first, shift);
                 first += WARP;

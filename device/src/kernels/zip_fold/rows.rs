@@ -270,6 +270,7 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
         let step = rows_before(thread.blocks());
         let mut first_row = rows_before(thread.block());
         while first_row < rows {
+            // Worked out anew for each row, the thread's places take no registers in between.
             let teams = Teams { thread_bits: afresh(self.teams.thread_bits), blocks };
             // No barrier would keep a warp past the last row from reading that while it is being replaced.
             let warps_row = first_row + ((thread.warp() * WARP) >> teams.thread_bits);
@@ -278,6 +279,7 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
             }
             // SAFETY: as above. Items are read only if the folds have results, so that all were made.
             unsafe {
+                // Load the row, and ask for the next.
                 let (task, mut held) = self.begin(thread, teams, first_row);
                 held.is_made = thread.guard(|| self.load(&mut held, task)).is_some();
                 first_row += step;
@@ -285,8 +287,8 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
                     self.prefetch(thread, Self::vectors_after(self.row(first_row), task.skipped));
                 }
 
+                // Fold it, and store each item with the results.
                 let results = self.folds.run(&held, &mut { shared });
-
                 if const { HAS_TAILS } {
                     if !thread.has_warp_failed(results.is_none()) {
                         self.store_staged(&held, task, results.unwrap_unchecked(), stage);

@@ -48,7 +48,7 @@ struct Tile<T, R> {
 #[derive(Clone, Copy)]
 struct SmallDivisor {
     value: u32,
-    /// Rounded down, so that even that of 1 fits. The next number makes up for it.
+    /// Rounded down, so that it fits even for 1. Dividing the next higher number makes up for that.
     reciprocal: u32,
 }
 
@@ -165,7 +165,7 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
         (thread.index() as u32).wrapping_add((i * H::THREADS) as u32)
     }
 
-    /// Where that cell is in shared memory. Put so, all of a thread's cells have one address and constant offsets.
+    /// Where that cell is in shared memory. In this form, a thread's cells share one address and have constant offsets.
     #[inline(always)]
     fn own_place(thread: Thread<'_>, i: usize) -> usize {
         padded(thread.index() as u32) + i * padded(H::THREADS as u32)
