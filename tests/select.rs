@@ -143,7 +143,7 @@ fn collect_grows_with_the_count() {
 
 /// Results so wide that `collect` has no room for one from each of [`LONG`] inputs.
 type Page = [u32; 1024];
-const LONG: u32 = 300_007;
+const LONG: u32 = 504_007;
 
 fn page((place, item): (usize, u32)) -> Page {
     let mut page = [item; 1024];
@@ -162,7 +162,7 @@ fn collect_pages(device: &Device, range: Range<u32>, period: u32) -> warpline::R
 }
 
 /// For `collect_pages`: a sample sees a fair share, far too many, none of a cluster that outgrows its margin, and nothing.
-const SAMPLED_CASES: [(Range<u32>, u32); 4] = [(0..LONG, 15), (0..LONG / 61, 8), (LONG - 9000..LONG, 1), (0..0, 1)];
+const SAMPLED_CASES: [(Range<u32>, u32); 4] = [(0..LONG, 25), (0..LONG / 61, 16), (16_000..25_000, 1), (0..0, 1)];
 
 #[test]
 fn a_long_filter_is_a_sample_and_one_pass_and_keeps_little_room() {
@@ -192,9 +192,9 @@ fn a_long_filter_with_effects_makes_each_item_once() {
     on_devices(|device| {
         let mut calls = device.upload(&[0u32])?;
         let counted = device.range(0..LONG).with(calls.atomic()).map(|(i, calls)| (calls.fetch_add(0, 1), i).1);
-        let kept = counted.filter(|i| i % 13 == 0).enumerate().map(page).collect()?;
+        let kept = counted.filter(|i| i % 23 == 0).enumerate().map(page).collect()?;
         assert_eq!(calls.get(0)?, LONG);
-        assert_pages(&kept, (0..LONG).step_by(13));
+        assert_pages(&kept, (0..LONG).step_by(23));
         Ok(())
     });
 }

@@ -2,7 +2,7 @@
 
 use super::edge::Edge;
 use super::{Axes, Coordinate, MOST_PATCHED, PatchShape, Patches, Positions, Window};
-use crate::registers::{hidden, items_in, larger, opaque, smaller};
+use crate::registers::{items_in, larger, opaque, place_of, smaller};
 use crate::source::{Fit, Source};
 use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
@@ -109,9 +109,8 @@ where
                 // SAFETY: both places are in the grid, and the rest is by this function's contract.
                 unsafe {
                     let keep = |column: usize, has_column: bool, cell| {
-                        // The host's optimiser would turn the loops around this into copies of memory.
-                        let number = hidden((plane * Self::ROWS + row) * pitch + column);
-                        cells.add(number).write(edge.choose(z.is_inside & y.is_inside & has_column, cell));
+                        let place = place_of(cells, (plane * Self::ROWS + row) * pitch + column);
+                        place.write(edge.choose(z.is_inside & y.is_inside & has_column, cell));
                     };
                     self.read_row(z.index * (height * width) + y.index * width, first[2], shape, fit, keep);
                 }
@@ -246,9 +245,7 @@ where
         let centre = [first[0] + plane as u32, first[1], first[2] + column as u32];
         // SAFETY: the patch has these cells, and the loops write each of the window's.
         unsafe {
-            // The host's optimiser would otherwise join a patch's cells into vectors.
-            let corner = hidden(plane * Self::ROWS * Self::PATCH_PITCH + column);
-            let from = patch.as_ptr().cast::<S::Item>().add(corner);
+            let from = place_of(patch.as_ptr().cast::<S::Item>(), plane * Self::ROWS * Self::PATCH_PITCH + column);
             self.new_window(centre, |cells| {
                 for z in 0..2 * Self::REACH[0] + 1 {
                     for y in 0..Self::ROWS {
@@ -299,6 +296,7 @@ where
             let patch = if is_patch { self.read_patch(first, shape, Fit::Anywhere) } else { MaybeUninit::uninit() };
             move |i| match (is_patch, can_patch) {
                 (true, _) => self.window(&patch, first, 0, i),
+                // Sharing this rare case's arithmetic with the patch's would take registers from the patch.
                 (false, true) => self.get(opaque(start + i)),
                 (false, false) => self.at(position(i)),
             }

@@ -93,6 +93,13 @@ impl<T: Item> Source for ScannedItems<T> {
     }
 }
 
+/// Asks the L2 cache for what the steps of a `source` zip to the tile's results, so that its batches do not each wait
+/// for memory. The whole block calls it.
+#[inline(always)]
+pub(super) fn prefetch_zipped(tile: Tile<'_>, source: &impl Source) {
+    source.spans(tile.start, tile.len, &mut |address, bytes| tile.prefetch_bytes(address, bytes));
+}
+
 /// A scan of `len` items by look-back, afresh at each that is marked or at an offset.
 #[derive(Clone, Copy)]
 pub struct LookBackScan<M, T, S, B, F, G, H> {

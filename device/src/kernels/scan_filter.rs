@@ -1,4 +1,4 @@
-use super::scan::{ScannedTile, TileScan};
+use super::scan::{ScannedTile, TileScan, prefetch_zipped};
 use crate::collective::tile::{MOST_ROWS, Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack};
 use crate::registers::{items_in, larger, smaller};
@@ -21,30 +21,51 @@ pub struct ScanFilter<P, O, F, K, C> {
 }
 
 impl<P: TileScan, O: Source, F, K, C> ScanFilter<P, O, F, K, C> {
-    /// The scan's tile, in rows of one item for each lane. A vote then ranks a row's items, and their stores coalesce.
-    const TILING: Tiling = {
-        let most_rows = items_in(128, larger(size_of::<P::Item>(), O::BYTES));
-        Tiling { vector: 1, rows: smaller(most_rows, smaller(MOST_ROWS, P::TILING.items)), ..P::TILING }
-    };
+    /// The scan's tile as it is marked, by wide loads. Later tiles wait for that.
+    const MARKING: Tiling = Self::tiling(smaller(items_in(16, larger(size_of::<P::Item>(), O::WIDEST)), 4));
+    /// The tile as it is put, with one item of a row for each lane. A vote then ranks a row, and its stores coalesce.
+    const PUTTING: Tiling = Self::tiling(1);
 
-    /// The row of the warp's stretch with which the batch at `first` starts.
-    #[inline(always)]
-    fn first_row(first: usize) -> usize {
-        first / WARP % Self::TILING.items
+    const fn tiling(vector: usize) -> Tiling {
+        let vector = smaller(vector, P::TILING.items);
+        let most_rows = items_in(128, vector * larger(size_of::<P::Item>(), O::BYTES));
+        Tiling { vector, rows: smaller(most_rows, smaller(MOST_ROWS, P::TILING.items / vector)), ..P::TILING }
     }
 
-    /// A bit for each row of the stretch in which this lane's item is kept.
+    /// How many items a lane has in its warp's stretch before the batch at `first`.
+    #[inline(always)]
+    fn items_before(first: usize) -> usize {
+        first / WARP % P::TILING.items
+    }
+
+    /// A bit for each of this lane's items in the stretch, which is set if that item is kept.
     #[inline(always)]
     unsafe fn mark<U>(tile: Tile<'_>, source: &impl Source<Item = Option<U>>) -> u64 {
+        let tile = Tile { tiling: Self::MARKING, ..tile };
         let mut marks = 0;
         tile.for_batches(|first| {
             let mut of_batch = 0;
-            let note = |row: usize, item: Option<U>| of_batch |= u32::from(item.is_some()) << row;
+            let note = |number: usize, item: Option<U>| of_batch |= u32::from(item.is_some()) << number;
             // SAFETY: the tile is in bounds of the source.
             unsafe { tile.for_batch(source, first, false, note) };
-            marks |= u64::from(of_batch) << Self::first_row(first);
+            marks |= u64::from(of_batch) << Self::items_before(first);
         });
         marks
+    }
+
+    /// Moves each mark from the lane that has its item in `MARKING` to the one that has it in `PUTTING`. The whole warp
+    /// calls it.
+    #[inline(always)]
+    fn deal_marks(thread: Thread<'_>, marks: u64) -> u64 {
+        let vector = Self::MARKING.vector;
+        let first_of_each_vector = u64::MAX / ((1 << vector) - 1);
+        let mut dealt = 0;
+        // A row of vectors becomes as many rows of single items, each from its own part of the warp.
+        for part in 0..vector {
+            let theirs = thread.shuffle(marks, (part * WARP + thread.lane()) / vector);
+            dealt |= (theirs >> (thread.lane() % vector) & first_of_each_vector) << part;
+        }
+        dealt
     }
 
     /// Puts the marked items of the stretch at the indices from `start` on. The whole warp calls it.
@@ -53,14 +74,16 @@ impl<P: TileScan, O: Source, F, K, C> ScanFilter<P, O, F, K, C> {
     where
         K: Sink<U>,
     {
+        let tile = Tile { tiling: Self::PUTTING, ..tile };
         let thread = tile.thread;
+        let marks = Self::deal_marks(thread, marks);
         let lower_lanes = (1 << thread.lane()) - 1;
         tile.for_batches(|first| {
-            let marks = (marks >> Self::first_row(first)) as u32;
+            let marks = (marks >> Self::items_before(first)) as u32;
             let is_marked = |row: usize| marks >> row & 1 == 1;
             let mut ranks = [0; MOST_ROWS];
             let mut count = 0;
-            for (row, rank) in ranks[..Self::TILING.rows].iter_mut().enumerate() {
+            for (row, rank) in ranks[..Self::PUTTING.rows].iter_mut().enumerate() {
                 let votes = thread.ballot(is_marked(row));
                 *rank = count + (votes & lower_lanes).count_ones();
                 count += votes.count_ones();
@@ -106,8 +129,8 @@ where
         // the count of the earlier tiles is read.
         unsafe {
             let ScannedTile { tile, items, is_ready } = self.scan.scan_tile(thread, &mut shared);
-            let tile = Tile { tiling: Self::TILING, ..tile };
             let source = self.steps.after(items);
+            prefetch_zipped(tile, &source);
             thread.warp_barrier();
             let marks = if is_ready { thread.guard(|| Self::mark(tile, &source)).unwrap_or(0) } else { 0 };
 

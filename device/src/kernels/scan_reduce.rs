@@ -1,4 +1,4 @@
-use super::scan::{ScannedTile, TileScan};
+use super::scan::{ScannedTile, TileScan, prefetch_zipped};
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, join};
 use crate::registers::{items_in, larger, smaller};
@@ -48,6 +48,7 @@ where
             let ScannedTile { tile, items, is_ready } = self.scan.scan_tile(thread, &mut shared);
             let tile = Tile { tiling: Self::TILING, ..tile };
             let source = self.steps.after(items);
+            prefetch_zipped(tile, &source);
             thread.warp_barrier();
 
             let mut of_warp = None;

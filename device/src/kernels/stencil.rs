@@ -1,5 +1,6 @@
 use crate::grid::{PatchShape, Patches, Positions};
-use crate::registers::{items_in, larger, opaque, smaller};
+use crate::loops::rolled;
+use crate::registers::{items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread, WARP};
 
@@ -118,7 +119,7 @@ impl<W: Patches, K: Sink<W::Item>, H: Shape, const IS_WIDE: bool> Stencil<W, K, 
         let one_vector = PatchShape { planes: 1, columns: vector, vector };
         let vectors = if IS_WIDE { 1 } else { columns };
         // Few patches are cut, so the loop stays rolled to keep the code short.
-        for number in 0..opaque((planes * vectors) as usize) as u32 {
+        for number in rolled(planes * vectors) {
             // SAFETY: the caller counted only planes and columns of the grid.
             unsafe { self.put_patch([z + number / vectors, y, x + number % vectors], one_vector) };
         }
