@@ -4,7 +4,9 @@ use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
+use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
+use num_traits::{WrappingAdd, WrappingSub, Zero};
 
 /// The items that a lane makes at once if its closures read memory by index.
 const LOOKED_UP_AT_ONCE: usize = 8;
@@ -38,8 +40,19 @@ pub struct Filter<S, K, R, C, const WAYS: usize, H> {
 }
 
 #[inline(always)]
-fn add<N: num_traits::WrappingAdd, const WAYS: usize>(left: [N; WAYS], right: [N; WAYS]) -> [N; WAYS] {
+fn add<N: WrappingAdd, const WAYS: usize>(left: [N; WAYS], right: [N; WAYS]) -> [N; WAYS] {
     core::array::from_fn(|way| left[way].wrapping_add(&right[way]))
+}
+
+/// The sums of the lanes before this one, and of all. Every lane has a number, so this needs none of `warp_scan`'s votes.
+#[inline(always)]
+fn lane_sums<N: Copy + WrappingAdd + WrappingSub + Zero + Into<u64>>(thread: Thread<'_>, own: N) -> (u64, u64) {
+    let mut through = own;
+    for step in 0..WARP.ilog2() {
+        let lower = thread.shuffle_up(through, 1 << step);
+        through = through.wrapping_add(&select(thread.lane() >= 1 << step, lower, N::zero()));
+    }
+    (through.wrapping_sub(&own).into(), thread.shuffle(through, WARP - 1).into())
 }
 
 impl<T, S, K, R, C, const WAYS: usize, H: Shape> Filter<S, K, R, C, WAYS, H>
@@ -105,8 +118,10 @@ where
             let row_count =
                 |mask: u32, row: usize| u64::from((mask >> (row * vector) & ((1 << vector) - 1)).count_ones());
             let counts = masks.map(|mask| (0..rows).fold(0, |counts, row| counts | row_count(mask, row) << (8 * row)));
-            let prefix = thread.warp_scan(Some(counts), add);
-            let [before, total] = [prefix.before, prefix.total].map(|counts| counts.unwrap_or([0; WAYS]));
+            // Four rows fit in a word, which halves the shuffles.
+            let sums = counts.map(|own| if rows <= 4 { lane_sums(thread, own as u32) } else { lane_sums(thread, own) });
+            let before = sums.map(|(before, _)| before);
+            let total = sums.map(|(_, total)| total);
             for row in 0..rows {
                 let of_row = |counts: [u64; WAYS]| counts.map(|counts| u32::from((counts >> (8 * row)) as u8));
                 let mut ranks = add(*filled, of_row(before));
