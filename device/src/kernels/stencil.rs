@@ -7,8 +7,8 @@ use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread, WARP
 /// Hands each cell's window to the sink.
 ///
 /// A thread reads a patch of windows into registers, and runs the closures on all of them with no branch between. So the
-/// optimiser drops the cells that no closure uses and converts the others once, and the assembler interleaves the
-/// windows to save registers. A block's patches form a box, so the nearest cache has most of what they share.
+/// optimiser drops the cells that no closure uses and converts the others once, and the windows' instructions can be
+/// interleaved to save registers. A block's patches form a box, so the nearest cache has most of what they share.
 ///
 /// If it `IS_WIDE`, a patch's columns are one access. Otherwise each cell is.
 #[derive(Clone, Copy)]
