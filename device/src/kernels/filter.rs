@@ -79,7 +79,9 @@ where
     #[inline(always)]
     fn batch_rows() -> usize {
         let Tiling { vector, rows, .. } = Self::TILING;
-        if Cost::of_source::<S>().looks_up() { rows.min(LOOKED_UP_AT_ONCE / vector) } else { rows }
+        // A neighbour's load counts as a look-up, and so does each load of a source without vectors. Both want full batches.
+        let streams_plainly = const { S::BYTES > 0 && !S::HOLDS_NEIGHBOUR };
+        if streams_plainly && Cost::of_source::<S>().looks_up() { rows.min(LOOKED_UP_AT_ONCE / vector) } else { rows }
     }
 
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
