@@ -1,13 +1,14 @@
 use crate::grid::{PatchShape, Patches, Positions};
-use crate::registers::{items_in, larger, opaque, smaller};
+use crate::loops::rolled;
+use crate::registers::{items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread, WARP};
 
 /// Hands each cell's window to the sink.
 ///
 /// A thread reads a patch of windows into registers, and runs the closures on all of them with no branch between. So the
-/// optimiser drops the cells that no closure uses and converts the others once, and the assembler interleaves the
-/// windows to save registers. A block's patches form a box, so the nearest cache has most of what they share.
+/// optimiser drops the cells that no closure uses and converts the others once, and the windows' instructions can be
+/// interleaved to save registers. A block's patches form a box, so the nearest cache has most of what they share.
 ///
 /// If it `IS_WIDE`, a patch's columns are one access. Otherwise each cell is.
 #[derive(Clone, Copy)]
@@ -118,7 +119,7 @@ impl<W: Patches, K: Sink<W::Item>, H: Shape, const IS_WIDE: bool> Stencil<W, K, 
         let one_vector = PatchShape { planes: 1, columns: vector, vector };
         let vectors = if IS_WIDE { 1 } else { columns };
         // Few patches are cut, so the loop stays rolled to keep the code short.
-        for number in 0..opaque((planes * vectors) as usize) as u32 {
+        for number in rolled(planes * vectors) {
             // SAFETY: the caller counted only planes and columns of the grid.
             unsafe { self.put_patch([z + number / vectors, y, x + number % vectors], one_vector) };
         }
