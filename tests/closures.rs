@@ -331,13 +331,19 @@ fn nothing_is_touched_after_a_failed_check() {
 
 #[test]
 fn a_closure_with_a_loop_goes_through_every_consumer() {
-    let steps = |start: u32, next: &dyn Fn(usize) -> u32| std::iter::successors(Some(start), |&at| Some(next(at as usize)).filter(|&to| to > 0)).count() as u32;
+    let steps = |start: u32, next: &dyn Fn(usize) -> u32| {
+        std::iter::successors(Some(start), |&at| Some(next(at as usize)).filter(|&to| to > 0)).count() as u32
+    };
     let parents: Vec<u32> = (0..20_000).map(|i| i / 3 - i / 7).collect();
     let want: Vec<u32> = (0..20_000).map(|start| steps(start, &|at| parents[at])).collect();
     on_devices(|device| {
         let parents = device.upload(&parents)?;
-        let depths = device.range(0..20_000).with(&parents).map(move |(start, parents)| steps(start, &|at| parents[at]));
-        assert_items(depths.clone().filter(|depth| depth % 2 == 1), want.iter().copied().filter(|depth| depth % 2 == 1));
+        let depths =
+            device.range(0..20_000).with(&parents).map(move |(start, parents)| steps(start, &|at| parents[at]));
+        assert_items(
+            depths.clone().filter(|depth| depth % 2 == 1),
+            want.iter().copied().filter(|depth| depth % 2 == 1),
+        );
         assert_items(depths.clone().inclusive_scan(|a, b| a + b), common::serial_scan(want.clone(), |a, b| a + b));
         assert_eq!(depths.clone().sum()?, want.iter().sum());
         let counts = (0..100).map(|depth| want.iter().filter(|&&other| other == depth).count() as u32);
@@ -354,7 +360,8 @@ fn arrays_and_structs_are_read_from_a_table_at_any_place() {
         halves: [u16; 6],
     }
     let nodes = random(300, 5, |generator| Node { bytes: generator.random(), halves: generator.random() });
-    let read = |node: Node| if node.bytes[0] < 128 { node.halves[5] } else { node.halves[0] ^ u16::from(node.bytes[3]) };
+    let read =
+        |node: Node| if node.bytes[0] < 128 { node.halves[5] } else { node.halves[0] ^ u16::from(node.bytes[3]) };
     on_devices(|device| {
         let table = device.upload(&nodes)?;
         let pixels = table.iter().map(|node| node.bytes).collect()?;

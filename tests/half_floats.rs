@@ -124,7 +124,11 @@ fn bf16_converts_as_on_the_host() {
     let convert = |word: u32| {
         let wide = bf16::from_bits((word >> 16) as u16).to_f32();
         let product = bf16::from_f32(wide * f32::from_bits(0x3F80_0000 | word & 0xFFFF));
-        (bf16::from_f32(f32::from_bits(word)).to_bits(), wide.to_bits(), (!product.is_nan()).then_some(product.to_bits()))
+        (
+            bf16::from_f32(f32::from_bits(word)).to_bits(),
+            wide.to_bits(),
+            (!product.is_nan()).then_some(product.to_bits()),
+        )
     };
     on_devices(|device| {
         assert_items(device.upload(&words)?.iter().map(convert), words.iter().copied().map(convert));

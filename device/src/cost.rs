@@ -52,8 +52,9 @@ impl Cost {
     /// Whether a source needs all that a multiprocessor has. Neighbouring lanes should then make neighbouring items, one at a
     /// time, in small blocks that leave room for the cache.
     #[inline(always)]
-    pub fn is_heavy(self) -> bool {
-        self.is_slow() | (self.looks_up() & (self.instructions() >= Self::HEAVY))
+    pub fn is_heavy<S: Source>(self) -> bool {
+        // The load of an item's neighbour passes for a look-up.
+        self.is_slow() | (self.looks_up() & !S::HOLDS_NEIGHBOUR & (self.instructions() >= Self::HEAVY))
     }
 
     /// Whether a kernel can afford so many `copies` of its code.

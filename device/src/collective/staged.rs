@@ -129,7 +129,7 @@ impl<'a, T: Item> Staged<'a, T> {
                     self.mark(place, mark.is_set().into());
                 }
             };
-            let load = || match Cost::of_source::<S>().is_heavy() {
+            let load = || match Cost::of_source::<S>().is_heavy::<S>() {
                 true => self.tile.for_rows(load_row),
                 false => self.tile.for_batches(load_batch),
             };

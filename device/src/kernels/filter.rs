@@ -246,7 +246,7 @@ where
         // SAFETY: the barrier comes before the slots and the earlier tiles' counts are read.
         unsafe {
             let mut filled = [0; WAYS];
-            match Cost::of_source::<S>().is_heavy() {
+            match Cost::of_source::<S>().is_heavy::<S>() {
                 true => tile.for_rows(|place| self.pack_row(tile, place, slots, &mut filled)),
                 false => tile.for_batches(|first| self.pack_batch(tile, first, slots, &mut filled)),
             }

@@ -148,7 +148,8 @@ where
         };
         let mut start = (thread.block() * warps + thread.warp()).saturating_mul(self.share).min(self.len);
         let (end, own) = (self.len.min(start.saturating_add(self.share)), of_warp(thread.warp()));
-        let can_unroll = !Cost::of_source::<S>().is_heavy() & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
+        let can_unroll =
+            !Cost::of_source::<S>().is_heavy::<S>() & Cost::of_operator::<T, F>().can_unroll(4 * Self::ROWS);
         // SAFETY: as above.
         unsafe {
             (thread.lane()..groups).step_by(WARP).for_each(|group| own.is_set.write(group, false));

@@ -26,7 +26,7 @@ impl<T: Item> Scratch<'_, T> {
 impl<S: Source> Dense<S> {
     /// The length by which to choose a tile. Heavy items get the small tiles of a short input, however many they are.
     pub(super) fn len_for_tiles(self, job: &Job) -> usize {
-        if job.cost_of(self.source).is_heavy() { 0 } else { self.len }
+        if job.cost_of(self.source).is_heavy::<S>() { 0 } else { self.len }
     }
 
     pub(crate) fn mapped<U: Item, F: Fn(S::Item) -> U + Item>(self, function: F) -> Dense<Map<S, F>> {

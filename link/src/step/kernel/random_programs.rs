@@ -158,7 +158,8 @@ impl Writer {
 fn program(seed: u64, is_marked: bool) -> String {
     let mut writer = Writer { text: String::new(), random: seed, names: 0, guards: vec![], loops: vec![], is_marked };
     writer.line(format!("define void @run_{seed}(ptr %log, i64 %index) {{\nstart:"));
-    writer.line("%reason = alloca i64\n%outcome = alloca i32\n%at_log = getelementptr i64, ptr %log, i64 %index".into());
+    writer
+        .line("%reason = alloca i64\n%outcome = alloca i32\n%at_log = getelementptr i64, ptr %log, i64 %index".into());
     (0..VARIABLES).for_each(|variable| writer.line(format!("%v{variable} = alloca i64")));
     let first = writer.log("0");
     (0..VARIABLES).for_each(|variable| writer.line(format!("store i64 {first}, ptr %v{variable}")));
