@@ -79,9 +79,12 @@ where
     #[inline(always)]
     fn batch_rows() -> usize {
         let Tiling { vector, rows, .. } = Self::TILING;
-        // A neighbour's load counts as a look-up, and so does each load of a source without vectors. Both want full batches.
-        let streams_plainly = const { S::BYTES > 0 && !S::HOLDS_NEIGHBOUR };
-        if streams_plainly && Cost::of_source::<S>().looks_up() { rows.min(LOOKED_UP_AT_ONCE / vector) } else { rows }
+        // Each load of a source without vectors counts as a look-up, but such a source needs full batches.
+        if const { S::BYTES > 0 } && Cost::of_source::<S>().looks_up() {
+            rows.min(LOOKED_UP_AT_ONCE / vector)
+        } else {
+            rows
+        }
     }
 
     /// Where the item of this `rank` that goes this `way` is among the warp's slots.
@@ -238,7 +241,9 @@ where
         }
         let tile = Tile::new(thread, Tiling { rows: Self::batch_rows(), ..self.tiling() }, self.len);
         let stretch = self.tiling().stretch();
-        let tile = Tile { start: skipped + tile.start * self.tile_step, ..tile };
+        // No filter gets as far as 2^62 items. Told so, the optimiser sees that only a warp's first row can start at 0.
+        let start = (skipped + tile.start * self.tile_step) & (usize::MAX >> 2);
+        let tile = Tile { start, ..tile };
         let (scratch, earlier_tiles) = (BlockScratch::take(thread, &mut shared), shared.take::<[usize; WAYS]>(1));
         let slots = shared.take(self.tiling().tile()).slice(thread.warp() * stretch, stretch);
         let widen = |counts: Option<[u32; WAYS]>| counts.unwrap_or([0; WAYS]).map(|count| count as usize);
