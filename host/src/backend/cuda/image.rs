@@ -55,7 +55,6 @@ pub(super) fn find(key: [u64; 2], capability: u32) -> Result<Image> {
 }
 
 /// The costs of the kernel `key`, or none if it has no code.
-#[cfg(feature = "emulator")]
 pub(crate) fn costs_of(key: [u64; 2]) -> u64 {
     INDEX.kernels.get(&key).map_or(0, |versions| versions[0].costs)
 }

@@ -25,6 +25,7 @@ mod random_programs;
 mod refuse;
 #[cfg(test)]
 mod sample;
+mod schedule;
 mod shifts;
 mod signs;
 mod unroll;
@@ -237,6 +238,7 @@ fn finish(
     nests::flatten(module);
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
+    schedule::relieve_registers(entry);
     products::shorten(module);
     shifts::protect(module);
     signs::keep_exact(module);
