@@ -18,12 +18,12 @@ pub fn load_together(module: &Module) {
         let Some(bytes) = load.ty().number_bits().map(|bits| u64::from(bits / 8)) else { continue };
         let holds_it = |first: &Value| {
             let (first_base, start) = place_of(*first);
-            let word = start..start.saturating_add(first.alignment().min(WIDEST).into());
-            first_base == base && word.contains(&offset) && offset + bytes <= word.end
+            let end = offset.wrapping_sub(start).saturating_add(bytes);
+            first_base == base && end <= first.alignment().min(WIDEST).into()
         };
         let earlier = loads_before(module, load).into_iter();
         if let Some(first) = earlier.filter(|first| first.block() != load.block()).rfind(holds_it) {
-            let distance = offset - place_of(first).1;
+            let distance = offset.wrapping_sub(place_of(first).1);
             let alignment = 1 << (u64::from(first.alignment()) | distance).trailing_zeros();
             let builder = Builder::before(first.next().expect("a block does not end in a load"));
             load.replace(builder.load(load.ty(), first.operand(0), distance, alignment));
@@ -31,12 +31,13 @@ pub fn load_together(module: &Module) {
     }
 }
 
-/// A load's address, as a pointer and the bytes from there.
+/// A load's address, as a pointer and the bytes from there, which wrap if they are negative.
 fn place_of(load: Value) -> (Value, u64) {
     let address = load.operand(0);
     let is_field = address.is_instruction() && address.is(Opcode::OFFSET) && address.operands().count() == 2;
-    let offset = is_field.then(|| address.operand(1).as_integer()?.checked_mul(address.stride())).flatten();
-    offset.map_or((address, 0), |offset| (address.operand(0), offset))
+    let index = is_field.then(|| address.operand(1)).filter(|index| index.ty().integer_bits() == Some(64));
+    let index = index.and_then(Value::as_integer);
+    index.map_or((address, 0), |index| (address.operand(0), index.wrapping_mul(address.stride())))
 }
 
 /// The loads that always run before `load`, with nothing between that could write. The latest comes first.
@@ -55,7 +56,7 @@ mod tests {
     use crate::step::kernel::sample;
 
     /// The loads of a function that reads a second field only if the first is 0, after it has done `between`.
-    fn loads(alignment: u32, offset: u32, between: &str) -> usize {
+    fn loads(alignment: u32, offset: i32, between: &str) -> usize {
         let text = format!(
             "define i32 @second(ptr addrspace(1) %item, ptr addrspace(1) %other) {{
                 %first = load i32, ptr addrspace(1) %item, align {alignment}
@@ -81,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_field_that_might_fault_or_change_is_read_after_it() {
-        assert_eq!([loads(4, 4, ""), loads(8, 8, ""), loads(32, 16, "")], [1, 1, 1]);
+        assert_eq!([loads(4, 4, ""), loads(8, 8, ""), loads(32, 16, ""), loads(16, -4, "")], [1, 1, 1, 1]);
         assert_eq!(loads(8, 4, "store i32 1, ptr addrspace(1) %other"), 1);
     }
 }
