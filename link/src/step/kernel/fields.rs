@@ -53,9 +53,11 @@ fn loads_before(module: &Module, load: Value) -> Vec<Value> {
 
 #[cfg(test)]
 mod tests {
-    use crate::step::kernel::sample;
+    use super::*;
+    use crate::step::llvm::Context;
+    use crate::step::{kernel, toolchain};
 
-    /// The loads of a function that reads a second field only if the first is 0, after it has done `between`.
+    /// The loads after the branch, in a function that reads a second field only if the first is 0, after it has done `between`.
     fn loads(alignment: u32, offset: i32, between: &str) -> usize {
         let text = format!(
             "define i32 @second(ptr addrspace(1) %item, ptr addrspace(1) %other) {{
@@ -71,8 +73,13 @@ mod tests {
                 ret i32 7
             }}"
         );
-        let ptx = sample::ptx(&text, super::load_together);
-        ptx.split_once("bra").unwrap_or((&ptx, "")).1.matches("ld.global").count()
+        kernel::start(&toolchain::llvm_library().unwrap()).unwrap();
+        let context = Context::new();
+        let module = Module::parse(&context, &text).unwrap();
+        load_together(&module);
+        module.verify().unwrap();
+        let after_branch = module.symbol("second").unwrap().blocks()[1].instructions();
+        after_branch.into_iter().filter(|instruction| instruction.is(Opcode::LOAD)).count()
     }
 
     #[test]
