@@ -49,11 +49,11 @@ impl Cost {
         (self.0 & Self::LOOPS != 0) | (self.instructions() >= Self::SLOW)
     }
 
-    /// Whether a source needs all that a multiprocessor has. Neighbouring lanes should then make neighbouring items, one at a
-    /// time, in small blocks that leave room for the cache.
+    /// Whether making an item is so costly that occupancy and L1 cache matter more than wide loads. A kernel should then
+    /// give each lane one item at a time, and use little shared memory.
     #[inline(always)]
     pub fn is_heavy<S: Source>(self) -> bool {
-        // The load of an item's neighbour passes for a look-up.
+        // The compile step counts the load of the previous item as a look-up, though it is coalesced.
         self.is_slow() | (self.looks_up() & !S::HOLDS_NEIGHBOUR & (self.instructions() >= Self::HEAVY))
     }
 

@@ -47,8 +47,9 @@ pub fn fail(kind: u64, first: usize, second: usize) -> ! {
 
 /// The first failure on a stream, in memory that the host reads. It starts as zeros.
 ///
-/// Its words reach the host in any order, since a fence anywhere in a kernel makes each of its atomic updates wait for an
-/// answer. A word and its echo agree only once the word has its last value.
+/// Its words may reach the host in any order. No fence orders them, because one fence anywhere in a kernel makes the assembler
+/// turn each `RED` into a slower `ATOM`. The failure is therefore also written as its complement, and the host accepts it
+/// only when the two copies agree.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {

@@ -33,7 +33,7 @@ fn is_own_place(address: Value) -> bool {
     address.is_parameter() || address.is(Opcode::ALLOCA)
 }
 
-/// Whether an instruction may be a collective, or the end of a guard. Only a kernel's own code has those.
+/// Whether an instruction is the end of a guard, or a call with effects, which may be a shuffle or a barrier.
 pub fn may_meet_others(instruction: Value) -> bool {
     calls(instruction, names::GUARD_END) || instruction.is(Opcode::CALL) && has_effect(instruction)
 }

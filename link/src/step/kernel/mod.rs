@@ -170,7 +170,8 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
     let images = images.collect::<Result<_>>()?;
-    // A bound invites the assembler to spend registers on starting loads early. A walk gains more from resident warps.
+    // Given `.minnctapersm`, the assembler uses all the registers that it allows. A closure that loops over a table
+    // gains more from occupancy, so its kernel gets no such bound.
     let is_bound = !cost::does_source_walk(costs);
     let bounds = declaration
         .bounds

@@ -1,7 +1,7 @@
 //! Turns the checks in a guard from branches into predicates.
 //!
-//! The lanes of a warp join again only where all ways from a branch meet. If a check could jump to the guard's end, that
-//! would be the first such place for every branch and loop around it. Nor can a load start before a branch above it.
+//! A warp reconverges only at a branch's post-dominator. If a check could jump to the guard's end, that end would be the
+//! post-dominator of every branch and loop around it. Nor can a load start before a branch above it.
 //!
 //! So a thread that fails a check clears a flag and coasts: it goes on to the guard's end by the shortest way, and skips
 //! each instruction that touches memory. There it gets the values that it would have brought straight from the check.
