@@ -59,6 +59,9 @@ pub type Guarded = unsafe extern "C-unwind" fn(*mut u8);
 /// The code that [`weigh`] looks at.
 pub type Probe = unsafe extern "C-unwind" fn(*const u8, usize, *mut u8);
 
+/// The code that [`fields`] looks at. It takes an operator, two operands and room for the result.
+pub type OperatorProbe = unsafe extern "C-unwind" fn(*const u8, *const u8, *const u8, *mut u8);
+
 instructions! {
     /// Marks its caller as a kernel whose one argument points to `size` bytes of parameters. Each byte of
     /// `resident_blocks` is for the GPUs from that byte of `capabilities` up.
@@ -100,6 +103,11 @@ instructions! {
     fn weigh(probe: Probe, word: u32) -> u32 {
         core::hint::black_box(probe);
         ((machine::get().place)().costs >> (32 * word)) as u32
+    }
+
+    /// What the operator in `probe` does to each field: a constant on the GPU, and `known` elsewhere.
+    fn fields(probe: OperatorProbe, known: u64) -> u64 {
+        core::hint::black_box((probe, known)).1
     }
 
     /// The launch's [`generation`](crate::fault::Watch::generation).

@@ -8,6 +8,7 @@ pub mod atomic;
 pub mod collective;
 mod cost;
 pub mod fault;
+pub mod fieldwise;
 pub mod grid;
 pub mod hash;
 pub mod instruction;

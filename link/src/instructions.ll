@@ -4,7 +4,8 @@
 ; `repr(u32)` enum is i32. Every body is inlined, so a `switch` on a constant argument folds and a loop over a thread's
 ; own array unrolls. Assembly that threads must run together needs `convergent`, as in #0.
 ;
-; `declare_kernel`, `guard`, `fail`, `can_fail`, `architecture` and `weigh` have no body: the step rewrites their calls.
+; `declare_kernel`, `guard`, `fail`, `can_fail`, `architecture`, `weigh` and `fields` have no body: the step rewrites
+; their calls.
 
 declare void @warpline_declare_kernel(i64, i64, i64, i64, i64, i64, i64, ptr, i64) nounwind
 declare i1 @warpline_guard(ptr, ptr, ptr) nounwind
@@ -13,6 +14,7 @@ declare i1 @warpline_can_fail() nounwind willreturn speculatable memory(none)
 declare i32 @warpline_architecture() nounwind willreturn speculatable memory(none)
 
 declare i32 @warpline_weigh(ptr, i32) nounwind
+declare i64 @warpline_fields(ptr, i64) nounwind
 declare i32 @warpline_generation() nounwind willreturn speculatable memory(none)
 
 attributes #0 = { convergent nounwind }

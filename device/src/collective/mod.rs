@@ -13,6 +13,7 @@ mod staged;
 mod tally;
 mod team;
 pub(crate) mod tile;
+mod totals;
 pub(crate) mod tree;
 mod warp;
 
@@ -31,10 +32,11 @@ pub(crate) use share::{Among, visit_share, visit_share_among};
 pub use share::{SHARE_ITEMS, share_items};
 pub(crate) use staged::Staged;
 pub use staged::{Mark, restarting};
-pub(crate) use tally::Tally;
-pub use tally::{Summand, TallyLayout, Weighing};
+pub use tally::{Counters, TallyLayout};
+pub(crate) use tally::{Lender, Tally, spread};
 pub(crate) use team::Team;
 pub use tile::Tiling;
+pub use totals::{Counts, Totals};
 pub(crate) use warp::Lanes;
 
 /// What a scan gives each thread.

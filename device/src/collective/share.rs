@@ -35,13 +35,23 @@ pub(crate) unsafe fn visit_share<S: Source>(
 pub(crate) struct Among {
     pub block: usize,
     pub blocks: usize,
+    /// The first item that they share.
+    pub start: usize,
+    /// Whether each lane takes one item at a time, which leaves its registers to the closures.
+    pub is_singly: bool,
 }
 
 impl Among {
     /// All blocks of the launch.
     #[inline(always)]
     pub fn launch(thread: Thread<'_>) -> Self {
-        Self { block: thread.block(), blocks: thread.blocks() }
+        Self { block: thread.block(), blocks: thread.blocks(), ..Self::alone(0) }
+    }
+
+    /// One block, with the items from `start` on.
+    #[inline(always)]
+    pub fn alone(start: usize) -> Self {
+        Self { block: 0, blocks: 1, start, is_singly: false }
     }
 }
 
@@ -58,10 +68,11 @@ pub(crate) unsafe fn visit_share_among<const ROWS: usize, S: Source>(
     let cost = Cost::of_source::<S>();
     let warps = thread.warps() * among.blocks;
     // A lane takes one item at a time if the code is long, or if slow items are too few to give each warp a batch.
-    let is_single = !cost.can_unroll(2 * ROWS * vector) | (cost.is_slow() & (len < warps * WARP * ROWS * vector));
+    let is_single =
+        among.is_singly | !cost.can_unroll(2 * ROWS * vector) | (cost.is_slow() & (len < warps * WARP * ROWS * vector));
     let stretch = if is_single { WARP } else { WARP * ROWS * vector };
-    let is_aligned = source.is_aligned(0, vector);
-    let mut start = (thread.warp() * among.blocks + among.block) * stretch;
+    let is_aligned = source.is_aligned(among.start, vector);
+    let mut start = among.start + (thread.warp() * among.blocks + among.block) * stretch;
     // SAFETY: all items are below `len`, and fit for the way that they are loaded.
     unsafe {
         while start < len && is_wanted(start) {

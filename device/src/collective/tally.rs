@@ -1,72 +1,11 @@
-//! Adding up in shared memory, for histograms of bins and of digits.
+//! Adding up in shared memory, for histograms of bins and of digits, and for folds by atomics.
 
-use crate::atomic::{self, AtomicInteger};
-use crate::{DevicePtr, Item, Shared, SharedMemory, Thread, WARP};
+use crate::atomic;
+use crate::{DevicePtr, Shared, SharedMemory, Thread, WARP};
 
-/// What a sample adds to its bin: an integer, or `()` for a count of one.
-#[allow(missing_docs)]
-pub trait Summand: Item {
-    /// A block's sum.
-    type Part: AtomicInteger + Default + PartialEq;
-    type Total: AtomicInteger;
-
-    /// What it adds to a bin that `is_kept`, or to one that is dropped.
-    fn part(self, is_kept: bool) -> Self::Part;
-    fn plus(left: Self::Part, right: Self::Part) -> Self::Part;
-
-    /// # Safety
-    /// All threads touch `total` atomically.
-    unsafe fn add_to(total: *mut Self::Total, part: Self::Part);
-}
-
-impl Summand for () {
-    type Part = u32;
-    type Total = usize;
-
-    #[inline(always)]
-    fn part(self, _: bool) -> u32 {
-        1
-    }
-
-    #[inline(always)]
-    fn plus(left: u32, right: u32) -> u32 {
-        left.wrapping_add(right)
-    }
-
-    #[inline(always)]
-    unsafe fn add_to(total: *mut usize, part: u32) {
-        // SAFETY: by this function's contract.
-        unsafe { atomic::fetch_add(total, part as usize) };
-    }
-}
-
-/// Each atomic addition is done over by `+`, which is dead code unless the profile checks for overflow.
-impl<W: AtomicInteger + Default + PartialEq + core::ops::Add<Output = W>> Summand for Weighing<W> {
-    type Part = W;
-    type Total = W;
-
-    #[inline(always)]
-    fn part(self, is_kept: bool) -> W {
-        if is_kept { self.0 } else { W::default() }
-    }
-
-    #[inline(always)]
-    fn plus(left: W, right: W) -> W {
-        left + right
-    }
-
-    #[inline(always)]
-    unsafe fn add_to(total: *mut W, part: W) {
-        // SAFETY: by this function's contract.
-        Self::plus(unsafe { atomic::fetch_add(total, part) }, part);
-    }
-}
-
-/// An integer as a [`Summand`].
-#[derive(Clone, Copy, Debug)]
-pub struct Weighing<W>(pub W);
-
-/// A block's counters. Lanes that count in different copies of a bin never meet in a bank.
+/// A block's counters of 32 bits. Lanes that count in different copies of a bin never meet in a bank.
+///
+/// A bin may have several counters. All first counters lie together in a *plane*, then all second ones, and so on.
 #[derive(Clone, Copy, Debug)]
 pub struct TallyLayout {
     bins: u32,
@@ -74,85 +13,212 @@ pub struct TallyLayout {
     copies: u32,
     /// The bytes of a bin's copies. Given apart, it leaves one multiply-add for each item.
     stride: u32,
+    /// The counters in a plane: a multiple of four.
+    plane: u32,
+    planes: u32,
 }
 
 impl TallyLayout {
-    /// As many copies of counters for `A` as fit in `bytes`, if one does.
-    pub fn within<A: Summand>(bins: usize, bytes: usize) -> Option<Self> {
-        let size = size_of::<A::Part>();
-        let copies = (bytes / 16 * 16 / size / bins).min(WARP).checked_ilog2()?;
-        Some(Self { bins: bins as u32, copies: 1 << copies, stride: (size as u32) << copies })
+    /// As many copies of `counters` for each bin as fit in `bytes`, if one does.
+    pub fn within(bins: usize, counters: usize, bytes: usize) -> Option<Self> {
+        let copies = (bytes / counters / 16 * 4 / bins).min(WARP).checked_ilog2()?;
+        Some(Self::new(bins, counters, 1 << copies))
+    }
+
+    /// One copy of `counters` for each bin.
+    #[inline(always)]
+    pub fn one_copy(bins: usize, counters: usize) -> Self {
+        Self::new(bins, counters, 1)
+    }
+
+    #[inline(always)]
+    fn new(bins: usize, counters: usize, copies: u32) -> Self {
+        let plane = (bins as u32 * copies).next_multiple_of(4);
+        Self { bins: bins as u32, copies, stride: 4 * copies, plane, planes: counters as u32 }
     }
 
     /// The shared memory that they take.
     pub fn bytes(self) -> usize {
-        SharedMemory::size_of::<u8>((self.bins * self.stride) as usize)
+        SharedMemory::size_of::<u32>((self.plane * self.planes) as usize)
     }
 
+    /// The number of bins.
     #[inline(always)]
-    pub(crate) fn bins(self) -> u32 {
+    pub fn bins(self) -> u32 {
         self.bins
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Tally<A: Summand> {
-    counters: Shared<A::Part>,
-    copies: u32,
-    stride: u32,
+pub(crate) struct Tally {
+    counters: Shared<u32>,
+    layout: TallyLayout,
     own_copy: u32,
 }
 
-impl<A: Summand> Tally<A> {
-    /// Zeroed counters, of a layout for `A`. The whole block calls it, and it ends in a barrier.
+/// One copy of one bin's counters.
+#[derive(Clone, Copy)]
+pub struct Counters {
+    all: Shared<u32>,
+    plane: u32,
+    /// In each plane.
+    index: u32,
+}
+
+impl Counters {
+    /// The address of counter `number`.
     #[inline(always)]
-    pub fn new(
-        thread: Thread<'_>,
-        mut shared: SharedMemory,
-        TallyLayout { bins, copies, stride }: TallyLayout,
-    ) -> Self {
-        let counters = shared.take((bins * copies) as usize);
+    pub(crate) fn at(self, number: usize) -> *mut u32 {
+        self.all.at((number as u32).wrapping_mul(self.plane).wrapping_add(self.index) as usize)
+    }
+
+    /// The address of 64 bits that stand in for the counters `number` and `number + 1`.
+    #[inline(always)]
+    pub(crate) fn pair(self, number: usize) -> *mut u64 {
+        Self { index: self.index.wrapping_mul(2), ..self }.at(number).cast()
+    }
+}
+
+impl Tally {
+    /// Zeroed counters. The whole block calls it, and it ends in a barrier.
+    #[inline(always)]
+    pub fn new(thread: Thread<'_>, mut shared: SharedMemory, layout: TallyLayout) -> Self {
+        let len = layout.plane * layout.planes;
+        let counters = shared.take(len as usize);
         let mut index = thread.index() as u32;
-        while index < bins * copies {
+        while index < len {
             // SAFETY: each counter has one writer before the barrier.
-            unsafe { counters.write(index as usize, A::Part::default()) };
+            unsafe { counters.write(index as usize, 0) };
             index += (thread.warps() * WARP) as u32;
         }
         thread.barrier();
-        Self { counters, copies, stride, own_copy: thread.lane() as u32 & (copies - 1) }
+        Self { counters, layout, own_copy: thread.lane() as u32 & (layout.copies - 1) }
     }
 
+    /// Adds to the first counter of a bin.
+    ///
     /// # Safety
     /// The bin exists.
     #[inline(always)]
-    pub unsafe fn add(self, bin: u32, part: A::Part) {
-        let counter =
-            self.counters.at(self.own_copy as usize).wrapping_byte_add(bin.wrapping_mul(self.stride) as usize);
+    pub unsafe fn add(self, bin: u32, count: u32) {
+        let offset = bin.wrapping_mul(self.layout.stride) as usize;
         // SAFETY: by this function's contract.
-        A::plus(unsafe { atomic::fetch_add(counter, part) }, part);
+        unsafe { atomic::fetch_add(self.counters.at(self.own_copy as usize).wrapping_byte_add(offset), count) };
     }
 
-    /// Adds each of the first `bins` sums that is not zero to the total that `place` names. The whole block calls it.
-    ///
-    /// # Safety
-    /// The bins and those totals exist, and all threads touch the totals atomically.
+    /// The copy of a bin's counters that this lane adds to.
     #[inline(always)]
-    pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<A::Total>, place: impl Fn(u32) -> u32) {
+    pub fn own(self, bin: u32) -> Counters {
+        self.copy(bin, 0)
+    }
+
+    /// Each copy of a bin's counters.
+    #[inline(always)]
+    pub fn copies(self, bin: u32) -> impl Iterator<Item = Counters> {
+        (0..self.layout.copies).map(move |copy| self.copy(bin, copy))
+    }
+
+    #[inline(always)]
+    fn copy(self, bin: u32, copy: u32) -> Counters {
+        let index = bin.wrapping_mul(self.layout.copies).wrapping_add(copy ^ self.own_copy);
+        Counters { all: self.counters, plane: self.layout.plane, index }
+    }
+
+    /// Waits for the block's atomics, and shares out the first `bins` among its threads. The whole block calls it.
+    #[inline(always)]
+    pub fn for_each_bin(self, thread: Thread<'_>, bins: u32, mut visit: impl FnMut(u32)) {
         thread.barrier();
         // Blocks start at different bins, since the memory takes the updates of one word in turn.
-        let mut turn = thread.index() as u32;
         let first = (thread.block() as u32).wrapping_mul(29 * WARP as u32) % bins.max(1) / WARP as u32 * WARP as u32;
+        let mut turn = thread.index() as u32;
+        while turn < bins {
+            visit(if first + turn < bins { first + turn } else { first + turn - bins });
+            turn += (thread.warps() * WARP) as u32;
+        }
+    }
+
+    /// Adds the count of each of the first `bins` to its total. The whole block calls it.
+    ///
+    /// # Safety
+    /// The bins and their totals exist, and all threads touch the totals atomically.
+    #[inline(always)]
+    pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<usize>) {
         // SAFETY: by this function's contract, and all counting came before the barrier.
-        thread.guard(|| unsafe {
-            while turn < bins {
-                let bin = if first + turn < bins { first + turn } else { first + turn - bins };
-                let sum_in = |copy| self.counters.read((bin * self.copies + (copy ^ self.own_copy)) as usize);
-                let sum = (0..self.copies).map(sum_in).fold(A::Part::default(), A::plus);
-                if sum != A::Part::default() {
-                    A::add_to(totals.as_ptr().add(place(bin) as usize), sum);
-                }
-                turn += (thread.warps() * WARP) as u32;
+        self.for_each_bin(thread, bins, |bin| unsafe {
+            let count = self.copies(bin).fold(0, |count: u32, counters| count.wrapping_add(counters.at(0).read()));
+            if count != 0 {
+                atomic::fetch_add(totals.as_ptr().add(bin as usize), count as usize);
             }
         });
     }
+}
+
+/// Counters that a block lends to whichever bins ask first, when it cannot have some for each. A bin that many items name
+/// is likely to come first.
+#[derive(Clone, Copy)]
+pub(crate) struct Lender {
+    tally: Tally,
+    /// For each slot of the tally, one more than the bin that has it, or zero.
+    borrowers: Shared<u32>,
+}
+
+impl Lender {
+    pub fn shared_bytes(slots: TallyLayout) -> usize {
+        SharedMemory::size_of::<u32>(slots.bins as usize) + slots.bytes()
+    }
+
+    /// One with a single copy of its `slots`. The whole block calls it, and it ends in a barrier.
+    #[inline(always)]
+    pub fn new(thread: Thread<'_>, shared: &mut SharedMemory, slots: TallyLayout) -> Self {
+        let borrowers = shared.take(slots.bins as usize);
+        for slot in (thread.index()..slots.bins as usize).step_by(thread.warps() * WARP) {
+            // SAFETY: each has one writer before the tally's barrier.
+            unsafe { borrowers.write(slot, 0) };
+        }
+        let tally = Tally::new(thread, *shared, TallyLayout { copies: 1, ..slots });
+        shared.take::<u32>((slots.plane * slots.planes) as usize);
+        Self { tally, borrowers }
+    }
+
+    /// One with no slots, which nobody may ask.
+    #[inline(always)]
+    pub fn unused(mut shared: SharedMemory) -> Self {
+        let none = shared.take(0);
+        Self { tally: Tally { counters: none, layout: TallyLayout::one_copy(0, 0), own_copy: 0 }, borrowers: none }
+    }
+
+    /// The counters of `bin`, unless another bin has its slot.
+    ///
+    /// # Safety
+    /// The bin is below `u32::MAX`.
+    #[inline(always)]
+    pub unsafe fn borrow(self, bin: u32) -> Option<Counters> {
+        let name = bin.wrapping_add(1);
+        let slot = spread(name, self.tally.layout.bins);
+        let place = self.borrowers.at(slot as usize);
+        // SAFETY: the slot exists, and its borrower is only touched atomically until the next barrier.
+        let borrower = match unsafe { atomic::load(place) } {
+            // SAFETY: as above.
+            0 => unsafe { atomic::compare_exchange(place, 0, name) }.err().unwrap_or(name),
+            borrower => borrower,
+        };
+        (borrower == name).then(|| self.tally.own(slot))
+    }
+
+    /// Waits for the block's atomics, and visits each bin that has counters. The whole block calls it.
+    #[inline(always)]
+    pub fn for_each_loan(self, thread: Thread<'_>, mut visit: impl FnMut(u32, Counters)) {
+        self.tally.for_each_bin(thread, self.tally.layout.bins, |slot| {
+            // SAFETY: the slot exists, and all borrowing came before the barrier.
+            if let Some(bin) = unsafe { self.borrowers.read(slot as usize) }.checked_sub(1) {
+                visit(bin, self.tally.own(slot));
+            }
+        });
+    }
+}
+
+/// A number below `limit`, by Fibonacci hashing. Adjacent numbers get different ones, until about half are taken.
+#[inline(always)]
+pub(crate) fn spread(number: u32, limit: u32) -> u32 {
+    ((u64::from(number.wrapping_mul(0x9E37_79B1)) * u64::from(limit)) >> 32) as u32
 }

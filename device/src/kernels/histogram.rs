@@ -1,26 +1,23 @@
-use crate::collective::{Among, Summand, Tally, TallyLayout, visit_share, visit_share_among};
-use crate::registers::hidden;
+//! Adding up by bin with atomics, through counters in shared memory where that pays.
+
+use crate::collective::{Among, Lender, Tally, TallyLayout, Totals, spread, visit_share, visit_share_among};
 use crate::source::Source;
-use crate::{DevicePtr, Kernel, Shape, Shared, SharedMemory, Thread, atomic};
+use crate::{Cost, DevicePtr, Kernel, Shape, SharedMemory, Thread, atomic};
 
-/// The counters that a block lends to whichever bins come first, when it cannot have one for each.
-pub const LENT_COUNTERS: usize = 1 << 11;
-
-/// Adds each summand to the total at its index, if that is below `bins`. No block may get 2^32 items.
+/// Counts the samples that name each of a few bins, and drops the others. No block may get 2^32 samples.
 #[derive(Clone, Copy)]
-pub struct Histogram<A: Summand, S, H> {
+pub struct Histogram<S, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
-    pub bins: usize,
-    /// A counter for each bin, and one for what is dropped.
+    /// A counter for each bin, and one for what is dropped, which saves a branch.
     pub tally: TallyLayout,
-    /// `bins` zeros.
-    pub totals: DevicePtr<A::Total>,
+    /// A zero for each bin.
+    pub totals: DevicePtr<usize>,
 }
 
-// SAFETY: each index is checked against the bins.
-unsafe impl<A: Summand, S: Source<Item = (usize, A)>, H: Shape> Kernel for Histogram<A, S, H> {
+// SAFETY: each index is clamped to the counters.
+unsafe impl<S: Source<Item = usize>, H: Shape> Kernel for Histogram<S, H> {
     const THREADS: usize = H::THREADS;
 
     fn shared_bytes(&self) -> usize {
@@ -29,148 +26,170 @@ unsafe impl<A: Summand, S: Source<Item = (usize, A)>, H: Shape> Kernel for Histo
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let tally = Tally::<A>::new(thread, shared, self.tally);
+        let tally = Tally::new(thread, shared, self.tally);
         let dropped = self.tally.bins() - 1;
         // SAFETY: as above.
         unsafe {
-            let add = |(bin, summand): (usize, A)| {
-                tally.add(bin.min(dropped as usize) as u32, summand.part(bin < dropped as usize));
-            };
+            let add = |bin: usize| tally.add(bin.min(dropped as usize) as u32, 1);
             thread.guard(|| visit_share(thread, (&self.source, self.len), |_| true, add));
-            tally.flush(thread, dropped, self.totals, |bin| bin);
+            tally.flush(thread, dropped, self.totals);
         }
     }
 }
 
-/// A [`Histogram`] of more bins than a block has counters. It has two ways.
+/// Adds values to the totals of their bins. Each item of the source has any number of pairs of a bin and a value.
 ///
-/// If it `LENDS`, a bin asks for one of [`LENT_COUNTERS`] by its hash, and goes to global memory if that is taken. A bin
-/// that many samples name is likely to come first. Otherwise each block has a window of the bins, and the blocks of each
-/// window read all samples.
+/// It has two ways. If it `LENDS`, a bin asks a [`Lender`] for counters, and goes to global memory if it gets none. Each
+/// block takes a stretch of adjacent items, so that lending also serves items whose bins lie near each other. Otherwise a
+/// block has counters for a window of the bins, and the blocks of each window read all items.
 ///
-/// With `windows`, both ways are launched. Each looks at the same few samples, and only the better one goes on.
+/// With a limit on `rare_samples`, both ways are launched. Each looks at the same few items, and only the better goes on.
 #[derive(Clone, Copy)]
-pub struct WideHistogram<A: Summand, S, const LENDS: bool, H> {
-    /// Its tally has the counters to lend, or those of a window.
-    pub of: Histogram<A, S, H>,
-    /// The windows that cover the bins, or 0. They divide the blocks of the way that has them.
-    pub windows: u32,
+pub struct AddToBins<A, S, const LENDS: bool, H> {
+    pub shape: H,
+    pub source: S,
+    pub len: usize,
+    pub totals: A,
+    /// The first bin and the number of bins, which is below `u32::MAX`. Values for others are dropped.
+    pub first_bin: usize,
+    pub bins: usize,
+    /// The slots to lend, or the counters of a window.
+    pub tally: TallyLayout,
+    /// The items of each block if it lends, and otherwise the windows, which divide the blocks.
+    pub parts: usize,
+    /// Lending is better if at most so many of a block's samples are of rare bins.
+    pub rare_samples: Option<u32>,
 }
 
-#[inline(always)]
-fn hashed_counter(name: u32) -> u32 {
-    name.wrapping_mul(0x9E37_79B1) >> (u32::BITS - LENT_COUNTERS.ilog2())
-}
+/// The counters by which samples tell common bins from rare ones.
+const SAMPLE_COUNTERS: usize = 2048;
 
-impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> WideHistogram<A, S, LENDS, H> {
-    /// Whether so few samples are of rare bins that lending is quicker. The whole block calls it, with zeroed `words`.
+impl<A: Totals, S, const LENDS: bool, H: Shape> AddToBins<A, S, LENDS, H>
+where
+    S: Source<Item: IntoIterator<Item = (usize, A::Value)>>,
+{
+    /// How many threads' samples are of rare bins. The whole block calls it, and it ends in a barrier.
     #[inline(always)]
-    unsafe fn is_skewed(&self, thread: Thread<'_>, words: Shared<u32>) -> bool {
-        /// Chance alone hardly ever brings so many to one word.
+    unsafe fn count_rare_samples(&self, thread: Thread<'_>, mut shared: SharedMemory) -> u32 {
+        /// Chance alone hardly ever brings so many to one counter.
         const COMMON: u32 = 6;
-        /// So many windows cost as much as sending every sample to global memory.
-        const GLOBAL_COST: u32 = 14;
-        let Histogram { source, len, bins, .. } = self.of;
-        let rare = words.at(LENT_COUNTERS);
+        let counters = shared.take::<u32>(SAMPLE_COUNTERS + 1);
+        let rare = counters.at(SAMPLE_COUNTERS);
         // Each thread takes one sample, from a stretch of its own.
-        let stretch = len / H::THREADS;
-        let index =
-            thread.index() * stretch + (hashed_counter(thread.index() as u32) as usize * stretch) / LENT_COUNTERS;
-        // SAFETY: the index is in bounds, and barriers part the atomics from the reads.
+        let stretch = self.len / H::THREADS;
+        let index = thread.index() * stretch + spread(thread.index() as u32, stretch as u32) as usize;
+        // SAFETY: the index is in bounds, and barriers part the atomics from the other accesses.
         unsafe {
-            let bin = thread.guard(|| source.get(index).0).filter(|&bin| bin < bins);
-            let word = bin.map_or(LENT_COUNTERS + 1, |bin| hashed_counter(bin as u32) as usize);
-            atomic::fetch_add(words.at(word), 1);
+            (thread.index()..=SAMPLE_COUNTERS).step_by(H::THREADS).for_each(|counter| counters.write(counter, 0));
             thread.barrier();
-            if (word < LENT_COUNTERS) & (words.read(word) < COMMON) {
+            let bin = thread.guard(|| self.source.get(index).into_iter().next()).flatten().map(|(bin, _)| bin);
+            let counter = bin.filter(|&bin| bin < self.bins).map(|bin| spread(bin as u32, SAMPLE_COUNTERS as u32));
+            counter.inspect(|&counter| _ = atomic::fetch_add(counters.at(counter as usize), 1));
+            thread.barrier();
+            if counter.is_some_and(|counter| counters.read(counter as usize) < COMMON) {
                 atomic::fetch_add(rare, 1);
             }
             thread.barrier();
-            atomic::store(words.at(word), 0);
-            rare.read() * GLOBAL_COST <= (self.windows - 1) * H::THREADS as u32
+            let count = rare.read();
+            thread.barrier();
+            count
         }
     }
 
-    /// `borrowers` is zeroed. For each counter it gets one more than its bin.
+    /// Visits the pairs of this thread's share of the items below `end`, with `ROWS` loads in flight.
     #[inline(always)]
-    unsafe fn lend(&self, thread: Thread<'_>, tally: Tally<A>, borrowers: Shared<u32>) {
-        let Histogram { source, len, bins, totals, .. } = &self.of;
-        // SAFETY: barriers part the zeroing, the atomics and the flush. Only a counter with a bin is ever added to.
+    unsafe fn visit<const ROWS: usize>(
+        &self,
+        thread: Thread<'_>,
+        among: Among,
+        end: usize,
+        add: impl Fn((usize, A::Value)),
+    ) {
+        let among = Among { is_singly: Cost::of_source::<S>().is_slow(), ..among };
+        let add_all = |pairs: S::Item| pairs.into_iter().for_each(&add);
+        // SAFETY: the source has those items.
+        thread.guard(|| unsafe { visit_share_among::<ROWS, S>(thread, among, (&self.source, end), |_| true, add_all) });
+    }
+
+    #[inline(always)]
+    unsafe fn lend(&self, thread: Thread<'_>, state: &A::State, mut shared: SharedMemory) {
+        let Self { totals, first_bin, .. } = self;
+        let lender = Lender::new(thread, &mut shared, self.tally);
+        let start = thread.block() * self.parts;
+        // SAFETY: each bin is checked, and only those bins ever borrow.
         unsafe {
-            let borrow = |bin: usize| {
-                let name = (bin as u32).wrapping_add(1);
-                let place = borrowers.at(hashed_counter(name) as usize);
-                let borrower = match atomic::load(place) {
-                    0 => atomic::compare_exchange(place, 0, name).err().unwrap_or(name),
-                    borrower => borrower,
-                };
-                ((borrower == name) & (bin < u32::MAX as usize)).then_some(hashed_counter(name))
-            };
-            let add = |(bin, summand): (usize, A)| {
-                if bin < *bins {
-                    match borrow(bin) {
-                        Some(counter) => tally.add(counter, summand.part(true)),
-                        None => {
-                            A::add_to(totals.as_ptr().add(bin), summand.part(true));
-                            // The host's optimiser would make both arms one atomic, on an address of unknown kind.
-                            hidden(0);
-                        }
+            self.visit::<2>(thread, Among::alone(start), self.len.min(start + self.parts), |(bin, value)| {
+                if bin.wrapping_sub(*first_bin) < self.bins {
+                    let part = totals.part(state, bin, value);
+                    match lender.borrow(bin.wrapping_sub(*first_bin) as u32) {
+                        Some(counters) => totals.add_to_counters(counters, &part),
+                        None => totals.add_to_total(bin, &part),
                     }
                 }
-            };
-            thread.guard(|| visit_share_among::<2, _>(thread, Among::launch(thread), (source, *len), |_| true, add));
-            tally.flush(thread, LENT_COUNTERS as u32, *totals, |counter| borrowers.read(counter as usize) - 1);
+            });
+            lender.for_each_loan(thread, |offset, counters| {
+                let mut part = A::Part::default();
+                totals.take_counters(counters, &mut part);
+                totals.add_to_total(first_bin + offset as usize, &part);
+            });
         }
     }
 
-    /// Adds up the samples that fall into this block's window of the bins.
     #[inline(always)]
-    unsafe fn count_window(&self, thread: Thread<'_>, tally: Tally<A>) {
-        let Histogram { source, len, bins, totals, .. } = &self.of;
-        let windows = self.windows.max(1);
-        let first = (thread.block() as u32 % windows * self.of.tally.bins()) as usize;
-        let width = self.of.tally.bins().min((bins - first) as u32);
+    unsafe fn add_in_window(&self, thread: Thread<'_>, state: &A::State, shared: SharedMemory) {
+        let totals = &self.totals;
+        let tally = Tally::new(thread, shared, self.tally);
+        let windows = (self.parts as u32).max(1);
+        let first = (thread.block() as u32 % windows * self.tally.bins()) as usize;
+        let width = self.tally.bins().min(self.bins.saturating_sub(first) as u32);
         let in_window = |blocks: usize| (blocks as u32 / windows) as usize;
-        let among = Among { block: in_window(thread.block()), blocks: in_window(thread.blocks()) };
-        // SAFETY: the window is among the bins, and each index is checked against it.
+        let among = Among { block: in_window(thread.block()), blocks: in_window(thread.blocks()), ..Among::alone(0) };
+        // SAFETY: the window is among the bins, and each bin is checked against it.
         unsafe {
-            let add = |(bin, summand): (usize, A)| {
+            self.visit::<4>(thread, among, self.len, |(bin, value)| {
                 if bin.wrapping_sub(first) < width as usize {
-                    tally.add(bin.wrapping_sub(first) as u32, summand.part(true));
+                    totals.add_to_counters(tally.own(bin.wrapping_sub(first) as u32), &totals.part(state, bin, value));
                 }
-            };
-            thread.guard(|| visit_share_among::<4, _>(thread, among, (source, *len), |_| true, add));
-            tally.flush(thread, width, totals.offset(first), |bin| bin);
+            });
+            tally.for_each_bin(thread, width, |offset| {
+                let mut part = A::Part::default();
+                tally.copies(offset).for_each(|counters| totals.take_counters(counters, &mut part));
+                totals.add_to_total(first + offset as usize, &part);
+            });
         }
     }
 }
 
-// SAFETY: each index is checked against the bins, and all threads take the same branch.
-unsafe impl<A: Summand, S: Source<Item = (usize, A)>, const LENDS: bool, H: Shape> Kernel
-    for WideHistogram<A, S, LENDS, H>
+// SAFETY: each bin is checked, and all threads take the same branch.
+unsafe impl<A: Totals, S, const LENDS: bool, H: Shape> Kernel for AddToBins<A, S, LENDS, H>
+where
+    S: Source<Item: IntoIterator<Item = (usize, A::Value)>>,
 {
     const THREADS: usize = H::THREADS;
     /// A lent counter takes several steps that wait for each other, which a second block hides.
-    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 { 2 } else { 1 };
+    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 && size_of::<A::Value>() == 0 { 2 } else { 0 };
 
     fn shared_bytes(&self) -> usize {
-        self.of.tally.bytes() + SharedMemory::size_of::<u32>(LENT_COUNTERS + 2)
+        let counters = if LENDS { Lender::shared_bytes(self.tally) } else { self.tally.bytes() };
+        let samples = self.rare_samples.map_or(0, |_| SharedMemory::size_of::<u32>(SAMPLE_COUNTERS + 1));
+        samples.max(self.totals.state_bytes() + counters)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let words = shared.take(LENT_COUNTERS + 2);
-        // SAFETY: as above; making the tally holds a barrier.
+        self.totals.check();
+        // SAFETY: as above.
         unsafe {
-            (thread.index()..LENT_COUNTERS + 2).step_by(H::THREADS).for_each(|word| words.write(word, 0));
-            if self.windows > 0 {
-                thread.barrier();
-                if self.is_skewed(thread, words) != LENDS {
-                    return;
-                }
+            if self.rare_samples.is_some_and(|most| (self.count_rare_samples(thread, shared) <= most) != LENDS) {
+                return;
             }
-            let tally = Tally::<A>::new(thread, shared, self.of.tally);
-            if LENDS { self.lend(thread, tally, words) } else { self.count_window(thread, tally) }
+            let state = self.totals.begin(thread, &mut shared);
+            if LENDS {
+                self.lend(thread, &state, shared)
+            } else {
+                self.add_in_window(thread, &state, shared)
+            }
+            self.totals.end(thread, &state);
         }
     }
 }

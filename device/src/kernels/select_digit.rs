@@ -73,7 +73,7 @@ impl<K: SortKey, H: Shape> SelectDigit<K, H> {
         let counts = self.counts.offset(pass as usize * (SELECT_BINS + 1));
         const { assert!(SELECT_BINS == 2 * H::THREADS) };
         let scratch = BlockScratch::take(thread, &mut shared);
-        let tally = Tally::<()>::new(thread, shared, self.tally);
+        let tally = Tally::new(thread, shared, self.tally);
         let unknown = Self::BITS - pass * DIGIT_BITS;
         // The last digit may overlap the one before.
         let shift = unknown.saturating_sub(DIGIT_BITS);
@@ -88,7 +88,7 @@ impl<K: SortKey, H: Shape> SelectDigit<K, H> {
                 }
             };
             visit_share(thread, (&Slice(self.keys), self.len), |_| true, count);
-            tally.flush(thread, SELECT_BINS as u32, counts, |bin| bin);
+            tally.flush(thread, SELECT_BINS as u32, counts);
             thread.fence();
             thread.barrier();
             let is_last = || atomic::fetch_add(counts.offset(SELECT_BINS).as_ptr(), 1) + 1 == thread.blocks();

@@ -1,16 +1,28 @@
-//! Folds of items that name their place by an index. `groups`, `scatter_reduce` and `histogram_weighted` all come to
-//! [`reduce_by_index`], which chooses the method.
+//! Folds of items that name their place by an index. `groups`, `scatter_reduce`, `histogram_weighted` and the frequent
+//! keys of `by_key` all come to [`reduce_by_index`], which chooses the method.
 
 use super::permute::Index;
 use super::{Sorted, sort_with};
-use crate::plan::{Plan, ReducedRuns, ReducedSegments};
-use crate::primitives::{self, Dense, LARGEST_GROUPED, StoredOffsets};
+use crate::plan::{Plan, ReducedRuns};
+use crate::primitives::{self, AtomicFold, Dense, LARGEST_GROUPED, StoredOffsets};
 use crate::runtime::{Job, Scratch};
+use crate::tuning::{self, Rival};
 use crate::{Item, Result, SortKey};
 use warpline_device::DevicePtr;
 use warpline_device::fault::{Failure, fail};
-use warpline_device::sink::{Calling, Discard, Present, Sink, Store};
+use warpline_device::sink::{Calling, Discard, Mapped, Present, Sink, Store};
 use warpline_device::source::{Slice, Source};
+
+/// What a sink must be told of a place that gets no items. Atomics alone cannot tell it from one whose fold is the identity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Empty {
+    /// It gets `None`, and no other place does.
+    Marked,
+    /// It gets `None` or the identity, since each fold is joined to a start.
+    Started,
+    /// It gets `None` or nothing, and so may a place whose fold is the identity.
+    Skipped,
+}
 
 /// The places that get the folds.
 ///
@@ -19,21 +31,14 @@ use warpline_device::source::{Slice, Source};
 pub(super) unsafe trait Destination<T: Item>: Item {
     /// The failure for an index past the last place. Without one, such items are dropped.
     const STRAY_INDEX: Option<u64>;
-    /// Whether the sink must be told of places that get no items.
-    const NEEDS_EMPTY: bool = true;
+    const EMPTY: Empty;
     /// Whether they may be 2^32 or more.
     const CAN_PASS_U32: bool = false;
-    /// Whether the fold is a sum that [`add_atomically`](Self::add_atomically) can make.
-    const HAS_ATOMICS: bool = false;
 
     fn count(self) -> usize;
 
     /// Takes each place's fold, at most once.
     fn sink(self) -> impl Sink<Option<T>>;
-
-    fn add_atomically(self, _: &Job, _: impl Plan<Item = (usize, T)>) -> Result<()> {
-        unreachable!("these places have no atomics")
-    }
 }
 
 /// Folds the items of each place by `op`: in order, or in any fixed order if that `COMMUTES`.
@@ -44,32 +49,93 @@ pub(super) fn reduce_by_index<const COMMUTES: bool, T: Item, P: Destination<T>>(
     places: P,
 ) -> Result<()> {
     let count = places.count();
-    let checked = checked(pairs, count, P::STRAY_INDEX.unwrap_or_default());
-    let narrowed = || checked.map(|(place, item)| (place as u32, item)).sparse(job);
-    if const { P::HAS_ATOMICS } {
-        places.add_atomically(job, pairs)
-    } else if const { P::STRAY_INDEX.is_none() } {
-        in_sorted_segments(job, pairs, op, places)
-    } else if const { COMMUTES && size_of::<T>() <= LARGEST_GROUPED } && primitives::are_groups_few::<T>(job, count) {
-        // SAFETY: the indices are checked, and the sink has room for all places.
-        unsafe { primitives::reduce_few_groups(job, narrowed()?, count, op, places.sink()) }
-    } else if const { size_of::<T>() <= LARGEST_GROUPED } && count <= primitives::most_groups::<T>(job) {
-        // SAFETY: as above.
-        unsafe { primitives::reduce_groups(job, narrowed()?, count, op, places.sink()) }
+    let pairs = pairs.map(move |(index, item)| match P::STRAY_INDEX {
+        Some(failure) if index >= count => fail(failure, index, count),
+        _ => (index, item),
+    });
+    if without_sorting::<COMMUTES, T, P>(job, pairs, op, places)? {
+        Ok(())
     } else if const { P::CAN_PASS_U32 } && u32::try_from(count).is_err() {
-        in_sorted_runs::<usize, T, P>(job, checked, op, places)
+        in_sorted_runs::<usize, T, P>(job, pairs, op, places)
     } else {
-        in_sorted_runs::<u32, T, P>(job, checked, op, places)
+        in_sorted_runs::<u32, T, P>(job, pairs, op, places)
     }
 }
 
-/// Fails at an index of `count` or more.
-pub(super) fn checked<T: Item>(
+/// [`reduce_by_index`] in one pass, which drops stray items. Tells whether the places and the operator allow that.
+fn without_sorting<const COMMUTES: bool, T: Item, P: Destination<T>>(
+    job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
-    count: usize,
-    failure: u64,
-) -> impl Plan<Item = (usize, T)> {
-    pairs.map(move |(index, item)| if index < count { (index, item) } else { fail(failure, index, count) })
+    op: impl Fn(T, T) -> T + Item,
+    places: P,
+) -> Result<bool> {
+    if const { size_of::<T>() > LARGEST_GROUPED } {
+        return Ok(false);
+    }
+    let count = places.count();
+    let rival = if COMMUTES && primitives::are_groups_few::<T>(job, count) {
+        Rival::Threads
+    } else if count <= primitives::most_groups::<T>(job) {
+        Rival::Warps
+    } else {
+        Rival::Sort
+    };
+    let kept = move |pair: Option<(usize, T)>| {
+        pair.filter(|&(index, _)| index < count).map(|(index, item)| (index as u32, item))
+    };
+    // SAFETY: the indices are checked, and the sink has room for all places.
+    unsafe {
+        if const { size_of::<T>() <= LARGEST_GROUPED } {
+            if by_atomics(job, pairs, op, places, rival)? {
+                return Ok(true);
+            } else if const { COMMUTES } && rival == Rival::Threads {
+                primitives::reduce_few_groups(job, pairs.sparse(job)?.mapped(kept), count, op, places.sink())?;
+            } else if rival == Rival::Warps {
+                primitives::reduce_groups(job, pairs.sparse(job)?.mapped(kept), count, op, places.sink())?;
+            }
+        }
+    }
+    Ok(rival != Rival::Sort)
+}
+
+/// Tells whether the operator allows atomics, and they beat their `rival`. If so, they have made the folds.
+fn by_atomics<T: Item, P: Destination<T>>(
+    job: &Job,
+    pairs: impl Plan<Item = (usize, T)>,
+    op: impl Fn(T, T) -> T + Item,
+    places: P,
+    rival: Rival,
+) -> Result<bool> {
+    if const { matches!(P::EMPTY, Empty::Marked) } {
+        // One more field keeps the fold of a place that gets items from being the identity.
+        let marked = pairs.map(|(index, item)| (index, (item, 1u32)));
+        let op = move |(left, left_mark), (right, right_mark): (T, u32)| (op(left, right), left_mark | right_mark);
+        let sink = Mapped { function: |fold: Option<(T, u32)>| fold.map(|(fold, _)| fold), inner: places.sink() };
+        // SAFETY: the sink has room for all places.
+        unsafe { fold_atomically(job, marked, op, (places.count(), sink), Empty::Skipped, rival) }
+    } else {
+        // SAFETY: as above.
+        unsafe { fold_atomically(job, pairs, op, (places.count(), places.sink()), P::EMPTY, rival) }
+    }
+}
+
+unsafe fn fold_atomically<T: Item>(
+    job: &Job,
+    pairs: impl Plan<Item = (usize, T)>,
+    op: impl Fn(T, T) -> T + Item,
+    (count, sink): (usize, impl Sink<Option<T>>),
+    empty: Empty,
+    rival: Rival,
+) -> Result<bool> {
+    let values = pairs.count().bound();
+    let is_better = |fold: &AtomicFold<T, _>| {
+        tuning::are_atomics_better(job.limits(), fold.fields, fold.scratch_bytes(), values, rival)
+    };
+    let Some(fold) = AtomicFold::choose(job, op, count, values).filter(is_better) else { return Ok(false) };
+    // Floats that cancel have the sum 0, where `sum` of nothing is -0.
+    let is_identity_kept = empty == Empty::Started && fold.fields.are_float_sums();
+    // SAFETY: by the caller's contract.
+    unsafe { fold.launch(job, pairs.bundles(job)?, is_identity_kept, sink) }.map(|()| true)
 }
 
 /// The indices and the items, after a stable sort by index. An `I` holds every index.
@@ -81,6 +147,15 @@ pub(super) fn sorted_by_index<'a, I: Index + SortKey, T: Item>(
     sort_with(job, indices, items).map(|()| (indices, items))
 }
 
+/// Fails at an index of `count` or more.
+pub(super) fn checked<T: Item>(
+    pairs: impl Plan<Item = (usize, T)>,
+    count: usize,
+    failure: u64,
+) -> impl Plan<Item = (usize, T)> {
+    pairs.map(move |(index, item)| if index < count { (index, item) } else { fail(failure, index, count) })
+}
+
 /// The segment of each index below `count`, among sorted `indices`.
 #[inline(always)]
 pub(super) fn segments_of(job: &Job, indices: Scratch<u32>, count: usize) -> Result<StoredOffsets> {
@@ -89,62 +164,65 @@ pub(super) fn segments_of(job: &Job, indices: Scratch<u32>, count: usize) -> Res
     starts.stored(job).map(StoredOffsets::made)
 }
 
-/// The indices are checked, and an `I` holds each.
+/// An `I` holds the number of places. Stray items form one more run, which is dropped.
 fn in_sorted_runs<I: Index + SortKey + PartialEq, T: Item, P: Destination<T>>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
     op: impl Fn(T, T) -> T + Item,
     places: P,
 ) -> Result<()> {
-    let sink = places.sink();
-    if const { P::NEEDS_EMPTY } {
+    let (count, sink) = (places.count(), places.sink());
+    if const { !matches!(P::EMPTY, Empty::Skipped) } {
         // SAFETY: the sink has room for all places.
-        unsafe { primitives::apply(job, Dense::indices(places.count()).mapped(|_| None), sink) }?;
+        unsafe { primitives::apply(job, Dense::indices(count).mapped(|_| None), sink) }?;
     }
-    let (keys, items) = sorted_by_index::<I, T>(job, pairs)?;
-    // SAFETY: an index out of range has cancelled this, and each place has one run.
+    let (keys, items) = sorted_by_index::<I, T>(job, pairs.map(move |(index, item)| (index.min(count), item)))?;
+    // SAFETY: each place has one run.
     unsafe {
-        let put = move |(place, _, fold): (I, usize, T)| sink.put(place.get(), Some(fold));
+        let put = move |(place, _, fold): (I, usize, T)| {
+            if place.get() < count {
+                sink.put(place.get(), Some(fold));
+            }
+        };
         ReducedRuns { items: items.items(), keys: keys.items(), op }.map(put).drive(job, Discard, Discard)
     }
 }
 
-/// Items past the last place sort behind all segments.
-fn in_sorted_segments<T: Item>(
-    job: &Job,
-    pairs: impl Plan<Item = (usize, T)>,
-    op: impl Fn(T, T) -> T + Item,
-    places: impl Destination<T>,
-) -> Result<()> {
-    let count = places.count();
-    let (indices, items) = sorted_by_index(job, pairs.map(move |(index, item)| (index.min(count), item)))?;
-    let folds = ReducedSegments { input: items.items(), segments: segments_of(job, indices, count)?, op };
-    // SAFETY: each segment has a place.
-    unsafe { folds.map(|(_, fold)| fold).drive(job, places.sink(), Discard) }
-}
-
-/// Each group's fold, or `None` if it has no items.
-pub(crate) fn reduce_groups<const COMMUTES: bool, T: Item>(
+/// Each group's fold, or `None` if it has no items. If the caller joins each to a `START`, the identity may stand for
+/// `None`, and `None` for the identity.
+pub(crate) fn reduce_groups<const COMMUTES: bool, const START: bool, T: Item>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
     count: u32,
     op: impl Fn(T, T) -> T + Item,
 ) -> Result<Dense<Slice<Option<T>>>> {
-    let folds = GroupFolds { start: job.temporary(count as usize)?, count: count as usize };
+    let folds = GroupFolds::<T, START> { start: job.temporary(count as usize)?, count: count as usize };
     reduce_by_index::<COMMUTES, T, _>(job, pairs, op, folds)?;
     Ok(Dense { source: Slice(folds.start), len: folds.count })
 }
 
+/// As [`reduce_groups`] with a start, if that takes no sort.
+pub(super) fn reduce_groups_at_once<T: Item>(
+    job: &Job,
+    pairs: impl Plan<Item = (usize, T)>,
+    count: usize,
+    op: impl Fn(T, T) -> T + Item,
+) -> Result<Option<DevicePtr<Option<T>>>> {
+    let folds = GroupFolds::<T, true> { start: job.temporary(count)?, count };
+    Ok(without_sorting::<false, T, _>(job, pairs, op, folds)?.then_some(folds.start))
+}
+
 /// A temporary with a fold for each group.
 #[derive(Clone, Copy)]
-struct GroupFolds<T> {
+struct GroupFolds<T, const START: bool> {
     start: DevicePtr<Option<T>>,
     count: usize,
 }
 
 // SAFETY: the job owns the temporary.
-unsafe impl<T: Item> Destination<T> for GroupFolds<T> {
+unsafe impl<T: Item, const START: bool> Destination<T> for GroupFolds<T, START> {
     const STRAY_INDEX: Option<u64> = Some(Failure::GROUP_INDEX);
+    const EMPTY: Empty = if START { Empty::Started } else { Empty::Marked };
 
     fn count(self) -> usize {
         self.count
@@ -183,7 +261,7 @@ struct Merging<F> {
 // SAFETY: by the contract of `scatter_reduce`.
 unsafe impl<T: Item, F: Fn(usize, T) + Item> Destination<T> for Merging<F> {
     const STRAY_INDEX: Option<u64> = Some(Failure::SCATTER_INDEX);
-    const NEEDS_EMPTY: bool = false;
+    const EMPTY: Empty = Empty::Skipped;
     const CAN_PASS_U32: bool = true;
 
     fn count(self) -> usize {

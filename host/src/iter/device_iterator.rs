@@ -1,9 +1,9 @@
 use super::hashing::{Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
 use super::{
-    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Grouped,
-    InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip, reduce,
-    repeatable, sparse, write,
+    AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Flatten,
+    Grouped, InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip,
+    reduce, repeatable, sparse, write,
 };
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, SampleRange, Weight};
@@ -477,6 +477,25 @@ pub trait DeviceIterator: Clone {
         F: Fn(Self::Item, usize) -> U + Closure,
     {
         FlatMap { base: self, count, function }
+    }
+
+    /// The elements of each array, in order. It does not wait, and each array is made once.
+    ///
+    /// Before [`groups`](Self::groups), it lets one item add into several places.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let roads = device.upload(&[(0, 1, 5), (1, 2, 7)])?;
+    /// let ends = roads.iter().map(|(from, to, cars)| [(from, cars), (to, cars)]).flatten();
+    /// assert_eq!(ends.groups(3).sum().collect()?.to_vec()?, [5, 12, 7]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn flatten<T: Item, const N: usize>(self) -> Flatten<Self>
+    where
+        Self: DeviceIterator<Item = [T; N]>,
+    {
+        Flatten { base: self }
     }
 
     /// The items in a new vector. It waits only if the data decides how many they are.
@@ -971,8 +990,9 @@ pub trait DeviceIterator: Clone {
             .map(DeviceVec)
     }
 
-    /// For each index below `bins`, the sum of the weights of its occurrences. Float sums repeat, because for those it
-    /// sorts a copy of the indices and weights first.
+    /// For each index below `bins`, the sum of the weights of its occurrences. Other indices are dropped.
+    ///
+    /// It works as [`groups`](Self::groups) does, so sums of floats repeat.
     ///
     /// ```
     /// # use warpline::prelude::*;

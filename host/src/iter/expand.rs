@@ -1,7 +1,7 @@
 //! Steps that make any number of items from each.
 
-use super::{DeviceIterator, dense, repeatable};
-use crate::plan::Plan;
+use super::{DeviceIterator, KnownLength, dense, repeatable};
+use crate::plan::{Flattened, Plan};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, algorithms};
 
@@ -33,3 +33,14 @@ flow!(
     Item = U,
     |self, job| algorithms::flat_map(job, repeatable(&self.base, job)?, self.count, self.function)?
 );
+
+lazy! {
+    /// From [`DeviceIterator::flatten`].
+    Flatten<I> { base: I }
+}
+
+flow!(Flatten<I>, [T: Item, const N: usize, I: DeviceIterator<Item = [T; N]>], Item = T, |self, job| {
+    Flattened::new(dense(&self.base, job)?)?
+});
+
+impl<I: KnownLength> KnownLength for Flatten<I> where Self: DeviceIterator {}

@@ -187,7 +187,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     }
 
     /// Folds each item into the place of `target` at its index in `indices`: what was there, then the items for that
-    /// place in order. It works as [`groups`](DeviceIterator::groups) does, so it needs no atomics and floats repeat.
+    /// place in order. It works as [`groups`](DeviceIterator::groups) does, so floats repeat.
     ///
     /// It waits, to report an index out of range, in which case the target is unchanged.
     ///

@@ -79,7 +79,7 @@ pub use crate::algorithms::histogram::{Sample, SampleRange, Weight};
 pub use checked::{CheckedIndices, CheckedOffsets};
 pub use device_iterator::{DeviceIterator, KnownLength};
 pub use elementwise::{Enumerate, Map, With, Zip};
-pub use expand::{Expand, FlatMap};
+pub use expand::{Expand, FlatMap, Flatten};
 pub use filter::{Dedup, Filter, FilterMap, TakeCounted};
 pub use grid::{Grid, Transposed};
 pub use grouped::{Axis, ChunkSize, Cut, Grouping, Indices, Keys, Offsets, Runs};

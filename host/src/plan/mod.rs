@@ -8,6 +8,7 @@ mod apply;
 mod collect;
 mod effects;
 mod filter;
+mod flatten;
 mod grid;
 mod merge;
 mod reduce_runs;
@@ -22,6 +23,7 @@ mod trust;
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use effects::{Effects, Pure, Writes};
 pub(crate) use filter::Filtered;
+pub(crate) use flatten::Flattened;
 pub(crate) use grid::{ReducedColumns, ScannedColumns, stencil, transpose};
 pub(crate) use merge::Merged;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
@@ -103,6 +105,11 @@ pub trait Plan: Copy {
     /// The items in order, perhaps with gaps between them.
     fn sparse(self, job: &Job) -> Result<Dense<impl Source<Item = Option<Self::Item>>>> {
         Ok(self.dense(job)?.mapped(Some))
+    }
+
+    /// The items in order, any number of them at each index.
+    fn bundles(self, job: &Job) -> Result<Dense<impl Source<Item: IntoIterator<Item = Self::Item>>>> {
+        self.sparse(job)
     }
 
     /// The folds by `op` of some stretches of the items, in order and perhaps with gaps. An item is its own fold.

@@ -3,72 +3,89 @@ use crate::Result;
 use crate::backend::cpu;
 use crate::runtime::{Access, Array, Job};
 use crate::tuning::{self, with_shape};
-use warpline_device::collective::{Summand, share_items};
-use warpline_device::kernels::{Histogram, LENT_COUNTERS, WideHistogram};
+use warpline_device::collective::{Counts, TallyLayout, Totals, share_items};
+use warpline_device::kernels::{AddToBins, Histogram};
 use warpline_device::source::Source;
-use warpline_device::{DevicePtr, Kernel, Shape, WARP};
+use warpline_device::{Kernel, Shape};
 
-/// For each index below `bins`, the sum of the summands that come with it.
-pub(crate) fn histogram<A: Summand>(
-    job: &Job,
-    samples: Dense<impl Source<Item = (usize, A)>>,
-    bins: usize,
-) -> Result<Array<A::Total>> {
-    // SAFETY: the job has made and bound the totals, all of which are written.
+/// For each index below `bins`, the number of samples that are that index.
+pub(crate) fn histogram(job: &Job, samples: Dense<impl Source<Item = usize>>, bins: usize) -> Result<Array<usize>> {
+    let Dense { source, len } = samples;
+    // SAFETY: the job has made and bound the totals, which start at zero.
     unsafe {
-        let sums = Array::uninit(job.device(), bins)?;
-        histogram_at(job, samples, bins, sums.raw().bind(job, Access::Overwrite)?).map(|()| sums)
-    }
-}
-
-/// [`histogram`], into a vector that the job has made.
-pub(crate) unsafe fn histogram_at<A: Summand>(
-    job: &Job,
-    Dense { source, len }: Dense<impl Source<Item = (usize, A)>>,
-    bins: usize,
-    totals: DevicePtr<A::Total>,
-) -> Result<()> {
-    // SAFETY: by this module's contract; the totals start at zero.
-    unsafe {
-        job.zero(totals.cast(), bins * size_of::<A::Total>())?;
+        let counts = Array::uninit(job.device(), bins)?;
+        let totals = counts.raw().bind(job, Access::Overwrite)?;
+        job.zero(totals.cast(), bins * size_of::<usize>())?;
         if job.is_on_cpu() {
             job.on_cpu("Histogram", len, move || cpu::histogram(source, len, bins, totals))?;
-        } else if len > 0 {
+        } else if let Some(tally) = tuning::whole_tally(job.limits(), bins.saturating_add(1), 1, 0, len) {
             with_shape!(Histogram<u32>, job, len, |shape| {
-                let with = |tally| Histogram { shape, source, len, bins, tally, totals };
-                match tuning::histogram_layout::<A>(job.limits(), bins, len) {
-                    Some(tally) => launch(job, with(tally), len),
-                    None => launch_wide(job, with(tuning::counters::<A>(LENT_COUNTERS))),
-                }
+                count_in_tallies(job, Histogram { shape, source, len, tally, totals }, len)
             })?;
+        } else {
+            add_to_bins(job, samples.mapped(|bin| Some((bin, ()))), len, bins, Counts(totals))?;
         }
-        Ok(())
+        Ok(counts)
     }
 }
 
-unsafe fn launch<K: Kernel>(job: &Job, kernel: K, len: usize) -> Result<()> {
+unsafe fn count_in_tallies<K: Kernel>(job: &Job, kernel: K, len: usize) -> Result<()> {
     let items = K::THREADS * share_items(job.costs::<K>()?.source);
     // SAFETY: by this module's contract.
     unsafe { job.launch(kernel, tuning::tally_blocks(job.limits(), kernel.shared_bytes(), items, len)) }
 }
 
-unsafe fn launch_wide<A: Summand, S: Source<Item = (usize, A)>, H: Shape>(
+/// Adds each value to the total of its bin, if that is below `bins`. The items have at most so many `values` in all.
+pub(super) unsafe fn add_to_bins<A: Totals>(
     job: &Job,
-    of: Histogram<A, S, H>,
+    items: Dense<impl Source<Item: IntoIterator<Item = (usize, A::Value)>>>,
+    values: usize,
+    bins: usize,
+    totals: A,
 ) -> Result<()> {
-    // Windows make each sample several times.
-    let can_repeat = job.is_pure() && !job.costs::<WideHistogram<A, S, true, H>>()?.source.is_slow();
-    let windows = tuning::histogram_windows::<A>(job.limits(), of.bins, of.len).filter(|_| can_repeat).unwrap_or(0);
-    let lending = WideHistogram::<_, _, true, _> { of, windows: windows as u32 };
-    // SAFETY: by this module's contract; the windows cover the bins, and divide the blocks.
+    if items.len == 0 {
+        return Ok(());
+    }
+    let work = tuning::BinWork::new(job.limits(), &totals, bins, values, items.len);
+    // SAFETY: by this module's contract.
+    with_shape!(AddToBins<u32>, job, items.len, |shape| unsafe { launch(shape, job, items, work, totals) })
+}
+
+unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize, A::Value)>>>(
+    shape: H,
+    job: &Job,
+    Dense { source, len }: Dense<S>,
+    work: tuning::BinWork,
+    totals: A,
+) -> Result<()> {
+    let bins = work.bins;
+    let in_windows = |tally, parts, rare_samples| -> AddToBins<A, S, false, H> {
+        AddToBins { shape, source, len, totals, first_bin: 0, bins, tally, parts, rare_samples }
+    };
+    let cost = job.costs::<AddToBins<A, S, false, H>>()?.source;
+    if let Some(tally) = work.whole_tally() {
+        let kernel = in_windows(tally, 1, None);
+        let blocks = work.whole_blocks(H::THREADS, kernel.shared_bytes(), cost.is_slow());
+        // SAFETY: by this module's contract; one window covers the bins.
+        return unsafe { job.launch(kernel, blocks) };
+    }
+    // With several windows or passes, each item is made several times.
+    let item_bytes = (job.is_pure() && !cost.is_heavy::<S>()).then_some(S::BYTES);
+    let windows = item_bytes.and_then(|bytes| work.windows(bytes, H::THREADS));
+    let rare_samples = windows.map(|windows| windows.rare_samples);
+    let tally = TallyLayout::one_copy(work.lent_slots(), totals.counters());
+    let parts = work.lending_share(H::THREADS, cost.is_slow());
+    let pass_bins = if windows.is_some() { bins } else { work.bins_of_pass(item_bytes) };
+    // SAFETY: by this module's contract. The windows divide their blocks, and they or the passes cover the bins.
     unsafe {
-        if windows > 0 {
-            let of = Histogram { tally: tuning::counters::<A>(of.bins.div_ceil(windows).next_multiple_of(WARP)), ..of };
-            job.launch(
-                WideHistogram::<_, _, false, _> { of, windows: lending.windows },
-                job.limits().multiprocessors / windows * windows,
-            )?;
+        if let Some(windows) = windows {
+            job.launch(in_windows(windows.tally, windows.count, rare_samples), windows.blocks)?;
         }
-        launch(job, lending, of.len)
+        (0..bins).step_by(pass_bins).try_for_each(|first_bin| {
+            let bins = pass_bins.min(bins - first_bin);
+            let lending: AddToBins<A, S, true, H> =
+                AddToBins { shape, source, len, totals, first_bin, bins, tally, parts, rare_samples };
+            job.launch(lending, len.div_ceil(parts))
+        })
     }
 }

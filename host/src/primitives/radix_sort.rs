@@ -38,7 +38,7 @@ unsafe fn count_and_pass<H: Shape, K: SortKey, V: Item>(
     // The emulator gets short portions, so that tests reach their edges.
     let portion_bits = if job.is_emulated() { 2 } else { DigitStates::most_portion_bits(tile_len) };
     let (states, radix) = (DigitStates { words, portion_bits }, RADIX as u32);
-    let tally = tuning::tally_layout::<()>(limits.shared_bytes, limits, bins, len)
+    let tally = tuning::tally_layout(limits.shared_bytes, limits, bins, 1, len)
         .expect("every GPU has room for 16 digits' counters");
     let blocks = tiles.min(tuning::resident_blocks::<H>(limits));
     // SAFETY: both buffers have `len` items, and the zeros are as the kernels need them.

@@ -37,7 +37,7 @@ unsafe fn launch<H: Shape, K: SortKey>(
         (SelectDigit::<K, H>::PASSES, job.limits(), size_of::<Threshold>() / size_of::<usize>());
     // One allocation holds the threshold and the counts of each pass.
     let words = job.zeroed::<usize>(head + passes as usize * STRIDE)?;
-    let tally = tuning::tally_layout::<()>(32 << 10, limits, SELECT_BINS, len).expect("that is room for four copies");
+    let tally = tuning::tally_layout(32 << 10, limits, SELECT_BINS, 1, len).expect("that is room for four copies");
     // Few keys are not worth a launch for each pass.
     let at_once = if len * size_of::<K>() <= 64 << 10 { passes } else { 1 };
     for pass in (0..passes).step_by(at_once as usize) {

@@ -3,8 +3,7 @@
 use super::choice::generation;
 use super::knob;
 use crate::backend::Limits;
-use warpline_device::collective::{Summand, TallyLayout, Tiling};
-use warpline_device::kernels::LENT_COUNTERS;
+use warpline_device::collective::{TallyLayout, Tiling};
 use warpline_device::source::Source;
 use warpline_device::{Shape, WARP};
 
@@ -55,30 +54,30 @@ fn half_of_shared(limits: Limits) -> usize {
     limits.shared_bytes / 2 - 1024
 }
 
-/// Counters for `len` items in up to `bytes` of shared memory, if they fit. Few items are not worth zeroing many copies.
-pub(crate) fn tally_layout<A: Summand>(bytes: usize, limits: Limits, bins: usize, len: usize) -> Option<TallyLayout> {
-    let one_copy = bins.saturating_mul(size_of::<A::Part>()).saturating_add(16);
-    TallyLayout::within::<A>(bins, bytes.min((len / limits.multiprocessors).max(one_copy)))
+/// So many `counters` for each bin in up to `bytes` of shared memory, if they fit. A short `len` is not worth zeroing many
+/// copies.
+pub(crate) fn tally_layout(
+    bytes: usize,
+    limits: Limits,
+    bins: usize,
+    counters: usize,
+    len: usize,
+) -> Option<TallyLayout> {
+    let one_copy = bins.saturating_add(4).saturating_mul(4 * counters);
+    TallyLayout::within(bins, counters, bytes.min((len / limits.multiprocessors).max(one_copy)))
 }
 
-/// A counter for each of a histogram's bins and one more, if a block has room.
-pub(crate) fn histogram_layout<A: Summand>(limits: Limits, bins: usize, len: usize) -> Option<TallyLayout> {
+/// The same in all of a block's shared memory but `other_bytes`.
+pub(crate) fn whole_tally(
+    limits: Limits,
+    bins: usize,
+    counters: usize,
+    other_bytes: usize,
+    len: usize,
+) -> Option<TallyLayout> {
     // A second block hides more latency than more copies save.
-    let for_all = |bytes| tally_layout::<A>(bytes, limits, bins.saturating_add(1), len);
-    for_all(knob("tally_bytes", half_of_shared(limits))).or_else(|| for_all(limits.shared_bytes))
-}
-
-/// One copy of so many counters, which are a multiple of four.
-pub(crate) fn counters<A: Summand>(count: usize) -> TallyLayout {
-    TallyLayout::within::<A>(count, count * size_of::<A::Part>()).expect("that is room for one copy")
-}
-
-/// The windows of bins that a histogram needs, if they are few, and each block has a sample for each of its counters.
-pub(crate) fn histogram_windows<A: Summand>(limits: Limits, bins: usize, len: usize) -> Option<usize> {
-    let room = (limits.shared_bytes - (LENT_COUNTERS + WARP) * size_of::<u32>()) / size_of::<A::Part>() / WARP * WARP;
-    let windows = bins.div_ceil(room);
-    let blocks = limits.multiprocessors / windows;
-    (windows <= knob("most_windows", 8) && len >= bins.saturating_mul(blocks) && len >> 31 < blocks).then_some(windows)
+    let within = |bytes: usize| tally_layout(bytes - other_bytes, limits, bins, counters, len);
+    within(knob("tally_bytes", half_of_shared(limits))).or_else(|| within(limits.shared_bytes))
 }
 
 /// The most blocks of `threads` for `len` closures that loop over `table_bytes` in all. If each has a long stretch of its
@@ -134,16 +133,18 @@ fn are_keys_many(limits: Limits, len: usize) -> bool {
     len >= limits.multiprocessors * knob("many_keys", 1 << 14)
 }
 
-/// How many of `len` keys go into a cache by which their repeats are dropped, and its slots of `slot_bytes`.
-pub(crate) fn cache_for_firsts(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
+/// How many of `len` keys go into a large cache of frequent keys, and its slots of `slot_bytes`.
+pub(crate) fn large_cache(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
     let head = (len / knob("frequent_part", 32)).min(1 << 24);
-    let slots = 1 << head.min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(1).ilog2();
+    let slots =
+        1 << (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(1).ilog2();
     (if are_keys_many(limits, len) { head } else { 0 }, slots)
 }
 
-/// How many of `len` keys go into a cache by which the values of few keys are folded in one pass.
-pub(crate) fn head_for_folds(limits: Limits, len: usize) -> usize {
-    if are_keys_many(limits, len) { knob("few_keys_head", 1 << 14).min(len / 8) } else { 0 }
+/// The same for a small one. It is sparse, so that few keys seldom want one slot.
+pub(crate) fn small_cache(limits: Limits, len: usize) -> (usize, usize) {
+    let head = knob("few_keys_head", 1 << 14).min(len / 8);
+    (if are_keys_many(limits, len) { head } else { 0 }, (head * knob("small_spread", 4)).next_power_of_two())
 }
 
 /// Whether segments are so many and so short that it pays to wait and see if threads have folded them all.

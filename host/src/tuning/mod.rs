@@ -3,11 +3,13 @@
 //! With the feature `tuning`, each table's candidates are compiled too, and `WARPLINE_TUNE=name=value,…` chooses among
 //! them and sets the knobs, at each call. `benches/sweep.rs` times them.
 
+mod bins;
 mod choice;
 mod columns;
 mod grids;
 pub(crate) mod tables;
 
+pub(crate) use bins::{BinWork, Rival, are_atomics_better};
 #[cfg(feature = "tuning")]
 pub use choice::candidates;
 pub(crate) use choice::{Slot, Table, choose, compiled_slot, has_slot};

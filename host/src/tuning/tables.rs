@@ -229,6 +229,10 @@ tables! {
         [],         ANY, ANY => 1024,   64,   0;
     }
 
+    AddToBins "add_to_bins", try [[512, 64, 0]] {
+        [],         ANY, ANY => 1024,   64,   0;
+    }
+
     /// An item is a key with its value. Large tiles write long stretches for each digit, which memory takes much faster.
     /// They need many items to keep every multiprocessor busy, and more shared memory than some GPUs have.
     RadixSort "radix_sort", try [[512, 256, 1], [512, 160, 1], [512, 64, 2], [512, 64, 1], [256, 96, 2]] {

@@ -6,6 +6,7 @@ pub const FAIL: &str = "warpline_fail";
 pub const CAN_FAIL: &str = "warpline_can_fail";
 pub const ARCHITECTURE: &str = "warpline_architecture";
 pub const WEIGH: &str = "warpline_weigh";
+pub const FIELDS: &str = "warpline_fields";
 pub const GENERATION: &str = "warpline_generation";
 pub const SHARED: &str = "warpline_shared";
 /// Starts the symbol of every function in the device crate's `math`.

@@ -71,7 +71,7 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory) {
-        let tally = Tally::<()>::new(thread, shared, self.tally);
+        let tally = Tally::new(thread, shared, self.tally);
         let places = 0..K::KEY_BYTES as u32;
         // SAFETY: as above.
         unsafe {
@@ -96,7 +96,7 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
             if thread.lane() == 0 && varying & !atomic::load(self.varying.as_ptr()) != 0 {
                 atomic::fetch_or(self.varying.as_ptr(), varying);
             }
-            tally.flush(thread, self.tally.bins(), self.counts, |bin| bin);
+            tally.flush(thread, self.tally.bins(), self.counts);
         }
     }
 }

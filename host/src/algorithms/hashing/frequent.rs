@@ -21,38 +21,48 @@ pub(super) struct Frequent<K> {
     /// For each slot the complement of that index, so that the earliest is greatest, or else zero.
     claims: DevicePtr<u32>,
     mask: u32,
+    /// The cached keys all come among so many first ones.
+    pub head: usize,
+    /// How many of the samples it has.
+    hits: usize,
 }
 
 impl<K: HashKey> Frequent<K> {
-    /// A cache that is large, for dropping repeats.
+    /// A large cache, if it has half of all keys.
     pub fn for_firsts(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Option<Self>> {
-        let (head, slots) = tuning::cache_for_firsts(job.limits(), keys.len, size_of::<(K, u32)>());
-        Self::new(job, keys, head, slots)
+        let cache = Self::new(job, keys, tuning::large_cache(job.limits(), keys.len, size_of::<(K, u32)>()))?;
+        Ok(cache.filter(|cache| 2 * cache.hits >= SAMPLES))
     }
 
-    /// A cache that is sparse, so that few keys seldom want one slot.
-    pub fn for_folds(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Option<Self>> {
-        let head = tuning::head_for_folds(job.limits(), keys.len);
-        Self::new(job, keys, head, 4 * head)
+    /// A small cache if it has half of all keys. If the fold `takes_many`, that must have nearly all, or a large one half.
+    pub fn for_folds(job: &Job, keys: Dense<impl Source<Item = K>>, takes_many: bool) -> Result<Option<Self>> {
+        let Some(small) = Self::new(job, keys, tuning::small_cache(job.limits(), keys.len))? else { return Ok(None) };
+        // With fewer hits than this, the keys are too many for a large cache too.
+        let is_large_better = (SAMPLES / 128..SAMPLES * 7 / 8).contains(&small.hits);
+        if takes_many && is_large_better {
+            Self::for_firsts(job, keys)
+        } else {
+            Ok((2 * small.hits >= SAMPLES).then_some(small))
+        }
     }
 
-    /// About so many `slots` for the first `head` keys, of which there may be none, if half of all keys hit them.
-    fn new(job: &Job, keys: Dense<impl Source<Item = K>>, head: usize, slots: usize) -> Result<Option<Self>> {
+    /// So many `slots` for the first `head` keys, of which there may be none.
+    fn new(job: &Job, keys: Dense<impl Source<Item = K>>, (head, slots): (usize, usize)) -> Result<Option<Self>> {
         if head == 0 || !job.is_pure() {
             return Ok(None);
         }
-        let (head, len) = (head.min(keys.len), keys.len as u128);
+        let len = keys.len as u128;
         let index = move |number: usize| match number.checked_sub(head) {
             None => number,
             Some(sample) => ((u128::from(hash(sample as u32)) * len) >> 32) as usize,
         };
         // SAFETY: the head and the samples are in bounds.
         let seen = Dense::indices(head + SAMPLES).mapped(move |number| unsafe { keys.source.get(index(number)) });
-        Self::of_stored(job, seen.stored(job)?, slots.next_power_of_two())
+        Self::of_stored(job, seen.stored(job)?, slots).map(Some)
     }
 
     /// From a head that is followed by the samples.
-    fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Option<Self>> {
+    fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Self> {
         let (head, mask) = (seen.len - SAMPLES, slots as u32 - 1);
         let claims = job.zeroed::<u32>(slots)?;
         // SAFETY: the slot is masked, and claims are only touched atomically meanwhile.
@@ -72,29 +82,38 @@ impl<K: HashKey> Frequent<K> {
             (unsafe { seen.source.get(first as usize) }, first)
         };
         let slots = Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?.source.0;
-        let cache = Self { slots, claims, mask };
+        let cache = Self { slots, claims, mask, head, hits: 0 };
         let hits = seen.window(head, SAMPLES).mapped(move |key| Some(u32::from(cache.find(key).is_some())));
         let hits = reduce_to_host(job, hits, u32::wrapping_add, Option::unwrap_or_default)?;
-        Ok((2 * hits as usize >= SAMPLES).then_some(cache))
+        Ok(Self { hits: hits as usize, ..cache })
     }
 
     /// Which of the `keys` that it was made for are not cached, or are the first that is.
     pub fn non_repeats(self, keys: Dense<impl Source<Item = K>>) -> Dense<impl Source<Item = bool>> {
-        keys.enumerated().mapped(move |(index, key)| self.find(key).is_none_or(|(_, first)| first == index))
+        keys.enumerated().mapped(move |(index, key)| self.find(key).is_none_or(|first| first == index))
     }
 
-    /// The number of cached keys, and for each slot a number below that. Those of the keys differ. It waits.
-    pub fn numbered(self, job: &Job) -> Result<(usize, DevicePtr<u32>)> {
+    /// Gives each cached key a number in place of its first index, and sets the flag at that index. It waits for their count.
+    ///
+    /// # Safety
+    /// The job owns a flag for each key of the head.
+    pub unsafe fn number(self, job: &Job, is_first: DevicePtr<bool>) -> Result<usize> {
         let claims = Dense { source: Slice(self.claims), len: self.mask as usize + 1 };
-        let (taken, numbers) = (sift(job, claims.mapped(is_claim))?, job.zeroed(claims.len)?);
-        // SAFETY: the job owns a number for each slot.
-        unsafe { taken.pick(job, Counter, Calling(move |number, slot| numbers.write(slot, number as u32))) }?;
-        Ok((taken.count, numbers))
+        let taken = sift(job, claims.mapped(is_claim))?;
+        // SAFETY: by this method's contract. Each slot has one thread, and a first index of its own.
+        unsafe {
+            let number_slot = move |number: usize, slot: usize| {
+                let (key, first) = self.slots.read(slot);
+                self.slots.write(slot, (key, number as u32));
+                is_first.write(first as usize, true);
+            };
+            taken.pick(job, Counter, Calling(number_slot)).map(|()| taken.count)
+        }
     }
 
-    /// The slot and first index of `key`, if it is cached. Only the job's own work may call it.
+    /// The first index or the number of `key`, if it is cached. Only the job's own work may call it.
     #[inline(always)]
-    pub fn find(self, key: K) -> Option<(usize, usize)> {
+    pub fn find(self, key: K) -> Option<usize> {
         let slot = (hash(key) & self.mask) as usize;
         // SAFETY: the slot is masked, and the slots are an allocation of their own, so aligned for the widest load.
         let (other, first) = unsafe {
@@ -103,7 +122,7 @@ impl<K: HashKey> Frequent<K> {
                 _ => self.slots.read(slot),
             }
         };
-        (other == key).then_some((slot, first as usize))
+        (other == key).then_some(first as usize)
     }
 }
 

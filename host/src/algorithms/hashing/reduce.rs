@@ -3,15 +3,16 @@
 use super::coding::{Coding, with_coding};
 use super::frequent::Frequent;
 use super::group::ByHash;
-use crate::plan::{Count, Output, Plan, ReducedRuns};
-use crate::primitives::{Dense, LARGEST_GROUPED, most_groups, reduce_groups};
+use crate::algorithms::reduce_by_index::reduce_groups_at_once;
+use crate::plan::{Count, Filtered, Output, Plan, ReducedRuns};
+use crate::primitives::{AtomicFold, Dense, LARGEST_GROUPED};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use std::marker::PhantomData;
-use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
-use warpline_device::sink::{Sink, Store};
-use warpline_device::source::Source;
+use warpline_device::sink::Sink;
+use warpline_device::source::{Slice, Source};
+use warpline_device::{DevicePtr, instruction};
 
 /// Each key with its values folded in order.
 pub(crate) fn reduce_by_key<K: HashKey, V: Item>(
@@ -21,7 +22,7 @@ pub(crate) fn reduce_by_key<K: HashKey, V: Item>(
 ) -> Result<impl Plan<Item = (K, V)>> {
     with_coding!(K, mixed = false, |C| {
         let few = if const { size_of::<V>() <= LARGEST_GROUPED } {
-            with_few_folded::<K, V, C>(job, pairs, op)?
+            with_frequent_folded::<K, V, C>(job, pairs, op)?
         } else {
             None
         };
@@ -30,26 +31,36 @@ pub(crate) fn reduce_by_key<K: HashKey, V: Item>(
     })
 }
 
-/// If a few keys are much of the input, folds their values in one pass. Each fold then stands in for its key's pairs.
-fn with_few_folded<K: HashKey, V: Item, C: Coding<K>>(
+/// If the first keys are much of the input, folds their values in one pass. Each fold then stands in for its key's pairs.
+fn with_frequent_folded<K: HashKey, V: Item, C: Coding<K>>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, V)>>,
     op: impl Fn(V, V) -> V + Item,
 ) -> Result<Option<ByHash<C::Rest, V>>> {
-    let keys = pairs.mapped(|(key, _)| key);
-    let Some(frequent) = Frequent::for_folds(job, keys)? else { return Ok(None) };
-    let (groups, numbers) = frequent.numbered(job)?;
-    if groups > most_groups::<V>(job) {
-        return Ok(None);
-    }
-    let folds = job.temporary(groups)?;
-    // SAFETY: each cached key's slot has a number below `groups`, and the job owns a fold for each.
+    let takes_many = AtomicFold::choose(job, op, 1, pairs.len).is_some();
+    let Some(frequent) = Frequent::for_folds(job, pairs.mapped(|(key, _)| key), takes_many)? else { return Ok(None) };
+    // The sort gets each cached key's first pair, and all pairs of the other keys.
+    let is_sorted = job.zeroed::<bool>(pairs.len)?;
+    // SAFETY: the job owns a flag for each pair, which is touched atomically while the pairs are folded. Each cached key
+    // has a number below `groups`, and so a fold.
     unsafe {
-        let group = move |key| frequent.find(key).map(|(slot, _)| numbers.read(slot));
-        reduce_groups(job, pairs.mapped(move |(key, value)| Some((group(key)?, value))), groups, op, Store(folds))?;
-        let folded =
-            move |(key, value)| (key, group(key).and_then(|group| folds.read(group as usize)).unwrap_or(value));
-        ByHash::some::<K, C>(job, frequent.non_repeats(keys), pairs.mapped(folded)).map(Some)
+        let groups = frequent.number(job, is_sorted)?;
+        let later_value = move |(index, (key, value))| {
+            let flag = is_sorted.as_ptr().add(index).cast::<u8>();
+            let Some(group) = frequent.find(key) else {
+                instruction::store_relaxed(flag, &1, 1);
+                return None;
+            };
+            (index >= frequent.head || flag.read() == 0).then_some((group, value))
+        };
+        let Some(later) = reduce_groups_at_once(job, Filtered(pairs.enumerated().mapped(later_value)), groups, op)?
+        else {
+            return Ok(None);
+        };
+        let folded = move |(key, value)| {
+            (key, frequent.find(key).and_then(|group| later.read(group)).map_or(value, |later| op(value, later)))
+        };
+        ByHash::some::<K, C>(job, Dense { source: Slice(is_sorted), len: pairs.len }, pairs.mapped(folded)).map(Some)
     }
 }
 

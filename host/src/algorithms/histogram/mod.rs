@@ -68,5 +68,5 @@ fn count<T: Item>(
     bins: usize,
     bin: impl Fn(T) -> usize + Item,
 ) -> Result<Array<usize>> {
-    primitives::histogram(job, samples.mapped(move |sample| (sample.map_or(DROPPED, bin), ())), bins)
+    primitives::histogram(job, samples.mapped(move |sample| sample.map_or(DROPPED, bin)), bins)
 }

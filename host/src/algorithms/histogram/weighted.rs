@@ -1,27 +1,17 @@
 //! Sums of weights by bin.
 
 use super::require_bins;
-use crate::algorithms::reduce_by_index::{Destination, reduce_by_index};
+use crate::algorithms::reduce_by_index::{Destination, Empty, reduce_by_index};
 use crate::plan::Plan;
-use crate::primitives;
 use crate::runtime::{Access, Array, Job};
 use crate::{Error, Item, Result};
 use warpline_device::DevicePtr;
-use warpline_device::collective::Weighing;
 use warpline_device::sink::{Mapped, Sink, Store};
 
 mod sealed {
-    use super::{Bins, Item, Job, Plan, Result};
-
-    pub trait Sum: Item + 'static {
-        const HAS_ATOMICS: bool = false;
-
+    pub trait Sum: super::Item + 'static {
         fn none() -> Self;
         fn plus(self, other: Self) -> Self;
-
-        fn add_atomically(_: &Job, _: impl Plan<Item = (usize, Self)>, _: Bins<Self>) -> Result<()> {
-            unreachable!("this weight has no atomics")
-        }
     }
 }
 
@@ -40,8 +30,7 @@ pub trait Weight: Item + sealed::Sum + 'static {}
 impl<T: Item + sealed::Sum + 'static> Weight for T {}
 
 macro_rules! numbers {
-    ($($type:ty)*; $more:tt) => {$(numbers!(@one $type, $more);)*};
-    (@one $type:ty, {$($more:item)*}) => {
+    ($($type:ty)*) => {$(
         impl sealed::Sum for $type {
             #[inline(always)]
             fn none() -> Self {
@@ -52,22 +41,11 @@ macro_rules! numbers {
             fn plus(self, other: Self) -> Self {
                 self + other
             }
-
-            $($more)*
         }
-    };
+    )*};
 }
 
-numbers!(u8 u16 u128 i8 i16 i128 f32 f64; {});
-numbers!(u32 u64 usize i32 i64 isize; {
-    const HAS_ATOMICS: bool = true;
-
-    fn add_atomically(job: &Job, pairs: impl Plan<Item = (usize, Self)>, bins: Bins<Self>) -> Result<()> {
-        let samples = pairs.dense(job)?.mapped(|(bin, weight)| (bin, Weighing(weight)));
-        // SAFETY: the job has made the bins.
-        unsafe { primitives::histogram_at(job, samples, bins.count, bins.start) }
-    }
-});
+numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
 macro_rules! tuples {
     ($(($($field:tt $weight:ident),*))*) => {$(
@@ -100,7 +78,7 @@ pub(crate) fn weighted<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>
 
 /// A vector with a sum for each bin.
 #[derive(Clone, Copy)]
-pub struct Bins<W> {
+struct Bins<W> {
     start: DevicePtr<W>,
     count: usize,
 }
@@ -108,7 +86,7 @@ pub struct Bins<W> {
 // SAFETY: the job has made and bound the vector.
 unsafe impl<W: Weight> Destination<W> for Bins<W> {
     const STRAY_INDEX: Option<u64> = None;
-    const HAS_ATOMICS: bool = W::HAS_ATOMICS;
+    const EMPTY: Empty = Empty::Started;
 
     fn count(self) -> usize {
         self.count
@@ -116,9 +94,5 @@ unsafe impl<W: Weight> Destination<W> for Bins<W> {
 
     fn sink(self) -> impl Sink<Option<W>> {
         Mapped { function: |sum: Option<W>| sum.unwrap_or(W::none()), inner: Store(self.start) }
-    }
-
-    fn add_atomically(self, job: &Job, pairs: impl Plan<Item = (usize, W)>) -> Result<()> {
-        W::add_atomically(job, pairs, self)
     }
 }

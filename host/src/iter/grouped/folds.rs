@@ -33,7 +33,7 @@ where
         self,
         op: impl Fn(T, T) -> T + Closure,
     ) -> PerGroup<N, impl DeviceIterator<Item = N::UnlessEmpty<T>>> {
-        PerGroup::new(self.reduce_terms::<false, T>(identity, op))
+        PerGroup::new(self.reduce_terms(identity, op))
     }
 
     /// For each group, `first` and then its values, folded by `op`.
@@ -195,12 +195,12 @@ where
         })
     }
 
-    fn reduce_terms<const COMMUTES: bool, U: Item>(
+    fn reduce_terms<U: Item>(
         self,
         term: impl Fn(T) -> U + Item,
         op: impl Operator<U>,
     ) -> impl DeviceIterator<Item = N::UnlessEmpty<U>> {
-        Reduce::<I, G, _, _, COMMUTES> { base: self.base, grouping: self.grouping, term, op }
+        Reduce { base: self.base, grouping: self.grouping, term, op }
     }
 
     fn fold_terms<const COMMUTES: bool, U: Item>(
@@ -209,7 +209,8 @@ where
         op: impl Operator<U>,
         finish: impl Fn(Option<U>) -> U + Closure,
     ) -> PerGroup<N, impl DeviceIterator<Item = N::Each<U>>> {
-        PerGroup::new(self.reduce_terms::<COMMUTES, U>(term, op).map(move |fold| N::finish(fold, finish)))
+        let folds = AfterStart::<I, G, _, _, COMMUTES> { base: self.base, grouping: self.grouping, term, op };
+        PerGroup::new(folds.map(move |fold| N::finish(fold, finish)))
     }
 
     fn pick_by_key<K: SortKey>(
@@ -217,7 +218,7 @@ where
         key: impl Fn(T) -> K + Item,
         pick: impl Fn((K, T), (K, T)) -> (K, T) + Item,
     ) -> PerGroup<N, impl DeviceIterator<Item = N::UnlessEmpty<T>>> {
-        let picked = self.reduce_terms::<false, (K, T)>(move |value| (key(value), value), pick);
+        let picked = self.reduce_terms(move |value| (key(value), value), pick);
         PerGroup::new(picked.map(|picked| N::map(picked, |(_, value): (K, T)| value)))
     }
 }
@@ -234,7 +235,7 @@ where
         self,
         op: impl Fn(T, T, L::View) -> T + Closure,
     ) -> PerGroup<N, impl DeviceIterator<Item = N::UnlessEmpty<T>>> {
-        PerGroup::new(self.base.reduce_terms::<false, T>(identity, Reading { table: self.table, op }))
+        PerGroup::new(self.base.reduce_terms(identity, Reading { table: self.table, op }))
     }
 
     /// As [`Grouped::fold`].
@@ -250,7 +251,7 @@ where
 }
 
 #[derive(Clone)]
-struct Reduce<I, G, M, F, const COMMUTES: bool> {
+struct Reduce<I, G, M, F> {
     base: I,
     grouping: G,
     term: M,
@@ -258,10 +259,26 @@ struct Reduce<I, G, M, F, const COMMUTES: bool> {
 }
 
 flow!(
-    Reduce<I, G, M, F, COMMUTES>,
+    Reduce<I, G, M, F>,
+    [U: Item, I: DeviceIterator, G: Grouping<I::Item>, M: Fn(G::Value) -> U + Item, F: Operator<U>],
+    Item = Fold<G, I::Item, U>,
+    |self, job| self.grouping.reduce::<false, U>(job, &self.base, self.term, self.op.bind(job)?)?
+);
+
+/// What each group adds to the start of a fold.
+#[derive(Clone)]
+struct AfterStart<I, G, M, F, const COMMUTES: bool> {
+    base: I,
+    grouping: G,
+    term: M,
+    op: F,
+}
+
+flow!(
+    AfterStart<I, G, M, F, COMMUTES>,
     [U: Item, I: DeviceIterator, G: Grouping<I::Item>, M: Fn(G::Value) -> U + Item, F: Operator<U>, const COMMUTES: bool],
     Item = Fold<G, I::Item, U>,
-    |self, job| self.grouping.reduce::<COMMUTES, U>(job, &self.base, self.term, self.op.bind(job)?)?
+    |self, job| self.grouping.fold::<COMMUTES, U>(job, &self.base, self.term, self.op.bind(job)?)?
 );
 
 #[derive(Clone)]

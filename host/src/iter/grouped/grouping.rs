@@ -46,6 +46,18 @@ pub trait Grouping<T: Item>: Clone {
         op: impl Fn(U, U) -> U + Item,
     ) -> Result<impl Plan<Item = Fold<Self, T, U>>>;
 
+    /// As `reduce`, for folds that are then joined to a start. So no fold may stand for the identity, and that for none.
+    #[doc(hidden)]
+    fn fold<const COMMUTES: bool, U: Item>(
+        &self,
+        job: &Job,
+        items: &impl DeviceIterator<Item = T>,
+        term: impl Fn(Self::Value) -> U + Item,
+        op: impl Fn(U, U) -> U + Item,
+    ) -> Result<impl Plan<Item = Fold<Self, T, U>>> {
+        self.reduce::<COMMUTES, U>(job, items, term, op)
+    }
+
     /// The groups as adjacent segments.
     #[doc(hidden)]
     fn arrange(

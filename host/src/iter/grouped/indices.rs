@@ -32,7 +32,18 @@ impl<V: Item> Grouping<(usize, V)> for Indices {
         op: impl Fn(U, U) -> U + Item,
     ) -> Result<impl Plan<Item = Option<U>>> {
         let terms = pairs.plan(job)?.map(move |(group, value)| (group, term(value)));
-        algorithms::reduce_groups::<COMMUTES, U>(job, terms, self.count()?, op)
+        algorithms::reduce_groups::<COMMUTES, false, U>(job, terms, self.count()?, op)
+    }
+
+    fn fold<const COMMUTES: bool, U: Item>(
+        &self,
+        job: &Job,
+        pairs: &impl DeviceIterator<Item = (usize, V)>,
+        term: impl Fn(V) -> U + Item,
+        op: impl Fn(U, U) -> U + Item,
+    ) -> Result<impl Plan<Item = Option<U>>> {
+        let terms = pairs.plan(job)?.map(move |(group, value)| (group, term(value)));
+        algorithms::reduce_groups::<COMMUTES, true, U>(job, terms, self.count()?, op)
     }
 
     fn arrange(

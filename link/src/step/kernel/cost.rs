@@ -9,12 +9,11 @@ use std::collections::HashMap;
 const LOOPS: u32 = 1 << 16;
 const LOOKS_UP: u32 = 1 << 17;
 
-/// Leaves only the loops that a kernel would keep too.
 const UNROLL: &str = "jump-threading,loop-mssa(loop-rotate),instcombine,loop(indvars,loop-deletion,loop-unroll-full),\
                       sroa,early-cse,instcombine,simplifycfg";
 
-/// Answers each question by a constant, once everything is inlined. Returns the answers as the table holds them.
-pub fn weigh_all(module: &Module, machine: &Machine) -> Result<u64> {
+/// Answers each question by a constant, once everything is inlined. Returns the answers as the table holds them, if any.
+pub fn weigh_all(module: &Module, machine: &Machine) -> Result<Option<u64>> {
     let (mut costs, mut weighed) = (0, HashMap::new());
     for call in module.calls_of(names::WEIGH) {
         let (probe, word) = (call.operand(0), call.operand(1).as_integer());
@@ -28,7 +27,7 @@ pub fn weigh_all(module: &Module, machine: &Machine) -> Result<u64> {
     if !weighed.is_empty() {
         machine.run(module, "function(sccp,simplifycfg<no-speculate-blocks>),globaldce")?;
     }
-    Ok(costs)
+    Ok((!weighed.is_empty()).then_some(costs))
 }
 
 /// Whether making an item takes a loop that looks things up, by the answers of [`weigh_all`].
@@ -36,13 +35,19 @@ pub fn does_source_walk(costs: u64) -> bool {
     costs as u32 & (LOOPS | LOOKS_UP) == LOOPS | LOOKS_UP
 }
 
-fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
-    let has_loop = || !unroll::loops(probe).is_empty();
+/// Leaves a probe only the loops that a kernel would keep too.
+pub fn unroll_short_loops(module: &Module, probe: Value, machine: &Machine) -> Result<()> {
     for _ in 0..2 {
-        if has_loop() {
+        if !unroll::loops(probe).is_empty() {
             machine.run_on(module, probe, UNROLL)?;
         }
     }
+    Ok(())
+}
+
+fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
+    unroll_short_loops(module, probe, machine)?;
+    let has_loop = !unroll::loops(probe).is_empty();
     let instructions = probe.instructions();
     let callees = || instructions.iter().filter_map(|instruction| instruction.callee());
     let is_address = |call: &&Value| call.callee().is_some_and(|callee| callee.name() == names::GLOBAL);
@@ -50,7 +55,7 @@ fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
     let streams =
         callees().filter(|callee| callee.as_assembly().is_some_and(|text| text.starts_with("prefetch"))).count();
     let size = u16::try_from(size_of(probe)).unwrap_or(u16::MAX);
-    Ok(u32::from(size) | if has_loop() { LOOPS } else { 0 } | if addresses > streams { LOOKS_UP } else { 0 })
+    Ok(u32::from(size) | if has_loop { LOOPS } else { 0 } | if addresses > streams { LOOKS_UP } else { 0 })
 }
 
 /// Whether `address` is that of a value which all threads share, and which is therefore no look-up.

@@ -14,8 +14,10 @@ mod guard;
 mod indices;
 mod literals;
 mod locals;
+mod logic;
 mod narrow;
 mod nests;
+mod operator;
 mod overlap;
 mod pointers;
 mod predicate;
@@ -82,7 +84,7 @@ const NAME_SPACES: &str = "function(infer-address-spaces,early-cse<memssa>,loop-
 pub struct Kernel {
     pub key: [u64; 2],
     pub entry: String,
-    /// What its closures cost.
+    /// What its closures cost. If it weighs none, what its operator does to each field.
     pub costs: u64,
     pub images: Vec<Image>,
     /// One for each generation of GPUs, oldest first. They only take a line of PTX, so generations share an image.
@@ -145,13 +147,14 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
         return Ok(kernel);
     }
 
+    let fields = operator::examine_all(&module, &machine)?;
     guard::outline(&module)?;
     machine.run(&module, INLINE)?;
     if bfloat::redirect(&module) {
         machine.run(&module, DROP_UNUSED)?;
     }
     program::key_locations(&module);
-    let costs = cost::weigh_all(&module, &machine)?;
+    let costs = cost::weigh_all(&module, &machine)?.unwrap_or(fields);
     guard::lower(&module);
     let declaration = Declaration::take(&module)?;
     CURRENT.set(declaration.type_name.clone());

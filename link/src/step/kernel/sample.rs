@@ -19,3 +19,9 @@ pub fn ptx_for(architecture: u32, text: &str, rewrite: fn(&Module)) -> String {
     module.verify().unwrap();
     String::from_utf8(machine.emit(&module, Output::Assembly).unwrap()).unwrap()
 }
+
+/// What `look` finds in the module `text`.
+pub fn with_module<R>(text: &str, look: impl FnOnce(&Module) -> R) -> R {
+    super::start(&toolchain::llvm_library().unwrap()).unwrap();
+    look(&Module::parse(&Context::new(), text).unwrap())
+}

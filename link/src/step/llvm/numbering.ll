@@ -17,6 +17,7 @@ start:
   %srem = srem i64 %integer, 3
   %shl = shl i64 %integer, 1
   %lshr = lshr i64 %integer, 1
+  %ashr = ashr i64 %integer, 1
   %and = and i64 %integer, 1
   %or = or i64 %integer, 1
   %xor = xor i64 %integer, 1
@@ -50,6 +51,10 @@ start:
   %ugt = icmp ugt i64 %integer, 1
   %slt = icmp slt i64 %integer, 1
   %sgt = icmp sgt i64 %integer, 1
+  %ule = icmp ule i64 %integer, 1
+  %uge = icmp uge i64 %integer, 1
+  %sle = icmp sle i64 %integer, 1
+  %sge = icmp sge i64 %integer, 1
   call void @pure()
   %select = select i1 %eq, i64 %add, i64 %sub
   %cmpxchg = cmpxchg ptr %pointer, i64 0, i64 1 monotonic monotonic

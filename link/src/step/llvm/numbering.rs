@@ -35,6 +35,7 @@ opcodes! {
     SIGNED_REMAINDER = "srem";
     SHIFT_LEFT = "shl";
     SHIFT_RIGHT = "lshr";
+    SIGNED_SHIFT_RIGHT = "ashr";
     AND = "and";
     OR = "or";
     XOR = "xor";
@@ -81,7 +82,8 @@ pub(super) struct Numbering {
     pub hidden: i32,
     pub not_atomic: i32,
     pub relaxed: i32,
-    pub tests: [(i32, &'static str); 8],
+    pub tests: [(i32, &'static str); 12],
+    pub float_sum: i32,
     pub unsigned_offset: u32,
     pub kernel_convention: u32,
     pub no_memory_effects: u64,
@@ -127,8 +129,9 @@ pub(super) fn learn() -> Result<()> {
         hidden: llvm!(LLVMGetVisibility(symbol("hidden").0)),
         not_atomic: llvm!(LLVMGetOrdering(sample("load"))),
         relaxed: llvm!(LLVMGetOrdering(sample("atomicrmw"))),
-        tests: ["eq", "ne", "ult", "ugt", "slt", "sgt", "uno", "ord"]
+        tests: ["eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge", "uno", "ord"]
             .map(|name| (Value(sample(name)).predicate().unwrap_or(-1), name)),
+        float_sum: llvm!(LLVMGetInstructionOpcode(sample("fadd"))),
         unsigned_offset: llvm!(LLVMGEPGetNoWrapFlags(sample("getelementptr"))),
         kernel_convention: llvm!(LLVMGetFunctionCallConv(symbol("kernel").0)),
         no_memory_effects: llvm!(LLVMGetEnumAttributeValue(effects)),

@@ -371,6 +371,10 @@ impl Value {
         llvm!(LLVMGEPGetNoWrapFlags(self.0)) & numbering::get().unsigned_offset != 0
     }
 
+    pub fn is_float_sum(self) -> bool {
+        llvm!(LLVMGetInstructionOpcode(self.0)) == numbering::get().float_sum
+    }
+
     /// What a comparison asks, by LLVM's name for it, if `numbering.ll` has a sample of that.
     pub fn tested(self) -> Option<&'static str> {
         let predicate = self.predicate()?;

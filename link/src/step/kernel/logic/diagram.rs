@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 /// A function of the variables, as the number of its node.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bit(usize);
 
 pub const FALSE: Bit = Bit(0);
@@ -20,17 +20,19 @@ pub struct Diagrams {
     nodes: Vec<Node>,
     numbers: HashMap<Node, Bit>,
     selections: HashMap<[Bit; 3], Bit>,
+    most_work: usize,
 }
 
 impl Diagrams {
-    pub fn new() -> Self {
+    /// Some formulas need more work than anyone could wait for, so it stops after `most_work` steps.
+    pub fn new(most_work: usize) -> Self {
         let nodes = [FALSE, TRUE].map(|constant| Node { variable: None, cases: [constant; 2] }).into();
-        Self { nodes, numbers: HashMap::new(), selections: HashMap::new() }
+        Self { nodes, numbers: HashMap::new(), selections: HashMap::new(), most_work }
     }
 
-    /// How much work has been done. Some formulas need more than anyone could wait for.
-    pub fn size(&self) -> usize {
-        self.selections.len()
+    /// Whether it has stopped. What it has given since then means nothing.
+    pub fn has_given_up(&self) -> bool {
+        self.selections.len() > self.most_work
     }
 
     pub fn variable(&mut self, number: usize) -> Bit {
@@ -51,7 +53,7 @@ impl Diagrams {
         let operands = [condition, if_true, if_false];
         if condition == TRUE || if_true == if_false {
             return if_true;
-        } else if condition == FALSE {
+        } else if condition == FALSE || self.has_given_up() {
             return if_false;
         } else if let Some(&known) = self.selections.get(&operands) {
             return known;
@@ -95,6 +97,18 @@ impl Diagrams {
             carry = self.select(differ, carry, left);
         }
         sum
+    }
+
+    /// Their wrapping difference.
+    pub fn subtract(&mut self, left: &[Bit], right: &[Bit]) -> Vec<Bit> {
+        let complement: Vec<_> = left.iter().map(|&bit| self.not(bit)).collect();
+        self.add(&complement, right).into_iter().map(|bit| self.not(bit)).collect()
+    }
+
+    /// Whether one signed number is less than another.
+    pub fn is_less_signed(&mut self, left: &[Bit], right: &[Bit]) -> Bit {
+        let sign = left.len() - 1;
+        self.is_less(&[&left[..sign], &right[sign..]].concat(), &[&right[..sign], &left[sign..]].concat())
     }
 
     /// Whether one unsigned number is less than another.

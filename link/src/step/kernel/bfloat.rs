@@ -4,17 +4,15 @@
 //! by what they compute and not by their form: each starts with a test for NaN, and is replaced only if it is proved to
 //! give the same bits for every input.
 
-mod diagram;
-mod logic;
-
+use super::logic::{self, Bit, FALSE, Logic, constant, width};
 use super::signs;
 use crate::step::llvm::{Builder, Module, Opcode, Value};
-use diagram::{Bit, FALSE, constant};
-use logic::{Logic, width};
 use std::collections::HashSet;
 
 /// The bit that makes a NaN of `bf16` a quiet one.
 const QUIET: usize = 6;
+/// A limit on a proof, which no conversion comes near.
+const MOST_WORK: usize = 1 << 14;
 
 /// Whether the module rounds to `bf16`, which only newer GPUs have an instruction for.
 pub fn is_rounded(module: &Module) -> bool {
@@ -40,7 +38,7 @@ struct NanTest {
 impl NanTest {
     fn of(instruction: Value) -> Option<Self> {
         let (mut input, mut offset, width) = match instruction.tested()? {
-            "uno" | "ord" => (instruction.operand(0), 0, width(instruction.operand(0))?),
+            "uno" | "ord" => (instruction.operand(0), 0, width(instruction.operand(0)).filter(|&width| width == 32)?),
             "ugt" | "ult" if instruction.operand(0).is(Opcode::AND) => {
                 let mask = instruction.operand(0).operand(1).as_integer()?;
                 let width = [16, 32].into_iter().find(|width| mask.count_ones() as usize == width - 1)?;
@@ -66,7 +64,9 @@ impl NanTest {
     }
 
     fn replace_conversions(&self, module: &Module) -> Option<bool> {
-        let mut logic = Logic::new(self.input, self.instruction.block())?;
+        let mut logic = Logic::starting_at(self.instruction.block(), width(self.input)?, MOST_WORK);
+        let input = (0..width(self.input)?).map(|place| logic.diagrams.variable(place)).collect();
+        logic.define(self.input, input);
         let float = logic.bits(self.input)?.get(self.offset as usize..)?.get(..self.width)?.to_vec();
         let converted = converted(&mut logic, &float);
         let raised = [constant(0, 16), converted.clone()].concat();

@@ -1,25 +1,37 @@
-//! What integer instructions and short branches compute from one number, bit for bit.
+//! What integer instructions and short branches compute from some numbers, bit for bit.
 
-use super::diagram::{Bit, Diagrams, FALSE, TRUE, constant};
+mod diagram;
+
 use crate::step::llvm::{Block, Opcode, Value};
+pub use diagram::{Bit, Diagrams, FALSE, TRUE, constant};
 use std::collections::HashMap;
 
-/// Limits that no conversion comes near.
-const MOST_DEPTH: usize = 24;
-const MOST_WORK: usize = 1 << 14;
+/// A limit that no conversion and no operator comes near.
+const MOST_DEPTH: usize = 48;
+
+/// An operation on two floats that commutes. Its result is not worked out: each of its bits is a new variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FloatOperation {
+    Sum,
+    /// These two pass over a NaN.
+    Max,
+    Min,
+}
 
 pub struct Logic {
     pub diagrams: Diagrams,
     /// Branches are followed from here on.
     start: Block,
     known: HashMap<Value, Option<Vec<Bit>>>,
+    float_results: HashMap<(FloatOperation, [Vec<Bit>; 2]), Vec<Bit>>,
+    variables: usize,
     depth: usize,
 }
 
-/// The bits of an integer or an `f32`.
+/// The bits of an integer, an `f32` or an `f64`.
 pub fn width(value: Value) -> Option<usize> {
-    let ty = value.ty();
-    ty.integer_bits().map(|bits| bits as usize).or((ty.float_name() == Some("f32")).then_some(32))
+    let of_float = || if value.ty().float_name()? == "f32" { Some(32) } else { Some(64) };
+    value.ty().integer_bits().map(|bits| bits as usize).or_else(of_float)
 }
 
 /// The `f32` that `value` is the absolute value of.
@@ -28,14 +40,17 @@ pub fn of_absolute(value: Value) -> Option<Value> {
 }
 
 impl Logic {
-    /// Each bit of `input` is a variable.
-    pub fn new(input: Value, start: Block) -> Option<Self> {
-        let mut diagrams = Diagrams::new();
-        let bits = (0..width(input)?).map(|place| diagrams.variable(place)).collect();
-        Some(Self { diagrams, start, known: HashMap::from([(input, Some(bits))]), depth: 0 })
+    /// The caller has the first `variables` for the inputs that it [defines](Self::define).
+    pub fn starting_at(start: Block, variables: usize, most_work: usize) -> Self {
+        let diagrams = Diagrams::new(most_work);
+        Self { diagrams, start, known: HashMap::new(), float_results: HashMap::new(), variables, depth: 0 }
     }
 
-    /// The bits of `value`, if it depends on the input alone.
+    pub fn define(&mut self, input: Value, bits: Vec<Bit>) {
+        self.known.insert(input, Some(bits));
+    }
+
+    /// The bits of `value`, if it depends on the inputs alone.
     pub fn bits(&mut self, value: Value) -> Option<Vec<Bit>> {
         if let Some(known) = self.known.get(&value) {
             return known.clone();
@@ -48,9 +63,9 @@ impl Logic {
 
     fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.depth += 1;
-        let result = (self.depth <= MOST_DEPTH && self.diagrams.size() <= MOST_WORK).then(|| step(self)).flatten();
+        let result = (self.depth <= MOST_DEPTH).then(|| step(self)).flatten();
         self.depth -= 1;
-        result
+        result.filter(|_| !self.diagrams.has_given_up())
     }
 
     fn compute(&mut self, value: Value) -> Option<Vec<Bit>> {
@@ -63,20 +78,29 @@ impl Logic {
         match opcode {
             Opcode::TRUNCATE | Opcode::ZERO_EXTEND => self.bits(value.operand(0)).map(resized),
             Opcode::REPACK if value.operands().count() == 1 => self.bits(value.operand(0)),
+            Opcode::FREEZE => self.bits(value.operand(0)),
+            Opcode::SIGN_EXTEND => self.bits(value.operand(0)).map(|bits| sign_extended(&bits, width)),
+            Opcode::SIGNED_SHIFT_RIGHT => {
+                let distance = value.operand(1).as_integer().filter(|&distance| distance < width as u64)? as usize;
+                Some(sign_extended(&self.bits(value.operand(0))?[distance..], width))
+            }
             Opcode::SHIFT_LEFT | Opcode::SHIFT_RIGHT => {
                 let distance = value.operand(1).as_integer().filter(|&distance| distance < width as u64)? as usize;
                 let bits = self.bits(value.operand(0))?;
                 let is_left = opcode == Opcode::SHIFT_LEFT;
                 Some(resized(if is_left { [vec![FALSE; distance], bits].concat() } else { bits[distance..].into() }))
             }
-            Opcode::CALL => self.bits(of_absolute(value)?).map(|bits| resized(bits[..width - 1].into())),
+            Opcode::CALL => match of_absolute(value) {
+                Some(float) => self.bits(float).map(|bits| resized(bits[..width - 1].into())),
+                None => self.extreme(value),
+            },
             Opcode::AND => self.bitwise(value, Diagrams::and),
             Opcode::OR => self.bitwise(value, Diagrams::or),
             Opcode::XOR => self.bitwise(value, Diagrams::xor),
-            Opcode::ADD => {
-                let left = self.bits(value.operand(0))?;
-                let right = self.bits(value.operand(1))?;
-                Some(self.diagrams.add(&left, &right))
+            Opcode::ADD => self.operands(value).map(|[left, right]| self.diagrams.add(&left, &right)),
+            Opcode::SUBTRACT => self.operands(value).map(|[left, right]| self.diagrams.subtract(&left, &right)),
+            Opcode::FLOAT_ARITHMETIC if value.is_float_sum() => {
+                self.operands(value).map(|[left, right]| self.float_result(FloatOperation::Sum, &left, &right))
             }
             Opcode::SELECT => {
                 let condition = self.bits(value.operand(0))?[0];
@@ -93,9 +117,39 @@ impl Logic {
         }
     }
 
+    fn operands(&mut self, value: Value) -> Option<[Vec<Bit>; 2]> {
+        Some([self.bits(value.operand(0))?, self.bits(value.operand(1))?])
+    }
+
+    /// The result of a `call`, if it is of an intrinsic for the greater or the lesser of two numbers.
+    fn extreme(&mut self, call: Value) -> Option<Vec<Bit>> {
+        let name = call.callee()?.name();
+        let operation = name.strip_prefix("llvm.")?.split('.').next()?;
+        let [left, right] = (call.arguments().len() == 2).then(|| self.operands(call))??;
+        let takes_right = match operation {
+            "umax" => self.diagrams.is_less(&left, &right),
+            "umin" => self.diagrams.is_less(&right, &left),
+            "smax" => self.diagrams.is_less_signed(&left, &right),
+            "smin" => self.diagrams.is_less_signed(&right, &left),
+            "maxnum" | "maximumnum" => return Some(self.float_result(FloatOperation::Max, &left, &right)),
+            "minnum" | "minimumnum" => return Some(self.float_result(FloatOperation::Min, &left, &right)),
+            _ => return None,
+        };
+        self.select(takes_right, call.operand(1), left)
+    }
+
+    /// The variables that stand for this `operation` on these floats, in either order.
+    pub fn float_result(&mut self, operation: FloatOperation, left: &[Bit], right: &[Bit]) -> Vec<Bit> {
+        let key = (operation, [left.min(right).to_vec(), left.max(right).to_vec()]);
+        let new_variables = || {
+            self.variables += left.len();
+            (self.variables - left.len()..self.variables).map(|number| self.diagrams.variable(number)).collect()
+        };
+        self.float_results.entry(key).or_insert_with(new_variables).clone()
+    }
+
     fn bitwise(&mut self, value: Value, how: fn(&mut Diagrams, Bit, Bit) -> Bit) -> Option<Vec<Bit>> {
-        let left = self.bits(value.operand(0))?;
-        let right = self.bits(value.operand(1))?;
+        let [left, right] = self.operands(value)?;
         Some(left.into_iter().zip(right).map(|(left, right)| how(&mut self.diagrams, left, right)).collect())
     }
 
@@ -106,21 +160,21 @@ impl Logic {
 
     fn compare(&mut self, comparison: Value) -> Option<Bit> {
         let test = comparison.tested()?;
-        let mut left = self.bits(comparison.operand(0))?;
+        let left = self.bits(comparison.operand(0))?;
         if let "uno" | "ord" = test {
-            let is_nan = comparison.operand(1).is_zero().then(|| self.is_nan(&left))?;
+            let is_nan = (comparison.operand(1).is_zero() && left.len() <= 32).then(|| self.is_nan(&left))?;
             return Some(if test == "uno" { is_nan } else { self.diagrams.not(is_nan) });
         }
-        let mut right = self.bits(comparison.operand(1))?;
-        if let "slt" | "sgt" = test {
-            std::mem::swap(left.last_mut()?, right.last_mut()?);
-        }
-        let is_less = self.diagrams.is_less(&left, &right);
-        let is_greater = self.diagrams.is_less(&right, &left);
+        let right = self.bits(comparison.operand(1))?;
+        let is_less = if test.starts_with('s') { Diagrams::is_less_signed } else { Diagrams::is_less };
+        let is_greater = is_less(&mut self.diagrams, &right, &left);
+        let is_less = is_less(&mut self.diagrams, &left, &right);
         let differ = self.diagrams.or(is_less, is_greater);
         match test {
             "ult" | "slt" => Some(is_less),
             "ugt" | "sgt" => Some(is_greater),
+            "ule" | "sle" => Some(self.diagrams.not(is_greater)),
+            "uge" | "sge" => Some(self.diagrams.not(is_less)),
             "ne" => Some(differ),
             "eq" => Some(self.diagrams.not(differ)),
             _ => None,
@@ -153,4 +207,8 @@ impl Logic {
         }
         Some(self.diagrams.and(is_reached?, is_chosen))
     }
+}
+
+fn sign_extended(bits: &[Bit], width: usize) -> Vec<Bit> {
+    (0..width).map(|place| bits[place.min(bits.len() - 1)]).collect()
 }

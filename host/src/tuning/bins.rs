@@ -1,0 +1,136 @@
+//! How values reach their bins by atomics: through a tally of all bins, windows of them, or lent counters.
+
+use super::grids::{fills_gpu, whole_tally};
+use super::knob;
+use crate::backend::Limits;
+use warpline_device::WARP;
+use warpline_device::collective::{SHARE_ITEMS, TallyLayout, Totals};
+use warpline_device::fieldwise::Fields;
+
+/// An atomic in global memory takes as long as streaming so many bytes of items through a window.
+const ATOMIC_BYTES: usize = 56;
+
+/// The sizes that decide.
+#[derive(Clone, Copy)]
+pub(crate) struct BinWork {
+    pub bins: usize,
+    limits: Limits,
+    values: usize,
+    items: usize,
+    counters: usize,
+    atomics: usize,
+    total_bytes: usize,
+    state_bytes: usize,
+}
+
+/// Windows that cover the bins.
+#[derive(Clone, Copy)]
+pub(crate) struct Windows {
+    pub count: usize,
+    pub tally: TallyLayout,
+    pub blocks: usize,
+    /// Lending is quicker if at most so many of a block's samples are of rare bins.
+    pub rare_samples: u32,
+}
+
+impl BinWork {
+    pub fn new(limits: Limits, totals: &impl Totals, bins: usize, values: usize, items: usize) -> Self {
+        let (counters, atomics) = (totals.counters(), totals.atomics());
+        let (total_bytes, state_bytes) = (totals.total_bytes(), totals.state_bytes());
+        Self { bins, limits, values, items, counters, atomics, total_bytes, state_bytes }
+    }
+
+    /// Counters for all bins, if a block has room for them and the values repay them.
+    pub fn whole_tally(self) -> Option<TallyLayout> {
+        let tally = whole_tally(self.limits, self.bins, self.counters, self.state_bytes, self.values);
+        tally.filter(|_| self.bins <= self.lent_slots().max(self.values / self.limits.multiprocessors))
+    }
+
+    /// The blocks of `threads` that each have such a tally, in `shared_bytes`.
+    pub fn whole_blocks(self, threads: usize, shared_bytes: usize, is_slow: bool) -> usize {
+        let resident = (self.limits.shared_bytes / (shared_bytes + 1024)).clamp(1, 2048 / threads);
+        // Slow items take unequal times, which several waves of blocks even out.
+        let waves = if is_slow { knob("bin_waves", 4) } else { 1 };
+        let least_items = (threads * if is_slow { 1 } else { SHARE_ITEMS }).max(self.bins / self.values_per_item());
+        let blocks = self.items.div_ceil(least_items).min(self.limits.multiprocessors * resident * waves);
+        blocks.max(self.items.div_ceil(1 << 31))
+    }
+
+    /// Windows for items that read `item_bytes` each, if that can be quicker than atomics in global memory.
+    pub fn windows(self, item_bytes: usize, threads: usize) -> Option<Windows> {
+        let room = (self.limits.shared_bytes - self.state_bytes) / (4 * self.counters) / WARP * WARP;
+        let count = self.bins.div_ceil(room);
+        let each = self.limits.multiprocessors / count;
+        let break_even = self.passes_for_atomics(item_bytes);
+        let is_quicker = 5 * count <= 3 * break_even && self.values >= self.bins.saturating_mul(each);
+        (is_quicker && self.items >> 31 < each).then(|| Windows {
+            count,
+            tally: TallyLayout::one_copy(self.bins.div_ceil(count).next_multiple_of(WARP), self.counters),
+            blocks: count * each,
+            rare_samples: ((count - 1) * threads / break_even) as u32,
+        })
+    }
+
+    /// The counters that a block lends.
+    pub fn lent_slots(self) -> usize {
+        let bytes = (self.limits.shared_bytes / 2 - self.state_bytes - 1024).min(knob("lent_kib", 96) << 10);
+        1 << (bytes / (4 + 4 * self.counters)).min(knob("lent_slots", 4096)).ilog2()
+    }
+
+    /// The adjacent items of each block that lends.
+    pub fn lending_share(self, threads: usize, is_slow: bool) -> usize {
+        let round = threads * if is_slow { 1 } else { SHARE_ITEMS };
+        let most = knob("lending_share", 16) * self.lent_slots() / self.values_per_item();
+        (self.items / (2 * self.limits.multiprocessors)).min(most).max(1).next_multiple_of(round)
+    }
+
+    /// The bins that one launch of lending blocks takes. Atomics are several times as quick on totals that stay in the
+    /// L2 cache, which repays some passes over items that can be made again from `item_bytes` each.
+    pub fn bins_of_pass(self, item_bytes: Option<usize>) -> usize {
+        let cached_bytes = self.limits.multiprocessors * (knob("cached_totals_kib", 200) << 10);
+        let passes = self.bins.saturating_mul(self.total_bytes).div_ceil(cached_bytes);
+        let is_quicker =
+            |bytes| passes <= 2 * self.passes_for_atomics(bytes) / self.atomics && self.values >= self.bins;
+        let passes = if item_bytes.is_some_and(is_quicker) { passes } else { 1 };
+        self.bins.div_ceil(passes.max(1)).clamp(1, 1 << 31)
+    }
+
+    /// How many passes over the items take as long as sending all their values to global memory.
+    fn passes_for_atomics(self, item_bytes: usize) -> usize {
+        knob("atomic_bytes", ATOMIC_BYTES) * self.atomics / (item_bytes / self.values_per_item()).max(4)
+    }
+
+    fn values_per_item(self) -> usize {
+        self.values.div_ceil(self.items)
+    }
+}
+
+/// What else could make a fold of `values` into places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rival {
+    /// Each thread has a fold for every place.
+    Threads,
+    /// Each warp has.
+    Warps,
+    Sort,
+}
+
+/// Whether atomics that work in `scratch_bytes` are the better way to fold so many `values` with these `fields`.
+pub(crate) fn are_atomics_better(
+    limits: Limits,
+    fields: Fields,
+    scratch_bytes: usize,
+    values: usize,
+    rival: Rival,
+) -> bool {
+    let is_long = fills_gpu(limits, values / 8);
+    match knob("atomics", 2) {
+        2 => match rival {
+            Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0,
+            Rival::Warps => is_long,
+            // They take no more memory than the sort would, unless that is little.
+            Rival::Sort => scratch_bytes <= values.saturating_mul(8 + 2 * fields.cell_bytes()).max(1 << 24),
+        },
+        forced => forced == 1,
+    }
+}
