@@ -157,7 +157,7 @@ impl Tally {
 /// is likely to come first.
 #[derive(Clone, Copy)]
 pub(crate) struct Lender {
-    tally: Tally,
+    pub tally: Tally,
     /// For each slot of the tally, one more than the bin that has it, or zero.
     borrowers: Shared<u32>,
 }
@@ -167,7 +167,7 @@ impl Lender {
         SharedMemory::size_of::<u32>(slots.bins as usize) + slots.bytes()
     }
 
-    /// One with a single copy of its `slots`. The whole block calls it, and it ends in a barrier.
+    /// The whole block calls it, and it ends in a barrier.
     #[inline(always)]
     pub fn new(thread: Thread<'_>, shared: &mut SharedMemory, slots: TallyLayout) -> Self {
         let borrowers = shared.take(slots.bins as usize);
@@ -175,7 +175,7 @@ impl Lender {
             // SAFETY: each has one writer before the tally's barrier.
             unsafe { borrowers.write(slot, 0) };
         }
-        let tally = Tally::new(thread, *shared, TallyLayout { copies: 1, ..slots });
+        let tally = Tally::new(thread, *shared, slots);
         shared.take::<u32>((slots.plane * slots.planes) as usize);
         Self { tally, borrowers }
     }
@@ -205,13 +205,13 @@ impl Lender {
         (borrower == name).then(|| self.tally.own(slot))
     }
 
-    /// Waits for the block's atomics, and visits each bin that has counters. The whole block calls it.
+    /// Waits for the block's atomics, and visits each bin that has a slot, with the slot. The whole block calls it.
     #[inline(always)]
-    pub fn for_each_loan(self, thread: Thread<'_>, mut visit: impl FnMut(u32, Counters)) {
+    pub fn for_each_loan(self, thread: Thread<'_>, mut visit: impl FnMut(u32, u32)) {
         self.tally.for_each_bin(thread, self.tally.layout.bins, |slot| {
             // SAFETY: the slot exists, and all borrowing came before the barrier.
             if let Some(bin) = unsafe { self.borrowers.read(slot as usize) }.checked_sub(1) {
-                visit(bin, self.tally.own(slot));
+                visit(bin, slot);
             }
         });
     }

@@ -5,12 +5,9 @@ use super::exact_sum::{Format, Scale, Spill};
 use super::fields::{Field, Fields, MOST_FIELDS};
 use super::words::Words;
 use crate::collective::{Counters, Lender, TallyLayout, Totals};
-use crate::{DevicePtr, Item, SharedMemory, Thread, atomic};
+use crate::{DevicePtr, Item, SharedMemory, Thread, atomic, instruction};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-
-/// The digits of spilled floats that a block can gather before they go to global memory.
-const LENT_DIGITS: usize = 512;
 
 /// Where the values of each place are folded by the operator `F`, which is never called.
 pub struct Cells<T, F> {
@@ -27,6 +24,10 @@ struct Memory {
     word_bits: u32,
     /// For each sum of floats, the greatest exponent in the sample.
     exponents: DevicePtr<u32>,
+    /// The digits of spilled floats that a block can gather before they go to global memory.
+    lent_digits: u32,
+    /// For each digit, whether any place has one that is not zero. The others need not be read.
+    is_digit_used: DevicePtr<u32>,
     /// The first digit of every place, then the second, and so on.
     digits: DevicePtr<i64>,
     cells: DevicePtr<u8>,
@@ -53,17 +54,28 @@ impl<T: Item, F: Fn(T, T) -> T> Cells<T, F> {
     pub fn len(fields: Fields, places: usize, values: usize) -> Option<usize> {
         let digits = places.checked_mul(fields.spill_digits())?;
         let cells = places.checked_mul(fields.cell_bytes())?.div_ceil(8);
-        (digits == 0 || values < 1 << 31 && digits < u32::MAX as usize).then_some(cells + digits + MOST_FIELDS / 2)
+        (digits == 0 || values < 1 << 31 && digits < u32::MAX as usize)
+            .then_some(cells + digits + (MOST_FIELDS + fields.spill_digits()).div_ceil(2))
     }
 
     /// # Safety
     /// The `fields` are the table's for `F`, and `zeros` has as many as [`len`](Self::len) asks for.
-    pub unsafe fn new(fields: Fields, places: usize, values: usize, zeros: DevicePtr<i64>) -> Self {
+    pub unsafe fn new(fields: Fields, places: usize, values: usize, lent_digits: usize, zeros: DevicePtr<i64>) -> Self {
         let digits = zeros.offset((places * fields.cell_bytes()).div_ceil(8));
         let exponents = digits.offset(places * fields.spill_digits()).cast();
+        let is_digit_used = exponents.offset(MOST_FIELDS);
         // No word has more bits than an `f64`, whose second word could otherwise lie below the least float.
         let word_bits = (i64::BITS - 1 - values.next_power_of_two().ilog2().min(31)).min(52);
-        let memory = Memory { fields, places, word_bits, exponents, digits, cells: zeros.cast() };
+        let memory = Memory {
+            fields,
+            places,
+            word_bits,
+            exponents,
+            lent_digits: lent_digits as u32,
+            is_digit_used,
+            digits,
+            cells: zeros.cast(),
+        };
         Self { memory, operator: PhantomData }
     }
 
@@ -110,7 +122,7 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
     }
 
     fn state_bytes(&self) -> usize {
-        if self.memory.fields.spill_digits() > 0 { Lender::shared_bytes(digit_layout()) } else { 0 }
+        if self.memory.fields.spill_digits() > 0 { Lender::shared_bytes(self.memory.digit_layout()) } else { 0 }
     }
 
     #[inline(always)]
@@ -121,8 +133,11 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
 
     #[inline(always)]
     unsafe fn begin(&self, thread: Thread<'_>, shared: &mut SharedMemory) -> FloatState {
-        let digits =
-            if self.has_float_sums() { Lender::new(thread, shared, digit_layout()) } else { Lender::unused(*shared) };
+        let digits = if self.has_float_sums() {
+            Lender::new(thread, shared, self.memory.digit_layout())
+        } else {
+            Lender::unused(*shared)
+        };
         FloatState { scales: self.memory.scales(self.fields()), digits }
     }
 
@@ -154,13 +169,13 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
     }
 }
 
-#[inline(always)]
-fn digit_layout() -> TallyLayout {
-    TallyLayout::one_copy(LENT_DIGITS, 2)
-}
-
 // These take the fields again, as a constant.
 impl Memory {
+    #[inline(always)]
+    fn digit_layout(&self) -> TallyLayout {
+        TallyLayout::one_copy(self.lent_digits as usize, 2)
+    }
+
     #[inline(always)]
     fn cell(&self, fields: Fields, place: usize) -> *mut u8 {
         self.cells.as_ptr().wrapping_add(place.wrapping_mul(fields.cell_bytes()))
@@ -213,27 +228,36 @@ impl Memory {
     unsafe fn spill(&self, lender: Lender, first_of_field: usize, place: usize, spill: Spill) {
         let Spill { first_digit, mut magnitude, is_negative } = spill;
         // The host has seen to it that 32 bits number all digits.
-        let places = self.places as u32;
-        let mut index = ((first_of_field + first_digit) as u32).wrapping_mul(places).wrapping_add(place as u32);
+        let mut digit = (first_of_field + first_digit) as u32;
         while magnitude != 0 {
-            let digit = u64::from(magnitude as u32);
+            let index = digit.wrapping_mul(self.places as u32).wrapping_add(place as u32);
+            let operand = u64::from(magnitude as u32);
             let mut words = Words::default();
-            words.0[0] = if is_negative { digit.wrapping_neg() } else { digit };
+            words.0[0] = if is_negative { operand.wrapping_neg() } else { operand };
             match lender.borrow(index) {
                 Some(counters) => words.add_to_counters(Fields::WIDE_SUM, counters),
-                None => words.add_to_cell(Fields::WIDE_SUM, self.digits.offset(index as usize).as_ptr().cast()),
+                None => self.add_to_digit(digit, index, &words),
             }
             magnitude >>= 32;
-            index = index.wrapping_add(places);
+            digit += 1;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_to_digit(&self, digit: u32, index: u32, words: &Words) {
+        words.add_to_cell(Fields::WIDE_SUM, self.digits.offset(index as usize).as_ptr().cast());
+        let is_used = self.is_digit_used.offset(digit as usize).as_ptr();
+        if instruction::load_stale(is_used) == 0 {
+            atomic::store(is_used, 1);
         }
     }
 
     #[inline(never)]
     unsafe fn flush_digits(&self, thread: Thread<'_>, lender: Lender) {
-        lender.for_each_loan(thread, |index, counters| {
+        lender.for_each_loan(thread, |index, slot| {
             let mut words = Words::default();
-            words.take_counters(Fields::WIDE_SUM, counters);
-            words.add_to_cell(Fields::WIDE_SUM, self.digits.offset(index as usize).as_ptr().cast());
+            words.take_counters(Fields::WIDE_SUM, lender.tally.own(slot));
+            self.add_to_digit(index / (self.places as u32).max(1), index, &words);
         });
     }
 
@@ -259,7 +283,10 @@ impl Memory {
 
     #[inline(never)]
     unsafe fn round(&self, field: Field, format: Format, words: [u64; 2], scale: Scale, place: usize) -> u64 {
-        let spilled = |digit: usize| self.digits.read((field.at.digit + digit) * self.places + place);
+        let spilled = |digit: usize| {
+            let digit = field.at.digit + digit;
+            if self.is_digit_used.read(digit) == 0 { 0 } else { self.digits.read(digit * self.places + place) }
+        };
         format.round([words[0] as i64, words[1] as i64], scale, spilled)
     }
 }

@@ -127,11 +127,7 @@ where
                     }
                 }
             });
-            lender.for_each_loan(thread, |offset, counters| {
-                let mut part = A::Part::default();
-                totals.take_counters(counters, &mut part);
-                totals.add_to_total(first_bin + offset as usize, &part);
-            });
+            lender.for_each_loan(thread, |offset, slot| self.flush(lender.tally, slot, first_bin + offset as usize));
         }
     }
 
@@ -151,11 +147,18 @@ where
                     totals.add_to_counters(tally.own(bin.wrapping_sub(first) as u32), &totals.part(state, bin, value));
                 }
             });
-            tally.for_each_bin(thread, width, |offset| {
-                let mut part = A::Part::default();
-                tally.copies(offset).for_each(|counters| totals.take_counters(counters, &mut part));
-                totals.add_to_total(first + offset as usize, &part);
-            });
+            tally.for_each_bin(thread, width, |offset| self.flush(tally, offset, first + offset as usize));
+        }
+    }
+
+    /// Adds all copies of the counters in `slot` to the total of `bin`.
+    #[inline(always)]
+    unsafe fn flush(&self, tally: Tally, slot: u32, bin: usize) {
+        let mut part = A::Part::default();
+        // SAFETY: the callers' slots and bins exist, and the block's atomics have ended.
+        unsafe {
+            tally.copies(slot).for_each(|counters| self.totals.take_counters(counters, &mut part));
+            self.totals.add_to_total(bin, &part);
         }
     }
 }
@@ -167,7 +170,7 @@ where
 {
     const THREADS: usize = H::THREADS;
     /// A lent counter takes several steps that wait for each other, which a second block hides.
-    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 && size_of::<A::Value>() == 0 { 2 } else { 0 };
+    const RESIDENT_BLOCKS: usize = if LENDS && S::BYTES <= 4 && size_of::<A::Value>() == 0 { 2 } else { 1 };
 
     fn shared_bytes(&self) -> usize {
         let counters = if LENDS { Lender::shared_bytes(self.tally) } else { self.tally.bytes() };

@@ -2,7 +2,7 @@ use super::Dense;
 use super::histogram::add_to_bins;
 use crate::backend::{KernelCall, costs_of};
 use crate::runtime::Job;
-use crate::{Item, Result};
+use crate::{Item, Result, tuning};
 use std::marker::PhantomData;
 use warpline_device::Kernel;
 use warpline_device::fieldwise::{Cells, Fields};
@@ -51,7 +51,8 @@ impl<T: Item, F: Fn(T, T) -> T + Item> AtomicFold<T, F> {
         let Self { fields, places, values, .. } = self;
         // SAFETY: by this function's contract; the job owns the zeros, and each place has a thread.
         unsafe {
-            let cells = Cells::<T, F>::new(fields, places, values, job.zeroed(self.scratch)?);
+            let lent_digits = tuning::lent_digits(job.limits(), fields, places);
+            let cells = Cells::<T, F>::new(fields, places, values, lent_digits, job.zeroed(self.scratch)?);
             if fields.spill_digits() > 0 && job.is_pure() {
                 job.launch(SampleFloats { source: items.source, len: items.len, cells }, SAMPLE_BLOCKS)?;
             }

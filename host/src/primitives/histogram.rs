@@ -3,7 +3,7 @@ use crate::Result;
 use crate::backend::cpu;
 use crate::runtime::{Access, Array, Job};
 use crate::tuning::{self, with_shape};
-use warpline_device::collective::{Counts, TallyLayout, Totals, share_items};
+use warpline_device::collective::{Counts, Totals, share_items};
 use warpline_device::kernels::{AddToBins, Histogram};
 use warpline_device::source::Source;
 use warpline_device::{Kernel, Shape};
@@ -70,10 +70,11 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
         return unsafe { job.launch(kernel, blocks) };
     }
     // With several windows or passes, each item is made several times.
-    let item_bytes = (job.is_pure() && !cost.is_heavy::<S>()).then_some(S::BYTES);
+    let item_bytes =
+        (job.is_pure() && !cost.is_slow()).then(|| S::BYTES + tuning::LOOK_UP_BYTES * usize::from(cost.looks_up()));
     let windows = item_bytes.and_then(|bytes| work.windows(bytes, H::THREADS));
     let rare_samples = windows.map(|windows| windows.rare_samples);
-    let tally = TallyLayout::one_copy(work.lent_slots(), totals.counters());
+    let tally = work.lent_tally();
     let parts = work.lending_share(H::THREADS, cost.is_slow());
     let pass_bins = if windows.is_some() { bins } else { work.bins_of_pass(item_bytes) };
     // SAFETY: by this module's contract. The windows divide their blocks, and they or the passes cover the bins.

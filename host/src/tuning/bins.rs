@@ -9,6 +9,8 @@ use warpline_device::fieldwise::Fields;
 
 /// An atomic in global memory takes as long as streaming so many bytes of items through a window.
 const ATOMIC_BYTES: usize = 56;
+/// The same for a look-up by index.
+pub(crate) const LOOK_UP_BYTES: usize = 20;
 
 /// The sizes that decide.
 #[derive(Clone, Copy)]
@@ -71,16 +73,24 @@ impl BinWork {
         })
     }
 
-    /// The counters that a block lends.
-    pub fn lent_slots(self) -> usize {
-        let bytes = (self.limits.shared_bytes / 2 - self.state_bytes - 1024).min(knob("lent_kib", 96) << 10);
+    /// The counters that a block lends. The values of one item often go to neighbouring bins, as those of the next do,
+    /// so then there are several copies.
+    pub fn lent_tally(self) -> TallyLayout {
+        let copies = knob("lent_copies", if self.values_per_item() > 1 { 4 } else { 1 });
+        let room = self.limits.shared_bytes - self.state_bytes - 4 * self.lent_slots();
+        let bytes = room.min(4 * self.counters * copies * self.lent_slots());
+        TallyLayout::within(self.lent_slots(), self.counters, bytes).expect("one copy takes half of the room at most")
+    }
+
+    fn lent_slots(self) -> usize {
+        let bytes = (self.limits.shared_bytes - self.state_bytes) / 2;
         1 << (bytes / (4 + 4 * self.counters)).min(knob("lent_slots", 4096)).ilog2()
     }
 
     /// The adjacent items of each block that lends.
     pub fn lending_share(self, threads: usize, is_slow: bool) -> usize {
         let round = threads * if is_slow { 1 } else { SHARE_ITEMS };
-        let most = knob("lending_share", 16) * self.lent_slots() / self.values_per_item();
+        let most = knob("lending_share", 32) * self.lent_slots() / self.values_per_item();
         (self.items / (2 * self.limits.multiprocessors)).min(most).max(1).next_multiple_of(round)
     }
 
@@ -103,6 +113,14 @@ impl BinWork {
     fn values_per_item(self) -> usize {
         self.values.div_ceil(self.items)
     }
+}
+
+/// The digits of spilled floats that a block gathers in shared memory. If a tally of all `places` leaves room, those are
+/// several for each place, which serves floats of very different sizes.
+pub(crate) fn lent_digits(limits: Limits, fields: Fields, places: usize) -> usize {
+    let has_room = places.saturating_mul(4 * fields.counters()) <= limits.shared_bytes / 4;
+    let wanted = if has_room { knob("lent_digits", 8) * places * fields.words() } else { 0 };
+    wanted.clamp(512, limits.shared_bytes / 20).next_multiple_of(4)
 }
 
 /// What else could make a fold of `values` into places.
@@ -129,7 +147,10 @@ pub(crate) fn are_atomics_better(
             Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0,
             Rival::Warps => is_long,
             // They take no more memory than the sort would, unless that is little.
-            Rival::Sort => scratch_bytes <= values.saturating_mul(8 + 2 * fields.cell_bytes()).max(1 << 24),
+            Rival::Sort => {
+                let item_bytes = if fields.spill_digits() > 0 { 8 } else { 8 + 2 * fields.cell_bytes() };
+                scratch_bytes <= values.saturating_mul(item_bytes).max(1 << 24)
+            }
         },
         forced => forced == 1,
     }

@@ -76,7 +76,7 @@ pub(crate) fn whole_tally(
     len: usize,
 ) -> Option<TallyLayout> {
     // A second block hides more latency than more copies save.
-    let within = |bytes: usize| tally_layout(bytes - other_bytes, limits, bins, counters, len);
+    let within = |bytes: usize| tally_layout(bytes.saturating_sub(other_bytes), limits, bins, counters, len);
     within(knob("tally_bytes", half_of_shared(limits))).or_else(|| within(limits.shared_bytes))
 }
 
@@ -137,7 +137,7 @@ fn are_keys_many(limits: Limits, len: usize) -> bool {
 pub(crate) fn large_cache(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
     let head = (len / knob("frequent_part", 32)).min(1 << 24);
     let slots =
-        1 << (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(1).ilog2();
+        1 << (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(2).ilog2();
     (if are_keys_many(limits, len) { head } else { 0 }, slots)
 }
 

@@ -9,7 +9,7 @@ mod columns;
 mod grids;
 pub(crate) mod tables;
 
-pub(crate) use bins::{BinWork, Rival, are_atomics_better};
+pub(crate) use bins::{BinWork, LOOK_UP_BYTES, Rival, are_atomics_better, lent_digits};
 #[cfg(feature = "tuning")]
 pub use choice::candidates;
 pub(crate) use choice::{Slot, Table, choose, compiled_slot, has_slot};

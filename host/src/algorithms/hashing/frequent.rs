@@ -13,13 +13,14 @@ use warpline_device::{DevicePtr, atomic};
 /// The keys that are looked up to see whether a cache pays.
 const SAMPLES: usize = 1 << 12;
 
-/// A cache with one slot for each hash, which holds the earliest key that wants it. It lasts as long as the job.
+/// A cache with two slots for each hash, which hold the two earliest keys that want them. It lasts as long as the job.
 #[derive(Clone, Copy)]
 pub(super) struct Frequent<K> {
     /// A key and its first index. A slot that nobody claims has the first key of all, which is not looked for there.
     slots: DevicePtr<(K, u32)>,
     /// For each slot the complement of that index, so that the earliest is greatest, or else zero.
     claims: DevicePtr<u32>,
+    /// Takes a hash to the first of its slots.
     mask: u32,
     /// The cached keys all come among so many first ones.
     pub head: usize,
@@ -38,7 +39,7 @@ impl<K: HashKey> Frequent<K> {
     pub fn for_folds(job: &Job, keys: Dense<impl Source<Item = K>>, takes_many: bool) -> Result<Option<Self>> {
         let Some(small) = Self::new(job, keys, tuning::small_cache(job.limits(), keys.len))? else { return Ok(None) };
         // With fewer hits than this, the keys are too many for a large cache too.
-        let is_large_better = (SAMPLES / 128..SAMPLES * 7 / 8).contains(&small.hits);
+        let is_large_better = (SAMPLES / 128..SAMPLES * 63 / 64).contains(&small.hits);
         if takes_many && is_large_better {
             Self::for_firsts(job, keys)
         } else {
@@ -63,17 +64,20 @@ impl<K: HashKey> Frequent<K> {
 
     /// From a head that is followed by the samples.
     fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Self> {
-        let (head, mask) = (seen.len - SAMPLES, slots as u32 - 1);
+        let (head, mask) = (seen.len - SAMPLES, slots as u32 - 2);
         let claims = job.zeroed::<u32>(slots)?;
-        // SAFETY: the slot is masked, and claims are only touched atomically meanwhile.
-        let claim = move |(index, key): (usize, K)| unsafe {
-            let place = claims.offset((hash(key) & mask) as usize).as_ptr();
-            if atomic::load(place) < !(index as u32) {
-                atomic::fetch_max(place, !(index as u32));
-            }
-        };
-        // A few go first, or all threads would contend for the commonest keys.
-        for (start, len) in [(0, head.min(SAMPLES)), (SAMPLES, head.saturating_sub(SAMPLES))] {
+        // A few keys go first, or all threads would contend for the commonest.
+        let parts = [(0, head.min(SAMPLES)), (SAMPLES, head.saturating_sub(SAMPLES))];
+        for (way, (start, len)) in (0..2).flat_map(|way| parts.map(|part| (way, part))) {
+            // SAFETY: the slots are masked, and one launch touches those of its way only atomically. The index is clamped.
+            let claim = move |(index, key): (usize, K)| unsafe {
+                let first = claims.offset((hash(key) & mask) as usize);
+                let place = first.offset(way).as_ptr();
+                let has_slot = way == 1 && seen.source.get((!first.read(0) as usize).min(head - 1)) == key;
+                if !has_slot && atomic::load(place) < !(index as u32) {
+                    atomic::fetch_max(place, !(index as u32));
+                }
+            };
             for_each(job, seen.enumerated().window(start, len), claim)?;
         }
         let slot = move |claim: u32| {
@@ -98,7 +102,7 @@ impl<K: HashKey> Frequent<K> {
     /// # Safety
     /// The job owns a flag for each key of the head.
     pub unsafe fn number(self, job: &Job, is_first: DevicePtr<bool>) -> Result<usize> {
-        let claims = Dense { source: Slice(self.claims), len: self.mask as usize + 1 };
+        let claims = Dense { source: Slice(self.claims), len: self.mask as usize + 2 };
         let taken = sift(job, claims.mapped(is_claim))?;
         // SAFETY: by this method's contract. Each slot has one thread, and a first index of its own.
         unsafe {
@@ -114,15 +118,17 @@ impl<K: HashKey> Frequent<K> {
     /// The first index or the number of `key`, if it is cached. Only the job's own work may call it.
     #[inline(always)]
     pub fn find(self, key: K) -> Option<usize> {
-        let slot = (hash(key) & self.mask) as usize;
-        // SAFETY: the slot is masked, and the slots are an allocation of their own, so aligned for the widest load.
-        let (other, first) = unsafe {
+        let slots = self.slots.offset((hash(key) & self.mask) as usize);
+        // SAFETY: the slots are masked, and are an allocation of their own, so aligned for the widest load.
+        let slot = |way: usize| unsafe {
             match size_of::<(K, u32)>() {
-                ..=32 => Registers::load(self.slots.offset(slot).as_ptr(), 1).get(0),
-                _ => self.slots.read(slot),
+                ..=8 => Registers::load(slots.as_ptr(), 2).get(way),
+                9..=32 => Registers::load(slots.offset(way).as_ptr(), 1).get(0),
+                _ => slots.read(way),
             }
         };
-        (other == key).then_some(first as usize)
+        let find_in = |way: usize| Some(slot(way)).filter(|&(other, _)| other == key);
+        find_in(0).or_else(|| find_in(1)).map(|(_, number)| number as usize)
     }
 }
 

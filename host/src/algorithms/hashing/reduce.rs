@@ -57,10 +57,12 @@ fn with_frequent_folded<K: HashKey, V: Item, C: Coding<K>>(
         else {
             return Ok(None);
         };
-        let folded = move |(key, value)| {
-            (key, frequent.find(key).and_then(|group| later.read(group)).map_or(value, |later| op(value, later)))
+        let folded = move |(index, (key, value))| {
+            let group = if index < frequent.head { frequent.find(key) } else { None };
+            (key, group.and_then(|group| later.read(group)).map_or(value, |later| op(value, later)))
         };
-        ByHash::some::<K, C>(job, Dense { source: Slice(is_sorted), len: pairs.len }, pairs.mapped(folded)).map(Some)
+        let is_sorted = Dense { source: Slice(is_sorted), len: pairs.len };
+        ByHash::some::<K, C>(job, is_sorted, pairs.enumerated().mapped(folded)).map(Some)
     }
 }
 
