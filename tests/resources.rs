@@ -299,3 +299,15 @@ fn many_threads_mix_calls_failures_and_streams() {
         Ok(())
     });
 }
+
+#[test]
+fn a_recording_gives_its_memory_back() {
+    let _turn = take_turn();
+    let device = Device::emulator(0);
+    let (len, total) = (8 << 20, device.value(0u8).unwrap());
+    let recording = device
+        .record(total, |total, _| device.repeat(0u8, 8 * len).collect()?.iter().take(1).write_to(total).map(drop));
+    assert!(device.memory().unwrap().in_use >= 8 * len);
+    drop(recording.unwrap());
+    assert!(device.memory().unwrap().in_use < 4 * len);
+}

@@ -10,14 +10,13 @@ const START: &str = "start of the launches";
 #[track_caller]
 pub fn assert_launches(name: &str, kernels: &[&str], work: impl Fn(&warpline::Device) -> warpline::Result<()>) {
     if env::var_os(IS_COPY).is_some() {
-        return crate::common::on_devices(|device| {
+        return super::on_devices(|device| {
             eprintln!("{START}");
             work(device)
         });
     }
     let mut copy = Command::new(env::current_exe().unwrap());
-    let output =
-        copy.args([name, "--exact", "--nocapture"]).env(IS_COPY, "1").env("WARPLINE_LOG", "1").output().unwrap();
+    let output = copy.args([name, "--nocapture"]).env(IS_COPY, "1").env("WARPLINE_LOG", "1").output().unwrap();
     let log = str::from_utf8(&output.stderr).unwrap();
     assert!(output.status.success() && log.contains(START), "{log}");
     for of_device in log.split(START).skip(1) {

@@ -1,6 +1,8 @@
 //! What the test programs share. One suite runs on the CPU and the emulator, or on the device that `WARPLINE_DEVICE` names.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod launches;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rand::rngs::SmallRng;

@@ -1,0 +1,9 @@
+//! Folds by index or key, histograms, maps and sets.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod groups;
+mod hashing;
+mod histograms;
+mod inclusive_histograms;

@@ -1,0 +1,9 @@
+//! Sorts, their keys, and what works on sorted input.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod half_floats;
+mod own_keys;
+mod sorted_input;
+mod sorts;
