@@ -1,8 +1,6 @@
 //! Folds whose operator works field by field, which the GPU and the emulator make by atomics.
 
 mod common;
-#[path = "common/launches.rs"]
-mod launches;
 
 use common::*;
 use rand::RngExt;
@@ -102,7 +100,7 @@ fn float_sums(indices: &DeviceVec<u32>, floats: &DeviceVec<(f32, f64)>, places: 
 
 #[test]
 fn these_operators_take_atomics() {
-    let launched = launches::of("these_operators_take_atomics", |device| {
+    let launched = launches::launches_of("these_operators_take_atomics", |device| {
         let indices = device.upload(&[7; 100])?;
         merged(&indices, &device.upload(&[Numbers::of(1); 100])?, 50_000)?;
         let mut target = device.upload(&[Bits::default(); 5000])?;
@@ -110,9 +108,9 @@ fn these_operators_take_atomics() {
         greatest(&indices, &device.upload(&[0.5; 100])?, 50_000)?;
         float_sums(&indices, &device.upload(&[(0.5, 0.5); 100])?, 5000).map(drop)
     });
-    for (is_cpu, kernels) in launched {
+    for (device, kernels) in devices_seeded(0).iter().zip(launched) {
         let by_atomics = kernels.iter().filter(|&kernel| kernel == "FinishCells").count();
-        assert_eq!(by_atomics, if is_cpu { 0 } else { 4 }, "{kernels:?}");
+        assert_eq!(by_atomics, if device.kind() == DeviceKind::Cpu { 0 } else { 4 }, "{kernels:?}");
     }
 }
 
@@ -239,7 +237,7 @@ fn sums_of_floats_are_the_nearest_to_the_exact_sums() {
                 (draw(powers.clone()) as f32, draw(wide_powers.clone()))
             });
             let stored = device.upload(&floats)?;
-            for places in [5, 3000, 20_000] {
+            for places in [100, 3000, 20_000] {
                 let [uniform, skewed, _] = index_patterns(floats.len(), places);
                 for indices in [uniform, skewed] {
                     let sums = float_sums(&device.upload(&indices)?, &stored, places)?;

@@ -9,7 +9,7 @@ use super::{INLINE, cost, effects, unroll};
 use crate::step::error::{Error, Result};
 use crate::step::llvm::{Linkage, Machine, Module, Opcode, Value};
 use crate::step::names;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The answer has a byte for each field.
 const MOST_FIELDS: usize = 8;
@@ -91,46 +91,79 @@ fn examine(module: &Module, probe: Value, machine: &Machine) -> Result<u64> {
 
 /// A byte for each field: its kind, the logarithm of its size, and how many such sizes of padding come before it.
 fn fields_of(probe: Value) -> Option<u64> {
-    let mut logic = Logic::starting_at(probe.blocks()[0], 2 * 8 * MOST_BYTES, MOST_WORK);
-    let result = result_bytes(probe, &mut logic)?;
+    let Accesses { loads, stores } = accesses(probe)?;
+    let booleans = loads.iter().filter(|load| is_boolean(load.value)).map(|load| load.offset).collect();
+    let mut proof = Proof { logic: Logic::starting_at(probe.blocks()[0], 2 * 8 * MOST_BYTES, MOST_WORK), booleans };
+    for load in loads {
+        let bits = proof.operand_bits(load.side, load.offset, width(load.value)?);
+        proof.logic.define(load.value, bits);
+    }
+    // Padding is never stored, or is undefined.
+    let mut result = BTreeMap::new();
+    for (value, offset) in stores.into_iter().filter(|(value, _)| !value.is_undefined()) {
+        let bits = proof.logic.bits(value).filter(|bits| bits.len() % 8 == 0)?;
+        result.extend((offset..).zip(bits.chunks(8).map(<[Bit]>::to_vec)));
+    }
+
     let mut fields = Vec::new();
     let mut end = 0;
     while let Some((&offset, _)) = result.range(end..).next() {
         let (size, kind) = [8, 4, 2, 1].into_iter().filter(|size| offset % size == 0).find_map(|size| {
             let bytes: Option<Vec<_>> = (offset..offset + size).map(|byte| result.get(&byte).cloned()).collect();
-            Some((size, kind_of(&mut logic, offset, &bytes?.concat())?))
+            Some((size, proof.kind_of(offset, &bytes?.concat())?))
         })?;
         let gap = Some((offset - end) / size).filter(|&gap| gap < 4)?;
         fields.push(kind as u64 | u64::from(size.ilog2()) << 4 | (gap as u64) << 6);
         end = offset + size;
     }
-    let is_proved = fields.len() <= MOST_FIELDS && !logic.diagrams.has_given_up();
+    let is_proved = fields.len() <= MOST_FIELDS && !proof.logic.diagrams.has_given_up();
     is_proved.then(|| fields.into_iter().rev().fold(0, |packed, field| packed << 8 | field))
 }
 
-/// The bits of each byte of the result, other than padding, if the probe does nothing but compute them.
-fn result_bytes(probe: Value, logic: &mut Logic) -> Option<BTreeMap<usize, Vec<Bit>>> {
+/// What a probe reads of its operands, and writes at each offset of its result.
+struct Accesses {
+    loads: Vec<Load>,
+    stores: Vec<(Value, usize)>,
+}
+
+struct Load {
+    value: Value,
+    /// 0 for the left operand, and 1 for the right.
+    side: usize,
+    offset: usize,
+}
+
+/// A probe's accesses, if it has no loop and no other effect.
+fn accesses(probe: Value) -> Option<Accesses> {
     let exits: Vec<_> = probe.blocks().into_iter().filter(|block| block.successors().is_empty()).collect();
     let (&[exit], true) = (&exits[..], unroll::loops(probe).is_empty()) else { return None };
-    let mut stores = Vec::new();
-    for instruction in probe.instructions() {
-        if instruction.is(Opcode::LOAD) {
-            let offset_in = |side: usize| Some((side, offset_from(probe, OPERANDS[side], instruction.operand(0))?));
-            let (side, offset) = offset_in(0).or_else(|| offset_in(1))?;
-            let bits = operand_bits(&mut logic.diagrams, side, offset, width(instruction)?);
-            logic.define(instruction, bits);
-        } else if instruction.is(Opcode::STORE) && instruction.block() == exit {
-            stores.push((instruction.operand(0), offset_from(probe, RESULT, instruction.operand(1))?));
-        } else if effects::has_effect(instruction) {
+    let mut accesses = Accesses { loads: Vec::new(), stores: Vec::new() };
+    for value in probe.instructions() {
+        if value.is(Opcode::LOAD) {
+            let of_side =
+                |side: usize| Some(Load { value, side, offset: offset_from(probe, OPERANDS[side], value.operand(0))? });
+            accesses.loads.push(of_side(0).or_else(|| of_side(1))?);
+        } else if value.is(Opcode::STORE) && value.block() == exit {
+            accesses.stores.push((value.operand(0), offset_from(probe, RESULT, value.operand(1))?));
+        } else if effects::has_effect(value) {
             return None;
         }
     }
-    let mut result = BTreeMap::new();
-    for (value, offset) in stores.into_iter().filter(|(value, _)| !value.is_undefined()) {
-        let bits = logic.bits(value).filter(|bits| bits.len() % 8 == 0)?;
-        result.extend((offset..).zip(bits.chunks(8).map(<[Bit]>::to_vec)));
+    Some(accesses)
+}
+
+/// Whether the operator's result would be poison if this byte were neither 0 nor 1.
+fn is_boolean(load: Value) -> bool {
+    fn poisons_result(value: Value) -> bool {
+        value.users().into_iter().any(|user| match user.opcode() {
+            Some(Opcode::STORE) => true,
+            Some(Opcode::AND | Opcode::OR | Opcode::XOR | Opcode::ZERO_EXTEND) => poisons_result(user),
+            Some(Opcode::SELECT) => user.operand(0) == value && poisons_result(user),
+            _ => false,
+        })
     }
-    Some(result)
+    let is_exact_bit = |user: Value| user.is(Opcode::TRUNCATE) && width(user) == Some(1) && user.cannot_wrap(false);
+    width(load) == Some(8) && load.users().into_iter().any(|user| is_exact_bit(user) && poisons_result(user))
 }
 
 /// The bytes by which `address` is past the probe's `parameter`, if they are a constant within the limit.
@@ -152,15 +185,27 @@ fn offset_from(probe: Value, parameter: u32, address: Value) -> Option<usize> {
     (offset + size_of::<u128>() <= MOST_BYTES).then_some(offset)
 }
 
-/// The two operands' variables take turns, which keeps the diagrams of sums and comparisons small.
-fn operand_bits(diagrams: &mut Diagrams, side: usize, offset: usize, width: usize) -> Vec<Bit> {
-    (0..width).map(|bit| diagrams.variable(2 * (8 * offset + bit) + side)).collect()
+struct Proof {
+    logic: Logic,
+    /// The offsets of the fields that are a `bool`.
+    booleans: HashSet<usize>,
 }
 
-/// What makes `result` of the operands' bytes at `offset`.
-fn kind_of(logic: &mut Logic, offset: usize, result: &[Bit]) -> Option<Kind> {
-    let [left, right] = [0, 1].map(|side| operand_bits(&mut logic.diagrams, side, offset, result.len()));
-    KINDS.into_iter().find(|&kind| gives(logic, kind, [&left, &right], result))
+impl Proof {
+    /// The two operands' variables take turns, which keeps the diagrams of sums and comparisons small.
+    fn operand_bits(&mut self, side: usize, offset: usize, width: usize) -> Vec<Bit> {
+        let bit = |place: usize| {
+            let is_clear = !place.is_multiple_of(8) && self.booleans.contains(&(place / 8));
+            if is_clear { FALSE } else { self.logic.diagrams.variable(2 * place + side) }
+        };
+        (8 * offset..8 * offset + width).map(bit).collect()
+    }
+
+    /// What makes `result` of the operands' bytes at `offset`.
+    fn kind_of(&mut self, offset: usize, result: &[Bit]) -> Option<Kind> {
+        let [left, right] = [0, 1].map(|side| self.operand_bits(side, offset, result.len()));
+        KINDS.into_iter().find(|&kind| gives(&mut self.logic, kind, [&left, &right], result))
+    }
 }
 
 /// Whether an operation of this `kind` gives `result` for all operands.
@@ -266,6 +311,17 @@ mod tests {
         ] {
             assert_eq!(fields(ty, body), 0, "{body}");
         }
+    }
+
+    #[test]
+    fn a_byte_is_a_bool_only_if_the_operator_promises_it() {
+        let or = |flag: &str| format!("%bit = trunc {flag} i8 %a to i1\n%result = select i1 %bit, i8 1, i8 %b");
+        assert_eq!([fields("i8", &or("nuw")), fields("i8", &or(""))], [field(Kind::Or, 1), 0]);
+        let only_if_small = "%bit = trunc nuw i8 %a to i1
+            %or = select i1 %bit, i8 1, i8 %b
+            %is_small = icmp ult i8 %a, 2
+            %result = select i1 %is_small, i8 %or, i8 7";
+        assert_eq!(fields("i8", only_if_small), 0);
     }
 
     #[test]

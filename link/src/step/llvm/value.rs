@@ -361,7 +361,7 @@ impl Value {
         Some(self.operand(0).as_integer()? * self.block().function().size_of(Type(llvm!(LLVMGetAllocatedType(self.0)))))
     }
 
-    /// Whether a sum, difference, product or left shift promises not to wrap, as a signed or an unsigned one.
+    /// Whether a sum, difference, product, left shift or truncation promises not to wrap, as a signed or an unsigned one.
     pub fn cannot_wrap(self, is_signed: bool) -> bool {
         0 != if is_signed { llvm!(LLVMGetNSW(self.0)) } else { llvm!(LLVMGetNUW(self.0)) }
     }
