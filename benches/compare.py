@@ -13,17 +13,10 @@ from statistics import geometric_mean
 
 Key = tuple[str, int]  # case, n
 
-SUITES = {
-    "cliff": "cliffs",
-    "closure": "closures",
-    "work": "workloads",
-    "gradhist": "boost",
-    "torch": "boost",
-    "xgboost": "boost",
-}
-# How far our answer may be below and above a peer's. Float sums group differently. Two trainers grow different trees, and
-# for several classes ours takes longer steps, which end at a lower loss.
-TOLERANCES = {"cliff": (1e-5, 1e-5), "closure": (0.0, 0.0), "work": (1e-4, 1e-4), "xgboost": (5e-2, 2e-3)}
+# How far our answer may be below and above a peer's, by the first word of the row. Float sums group differently. Two
+# trainers grow different trees, and for several classes ours takes longer steps, which end at a lower loss.
+TOLERANCES = {"closure": (0.0, 0.0), "program": (1e-4, 1e-4), "boosting": (5e-2, 2e-3)}
+ALGORITHM_TOLERANCES = (1e-5, 1e-5)
 
 
 @dataclass
@@ -38,8 +31,15 @@ class Row:
     case: str
     n: int
     ours: float
-    peer: float
-    variant: str
+    peers: dict[str, float]  # by variant
+
+    @property
+    def variant(self) -> str:
+        return min(self.peers, key=self.peers.__getitem__)
+
+    @property
+    def peer(self) -> float:
+        return self.peers[self.variant]
 
     @property
     def ratio(self) -> float:
@@ -47,39 +47,45 @@ class Row:
 
     @property
     def suite(self) -> str:
-        return SUITES.get(self.case.split(".")[0], "versus")
+        """What kind of peer the row has."""
+        family = self.case.partition(".")[0]
+        if any(variant.startswith("torch") for variant in self.peers):
+            return "pytorch"
+        if family in ("closure", "program"):
+            return f"{family}s"
+        if family == "boosting":
+            return "xgboost"
+        return "cub" if any(variant.startswith(("cub", "thrust")) for variant in self.peers) else "kernels"
 
 
 def read(path: str) -> Run:
-    run, last = Run(), ("", 0)
+    run = Run()
+    last_lengths: dict[str, int] = {}
     for line in Path(path).read_text().splitlines():
         match line.split():
             case ["#", "FAILED" | "WRONG", *_]:
                 run.faults.append(f"{path}: {line}")
-            case ["#", "answer", case, n, answer]:
-                run.answers.setdefault((case.partition("@")[0], int(n)), []).append(float(answer))
-            case ["#", case, checksum] if case.partition("@")[0] == last[0]:
-                run.answers.setdefault(last, []).append(float(checksum))
+            case ["#", "answer", name, answer]:
+                case = name.partition("@")[0]
+                run.answers.setdefault((case, last_lengths[case]), []).append(float(answer))
             case [name, n, micros, _] if n.isdigit() and "\t" in line:
                 case, _, variant = name.partition("@")
-                last = case, int(n)
-                run.times.setdefault(last, {})[variant] = float(micros)
+                last_lengths[case] = int(n)
+                # A variant may be timed in several launch shapes.
+                times = run.times.setdefault((case, int(n)), {})
+                times[variant] = min(float(micros), times.get(variant, math.inf))
     return run
 
 
 def join(ours: Run, peers: Run) -> list[Row]:
-    rows = []
-    for key, times in ours.times.items():
-        if variants := peers.times.get(key):
-            best = min(variants, key=variants.__getitem__)
-            rows.append(Row(*key, times[""], variants[best], best))
-    return rows
+    return [Row(*key, times[""], peers.times[key]) for key, times in ours.times.items() if key in peers.times]
 
 
 def faults(ours: Run, peers: Run) -> list[str]:
     found = ours.faults + peers.faults
     for key in ours.times:
-        if tolerances := TOLERANCES.get(key[0].split(".")[0]):
+        if key in ours.answers or key in peers.answers:
+            tolerances = TOLERANCES.get(key[0].partition(".")[0], ALGORITHM_TOLERANCES)
             pairs = [(a, b) for a in ours.answers.get(key, []) for b in peers.answers.get(key, [])]
             if not pairs or not all(math.isclose(a, b, rel_tol=tolerances[a > b]) for a, b in pairs):
                 found.append(f"{key[0]}, {key[1]}: the answers do not agree: {pairs}")
@@ -93,7 +99,7 @@ def main(ours_path: str, peers_path: str, *prefixes: str) -> int:
     print("case\tn\tours_us\tpeer_us\tratio\tpeer")
     for row in rows:
         print(row.case, row.n, f"{row.ours:.2f}", f"{row.peer:.2f}", f"{row.ratio:.3f}", row.variant, sep="\t")
-    for key in ours.times.keys() - peers.times.keys():
+    for key in sorted(ours.times.keys() - peers.times.keys()):
         print(*key, f"{ours.times[key]['']:.2f}", "", "", "none", sep="\t")
     for suite in dict.fromkeys(row.suite for row in rows):
         ratios = [row.ratio for row in rows if row.suite == suite]

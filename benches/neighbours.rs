@@ -3,9 +3,9 @@
 //!
 //! Arguments are words: a series runs if its name has one of them. With `SMALL=1` it is short, and runs on any device.
 
-mod common;
+mod harness;
 
-use common::random::bits;
+use harness::{Bench, bits};
 use std::array::from_fn;
 use std::ops::BitXor;
 use warpline::prelude::*;
@@ -39,8 +39,9 @@ macro_rules! lanes {
 lanes!(u8 u16 u32);
 
 fn main() -> Result<()> {
-    let bytes = if common::is_small() { 1 << 14 } else { 1 << 28 };
-    let mut sweep = Sweep { device: common::start()?, words: common::arguments().collect(), bytes, steps: Vec::new() };
+    let bytes = if harness::is_small() { 1 << 14 } else { 1 << 28 };
+    let Bench { device, words, .. } = Bench::start()?;
+    let mut sweep = Sweep { device, words, bytes, steps: Vec::new() };
     let sizes = [
         Sweep::size::<u8, 1>,
         Sweep::size::<u16, 1>,
@@ -81,8 +82,8 @@ impl Sweep {
         mut work: impl FnMut() -> Result<()>,
     ) -> Result<()> {
         if self.words.is_empty() || self.words.iter().any(|word| series.contains(word)) {
-            let times = (0..7).map(|_| common::between_events(&self.device, &mut work)).collect::<Result<_>>()?;
-            let micros = common::median(times);
+            let times = (0..7).map(|_| harness::between_events(&self.device, &mut work)).collect::<Result<_>>()?;
+            let micros = harness::median(times);
             println!("{series}_{step}\t{len}\t{micros:.2}\t{:.2}", bytes as f64 / micros / 1e3);
             self.steps.push((series, step.to_string(), bytes as f64 / micros / 1e3));
         }

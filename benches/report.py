@@ -11,39 +11,29 @@ from compare import Row, faults, join, read
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 TITLES = {
-    "versus": "CUB and Thrust's own algorithms",
-    "cliffs": "Other types, offsets, skews and closures",
+    "cub": "Algorithms, against CUB and Thrust",
+    "kernels": "Algorithms, against plain CUDA",
     "closures": "Closures, against the same lines in CUDA",
-    "workloads": "Whole programs, against hand-written CUDA and PyTorch",
-    "boost": "Boosting",
+    "programs": "Whole programs, against hand-written CUDA",
+    "pytorch": "Softmax and sampling, against PyTorch",
+    "xgboost": "Boosting, against XGBoost",
 }
-# A row belongs to the first family whose pattern is in its name.
-FAMILIES = {
-    "Transfers, against pinned memory": r"^host\.(up|down)load",
-    "Small calls, to the host": r"^host\.|^thrust\.(reduce|transform|inclusive|copy_if|sort)",
-    "Top k of each row": r"^extra\.top_\d+_of_each",
-    "Top k": r"^(cub|extra)\.top_",
-    "Segmented sort": r"^cub\.segmented_sort",
-    "Segments and chunks": r"^cub\.segmented|^extra\.(chunks|segmented)",
-    "Runs": r"^cub\..*(by_key|run_length)",
-    "Scans": r"^cub\.inclusive",
-    "Filters": r"^cub\.(select|partition|unique)",
-    "Sorts and merges": r"^cub\.(radix|merge)",
-    "Searches": r"lower_bound|position",
-    "Histograms": r"^cub\.histogram",
-    "Folds": r"^cub\.(reduce|sum|weighted|argmin)",
-    "Maps": r"^(cub|cuda|thrust)\.",
-    "Gradient histograms": r"^gradhist",
-    "Softmax": r"^torch",
-    "Binning": r"^xgboost.*\.bin_",
-    "Training": r"^xgboost.*\.train_",
-    "Prediction": r"^xgboost.*\.predict_",
-}
+# The programs whose cases share a line of the chart.
+SHARED_LINES = "brc|cg|group|hash|heat|image|knn|lbvh|moe|null|pic|softmax|string|tpch"
 
 
 def family(row: Row) -> str:
-    named = (name for name, pattern in FAMILIES.items() if row.suite in ("versus", "boost") and re.search(pattern, row.case))
-    return next(named, row.case.split(".")[1])
+    """The line of the chart that the row is on."""
+    first, *rest = row.case.split(".")
+    match first:
+        case "closure":
+            return rest[0]
+        case "program":
+            return re.sub(rf"^({SHARED_LINES})_.*", r"\1", rest[0])
+        case "boosting":
+            return rest[1].rpartition("_")[0]
+        case _:
+            return first
 
 
 def table(rows: list[Row]) -> str:
@@ -61,7 +51,7 @@ def summary(suites: dict[str, list[Row]]) -> str:
     for suite, rows in suites.items():
         ratios = [row.ratio for row in rows]
         figures = " | ".join(f"{figure:.2f}" for figure in (geometric_mean(ratios), min(ratios), max(ratios)))
-        lines.append(f"| `{suite}` | {len(rows)} | {figures} | {sum(ratio < 0.97 for ratio in ratios)} |")
+        lines.append(f"| {TITLES[suite]} | {len(rows)} | {figures} | {sum(ratio < 0.97 for ratio in ratios)} |")
     return "\n".join(lines)
 
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # run.sh [PREFIX...]: times what build.sh built on a GPU, and prints each row's ratio to its fastest peer.
-# With prefixes, such as `cub.radix` or `cliff.math`, only the rows that start with one. One failure stops no other row.
+# With prefixes, such as `sort.` or `program.hll`, only the rows that start with one. One failure stops no other program.
 # The Python peers need PyTorch, XGBoost and CuPy.
 # Environment: BUILD (as for build.sh, or the folder of this script if it was copied there), RESULTS (where ours.tsv and
 # peers.tsv go; default BUILD), PYTHON.
@@ -18,23 +18,32 @@ wanted() {
   done
   return 1
 }
-attempt() { timeout --foreground 300 "$@" 2>&1 </dev/null || echo "# FAILED (status $?) $*"; }
+
+attempt() {
+  local start=$SECONDS
+  timeout --foreground 300 "$@" 2>&1 </dev/null || echo "# FAILED (status $?) $*"
+  echo "# $((SECONDS - start)) s for $*"
+}
 
 ours() {
-  wanted cub. cuda. extra. host. thrust. warpline. && attempt "$build/versus" "${prefixes[@]}"
-  wanted gradhist. torch. xgboost. && attempt "$build/boost_versus" "${prefixes[@]}"
-  wanted cliff. && attempt "$build/cliffs" "${prefixes[@]}"
+  local algorithms
+  mapfile -t algorithms < <(cut -f 2 "$build/peers/peers.tsv" | grep -vE '^(#|closure|program|gradient_|softmax|boosting)')
+  wanted "${algorithms[@]}" && attempt "$build/algorithms" "${prefixes[@]}"
   wanted closure. && attempt "$build/closures" "${prefixes[@]}"
-  wanted work. && attempt "$build/workloads" "${prefixes[@]}"
+  wanted program. && attempt "$build/programs" "${prefixes[@]}"
+  wanted gradient_histogram. softmax. boosting. && attempt "$build/boosting" "${prefixes[@]}"
 }
 
 peers() {
-  grep -v '^#' "$build/peers/programs.tsv" | while read -r -a fields; do
+  grep -v '^#' "$build/peers/peers.tsv" | while read -r -a fields; do
     wanted "${fields[@]:1}" || continue
-    program=$build/peers/${fields[0]%.cu}
-    if [[ $program == *.py ]]; then attempt "$python" "$program"; else attempt "$program"; fi
-    [[ ${fields[0]} == cub_* ]] && attempt "$program@newest" | sed 's/\t/@newest\t/'
-  done | sed -E 's/^gradhist\.f32_bin_major(\w+)/gradhist.f32_feature_major\1@bin_major/' # the same sums, laid out better
+    program=$build/peers/${fields[0]/.cu/}
+    case $program in
+      *.py) attempt "$python" "$program" ;;
+      *@newest) attempt "$program" | sed '/^#/!s/\t/@newest\t/' ;;
+      *) attempt "$program" ;;
+    esac
+  done
 }
 
 ours >"$results/ours.tsv"

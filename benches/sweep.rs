@@ -3,9 +3,9 @@
 //! `cargo bench --features tuning --bench sweep`. Arguments name tables, if not all are wanted. Without the feature
 //! it holds only the tables' own shapes, which `.ci/check-spills` reads.
 
-mod common;
+mod harness;
 
-use common::random::bits;
+use harness::{Bench, bits};
 use std::ops::BitXor;
 #[cfg(feature = "tuning")]
 use warpline::candidates;
@@ -22,7 +22,7 @@ fn candidates(_: &str) -> &[[usize; 3]] {
 }
 
 fn main() -> Result<()> {
-    let (device, tables) = (common::start()?, Vec::from_iter(common::arguments()));
+    let Bench { device, words: tables, .. } = Bench::start()?;
     let mut rows = Vec::new();
     for (kib_name, kib) in LENGTHS {
         let mut sweep = Sweep { device: &device, tables: &tables, kib_name, kib, rows: &mut rows };
@@ -98,10 +98,10 @@ impl Sweep<'_> {
         for choice in 0..=candidates(table).len() {
             // SAFETY: no other thread reads the environment.
             unsafe { std::env::set_var("WARPLINE_TUNE", format!("{table}={choice}")) };
-            times.push(match (0..15).map(|_| common::between_events(self.device, &mut work)).collect() {
+            times.push(match (0..15).map(|_| harness::between_events(self.device, &mut work)).collect() {
                 // It does not fit this GPU.
                 Err(Error::Unsupported { .. }) => f64::INFINITY,
-                outcome => common::median(outcome?),
+                outcome => harness::median(outcome?),
             });
             let len = (self.kib << 10) * self.device.multiprocessors() / size;
             println!("sweep.{table}_{size}_bytes@{choice}\t{len}\t{:.2}\t0", times[choice]);

@@ -2,8 +2,7 @@
 
 use crate::Program;
 use crate::bench::Bench;
-use crate::common::is_small;
-use crate::harness::{below, size, unit};
+use crate::harness::{below, is_small, size, unit};
 use crate::table::{Host, Table, span};
 use warpline::{Result, prelude::*};
 

@@ -1,7 +1,6 @@
 //! A closure's inputs, and the consumers that take its answers.
 
-use crate::SUITE;
-use crate::harness::{below, measure, verify};
+use crate::harness::{self, below, report_waited, verify};
 use warpline::{Closure, Item, Result, prelude::*};
 
 const CONSUMERS: [&str; 6] = ["map", "fold", "filter", "scan", "groups", "for_each"];
@@ -23,7 +22,7 @@ macro_rules! answers {
     ($function:ident, $items:expr, [$($table:ident),*], [$($capture:ident),*]) => {{
         let items = $items;
         let mut serial = Vec::new();
-        if $crate::common::is_small() {
+        if $crate::harness::is_small() {
             $(let $table = $table.to_vec()?;)*
             for item in items.clone().collect()?.to_vec()? {
                 serial.push($function(item $(, $crate::table::Host(&$table))* $(, $capture)*));
@@ -48,20 +47,19 @@ pub(crate) use answers;
 
 /// The rows of one closure.
 pub struct Bench<'a> {
+    pub all: &'a harness::Bench,
     pub device: &'a Device,
     pub closure: &'a str,
-    pub words: &'a [String],
 }
 
 impl Bench<'_> {
     /// Whether the arguments may name one of its rows.
     pub fn is_wanted(&self) -> bool {
-        CONSUMERS.iter().any(|consumer| self.wants(consumer))
+        CONSUMERS.iter().any(|consumer| self.all.wants(&self.name(consumer)))
     }
 
-    fn wants(&self, consumer: &str) -> bool {
-        let row = format!("{SUITE}.{consumer}.{}", self.closure);
-        self.words.is_empty() || self.words.iter().any(|word| row.contains(word))
+    fn name(&self, consumer: &str) -> String {
+        format!("closure.{consumer}.{}", self.closure)
     }
 
     pub fn tabulate<T: Item + 'static>(&self, len: usize, item: impl Fn(usize) -> T + Closure) -> Result<DeviceVec<T>> {
@@ -148,10 +146,10 @@ impl Bench<'_> {
         download: impl FnOnce(T) -> Result<Vec<u32>>,
         expected: Vec<u32>,
     ) -> Result<()> {
-        if self.wants(consumer) {
-            let case = format!("{consumer}.{}", self.closure);
-            let result = download(measure(self.device, &case, len, 4 * len, run)?)?;
-            verify(&case, &[digest(&result)], 0.0, || vec![digest(&expected).into()]);
+        let name = self.name(consumer);
+        if self.all.wants(&name) {
+            let result = download(report_waited(self.device, &name, len, 4 * len, run)?)?;
+            verify(&name, &[digest(&result)], 0.0, || vec![digest(&expected).into()]);
         }
         Ok(())
     }

@@ -2,8 +2,7 @@
 
 use crate::Program;
 use crate::bench::answers;
-use crate::common::random::bits;
-use crate::harness::{below, size};
+use crate::harness::{below, bits, size};
 use crate::table::Table;
 use std::cmp::Ordering;
 use warpline::prelude::*;

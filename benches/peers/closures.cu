@@ -745,17 +745,10 @@ const std::pair<const char*, void (*)(Bench&)> PROGRAMS[] = {
     PROGRAM(relax_edges),
 };
 
-void bring_clocks_up() {
-  Buffer<u32> busy(size(1 << 28, 1));
-  for (int round = 0; round < 600; ++round) busy.clear();
-  CHECK(cudaDeviceSynchronize());
-}
-
 int main(int count, char** arguments) {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   u64* pinned;
   CHECK(cudaMallocHost(&pinned, sizeof *pinned));
-  bring_clocks_up();
   for (const auto& [closure, run] : PROGRAMS) {
     Bench bench{closure, words, pinned};
     if (bench.is_wanted()) run(bench);

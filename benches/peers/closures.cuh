@@ -11,12 +11,9 @@
 #include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cuda/functional>
-#include <deque>
 
-#define SUITE "closure"
-#include "workloads/bench.cuh"
+#include "harness.cuh"
 
-using u16 = unsigned short;
 template <class T>
 using Table = const T* __restrict__;
 
@@ -52,10 +49,9 @@ __global__ void groups_kernel(Answers answers, int n, u32* sums) {
 // The number of blocks of `kernel` that the GPU holds at once.
 template <class Kernel>
 int resident_blocks(Kernel kernel) {
-  int processors, each;
-  CHECK(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+  int each;
   CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, BLOCK, 0));
-  return processors * each;
+  return multiprocessors() * each;
 }
 
 struct IsSome {
@@ -78,12 +74,6 @@ inline u32 digest(const std::vector<u32>& items) {
   return hash >> 32;
 }
 
-inline std::vector<u32> download(const u32* items, size_t len) {
-  std::vector<u32> host(len);
-  CHECK(cudaMemcpy(host.data(), items, len * sizeof(u32), cudaMemcpyDeviceToHost));
-  return host;
-}
-
 // The rows of one closure. It owns their memory.
 struct Bench {
   std::string closure;
@@ -92,7 +82,7 @@ struct Bench {
   std::deque<Buffer<u8>> buffers;
 
   bool wants(const std::string& consumer) const {
-    const std::string row = SUITE "." + consumer + "." + closure;
+    const std::string row = "closure." + consumer + "." + closure;
     const auto names_row = [&](const std::string& word) { return row.find(word) != row.npos; };
     return words.empty() || std::any_of(words.begin(), words.end(), names_row);
   }
@@ -144,9 +134,10 @@ struct Bench {
   template <class Run, class Result>
   void row(const std::string& consumer, const std::string& variant, int n, Run run, Result result) {
     if (!wants(consumer)) return;
-    const std::string name = consumer + "." + closure + "@" + variant;
-    measure(name, n, 4.0 * n, run);
-    checksum(name, std::vector<u32>{digest(result())});
+    const std::string name = "closure." + consumer + "." + closure + "@" + variant;
+    report_waited(name, n, 4.0 * n, run);
+    const u32 hash = digest(result());
+    report_answer(name, &hash, 1);
   }
 
   // Times both variants. `prepare` takes an iterator of answers, and returns what consumes them.

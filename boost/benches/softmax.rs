@@ -1,8 +1,6 @@
-//! The work of `torch_bench.py`.
+//! The work of `softmax.py`.
 
-use crate::Bench;
-use crate::common::from_now_in_stream;
-use crate::common::random::signed_unit;
+use crate::harness::{Bench, Row, from_now_in_stream, signed_fraction, size};
 use warpline::prelude::*;
 use warpline_boost::softmax::Softmax;
 
@@ -16,23 +14,25 @@ const SHAPES: [[usize; 3]; 7] = [
     [1, 10, 1 << 23],
 ];
 
-pub fn run(bench: &Bench) -> warpline::Result<()> {
-    for [num, channels, spatial] in SHAPES {
-        let (len, softmax) = (num * channels * spatial, Softmax::new(num, channels, spatial));
-        for (operation, softmax, is_log) in [("softmax", softmax, false), ("log_softmax", softmax.log(), true)] {
-            let name = format!("torch.{operation}_f32_{num}x{channels}x{spatial}");
-            if !bench.wants(&[&name]) {
-                continue;
-            }
-            let (input, mut output) = (bench.random(len, 1, |bits| 3.0 * signed_unit(bits))?, bench.zeros(len)?);
-            bench.measure(&name, len, 8 * len, || {
-                behind_another(&bench.device, || softmax.forward(&input, &mut output).unwrap())
-            })?;
-            let total = output.iter().map(move |entry| f64::from(if is_log { entry.exp() } else { entry })).sum()?;
-            assert!((total / (num * spatial) as f64 - 1.0).abs() < 1e-5, "the lanes of {name} do not add up to 1");
+pub fn run(bench: &Bench) {
+    for shape @ [num, channels, spatial] in SHAPES {
+        for (kind, is_log) in [("f32", false), ("log_f32", true)] {
+            let name = format!("softmax.{kind}_{num}x{channels}x{spatial}");
+            bench.row(&name, num * channels * spatial, |row| forward(row, shape, is_log));
         }
     }
-    Ok(())
+}
+
+fn forward(row: &Row, [num, channels, spatial]: [usize; 3], is_log: bool) -> warpline::Result<()> {
+    let [num, spatial] = [num, spatial].map(|side| size(side, side.min(3)));
+    let len = num * channels * spatial;
+    let softmax = Softmax::new(num, channels, spatial);
+    let softmax = if is_log { softmax.log() } else { softmax };
+    let input = row.random(len, 1, |bits| 3.0 * signed_fraction(bits))?;
+    let mut output = row.zeros::<f32>(len)?;
+    row.time(8 * len, || behind_another(row.device, || softmax.forward(&input, &mut output).unwrap()))?;
+    let total = output.iter().map(move |entry| f64::from(if is_log { entry.exp() } else { entry })).sum()?;
+    row.expect((total / (num * spatial) as f64 - 1.0).abs() < 1e-5)
 }
 
 /// The microseconds of `call` when it is queued behind another, as PyTorch's are.

@@ -1,8 +1,8 @@
-//! Binning, training and prediction on generated rows. It is the work of `xgboost_bench.py`.
+//! Binning, training and prediction on generated rows. It is the work of `boosting.py`.
 
-use crate::Bench;
-use crate::common::random::{bits, signed_unit, unit};
-use crate::common::{by_clock, is_small, median};
+use crate::harness::{
+    Bench, bits, by_host_clock, fraction, is_small, median, print_time, report_answer, signed_fraction,
+};
 use rayon::prelude::*;
 use warpline_boost::{Alone, Config, Dataset, Trainer, objective};
 
@@ -31,7 +31,7 @@ struct Shape {
 ///
 /// Class 0 has log odds 0. Class c has those of the binary recipe, on the features rotated left by 7 (c - 1) places.
 fn generate(seed: u64, Shape { rows, features, classes, .. }: Shape) -> (Vec<f32>, Vec<f32>) {
-    let value = |cell| (0..3).map(|term| signed_unit(bits(seed + term, cell))).sum::<f32>();
+    let value = |cell| (0..3).map(|term| signed_fraction(bits(seed + term, cell))).sum::<f32>();
     let values: Vec<f32> = (0..rows * features).into_par_iter().map(value).collect();
     let label = |(row, own): (usize, &[f32])| {
         let odds = |class: usize| {
@@ -41,22 +41,24 @@ fn generate(seed: u64, Shape { rows, features, classes, .. }: Shape) -> (Vec<f32
         };
         let mut from_top: Vec<f64> = (1..classes).rev().map(odds).collect();
         (1..classes - 1).for_each(|place| from_top[place] += from_top[place - 1]);
-        let draw = f64::from(unit(bits(seed + 3, row))) * (from_top[classes - 2] + 1.0);
+        let draw = f64::from(fraction(bits(seed + 3, row))) * (from_top[classes - 2] + 1.0);
         from_top.iter().filter(|&&sum| draw < sum).count() as f32
     };
     let labels = values.par_chunks(features).enumerate().map(label).collect();
     (values, labels)
 }
 
-pub fn run(bench: &Bench) -> warpline::Result<()> {
+pub fn run(bench: &Bench) {
     let most_cells = if is_small() { QUICK_CELLS } else { usize::MAX };
     let cut = |shape: Shape| Shape { rows: shape.rows.min(most_cells / shape.features), ..shape };
-    SHAPES.into_iter().try_for_each(|shape| run_shape(bench, cut(shape)))
+    for shape in SHAPES {
+        bench.attempt(shape.name, || run_shape(bench, cut(shape)));
+    }
 }
 
 fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {
-    let name = |step: &str, growth: &str| format!("xgboost.{}.{step}_{growth}", shape.name);
-    let is_wanted = |growth| STEPS.iter().any(|step| bench.wants(&[&name(step, growth)]));
+    let name = |step: &str, growth: &str| format!("boosting.{}.{step}_{growth}", shape.name);
+    let is_wanted = |growth| STEPS.iter().any(|step| bench.wants(&name(step, growth)));
     let mut growths = GROWTHS.into_iter().filter(|(growth, ..)| is_wanted(growth)).peekable();
     if growths.peek().is_none() {
         return Ok(());
@@ -92,8 +94,8 @@ fn run_shape(bench: &Bench, shape: Shape) -> warpline::Result<()> {
         let resident = device.upload(&features)?;
         let (on_device, _) = timed(device, 3, || model.predict_rows(device, &resident).unwrap())?;
         for (step, micros) in STEPS.into_iter().zip([binning, training, from_host, on_device]) {
-            println!("{}\t{rows}\t{micros:.0}\t0", name(step, growth));
-            eprintln!("# answer\t{}\t{rows}\t{}", name(step, growth), loss / test_labels.len() as f64);
+            print_time(&name(step, growth), rows, 0, micros);
+            report_answer(&name(step, growth), std::iter::once(loss / test_labels.len() as f64));
         }
     }
     Ok(())
@@ -104,7 +106,7 @@ fn timed<R>(device: &warpline::Device, runs: usize, mut call: impl FnMut() -> R)
     let (mut times, mut last) = (Vec::new(), None);
     for _ in 0..runs {
         drop(last.take());
-        times.push(by_clock(device, || {
+        times.push(by_host_clock(device, || {
             last = Some(call());
             device.synchronize()
         })?);
