@@ -1,5 +1,5 @@
 //! Sweeps each primitive over item size, offset, length and skew, and lists where its throughput falls by more than a
-//! third from one step to the next. It needs no peer.
+//! third from one step to the next. It needs no peer, but `peers/group_counts.cu` has one for the series of `groups`.
 //!
 //! Arguments are words: a series runs if its name has one of them. With `SMALL=1` it is short, and runs on any device.
 
@@ -9,7 +9,7 @@ use harness::{Bench, bits};
 use std::array::from_fn;
 use std::ops::BitXor;
 use warpline::prelude::*;
-use warpline::{Item, Result};
+use warpline::{Closure, Item, Result};
 
 const WORKS: [&str; 8] = ["map", "fold", "scan", "filter", "gather", "scatter", "segments", "sort_by_key"];
 
@@ -62,6 +62,10 @@ fn main() -> Result<()> {
     }
     (8..=bytes.ilog2() as usize).step_by(2).try_for_each(|log| sweep.items::<u32, 1>("length", log, 1 << log, 0))?;
     (0..=24).step_by(4).try_for_each(|log| sweep.skew(log))?;
+    sweep.groups(|[a]: [u8; 1], [b]| [a.max(b)])?;
+    sweep.groups(add::<1>)?;
+    sweep.groups(add::<2>)?;
+    sweep.groups(add::<8>)?;
 
     sweep.steps.sort_by(|a, b| a.0.cmp(&b.0));
     for ((series, from, before), (next, to, after)) in sweep.steps.iter().zip(sweep.steps.iter().skip(1)) {
@@ -70,6 +74,10 @@ fn main() -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn add<const N: usize>(a: [u32; N], b: [u32; N]) -> [u32; N] {
+    from_fn(|lane| a[lane].wrapping_add(b[lane]))
 }
 
 impl Sweep {
@@ -121,6 +129,26 @@ impl Sweep {
                     _ => x.iter().write_to(&mut out).and_then(|_| out.sort_by_key(|item| item[0].into() as u32)),
                 }
             })?;
+        }
+        Ok(())
+    }
+
+    /// The series of folds into two to the `log` groups. Skewed items are as many in each octave of the groups' ranks.
+    fn groups<L: Lane, const N: usize>(&mut self, op: impl Fn([L; N], [L; N]) -> [L; N] + Closure) -> Result<()> {
+        let (device, len) = (self.device.clone(), self.bytes / 4);
+        let x = device.range(0..len).map(|index| from_fn(|lane| L::of(bits(2, index * N + lane)))).collect()?;
+        for (pattern, is_skewed) in [("uniform", false), ("skewed", true)] {
+            for log in 1..=len.ilog2() {
+                let code = move |bits: u64| {
+                    let rank = (bits as u32 % (1 << log)) >> if is_skewed { (bits >> 32) as u32 % log } else { 0 };
+                    rank.wrapping_mul(0x9E37_79B1) % (1 << log)
+                };
+                let codes = device.range(0..len).map(move |index| code(bits(1, index))).collect()?;
+                let folds = codes.iter().widen().zip(&x).groups(1 << log).fold([L::default(); N], op);
+                let series = format!("groups.{pattern}_{}_bytes", size_of::<[L; N]>());
+                let sizes = [len, len * (4 + size_of::<[L; N]>())];
+                self.time(series, log as usize, sizes, || folds.clone().collect().map(drop))?;
+            }
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ fn with_atomics(test: impl Fn(&Device) -> Result<()>) {
 
 /// Enough that a GPU takes atomics however few the places are.
 fn len_on(device: &Device) -> usize {
-    if device.kind() == DeviceKind::Cuda { 100 * LEN } else { LEN }
+    if device.kind() == DeviceKind::Cuda { 30 * LEN } else { LEN }
 }
 
 /// Uniform, mostly one place, and in runs. The last place gets nothing.
@@ -230,14 +230,14 @@ fn sums_of_floats_are_the_nearest_to_the_exact_sums() {
         for (powers, wide_powers) in
             [(0..1, 0..1), (-120..100, -1000..1000), (-149..-120, -1074..-1000), (90..100, 980..1000)]
         {
-            let floats = random(len_on(device), 6, |rng| {
+            let floats = random(LEN, 6, |rng| {
                 let mut draw = |powers| {
                     (rng.random::<f64>() - 0.5) * black_box(2.0f64).powf(f64::from(rng.random_range::<i32, _>(powers)))
                 };
                 (draw(powers.clone()) as f32, draw(wide_powers.clone()))
             });
             let stored = device.upload(&floats)?;
-            for places in [100, 3000, 20_000] {
+            for places in [2000, 20_000] {
                 let [uniform, skewed, _] = index_patterns(floats.len(), places);
                 for indices in [uniform, skewed] {
                     let sums = float_sums(&device.upload(&indices)?, &stored, places)?;

@@ -27,11 +27,7 @@ fn shares([x, y]: Place, side: usize) -> [(usize, f32); 4] {
 }
 
 fn deposit(places: &DeviceVec<Place>, side: usize) -> Result<DeviceVec<f32>> {
-    let mut charges = places.device().repeat(0.0, side * side).collect()?;
-    places.iter().with(charges.atomic()).for_each(move |(place, charges)| {
-        shares(place, side).into_iter().for_each(|(node, share)| _ = charges.fetch_add(node, share));
-    })?;
-    Ok(charges)
+    places.iter().map(move |place| shares(place, side)).flatten().groups(side * side).sum().collect()
 }
 
 pub fn run(device: &Device) -> Result<()> {

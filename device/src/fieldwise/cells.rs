@@ -220,13 +220,13 @@ impl Memory {
                 words.0[field.at.word] = high as u64;
                 words.0[field.at.word + 1] = low as u64;
             }
-            None => self.spill(state.digits, field.at.digit, place, format.to_spill(bits)),
+            None => self.spill(state.digits, field.at.digit, place, format, bits),
         }
     }
 
-    #[inline(always)]
-    unsafe fn spill(&self, lender: Lender, first_of_field: usize, place: usize, spill: Spill) {
-        let Spill { first_digit, mut magnitude, is_negative } = spill;
+    #[inline(never)]
+    unsafe fn spill(&self, lender: Lender, first_of_field: usize, place: usize, format: Format, bits: u64) {
+        let Spill { first_digit, mut magnitude, is_negative } = format.to_spill(bits);
         // The host has seen to it that 32 bits number all digits.
         let mut digit = (first_of_field + first_digit) as u32;
         while magnitude != 0 {

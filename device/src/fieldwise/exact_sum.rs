@@ -127,10 +127,10 @@ impl Format {
                 let split = |number: $float| {
                     // SAFETY: each number that is split is below the limit.
                     let whole: i64 = unsafe { number.to_int_unchecked() };
-                    (whole, (number - whole as $float) * limit)
+                    (whole, number - whole as $float)
                 };
                 let (high, rest) = split(if is_in_range { scaled } else { 0.0 });
-                let (low, rest) = if self.is_double() { split(rest) } else { (0, rest) };
+                let (low, rest) = if self.is_double() { split(rest * limit) } else { (0, rest) };
                 (is_in_range & (rest == 0.0)).then_some([high, low])
             }};
         }

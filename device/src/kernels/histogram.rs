@@ -96,7 +96,7 @@ where
         }
     }
 
-    /// Visits the pairs of this thread's share of the items below `end`, with `ROWS` loads in flight.
+    /// Visits the pairs of this thread's share of the items below `end`, with up to `ROWS` loads in flight.
     #[inline(always)]
     unsafe fn visit<const ROWS: usize>(
         &self,
@@ -107,8 +107,16 @@ where
     ) {
         let among = Among { is_singly: Cost::of_source::<S>().is_slow(), ..among };
         let add_all = |pairs: S::Item| pairs.into_iter().for_each(&add);
+        let items = (&self.source, end);
         // SAFETY: the source has those items.
-        thread.guard(|| unsafe { visit_share_among::<ROWS, S>(thread, among, (&self.source, end), |_| true, add_all) });
+        thread.guard(|| unsafe {
+            // Several pairs for each item are work enough to hide a load, and more rows would outgrow the instruction cache.
+            if const { size_of::<S::Item>() > 2 * size_of::<Option<(usize, A::Value)>>() } {
+                visit_share_among::<1, S>(thread, among, items, |_| true, add_all);
+            } else {
+                visit_share_among::<ROWS, S>(thread, among, items, |_| true, add_all);
+            }
+        });
     }
 
     #[inline(always)]
