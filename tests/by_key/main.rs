@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod atomic_folds;
 mod groups;
 mod hashing;
 mod histograms;

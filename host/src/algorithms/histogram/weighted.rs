@@ -72,6 +72,8 @@ pub(crate) fn weighted<W: Weight>(job: &Job, pairs: impl Plan<Item = (usize, W)>
     }
     // SAFETY: every bin gets its sum.
     let sums = unsafe { Array::uninit(job.device(), bins) }?;
+    // The sort adds up what is dropped too, which must not overflow.
+    let pairs = pairs.map(move |(bin, weight)| (bin, if bin < bins { weight } else { W::none() }));
     let bins = Bins { start: sums.raw().bind(job, Access::Overwrite)?, count: bins };
     reduce_by_index::<true, W, _>(job, pairs, W::plus, bins).map(|()| sums)
 }

@@ -54,7 +54,8 @@ where
 
     /// As [`fold`](Self::fold), for an `op` that also commutes. It may get the values in another order, the same each time.
     ///
-    /// After `groups`, with up to 64 of them whose results take up to about 900 bytes in all, that is two to four times as fast.
+    /// After `groups`, with up to 64 of them whose results take up to about 900 bytes in all, that is two to four times as fast
+    /// for an operator that [takes no atomics](Grouped#atomics).
     ///
     /// ```
     /// # use warpline::prelude::*;

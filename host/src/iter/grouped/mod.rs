@@ -51,6 +51,11 @@ lazy! {
     /// assert_eq!(sales.iter().runs(&shops).max().collect()?.to_vec()?, [('a', 7), ('b', 5)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
+    ///
+    /// # Atomics
+    ///
+    /// After `groups` and `by_key`, an operator that takes the sum, an extreme or a bit operation of each field is replaced by
+    /// atomics, if it cannot panic. Results still repeat: floats are added exactly, and rounded once.
     Grouped<I, G> { base: I, grouping: G }
 }
 

@@ -1,8 +1,6 @@
 //! Folds whose operator works field by field, which the GPU and the emulator make by atomics.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use rand::RngExt;
 use std::hint::black_box;
 use std::num::NonZero;
