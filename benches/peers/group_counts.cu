@@ -3,6 +3,9 @@
 
 constexpr int WIDE = 1024, MOST_SHARED = 227 << 10;
 
+template <class T, int WORDS>
+struct alignas(sizeof(T) * (WORDS < 4 ? WORDS : 4)) Aligned : Lanes<T, WORDS> {};
+
 // A fold has some words of 32 bits, which it adds up or keeps the greatest of.
 template <class Value, int WORDS, bool IS_SHARED>
 __global__ void __launch_bounds__(WIDE) fold(const u32* codes, const Value* x, int n, int groups, u32* totals) {
@@ -24,7 +27,7 @@ __global__ void __launch_bounds__(WIDE) fold(const u32* codes, const Value* x, i
 
 template <class T, int WORDS>
 void sweep(bool is_skewed) {
-  struct alignas(sizeof(T) * (WORDS < 4 ? WORDS : 4)) Value : Lanes<T, WORDS> {};
+  using Value = Aligned<T, WORDS>;
   const int n = 1 << 26;
   Row row("", n);
   const Value* x = reinterpret_cast<Value*>(row.random<T>(n * WORDS, 2));
