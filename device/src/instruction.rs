@@ -191,6 +191,14 @@ instructions! {
         to.copy_from_nonoverlapping(from, bytes)
     }
 
+    /// Up to four `bytes` of the thread's own as a number. Those that are padding give some bits.
+    fn any_bits(from: *const u8, bytes: usize) -> u32 {
+        let mut word = 0u32;
+        (&raw mut word).cast::<u8>().copy_from_nonoverlapping(from, bytes);
+        // For all that the compiler knows, this writes the word.
+        core::hint::black_box(&raw mut word).read()
+    }
+
     /// `prefetch.global.L2`. Any address is allowed.
     fn prefetch(address: *const u8) {
         core::hint::black_box(address);

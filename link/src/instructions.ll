@@ -263,6 +263,15 @@ define i64 @warpline_opaque(i64 %number) {
   ret i64 %opaque
 }
 
+define i32 @warpline_any_bits(ptr %from, i64 %bytes) {
+  %word = alloca i32
+  store i32 0, ptr %word
+  call void @llvm.memcpy.p0.p0.i64(ptr %word, ptr %from, i64 %bytes, i1 false)
+  %loaded = load i32, ptr %word
+  %bits = freeze i32 %loaded
+  ret i32 %bits
+}
+
 define void @warpline_prefetch(ptr %address) {
   %number = ptrtoint ptr %address to i64
   call void asm sideeffect "prefetch.global.L2 [$0];", "l"(i64 %number) nounwind memory(inaccessiblemem: readwrite)

@@ -96,6 +96,45 @@ fn float_sums(indices: &DeviceVec<u32>, floats: &DeviceVec<(f32, f64)>, places: 
     indices.iter().widen().histogram_weighted(floats, places)?.to_vec()
 }
 
+/// It has three bytes of padding, which `merge` copies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Visits {
+    first_day: u64,
+    last_shop: u32,
+    count: u8,
+}
+
+impl Visits {
+    fn merge(mut self, later: Self) -> Self {
+        self.last_shop = later.last_shop;
+        self.count = self.count.wrapping_add(later.count);
+        self
+    }
+
+    fn pair(item: usize, places: usize) -> [(usize, Self); 2] {
+        let visit = |number: usize| Self { first_day: !number as u64, last_shop: number as u32, count: 1 };
+        [2 * item, 2 * item + 1].map(|number| (number / 3 * 7919 % places, visit(number)))
+    }
+}
+
+fn visits(device: &Device, len: usize, places: usize) -> Result<Vec<Option<Visits>>> {
+    items(
+        device.range(0..len).map(move |item| Visits::pair(item, places)).flatten().groups(places).reduce(Visits::merge),
+    )
+}
+
+#[test]
+fn fields_of_the_first_and_the_last_value_are_kept() {
+    with_atomics(|device| {
+        for places in PLACES {
+            let pairs = (0..len_on(device)).flat_map(|item| Visits::pair(item, places));
+            let (indices, values): (Vec<_>, Vec<_>) = pairs.map(|(place, visit)| (place as u32, visit)).unzip();
+            assert_same(&visits(device, len_on(device), places)?, &serial(&indices, &values, places, Visits::merge));
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn these_operators_take_atomics() {
     let launched = launches::launches_of("these_operators_take_atomics", |device| {
@@ -103,12 +142,13 @@ fn these_operators_take_atomics() {
         merged(&indices, &device.upload(&[Numbers::of(1); 100])?, 50_000)?;
         let mut target = device.upload(&[Bits::default(); 5000])?;
         scatter_bits(&indices, &device.upload(&[Bits::default(); 100])?, &mut target)?;
+        visits(device, 100, 50_000)?;
         greatest(&indices, &device.upload(&[0.5; 100])?, 50_000)?;
         float_sums(&indices, &device.upload(&[(0.5, 0.5); 100])?, 5000).map(drop)
     });
     for (device, kernels) in devices_seeded(0).iter().zip(launched) {
         let by_atomics = kernels.iter().filter(|&kernel| kernel == "FinishCells").count();
-        assert_eq!(by_atomics, if device.kind() == DeviceKind::Cpu { 0 } else { 4 }, "{kernels:?}");
+        assert_eq!(by_atomics, if device.kind() == DeviceKind::Cpu { 0 } else { 5 }, "{kernels:?}");
     }
 }
 

@@ -158,11 +158,13 @@ impl Tally {
 #[derive(Clone, Copy)]
 pub(crate) struct Lender {
     pub tally: Tally,
-    /// For each slot of the tally, one more than the bin that has it, or zero.
+    /// For each slot of the tally, the bin that has it, or `FREE`.
     borrowers: Shared<u32>,
 }
 
 impl Lender {
+    const FREE: u32 = u32::MAX;
+
     pub fn shared_bytes(slots: TallyLayout) -> usize {
         SharedMemory::size_of::<u32>(slots.bins as usize) + slots.bytes()
     }
@@ -173,7 +175,7 @@ impl Lender {
         let borrowers = shared.take(slots.bins as usize);
         for slot in (thread.index()..slots.bins as usize).step_by(thread.warps() * WARP) {
             // SAFETY: each has one writer before the tally's barrier.
-            unsafe { borrowers.write(slot, 0) };
+            unsafe { borrowers.write(slot, Self::FREE) };
         }
         let tally = Tally::new(thread, *shared, slots);
         shared.take::<u32>((slots.plane * slots.planes) as usize);
@@ -193,16 +195,15 @@ impl Lender {
     /// The bin is below `u32::MAX`.
     #[inline(always)]
     pub unsafe fn borrow(self, bin: u32) -> Option<Counters> {
-        let name = bin.wrapping_add(1);
-        let slot = spread(name, self.tally.layout.bins);
+        let slot = spread(bin, self.tally.layout.bins);
         let place = self.borrowers.at(slot as usize);
         // SAFETY: the slot exists, and its borrower is only touched atomically until the next barrier.
-        let borrower = match unsafe { atomic::load(place) } {
-            // SAFETY: as above.
-            0 => unsafe { atomic::compare_exchange(place, 0, name) }.err().unwrap_or(name),
-            borrower => borrower,
+        let has_slot = unsafe {
+            let borrower = atomic::load(place);
+            let claims = || atomic::compare_exchange(place, Self::FREE, bin).err().is_none_or(|other| other == bin);
+            borrower == bin || borrower == Self::FREE && claims()
         };
-        (borrower == name).then(|| self.tally.own(slot))
+        has_slot.then(|| self.tally.own(slot))
     }
 
     /// Waits for the block's atomics, and visits each bin that has a slot, with the slot. The whole block calls it.
@@ -210,7 +211,8 @@ impl Lender {
     pub fn for_each_loan(self, thread: Thread<'_>, mut visit: impl FnMut(u32, u32)) {
         self.tally.for_each_bin(thread, self.tally.layout.bins, |slot| {
             // SAFETY: the slot exists, and all borrowing came before the barrier.
-            if let Some(bin) = unsafe { self.borrowers.read(slot as usize) }.checked_sub(1) {
+            let bin = unsafe { self.borrowers.read(slot as usize) };
+            if bin != Self::FREE {
                 visit(bin, slot);
             }
         });

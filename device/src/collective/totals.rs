@@ -28,8 +28,8 @@ pub trait Totals: Item {
     fn check(&self);
     /// The whole block calls it, before any value is added.
     unsafe fn begin(&self, thread: Thread<'_>, shared: &mut SharedMemory) -> Self::State;
-    /// Each value must become a part once, and that must then be added.
-    unsafe fn part(&self, state: &Self::State, bin: usize, value: Self::Value) -> Self::Part;
+    /// Each value must become a part once, and that must then be added. Ranks rise with the values' order, until they wrap.
+    unsafe fn part(&self, state: &Self::State, bin: usize, rank: u32, value: Self::Value) -> Self::Part;
     /// Adds a part to a block's counters.
     unsafe fn add_to_counters(&self, counters: Counters, part: &Self::Part);
     /// Adds what the counters hold to `part`, once their atomics have ended.
@@ -73,7 +73,7 @@ impl Totals for Counts {
     unsafe fn begin(&self, _: Thread<'_>, _: &mut SharedMemory) {}
 
     #[inline(always)]
-    unsafe fn part(&self, (): &(), _: usize, (): ()) -> u32 {
+    unsafe fn part(&self, (): &(), _: usize, _: u32, (): ()) -> u32 {
         1
     }
 

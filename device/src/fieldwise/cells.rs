@@ -54,7 +54,9 @@ impl<T: Item, F: Fn(T, T) -> T> Cells<T, F> {
     pub fn len(fields: Fields, places: usize, values: usize) -> Option<usize> {
         let digits = places.checked_mul(fields.spill_digits())?;
         let cells = places.checked_mul(fields.cell_bytes())?.div_ceil(8);
-        (digits == 0 || values < 1 << 31 && digits < u32::MAX as usize)
+        let are_sums_exact = digits == 0 || values < 1 << 31 && digits < u32::MAX as usize;
+        let are_ranks_apart = !fields.need_ranks() || values < u32::MAX as usize;
+        (are_sums_exact && are_ranks_apart)
             .then_some(cells + digits + (MOST_FIELDS + fields.spill_digits()).div_ceil(2))
     }
 
@@ -142,8 +144,8 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
     }
 
     #[inline(always)]
-    unsafe fn part(&self, state: &FloatState, place: usize, value: T) -> Words {
-        self.memory.words(self.fields(), state, place, (&raw const value).cast())
+    unsafe fn part(&self, state: &FloatState, place: usize, rank: u32, value: T) -> Words {
+        self.memory.words(self.fields(), state, place, rank, (&raw const value).cast())
     }
 
     #[inline(always)]
@@ -167,6 +169,11 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
             self.memory.flush_digits(thread, state.digits);
         }
     }
+}
+
+#[inline(never)]
+unsafe fn set_word(field: Field, rank: u32, value: *const u8, words: &mut Words) {
+    words.0[field.at.word] = field.to_word(field.read(value), rank);
 }
 
 // These take the fields again, as a constant.
@@ -206,15 +213,18 @@ impl Memory {
 
     /// The words of `value`. A float that they cannot hold goes to the digits of its `place` at once.
     #[inline(never)]
-    unsafe fn words(&self, fields: Fields, state: &FloatState, place: usize, value: *const u8) -> Words {
+    unsafe fn words(&self, fields: Fields, state: &FloatState, place: usize, rank: u32, value: *const u8) -> Words {
         let mut words = Words::default();
-        fields.for_each(|field| self.set_words(field, state, place, field.read(value), &mut words));
+        fields.for_each(|field| match field.summed_format() {
+            Some(_) => self.set_float_words(field, state, place, field.read(value), &mut words),
+            None => set_word(field, rank, value, &mut words),
+        });
         words
     }
 
     #[inline(never)]
-    unsafe fn set_words(&self, field: Field, state: &FloatState, place: usize, bits: u64, words: &mut Words) {
-        let Some(format) = field.summed_format() else { return words.0[field.at.word] = field.to_word(bits) };
+    unsafe fn set_float_words(&self, field: Field, state: &FloatState, place: usize, bits: u64, words: &mut Words) {
+        let format = Format::of_size(field.size);
         match format.to_words(bits, state.scales[field.number]) {
             Some([high, low]) => {
                 words.0[field.at.word] = high as u64;

@@ -6,7 +6,7 @@ use crate::instruction::{self, Update};
 /// The most fields that an operator may have.
 pub const MOST_FIELDS: usize = 8;
 
-/// A byte for each field, or none if the operator is of another kind. `link/src/step/kernel/operator.rs` packs it.
+/// A byte for each field, or none if the operator is of another kind. `link/src/step/kernel/operator/` packs it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fields(u64);
 
@@ -28,6 +28,9 @@ pub(super) enum Kind {
     FloatMax,
     FloatMin,
     FloatSum,
+    /// These two keep the bytes of the first or the last value. Their words have the value's rank above those.
+    First,
+    Last,
 }
 
 /// One field, and where its words lie.
@@ -113,9 +116,23 @@ impl Fields {
 
     /// Whether every field is a sum of floats.
     pub fn are_float_sums(self) -> bool {
-        let mut are_all = true;
-        self.for_each(|field| are_all &= field.kind == Kind::FloatSum);
-        are_all
+        !self.any(|kind| kind != Kind::FloatSum)
+    }
+
+    /// Whether a field is the last value's. Then nearly every value changes its cell.
+    pub fn keep_last(self) -> bool {
+        self.any(|kind| kind == Kind::Last)
+    }
+
+    /// Whether a word holds the rank of a value.
+    pub(super) fn need_ranks(self) -> bool {
+        self.any(|kind| kind == Kind::First) || self.keep_last()
+    }
+
+    fn any(self, test: impl Fn(Kind) -> bool) -> bool {
+        let mut is_found = false;
+        self.for_each(|field| is_found |= test(field.kind));
+        is_found
     }
 
     #[inline(always)]
@@ -158,7 +175,9 @@ impl Fields {
             10 => Kind::SortedMin,
             11 => Kind::FloatMax,
             12 => Kind::FloatMin,
-            _ => Kind::FloatSum,
+            13 => Kind::FloatSum,
+            14 => Kind::First,
+            _ => Kind::Last,
         };
         let size = 1 << (byte >> 4 & 3);
         let padding = usize::from(byte >> 6) * size;
@@ -183,7 +202,7 @@ impl Field {
 
     #[inline(always)]
     pub fn word_bytes(self) -> usize {
-        if self.size == 8 || self.kind == Kind::FloatSum { 8 } else { 4 }
+        if self.size == 8 || matches!(self.kind, Kind::FloatSum | Kind::First | Kind::Last) { 8 } else { 4 }
     }
 
     #[inline(always)]
@@ -215,10 +234,11 @@ impl Field {
     /// `item` is of the operator's type.
     #[inline(always)]
     pub unsafe fn read(self, item: *const u8) -> u64 {
-        // SAFETY: the operator reads these bytes as a number too.
+        // SAFETY: the operator reads these bytes as a number too, unless it only copies them.
         unsafe {
             let place = item.add(self.at.item);
             match self.size {
+                _ if matches!(self.kind, Kind::First | Kind::Last) => instruction::any_bits(place, self.size).into(),
                 1 => place.read().into(),
                 2 => place.cast::<u16>().read_unaligned().into(),
                 4 => place.cast::<u32>().read_unaligned().into(),
@@ -243,11 +263,14 @@ impl Field {
         }
     }
 
-    /// The word for these `bits`, unless it is a sum of floats. The value that an extreme prefers has the greater word.
+    /// The word for these `bits` of the value with this `rank`, unless it is a sum of floats. The value that an extreme
+    /// prefers has the greater word.
     #[inline(always)]
-    pub fn to_word(self, bits: u64) -> u64 {
+    pub fn to_word(self, bits: u64, rank: u32) -> u64 {
         let format = Format::of_size(self.size);
         let rising = match self.kind {
+            Kind::First => return u64::from(!rank) << 32 | bits,
+            Kind::Last => return u64::from(rank.wrapping_add(1)) << 32 | bits,
             Kind::SignedMax | Kind::SignedMin => bits ^ self.sign(),
             Kind::SortedMax | Kind::SortedMin => self.rising_float(bits).wrapping_sub(format.nans()),
             Kind::FloatMax | Kind::FloatMin if bits & !self.sign() > format.infinity() => return 0,

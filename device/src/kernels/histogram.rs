@@ -1,7 +1,7 @@
 //! Adding up by bin with atomics, through counters in shared memory where that pays.
 
 use crate::collective::{Among, Lender, Tally, TallyLayout, Totals, spread, visit_share, visit_share_among};
-use crate::source::Source;
+use crate::source::{Counter, Source, Zip};
 use crate::{Cost, DevicePtr, Kernel, Shape, SharedMemory, Thread, atomic};
 
 /// Counts the samples that name each of a few bins, and drops the others. No block may get 2^32 samples.
@@ -49,6 +49,8 @@ pub struct AddToBins<A, S, const LENDS: bool, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
+    /// The most pairs that an item has.
+    pub item_pairs: u32,
     pub totals: A,
     /// The first bin and the number of bins, which is below `u32::MAX`. Values for others are dropped.
     pub first_bin: usize,
@@ -96,25 +98,32 @@ where
         }
     }
 
-    /// Visits the pairs of this thread's share of the items below `end`, with up to `ROWS` loads in flight.
+    /// Visits the bin, rank and value of each pair in this thread's share of the items below `end`,
+    /// with up to `ROWS` loads in flight.
     #[inline(always)]
     unsafe fn visit<const ROWS: usize>(
         &self,
         thread: Thread<'_>,
         among: Among,
         end: usize,
-        add: impl Fn((usize, A::Value)),
+        add: impl Fn(usize, u32, A::Value),
     ) {
-        let among = Among { is_singly: Cost::of_source::<S>().is_slow(), ..among };
-        let add_all = |pairs: S::Item| pairs.into_iter().for_each(&add);
-        let items = (&self.source, end);
+        let among = Among { is_singly: Cost::of_source::<Zip<Counter, S>>().is_slow(), ..among };
+        let add_all = |(index, pairs): (usize, S::Item)| {
+            let first_rank = (index as u32).wrapping_mul(self.item_pairs);
+            pairs
+                .into_iter()
+                .enumerate()
+                .for_each(|(i, (bin, value))| add(bin, first_rank.wrapping_add(i as u32), value));
+        };
+        let items = (&Counter.zip(self.source), end);
         // SAFETY: the source has those items.
         thread.guard(|| unsafe {
             // Several pairs for each item are work enough to hide a load, and more rows would outgrow the instruction cache.
             if const { size_of::<S::Item>() > 2 * size_of::<Option<(usize, A::Value)>>() } {
-                visit_share_among::<1, S>(thread, among, items, |_| true, add_all);
+                visit_share_among::<1, _>(thread, among, items, |_| true, add_all);
             } else {
-                visit_share_among::<ROWS, S>(thread, among, items, |_| true, add_all);
+                visit_share_among::<ROWS, _>(thread, among, items, |_| true, add_all);
             }
         });
     }
@@ -126,9 +135,9 @@ where
         let start = thread.block() * self.parts;
         // SAFETY: each bin is checked, and only those bins ever borrow.
         unsafe {
-            self.visit::<2>(thread, Among::alone(start), self.len.min(start + self.parts), |(bin, value)| {
+            self.visit::<2>(thread, Among::alone(start), self.len.min(start + self.parts), |bin, rank, value| {
                 if bin.wrapping_sub(*first_bin) < self.bins {
-                    let part = totals.part(state, bin, value);
+                    let part = totals.part(state, bin, rank, value);
                     match lender.borrow(bin.wrapping_sub(*first_bin) as u32) {
                         Some(counters) => totals.add_to_counters(counters, &part),
                         None => totals.add_to_total(bin, &part),
@@ -150,9 +159,12 @@ where
         let among = Among { block: in_window(thread.block()), blocks: in_window(thread.blocks()), ..Among::alone(0) };
         // SAFETY: the window is among the bins, and each bin is checked against it.
         unsafe {
-            self.visit::<4>(thread, among, self.len, |(bin, value)| {
+            self.visit::<4>(thread, among, self.len, |bin, rank, value| {
                 if bin.wrapping_sub(first) < width as usize {
-                    totals.add_to_counters(tally.own(bin.wrapping_sub(first) as u32), &totals.part(state, bin, value));
+                    totals.add_to_counters(
+                        tally.own(bin.wrapping_sub(first) as u32),
+                        &totals.part(state, bin, rank, value),
+                    );
                 }
             });
             tally.for_each_bin(thread, width, |offset| self.flush(tally, offset, first + offset as usize));

@@ -59,8 +59,9 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
     totals: A,
 ) -> Result<()> {
     let bins = work.bins;
+    let item_pairs = work.values_per_item() as u32;
     let in_windows = |tally, parts, rare_samples| -> AddToBins<A, S, false, H> {
-        AddToBins { shape, source, len, totals, first_bin: 0, bins, tally, parts, rare_samples }
+        AddToBins { shape, source, len, item_pairs, totals, first_bin: 0, bins, tally, parts, rare_samples }
     };
     let cost = job.costs::<AddToBins<A, S, false, H>>()?.source;
     if let Some(tally) = work.whole_tally() {
@@ -85,7 +86,7 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
         (0..bins).step_by(pass_bins).try_for_each(|first_bin| {
             let bins = pass_bins.min(bins - first_bin);
             let lending: AddToBins<A, S, true, H> =
-                AddToBins { shape, source, len, totals, first_bin, bins, tally, parts, rare_samples };
+                AddToBins { shape, source, len, item_pairs, totals, first_bin, bins, tally, parts, rare_samples };
             job.launch(lending, len.div_ceil(parts))
         })
     }

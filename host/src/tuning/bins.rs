@@ -76,7 +76,7 @@ impl BinWork {
     /// The counters that a block lends. The values of one item often go to neighbouring bins, as those of the next do,
     /// so then there are several copies.
     pub fn lent_tally(self) -> TallyLayout {
-        let copies = knob("lent_copies", if self.values_per_item() > 1 { 4 } else { 1 });
+        let copies = knob("lent_copies", if self.values_per_item() > 1 { 2 } else { 1 });
         let room = self.limits.shared_bytes - self.state_bytes - 4 * self.lent_slots();
         let bytes = room.min(4 * self.counters * copies * self.lent_slots());
         TallyLayout::within(self.lent_slots(), self.counters, bytes).expect("one copy takes half of the room at most")
@@ -84,14 +84,17 @@ impl BinWork {
 
     fn lent_slots(self) -> usize {
         let bytes = (self.limits.shared_bytes - self.state_bytes) / 2;
-        1 << (bytes / (4 + 4 * self.counters)).min(knob("lent_slots", 4096)).ilog2()
+        1 << (bytes / (4 + 4 * self.counters))
+            .min(knob("lent_slots", if self.values_per_item() > 1 { 8192 } else { 4096 }))
+            .ilog2()
     }
 
-    /// The adjacent items of each block that lends.
+    /// The adjacent items of each block that lends. There is a whole number of waves.
     pub fn lending_share(self, threads: usize, is_slow: bool) -> usize {
-        let round = threads * if is_slow { 1 } else { SHARE_ITEMS };
+        let least = threads * if is_slow { 1 } else { SHARE_ITEMS };
         let most = knob("lending_share", 32) * self.lent_slots() / self.values_per_item();
-        (self.items / (2 * self.limits.multiprocessors)).min(most).max(1).next_multiple_of(round)
+        let blocks = self.items.div_ceil(most.max(1)).next_multiple_of(2 * self.limits.multiprocessors);
+        self.items.div_ceil(blocks).max(least).next_multiple_of(threads)
     }
 
     /// The bins that one launch of lending blocks takes. Atomics are several times as quick on totals that stay in the
@@ -110,8 +113,8 @@ impl BinWork {
         knob("atomic_bytes", ATOMIC_BYTES) * self.atomics / (item_bytes / self.values_per_item()).max(4)
     }
 
-    fn values_per_item(self) -> usize {
-        self.values.div_ceil(self.items)
+    pub fn values_per_item(self) -> usize {
+        self.values.div_ceil(self.items).max(1)
     }
 }
 
@@ -144,8 +147,8 @@ pub(crate) fn are_atomics_better(
     let is_long = fills_gpu(limits, values / 8);
     match knob("atomics", 2) {
         2 => match rival {
-            Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0,
-            Rival::Warps => is_long,
+            Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0 && !fields.keep_last(),
+            Rival::Warps => is_long && !fields.keep_last(),
             // They take no more memory than the sort would, unless that is little.
             Rival::Sort => {
                 let item_bytes = if fields.spill_digits() > 0 { 8 } else { 8 + 2 * fields.cell_bytes() };

@@ -1,25 +1,21 @@
-//! Proves that an operator works field by field, each by a sum, an extreme or a bit operation.
+//! Proves that an operator works field by field: each by a sum, an extreme or a bit operation, or by keeping one operand's.
 //!
-//! The order of such a fold cannot matter, so atomics may make it. The operator is known by what it computes and not by
+//! Atomics may make such a fold. The operator is known by what it computes and not by
 //! its form: every bit of its result is compared with each candidate's, for all operands at once.
 //! `device/src/fieldwise/fields.rs` asks, and unpacks the answer.
 
-use super::logic::{Bit, Diagrams, FALSE, FloatOperation, Logic, TRUE, constant, width};
-use super::{INLINE, cost, effects, unroll};
+mod probe;
+
+use super::logic::{Bit, Diagrams, FALSE, FloatOperation, Logic, TRUE, constant};
+use super::{INLINE, cost};
 use crate::step::error::{Error, Result};
-use crate::step::llvm::{Linkage, Machine, Module, Opcode, Value};
+use crate::step::llvm::{Linkage, Machine, Module, Value};
 use crate::step::names;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use probe::Probe;
+use std::collections::HashMap;
 
 /// The answer has a byte for each field.
 const MOST_FIELDS: usize = 8;
-/// Limits that no such operator comes near.
-const MOST_BYTES: usize = 256;
-const MOST_WORK: usize = 1 << 19;
-
-/// The probe's parameters, after the operator itself.
-const OPERANDS: [u32; 2] = [1, 2];
-const RESULT: u32 = 3;
 
 /// What an operator does to one field. The device crate has the same numbers.
 #[derive(Clone, Copy)]
@@ -38,9 +34,12 @@ enum Kind {
     FloatMax,
     FloatMin,
     FloatSum,
+    /// These two keep up to four bytes of the left or the right operand.
+    First,
+    Last,
 }
 
-const KINDS: [Kind; 13] = {
+const KINDS: [Kind; 15] = {
     use Kind::*;
     [
         Sum,
@@ -56,6 +55,8 @@ const KINDS: [Kind; 13] = {
         FloatMax,
         FloatMin,
         FloatSum,
+        First,
+        Last,
     ]
 };
 
@@ -90,122 +91,24 @@ fn examine(module: &Module, probe: Value, machine: &Machine) -> Result<u64> {
 }
 
 /// A byte for each field: its kind, the logarithm of its size, and how many such sizes of padding come before it.
-fn fields_of(probe: Value) -> Option<u64> {
-    let Accesses { loads, stores } = accesses(probe)?;
-    let booleans = loads.iter().filter(|load| is_boolean(load.value)).map(|load| load.offset).collect();
-    let mut proof = Proof { logic: Logic::starting_at(probe.blocks()[0], 2 * 8 * MOST_BYTES, MOST_WORK), booleans };
-    for load in loads {
-        let bits = proof.operand_bits(load.side, load.offset, width(load.value)?);
-        proof.logic.define(load.value, bits);
-    }
-    // Padding is never stored, or is undefined.
-    let mut result = BTreeMap::new();
-    for (value, offset) in stores.into_iter().filter(|(value, _)| !value.is_undefined()) {
-        let bits = proof.logic.bits(value).filter(|bits| bits.len() % 8 == 0)?;
-        result.extend((offset..).zip(bits.chunks(8).map(<[Bit]>::to_vec)));
-    }
-
+fn fields_of(function: Value) -> Option<u64> {
+    let mut probe = Probe::run(function)?;
     let mut fields = Vec::new();
     let mut end = 0;
-    while let Some((&offset, _)) = result.range(end..).next() {
+    for offset in probe.result_offsets() {
+        if offset < end {
+            continue;
+        }
         let (size, kind) = [8, 4, 2, 1].into_iter().filter(|size| offset % size == 0).find_map(|size| {
-            let bytes: Option<Vec<_>> = (offset..offset + size).map(|byte| result.get(&byte).cloned()).collect();
-            Some((size, proof.kind_of(offset, &bytes?.concat())?))
+            let [left, right, result] = probe.field(offset, size)?;
+            Some((size, KINDS.into_iter().find(|&kind| gives(&mut probe.logic, kind, [&left, &right], &result))?))
         })?;
         let gap = Some((offset - end) / size).filter(|&gap| gap < 4)?;
         fields.push(kind as u64 | u64::from(size.ilog2()) << 4 | (gap as u64) << 6);
         end = offset + size;
     }
-    let is_proved = fields.len() <= MOST_FIELDS && !proof.logic.diagrams.has_given_up();
+    let is_proved = fields.len() <= MOST_FIELDS && !probe.logic.diagrams.has_given_up();
     is_proved.then(|| fields.into_iter().rev().fold(0, |packed, field| packed << 8 | field))
-}
-
-/// What a probe reads of its operands, and writes at each offset of its result.
-struct Accesses {
-    loads: Vec<Load>,
-    stores: Vec<(Value, usize)>,
-}
-
-struct Load {
-    value: Value,
-    /// 0 for the left operand, and 1 for the right.
-    side: usize,
-    offset: usize,
-}
-
-/// A probe's accesses, if it has no loop and no other effect.
-fn accesses(probe: Value) -> Option<Accesses> {
-    let exits: Vec<_> = probe.blocks().into_iter().filter(|block| block.successors().is_empty()).collect();
-    let (&[exit], true) = (&exits[..], unroll::loops(probe).is_empty()) else { return None };
-    let mut accesses = Accesses { loads: Vec::new(), stores: Vec::new() };
-    for value in probe.instructions() {
-        if value.is(Opcode::LOAD) {
-            let of_side =
-                |side: usize| Some(Load { value, side, offset: offset_from(probe, OPERANDS[side], value.operand(0))? });
-            accesses.loads.push(of_side(0).or_else(|| of_side(1))?);
-        } else if value.is(Opcode::STORE) && value.block() == exit {
-            accesses.stores.push((value.operand(0), offset_from(probe, RESULT, value.operand(1))?));
-        } else if effects::has_effect(value) {
-            return None;
-        }
-    }
-    Some(accesses)
-}
-
-/// Whether the operator's result would be poison if this byte were neither 0 nor 1.
-fn is_boolean(load: Value) -> bool {
-    fn poisons_result(value: Value) -> bool {
-        value.users().into_iter().any(|user| match user.opcode() {
-            Some(Opcode::STORE) => true,
-            Some(Opcode::AND | Opcode::OR | Opcode::XOR | Opcode::ZERO_EXTEND) => poisons_result(user),
-            Some(Opcode::SELECT) => user.operand(0) == value && poisons_result(user),
-            _ => false,
-        })
-    }
-    let is_exact_bit = |user: Value| user.is(Opcode::TRUNCATE) && width(user) == Some(1) && user.cannot_wrap(false);
-    width(load) == Some(8) && load.users().into_iter().any(|user| is_exact_bit(user) && poisons_result(user))
-}
-
-/// The bytes by which `address` is past the probe's `parameter`, if they are a constant within the limit.
-fn offset_from(probe: Value, parameter: u32, address: Value) -> Option<usize> {
-    if address == probe.parameter(parameter) {
-        return Some(0);
-    } else if !address.is_instruction() || !address.is(Opcode::OFFSET) {
-        return None;
-    }
-    let mut indices = address.operands().skip(1).map(Value::as_integer);
-    let mut offset = indices.next()??.checked_mul(address.stride())?;
-    let mut ty = address.indexed_type();
-    for index in indices {
-        let (start, part) = probe.part_of(ty, index?);
-        offset = offset.checked_add(start)?;
-        ty = part;
-    }
-    let offset = offset_from(probe, parameter, address.operand(0))?.checked_add(offset as usize)?;
-    (offset + size_of::<u128>() <= MOST_BYTES).then_some(offset)
-}
-
-struct Proof {
-    logic: Logic,
-    /// The offsets of the fields that are a `bool`.
-    booleans: HashSet<usize>,
-}
-
-impl Proof {
-    /// The two operands' variables take turns, which keeps the diagrams of sums and comparisons small.
-    fn operand_bits(&mut self, side: usize, offset: usize, width: usize) -> Vec<Bit> {
-        let bit = |place: usize| {
-            let is_clear = !place.is_multiple_of(8) && self.booleans.contains(&(place / 8));
-            if is_clear { FALSE } else { self.logic.diagrams.variable(2 * place + side) }
-        };
-        (8 * offset..8 * offset + width).map(bit).collect()
-    }
-
-    /// What makes `result` of the operands' bytes at `offset`.
-    fn kind_of(&mut self, offset: usize, result: &[Bit]) -> Option<Kind> {
-        let [left, right] = [0, 1].map(|side| self.operand_bits(side, offset, result.len()));
-        KINDS.into_iter().find(|&kind| gives(&mut self.logic, kind, [&left, &right], result))
-    }
 }
 
 /// Whether an operation of this `kind` gives `result` for all operands.
@@ -218,6 +121,8 @@ fn gives(logic: &mut Logic, kind: Kind, [left, right]: [&[Bit]; 2], result: &[Bi
         Kind::Or => return bitwise(Diagrams::or),
         Kind::And => return bitwise(Diagrams::and),
         Kind::Xor => return bitwise(Diagrams::xor),
+        Kind::First => return result == left && result.len() <= 32,
+        Kind::Last => return result == right && result.len() <= 32,
         Kind::Sum => return diagrams.add(left, right) == result,
         Kind::FloatSum => return logic.float_result(FloatOperation::Sum, left, right) == result,
         Kind::FloatMax => return logic.float_result(FloatOperation::Max, left, right) == result,
@@ -295,10 +200,26 @@ mod tests {
     }
 
     #[test]
+    fn bytes_of_one_operand_are_followed_through_copies() {
+        let copy = |from: &str| {
+            format!(
+                "%held = alloca [3 x i8]
+                %from = getelementptr i8, ptr {from}, i64 1
+                call void @llvm.memcpy.p0.p0.i64(ptr %held, ptr %from, i64 3, i1 false)
+                %to = getelementptr i8, ptr %out, i64 1
+                call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %held, i64 3, i1 false)
+                %result = add i8 %a, %b"
+            )
+        };
+        let sum_and = |kind| field(Kind::Sum, 1) | field(kind, 1) << 8 | field(kind, 2) << 16;
+        let found = ["%left", "%right", "%op"].map(|from| fields("i8", &copy(from)));
+        assert_eq!(found, [sum_and(Kind::First), sum_and(Kind::Last), 0]);
+    }
+
+    #[test]
     fn an_operator_that_differs_for_any_operands_is_not() {
         for (ty, body) in [
             ("i32", "%result = sub i32 %a, %b"),
-            ("i32", "%result = or i32 %a, 0"),
             ("i32", "%result = mul i32 %a, %b"),
             ("i128", "%result = add i128 %a, %b"),
             ("float", "%result = fsub float %a, %b"),
