@@ -9,6 +9,6 @@ for example in boost/examples/*.rs; do
 done
 OMP_NUM_THREADS=1 "$1" boost/cli/tests/against_lightgbm.py "$built/warpline-boost"
 
-# Naming an example keeps the features of the test build, so that only these two crates are built again.
+# Naming an example keeps the features of the test build, so that little is built again.
 cargo build --workspace --features warpline-boost-cli/mpi --bin warpline-boost --example word_count
 bash boost/cli/tests/three_ranks.sh "$built/warpline-boost"

@@ -183,12 +183,16 @@ __global__ void fill_runs(int* keys, int n, u64 seed, u32 mean) {
 
 // Timing
 
+inline cudaEvent_t new_event() {
+  cudaEvent_t event;
+  CHECK(cudaEventCreate(&event));
+  return event;
+}
+
 // Each clock gives the microseconds of one call, from an idle GPU. This one counts the launch's latency, but no wait.
 template <class F>
 double between_events(F call) {
-  cudaEvent_t begin, end;
-  CHECK(cudaEventCreate(&begin));
-  CHECK(cudaEventCreate(&end));
+  static const cudaEvent_t begin = new_event(), end = new_event();
   CHECK(cudaDeviceSynchronize());
   CHECK(cudaEventRecord(begin));
   call();
@@ -196,8 +200,6 @@ double between_events(F call) {
   CHECK(cudaEventSynchronize(end));
   float millis;
   CHECK(cudaEventElapsedTime(&millis, begin, end));
-  CHECK(cudaEventDestroy(begin));
-  CHECK(cudaEventDestroy(end));
   return millis * 1e3;
 }
 

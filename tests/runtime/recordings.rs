@@ -150,7 +150,7 @@ fn a_panic_in_any_round_is_an_error_and_poisons() {
                     if can_stop { round.stop_if(&kept, |kept| kept == 0) } else { Ok(()) }
                 })?;
             let outcome = recording.replay(if can_stop { usize::MAX } else { 200 }).and_then(|_| device.synchronize());
-            assert!(matches!(&outcome, Err(Error::Panic { file, .. }) if file.ends_with("replay.rs")), "{outcome:?}");
+            assert!(matches!(&outcome, Err(Error::Panic { file, .. }) if file == file!()), "{outcome:?}");
             assert!(matches!(recording.state().0.to_vec(), Err(Error::Poisoned { .. })));
             assert!(matches!(recording.replay(1), Err(Error::Poisoned { .. })));
 
