@@ -23,6 +23,8 @@ pub enum Error {
     Replay(String),
     /// This source file changed between the build and its replay.
     Edited(PathBuf),
+    /// The kernels depend on a macro that expands differently each time, in one of these files' crates.
+    RandomMacro(Vec<PathBuf>),
     /// The bitcode of this file yields fewer kernels than its machine code has.
     KernelsLost { file: PathBuf, found: usize },
     /// Kernels hold code that cannot run on a GPU.
@@ -78,6 +80,15 @@ impl fmt::Display for Error {
                 )
             }
             Self::Edited(file) => write!(out, "`{}` changed during the build\n  help: build again", file.display()),
+            Self::RandomMacro(files) => {
+                let names = files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy());
+                write!(
+                    out,
+                    "a kernel depends on a procedural macro in `{}` that expands differently each time, so a repeated \
+                     build would give it other code than the host has\n  {ADD_FLAG}",
+                    names.collect::<Vec<_>>().join("` or `")
+                )
+            }
             Self::KernelsLost { file, found } => write!(
                 out,
                 "`{}` holds more kernels than the {found} that LLVM {} finds in its bitcode\n  help: leave \

@@ -8,6 +8,7 @@ mod cache;
 mod cargo_line;
 mod compile;
 mod error;
+mod expansion;
 mod hook;
 mod inputs;
 mod install;

@@ -7,7 +7,7 @@
 use super::error::{Error, Result};
 use super::inputs::Inputs;
 use super::process::Process;
-use super::{cargo_line, table, variables};
+use super::{cargo_line, expansion, table, variables};
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::fs::File;
@@ -33,19 +33,25 @@ pub fn object(cargo: &Process, hook: &Path, inputs: &Inputs, output: &Path) -> R
     command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
     command.env("RUSTC_WRAPPER", hook.join(WRAPPER)).env(TABLES, &tables).env("CARGO_TERM_COLOR", "never");
     variables::offer(inputs, &mut command);
-    let [object, error, ptx, record] = results(&tables, output);
+    let [object, error, ptx, record, varying] = results(&tables, output);
     // Links take turns, so that none removes a file that the build of another is reading.
     let turn = tables.join("turn");
     let _turn = File::create(&turn).and_then(|file| file.lock().map(|()| file)).map_err(Error::at(&turn))?;
     build(&mut command)?;
     let differing = variables::differing(inputs, &record);
     if !differing.is_empty() {
-        // Cargo makes a missing file again. What is still there is found below.
-        differing.iter().for_each(|file| _ = fs::remove_file(file));
-        build(&mut command)?;
+        rebuild(&mut command, &differing)?;
     }
     if let Some(file) = variables::differing(inputs, &record).pop() {
         return Err(Error::Edited(file));
+    }
+    let varying = expansion::read_list(&varying);
+    if !varying.is_empty() {
+        let table = fs::read(&object).ok();
+        rebuild(&mut command, &varying)?;
+        if fs::read(&object).ok() != table {
+            return Err(Error::RandomMacro(varying));
+        }
     }
     copy_folder(&ptx, &table::ptx_folder(output))?;
     match fs::read_to_string(error) {
@@ -62,6 +68,12 @@ fn build(cargo: &mut Command) -> Result<()> {
     let log = String::from_utf8_lossy(&outcome.stderr);
     let log = &log[log.find("error").unwrap_or(0)..];
     Err(Error::Replay(format!("the second build, which makes the bitcode for kernels, failed:\n{log}")))
+}
+
+/// Compiles the crates of these `files` again, and what depends on them. Cargo makes whatever is missing.
+fn rebuild(cargo: &mut Command, files: &[PathBuf]) -> Result<()> {
+    files.iter().try_for_each(|file| fs::remove_file(file).map_err(Error::at(file)))?;
+    build(cargo)
 }
 
 /// Makes `to` hold the files of `from`, which may be absent.
@@ -94,9 +106,10 @@ pub fn key(file: &Path) -> String {
     names.collect::<Vec<_>>().join("+")
 }
 
-/// Where the second build leaves the table of `output`, its error, its PTX, and the record of its variables.
-fn results(tables: &Path, output: &Path) -> [PathBuf; 4] {
-    ["o", "error", "ptx", "variables"].map(|extension| tables.join(format!("{}.{extension}", key(output))))
+/// Where the second build leaves the table of `output`, its error, its PTX, the record of its variables, and the list
+/// of its crates whose expansion varies.
+fn results(tables: &Path, output: &Path) -> [PathBuf; 5] {
+    ["o", "error", "ptx", "variables", "varying"].map(|extension| tables.join(format!("{}.{extension}", key(output))))
 }
 
 /// The folder for tables, if this is the second build.
@@ -112,7 +125,7 @@ pub fn deliver(
     output: &Path,
     object: impl FnOnce(&Path) -> Result<Vec<u8>>,
 ) -> Result<()> {
-    let [object_file, error_file, ptx, record] = results(tables, output);
+    let [object_file, error_file, ptx, record, varying] = results(tables, output);
     let _ = [&object_file, &error_file].map(fs::remove_file);
     let written = match object(&ptx) {
         Ok(object) => fs::write(object_file, object),
@@ -120,6 +133,7 @@ pub fn deliver(
     };
     written.map_err(Error::at(tables))?;
     variables::write_record(inputs, output, &record)?;
+    expansion::write_list(inputs, output, &varying)?;
     fs::write(output, []).map_err(Error::at(output))
 }
 
@@ -128,9 +142,34 @@ pub fn wrap_rustc() -> Result<Infallible> {
     let mut arguments = env::args_os().skip(1);
     let rustc = arguments.next().unwrap_or_default();
     let arguments = with_bitcode(arguments.collect(), env::var_os("CARGO_PRIMARY_PACKAGE").is_some());
-    let mut command = Command::new(&rustc);
-    variables::adopt(&arguments, &mut command);
-    Err(Error::at(&rustc)(command.args(arguments).exec()))
+    let dependency_file = dependency_file(&arguments);
+    let command = || {
+        let mut command = Command::new(&rustc);
+        variables::adopt(&dependency_file, command.args(&arguments));
+        command
+    };
+    if is_for_program(&arguments) {
+        expansion::compare(command(), &arguments, &dependency_file)?;
+    }
+    Err(Error::at(&rustc)(command().exec()))
+}
+
+/// Where rustc lists the sources of the crate that its `arguments` name.
+fn dependency_file(arguments: &[OsString]) -> PathBuf {
+    let words = || arguments.iter().map(|argument| argument.to_string_lossy());
+    let after = |option| words().skip_while(|word| word != option).nth(1).unwrap_or_default();
+    let hash = words().find_map(|word| word.strip_prefix("extra-filename=").map(String::from)).unwrap_or_default();
+    Path::new(&*after("--out-dir")).join(format!("{}{hash}.d", after("--crate-name")))
+}
+
+fn has_any(arguments: &[OsString], test: fn(&str) -> bool) -> bool {
+    arguments.iter().any(|argument| argument.to_str().is_some_and(test))
+}
+
+/// Whether rustc's `arguments` compile code that may be linked into the program.
+fn is_for_program(arguments: &[OsString]) -> bool {
+    has_any(arguments, |argument| argument.starts_with("--emit=dep-info") && argument.contains("link"))
+        && !has_any(arguments, |argument| argument == "proc-macro" || argument.starts_with("build_script_"))
 }
 
 /// rustc's `arguments`, changed to leave one file of plain bitcode if they compile code for the program.
@@ -145,14 +184,12 @@ fn with_bitcode(arguments: Vec<OsString>, is_primary: bool) -> Vec<OsString> {
         "profile-generate",
         "split-debuginfo",
     ];
-    let any = |test: fn(&str) -> bool| arguments.iter().any(|argument| argument.to_str().is_some_and(test));
-    let is_for_program = any(|argument| argument.starts_with("--emit=dep-info") && argument.contains("link"))
-        && !any(|argument| argument == "proc-macro" || argument.starts_with("build_script_"));
-    if !is_for_program {
+    if !is_for_program(&arguments) {
         return arguments;
     }
     // Lines serve only refusals, and those of the user's own packages are enough.
-    let keeps_lines = is_primary && any(|argument| argument.starts_with("debuginfo=") && argument != "debuginfo=0");
+    let keeps_lines =
+        is_primary && has_any(&arguments, |argument| argument.starts_with("debuginfo=") && argument != "debuginfo=0");
     let is_dropped = |option: &str| DROPPED.contains(&option.split('=').next().unwrap_or_default());
     let (mut kept, mut arguments) = (Vec::new(), arguments.into_iter().peekable());
     while let Some(argument) = arguments.next() {

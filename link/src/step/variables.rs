@@ -26,12 +26,9 @@ pub fn offer(inputs: &Inputs, cargo: &mut Command) {
     cargo.env(LISTS, files.collect::<Vec<_>>().join("\n".as_ref()));
 }
 
-/// Gives `rustc` the variables that were offered for the crate that its `arguments` name.
-pub fn adopt(arguments: &[OsString], rustc: &mut Command) {
-    let words = || arguments.iter().map(|argument| argument.to_string_lossy());
-    let after = |option| words().skip_while(|word| word != option).nth(1).unwrap_or_default();
-    let hash = words().find_map(|word| word.strip_prefix("extra-filename=").map(String::from)).unwrap_or_default();
-    let own = key(&Path::new(&*after("--out-dir")).join(format!("{}{hash}.d", after("--crate-name"))));
+/// Gives `rustc` the variables that were offered for the crate of this `dependency_file`.
+pub fn adopt(dependency_file: &Path, rustc: &mut Command) {
+    let own = key(dependency_file);
     let lists = env::var_os(LISTS).unwrap_or_default();
     for line in lists.to_string_lossy().lines().map(Path::new).filter(|list| key(list) == own).flat_map(listed) {
         match line.split_once('=') {

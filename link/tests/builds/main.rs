@@ -88,6 +88,22 @@ fn kernels_hold_what_the_programs_own_build_script_generated() {
 }
 
 #[test]
+fn a_macro_that_expands_at_random_cannot_give_a_kernel_its_own_value() {
+    let project = plain();
+    assert_eq!(project.cargo("run -p random --bin on_host").out, "true\n");
+    let refused = project.attempt_cargo("build -p random --bin in_kernel");
+    assert!(!refused.is_success);
+    for words in ["expands differently each time", "librandom-", "--emit=llvm-bc"] {
+        assert!(refused.log.contains(words), "{}", refused.log);
+    }
+    drop(project);
+
+    let project = flagged();
+    let number = project.cargo("run -p random --bin in_kernel").out;
+    assert!(modules(&project, "target/debug/in_kernel").concat().contains(number.trim()), "{number}");
+}
+
+#[test]
 fn every_kind_of_target_has_its_kernels() {
     for project in [plain, flagged] {
         let project = project();

@@ -1,0 +1,1 @@
+pub const NUMBER: usize = macros::number!();
