@@ -57,10 +57,12 @@ pub fn is_of_core(symbol: &str) -> bool {
 /// The functions, outside Warpline's own crates, whose closures are part of the type `kernel`.
 pub fn closure_owners(kernel: &str) -> Vec<String> {
     let mut owners = Vec::new();
+    // An arrow closes no bracket.
+    let kernel = kernel.replace("->", "");
     for (end, _) in kernel.match_indices("::{{closure}}") {
         // Walk back to the start of the path, leaving out generic arguments.
         let (mut path, mut depth) = (Vec::new(), 0);
-        for letter in kernel[..end].replace("->", "").chars().rev() {
+        for letter in kernel[..end].chars().rev() {
             match letter {
                 '>' => depth += 1,
                 '<' if depth > 0 => depth -= 1,
