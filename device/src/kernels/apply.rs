@@ -89,13 +89,17 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
 
     #[inline(always)]
     unsafe fn apply_batches(&self, thread: Thread<'_>, tile: usize, len: usize) {
-        let mut first = thread.index();
+        // A tile is short, and each comparison of a `usize` would take two instructions.
+        let len = len as u32;
+        let mut first = thread.index() as u32;
         while first < len {
-            let (is_real, index) = (|i: usize| first + i * H::THREADS < len, |i: usize| tile + first + i * H::THREADS);
+            let place = |i: usize| first + (i * H::THREADS) as u32;
+            let is_real = |i: usize| place(i) < len;
+            let index = |i: usize| tile + place(i).min(len - 1) as usize;
             let mut items = Registers::empty();
             // SAFETY: both loops skip the same indices, those past the end, for which the last item is loaded.
             unsafe {
-                let loaded = Batch::<4>::of_items(Self::BATCH).load(&self.source, |i| index(i).min(tile + len - 1));
+                let loaded = Batch::<4>::of_items(Self::BATCH).load(&self.source, index);
                 loaded.for_each_row(Self::BATCH, |i, item| {
                     if is_real(i) {
                         items.set(i, item(0));
@@ -107,7 +111,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
                     }
                 }
             }
-            first += Self::BATCH * H::THREADS;
+            first = place(Self::BATCH);
         }
     }
 
