@@ -330,6 +330,38 @@ fn nothing_is_touched_after_a_failed_check() {
 }
 
 #[test]
+fn a_loop_past_the_end_of_a_table_fails_only_if_it_gets_there() {
+    let check_line = line!() + 4;
+    let sum_to_zero = |([start, end], (text, weights)): ([u32; 2], (View<u8>, View<u32>))| {
+        let mut sum = 0;
+        for at in start as usize..end as usize {
+            let byte = text[at];
+            if byte == 0 {
+                break;
+            }
+            sum += u32::from(byte) * weights[at];
+        }
+        sum
+    };
+    on_devices(|device| {
+        let text = device.upload(&[1, 2, 0, 4, 5, 6])?;
+        let weights = device.upload(&[10; 7])?;
+        let spans = device.upload(&[[0, 2], [0, 9], [1, u32::MAX], [3, 6], [9, 9], [9, 2], [u32::MAX; 2]])?;
+        assert_items(spans.iter().with((&text, &weights)).map(sum_to_zero), [30, 30, 20, 150, 0, 0, 0]);
+
+        let failures =
+            [([3, 7], 7, check_line), ([u32::MAX - 1, u32::MAX], 7, check_line), ([3, 7], 5, check_line + 4)];
+        for (span, len, want) in failures {
+            match device.repeat(span, 100).with((&text, weights.slice(..len))).map(sum_to_zero).get(99) {
+                Err(Error::Panic { line, .. }) => assert_eq!(line, want),
+                other => panic!("{span:?} gave {other:?}"),
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_closure_with_a_loop_goes_through_every_consumer() {
     let steps = |start: u32, next: &dyn Fn(usize) -> u32| {
         std::iter::successors(Some(start), |&at| Some(next(at as usize)).filter(|&to| to > 0)).count() as u32

@@ -36,6 +36,11 @@ pub fn does_source_walk(costs: u64) -> bool {
     costs as u32 & (LOOPS | LOOKS_UP) == LOOPS | LOOKS_UP
 }
 
+/// Whether any of the closures has a loop, by the same answers.
+pub fn does_any_loop(costs: u64) -> bool {
+    (costs as u32 | (costs >> 32) as u32) & LOOPS != 0
+}
+
 fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
     let has_loop = || !unroll::loops(probe).is_empty();
     for _ in 0..2 {

@@ -13,15 +13,19 @@ pub fn has_effect(instruction: Value) -> bool {
         Some(Opcode::LOAD) => !is_own_place(instruction.operand(0)),
         Some(Opcode::STORE | Opcode::ATOMIC_UPDATE | Opcode::COMPARE_SWAP | Opcode::FENCE) => true,
         Some(Opcode::CALL) => {
-            let callee = instruction.callee().expect("it is a call");
-            let is_arithmetic = match callee.as_assembly() {
-                Some(_) => instruction.is_pure_call(),
-                None => callee.is_function() && callee.is_declaration() && callee.has_attribute("speculatable"),
-            };
             let notes = [names::GUARD_END, "llvm.lifetime.", "llvm.experimental.noalias."];
-            !is_arithmetic && !notes.iter().any(|note| calls(instruction, note))
+            !is_arithmetic(instruction) && !notes.iter().any(|note| calls(instruction, note))
         }
         _ => false,
+    }
+}
+
+/// Whether a call only computes a value from its arguments, whichever they are.
+pub fn is_arithmetic(call: Value) -> bool {
+    let callee = call.callee().expect("it is a call");
+    match callee.as_assembly() {
+        Some(_) => call.is_pure_call(),
+        None => callee.is_function() && callee.is_declaration() && callee.has_attribute("speculatable"),
     }
 }
 
@@ -43,4 +47,11 @@ pub fn is_global_load(module: &Module, instruction: Value) -> bool {
     instruction.is(Opcode::LOAD)
         && instruction.operand(0).ty() == module.context.global_pointer()
         && instruction.is_ordinary_access()
+}
+
+/// Whether it divides by a number that is not constant.
+pub fn is_division(instruction: Value) -> bool {
+    const DIVISIONS: [Opcode; 4] =
+        [Opcode::UNSIGNED_QUOTIENT, Opcode::SIGNED_QUOTIENT, Opcode::UNSIGNED_REMAINDER, Opcode::SIGNED_REMAINDER];
+    DIVISIONS.iter().any(|&division| instruction.is(division)) && !instruction.operand(1).is_constant()
 }

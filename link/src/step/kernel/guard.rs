@@ -135,13 +135,15 @@ fn bypass(panic: Value, flag: Type) {
 
 /// Takes out the markers of the guards that cannot fail.
 pub fn unmark_infallible(module: &Module) {
-    let ends = module.calls_of(names::GUARD_END).into_iter();
-    ends.filter(|end| end.operand(0).as_integer() == Some(PASSED)).for_each(unmark);
+    module.calls_of(names::GUARD_END).into_iter().filter(|&end| !may_be_failure(end)).for_each(unmark);
 }
 
 pub fn can_fail(module: &Module) -> bool {
-    unmark_infallible(module);
-    !module.calls_of(names::GUARD_END).is_empty()
+    module.calls_of(names::GUARD_END).into_iter().any(may_be_failure)
+}
+
+fn may_be_failure(end: Value) -> bool {
+    end.operand(0).as_integer() != Some(PASSED)
 }
 
 /// Replaces the marker at a guard's end by the test that it stands for.

@@ -12,6 +12,7 @@ const MOST_BYTES: u64 = 256;
 
 /// Moves to registers the variables that are ready for that.
 pub fn forget_old_values(module: &Module, machine: &Machine) -> Result<()> {
+    guard::unmark_infallible(module);
     if !guard::can_fail(module) {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 mod address;
 mod bfloat;
 mod bytes;
+mod casts;
 mod conversions;
 mod copies;
 mod cost;
@@ -14,12 +15,15 @@ mod guard;
 mod indices;
 mod literals;
 mod locals;
+mod loops;
 mod narrow;
 mod nests;
 mod overlap;
 mod pointers;
 mod predicate;
 mod products;
+#[cfg(test)]
+mod random_loops;
 #[cfg(test)]
 mod random_programs;
 mod refuse;
@@ -168,7 +172,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
         fault.explain(&declaration.type_name, extract(program, root, &context, &machine).ok().as_ref())
     };
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
-    let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
+    let images = images.map(|(architecture, module)| finish(&module, &declaration, costs, architecture, explain));
     let images = images.collect::<Result<_>>()?;
     // Given `.minnctapersm`, the assembler uses all the registers that it allows. A closure that loops over a table
     // gains more from occupancy, so its kernel gets no such bound.
@@ -201,12 +205,14 @@ fn extract<'a>(program: &'a Program, root: &str, context: &'a Context, machine: 
 fn finish(
     module: &Module,
     declaration: &Declaration,
+    costs: u64,
     architecture: u32,
     explain: impl Fn(refuse::Fault) -> Error,
 ) -> Result<Image> {
     let version = if declaration.size > LARGE_PARAMETERS.0 { LARGE_PARAMETERS.1 } else { PTX_VERSION };
     let machine = Machine::gpu(architecture, version)?;
     answer(module, names::ARCHITECTURE, architecture.into());
+    guard::unmark_infallible(module);
     if !guard::can_fail(module) {
         answer(module, names::CAN_FAIL, 0);
     }
@@ -215,6 +221,7 @@ fn finish(
     copies::split_odd(module);
     unroll::thread_jumps(module)?;
     machine.run(module, DROP_CHECKS)?;
+    guard::unmark_infallible(module);
     let can_fail = guard::can_fail(module);
     answer(module, names::CAN_FAIL, can_fail.into());
 
@@ -232,14 +239,22 @@ fn finish(
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(module, entry).map_err(&explain)?;
     copies::expand_long(module, &machine)?;
+    fields::load_before_phis(module);
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
     fills::widen(module);
     fields::load_together(module);
     nests::flatten(module);
+    if cost::does_any_loop(costs) {
+        loops::shape(module, &machine)?;
+    }
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
+    if cost::does_any_loop(costs) {
+        loops::hide_counters(entry);
+    }
     schedule::relieve_registers(entry);
+    casts::shorten(module);
     products::shorten(module);
     shifts::protect(module);
     signs::keep_exact(module);

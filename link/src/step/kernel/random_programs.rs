@@ -7,10 +7,15 @@ use std::fmt::Write;
 use std::process::Command;
 
 const PROGRAMS: u64 = 120;
+const INPUTS: u64 = 200;
 const VARIABLES: u64 = 4;
 
+/// The text for a seed, with or without the markers of guards.
+type Program = fn(u64, bool) -> String;
+type Rewrite = fn(&Module, &Machine);
+
 /// Writes a kernel's loop around a guard. Every access to memory changes `%log`, so none can be added or lost unseen.
-struct Writer {
+pub struct Writer {
     text: String,
     random: u64,
     names: u64,
@@ -22,53 +27,73 @@ struct Writer {
 }
 
 impl Writer {
-    fn below(&mut self, bound: u64) -> u64 {
+    /// Opens the function `run_<seed>`. Its variables outlive a failure, as a kernel's state does.
+    pub fn start(seed: u64, is_marked: bool) -> Self {
+        let mut writer = Self { text: String::new(), random: seed, names: 0, guards: vec![], loops: vec![], is_marked };
+        writer.line(format!("define void @run_{seed}(ptr %log, i64 %index) {{\nstart:"));
+        writer.line("%reason = alloca i64\n%outcome = alloca i32".into());
+        writer.line("%at_log = getelementptr i64, ptr %log, i64 %index".into());
+        (0..VARIABLES).for_each(|variable| writer.line(format!("%v{variable} = alloca i64")));
+        let first = writer.log("0");
+        (0..VARIABLES).for_each(|variable| writer.line(format!("store i64 {first}, ptr %v{variable}")));
+        writer
+    }
+
+    pub fn finish(mut self) -> String {
+        for variable in 0..VARIABLES {
+            let value = self.value(format!("load i64, ptr %v{variable}"));
+            self.log(&value);
+        }
+        self.text + "ret void\n}\n"
+    }
+
+    pub fn below(&mut self, bound: u64) -> u64 {
         self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.random >> 33) % bound
     }
 
-    fn name(&mut self) -> u64 {
+    pub fn name(&mut self) -> u64 {
         self.names += 1;
         self.names
     }
 
-    fn line(&mut self, line: String) {
+    pub fn line(&mut self, line: String) {
         writeln!(self.text, "{line}").unwrap();
     }
 
-    fn value(&mut self, operation: String) -> String {
+    pub fn value(&mut self, operation: String) -> String {
         let name = format!("%t{}", self.name());
         self.line(format!("{name} = {operation}"));
         name
     }
 
-    fn variable(&mut self) -> String {
+    pub fn variable(&mut self) -> String {
         let variable = self.below(VARIABLES);
         self.value(format!("load i64, ptr %v{variable}"))
     }
 
-    fn mix(&mut self, left: &str, right: &str) -> String {
+    pub fn mix(&mut self, left: &str, right: &str) -> String {
         let sum = self.value(format!("add i64 {left}, {right}"));
         let product = self.value(format!("mul i64 {sum}, 7046029254386353131"));
         self.value(format!("call i64 @llvm.fshl.i64(i64 {product}, i64 {product}, i64 29)"))
     }
 
     /// Holds in about `chance` of 32 cases.
-    fn condition(&mut self, chance: u64) -> String {
+    pub fn condition(&mut self, chance: u64) -> String {
         let [variable, salt] = [self.variable(), self.name().to_string()];
         let mixed = self.mix(&variable, &salt);
         let low = self.value(format!("and i64 {mixed}, 31"));
         self.value(format!("icmp ult i64 {low}, {chance}"))
     }
 
-    fn log(&mut self, value: &str) -> String {
+    pub fn log(&mut self, value: &str) -> String {
         let old = self.value("load volatile i64, ptr %at_log".into());
         let new = self.mix(&old, value);
         self.line(format!("store volatile i64 {new}, ptr %at_log"));
         old
     }
 
-    fn assign(&mut self, value: &str) {
+    pub fn assign(&mut self, value: &str) {
         let other = self.variable();
         let mixed = self.mix(value, &other);
         let variable = self.below(VARIABLES);
@@ -106,7 +131,7 @@ impl Writer {
                 self.line(format!("join{label}:"));
             }
             8 | 9 => self.repeat(label, depth),
-            _ => self.guard(depth - 1),
+            _ => self.guard(|writer| (0..2).for_each(|_| writer.block(depth - 1))),
         }
     }
 
@@ -114,9 +139,13 @@ impl Writer {
         let fails = self.condition(2);
         self.line(format!("br i1 {fails}, label %fail{label}, label %pass{label}\nfail{label}:"));
         let reason = if self.below(2) == 0 { label.to_string() } else { self.variable() };
+        self.fail(&reason);
+        self.line(format!("pass{label}:"));
+    }
+
+    pub fn fail(&mut self, reason: &str) {
         let guard = self.guards[self.guards.len() - 1];
         self.line(format!("store i64 {reason}, ptr %reason\nstore i32 77777, ptr %outcome\nbr label %end{guard}"));
-        self.line(format!("pass{label}:"));
     }
 
     /// A loop that ends by what it reads, so that it would never end for a thread that reads nothing.
@@ -132,12 +161,11 @@ impl Writer {
         self.line(format!("br label %top{label}\ndone{label}:"));
     }
 
-    fn guard(&mut self, depth: u64) {
+    pub fn guard(&mut self, body: impl FnOnce(&mut Self)) {
         let label = self.name();
         let loops = std::mem::take(&mut self.loops);
         self.guards.push(label);
-        self.block(depth);
-        self.block(depth);
+        body(self);
         self.guards.pop();
         self.loops = loops;
         self.line(format!("store i32 0, ptr %outcome\nbr label %end{label}\nend{label}:"));
@@ -154,28 +182,17 @@ impl Writer {
     }
 }
 
-/// The function `run_<seed>`. Its variables outlive a failure, as a kernel's state does.
 fn program(seed: u64, is_marked: bool) -> String {
-    let mut writer = Writer { text: String::new(), random: seed, names: 0, guards: vec![], loops: vec![], is_marked };
-    writer.line(format!("define void @run_{seed}(ptr %log, i64 %index) {{\nstart:"));
-    writer
-        .line("%reason = alloca i64\n%outcome = alloca i32\n%at_log = getelementptr i64, ptr %log, i64 %index".into());
-    (0..VARIABLES).for_each(|variable| writer.line(format!("%v{variable} = alloca i64")));
-    let first = writer.log("0");
-    (0..VARIABLES).for_each(|variable| writer.line(format!("store i64 {first}, ptr %v{variable}")));
+    let mut writer = Writer::start(seed, is_marked);
     writer.line("br label %round\nround:\n%turn = phi i64 [ 0, %start ], [ %next, %latch ]".into());
-    writer.guard(3);
+    writer.guard(|writer| (0..2).for_each(|_| writer.block(3)));
     writer.line("br label %latch\nlatch:\n%next = add i64 %turn, 1\n%is_last = icmp eq i64 %next, 3".into());
     writer.line("br i1 %is_last, label %stop, label %round\nstop:".into());
-    for variable in 0..VARIABLES {
-        let value = writer.value(format!("load i64, ptr %v{variable}"));
-        writer.log(&value);
-    }
-    writer.text + "ret void\n}\n"
+    writer.finish()
 }
 
 /// The log of each program for each of some inputs. `prepare` gives the programs the shapes that the optimiser does.
-fn logs(name: &str, prepare: &str, rewrite: Option<fn(&Module, &Machine)>) -> Vec<u64> {
+fn logs(name: &str, program: Program, prepare: &str, rewrite: Option<Rewrite>) -> Vec<u64> {
     super::start(&toolchain::llvm_library().unwrap()).unwrap();
     let (context, machine) = (Context::new(), Machine::host().unwrap());
     let programs: String = (0..PROGRAMS).map(|seed| program(seed, rewrite.is_some())).collect();
@@ -197,7 +214,7 @@ fn logs(name: &str, prepare: &str, rewrite: Option<fn(&Module, &Machine)>) -> Ve
             loaded.get::<unsafe extern "C" fn(&mut u64, u64)>(format!("run_{seed}")).unwrap()(&mut log, 0);
             log
         };
-        (0..PROGRAMS).flat_map(|seed| (0..200).map(move |input| (seed, input))).map(run).collect()
+        (0..PROGRAMS).flat_map(|seed| (0..INPUTS).map(move |input| (seed, input))).map(run).collect()
     };
     [object, library].into_iter().for_each(|file| std::fs::remove_file(file).unwrap());
     logs
@@ -213,22 +230,25 @@ fn count_failures(module: &Module) -> usize {
     operands.filter(|operand| operand.as_integer() == Some(77777)).count()
 }
 
-#[test]
-fn predicated_checks_and_flattened_loops_change_no_result() {
-    let expected = logs("plain", "function(sroa)", None);
+pub fn assert_unchanged(name: &str, program: Program, rewrite: Rewrite) {
+    let expected = logs(name, program, "function(sroa)", None);
     let shapes = [
         "function(sroa,loop-simplify,simplifycfg<no-speculate-blocks>,loop-simplify)",
         "function(sroa,instcombine,jump-threading,loop-mssa(loop-rotate,licm),gvn,simplifycfg,loop-mssa(licm),instcombine)",
     ];
     for (number, prepare) in shapes.into_iter().enumerate() {
-        let rewrite = |module: &Module, machine: &Machine| {
-            let (loops, failures) = (count_loops(module), count_failures(module));
-            nests::flatten(module);
-            predicate::checks(module, machine).unwrap();
-            assert!(count_loops(module) < loops && count_failures(module) < failures / 2);
-        };
-        let got = logs(&format!("rewritten-{number}"), prepare, Some(rewrite));
+        let got = logs(&format!("{name}-{number}"), program, prepare, Some(rewrite));
         let wrong = got.iter().zip(&expected).position(|(got, expected)| got != expected);
-        assert_eq!(wrong.map(|place| program(place as u64 / 200, true)), None, "after {prepare}");
+        assert_eq!(wrong.map(|place| program(place as u64 / INPUTS, true)), None, "after {prepare}");
     }
+}
+
+#[test]
+fn predicated_checks_and_flattened_loops_change_no_result() {
+    assert_unchanged("checks", program, |module, machine| {
+        let (loops, failures) = (count_loops(module), count_failures(module));
+        nests::flatten(module);
+        predicate::checks(module, machine).unwrap();
+        assert!(count_loops(module) < loops && count_failures(module) < failures / 2);
+    });
 }

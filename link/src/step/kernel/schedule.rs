@@ -4,7 +4,8 @@
 //! If every instruction runs as soon as its loads allow, a cell is used up when it comes, and only the windows' results
 //! so far stay. NVIDIA's assembler finds that order for some kernels, and spills in others.
 
-use crate::step::llvm::{Block, Builder, Opcode, Value};
+use super::effects::{has_effect, is_arithmetic};
+use crate::step::llvm::{Builder, Opcode, Value};
 use std::collections::HashMap;
 
 /// A block that holds up to this many words is left to the assembler.
@@ -12,7 +13,7 @@ const MOST_WORDS: u64 = 160;
 
 pub fn relieve_registers(kernel: Value) {
     for block in kernel.blocks() {
-        let present = body(block);
+        let present = block.body();
         let present_words = most_words_held(&present);
         if present_words <= MOST_WORDS {
             continue;
@@ -24,14 +25,6 @@ pub fn relieve_registers(kernel: Value) {
             eager.into_iter().for_each(|instruction| instruction.replace(builder.copy_of(instruction)));
         }
     }
-}
-
-/// The instructions between a block's `phi`s and its terminator.
-fn body(block: Block) -> Vec<Value> {
-    let mut instructions = block.instructions();
-    instructions.pop();
-    instructions.retain(|instruction| !instruction.is(Opcode::PHI));
-    instructions
 }
 
 /// The same instructions, where each comes just after the last access to memory that it depends on. One that depends on
@@ -56,22 +49,17 @@ fn eager_order(instructions: &[Value]) -> Vec<Value> {
     order
 }
 
-/// Whether it only computes a value, from its operands or from the kernel's parameters.
+/// Whether it only computes a value, from its operands or from the kernel's parameters, which nothing writes.
 fn can_move(instruction: Value) -> bool {
-    const FIXED: [Opcode; 6] =
-        [Opcode::OTHER, Opcode::ALLOCA, Opcode::STORE, Opcode::COMPARE_SWAP, Opcode::ATOMIC_UPDATE, Opcode::FENCE];
-    if let Some(callee) = instruction.callee() {
-        callee.is_function() && callee.has_attribute("speculatable") && !callee.has_attribute("convergent")
-    } else if instruction.is(Opcode::LOAD) {
-        is_in_parameters(instruction.operand(0))
-    } else {
-        !FIXED.iter().any(|&opcode| instruction.is(opcode))
+    match instruction.opcode() {
+        Some(Opcode::LOAD) => base_of(instruction.operand(0)).is_parameter(),
+        Some(Opcode::CALL) => is_arithmetic(instruction),
+        _ => !instruction.is(Opcode::ALLOCA) && !has_effect(instruction),
     }
 }
 
-/// Whether it points into the kernel's parameters, which nothing writes.
-fn is_in_parameters(pointer: Value) -> bool {
-    pointer.is_parameter() || pointer.is(Opcode::OFFSET) && is_in_parameters(pointer.operand(0))
+fn base_of(pointer: Value) -> Value {
+    if pointer.is(Opcode::OFFSET) { base_of(pointer.operand(0)) } else { pointer }
 }
 
 /// The most words of their results that are needed at once, if the instructions run in this order.

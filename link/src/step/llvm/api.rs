@@ -183,6 +183,7 @@ api! {
     LLVMGetNextBasicBlock(Handle) -> Handle;
     LLVMAppendBasicBlockInContext(Handle, Handle, Text) -> Handle;
     LLVMInsertBasicBlockInContext(Handle, Handle, Text) -> Handle;
+    LLVMDeleteBasicBlock(Handle);
     LLVMGetBasicBlockParent(Handle) -> Handle;
     LLVMGetBasicBlockTerminator(Handle) -> Handle;
     LLVMGetFirstInstruction(Handle) -> Handle;
@@ -267,6 +268,7 @@ api! {
     LLVMBuildBinOp(Handle, c_int, Handle, Handle, Text) -> Handle;
     LLVMBuildRetVoid(Handle) -> Handle;
     LLVMBuildUnreachable(Handle) -> Handle;
+    LLVMBuildFreeze(Handle, Handle, Text) -> Handle;
     LLVMBuildSwitch(Handle, Handle, Handle, c_uint) -> Handle;
     LLVMAddCase(Handle, Handle, Handle);
     LLVMBuildBitCast(Handle, Handle, Handle, Text) -> Handle;

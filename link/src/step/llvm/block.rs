@@ -18,6 +18,14 @@ impl Block {
         self.instructions().into_iter().take_while(|instruction| instruction.is(Opcode::PHI)).collect()
     }
 
+    /// The instructions between its `phi`s and its terminator.
+    pub fn body(self) -> Vec<Value> {
+        let mut instructions = self.instructions();
+        instructions.pop();
+        instructions.retain(|instruction| !instruction.is(Opcode::PHI));
+        instructions
+    }
+
     /// The first instruction that is no `phi`.
     pub fn start(self) -> Value {
         self.instructions().into_iter().find(|instruction| !instruction.is(Opcode::PHI)).expect("it has a terminator")
@@ -42,6 +50,18 @@ impl Block {
         for (index, _) in self.successors().into_iter().enumerate().filter(|&(_, to)| to == old) {
             llvm!(LLVMSetSuccessor(self.terminator().0, index as u32, new.0));
         }
+    }
+
+    /// What a two-way branch at its end tests, and where that goes if it is true and if it is false.
+    pub fn choice(self) -> Option<(Value, [Self; 2])> {
+        let targets = <[Self; 2]>::try_from(self.successors()).ok()?;
+        let is_choice = targets[0] != targets[1] && !self.terminator().is(Opcode::SWITCH);
+        is_choice.then(|| (self.terminator().condition(), targets))
+    }
+
+    /// Deletes a block that nothing branches to.
+    pub fn erase(self) {
+        llvm!(LLVMDeleteBasicBlock(self.0));
     }
 
     /// A new, empty block just above this one.

@@ -115,6 +115,20 @@ impl Builder {
         Value(llvm!(LLVMBuildSelect(self.0, condition.0, if_true.0, if_false.0, c"".as_ptr())))
     }
 
+    /// `value`, or some fixed value if that is poison.
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.0, value.0, c"".as_ptr())))
+    }
+
+    pub fn not(&self, condition: Value) -> Value {
+        self.combine(Opcode::XOR, condition, condition.ty().constant(1))
+    }
+
+    /// Whether two conditions hold. The second may be poison if the first does not.
+    pub fn both(&self, first: Value, second: Value) -> Value {
+        if first.as_integer() == Some(1) { second } else { self.select(first, second, first.ty().zero()) }
+    }
+
     /// A `phi` with no operands yet.
     pub fn phi(&self, ty: Type) -> Value {
         Value(llvm!(LLVMBuildPhi(self.0, ty.0, c"".as_ptr())))

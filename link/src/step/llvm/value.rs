@@ -1,6 +1,6 @@
 //! Values: functions, variables, constants and instructions.
 
-use super::{Block, Handle, Opcode, Type, copy_bytes, copy_text, list, numbering};
+use super::{Block, Handle, Opcode, Type, api, copy_bytes, copy_text, list, numbering};
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -328,6 +328,29 @@ impl Value {
         llvm!(LLVMAddIncoming(self.0, &value.0, &from.0, 1));
     }
 
+    /// The values of a `switch`, each with its target.
+    pub fn cases(self) -> Vec<(Self, Block)> {
+        // SAFETY: that is the function's signature. Before LLVM 22 there is none, and the values are operands.
+        let get =
+            unsafe { api::get().library.get::<unsafe extern "C" fn(Handle, u32) -> Handle>("LLVMGetSwitchCaseValue") };
+        let value = |index: usize| match &get {
+            // SAFETY: this is a `switch`, and the index is that of a successor other than the default.
+            Ok(get) => Self(unsafe { get(self.0, index as u32) }),
+            Err(_) => self.operand(2 * index),
+        };
+        self.block().successors().into_iter().enumerate().skip(1).map(|(index, to)| (value(index), to)).collect()
+    }
+
+    /// Takes back the promises of a call or a load that no operand or result is poison, so that it can run at any time.
+    pub fn allow_poison(self) {
+        if self.callee().is_some() {
+            for place in 0..=self.arguments().len() as u32 {
+                llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, place, attribute_kind("noundef")));
+            }
+        }
+        self.set_metadata("noundef", None);
+    }
+
     /// Whether a call promises to touch no memory.
     pub fn is_pure_call(self) -> bool {
         let effects = llvm!(LLVMGetCallSiteEnumAttribute(self.0, Place::Function as u32, attribute_kind("memory")));
@@ -340,9 +363,18 @@ impl Value {
         llvm!(LLVMAddCallSiteAttribute(self.0, Place::Result as u32, attribute));
     }
 
+    /// What a call promises of the address that it returns.
+    pub fn result_alignment(self) -> u64 {
+        self.alignment_at(Place::Result as u32)
+    }
+
     /// What a call promises of the address that is its argument `index`.
     pub fn alignment_of(self, index: u32) -> u64 {
-        let attribute = llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("align")));
+        self.alignment_at(Place::FirstParameter as u32 + index)
+    }
+
+    fn alignment_at(self, place: u32) -> u64 {
+        let attribute = llvm!(LLVMGetCallSiteEnumAttribute(self.0, place, attribute_kind("align")));
         if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
     }
 

@@ -175,6 +175,14 @@ const LOOPS: &[&str] = &[
     "{ let (mut x, first) = ($x, $y as u64); for step in 0..$y as u64 % 4 { \
         let n = first.wrapping_add(step); x ^= if n < $BITS { $k $shift n } else { 0 } } x }",
     "{ let (mut x, mut rest) = ($x, $y as u16); while rest != 0 { x = x.rotate_left(3) ^ rest as $T; rest >>= 3 } x }",
+    "{ let (mut x, first, items) = ($x, $y as u8 as usize, <$U>::TABLE.rows.as_flattened()); \
+        for at in first..(first + $y as usize % 9).min(256) { \
+            let item = items[at]; if item $compare $j { break } x = x.wrapping_$operation(item as $T) } x }",
+    "{ let (mut x, mut state) = ($x, $y as u8); for at in $y as u8 % 16..$y as u8 % 32 { match (u8::at(at) ^ $byte, state) { \
+        (7 | 99, _) => break, (40..=90, 3..) => state = state.wrapping_$operation($byte), (200.., _) => continue, \
+        (byte, _) if byte $compare state => x ^= $k, (byte, _) => state ^= byte } x = x.wrapping_add(state as $T) } x }",
+    "{ let (mut x, end) = ($x, $y as u32 as usize); let (start, limit) = (end.saturating_sub($y as usize % 7), $y as usize); \
+        for at in start..end { if at $compare limit { x = x.rotate_left(1) } else { x ^= (at >> 2) as $T } } x }",
 ];
 
 pub const CONDITIONS: &[&str] = &[

@@ -4,16 +4,27 @@ use crate::step::error::Result;
 use crate::step::kernel::effects::is_global_load;
 use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
 
-const NAME: &str = "warpline.load_if.";
+pub const NAME: &str = "warpline.load_if.";
 
 /// Adds the functions of `loads.ll`, which go once they are inlined.
 pub fn supply(module: &Module, machine: &Machine) -> Result<()> {
+    if is_supplied(module) {
+        return Ok(());
+    }
     let source = Module::parse(module.context, include_str!("loads.ll"))?;
     machine.adopt(&source);
     module.link(source)?;
     let supplied = module.definitions().into_iter().filter(|function| function.name().starts_with(NAME));
     supplied.for_each(|function| function.set_linkage(Linkage::Internal));
     Ok(())
+}
+
+fn is_supplied(module: &Module) -> bool {
+    module.symbol(&format!("{NAME}8")).is_some()
+}
+
+pub fn inline(module: &Module, machine: &Machine) -> Result<()> {
+    if is_supplied(module) { machine.run(module, "always-inline,globaldce") } else { Ok(()) }
 }
 
 /// The function that can stand for `load`, if that is one ordinary access to global memory.

@@ -6,17 +6,18 @@
 //! So a thread that fails a check clears a flag and coasts: it goes on to the guard's end by the shortest way, and skips
 //! each instruction that touches memory. There it gets the values that it would have brought straight from the check.
 
-mod loads;
+pub mod loads;
 mod region;
 mod results;
 
-use super::effects::{calls, has_effect};
+use super::effects::{calls, has_effect, is_division};
 use super::{guard, indices};
 use crate::step::error::Result;
-use crate::step::llvm::{Builder, Machine, Module, Opcode, Value};
+use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
 use crate::step::names;
 use region::{Check, Region};
 use results::Results;
+use std::collections::HashSet;
 
 /// Neighbouring accesses are merged first, since they cannot be afterwards.
 const PREPARE: &str = "function(lower-switch,load-store-vectorizer)";
@@ -25,8 +26,9 @@ const CLEAN_UP: &str =
     "always-inline,globaldce,function(sroa<preserve-cfg>,sccp,instsimplify,correlated-propagation,instsimplify,adce)";
 
 pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
+    guard::unmark_infallible(module);
     if !guard::can_fail(module) {
-        return Ok(());
+        return loads::inline(module, machine);
     }
     indices::widen(module);
     machine.run(module, PREPARE)?;
@@ -39,6 +41,12 @@ pub fn checks(module: &Module, machine: &Machine) -> Result<()> {
         guard::unmark(end);
     }
     machine.run(module, CLEAN_UP)
+}
+
+/// The blocks that end in a check.
+pub fn check_blocks(module: &Module) -> HashSet<Block> {
+    let regions = module.calls_of(names::GUARD_END).into_iter().map(Region::of);
+    regions.flat_map(|region| region.checks).map(|check| check.block).collect()
 }
 
 /// A local variable, which ends up in a register.
@@ -113,8 +121,8 @@ fn clear_flag(check: &Check, is_well: Variable, builder: &Builder) {
     let was_well = is_well.get(builder);
     let flag = was_well.ty();
     let passes_on_true = check.block.successors()[0] == check.passed;
-    let passes = builder.combine(Opcode::XOR, branch.condition(), flag.constant((!passes_on_true).into()));
-    is_well.set(builder, builder.select(was_well, passes, flag.constant(0)));
+    let passes = if passes_on_true { branch.condition() } else { builder.not(branch.condition()) };
+    is_well.set(builder, builder.both(was_well, passes));
     branch.set_condition(flag.constant(passes_on_true.into()));
 }
 
@@ -124,21 +132,23 @@ fn make_harmless(module: &Module, instruction: Value, is_well: Variable) {
         instruction.erase();
     } else if is_division(instruction) && matches!(instruction.ty().integer_bits(), Some(..=64)) {
         hide_divisor(module, instruction);
+    } else if calls(instruction, loads::NAME) {
+        let builder = Builder::before(instruction);
+        instruction.set_operand(0, builder.both(is_well.get(&builder), instruction.operand(0)));
     } else if let Some(function) = loads::predicated(module, instruction) {
         let builder = Builder::before(instruction);
         loads::replace(module, instruction, function, is_well.get(&builder), &builder);
     } else if is_division(instruction) || has_effect(instruction) {
-        skip_unless(is_well, instruction);
+        skip_unless(is_well.get(&Builder::before(instruction)), instruction);
     }
 }
 
 /// Puts `instruction` under a branch of its own, after which the warp joins again at once.
-fn skip_unless(is_well: Variable, instruction: Value) {
+pub fn skip_unless(is_wanted: Value, instruction: Value) {
     let after = instruction.block();
     let before = after.split_before(instruction);
     let between = after.add_before();
-    let builder = Builder::at_end(before);
-    builder.branch(is_well.get(&builder), between, after);
+    Builder::at_end(before).branch(is_wanted, between, after);
     let builder = Builder::at_end(between);
     builder.take(instruction);
     builder.jump(after);
@@ -159,11 +169,4 @@ fn hide_divisor(module: &Module, division: Value) {
     let widened = builder.cast(Opcode::ZERO_EXTEND, divisor, module.context.integer(width));
     let hidden = builder.assembly(&format!("mov.b{width} $0, $1;"), constraints, widened.ty(), &[widened]);
     division.set_operand(1, builder.cast(Opcode::TRUNCATE, hidden, divisor.ty()));
-}
-
-/// Whether it divides by a number that is not constant.
-fn is_division(instruction: Value) -> bool {
-    const DIVISIONS: [Opcode; 4] =
-        [Opcode::UNSIGNED_QUOTIENT, Opcode::SIGNED_QUOTIENT, Opcode::UNSIGNED_REMAINDER, Opcode::SIGNED_REMAINDER];
-    DIVISIONS.iter().any(|&division| instruction.is(division)) && !instruction.operand(1).is_constant()
 }

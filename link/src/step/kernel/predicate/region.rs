@@ -1,7 +1,6 @@
 //! Finds a guard's checks, and the ways by which a thread can coast from them to its end.
 
-use super::is_division;
-use crate::step::kernel::effects::has_effect;
+use crate::step::kernel::effects::{has_effect, is_division};
 use crate::step::kernel::guard::PASSED;
 use crate::step::llvm::{Block, Builder, Opcode, Value};
 use std::collections::{HashMap, HashSet, VecDeque};
