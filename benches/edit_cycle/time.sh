@@ -24,9 +24,9 @@ TOML
 cargo fetch -q
 
 for profile in dev release; do
-  TIMEFORMAT="$profile, clean: %1R"
+  TIMEFORMAT="$profile, clean: %1R, CPU %1U + %1S"
   time cargo build -q --profile $profile
-  TIMEFORMAT="$profile, edit: %1R"
+  TIMEFORMAT="$profile, edit: %1R, CPU %1U + %1S"
   for limit in 1 2 3 4 5; do
     sed -i -E "s/price > [0-9]+/price > $((limit * 100 + ${#profile}))/" src/main.rs
     time cargo run -q --profile $profile >/dev/null

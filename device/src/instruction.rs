@@ -199,7 +199,7 @@ instructions! {
         to.copy_from_nonoverlapping(core::hint::black_box(from), bytes)
     }
 
-    /// `ld.relaxed.cta`, which may give what the word held some time ago, from the nearest cache.
+    /// `ld.global.ca`, which may give what the word held some time ago, from the nearest cache.
     fn load_stale(word: *const u32) -> u32 {
         let mut value = 0u32;
         load_relaxed((&raw mut value).cast(), word.cast(), 4);

@@ -307,8 +307,10 @@ eight:
   ret void
 }
 
+; The assembler would move no load across a relaxed one, and so would read an item that is then not stored.
 define i32 @warpline_load_stale(ptr %word) {
-  %value = load atomic i32, ptr %word syncscope("block") monotonic, align 4
+  %generic = ptrtoint ptr %word to i64
+  %value = call i32 asm sideeffect "{ .reg .b64 address; cvta.to.global.u64 address, $1; ld.global.ca.b32 $0, [address]; }", "=r,l"(i64 %generic) nounwind memory(inaccessiblemem: readwrite)
   ret i32 %value
 }
 

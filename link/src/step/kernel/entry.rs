@@ -52,6 +52,13 @@ impl Declaration {
         names::entry(&self.type_name, self.key)
     }
 
+    /// A bound that gives each thread at least 64 registers, and that the assembler cannot take as a wish to save them.
+    pub fn with_room_for_loads(&self, bound: Bound) -> Bound {
+        const RESIDENT_THREADS: u64 = 1024;
+        let most_blocks = (RESIDENT_THREADS / self.threads) as u32;
+        Bound { resident_blocks: bound.resident_blocks.min(most_blocks).max(1), ..bound }
+    }
+
     /// Adds the entry point, which hands the body its parameters where they lie.
     pub fn wrap(&self, module: &Module) {
         let (context, body) = (module.context, module.symbol(BODY).expect("the body is external"));

@@ -173,14 +173,15 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
     };
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
     let images = images.map(|(architecture, module)| finish(&module, &declaration, costs, architecture, explain));
-    let images = images.collect::<Result<_>>()?;
-    // Given `.minnctapersm`, the assembler uses all the registers that it allows. A closure that loops over a table
-    // gains more from occupancy, so its kernel gets no such bound.
-    let is_bound = !cost::does_source_walk(costs);
-    let bounds = declaration
-        .bounds
-        .iter()
-        .map(|&bound| Bound { resident_blocks: bound.resident_blocks * u32::from(is_bound), ..bound });
+    let (images, has_gather): (_, Vec<bool>) = images.collect::<Result<_>>()?;
+    // Given `.minnctapersm`, the assembler uses all the registers that it allows, and otherwise few. A closure that loops
+    // over a table gains more from occupancy, unless its loop can keep several loads in flight.
+    let bounds =
+        declaration.bounds.iter().map(|&bound| match (has_gather.contains(&true), cost::does_source_walk(costs)) {
+            (true, _) => declaration.with_room_for_loads(bound),
+            (false, true) => Bound { resident_blocks: 0, ..bound },
+            (false, false) => bound,
+        });
     let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: bounds.collect() };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
@@ -202,13 +203,14 @@ fn extract<'a>(program: &'a Program, root: &str, context: &'a Context, machine: 
     Ok(module)
 }
 
+/// Also tells whether a loop of the image gathers.
 fn finish(
     module: &Module,
     declaration: &Declaration,
     costs: u64,
     architecture: u32,
     explain: impl Fn(refuse::Fault) -> Error,
-) -> Result<Image> {
+) -> Result<(Image, bool)> {
     let version = if declaration.size > LARGE_PARAMETERS.0 { LARGE_PARAMETERS.1 } else { PTX_VERSION };
     let machine = Machine::gpu(architecture, version)?;
     answer(module, names::ARCHITECTURE, architecture.into());
@@ -245,9 +247,7 @@ fn finish(
     fills::widen(module);
     fields::load_together(module);
     nests::flatten(module);
-    if cost::does_any_loop(costs) {
-        loops::shape(module, &machine)?;
-    }
+    let has_gather = cost::does_any_loop(costs) && loops::shape(module, &machine)?;
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
     if cost::does_any_loop(costs) {
@@ -270,11 +270,8 @@ fn finish(
         Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
         other => other,
     })?;
-    Ok(Image {
-        architecture,
-        can_fail,
-        ptx: format!("// {}\n{}", declaration.type_name, literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)))),
-    })
+    let ptx = literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)));
+    Ok((Image { architecture, can_fail, ptx: format!("// {}\n{ptx}", declaration.type_name) }, has_gather))
 }
 
 /// Replaces each call of the function `name` by a constant.

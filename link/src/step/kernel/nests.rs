@@ -4,34 +4,8 @@
 //! warp would then wait for all the others to leave the inner loop, in every turn of the outer one.
 
 use super::effects::may_meet_others;
-use super::unroll;
+use super::loops::{Flow, Loop};
 use crate::step::llvm::{Block, Builder, Context, Module, Opcode, Value};
-use std::collections::HashSet;
-
-/// A natural loop.
-struct Loop {
-    header: Block,
-    latches: Vec<Block>,
-    blocks: HashSet<Block>,
-}
-
-impl Loop {
-    /// `None` if it has another way in than its header.
-    fn new(header: Block, latches: &[Block]) -> Option<Self> {
-        let mut blocks = HashSet::from([header]);
-        let mut pending = latches.to_vec();
-        while let Some(block) = pending.pop() {
-            if blocks.insert(block) {
-                pending.extend(Some(block.predecessors()).filter(|before| !before.is_empty())?);
-            }
-        }
-        Some(Self { header, latches: latches.into(), blocks })
-    }
-
-    fn instructions(&self) -> impl Iterator<Item = Value> {
-        self.blocks.iter().flat_map(|block| block.instructions())
-    }
-}
 
 pub fn flatten(module: &Module) {
     for function in module.definitions() {
@@ -43,14 +17,14 @@ pub fn flatten(module: &Module) {
 
 /// A loop that starts with another. If the rest of it were much longer than that, lanes would do better to wait.
 fn find_nest(function: Value) -> Option<(Loop, Loop)> {
-    let loops = unroll::loops(function);
+    let flow = Flow::of(function);
     function.blocks().into_iter().find_map(|header| {
         let [next] = header.successors()[..] else { return None };
         if header.start() != header.terminator() || next == header {
             return None;
         }
-        let outer = Loop::new(header, loops.get(&header)?)?;
-        let inner = Loop::new(next, loops.get(&next)?)?;
+        let outer = flow.loop_at(header)?;
+        let inner = flow.loop_at(next)?;
         let is_only_way_in = next.predecessors().len() == inner.latches.len() + 1;
         let are_apart = outer.latches.iter().all(|latch| !inner.latches.contains(latch));
         let has_collective = outer.instructions().any(may_meet_others);

@@ -105,12 +105,56 @@ impl Writer {
         self.assign(&last);
     }
 
+    /// A loop with one path, which reads the log's bytes in turn, and looks up more by them.
+    fn gather(&mut self) {
+        let label = self.name();
+        let start = self.near_edge();
+        let end = self.near(&start, 0);
+        let len = self.near(&end, 1);
+        let is_entered = self.value(format!("icmp ult i64 {start}, {end}"));
+        self.leave_unless(&is_entered, &format!("done{label}"));
+        let back = self.value(format!("sub i64 0, {start}"));
+        let items = self.value(format!("getelementptr i8, ptr addrspace(1) %bytes, i64 {back}"));
+        self.line(format!("store i64 {start}, ptr %index0\nbr label %top{label}\ntop{label}:"));
+        let index = self.value("load i64, ptr %index0".into());
+        let mut byte = self.read_if(&format!("ult i64 {index}, {len}"), &items, &index);
+        for _ in 0..=self.below(2) {
+            // Past its check, this place would be far outside the process's memory.
+            let widened = self.value(format!("zext i8 {byte} to i64"));
+            let excess = self.value(format!("udiv i64 {widened}, 240"));
+            let far = self.value(format!("mul i64 {excess}, {}", 1u64 << 60));
+            let near = self.value(format!("and i64 {widened}, 7"));
+            let place = self.value(format!("or i64 {far}, {near}"));
+            byte = self.read_if(&format!("ult i64 {place}, 8"), "%bytes", &place);
+        }
+        let widened = self.value(format!("zext i8 {byte} to i64"));
+        self.assign(&widened);
+        let next = self.value(format!("add i64 {index}, 1"));
+        let goes_on = self.value(format!("icmp ne i64 {next}, {end}"));
+        self.line(format!("store i64 {next}, ptr %index0"));
+        self.line(format!("br i1 {goes_on}, label %top{label}, label %done{label}\ndone{label}:"));
+    }
+
+    fn require(&mut self, comparison: &str) {
+        let label = self.name();
+        let passes = self.value(format!("icmp {comparison}"));
+        self.line(format!("br i1 {passes}, label %pass{label}, label %fail{label}\nfail{label}:"));
+        self.fail(&label.to_string());
+        self.line(format!("pass{label}:"));
+    }
+
+    fn read_if(&mut self, comparison: &str, items: &str, index: &str) -> String {
+        self.require(comparison);
+        let address = self.value(format!("getelementptr i8, ptr addrspace(1) {items}, i64 {index}"));
+        self.value(format!("load i8, ptr addrspace(1) {address}"))
+    }
+
     fn step(&mut self, span: &Span, depth: u64) {
         let label = self.name();
         let byte = self.value("load i8, ptr %byte".into());
         let constant = self.below(256) as i8;
         match self.below(if depth == 0 { 6 } else { 8 }) {
-            0 | 1 => self.access(span, label, &byte),
+            0 | 1 => self.access(span, &byte),
             2 => {
                 let operation = self.one_of(&["add", "sub", "mul", "xor", "or", "and", "shl", "lshr"]);
                 let operand = if operation.contains("sh") { constant & 7 } else { constant };
@@ -150,22 +194,21 @@ impl Writer {
         let test = self.one_of(&["ult", "ult", "ugt", "ne", "eq", "slt"]);
         let [offset, bound] = [(); 2].map(|()| self.below(256) as i8);
         let moved = self.value(format!("add i8 {byte}, {offset}"));
-        let sides = match self.below(4) {
+        let sides = match self.below(7) {
             0 => format!("i64 {}, {}", span.index, span.len),
             1 => format!("i64 {}, {}", span.start, span.index),
+            2 => return self.value(format!("icmp slt i8 {moved}, 0")),
+            3 => return self.value(format!("icmp sgt i8 {moved}, -1")),
             _ => format!("i8 {moved}, {bound}"),
         };
         self.value(format!("icmp {test} {sides}"))
     }
 
     /// Checks an index, and then reads or writes a byte of the log.
-    fn access(&mut self, span: &Span, label: u64, byte: &str) {
-        let offset = self.one_of(&["0", "0", "1", "-1", &span.start]);
+    fn access(&mut self, span: &Span, byte: &str) {
+        let offset = self.one_of(&["0", "0", "1", "2", "-1", &span.start]);
         let index = self.value(format!("add i64 {}, {offset}", span.index));
-        let is_inside = self.value(format!("icmp ult i64 {index}, {}", span.len));
-        self.line(format!("br i1 {is_inside}, label %pass{label}, label %fail{label}\nfail{label}:"));
-        self.fail(&label.to_string());
-        self.line(format!("pass{label}:"));
+        self.require(&format!("ult i64 {index}, {}", span.len));
         let place = self.value(format!("and i64 {index}, 7"));
         let address = self.value(format!("getelementptr i8, ptr addrspace(1) %bytes, i64 {place}"));
         if self.below(4) == 0 {
@@ -187,6 +230,7 @@ fn program(seed: u64, is_marked: bool) -> String {
     for _ in 0..2 {
         writer.guard(|writer| writer.walk(1));
     }
+    writer.guard(Writer::gather);
     let byte = writer.value("load i8, ptr %byte".into());
     let widened = writer.value(format!("zext i8 {byte} to i64"));
     writer.log(&widened);
@@ -206,7 +250,7 @@ fn shaped_loops_change_no_result() {
     assert_unchanged("loops", program, |module: &Module, machine: &Machine| {
         nests::flatten(module);
         let before = count(module);
-        loops::shape(module, machine).unwrap();
+        assert!(loops::shape(module, machine).unwrap(), "no loop was taken for a gather");
         let after = count(module);
         assert!(before.iter().zip(after).all(|(before, after)| after > before + 20), "{before:?} and {after:?}");
         predicate::checks(module, machine).unwrap();

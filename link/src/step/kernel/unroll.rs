@@ -48,7 +48,7 @@ pub fn keep_the_rest(module: &Module) {
 
 /// Gives a hint to the loops over local arrays whose first block `is_wanted`.
 fn hint(module: &Module, name: &str, is_wanted: impl Fn(Block) -> bool) {
-    let hint = module.context.loop_hint(name);
+    let hint = module.context.loop_hint(name, &[]);
     let loops = module.definitions().into_iter().flat_map(array_loops);
     for latch in loops.filter(|&(header, _)| is_wanted(header)).flat_map(|(_, latches)| latches) {
         latch.terminator().set_metadata("llvm.loop", Some(hint));

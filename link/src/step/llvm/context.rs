@@ -74,11 +74,12 @@ impl Context {
         Value(llvm!(LLVMMetadataAsValue(self.handle, node)))
     }
 
-    /// The `llvm.loop` metadata that holds one `hint`. LLVM wants it to name itself first.
-    pub fn loop_hint(&self, hint: &str) -> Value {
+    /// The `llvm.loop` metadata that holds one `hint` with its `arguments`. LLVM wants it to name itself first.
+    pub fn loop_hint(&self, hint: &str, arguments: &[Value]) -> Value {
         let name = llvm!(LLVMMDStringInContext2(self.handle, hint.as_ptr(), hint.len()));
         let itself = llvm!(LLVMTemporaryMDNode(self.handle, std::ptr::null(), 0));
-        let items = [itself, llvm!(LLVMMDNodeInContext2(self.handle, &name, 1))];
+        let hint = self.tuple(&[&[Value(llvm!(LLVMMetadataAsValue(self.handle, name)))], arguments].concat());
+        let items = [itself, llvm!(LLVMValueAsMetadata(hint.0))];
         let node = llvm!(LLVMMDNodeInContext2(self.handle, items.as_ptr(), items.len()));
         llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
         Value(llvm!(LLVMMetadataAsValue(self.handle, node)))

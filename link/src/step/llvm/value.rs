@@ -309,6 +309,10 @@ impl Value {
         Self::new(llvm!(LLVMGetNextInstruction(self.0)))
     }
 
+    pub fn is_float_quotient(self) -> bool {
+        llvm!(LLVMGetInstructionOpcode(self.0)) == numbering::get().float_quotient
+    }
+
     /// A call's arguments.
     pub fn arguments(self) -> Vec<Self> {
         self.operands().take(llvm!(LLVMGetNumArgOperands(self.0)) as usize).collect()

@@ -3,7 +3,8 @@
 //! One test before a loop tells whether such a check would pass in every iteration that the loop can have. If so, a thread
 //! runs the loop without it. Otherwise it runs a copy that still has it, since it may leave early, or do more before it fails.
 
-use super::flow::{Flow, Loop, update_phis};
+use super::flow::{Flow, Loop, stay_in_loop};
+use super::gather::Unchecked;
 use crate::step::kernel::effects::may_meet_others;
 use crate::step::llvm::{Block, Builder, Opcode, Value};
 use std::collections::{HashMap, HashSet};
@@ -11,16 +12,33 @@ use std::collections::{HashMap, HashSet};
 /// In a longer loop a check costs too little to be worth a copy.
 const MOST_INSTRUCTIONS: usize = 200;
 
-/// `checks` are the blocks that end in one. Each loop has a preheader and one latch, and gives its results by `phi`s.
-pub fn hoist(function: Value, checks: &HashSet<Block>) {
-    let loops = Flow::of(function).loops();
-    for cycle in &loops {
-        let is_innermost = !loops.iter().any(|other| cycle.blocks[1..].contains(&other.header));
-        let is_short = cycle.instructions().count() <= MOST_INSTRUCTIONS;
-        if is_innermost && is_short && !cycle.instructions().any(may_meet_others) {
-            Counted::new(cycle).into_iter().for_each(|counted| counted.hoist(checks));
-        }
-    }
+/// The loops of `function` that may be worth a copy.
+pub fn candidates(function: Value) -> Vec<Loop> {
+    let mut loops = Flow::of(function).loops();
+    let headers: HashSet<_> = loops.iter().map(|cycle| cycle.header).collect();
+    loops.retain(|cycle| {
+        let is_innermost = !cycle.blocks[1..].iter().any(|block| headers.contains(block));
+        is_innermost && cycle.instructions().count() <= MOST_INSTRUCTIONS && !cycle.instructions().any(may_meet_others)
+    });
+    loops
+}
+
+/// `checks` are the blocks that end in one. The loop gives all its results by `phi`s at its exits.
+pub fn hoist<'a>(cycle: &'a Loop, checks: &HashSet<Block>) -> Option<Unchecked<'a>> {
+    let counted = Counted::new(cycle)?;
+    let blocks = cycle.blocks.iter().filter(|block| checks.contains(block));
+    let hoisted: Vec<_> = blocks.filter_map(|&block| counted.check(block)).collect();
+    let jump = counted.preheader.terminator();
+    let builder = Builder::before(jump);
+    let passes = hoisted.iter().map(|check| counted.always_passes(check, &builder));
+    let all_pass = passes.reduce(|one, other| builder.both(one, other))?;
+
+    let checked = copy(cycle);
+    builder.branch(all_pass, cycle.header, checked);
+    jump.erase();
+    hoisted.iter().for_each(|check| stay_in_loop(check.block));
+    let indices = hoisted.iter().map(|check| check.index).collect();
+    Some(Unchecked { cycle, preheader: counted.preheader, checked, indices })
 }
 
 /// A value that grows by 1 in each iteration, and wraps.
@@ -42,7 +60,9 @@ struct Counted<'a> {
 /// Holds if `index < len`.
 struct Check {
     block: Block,
-    index: Counter,
+    index: Value,
+    /// The index, or what it extends.
+    counter: Counter,
     len: Value,
 }
 
@@ -88,28 +108,9 @@ impl<'a> Counted<'a> {
 
     fn check(&self, block: Block) -> Option<Check> {
         let (index, "<", len) = stays_if(self.cycle, block)? else { return None };
-        let index = if index.is(Opcode::ZERO_EXTEND) { index.operand(0) } else { index };
-        let is_like_count = index.ty() == self.end.ty() && self.cycle.is_invariant(len);
-        is_like_count.then_some(Check { block, index: counter(self.cycle, index)?, len })
-    }
-
-    fn hoist(&self, checks: &HashSet<Block>) {
-        let blocks = self.cycle.blocks.iter().filter(|block| checks.contains(block));
-        let checks: Vec<_> = blocks.filter_map(|&block| self.check(block)).collect();
-        let jump = self.preheader.terminator();
-        let builder = Builder::before(jump);
-        let passes = checks.iter().map(|check| self.always_passes(check, &builder)).collect::<Vec<_>>();
-        let Some(all_pass) = passes.into_iter().reduce(|one, other| builder.both(one, other)) else { return };
-
-        let checked_header = copy(self.cycle);
-        builder.branch(all_pass, self.cycle.header, checked_header);
-        jump.erase();
-        for Check { block, .. } in checks {
-            let (_, [passed, failed]) = block.choice().expect("it ends in a check");
-            block.terminator().erase();
-            Builder::at_end(block).jump(passed);
-            update_phis(failed, &[block], &[]);
-        }
+        let counted = if index.is(Opcode::ZERO_EXTEND) { index.operand(0) } else { index };
+        let is_like_count = counted.ty() == self.end.ty() && self.cycle.is_invariant(len);
+        is_like_count.then_some(Check { block, index, counter: counter(self.cycle, counted)?, len })
     }
 
     /// The latch lets at most `end - count + 1` iterations run, if that wraps to 0 for all numbers of its type.
@@ -117,7 +118,7 @@ impl<'a> Counted<'a> {
         let count = self.first(&self.count, builder);
         let before_count = builder.combine(Opcode::SUBTRACT, count, count.ty().constant(1));
         let iterations = builder.combine(Opcode::SUBTRACT, builder.freeze(self.end), before_count);
-        let first = self.first(&check.index, builder);
+        let first = self.first(&check.counter, builder);
         let end = builder.combine(Opcode::ADD, first, iterations);
         let len = builder.freeze(check.len);
         let is_beyond = builder.compare(builder.cast(Opcode::ZERO_EXTEND, end, len.ty()), "ugt", len);

@@ -32,30 +32,35 @@ impl<'a> Choices<'a> {
 
     /// Whether the iteration takes one of the `edges`.
     pub fn is_any_taken(&mut self, edges: &[Edge]) -> Value {
-        // Where all ways from one block end in these edges, its own condition will do.
         let fork = self.flow.dominator_of(edges.iter().map(|edge| edge.from));
+        let mut blocks = self.cycle.blocks.clone();
+        blocks.retain(|&block| self.flow.dominates(fork, block));
+
+        // From these blocks every way ends in one of the edges, so their own branches do not matter.
         let mut sure = HashSet::new();
-        for &from in self.cycle.blocks.iter().rev().filter(|&&block| self.flow.dominates(fork, block)) {
-            if from.successors().into_iter().all(|to| edges.contains(&Edge { from, to }) || sure.contains(&to)) {
+        let is_decisive = |edge: Edge, sure: &HashSet<Block>| edges.contains(&edge) || sure.contains(&edge.to);
+        for &from in blocks.iter().rev() {
+            if Edge::all_from(from).all(|edge| is_decisive(edge, &sure)) {
                 sure.insert(from);
             }
         }
-        // The edges by which an iteration becomes sure to take one.
-        let mut answer = self.no;
-        for &from in self.cycle.blocks.iter().filter(|&&block| self.flow.dominates(fork, block)) {
-            if from == fork && sure.contains(&fork) {
-                return self.is_reached(fork);
-            }
-            let decides =
-                |to: &Block| !sure.contains(&from) && (edges.contains(&Edge { from, to: *to }) || sure.contains(to));
-            for to in from.successors().into_iter().filter(decides) {
-                let (condition, [if_true, _]) = from.choice().expect("it has another way too");
-                let condition = if to == if_true { condition } else { self.builder.not(condition) };
-                let is_reached = self.is_reached(from);
-                answer = self.builder.combine(Opcode::OR, answer, self.builder.both(is_reached, condition));
-            }
+        if sure.contains(&fork) {
+            return self.is_reached(fork);
         }
-        answer
+
+        blocks.retain(|block| !sure.contains(block));
+        let decisive = blocks.into_iter().flat_map(Edge::all_from).filter(|&edge| is_decisive(edge, &sure));
+        decisive.fold(self.no, |earlier, edge| {
+            let is_taken = self.is_taken(edge);
+            self.builder.combine(Opcode::OR, earlier, is_taken)
+        })
+    }
+
+    /// Whether the iteration takes this one of a block's two ways.
+    fn is_taken(&mut self, Edge { from, to }: Edge) -> Value {
+        let is_reached = self.is_reached(from);
+        let (condition, [if_true, _]) = from.choice().expect("it has two ways");
+        self.builder.both(is_reached, if to == if_true { condition } else { self.builder.not(condition) })
     }
 
     /// What a `phi` gets, if the iteration goes to its block. It comes from the last of its sources that was reached.

@@ -25,6 +25,12 @@ pub struct Edge {
     pub to: Block,
 }
 
+impl Edge {
+    pub fn all_from(from: Block) -> impl Iterator<Item = Self> {
+        from.successors().into_iter().map(move |to| Self { from, to })
+    }
+}
+
 impl Flow {
     pub fn of(function: Value) -> Self {
         let blocks = reverse_postorder(function.blocks()[0]);
@@ -147,8 +153,7 @@ pub fn move_edges(moved: &[(Edge, Block)], removed: &[Block]) {
     targets.for_each(|target| update_phis(target, removed, moved));
 }
 
-/// The same for one block.
-pub fn update_phis(target: Block, removed: &[Block], moved: &[(Edge, Block)]) {
+fn update_phis(target: Block, removed: &[Block], moved: &[(Edge, Block)]) {
     for old in target.phis() {
         let new = Builder::before(old).phi(old.ty());
         let kept = old.operands().zip(old.incoming_blocks()).filter(|(_, from)| !removed.contains(from));
@@ -157,4 +162,12 @@ pub fn update_phis(target: Block, removed: &[Block], moved: &[(Edge, Block)]) {
         added.for_each(|&(edge, from)| new.add_incoming(old.incoming_from(edge.from), from));
         old.replace(new);
     }
+}
+
+/// Makes the branch at the end of `block`, which stays in its loop if its condition is true, always do so.
+pub fn stay_in_loop(block: Block) {
+    let (_, [inside, outside]) = block.choice().expect("it ends in a branch");
+    block.terminator().erase();
+    Builder::at_end(block).jump(inside);
+    update_phis(outside, &[block], &[]);
 }

@@ -11,8 +11,9 @@ use crate::step::llvm::{Block, Builder, Module, Opcode, Value};
 
 /// Of the whole loop.
 const MOST_INSTRUCTIONS: usize = 120;
-/// Of the blocks that an iteration can skip. If all lanes skip one, it is now paid for in vain.
-const MOST_OPTIONAL: usize = 48;
+/// Of all the blocks that an iteration can skip, and of each. If all lanes skip one, it is now paid for in vain.
+const MOST_OPTIONAL: usize = 36;
+const MOST_IN_OPTIONAL_BLOCK: usize = 8;
 
 pub fn rewrite(module: &Module, function: Value) {
     let flow = Flow::of(function);
@@ -29,14 +30,20 @@ fn is_worthwhile(flow: &Flow, cycle: &Loop) -> bool {
         inner.all(|to| flow.place(to) > flow.place(from))
     };
     let is_optional = |block: &&Block| !cycle.latches.iter().all(|&latch| flow.dominates(**block, latch));
-    let optional = cycle.blocks.iter().filter(is_optional).flat_map(|block| block.body());
+    let optional: Vec<_> = cycle.blocks.iter().filter(is_optional).map(|block| block.body()).collect();
     cycle.blocks.len() > 1
         && cycle.blocks.iter().all(goes_forward)
         && cycle.instructions().count() <= MOST_INSTRUCTIONS
-        && optional.count() <= MOST_OPTIONAL
+        && optional.iter().map(Vec::len).sum::<usize>() <= MOST_OPTIONAL
+        && optional.iter().all(|body| body.len() <= MOST_IN_OPTIONAL_BLOCK && !body.iter().copied().any(is_subroutine))
         && !cycle.instructions().any(|instruction| instruction.is(Opcode::SWITCH))
         && cycle.blocks.iter().any(|&block| cycle.is_left_from(block))
         && cycle.blocks.iter().flat_map(|block| block.body()).all(can_take_predicate)
+}
+
+/// Whether the assembler makes a routine of it, which is slowest for the operands that a branch is there to avoid.
+fn is_subroutine(instruction: Value) -> bool {
+    instruction.is_float_quotient() || calls(instruction, "llvm.sqrt.")
 }
 
 fn can_take_predicate(instruction: Value) -> bool {
@@ -87,7 +94,7 @@ fn linearise(module: &Module, flow: &Flow, cycle: &Loop) {
 /// The ways out of a loop, in groups that bring the same values to the same block. The largest group comes last.
 fn exits(cycle: &Loop) -> Vec<Vec<Edge>> {
     let outcome = |Edge { from, to }| (to, Vec::from_iter(to.phis().into_iter().map(|phi| phi.incoming_from(from))));
-    let edges = cycle.blocks.iter().flat_map(|&from| from.successors().into_iter().map(move |to| Edge { from, to }));
+    let edges = cycle.blocks.iter().copied().flat_map(Edge::all_from);
     let mut groups = Vec::<Vec<Edge>>::new();
     for edge in edges.filter(|edge| !cycle.blocks.contains(&edge.to)) {
         match groups.iter_mut().find(|group| outcome(group[0]) == outcome(edge)) {

@@ -3,6 +3,7 @@
 mod bounds;
 mod choices;
 mod flow;
+mod gather;
 mod linear;
 mod ranges;
 mod words;
@@ -25,24 +26,34 @@ const FOLD: &str = "function(instsimplify,reassociate,instsimplify,early-cse)";
 const HOIST: &str = "function(instsimplify,early-cse,adce,loop-mssa(licm))";
 const CLEAN_UP: &str = "function(instsimplify,early-cse,adce)";
 
-/// It runs while checks are still branches.
-pub fn shape(module: &Module, machine: &Machine) -> Result<()> {
+/// It runs while checks are still branches. Tells whether it has unrolled a [`gather`], whose loads need registers.
+pub fn shape(module: &Module, machine: &Machine) -> Result<bool> {
     let loops = || module.definitions().into_iter().flat_map(|function| Flow::of(function).loops());
     loops().flat_map(|cycle| cycle.blocks).for_each(chain_cases);
     loops().for_each(|cycle| ask_for_rotation(&cycle));
     indices::widen(module);
     machine.run(module, PREPARE)?;
 
+    loads::supply(module, machine)?;
     let checks = predicate::check_blocks(module);
-    module.definitions().into_iter().for_each(|function| bounds::hoist(function, &checks));
+    let mut has_gather = false;
+    for cycle in module.definitions().into_iter().flat_map(bounds::candidates) {
+        if let Some(gather) = bounds::hoist(&cycle, &checks).filter(|unchecked| unchecked.is_gather(module, &checks)) {
+            gather.defer_checks(module);
+            has_gather = true;
+        }
+    }
     machine.run(module, FOLD)?;
 
     module.definitions().into_iter().for_each(|function| words::rewrite(module, function));
     machine.run(module, HOIST)?;
+    if has_gather {
+        machine.run(module, gather::UNROLL)?;
+    }
 
-    loads::supply(module, machine)?;
     module.definitions().into_iter().for_each(|function| linear::rewrite(module, function));
-    machine.run(module, CLEAN_UP)
+    machine.run(module, CLEAN_UP)?;
+    Ok(has_gather)
 }
 
 /// Turns a short `switch` at the end of `block` into one test of equality after another.

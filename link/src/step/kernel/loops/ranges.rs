@@ -246,7 +246,11 @@ impl<'a> Ranges<'a> {
         let range = match value.opcode()? {
             Opcode::ZERO_EXTEND => Some(operand(0)?),
             Opcode::TRUNCATE if value.operand(0).ty().integer_bits() <= Some(64) => Some(operand(0)?),
-            Opcode::ADD => operand(0)?.wrapping_add(operand(1)?, all),
+            Opcode::ADD => {
+                let ranges =
+                    operand(0)?.wrapping_add(operand(1)?, all).into_iter().chain(self.by_neighbours(value, point));
+                ranges.min_by_key(|range| range.greatest)
+            }
             Opcode::SUBTRACT => {
                 let promised = value.cannot_wrap(false).then_some(0);
                 let least = self.least_difference(value.operand(0), value.operand(1), point).or(promised);
@@ -269,6 +273,18 @@ impl<'a> Ranges<'a> {
             _ => None,
         };
         Some(range.filter(|range| range.greatest <= all.greatest).unwrap_or(all))
+    }
+
+    /// The ranges of a `sum` such as `i + 2` by those of others such as `i + 1`, which a branch has tested.
+    fn by_neighbours(&self, sum: Value, point: Point) -> impl Iterator<Item = Range> {
+        let base = sum.operand(0);
+        let users = if base.is_instruction() { base.users() } else { Vec::new() };
+        let others = users.into_iter().filter(move |other| other.is(Opcode::ADD) && other.operand(0) == base);
+        others.filter(move |&other| self.facts_at(other, point).next().is_some()).filter_map(move |other| {
+            let distance = sum.operand(1).as_integer()?.checked_sub(other.operand(1).as_integer()?)?;
+            self.at(other, point, DEPTH)?
+                .wrapping_add(Range { least: distance, greatest: distance }, Range::of_type(sum))
+        })
     }
 
     /// `None` if no run gets to that point, as far as the analysis has come.

@@ -140,6 +140,7 @@ impl Words<'_> {
         let (test, sides) = match comparison.tested()? {
             test @ ("eq" | "ne" | "ult") => (test, [0, 1]),
             "ugt" => ("ult", [1, 0]),
+            test @ ("slt" | "sgt") => return self.test_sign(comparison, test),
             _ => return None,
         };
         let [left, right] = sides.map(|index| comparison.operand(index));
@@ -158,6 +159,19 @@ impl Words<'_> {
             return None;
         };
         Some(builder.compare(left, test, right))
+    }
+
+    /// Whether the top bit of a byte or a half is set, or clear, which LLVM asks by `x < 0` and `x > -1`.
+    fn test_sign(&mut self, comparison: Value, test: &str) -> Option<Value> {
+        let bits = odd_width(comparison.operand(0)).filter(|&bits| bits < 32)?;
+        let top_bit = 1 << (bits - 1);
+        let (test, bound) = match (test, comparison.operand(1).as_integer()?) {
+            ("slt", 0) => ("ugt", top_bit - 1),
+            ("sgt", all_bits) if all_bits == 2 * top_bit - 1 => ("ult", top_bit),
+            _ => return None,
+        };
+        let word = self.word(comparison.operand(0));
+        Some(Builder::before(comparison).compare(word, test, self.ty.constant(bound)))
     }
 
     /// The word that stands for `value` in a comparison with `other`.
