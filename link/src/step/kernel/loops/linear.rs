@@ -13,7 +13,7 @@ use crate::step::llvm::{Block, Builder, Module, Opcode, Value};
 const MOST_INSTRUCTIONS: usize = 120;
 /// Of all the blocks that an iteration can skip, and of each. If all lanes skip one, it is now paid for in vain.
 const MOST_OPTIONAL: usize = 36;
-const MOST_IN_OPTIONAL_BLOCK: usize = 8;
+const MOST_IN_OPTIONAL_BLOCK: usize = 10;
 
 pub fn rewrite(module: &Module, function: Value) {
     let flow = Flow::of(function);
