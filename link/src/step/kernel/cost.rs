@@ -35,6 +35,11 @@ pub fn does_source_walk(costs: u64) -> bool {
     costs as u32 & (LOOPS | LOOKS_UP) == LOOPS | LOOKS_UP
 }
 
+/// Whether any of the closures has a loop, by the same answers.
+pub fn does_any_loop(costs: u64) -> bool {
+    (costs as u32 | (costs >> 32) as u32) & LOOPS != 0
+}
+
 /// Leaves a probe only the loops that a kernel would keep too.
 pub fn unroll_short_loops(module: &Module, probe: Value, machine: &Machine) -> Result<()> {
     for _ in 0..2 {

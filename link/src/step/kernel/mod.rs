@@ -3,6 +3,7 @@
 mod address;
 mod bfloat;
 mod bytes;
+mod casts;
 mod conversions;
 mod copies;
 mod cost;
@@ -15,6 +16,7 @@ mod indices;
 mod literals;
 mod locals;
 mod logic;
+mod loops;
 mod narrow;
 mod nests;
 mod operator;
@@ -22,6 +24,8 @@ mod overlap;
 mod pointers;
 mod predicate;
 mod products;
+#[cfg(test)]
+mod random_loops;
 #[cfg(test)]
 mod random_programs;
 mod refuse;
@@ -171,15 +175,16 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
         fault.explain(&declaration.type_name, extract(program, root, &context, &machine).ok().as_ref())
     };
     let images = [(BASE_ARCHITECTURE, module)].into_iter().chain(for_hopper);
-    let images = images.map(|(architecture, module)| finish(&module, &declaration, architecture, explain));
-    let images = images.collect::<Result<_>>()?;
-    // Given `.minnctapersm`, the assembler uses all the registers that it allows. A closure that loops over a table
-    // gains more from occupancy, so its kernel gets no such bound.
-    let is_bound = !cost::does_source_walk(costs);
-    let bounds = declaration
-        .bounds
-        .iter()
-        .map(|&bound| Bound { resident_blocks: bound.resident_blocks * u32::from(is_bound), ..bound });
+    let images = images.map(|(architecture, module)| finish(&module, &declaration, costs, architecture, explain));
+    let (images, has_gather): (_, Vec<bool>) = images.collect::<Result<_>>()?;
+    // Given `.minnctapersm`, the assembler uses all the registers that it allows, and otherwise few. A closure that loops
+    // over a table gains more from occupancy, unless its loop can keep several loads in flight.
+    let bounds =
+        declaration.bounds.iter().map(|&bound| match (has_gather.contains(&true), cost::does_source_walk(costs)) {
+            (true, _) => declaration.with_room_for_loads(bound),
+            (false, true) => Bound { resident_blocks: 0, ..bound },
+            (false, false) => bound,
+        });
     let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: bounds.collect() };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
@@ -201,15 +206,18 @@ fn extract<'a>(program: &'a Program, root: &str, context: &'a Context, machine: 
     Ok(module)
 }
 
+/// Also tells whether a loop of the image gathers.
 fn finish(
     module: &Module,
     declaration: &Declaration,
+    costs: u64,
     architecture: u32,
     explain: impl Fn(refuse::Fault) -> Error,
-) -> Result<Image> {
+) -> Result<(Image, bool)> {
     let version = if declaration.size > LARGE_PARAMETERS.0 { LARGE_PARAMETERS.1 } else { PTX_VERSION };
     let machine = Machine::gpu(architecture, version)?;
     answer(module, names::ARCHITECTURE, architecture.into());
+    guard::unmark_infallible(module);
     if !guard::can_fail(module) {
         answer(module, names::CAN_FAIL, 0);
     }
@@ -218,6 +226,7 @@ fn finish(
     copies::split_odd(module);
     unroll::thread_jumps(module)?;
     machine.run(module, DROP_CHECKS)?;
+    guard::unmark_infallible(module);
     let can_fail = guard::can_fail(module);
     answer(module, names::CAN_FAIL, can_fail.into());
 
@@ -235,14 +244,20 @@ fn finish(
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(module, entry).map_err(&explain)?;
     copies::expand_long(module, &machine)?;
+    fields::load_before_phis(module);
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;
     fills::widen(module);
     fields::load_together(module);
     nests::flatten(module);
+    let has_gather = cost::does_any_loop(costs) && loops::shape(module, &machine)?;
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
+    if cost::does_any_loop(costs) {
+        loops::hide_counters(entry);
+    }
     schedule::relieve_registers(entry);
+    casts::shorten(module);
     products::shorten(module);
     shifts::protect(module);
     signs::keep_exact(module);
@@ -258,11 +273,8 @@ fn finish(
         Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
         other => other,
     })?;
-    Ok(Image {
-        architecture,
-        can_fail,
-        ptx: format!("// {}\n{}", declaration.type_name, literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)))),
-    })
+    let ptx = literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)));
+    Ok((Image { architecture, can_fail, ptx: format!("// {}\n{ptx}", declaration.type_name) }, has_gather))
 }
 
 /// Replaces each call of the function `name` by a constant.
