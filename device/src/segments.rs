@@ -2,14 +2,20 @@
 
 use crate::collective::Staged;
 use crate::collective::tile::Tile;
-use crate::source::Source;
+use crate::order::partition_point;
 use crate::{DevicePtr, Item};
 use core::ops::Range;
 
-/// Offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
+/// Where segments end: [`Whole`], [`Chunks`] or [`Offsets`].
+///
+/// They are offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
 pub trait Bounds: Item {
+    /// Whether one segment has all items.
+    const IS_WHOLE: bool = false;
     /// Whether all segments but the last are as long.
     const ARE_CHUNKS: bool = false;
+    /// Whether the offsets are in memory.
+    const ARE_STORED: bool = !Self::IS_WHOLE && !Self::ARE_CHUNKS;
 
     /// The number of offsets, at least 1.
     fn count(&self) -> usize;
@@ -24,10 +30,20 @@ pub trait Bounds: Item {
     /// The bounds were made for this size of tile, and `tile` is at most one past the last.
     unsafe fn first_past_tile(&self, tile: usize, position: usize) -> usize;
 
+    /// The items in each segment but the last, if they are chunks.
+    fn chunk_size(&self) -> Option<usize> {
+        None
+    }
+
     /// Where the offsets are, if they are in memory.
     #[inline(always)]
     fn stored(&self) -> Option<DevicePtr<usize>> {
         None
+    }
+
+    /// The same bounds, made for a size of tile. Stored ones read [`first_past_tile`](Self::first_past_tile) there.
+    fn with_index(self, _by_tile: DevicePtr<usize>) -> Self {
+        self
     }
 
     /// The first index whose offset is past item `item`, or the count.
@@ -49,37 +65,44 @@ pub trait Bounds: Item {
     /// `indices` ends by the count.
     #[inline(always)]
     unsafe fn first_past(&self, indices: Range<usize>, position: usize) -> usize {
-        let Range { start: mut low, end: mut high } = indices;
-        while low < high {
-            let middle = low + (high - low) / 2;
-            // SAFETY: `middle` is one of `indices`.
-            if unsafe { self.offset(middle) } > position { high = middle } else { low = middle + 1 }
+        // SAFETY: the search keeps among `indices`.
+        partition_point(indices.start, indices.end, |index| unsafe { self.offset(index) } <= position)
+    }
+
+    /// The items of the segment that holds `item`. One that lies outside them all is alone.
+    ///
+    /// # Safety
+    /// Only the device that has the bounds calls it.
+    #[inline(always)]
+    unsafe fn around(&self, item: usize) -> Range<usize> {
+        // SAFETY: each index is below the count.
+        unsafe {
+            let next = if Self::IS_WHOLE { 1 } else { self.first_past(0..self.count(), item) };
+            if next == 0 || next == self.count() { item..item + 1 } else { self.offset(next - 1)..self.offset(next) }
         }
-        low
     }
 }
 
-/// Some [`Bounds`], or [`NoBounds`].
-pub trait MaybeBounds: Item {
-    /// The bounds, if there are any.
-    fn get(&self) -> Option<impl Bounds>;
-}
-
-/// No segments.
+/// One segment, which ends past any item.
 #[derive(Clone, Copy, Debug)]
-pub struct NoBounds;
+pub struct Whole;
 
-impl MaybeBounds for NoBounds {
+impl Bounds for Whole {
+    const IS_WHOLE: bool = true;
+
     #[inline(always)]
-    fn get(&self) -> Option<impl Bounds> {
-        None::<Chunks>
+    fn count(&self) -> usize {
+        2
     }
-}
 
-impl<B: Bounds> MaybeBounds for B {
     #[inline(always)]
-    fn get(&self) -> Option<impl Bounds> {
-        Some(*self)
+    unsafe fn offset(&self, index: usize) -> usize {
+        if index == 0 { 0 } else { usize::MAX }
+    }
+
+    #[inline(always)]
+    unsafe fn first_past_tile(&self, _: usize, _: usize) -> usize {
+        1
     }
 }
 
@@ -102,9 +125,14 @@ impl Chunks {
 
 impl Bounds for Chunks {
     const ARE_CHUNKS: bool = true;
+
     #[inline(always)]
     fn count(&self) -> usize {
         self.chunks + 1
+    }
+
+    fn chunk_size(&self) -> Option<usize> {
+        Some(self.size)
     }
 
     #[inline(always)]
@@ -129,7 +157,7 @@ impl Bounds for Chunks {
 pub struct Offsets {
     pub offsets: DevicePtr<usize>,
     pub count: usize,
-    /// The answers of `first_past_tile`.
+    /// The answers of `first_past_tile`, once the bounds are made for a size of tile.
     pub by_tile: DevicePtr<usize>,
 }
 
@@ -155,28 +183,9 @@ impl Bounds for Offsets {
     fn stored(&self) -> Option<DevicePtr<usize>> {
         Some(self.offsets)
     }
-}
 
-/// For each item that the offsets cover, which start at 0: its segment, and its rank in that.
-#[derive(Clone, Copy, Debug)]
-pub struct Expanded(pub Offsets);
-
-impl Expanded {
-    /// The tile that the offsets are made for. A search spans only its segments, which stay in the L1 cache.
-    pub const TILE: usize = 1024;
-}
-
-impl Source for Expanded {
-    type Item = (usize, usize);
-
-    #[inline(always)]
-    unsafe fn get(&self, index: usize) -> (usize, usize) {
-        let Self(bounds) = self;
-        // SAFETY: the index is in bounds, and some offset is at or before it.
-        unsafe {
-            let segment = bounds.first_past_item(index, Self::TILE) - 1;
-            (segment, index - bounds.offset(segment))
-        }
+    fn with_index(self, by_tile: DevicePtr<usize>) -> Self {
+        Self { by_tile, ..self }
     }
 }
 

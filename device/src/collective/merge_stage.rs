@@ -1,8 +1,9 @@
 //! A tile in shared memory, and the merging of lists within it.
 
 use crate::loops::unrolled;
-use crate::order::{Groups, Less, partition_point};
+use crate::order::{Less, partition_point};
 use crate::registers::{Registers, is_full, larger, smaller};
+use crate::segments::Bounds;
 use crate::sink::Sink;
 use crate::{Item, Shape, Shared, SharedMemory, Thread};
 use core::marker::PhantomData;
@@ -91,7 +92,7 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
     /// The lists were written before a barrier. All threads with a place in them pass the same bounds. In a whole
     /// tile, `left` is some thread's first place, and so is `right` unless it is the end of the items.
     #[inline(always)]
-    pub unsafe fn merge<B: Groups>(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
+    pub unsafe fn merge<B: Bounds>(self, [left, middle, right]: [u32; 3], less: &impl Less<T>) {
         let thread = self.thread;
         let first = (thread.index() * Self::ITEMS) as u32;
         let from = first.max(left);

@@ -21,6 +21,11 @@ impl ColumnSizes {
         self.outer * self.inner
     }
 
+    /// The cells of all matrices.
+    pub fn cells(self) -> usize {
+        self.columns() * self.len
+    }
+
     /// Where row `row` of matrix `matrix` starts.
     #[inline(always)]
     pub fn start_of(self, matrix: usize, row: usize) -> usize {

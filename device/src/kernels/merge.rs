@@ -1,7 +1,8 @@
 //! A merge in two launches: one finds where each tile starts in both lists, and the other merges the tiles.
 
 use crate::collective::{Board, MergeStage};
-use crate::order::{Groups, Less, ListPairs, MergeTile, Whole};
+use crate::order::{Less, ListPairs, MergeTile};
+use crate::segments::{Bounds, Whole};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, DevicePtr, Kernel, Shape, SharedMemory, Thread, WARP};
@@ -37,7 +38,7 @@ impl<A, B, L, G, H: Shape> SplitLists<A, B, L, G, H> {
 }
 
 // SAFETY: each split has one writer, all who write the slot write the same, and no collective is behind a branch.
-unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Groups, H: Shape> Kernel
+unsafe impl<A: Source, B: Source<Item = A::Item>, L: Less<A::Item>, G: Bounds, H: Shape> Kernel
     for SplitLists<A, B, L, G, H>
 {
     const THREADS: usize = H::THREADS;

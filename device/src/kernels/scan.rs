@@ -1,7 +1,7 @@
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack, Mark, Staged, TileScratch, join, restarting};
 use crate::registers::{Registers, items_in};
-use crate::segments::{Ends, MaybeBounds};
+use crate::segments::{Bounds, Ends};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
@@ -106,7 +106,7 @@ pub struct LookBackScan<M, T, S, B, F, G, H> {
     pub shape: H,
     pub source: S,
     pub len: usize,
-    /// Made for `TILING`. If there are any, marks are `bool`.
+    /// Made for `TILING`. Unless they are whole, marks are `bool`.
     pub bounds: B,
     pub op: F,
     /// An item's result, from the folds of its group before it and through it.
@@ -121,7 +121,7 @@ where
     M: Mark,
     T: Item,
     S: Source<Item = (M, T)>,
-    B: MaybeBounds,
+    B: Bounds,
     F: Fn(T, T) -> T + Item,
     G: Fn(Option<T>, T) -> T + Item,
 {
@@ -142,7 +142,7 @@ where
         // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
         // warp 0's. Strips are read only if the tile was loaded whole.
         unsafe {
-            let ends = self.bounds.get().map(|bounds| Ends::new(tile, bounds));
+            let ends = if const { B::IS_WHOLE } { None } else { Some(Ends::new(tile, self.bounds)) };
             let strip = staged.load(&self.source, || ends.iter().for_each(|ends| ends.mark(staged)));
             let own = staged.fold_strip::<false>(strip, op).flatten().map(|open| (M::new(strip.marks != 0), open));
 

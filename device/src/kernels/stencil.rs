@@ -48,7 +48,7 @@ impl<W: Patches, K: Sink<W::Item>, H: Shape, const IS_WIDE: bool> Stencil<W, K, 
     }
 
     /// Whether the rows of the grid and of the sink are made of aligned vectors.
-    pub fn has_vectors(windows: &W, sink: &K) -> bool {
+    pub fn suits(windows: &W, sink: &K) -> bool {
         windows.has_vectors(Self::COLUMNS) && sink.is_aligned(0, Self::COLUMNS)
     }
 

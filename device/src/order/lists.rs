@@ -1,58 +1,14 @@
 //! Which items a merge pass brings together, and how its output is cut into tiles.
 
 use super::partition_point;
+use crate::Item;
+use crate::segments::Bounds;
 use crate::source::Source;
-use crate::{DevicePtr, Item};
-use core::ops::Range;
 
 /// Whether its first argument goes strictly before its second. It may lie: the items then come in some order.
 pub trait Less<T>: Fn(T, T) -> bool + Item {}
 
 impl<T, F: Fn(T, T) -> bool + Item> Less<T> for F {}
-
-/// The groups that a sort keeps apart.
-pub trait Groups: Item {
-    /// Whether there is only one.
-    const IS_WHOLE: bool;
-
-    /// The group that holds `index`. Its end may lie past the items.
-    ///
-    /// # Safety
-    /// Only the device that has the groups calls it.
-    unsafe fn around(&self, index: usize) -> Range<usize>;
-}
-
-/// All items are one group.
-#[derive(Clone, Copy)]
-pub struct Whole;
-
-impl Groups for Whole {
-    const IS_WHOLE: bool = true;
-
-    #[inline(always)]
-    unsafe fn around(&self, _: usize) -> Range<usize> {
-        0..usize::MAX
-    }
-}
-
-/// Groups between `len` offsets that do not decrease. An item outside them all is a group of its own.
-#[derive(Clone, Copy)]
-pub struct Segments {
-    pub offsets: DevicePtr<usize>,
-    pub len: usize,
-}
-
-impl Groups for Segments {
-    const IS_WHOLE: bool = false;
-
-    #[inline(always)]
-    unsafe fn around(&self, index: usize) -> Range<usize> {
-        // SAFETY: each place is below `len`.
-        let offset = |place| unsafe { self.offsets.read(place) };
-        let next = partition_point(0, self.len, |place| offset(place) <= index);
-        if next == 0 || next == self.len { index..index + 1 } else { offset(next - 1)..offset(next) }
-    }
-}
 
 /// `len` places in pairs of sorted lists. A pair has `period` places, of which the first list has `first_len`.
 #[derive(Clone, Copy)]
@@ -60,8 +16,8 @@ pub struct ListPairs<B> {
     pub len: usize,
     pub period: usize,
     pub first_len: usize,
-    /// Where there are several groups, only the one that lies across both lists is merged.
-    pub groups: B,
+    /// Where there are several segments, only the one that lies across both lists is merged.
+    pub bounds: B,
 }
 
 /// A piece of a merge's output: the places `from..to` of the lists `left..middle` and `middle..right`.
@@ -74,13 +30,13 @@ pub struct MergeTile {
     pub to: usize,
 }
 
-impl<B: Groups> ListPairs<B> {
+impl<B: Bounds> ListPairs<B> {
     pub fn tiles(&self, tile_len: usize) -> usize {
         self.len / self.period * self.period.div_ceil(tile_len) + (self.len % self.period).div_ceil(tile_len)
     }
 
     /// # Safety
-    /// As for [`Groups::around`].
+    /// As for [`Bounds::around`].
     #[inline(always)]
     pub unsafe fn tile(&self, number: usize, tile_len: usize) -> MergeTile {
         let tiles_in_pair = self.period.div_ceil(tile_len);
@@ -88,7 +44,7 @@ impl<B: Groups> ListPairs<B> {
         let middle = self.len.min(start + self.first_len);
         let end = self.len.min(start + self.period);
         // SAFETY: by this function's contract.
-        let group = unsafe { self.groups.around(middle) };
+        let group = unsafe { self.bounds.around(middle) };
         let is_needed = B::IS_WHOLE || (group.start < middle && middle < end);
         let (left, right) = if is_needed { (start.max(group.start), end.min(group.end)) } else { (middle, middle) };
         let from = start + number % tiles_in_pair * tile_len;

@@ -10,7 +10,7 @@ mod sets;
 
 pub(crate) use digits::bits_from;
 pub use digits::{RADIX, digit};
-pub use lists::{Groups, Less, ListPairs, MergeTile, Segments, Whole};
+pub use lists::{Less, ListPairs, MergeTile};
 pub use search::{SearchIndex, partition_point};
 pub(crate) use sets::balanced;
 pub use sets::{Keeps, SortedSets};

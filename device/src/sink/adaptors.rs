@@ -120,21 +120,6 @@ impl<T, K: Sink<T>> Sink<T> for Clipped<K> {
     }
 }
 
-/// Fills the first `len` places from the back.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Mirrored<K> {
-    pub len: usize,
-    pub inner: K,
-}
-
-impl<T, K: Sink<T>> Sink<T> for Mirrored<K> {
-    #[inline(always)]
-    unsafe fn put(&self, index: usize, item: T) {
-        self.inner.put(self.len - 1 - index, item);
-    }
-}
-
 /// Hands each index and item to a function.
 #[derive(Clone, Copy, Debug)]
 pub struct Calling<F>(pub F);

@@ -6,7 +6,7 @@ mod adaptors;
 mod scatter;
 mod store;
 
-pub use adaptors::{Calling, Clipped, Discard, Mapped, Mirrored, Present, Zipped};
+pub use adaptors::{Calling, Clipped, Discard, Mapped, Present, Zipped};
 pub use scatter::Scatter;
 pub use store::{Compact, Store, Update};
 

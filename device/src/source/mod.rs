@@ -8,15 +8,13 @@ mod generated;
 mod reorder;
 mod slice;
 mod steps;
-mod transposed;
 
 pub use adaptors::{Adjacent, Map, Zip};
 pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
-pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
+pub use reorder::{Rev, Skip};
 pub use slice::Slice;
 pub use steps::{Steps, no_steps};
-pub use transposed::Transposed;
 
 use crate::{DevicePtr, Item};
 

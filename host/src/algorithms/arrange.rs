@@ -7,8 +7,9 @@ use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::fault::Failure;
 use warpline_device::grid::ColumnSizes;
+use warpline_device::segments::Bounds;
 use warpline_device::sink::{Calling, Discard};
-use warpline_device::source::{Counter, Source, Transposed};
+use warpline_device::source::{Counter, Source};
 
 /// Values in segments, of which each is a group in its own order.
 pub trait Arrangement: Copy {
@@ -17,7 +18,7 @@ pub trait Arrangement: Copy {
 
     fn values(self) -> Dense<impl Source<Item = Self::Value>>;
 
-    fn segments(self) -> impl Segmentation;
+    fn segments(self) -> Segmentation<impl Bounds>;
 
     /// The key or the number of each segment.
     fn keys(self) -> impl Source<Item = Self::Key>;
@@ -30,12 +31,12 @@ pub trait Arrangement: Copy {
 #[derive(Clone, Copy)]
 pub(crate) struct Arranged<S, B, Q, O> {
     pub values: Dense<S>,
-    pub segments: B,
+    pub segments: Segmentation<B>,
     pub keys: Q,
     pub order: O,
 }
 
-impl<S: Source, B: Segmentation, Q: Source, O: Order> Arrangement for Arranged<S, B, Q, O> {
+impl<S: Source, B: Bounds, Q: Source, O: Order> Arrangement for Arranged<S, B, Q, O> {
     type Value = S::Item;
     type Key = Q::Item;
 
@@ -43,7 +44,7 @@ impl<S: Source, B: Segmentation, Q: Source, O: Order> Arrangement for Arranged<S
         self.values
     }
 
-    fn segments(self) -> impl Segmentation {
+    fn segments(self) -> Segmentation<impl Bounds> {
         self.segments
     }
 
@@ -132,9 +133,9 @@ pub(crate) fn arrange_columns<T: Item>(
     let sides = [sizes.outer, sizes.len, sizes.inner];
     let offsets = Dense::indices(sizes.columns().saturating_add(1)).mapped(move |column| column * sizes.len);
     Ok(Arranged {
-        values: Dense { source: Transposed::new(cells.source, sides), len: cells.len },
+        values: cells.transposed(sides),
         segments: StoredOffsets::made(offsets.stored(job)?),
         keys: Counter,
-        order: Origins(Dense { source: Transposed::new(Counter, sides), len: cells.len }),
+        order: Origins(Dense::indices(cells.len).transposed(sides)),
     })
 }

@@ -4,76 +4,67 @@
 
 use super::operators;
 use super::sort::sort_within;
-use crate::plan::{Plan, ReducedSegments};
-use crate::primitives::{Dense, index_offsets, sift};
+use crate::plan::Plan;
+use crate::primitives::{Dense, ReducedSegments, StoredOffsets, locate, sift};
 use crate::runtime::{Job, Scratch};
 use crate::{Result, SortKey};
 use std::convert::identity;
-use warpline_device::order::{Segments, partition_point};
-use warpline_device::segments::{Bounds, Chunks};
+use warpline_device::order::partition_point;
 use warpline_device::source::{Slice, Source};
 
 /// With so many pieces for each wanted item, about a seventh more than those are left of items in no order.
 const PIECES_FOR_EACH: usize = 4;
 /// Shorter pieces would leave too many to sort.
 const LEAST_PIECE: usize = 4;
-const TILE: usize = 1 << 12;
 
 #[inline(always)]
 pub(super) fn goes_first<K: SortKey>(a: K, b: K) -> bool {
     b.precedes(a)
 }
 
-/// At least the `k` greatest items of each segment, in order and each after its index, and the offsets of those. It waits
-/// for their number, unless it keeps all.
-///
-/// # Safety
-/// The offsets are checked, and `k` is not 0.
-#[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
-pub(super) unsafe fn contenders<'a, K: SortKey>(
+/// At least the `k` greatest items of each segment, in order and each after its index, and the segments of those. It
+/// waits for their number, unless it keeps all. The offsets are checked, and `k` is not 0.
+pub(super) fn contenders<'a, K: SortKey>(
     job: &'a Job,
     items: Dense<impl Source<Item = K>>,
-    offsets: Dense<Slice<usize>>,
+    given: StoredOffsets,
     k: usize,
-) -> Result<(Scratch<'a, (usize, K)>, Dense<Slice<usize>>)> {
-    let piece = items.len.checked_div(offsets.len - 1).unwrap_or(0) / k / PIECES_FOR_EACH;
+) -> Result<(Scratch<'a, (usize, K)>, StoredOffsets)> {
+    let piece = items.len.checked_div(given.segments()).unwrap_or(0) / k / PIECES_FOR_EACH;
     if piece < LEAST_PIECE || !job.is_pure() || job.needs_host().is_err() {
-        return Ok((items.enumerated().copied(job)?, offsets));
+        return Ok((items.enumerated().copied(job)?, given));
     }
-    let bars = bars(job, items, offsets, 1 << piece.ilog2(), k)?;
-    let bounds = index_offsets(job, offsets, items.len, TILE)?;
-    // SAFETY: by this function's contract; only items within a segment ask for its bar.
-    let is_kept = move |(index, key): (usize, K)| unsafe {
-        let next = bounds.first_past_item(index, TILE);
-        (1..bounds.count()).contains(&next) && bars.get(next - 1).is_none_or(|bar| !key.precedes(bar))
+    let bars = bars(job, items, given, 1 << piece.ilog2(), k)?;
+    let is_kept = move |((index, key), (segment, rank)): ((usize, K), (usize, usize))| {
+        rank <= index && bars.get(segment).is_some_and(|bar| bar.is_none_or(|bar| !key.precedes(bar)))
     };
-    let kept = sift(job, items.enumerated().mapped(is_kept))?.copied(job, items.enumerated())?;
-    let Dense { source, len } = kept.items();
-    // SAFETY: a search keeps within the kept items.
-    let kept_before = move |offset| partition_point(0, len, |place| unsafe { source.get(place) }.0 < offset);
-    Ok((kept, offsets.mapped(kept_before).stored(job)?))
+    let located = items.enumerated().zipped(locate(job, given.bounds, items.len)?)?;
+    let kept = sift(job, located.mapped(is_kept))?.copied(job, items.enumerated())?;
+    let pairs = kept.items();
+    let kept_before =
+        move |offset| partition_point(0, pairs.len, |place| pairs.get(place).is_some_and(|(index, _)| index < offset));
+    Ok((kept, StoredOffsets::made(given.offsets().mapped(kept_before).stored(job)?)))
 }
 
-/// For each segment that has enough pieces, a key that `k` of its items reach. The offsets are checked.
+/// For each segment that has enough pieces, a key that `k` of its items reach.
 fn bars<K: SortKey>(
     job: &Job,
-    input: Dense<impl Source<Item = K>>,
-    offsets: Dense<Slice<usize>>,
+    items: Dense<impl Source<Item = K>>,
+    given: StoredOffsets,
     piece: usize,
     k: usize,
-) -> Result<Slice<Option<K>>> {
-    let peaks =
-        ReducedSegments { input, segments: Chunks::new(piece, input.len), op: operators::last_greatest(identity) };
-    let firsts = offsets.mapped(move |offset| offset.div_ceil(piece)).stored(job)?;
-    // SAFETY: each piece has items.
-    let peaks = peaks.map(|(_, peak)| unsafe { peak.unwrap_unchecked() }).collect(job)?.into_scratch(job)?;
-    sort_within(job, peaks, Segments { offsets: firsts.source.0, len: firsts.len }, goes_first::<K>)?;
-    let (peaks, starts) = (peaks.items().source, firsts.source);
-    // SAFETY: each segment has two offsets among the peaks.
-    let bar = move |segment: usize| unsafe {
-        // A segment's last piece may reach into the next, so it takes one more.
-        let place = starts.get(segment) + k;
-        (place < starts.get(segment + 1)).then(|| peaks.get(place))
-    };
-    Ok(Dense::indices(firsts.len - 1).mapped(bar).stored(job)?.source)
+) -> Result<Dense<Slice<Option<K>>>> {
+    let firsts = given.offsets().mapped(move |offset| offset.div_ceil(piece)).stored(job)?;
+    let peaks = maxima(items, piece).collect(job)?.into_scratch(job)?;
+    sort_within(job, peaks, StoredOffsets::made(firsts).bounds, goes_first::<K>)?;
+    let peaks = peaks.items();
+    // A segment's last piece may reach into the next, so it takes one more.
+    let bar = move |(start, end): (Option<usize>, usize)| peaks.get(Some(start? + k).filter(|&place| place < end)?);
+    firsts.adjacent().window(1, usize::MAX).mapped(bar).stored(job)
+}
+
+/// The greatest key of each chunk of `size`.
+pub(super) fn maxima<K: SortKey>(keys: Dense<impl Source<Item = K>>, size: usize) -> impl Plan<Item = K> {
+    let folds = ReducedSegments::of_chunks(keys, size, operators::last_greatest(identity));
+    folds.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY))
 }

@@ -33,4 +33,4 @@ pub(crate) use sort::{
 pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;
-pub(crate) use zip_fold::{FoldStack, ZipColumnFolds, ZipFolds};
+pub(crate) use zip_fold::{FoldStack, ZipFolds, zip_row_folds};

@@ -3,8 +3,8 @@
 
 use super::permute::Index;
 use super::{Sorted, sort_with};
-use crate::plan::{Plan, ReducedRuns, ReducedSegments};
-use crate::primitives::{self, Dense, LARGEST_GROUPED, StoredOffsets};
+use crate::plan::{Plan, ReducedRuns};
+use crate::primitives::{self, Dense, LARGEST_GROUPED, ReducedSegments, StoredOffsets};
 use crate::runtime::{Job, Scratch};
 use crate::{Item, Result, SortKey};
 use warpline_device::DevicePtr;

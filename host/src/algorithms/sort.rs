@@ -5,7 +5,8 @@ use crate::plan::Plan;
 use crate::primitives::{self, Dense, LARGEST_MERGED, Segmentation, merge_sort, radix_sort};
 use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::{Error, Item, Result, SortKey};
-use warpline_device::order::{Groups, Less, Segments, Whole};
+use warpline_device::order::Less;
+use warpline_device::segments::{Bounds, Whole};
 use warpline_device::source::Source;
 
 /// Longer keys are compared instead of being taken digit by digit.
@@ -92,13 +93,13 @@ fn radix_order<K: SortKey, I: Index>(job: &Job, keys: Scratch<K>) -> Result<Perm
 fn order_by<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    groups: impl Groups,
+    bounds: impl Bounds,
     less: impl Less<T>,
 ) -> Result<Permutation<usize>> {
     let start = items.start();
     // SAFETY: a sort only ever holds the indices that it was given.
     let less = move |a, b| unsafe { less(start.read(a), start.read(b)) };
-    Permutation::sorted_by(job, items.len(), |order| merge_sort(job, order, groups, less))
+    Permutation::sorted_by(job, items.len(), |order| merge_sort(job, order, bounds, less))
 }
 
 /// Sorts the items by a comparator.
@@ -106,17 +107,17 @@ pub(crate) fn sort_by<T: Item>(job: &Job, items: Scratch<T>, less: impl Less<T>)
     sort_within(job, items, Whole, less)
 }
 
-/// The same within their groups, whose offsets have been checked.
+/// The same within their segments, whose offsets have been checked.
 pub(super) fn sort_within<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    groups: impl Groups,
+    bounds: impl Bounds,
     less: impl Less<T>,
 ) -> Result<()> {
     if const { size_of::<T>() > LARGEST_MERGED } {
-        order_by(job, items, groups, less)?.apply(job, Spare::new(job, items)?)
+        order_by(job, items, bounds, less)?.apply(job, Spare::new(job, items)?)
     } else {
-        merge_sort(job, items, groups, less)
+        merge_sort(job, items, bounds, less)
     }
 }
 
@@ -161,16 +162,20 @@ pub(crate) fn sort_both_by_key<T: Item, V: Item, K: SortKey>(
 }
 
 /// Sorts each segment of keys.
-pub(crate) fn sort_segments<K: SortKey>(job: &Job, keys: Scratch<K>, segments: impl Segmentation) -> Result<()> {
-    let offsets = segments.offsets(job)?;
+pub(crate) fn sort_segments<K: SortKey>(
+    job: &Job,
+    keys: Scratch<K>,
+    segments: Segmentation<impl Bounds>,
+) -> Result<()> {
+    let stored = segments.stored(job)?;
     let longest = segments.longest(job, keys.len())?;
     if longest < 2 {
         return Ok(());
     }
     // SAFETY: finding the longest has checked the offsets.
-    match unsafe { primitives::choose_short_segment_sort(job, keys, offsets, longest) } {
+    match unsafe { primitives::choose_short_segment_sort(job, keys, stored.offsets(), longest) } {
         Some(short) => short.launch(),
-        None => sort_within(job, keys, Segments { offsets: offsets.source.0, len: offsets.len }, K::precedes),
+        None => sort_within(job, keys, stored.bounds, K::precedes),
     }
 }
 
@@ -178,12 +183,11 @@ pub(crate) fn sort_segments<K: SortKey>(job: &Job, keys: Scratch<K>, segments: i
 pub(crate) fn sort_segments_by<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    segments: impl Segmentation,
+    segments: Segmentation<impl Bounds>,
     less: impl Less<T>,
 ) -> Result<()> {
-    let offsets = segments.offsets(job)?;
-    segments.verify(job, items.len())?;
-    sort_within(job, items, Segments { offsets: offsets.source.0, len: offsets.len }, less)
+    segments.verified(job, items.len())?;
+    sort_within(job, items, segments.stored(job)?.bounds, less)
 }
 
 /// The indices of the keys, in the order that a sort gives them.

@@ -1,5 +1,6 @@
-use super::{operators, sort};
-use crate::plan::{Plan, ReducedSegments};
+use super::contenders::maxima;
+use super::sort;
+use crate::plan::Plan;
 use crate::primitives::{self, Dense};
 use crate::runtime::{Access, Array, Job, Scratch};
 use crate::{Result, SortKey, tuning};
@@ -7,8 +8,7 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Threshold;
-use warpline_device::segments::Chunks;
-use warpline_device::sink::{Clipped, Discard, Mapped, Sink, Store};
+use warpline_device::sink::{Calling, Clipped, Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 /// The `k` greatest items lie in the `k` chunks with the greatest maxima, ties going to the earlier chunk. So one read
@@ -53,9 +53,7 @@ fn best_chunks<K: SortKey>(
     chunk_bits: u32,
     count: usize,
 ) -> Result<DevicePtr<usize>> {
-    let segments = Chunks::new(1 << chunk_bits, input.len);
-    let maxima = ReducedSegments { input, segments, op: operators::last_greatest(std::convert::identity) };
-    let best = Finalists::among(job, maxima.map(|(_, greatest)| greatest.unwrap_or(K::FIRST_KEY)).stored(job)?, count)?;
+    let best = Finalists::among(job, maxima(input, 1 << chunk_bits).stored(job)?, count)?;
     // SAFETY: there are at least `count` finalists, and room for as many places in each temporary.
     unsafe {
         let are_few = count <= primitives::most_few::<usize>(job);
@@ -99,12 +97,12 @@ impl<K: SortKey> Finalists<K> {
                     let (own, least) = (key.ordered_bits(), threshold.read_fixed().bits);
                     (own >= least).then_some((own > least, (Reverse(key), place)))
                 });
-                primitives::filter::<2, _, _>(
-                    job,
-                    marked,
-                    (sink, Ties { threshold, room: count, inner: sink }),
-                    Discard,
-                )?;
+                // Ties go behind those above the threshold, as far as there is room.
+                let ties = Calling(move |tie: usize, item| {
+                    let place = threshold.read(0).above + tie;
+                    (place < count).then(|| sink.put(place, item));
+                });
+                primitives::filter::<2, _, _>(job, marked, (sink, ties), Discard)?;
             } else {
                 primitives::apply(job, pairs.mapped(|(place, key)| (Reverse(key), place)), sink)?;
             }
@@ -125,27 +123,6 @@ impl<K: SortKey> Finalists<K> {
             }
             sort::sort_with(job, Scratch::new(keys, room), Scratch::new(places, room))?;
             primitives::apply(job, Dense::indices(count).mapped(finalist), sink)
-        }
-    }
-}
-
-/// Puts its items behind those above the threshold, as far as there is room.
-#[derive(Clone, Copy)]
-struct Ties<K> {
-    threshold: DevicePtr<Threshold>,
-    room: usize,
-    inner: K,
-}
-
-impl<T, K: Sink<T>> Sink<T> for Ties<K> {
-    #[inline(always)]
-    unsafe fn put(&self, index: usize, item: T) {
-        // SAFETY: the selection has ended, and the place is checked.
-        unsafe {
-            let place = self.threshold.read(0).above + index;
-            if place < self.room {
-                self.inner.put(place, item);
-            }
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Each item with the folds of its row or column. Most come from memory once. Others take a pass for each fold.
 
-use crate::plan::{Count, Plan, ReducedColumns, ReducedSegments};
-use crate::primitives::{self, Dense, Segmentation, ZipFolding};
+use crate::plan::Plan;
+use crate::primitives::{
+    self, Dense, OffsetFacts, Primitive, ReducedColumns, ReducedSegments, Segmentation, ZipFolding,
+};
 use crate::runtime::{Job, Prepared};
 use crate::{Error, Item, Result};
 use warpline_device::grid::{ColumnSizes, Positions};
@@ -9,26 +11,6 @@ use warpline_device::kernels::{Finish, Folds, Then};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
-
-/// The tile that bounds are made for. A search for an item's row spans only its rows.
-const TILE: usize = 1024;
-/// Whether items and results are small enough for registers and shared memory.
-const fn can_hold<T, G: Folds<T>>() -> bool {
-    size_of::<T>() <= 64 && size_of::<G::Results>() <= 64
-}
-
-/// Whether a kernel may hold the items of the chain so far. It makes some terms twice, which an atomic view could tell.
-fn may_hold(job: &Job) -> bool {
-    !job.is_on_cpu() && job.is_pure()
-}
-
-/// The `first` choice if there is one, and otherwise the `second`.
-fn or_else<'a>(
-    first: Option<Prepared<'a>>,
-    second: impl FnOnce() -> Result<Option<Prepared<'a>>>,
-) -> Result<Option<Prepared<'a>>> {
-    if first.is_some() { Ok(first) } else { second() }
-}
 
 /// Rows or columns.
 pub trait Lines: Copy {
@@ -38,15 +20,50 @@ pub trait Lines: Copy {
         terms: Dense<impl Source<Item = A>>,
         op: impl Fn(A, A) -> A + Item,
     ) -> impl Plan<Item = Option<A>>;
+
+    /// The number of the line of each of `len` items.
+    fn numbers(self, job: &Job, len: usize) -> Result<Dense<impl Source<Item = usize>>>;
+
+    /// A kernel that reads the items once, if one suits them.
+    ///
+    /// # Safety
+    /// The lines cover the items, which are some, and the sink has room for those.
+    unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
+        self,
+        folding: ZipFolding<'a, S, G, K>,
+    ) -> Result<Option<Prepared<'a>>>
+    where
+        Self: 'a;
 }
 
-impl<B: Segmentation> Lines for B {
+/// Their facts are known.
+impl<B: Bounds> Lines for Segmentation<B> {
     fn folds<A: Item>(
         self,
         input: Dense<impl Source<Item = A>>,
         op: impl Fn(A, A) -> A + Item,
     ) -> impl Plan<Item = Option<A>> {
         ReducedSegments { input, segments: self, op }.map(|(_, fold)| fold)
+    }
+
+    fn numbers(self, job: &Job, len: usize) -> Result<Dense<impl Source<Item = usize>>> {
+        Ok(primitives::locate(job, self.bounds, len)?.mapped(|(row, _)| row))
+    }
+
+    unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
+        self,
+        folding: ZipFolding<'a, S, G, K>,
+    ) -> Result<Option<Prepared<'a>>>
+    where
+        Self: 'a,
+    {
+        let Some(OffsetFacts { longest, has_empty: false, .. }) = self.known_facts else { return Ok(None) };
+        let sizes = ColumnSizes { outer: folding.items.len.div_ceil(longest), len: longest, inner: 1 };
+        // SAFETY: by this method's contract.
+        unsafe {
+            let short = if const { B::ARE_CHUNKS } { folding.choose_short_columns(sizes)? } else { None };
+            if short.is_some() { Ok(short) } else { folding.choose_held_rows(self.bounds, longest) }
+        }
     }
 }
 
@@ -57,6 +74,25 @@ impl Lines for ColumnSizes {
         op: impl Fn(A, A) -> A + Item,
     ) -> impl Plan<Item = Option<A>> {
         ReducedColumns { cells: terms.source, sizes: self, op }
+    }
+
+    fn numbers(self, _: &Job, len: usize) -> Result<Dense<impl Source<Item = usize>>> {
+        let positions = Positions::new([self.outer, self.len, self.inner]);
+        Ok(Dense::indices(len).mapped(move |cell| {
+            let [matrix, _, across] = positions.of(cell);
+            matrix * self.inner + across
+        }))
+    }
+
+    unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
+        self,
+        folding: ZipFolding<'a, S, G, K>,
+    ) -> Result<Option<Prepared<'a>>> {
+        // SAFETY: by this method's contract.
+        unsafe {
+            let short = folding.choose_short_columns(self)?;
+            if short.is_some() { Ok(short) } else { folding.choose_held_columns(self) }
+        }
     }
 }
 
@@ -101,117 +137,62 @@ where
     }
 }
 
-/// Puts each item, which comes after the number of its line, with that line's folds.
-unsafe fn in_passes<T: Item, G: FoldStack<T>>(
+/// The plan of `zip_fold` for `rows`, which must cover the items. It waits for their check, unless they need none.
+pub(crate) fn zip_row_folds<S: Source, G: FoldStack<S::Item>>(
     job: &Job,
-    items: Dense<impl Source<Item = (usize, T)>>,
-    (lines, folds): (impl Lines, G),
-    sink: impl Sink<G::Zipped>,
-) -> Result<()> {
-    let results = folds.by_passes(job, items, lines)?;
-    // SAFETY: the caller's sink has room.
-    unsafe { primitives::apply(job, items.mapped(move |(line, item)| G::zip(item, results(line))), sink) }
-}
-
-/// The plan of `zip_fold` for rows.
-#[derive(Clone, Copy)]
-pub(crate) struct ZipFolds<S, B, G> {
     items: Dense<S>,
-    rows: B,
-    /// The most items of a row, if rows may be held.
-    longest: Option<usize>,
+    rows: Segmentation<impl Bounds>,
     folds: G,
+) -> Result<impl Plan<Item = G::Zipped>> {
+    let facts = rows.facts(job, items.len)?;
+    let (covered, len) = (facts.last - facts.first, items.len);
+    if covered != len {
+        return Err(Error::invalid(format!("every item needs a segment, but the offsets cover {covered} of {len}")));
+    }
+    Ok(ZipFolds::new(job, items, Segmentation { known_facts: Some(facts), ..rows }, folds))
 }
 
-impl<S: Source, B: Segmentation, G> ZipFolds<S, B, G> {
-    /// The rows must cover the items. It waits for their check, unless they need none.
-    pub fn new(job: &Job, items: Dense<S>, rows: B, folds: G) -> Result<Self> {
-        let facts = rows.facts(job, items.len)?;
-        let (covered, len) = (facts.last - facts.first, items.len);
-        if covered != len {
-            return Err(Error::invalid(format!(
-                "every item needs a segment, but the offsets cover {covered} of {len}"
-            )));
-        }
-        Ok(Self { items, rows, longest: (may_hold(job) && !facts.has_empty).then_some(facts.longest), folds })
-    }
-}
-
-impl<S: Source, B: Segmentation, G: FoldStack<S::Item>> Plan for ZipFolds<S, B, G> {
-    type Item = G::Zipped;
-
-    fn count(&self) -> Count {
-        Count::Exact(self.items.len)
-    }
-
-    unsafe fn drive(self, job: &Job, sink: impl Sink<G::Zipped>, _: impl Sink<usize>) -> Result<()> {
-        let Self { items, rows, longest, folds } = self;
-        if items.len == 0 {
-            return Ok(());
-        }
-        let bounds = rows.for_tiles(job, items.len, TILE)?;
-        // SAFETY: by this method's contract; the bounds are checked, and cover the items.
-        unsafe {
-            if const { can_hold::<S::Item, G>() }
-                && let Some(longest) = longest
-            {
-                let folding = ZipFolding { job, items, folds, sink };
-                let sizes = ColumnSizes { outer: items.len.div_ceil(longest), len: longest, inner: 1 };
-                let short = if const { B::IS_STORED } { None } else { folding.choose_short_columns(sizes)? };
-                if let Some(chosen) = or_else(short, || folding.choose_held_rows(bounds, longest))? {
-                    return chosen.launch();
-                }
-            }
-            let items = items.enumerated().mapped(move |(index, item)| (bounds.first_past_item(index, TILE) - 1, item));
-            in_passes(job, items, (rows, folds), sink)
-        }
-    }
-}
-
-/// The plan of `zip_fold` for columns.
+/// The plan of `zip_fold`.
 #[derive(Clone, Copy)]
-pub(crate) struct ZipColumnFolds<S, G> {
-    cells: Dense<S>,
-    sizes: ColumnSizes,
+pub(crate) struct ZipFolds<S, L, G> {
+    items: Dense<S>,
+    lines: L,
+    /// Whether a kernel may hold the items. It makes some terms twice, which an atomic view in the chain so far could tell.
     may_hold: bool,
     folds: G,
 }
 
-impl<S, G> ZipColumnFolds<S, G> {
-    /// The cells are as many as `sizes` has.
-    pub fn new(job: &Job, cells: Dense<S>, sizes: ColumnSizes, folds: G) -> Self {
-        Self { cells, sizes, may_hold: may_hold(job), folds }
+impl<S, L, G> ZipFolds<S, L, G> {
+    /// The lines cover the items.
+    pub fn new(job: &Job, items: Dense<S>, lines: L, folds: G) -> Self {
+        Self { items, lines, may_hold: !job.is_on_cpu() && job.is_pure(), folds }
     }
 }
 
-impl<S: Source, G: FoldStack<S::Item>> Plan for ZipColumnFolds<S, G> {
+impl<S: Source, L: Lines, G: FoldStack<S::Item>> Primitive for ZipFolds<S, L, G> {
     type Item = G::Zipped;
 
-    fn count(&self) -> Count {
-        Count::Exact(self.cells.len)
+    fn len(&self) -> usize {
+        self.items.len
     }
 
-    unsafe fn drive(self, job: &Job, sink: impl Sink<G::Zipped>, _: impl Sink<usize>) -> Result<()> {
-        let Self { cells, sizes, may_hold, folds } = self;
-        if cells.len == 0 {
+    unsafe fn run(self, job: &Job, sink: impl Sink<G::Zipped>) -> Result<()> {
+        let Self { items, lines, may_hold, folds } = self;
+        if items.len == 0 {
             return Ok(());
         }
         // SAFETY: by this method's contract.
         unsafe {
-            if const { can_hold::<S::Item, G>() } && may_hold {
-                let folding = ZipFolding { job, items: cells, folds, sink };
-                if let Some(chosen) =
-                    or_else(folding.choose_short_columns(sizes)?, || folding.choose_held_columns(sizes))?
-                {
-                    return chosen.launch();
-                }
+            // Larger items and results would not suit registers and shared memory.
+            if const { size_of::<S::Item>() <= 64 && size_of::<G::Results>() <= 64 }
+                && may_hold
+                && let Some(chosen) = lines.choose(ZipFolding { job, items, folds, sink })?
+            {
+                return chosen.launch();
             }
-            let positions = Positions::new([sizes.outer, sizes.len, sizes.inner]);
-            let cells = cells.enumerated().mapped(move |(index, cell)| {
-                let [matrix, _, across] = positions.of(index);
-                (matrix * sizes.inner + across, cell)
-            });
-            in_passes(job, cells, (sizes, folds), sink)
+            let items = lines.numbers(job, items.len)?.zipped(items)?;
+            let results = folds.by_passes(job, items, lines)?;
+            primitives::apply(job, items.mapped(move |(line, item)| G::zip(item, results(line))), sink)
         }
     }
 }

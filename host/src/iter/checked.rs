@@ -2,7 +2,7 @@
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
 use crate::plan::{GreatestIndex, Plan, Trust};
-use crate::primitives::{Dense, OffsetFacts, Segmentation, StoredOffsets};
+use crate::primitives::{Dense, OffsetFacts, StoredOffsets};
 use crate::runtime::{Access, Job};
 use crate::{Device, DeviceSlice, DeviceVec, Integer, Item, Result};
 use warpline_device::source::Slice;

@@ -93,7 +93,7 @@ reorder!(StepBy<I>, [], |self, job, base| len: self.base.len().div_ceil(self.ste
     if self.step == 0 {
         return Err(Error::invalid("the step of `step_by` must not be 0"));
     }
-    Dense { source: source::StepBy { base: base.source, step: self.step }, len: self.len() }
+    base.step_by(self.step)
 });
 
 lazy! {
@@ -111,11 +111,7 @@ lazy! {
 
 reorder!(Chain<I, J>, [J: IndexedDeviceIterator<Item = I::Item>], |self, job, base|
     len: self.base.len().saturating_add(self.next.len()),
-    plan: {
-        let next = dense(&self.next, job)?;
-        let len = base.len.checked_add(next.len).ok_or(Error::TooLong)?;
-        Dense { source: source::Chain { first: base.source, second: next.source, split: base.len }, len }
-    },
+    plan: base.chained(dense(&self.next, job)?)?,
     also next
 );
 
@@ -133,6 +129,5 @@ lazy! {
 }
 
 reorder!(Gather<I, J>, [J: IndexedDeviceIterator<Item = usize>], |self, job, base| len: self.indices.len(), plan: {
-    let indices = dense(&self.indices, job)?;
-    Dense { source: self.indices.trust_in_items().gather(job, base, indices.source)?, len: indices.len }
+    self.indices.trust_in_items().gather(job, base, dense(&self.indices, job)?)?
 }, also indices);

@@ -2,7 +2,8 @@
 
 use super::operator::Operator;
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, repeatable};
-use crate::plan::{Exclusive, Inclusive, Plan};
+use crate::plan::Plan;
+use crate::primitives::{Exclusive, Inclusive};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result};
 

@@ -1,9 +1,9 @@
 //! Operations on sorted multisets.
 
 use super::{DeviceIterator, repeatable};
-use crate::plan::{self, Plan};
+use crate::plan::Plan;
 use crate::runtime::Job;
-use crate::{Device, Item, Result, SortKey};
+use crate::{Device, Item, Result, SortKey, primitives};
 use warpline_device::order::Keeps;
 
 #[derive(Clone)]
@@ -20,6 +20,6 @@ flow!(
     Item = I::Item,
     |self, job| {
         let key = self.key;
-        plan::SetOperation::new(repeatable(&self.base, job)?, repeatable(&self.other, job)?, move |a, b| key(a).precedes(key(b)), self.keeps)?
+        primitives::SetOperation::new(repeatable(&self.base, job)?, repeatable(&self.other, job)?, move |a, b| key(a).precedes(key(b)), self.keeps)?
     }
 );

@@ -8,6 +8,7 @@ use crate::plan::Plan;
 use crate::primitives::{Dense, Segmentation};
 use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result, SortKey, algorithms};
+use warpline_device::segments::Bounds;
 use warpline_device::source::Source;
 
 /// What sorts, searches, merges, set operations and extremes take: a [`SortKey`], or a type of yours that gives one.
@@ -91,7 +92,7 @@ pub trait Sortable: Item + 'static {
     }
 
     #[doc(hidden)]
-    fn sort_item_segments(job: &Job, items: Scratch<Self>, segments: impl Segmentation) -> Result<()> {
+    fn sort_item_segments(job: &Job, items: Scratch<Self>, segments: Segmentation<impl Bounds>) -> Result<()> {
         algorithms::sort_segments_by(job, items, segments, precedes)
     }
 }
@@ -121,7 +122,7 @@ impl<K: SortKey> Sortable for K {
         algorithms::sort_with(job, items, values)
     }
 
-    fn sort_item_segments(job: &Job, items: Scratch<K>, segments: impl Segmentation) -> Result<()> {
+    fn sort_item_segments(job: &Job, items: Scratch<K>, segments: Segmentation<impl Bounds>) -> Result<()> {
         algorithms::sort_segments(job, items, segments)
     }
 }

@@ -6,7 +6,7 @@ use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Error, Item, Result, Target, algorithms, primitives};
 use warpline_device::fault::{Failure, fail};
-use warpline_device::sink::{Discard, Mapped, Mirrored, Sink};
+use warpline_device::sink::{Calling, Discard, Mapped, Sink};
 
 /// The sink of `target`. An exact count that it cannot hold is refused at once.
 fn sink_for<T>(job: &Job, count: Count, target: &impl Target<T>) -> Result<impl Sink<T>> {
@@ -83,8 +83,8 @@ pub(super) fn partition_to<T: Item>(
         let (sink, len) = (target.sink(job, items.len)?, items.len);
         // SAFETY: the two sides fill the first `len` places from both ends, and do not meet.
         unsafe {
-            let [kept, _] =
-                algorithms::split(job, items.mapped(Some), predicate, (sink, Mirrored { len, inner: sink }))?;
+            let from_back = Calling(move |index: usize, item| sink.put(len - 1 - index, item));
+            let [kept, _] = algorithms::split(job, items.mapped(Some), predicate, (sink, from_back))?;
             target.reverse(job, kept..len).map(|()| kept)
         }
     })

@@ -3,31 +3,23 @@
 //! A plan has at most one kernel of its own. The steps before that kernel are fused into its source, and the steps
 //! after it into its sink. Where a second kernel needs its items by index, the first stores them: a hidden pass.
 
-mod after_scan;
-mod apply;
 mod collect;
 mod effects;
+mod either;
 mod filter;
-mod grid;
-mod merge;
+mod primitives;
 mod reduce_runs;
-mod reduce_segments;
 mod scan;
-mod set_operation;
-mod short_or;
 mod sift;
 mod then;
 mod trust;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use effects::{Effects, Pure, Writes};
+pub(crate) use either::{stencil, transpose};
 pub(crate) use filter::Filtered;
-pub(crate) use grid::{ReducedColumns, ScannedColumns, stencil, transpose};
-pub(crate) use merge::Merged;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
-pub(crate) use reduce_segments::ReducedSegments;
-pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
-pub(crate) use set_operation::SetOperation;
+pub(crate) use scan::scan;
 pub(crate) use sift::Sifted;
 pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
 

@@ -1,133 +1,20 @@
-//! The plan of a scan.
+//! A scan and the steps that follow it. A fold or a filter among them joins the scan's kernel, so that the scan is not stored.
 
-use super::after_scan::{AfterScan, ScanPlan};
-use super::{Count, Plan};
-use crate::primitives::Dense;
-use crate::primitives::{self, Restarts};
+use super::collect::{SAMPLE_STEP, fill_from_estimate, fill_from_sample};
+use super::{Count, Filtered, Output, Plan, then};
+use crate::primitives::{self, Dense, First, Scanned, TiledScan};
 use crate::runtime::Job;
 use crate::{Item, Result};
-use warpline_device::collective::Mark;
-use warpline_device::sink::Sink;
+use std::convert::identity;
+use warpline_device::sink::{Present, Sink, Store};
 use warpline_device::source::{Slice, Source, Steps, no_steps};
 
-/// A scan that starts afresh at each item that is marked or at a restart. With a `first` it is exclusive.
-#[derive(Clone, Copy)]
-pub struct Scanned<S, B, F, E> {
-    pub(crate) input: Dense<S>,
-    pub(crate) restarts: B,
-    pub(crate) op: F,
-    pub(crate) first: E,
-}
+/// Larger folds are slow to shuffle, and have a kernel of their own.
+const LARGEST_FUSED_FOLD: usize = 64;
 
-/// What a scan's groups start from: nothing if it is [`Inclusive`], or the value of an [`Exclusive`] one.
-pub trait First<T>: Item {
-    fn get(self) -> Option<T>;
-}
-
-#[derive(Clone, Copy)]
-pub struct Inclusive;
-
-impl<T> First<T> for Inclusive {
-    #[inline(always)]
-    fn get(self) -> Option<T> {
-        None
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Exclusive<T>(pub(crate) T);
-
-impl<T: Item> First<T> for Exclusive<T> {
-    #[inline(always)]
-    fn get(self) -> Option<T> {
-        Some(self.0)
-    }
-}
-
-impl<S, B, F, E> Scanned<S, B, F, E> {
-    /// The operator, and what makes an item's result from the folds before it and through it.
-    fn functions<T: Item>(&self) -> (F, impl Fn(Option<T>, T) -> T + Item + use<T, S, B, F, E>)
-    where
-        F: Fn(T, T) -> T + Item,
-        E: First<T>,
-    {
-        let Self { op, first, .. } = *self;
-        let output = move |before: Option<T>, through| match first.get() {
-            None => through,
-            Some(first) => before.map_or(first, |before| op(first, before)),
-        };
-        (op, output)
-    }
-}
-
-impl<M, T, S, B, F, E> Plan for Scanned<S, B, F, E>
-where
-    M: Mark,
-    T: Item,
-    S: Source<Item = (M, T)>,
-    B: Restarts<M>,
-    F: Fn(T, T) -> T + Item,
-    E: First<T>,
-{
-    type Item = T;
-
-    fn count(&self) -> Count {
-        Count::Exact(self.input.len)
-    }
-
-    unsafe fn drive(self, job: &Job, sink: impl Sink<T>, _: impl Sink<usize>) -> Result<()> {
-        // SAFETY: by this method's contract.
-        unsafe { primitives::scan(job, self.input, self.restarts, self.functions(), sink) }
-    }
-
-    fn partial_folds(self, job: &Job, op: impl Fn(T, T) -> T + Item) -> Result<Dense<impl Source<Item = Option<T>>>> {
-        AfterScan { scan: self, steps: no_steps() }.partial_folds(job, op)
-    }
-
-    fn filtered<U: Item>(self, job: &Job, step: impl Fn(Option<T>) -> Option<U> + Item) -> Result<impl Plan<Item = U>> {
-        AfterScan { scan: self, steps: no_steps() }.filtered(job, step)
-    }
-
-    fn map<U: Item>(self, function: impl Fn(T) -> U + Item) -> impl Plan<Item = U> {
-        AfterScan { scan: self, steps: no_steps().map(function) }
-    }
-
-    unsafe fn zip<O: Source>(self, other: O) -> impl Plan<Item = (T, O::Item)> {
-        AfterScan { scan: self, steps: no_steps().zip(other) }
-    }
-}
-
-impl<M, T, S, B, F, E> ScanPlan for Scanned<S, B, F, E>
-where
-    M: Mark,
-    T: Item,
-    S: Source<Item = (M, T)>,
-    B: Restarts<M>,
-    F: Fn(T, T) -> T + Item,
-    E: First<T>,
-{
-    const HAS_TILES: bool = primitives::is_scanned_by_tiles::<M, T, B>();
-
-    unsafe fn fold_tiles<O: Source, U: Item>(
-        self,
-        job: &Job,
-        steps: Steps<O, impl Fn(T, O::Item) -> Option<U> + Item>,
-        op: impl Fn(U, U) -> U + Item,
-    ) -> Result<Dense<Slice<Option<U>>>> {
-        // SAFETY: by this method's contract.
-        unsafe { primitives::scan_reduce(job, self.input, self.restarts, self.functions(), steps, op) }
-    }
-
-    unsafe fn filter_tiles<O: Source, U: Item>(
-        self,
-        job: &Job,
-        taken: usize,
-        steps: Steps<O, impl Fn(T, O::Item) -> Option<U> + Item>,
-        sinks: (impl Sink<U>, impl Sink<usize>),
-    ) -> Result<()> {
-        // SAFETY: by this method's contract.
-        unsafe { primitives::scan_filter(job, self.input, taken, self.restarts, self.functions(), steps, sinks) }
-    }
+/// The plan of a scan.
+pub(crate) fn scan<P: TiledScan>(scan: P) -> impl Plan<Item = P::Item> {
+    AfterScan { scan, steps: no_steps() }
 }
 
 impl<S: Source> Dense<S> {
@@ -137,6 +24,180 @@ impl<S: Source> Dense<S> {
         first: impl First<S::Item>,
         op: impl Fn(S::Item, S::Item) -> S::Item + Item,
     ) -> impl Plan<Item = S::Item> {
-        Scanned { input: self.mapped(|item| ((), item)), restarts: warpline_device::segments::NoBounds, op, first }
+        scan(Scanned::at_marks(self.mapped(|item| ((), item)), first, op))
+    }
+}
+
+/// A scan, and then maps and zips.
+#[derive(Clone, Copy)]
+struct AfterScan<P, O, F> {
+    scan: P,
+    /// They have an item for each of the scan's.
+    steps: Steps<O, F>,
+}
+
+impl<T: Item, P: TiledScan, O: Source, F: Fn(P::Item, O::Item) -> T + Item> Plan for AfterScan<P, O, F> {
+    type Item = T;
+
+    fn count(&self) -> Count {
+        Count::Exact(self.scan.len())
+    }
+
+    unsafe fn drive(self, job: &Job, sink: impl Sink<T>, _: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { self.scan.run(job, self.steps.before(sink)) }
+    }
+
+    fn partial_folds(self, job: &Job, op: impl Fn(T, T) -> T + Item) -> Result<Dense<impl Source<Item = Option<T>>>> {
+        FilteredScan { items: self, keep: identity, finish: identity }.partial_folds(job, op)
+    }
+
+    fn filtered<U: Item>(self, _: &Job, step: impl Fn(Option<T>) -> Option<U> + Item) -> Result<impl Plan<Item = U>> {
+        Ok(FilteredScan { items: self, keep: step, finish: identity })
+    }
+
+    fn map<U: Item>(self, function: impl Fn(T) -> U + Item) -> impl Plan<Item = U> {
+        AfterScan { scan: self.scan, steps: self.steps.map(function) }
+    }
+
+    unsafe fn zip<S: Source>(self, other: S) -> impl Plan<Item = (T, S::Item)> {
+        AfterScan { scan: self.scan, steps: self.steps.zip(other) }
+    }
+}
+
+/// A scan with its steps, then a filter, and then maps.
+#[derive(Clone, Copy)]
+struct FilteredScan<A, K, G> {
+    items: A,
+    /// A filter that packs may run it, and all before it, more than once for an item.
+    keep: K,
+    /// Runs once for each kept item, so it may have effects.
+    finish: G,
+}
+
+impl<T, U, V, P, O, F, K, G> FilteredScan<AfterScan<P, O, F>, K, G>
+where
+    P: TiledScan,
+    O: Source,
+    F: Fn(P::Item, O::Item) -> T + Item,
+    K: Fn(Option<T>) -> Option<U> + Item,
+    G: Fn(U) -> V + Item,
+{
+    /// The plan of a kernel that scans and packs, with `finish` in its sink.
+    fn packed(self) -> impl Plan<Item = V>
+    where
+        U: Item,
+        V: Item,
+    {
+        let Self { items: AfterScan { scan, steps }, keep, finish } = self;
+        let steps = steps.map(move |item| keep(Some(item)));
+        then::Mapped { base: PackedScan { scan, steps, taken: scan.len() }, function: finish }
+    }
+
+    /// All steps after the scan, for a kernel that runs them once.
+    fn steps(self) -> Steps<O, impl Fn(P::Item, O::Item) -> Option<V> + Item> {
+        let Self { items, keep, finish } = self;
+        items.steps.map(move |item| keep(Some(item)).map(finish))
+    }
+}
+
+impl<T, U, V, P, O, F, K, G> Plan for FilteredScan<AfterScan<P, O, F>, K, G>
+where
+    T: Item,
+    U: Item,
+    V: Item,
+    P: TiledScan,
+    O: Source,
+    F: Fn(P::Item, O::Item) -> T + Item,
+    K: Fn(Option<T>) -> Option<U> + Item,
+    G: Fn(U) -> V + Item,
+{
+    type Item = V;
+
+    fn count(&self) -> Count {
+        Count::AtMost(self.items.scan.len())
+    }
+
+    unsafe fn drive(self, job: &Job, sink: impl Sink<V>, count: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe {
+            if const { P::HAS_TILES } {
+                self.packed().drive(job, sink, count)
+            } else {
+                Filtered(self.sparse(job)?).drive(job, sink, count)
+            }
+        }
+    }
+
+    unsafe fn drive_unnumbered(self, job: &Job, sink: impl Sink<V>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { self.items.scan.run(job, self.steps().before(Present(sink))) }
+    }
+
+    fn fill<R: Output<V>>(self, job: &Job, output: &mut R) -> Result<usize> {
+        if const { P::HAS_TILES } {
+            self.packed().fill(job, output)
+        } else {
+            Filtered(self.sparse(job)?).fill(job, output)
+        }
+    }
+
+    fn sparse(self, job: &Job) -> Result<Dense<impl Source<Item = Option<V>>>> {
+        let Self { items, keep, finish } = self;
+        Ok(items.stored(job)?.mapped(move |item| keep(Some(item)).map(finish)))
+    }
+
+    fn partial_folds(self, job: &Job, op: impl Fn(V, V) -> V + Item) -> Result<Dense<impl Source<Item = Option<V>>>> {
+        if const { P::HAS_TILES && size_of::<V>() <= LARGEST_FUSED_FOLD } {
+            // SAFETY: the steps are this plan's own.
+            return unsafe { self.items.scan.fold_tiles(job, self.steps(), op) };
+        }
+        let total = job.temporary(1)?;
+        // SAFETY: the job owns room for the one fold.
+        unsafe { primitives::reduce(job, self.sparse(job)?, op, Store(total)) }?;
+        Ok(Dense { source: Slice(total), len: 1 })
+    }
+
+    fn filtered<W: Item>(self, _: &Job, step: impl Fn(Option<V>) -> Option<W> + Item) -> Result<impl Plan<Item = W>> {
+        let Self { items, keep, finish } = self;
+        Ok(FilteredScan { items, keep: move |item| step(keep(item).map(finish)), finish: identity })
+    }
+
+    fn map<W: Item>(self, function: impl Fn(V) -> W + Item) -> impl Plan<Item = W> {
+        let Self { items, keep, finish } = self;
+        FilteredScan { items, keep, finish: move |item| function(finish(item)) }
+    }
+}
+
+/// What `steps` keep of the first `taken` items of a scan that has tiles. Neither has effects.
+#[derive(Clone, Copy)]
+struct PackedScan<P, O, F> {
+    scan: P,
+    steps: Steps<O, F>,
+    taken: usize,
+}
+
+impl<T: Item, P: TiledScan, O: Source, F: Fn(P::Item, O::Item) -> Option<T> + Item> Plan for PackedScan<P, O, F> {
+    type Item = T;
+
+    fn count(&self) -> Count {
+        Count::AtMost(self.scan.len())
+    }
+
+    unsafe fn drive(self, job: &Job, sink: impl Sink<T>, count: impl Sink<usize>) -> Result<()> {
+        // SAFETY: by this method's contract.
+        unsafe { self.scan.filter_tiles(job, self.taken, self.steps, (sink, count)) }
+    }
+
+    /// A tile needs all before it, so the sample is the scan's start.
+    fn fill<R: Output<T>>(self, job: &Job, output: &mut R) -> Result<usize> {
+        if self.taken <= R::SPARE {
+            fill_from_estimate(self, job, output, self.taken)
+        } else if job.is_pure() {
+            fill_from_sample(self, Self { taken: self.taken / SAMPLE_STEP, ..self }, job, output)
+        } else {
+            // Closures in the output may have effects. A run without room counts the items, and calls none of those.
+            fill_from_estimate(self, job, output, 0)
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! What is known of offsets or indices, and the checks and waits that this spares.
 
-use super::short_or::ShortOr;
-use super::{Plan, ReducedSegments};
-use crate::primitives::{self, Dense, OffsetFacts, Segmentation, StoredOffsets};
+use super::Plan;
+use super::either::{Either, FromKernel};
+use crate::primitives::{Dense, OffsetFacts, ReducedSegments};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
-use warpline_device::source::{Gather, Source};
+use warpline_device::fault::{Failure, fail};
+use warpline_device::segments::Offsets;
+use warpline_device::source::Source;
 
 /// Knowledge of an iterator's items. Each method gets exactly those items, and by default has the device check them.
 pub trait Trust: Copy {
@@ -18,7 +20,7 @@ pub trait Trust: Copy {
     fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
         _: &Job,
-        folds: ReducedSegments<S, StoredOffsets, F>,
+        folds: ReducedSegments<S, Offsets, F>,
     ) -> impl Plan<Item = (usize, Option<S::Item>)> {
         folds
     }
@@ -28,10 +30,13 @@ pub trait Trust: Copy {
         self,
         job: &Job,
         table: Dense<S>,
-        indices: impl Source<Item = usize>,
-    ) -> Result<impl Source<Item = S::Item>> {
+        indices: Dense<impl Source<Item = usize>>,
+    ) -> Result<Dense<impl Source<Item = S::Item>>> {
         job.checks_input();
-        Ok(Gather::<_, _, true> { table: table.source, len: table.len, indices })
+        let len = table.len;
+        let checked = move |index| if index < len { index } else { fail(Failure::GATHER_INDEX, index, len) };
+        // SAFETY: each index is checked first.
+        Ok(unsafe { table.at(indices.mapped(checked)) })
     }
 }
 
@@ -48,18 +53,9 @@ impl Trust for OffsetFacts {
     fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
         job: &Job,
-        general: ReducedSegments<S, StoredOffsets, F>,
+        folds: ReducedSegments<S, Offsets, F>,
     ) -> impl Plan<Item = (usize, Option<S::Item>)> {
-        let ReducedSegments { input: Dense { source, len }, segments, op } = general;
-        let starts = segments.offsets.source;
-        // SAFETY: a segment has two offsets, which are in order and within the items.
-        let short = Dense::indices(segments.segments()).mapped(move |segment| unsafe {
-            let start = starts.get(segment);
-            (start, primitives::fold_in_batches(source, [start, starts.get(segment + 1)], op))
-        });
-        let is_short = self.longest <= primitives::LONGEST_SHORT
-            && primitives::are_short_ones_apart::<S::Item>(job, short.len, len);
-        ShortOr { short, general, is_short }
+        Either { kernel: (!folds.are_all_short(job)).then_some(folds), by_index: folds.by_index(), reading: FromKernel }
     }
 }
 
@@ -71,12 +67,13 @@ impl Trust for GreatestIndex {
     fn gather<S: Source>(
         self,
         _: &Job,
-        Dense { source: table, len }: Dense<S>,
-        indices: impl Source<Item = usize>,
-    ) -> Result<impl Source<Item = S::Item>> {
+        table: Dense<S>,
+        indices: Dense<impl Source<Item = usize>>,
+    ) -> Result<Dense<impl Source<Item = S::Item>>> {
         match self.0 {
-            Some(index) if index >= len => Err(Error::GatherOutOfRange { index, len }),
-            _ => Ok(Gather::<_, _, false> { table, len, indices }),
+            Some(index) if index >= table.len => Err(Error::GatherOutOfRange { index, len: table.len }),
+            // SAFETY: no index is greater than that one.
+            _ => Ok(unsafe { table.at(indices) }),
         }
     }
 }

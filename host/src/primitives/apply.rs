@@ -105,7 +105,6 @@ mod tests {
     use super::*;
     use crate::Device;
     use crate::tuning::{Slot, tables};
-    use warpline_device::source::StepBy;
     use warpline_device::{Cost, Costs};
 
     fn cost_of<S: Source<Item = u32>>(source: S) -> Cost {
@@ -123,6 +122,6 @@ mod tests {
         assert_eq!(kind(cost_of(words.zip(words).map(|(a, b)| a ^ b))), (false, false));
         assert_eq!(kind(cost_of(words.map(|x| (0..4).fold(x, |x, turn| x ^ x >> turn)))), (false, false));
         assert_eq!(kind(cost_of(words.map(|x| (0..x).fold(x, |x, _| x ^ x >> 3)))), (true, false));
-        assert_eq!(kind(cost_of(StepBy { base: words, step: 2 })), (false, true));
+        assert_eq!(kind(cost_of(Dense { source: words, len: 0 }.step_by(2).source)), (false, true));
     }
 }

@@ -1,40 +1,57 @@
-use super::{Dense, apply};
+use super::{Dense, Primitive, apply};
 use crate::backend::cpu;
 use crate::runtime::{Array, Job};
 use crate::tuning::with_shape;
 use crate::{Error, Item, Result};
 use warpline_device::kernels::{MergeTiles, Split, SplitLists};
-use warpline_device::order::{Groups, Less, ListPairs, Whole};
+use warpline_device::order::{Less, ListPairs};
+use warpline_device::segments::{Bounds, Whole};
 use warpline_device::sink::{Sink, Store};
-use warpline_device::source::{Chain, Counter, Skip, Slice, Source};
+use warpline_device::source::{Counter, Skip, Slice, Source};
 use warpline_device::{Shape, WARP};
 
 /// Larger items are merged by their indices.
 pub(crate) const LARGEST_MERGED: usize = 64;
 
-/// Merges two sorted inputs. The first goes first on a tie.
-pub(crate) unsafe fn merge<T: Item>(
-    job: &Job,
-    first: Dense<impl Source<Item = T>>,
-    second: Dense<impl Source<Item = T>>,
-    less: impl Less<T>,
-    sink: impl Sink<T>,
-) -> Result<()> {
-    let len = first.len.checked_add(second.len).filter(|&len| len <= usize::MAX / 4).ok_or(Error::TooLong)?;
-    let lists = ListPairs { len, period: len.max(1), first_len: first.len, groups: Whole };
-    // SAFETY: by this module's contract; the second input's places follow the first's.
-    unsafe {
-        if const { size_of::<T>() > LARGEST_MERGED } {
-            let both = Chain { first: first.source, second: second.source, split: first.len };
-            let (item, order) = (move |place| both.get(place), job.temporary(len)?);
-            let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<usize, _>(job, [lists])? };
-            pass.run(job, move |a, b| less(item(a), item(b)), ((Counter, Counter), Store(order)), None)?;
-            return apply(job, Dense { source: Slice(order), len }.mapped(item), sink);
-        }
-        let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
-        let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<T, _>(job, [lists])? };
-        pass.run(job, less, ((first.source, second), sink), None)
+/// The items of two sorted inputs, in order. The first goes first on a tie.
+#[derive(Clone, Copy)]
+pub struct Merged<A, B, L> {
+    pub(crate) first: Dense<A>,
+    pub(crate) second: Dense<B>,
+    pub(crate) less: L,
+}
+
+impl<T: Item, A: Source<Item = T>, B: Source<Item = T>, L: Less<T>> Primitive for Merged<A, B, L> {
+    type Item = T;
+
+    fn len(&self) -> usize {
+        self.first.len.saturating_add(self.second.len)
     }
+
+    unsafe fn run(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        let Self { first, second, less } = self;
+        let len = merged_len(first.len, second.len)?;
+        let lists = ListPairs { len, period: len.max(1), first_len: first.len, bounds: Whole };
+        // SAFETY: by this module's contract; the second input's places follow the first's.
+        unsafe {
+            if const { size_of::<T>() > LARGEST_MERGED } {
+                let both = first.chained(second)?;
+                let order = job.uninit(len)?;
+                let less = move |a, b| less(both.source.get(a), both.source.get(b));
+                let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<usize, _>(job, [lists])? };
+                pass.run(job, less, ((Counter, Counter), Store(order.start())), None)?;
+                return apply(job, both.at(order.items()), sink);
+            }
+            let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
+            let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<T, _>(job, [lists])? };
+            pass.run(job, less, ((first.source, second), sink), None)
+        }
+    }
+}
+
+/// The places of a merge, unless its searches could overflow.
+pub(super) fn merged_len(first: usize, second: usize) -> Result<usize> {
+    first.checked_add(second).filter(|&len| len <= usize::MAX / 4).ok_or(Error::TooLong)
 }
 
 /// All the memory that some passes take. A sort gets it before its items move, so that running out leaves them as they were.
@@ -42,7 +59,7 @@ pub(super) struct Splits(Array<Split>);
 
 impl Splits {
     /// For passes over items of type `T`, with these lists.
-    pub fn for_passes<T: Item, G: Groups>(job: &Job, passes: impl IntoIterator<Item = ListPairs<G>>) -> Result<Self> {
+    pub fn for_passes<T: Item, G: Bounds>(job: &Job, passes: impl IntoIterator<Item = ListPairs<G>>) -> Result<Self> {
         fn tile_len<T: Item, H: Shape>(_: H) -> usize {
             MergeTiles::<Slice<T>, Slice<T>, (), (), H>::TILE
         }
@@ -69,7 +86,7 @@ pub(super) struct Pass<'a, G> {
 /// The sources of both lists, and the sink.
 type Route<A, B, K> = ((A, B), K);
 
-impl<G: Groups> Pass<'_, G> {
+impl<G: Bounds> Pass<'_, G> {
     /// Merges along `route`. Then, given `back`, copies the merged places along that.
     pub unsafe fn run<A: Source, B: Source<Item = A::Item>, K: Sink<A::Item>>(
         self,

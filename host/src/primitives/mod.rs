@@ -16,7 +16,6 @@ mod histogram;
 mod merge;
 mod merge_sort;
 mod milestones;
-mod partials;
 mod radix_sort;
 mod reduce;
 mod reduce_chunks;
@@ -25,12 +24,9 @@ mod reduce_few_groups;
 mod reduce_groups;
 mod reduce_runs;
 mod reduce_segments;
-mod running_folds;
 mod scan;
 mod scan_chunks;
 mod scan_columns;
-mod scan_filter;
-mod scan_reduce;
 mod scan_wide;
 mod segmentation;
 mod select_digit;
@@ -50,28 +46,43 @@ pub use dense::Dense;
 pub(crate) use filter::{Portion, filter, filter_portion};
 pub(crate) use find::find;
 pub(crate) use histogram::{histogram, histogram_at};
-pub(crate) use merge::{LARGEST_MERGED, merge};
+pub(crate) use merge::{LARGEST_MERGED, Merged};
 pub(crate) use merge_sort::{choose_short_sort, merge_sort};
 pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::{reduce, reduce_to_host};
-pub(crate) use reduce_columns::reduce_columns;
+pub(crate) use reduce_columns::ReducedColumns;
 pub(crate) use reduce_few_groups::{are_groups_few, reduce_few_groups};
 pub(crate) use reduce_groups::{LARGEST_GROUPED, most_groups, reduce_groups};
 pub(crate) use reduce_runs::reduce_runs;
-pub(crate) use reduce_segments::{LONGEST_SHORT, are_short_ones_apart, fold_in_batches, reduce_segments};
-use running_folds::running_folds;
-pub(crate) use scan::{Restarts, is_scanned_by_tiles, scan};
-pub(crate) use scan_columns::scan_columns;
-pub(crate) use scan_filter::scan_filter;
-pub(crate) use scan_reduce::scan_reduce;
-pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, index_offsets};
+pub(crate) use reduce_segments::ReducedSegments;
+use scan::running_folds;
+pub(crate) use scan::{Exclusive, First, Inclusive, Scanned, TiledScan};
+pub(crate) use scan_columns::ScannedColumns;
+pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, for_tiles, locate};
 pub(crate) use select_digit::select;
-pub(crate) use set_operation::set_operation;
+pub(crate) use set_operation::SetOperation;
 pub(crate) use sift::{Kept, sift};
 pub(crate) use sort_few::{most_few, sort_few};
 pub(crate) use sort_short_segments::choose_short_segment_sort;
 pub(crate) use spread::spread;
-pub(crate) use stencil::stencil;
+pub(crate) use stencil::Patched;
 pub(crate) use top_segments::{choose_short_top, most_top, top_segments};
-pub(crate) use transpose::transpose;
+pub(crate) use transpose::TransposedTiles;
 pub(crate) use zip_fold::ZipFolding;
+
+use crate::runtime::Job;
+use crate::{Item, Result};
+use warpline_device::sink::Sink;
+
+/// A primitive with its inputs, whose number of items is known before it runs. Each is also a plan.
+pub trait Primitive: Copy {
+    type Item: Item;
+
+    fn len(&self) -> usize;
+
+    /// Puts item `i` at index `i` of the sink.
+    ///
+    /// # Safety
+    /// As this module says.
+    unsafe fn run(self, job: &Job, sink: impl Sink<Self::Item>) -> Result<()>;
+}

@@ -1,104 +1,253 @@
+//! A scan, and the fold or the filter that can join its kernel.
+
 use super::scan_chunks::scan_chunks;
-use super::scan_wide::{self, is_offset, is_wide, scan_wide};
-use super::{Dense, Segmentation};
+use super::scan_wide::{is_wide, scan_wide};
+use super::{Dense, Segmentation, for_tiles, locate, put_one};
 use crate::backend::cpu;
-use crate::runtime::Job;
+use crate::runtime::{Job, Queue};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
-use warpline_device::Shape;
-use warpline_device::collective::{Mark, Tiling};
-use warpline_device::kernels::{LookBackScan, Scan};
-use warpline_device::segments::{MaybeBounds, NoBounds};
-use warpline_device::sink::Sink;
-use warpline_device::source::Source;
+use warpline_device::collective::{LookBack, Mark, Tiling};
+use warpline_device::kernels::{LookBackScan, Scan, ScanFilter, ScanReduce, TileScan};
+use warpline_device::segments::{Bounds, Whole};
+use warpline_device::sink::{Calling, Sink};
+use warpline_device::source::{Slice, Source, Steps};
+use warpline_device::{DevicePtr, Shape};
 
-/// Where a scan restarts, besides where its items' marks, of type `M`, say so.
-pub trait Restarts<M>: Copy {
-    /// Whether they are chunks, in which no item is marked.
-    const ARE_CHUNKS: bool = false;
-
-    /// The items of each chunk, if they are chunks.
-    fn period(&self) -> Option<usize> {
-        None
-    }
-
-    /// Gets them ready for tiles of `tile` items.
-    fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds>;
+/// A scan that starts afresh at each item that is marked, and in each segment. With a `first` it is exclusive.
+///
+/// Marks are `bool` unless one segment has all items, and chunks have none set.
+#[derive(Clone, Copy)]
+pub struct Scanned<S, B, F, E> {
+    pub(crate) input: Dense<S>,
+    pub(crate) segments: Segmentation<B>,
+    pub(crate) op: F,
+    pub(crate) first: E,
 }
 
-impl<M> Restarts<M> for NoBounds {
-    fn prepare(self, _: &Job, _: usize, _: usize) -> Result<impl MaybeBounds> {
-        Ok(self)
+impl<S, F, E> Scanned<S, Whole, F, E> {
+    pub(crate) fn at_marks(input: Dense<S>, first: E, op: F) -> Self {
+        Self { input, segments: Segmentation::WHOLE, op, first }
     }
 }
 
-impl<B: Segmentation> Restarts<bool> for B {
-    const ARE_CHUNKS: bool = !B::IS_STORED;
+/// What a scan's groups start from: nothing if it is [`Inclusive`], or the value of an [`Exclusive`] one.
+pub trait First<T>: Item {
+    /// An item's result, from the folds of its group before it and through it.
+    fn result(self, op: impl Fn(T, T) -> T, before: Option<T>, through: T) -> T;
+}
 
-    fn period(&self) -> Option<usize> {
-        self.chunk_size()
-    }
+#[derive(Clone, Copy)]
+pub struct Inclusive;
 
-    fn prepare(self, job: &Job, len: usize, tile: usize) -> Result<impl MaybeBounds> {
-        // SAFETY: the sink has room for anything.
-        unsafe { self.check(job, len, warpline_device::sink::Discard) }?;
-        self.for_tiles(job, len, tile)
+impl<T> First<T> for Inclusive {
+    #[inline(always)]
+    fn result(self, _: impl Fn(T, T) -> T, _: Option<T>, through: T) -> T {
+        through
     }
 }
 
-/// Whether a scan goes by the tiles of [`LookBackScan`], to which a fold or a filter can be joined.
-pub(crate) const fn is_scanned_by_tiles<M, T, R: Restarts<M>>() -> bool {
-    !R::ARE_CHUNKS && !is_wide::<T>()
+#[derive(Clone, Copy)]
+pub struct Exclusive<T>(pub(crate) T);
+
+impl<T: Item> First<T> for Exclusive<T> {
+    #[inline(always)]
+    fn result(self, op: impl Fn(T, T) -> T, before: Option<T>, _: T) -> T {
+        before.map_or(self.0, |before| op(self.0, before))
+    }
 }
 
-/// Puts for each item `output(before, through)`, of the folds by `op` of its group before it and through it. The sink
-/// may be the source's own memory.
-pub(crate) unsafe fn scan<M: Mark, T: Item, R: Restarts<M>>(
+/// A [`Scanned`], which can run further steps on each tile. The trait spares its users those parameters.
+pub trait TiledScan: Copy {
+    type Item: Item;
+
+    /// Whether it has the tiles that a fold or a filter needs.
+    const HAS_TILES: bool;
+
+    fn len(&self) -> usize;
+
+    /// Puts each result. The sink may be the source's own memory.
+    unsafe fn run(self, job: &Job, sink: impl Sink<Self::Item>) -> Result<()>;
+
+    /// The folds by `fold` of what `steps` keep of each tile, which last as long as the job.
+    unsafe fn fold_tiles<O: Source, U: Item>(
+        self,
+        job: &Job,
+        steps: Steps<O, impl Fn(Self::Item, O::Item) -> Option<U> + Item>,
+        fold: impl Fn(U, U) -> U + Item,
+    ) -> Result<Dense<Slice<Option<U>>>>;
+
+    /// Packs what `steps` keep of the tiles that hold the first `taken` items into the first sink, and puts their number
+    /// at index 0 of the second. The steps may run twice for an item.
+    unsafe fn filter_tiles<O: Source, U: Item>(
+        self,
+        job: &Job,
+        taken: usize,
+        steps: Steps<O, impl Fn(Self::Item, O::Item) -> Option<U> + Item>,
+        sinks: (impl Sink<U>, impl Sink<usize>),
+    ) -> Result<()>;
+}
+
+impl<M: Mark, T: Item, S: Source<Item = (M, T)>, B: Bounds, F: Fn(T, T) -> T + Item, E: First<T>> TiledScan
+    for Scanned<S, B, F, E>
+{
+    type Item = T;
+
+    const HAS_TILES: bool = !B::ARE_CHUNKS && !is_wide::<T>();
+
+    fn len(&self) -> usize {
+        self.input.len
+    }
+
+    unsafe fn run(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        let Self { input, segments, .. } = self;
+        // SAFETY: by this module's contract.
+        unsafe {
+            if const { B::ARE_CHUNKS } {
+                let size = segments.chunk_size().unwrap_or(input.len);
+                scan_chunks(job, input.mapped(|(_, item)| item), size, self.functions(), sink)
+            } else if job.is_on_cpu() {
+                self.on_cpu(job, sink)
+            } else if const { is_wide::<T>() } {
+                let places = locate(job, segments.verified(job, input.len)?, input.len)?;
+                let mark = |((mark, item), (_, rank)): ((M, T), _)| (u32::from(mark.is_set() || rank == 0), item);
+                scan_wide(job, input.zipped(places)?.mapped(mark), input.len, self.functions(), sink)
+            } else {
+                with_shape!(Scan<T>, job, input.len_for_tiles(job), |shape| self.launch(shape, job, sink))
+            }
+        }
+    }
+
+    unsafe fn fold_tiles<O: Source, U: Item>(
+        self,
+        job: &Job,
+        steps: Steps<O, impl Fn(T, O::Item) -> Option<U> + Item>,
+        fold: impl Fn(U, U) -> U + Item,
+    ) -> Result<Dense<Slice<Option<U>>>> {
+        // SAFETY: by this module's contract; there is a block, a look-back slot and a partial for each tile.
+        unsafe {
+            if job.is_on_cpu() {
+                let total = job.temporary(1)?;
+                let scan = self.for_cpu(job, self.len())?;
+                job.on_cpu("ScanReduce", self.len(), move || scan.reduce(steps, fold).map(|all| total.write(0, all)))?;
+                return Ok(Dense { source: Slice(total), len: 1 });
+            }
+            with_shape!(Scan<T>, job, self.input.len_for_tiles(job), |shape| {
+                let Started { mut queue, scan, tiles, .. } = self.start(shape, job, self.len(), false)?;
+                let partials = job.temporary(tiles)?;
+                queue.launch(ScanReduce { scan, steps, op: fold, partials }, tiles)?;
+                Ok(Dense { source: Slice(partials), len: tiles })
+            })
+        }
+    }
+
+    unsafe fn filter_tiles<O: Source, U: Item>(
+        self,
+        job: &Job,
+        taken: usize,
+        steps: Steps<O, impl Fn(T, O::Item) -> Option<U> + Item>,
+        (sink, count): (impl Sink<U>, impl Sink<usize>),
+    ) -> Result<()> {
+        // SAFETY: by this module's contract; there is a block for each tile, with a slot in both look-backs.
+        unsafe {
+            if job.is_on_cpu() {
+                let scan = self.for_cpu(job, taken)?;
+                return job
+                    .on_cpu("ScanFilter", taken, move || scan.filter(steps, sink).map(|kept| count.put(0, kept)));
+            } else if taken == 0 {
+                return self.segments.verified(job, self.len()).and_then(|_| put_one(job, 0, count));
+            }
+            // The bounds are made for whole tiles, so the last one that is taken is not cut short.
+            with_shape!(Scan<T>, job, self.input.len_for_tiles(job), |shape| {
+                let Started { mut queue, scan, tiles, look_back } = self.start(shape, job, taken, true)?;
+                queue.launch(ScanFilter { scan, steps, sink, count, look_back }, tiles)
+            })
+        }
+    }
+}
+
+/// The first phases of a scan's kernel, for the next launch on the `queue`.
+struct Started<'a, P> {
+    queue: Queue<'a>,
+    scan: P,
+    tiles: usize,
+    /// A second one, for a kernel that counts.
+    look_back: LookBack<usize>,
+}
+
+impl<M: Mark, T: Item, S: Source<Item = (M, T)>, B: Bounds, F: Fn(T, T) -> T + Item, E: First<T>> Scanned<S, B, F, E> {
+    /// [`run`](TiledScan::run), for one item from each tile of a longer input. They are not wide.
+    pub(super) unsafe fn run_in_small_tiles(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        // SAFETY: by this module's contract.
+        with_shape!(Seams<T>, job, self.len(), |shape| unsafe { self.launch(shape, job, sink) })
+    }
+
+    /// The operator, and what makes an item's result from the folds before it and through it.
+    fn functions(self) -> (F, impl Fn(Option<T>, T) -> T + Item) {
+        let Self { op, first, .. } = self;
+        (op, move |before, through| first.result(op, before, through))
+    }
+
+    /// The scan of the first `len` items.
+    fn for_cpu(self, job: &Job, len: usize) -> Result<cpu::Scan<S, B, F, impl Fn(Option<T>, T) -> T + Item>> {
+        let (op, output) = self.functions();
+        Ok(cpu::Scan { source: self.input.source, len, bounds: self.segments.verified(job, self.len())?, op, output })
+    }
+
+    unsafe fn on_cpu(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        let scan = self.for_cpu(job, self.len())?;
+        // SAFETY: by this module's contract.
+        unsafe { job.on_cpu("Scan", scan.len, move || scan.put(sink)) }
+    }
+
+    /// Readies the tiles that hold the first `taken` items, for a kernel that also `counts` or does not.
+    fn start<'a, H: Shape>(
+        self,
+        shape: H,
+        job: &'a Job,
+        taken: usize,
+        counts: bool,
+    ) -> Result<Started<'a, impl TileScan<Item = T>>> {
+        let Dense { source, len } = self.input;
+        let (op, output) = self.functions();
+        let tiling = Tiling::new::<S, H>(size_of::<T>());
+        let bounds = for_tiles(job, self.segments.verified(job, len)?, len, tiling.tile())?;
+        let tiles = taken.div_ceil(tiling.tile());
+        let ahead = tuning::tiles_ahead::<S, T>(tiling, len);
+        let mut queue = job.queue();
+        let (folds, look_back) = queue.look_backs(tiles, if counts { tiles } else { 0 })?;
+        let scan = LookBackScan { shape, source, len, bounds, op, output, look_back: folds, ahead };
+        Ok(Started { queue, scan, tiles, look_back })
+    }
+
+    unsafe fn launch(self, shape: impl Shape, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        let Started { mut queue, scan, tiles, .. } = self.start(shape, job, self.len(), false)?;
+        // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
+        unsafe { queue.launch(Scan { scan, sink }, tiles) }
+    }
+}
+
+/// The inclusive scan of a number from each stretch of a longer input, in memory that lasts as long as the job. Waits
+/// for the last, which is 0 if there is none.
+pub(super) fn running_folds(
     job: &Job,
-    input: Dense<impl Source<Item = (M, T)>>,
-    restarts: R,
-    functions: (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
-    sink: impl Sink<T>,
-) -> Result<()> {
-    // SAFETY: by this module's contract.
+    numbers: Dense<impl Source<Item = usize>>,
+    op: impl Fn(usize, usize) -> usize + Item,
+) -> Result<(DevicePtr<usize>, usize)> {
+    let len = numbers.len;
+    let folds = job.temporary(len)?;
+    let last = job.slot()?.preset(0);
+    let last_sink = last.sink();
+    let scan = Scanned::at_marks(numbers.mapped(|number| ((), number)), Inclusive, op);
+    // SAFETY: the job owns room for all folds, and the slot is preset.
     unsafe {
-        if const { R::ARE_CHUNKS } {
-            scan_chunks(job, input.mapped(|(_, item)| item), restarts.period().unwrap_or(input.len), functions, sink)
-        } else {
-            with_shape!(Scan<T>, job, input.len_for_tiles(job), |shape| scan_in(
-                shape, job, input, restarts, functions, sink
-            ))
-        }
-    }
-}
-
-/// [`scan`], in a given shape.
-pub(super) unsafe fn scan_in<H: Shape, M: Mark, T: Item, S: Source<Item = (M, T)>>(
-    shape: H,
-    job: &Job,
-    Dense { source, len }: Dense<S>,
-    restarts: impl Restarts<M>,
-    (op, output): (impl Fn(T, T) -> T + Item, impl Fn(Option<T>, T) -> T + Item),
-    sink: impl Sink<T>,
-) -> Result<()> {
-    let tiling = Tiling::new::<S, H>(size_of::<T>());
-    let tile = if is_wide::<T>() { scan_wide::TILE } else { tiling.tile() };
-    let (bounds, tiles) = (restarts.prepare(job, len, tile)?, len.div_ceil(tile));
-    // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
-    unsafe {
-        if job.is_on_cpu() {
-            return job.on_cpu("Scan", len, move || cpu::scan(source, len, bounds, (op, output), sink));
-        }
-        if const { is_wide::<T>() } {
-            let mark = move |(index, (mark, item)): (usize, (M, T))| {
-                (u32::from(mark.is_set() || bounds.get().is_some_and(|bounds| is_offset(bounds, index))), item)
-            };
-            scan_wide(job, Dense { source, len }.enumerated().mapped(mark), len, (op, output), sink)
-        } else {
-            let mut queue = job.queue();
-            let (look_back, ahead) = (queue.look_back(tiles)?, tuning::tiles_ahead::<S, T>(tiling, len));
-            let scan = LookBackScan { shape, source, len, bounds, op, output, look_back, ahead };
-            queue.launch(Scan { scan, sink }, tiles)
-        }
+        let put = Calling(move |index: usize, fold| {
+            folds.write(index, fold);
+            if index + 1 == len {
+                last_sink.put(0, fold);
+            }
+        });
+        if job.is_on_cpu() { scan.on_cpu(job, put) } else { scan.run_in_small_tiles(job, put) }?;
+        Ok((folds, last.wait()?))
     }
 }

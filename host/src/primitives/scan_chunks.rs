@@ -10,7 +10,7 @@ use warpline_device::kernels::{ChunkCut, ScanChunks};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
-/// [`scan`](super::scan), afresh in each chunk of `size` items. A chunk's grouping does not depend on the others.
+/// A scan, afresh in each chunk of `size` items. A chunk's grouping does not depend on the others.
 pub(super) unsafe fn scan_chunks<T: Item>(
     job: &Job,
     input: Dense<impl Source<Item = T>>,

@@ -8,25 +8,15 @@ use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::grid::Divisor;
-use warpline_device::registers::opaque;
-use warpline_device::segments::Bounds;
+use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
 const STRIP: usize = 8;
-/// The tile that bounds are made for.
-pub(super) const TILE: usize = 1024;
 
 /// Whether a GPU scans such items in this way.
 pub(super) const fn is_wide<T>() -> bool {
     size_of::<T>() > 128
-}
-
-/// Whether a segment starts at item `index`, or the last one ends there. The bounds are made for [`TILE`].
-#[inline(always)]
-pub(super) unsafe fn is_offset(bounds: impl Bounds, index: usize) -> bool {
-    // SAFETY: by this function's contract.
-    unsafe { bounds.first_past_item(index, TILE).checked_sub(1).is_some_and(|last| bounds.offset(last) == index) }
 }
 
 /// Puts `output(before, through)` for each item, afresh at each that is marked and in each chunk of `size`. The sink may be
@@ -114,16 +104,15 @@ impl<T: Item> Strips<T> {
         // SAFETY: each strip has items, and places of its own.
         unsafe {
             let scan = move |strip: usize| {
-                let ((start, end, _), step) = (cut.of(strip), opaque(1));
-                let ((mark, mut fold), mut index) = (source.get(start), start + 1);
+                let (start, end, _) = cut.of(strip);
+                let (mark, mut fold) = source.get(start);
                 let mut marks = mark.min(1);
                 scanned.write(start, fold);
-                while index < end {
+                for index in rolled_by(start + 1..end, 1) {
                     let (mark, item) = source.get(index);
                     marks |= mark.min(1) << (index - start);
                     fold = if mark == 0 { op(fold, item) } else { item };
                     scanned.write(index, fold);
-                    index += step;
                 }
                 marks
             };
@@ -150,14 +139,15 @@ impl<T: Item> Strips<T> {
         // SAFETY: each strip has places of its own, and reads an item before it puts it.
         unsafe {
             let finish = move |strip: usize| {
-                let ((start, end, has_earlier), marks, step) = (self.cut.of(strip), self.marks.read(strip), opaque(1));
+                let (start, end, has_earlier) = self.cut.of(strip);
+                let marks = self.marks.read(strip);
                 let earlier = above.filter(|_| has_earlier).map(|above| above.offset(strip - 1));
-                let (mut index, mut before) = (start, earlier.map(|earlier| earlier.read(0)));
-                while index < end {
+                let mut before = earlier.map(|earlier| earlier.read(0));
+                for index in rolled_by(start..end, 1) {
                     let (own, so_far) = (self.scanned.read(index), marks << (31 - (index - start)));
                     let through = earlier.filter(|_| so_far == 0).map_or(own, |earlier| op(earlier.read(0), own));
                     sink.put(index, output(before.filter(|_| so_far >> 31 == 0), through));
-                    (index, before) = (index + step, Some(through));
+                    before = Some(through);
                 }
             };
             for_each(job, Dense::indices(self.cut.strips()), finish)

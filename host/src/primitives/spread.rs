@@ -1,10 +1,9 @@
-use super::{Dense, reduce_segments, running_folds};
+use super::{Dense, Primitive, ReducedSegments, running_folds};
 use crate::backend::cpu;
 use crate::runtime::{Access, Array, Job};
 use crate::tuning::with_shape;
 use crate::{Item, Result};
 use warpline_device::kernels::{SPREAD_STRETCH, Spread};
-use warpline_device::segments::Chunks;
 use warpline_device::sink::{Mapped, Store};
 use warpline_device::source::{Slice, Source};
 use warpline_device::{Shape, WARP};
@@ -46,10 +45,10 @@ pub(crate) unsafe fn spread<T: Item>(
 
 /// The greatest shift in each stretch.
 fn maxima(job: &Job, shifts: Dense<impl Source<Item = usize>>) -> Result<Dense<Slice<usize>>> {
-    let bounds = Chunks::new(SPREAD_STRETCH, shifts.len);
-    let maxima = job.temporary(bounds.chunks)?;
+    let folds = ReducedSegments::of_chunks(shifts, SPREAD_STRETCH, usize::max);
+    let maxima = job.temporary(folds.len())?;
     let sink = Mapped { function: |(_, most): (usize, Option<usize>)| most.unwrap_or(0), inner: Store(maxima) };
     // SAFETY: the job owns room for all stretches.
-    unsafe { reduce_segments(job, shifts, bounds, usize::max, sink) }?;
-    Ok(Dense { source: Slice(maxima), len: bounds.chunks })
+    unsafe { folds.run(job, sink) }?;
+    Ok(Dense { source: Slice(maxima), len: folds.len() })
 }

@@ -35,6 +35,7 @@ pub(crate) use replay::Replay;
 pub use scratch::Scratch;
 pub(crate) use shape::Shape;
 pub(crate) use slice::RawSlice;
+pub(crate) use stream::Queue;
 use stream::Stream;
 pub(crate) use tape::Tape;
 pub(crate) use ticket::Ticket;

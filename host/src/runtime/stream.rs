@@ -98,7 +98,16 @@ impl Queue<'_> {
 
     /// Look-back slots for one launch of `tiles` tiles.
     pub fn look_back<T: Copy>(&mut self, tiles: usize) -> Result<LookBack<T>> {
-        if tiles > MOST_BLOCKS { Err(Error::TooLong) } else { self.board(LookBack::<T>::slots(tiles)).map(LookBack) }
+        self.look_backs::<T, ()>(tiles, 0).map(|(look_back, _)| look_back)
+    }
+
+    /// Two look-backs for one launch. The second is for at most as many tiles.
+    pub fn look_backs<T: Copy, U: Copy>(&mut self, tiles: usize, more: usize) -> Result<(LookBack<T>, LookBack<U>)> {
+        if tiles > MOST_BLOCKS {
+            return Err(Error::TooLong);
+        }
+        let (first, second) = self.boards(LookBack::<T>::slots(tiles), LookBack::<U>::slots(more))?;
+        Ok((LookBack(first), LookBack(second)))
     }
 
     /// Queues `kernel` on `blocks` blocks.

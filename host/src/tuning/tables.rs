@@ -188,15 +188,10 @@ tables! {
         [],         ANY, ANY => 128,    16,   0;
     }
 
-    /// This and the next four are measured on an H200.
+    /// This and the next three are measured on an H200.
     ///
-    /// For grids of one or two axes. The bytes are those of a patch's centres. Threads are a power of two.
-    Stencil "stencil", try [[256, 64, 0], [64, 64, 0], [128, 128, 0]] {
-        [],         ANY, ANY => 128,    64,   0;
-    }
-
-    /// The same for three axes.
-    SolidStencil "solid_stencil", try [[256, 64, 0], [64, 64, 0], [128, 32, 0]] {
+    /// The bytes are those of a patch's centres. Threads are a power of two.
+    Stencil "stencil", try [[256, 64, 0], [64, 64, 0], [128, 128, 0], [128, 32, 0]] {
         [],         ANY, ANY => 128,    64,   0;
     }
 

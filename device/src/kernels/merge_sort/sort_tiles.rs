@@ -1,11 +1,12 @@
 use crate::collective::MergeStage;
-use crate::order::{Groups, Less};
+use crate::order::Less;
 use crate::registers::Registers;
+use crate::segments::Bounds;
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Kernel, Shape, SharedMemory, Thread};
 
-/// A stable merge sort of each tile, within its groups. The sink may be the source's own memory.
+/// A stable merge sort of each tile, within its segments. The sink may be the source's own memory.
 #[derive(Clone, Copy)]
 pub struct SortTiles<S, K, L, B, H> {
     pub shape: H,
@@ -13,10 +14,10 @@ pub struct SortTiles<S, K, L, B, H> {
     pub len: usize,
     pub sink: K,
     pub less: L,
-    pub groups: B,
+    pub bounds: B,
 }
 
-impl<S: Source, K, L: Less<S::Item>, B: Groups, H: Shape> SortTiles<S, K, L, B, H> {
+impl<S: Source, K, L: Less<S::Item>, B: Bounds, H: Shape> SortTiles<S, K, L, B, H> {
     const ITEMS: usize = MergeStage::<S::Item, H>::ITEMS;
     pub const TILE: usize = H::THREADS * Self::ITEMS;
 
@@ -25,7 +26,7 @@ impl<S: Source, K, L: Less<S::Item>, B: Groups, H: Shape> SortTiles<S, K, L, B, 
     unsafe fn groups_from(&self, first: usize) -> (core::ops::Range<usize>, u64) {
         let present = Self::ITEMS.min(self.len.saturating_sub(first));
         // SAFETY: this is a device.
-        let around = |index| unsafe { self.groups.around(index) };
+        let around = |index| unsafe { self.bounds.around(index) };
         let group = around(first);
         let mut heads = !0 << present;
         let mut next = group.end;
@@ -58,7 +59,7 @@ impl<S: Source, K, L: Less<S::Item>, B: Groups, H: Shape> SortTiles<S, K, L, B, 
 }
 
 // SAFETY: a block reads all of its own tile before it writes any, and its threads make the same number of rounds.
-unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, B: Groups, H: Shape> Kernel for SortTiles<S, K, L, B, H> {
+unsafe impl<S: Source, K: Sink<S::Item>, L: Less<S::Item>, B: Bounds, H: Shape> Kernel for SortTiles<S, K, L, B, H> {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 

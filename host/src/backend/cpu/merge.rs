@@ -3,7 +3,8 @@
 use super::for_each_index;
 use crate::{Item, Result};
 use std::ops::Range;
-use warpline_device::order::{Groups, Less, ListPairs, MergeTile};
+use warpline_device::order::{Less, ListPairs, MergeTile};
+use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
@@ -12,7 +13,7 @@ pub(crate) const TILE: usize = 1 << 12;
 
 /// Merges each pair of lists. With `is_copy` it only copies the places that it would merge.
 pub(crate) unsafe fn merge<T: Item>(
-    lists: ListPairs<impl Groups>,
+    lists: ListPairs<impl Bounds>,
     (first, second): (impl Source<Item = T>, impl Source<Item = T>),
     less: impl Less<T>,
     sink: impl Sink<T>,

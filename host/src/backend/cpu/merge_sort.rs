@@ -2,24 +2,25 @@ use super::for_each_index;
 use super::merge::{TILE, merge_serially};
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
-use warpline_device::order::{Groups, Less};
+use warpline_device::order::Less;
+use warpline_device::segments::Bounds;
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
-/// Sorts each tile, within its groups. The sink may be the source's own memory.
+/// Sorts each tile, within its segments. The sink may be the source's own memory.
 pub(crate) unsafe fn sort_tiles<T: Item>(
     source: impl Source<Item = T>,
     len: usize,
-    groups: impl Groups,
+    bounds: impl Bounds,
     less: impl Less<T>,
     sink: impl Sink<T>,
 ) -> Result<()> {
-    // SAFETY: tiles are disjoint and in bounds, and a group is read before it is written.
+    // SAFETY: tiles are disjoint and in bounds, and a segment is read before it is written.
     for_each_index(len.div_ceil(TILE), &|tile| unsafe {
         let (mut start, end, mut items, mut spare) = (tile * TILE, len.min((tile + 1) * TILE), Vec::new(), Vec::new());
         while start < end {
             items.clear();
-            items.extend((start..groups.around(start).end.min(end)).map(|index| source.get(index)));
+            items.extend((start..bounds.around(start).end.min(end)).map(|index| source.get(index)));
             sort_serially(&mut items, &mut spare, less);
             items.iter().enumerate().for_each(|(skipped, &item)| sink.put(start + skipped, item));
             start += items.len();

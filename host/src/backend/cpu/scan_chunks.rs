@@ -1,7 +1,7 @@
 use super::prefix::Prefix;
-use super::{STRIP, block_len, for_each_index, scan};
+use super::{STRIP, Scan, block_len, for_each_index};
 use crate::{Item, Result};
-use warpline_device::segments::NoBounds;
+use warpline_device::segments::Whole;
 use warpline_device::sink::{Calling, Sink};
 use warpline_device::source::{Skip, Source};
 
@@ -21,7 +21,7 @@ pub(crate) unsafe fn scan_chunks<T: Item>(
             return (0..len).step_by(size).try_for_each(|start| {
                 let chunk = Skip { base: source, skipped: start }.map(|item| ((), item));
                 let sink = Calling(move |index, item| sink.put(start + index, item));
-                scan(chunk, size.min(len - start), NoBounds, (op, output), sink)
+                Scan { source: chunk, len: size.min(len - start), bounds: Whole, op, output }.put(sink)
             });
         }
         let share = block_len(len).next_multiple_of(size);

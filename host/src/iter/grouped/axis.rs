@@ -1,11 +1,11 @@
 //! The lines of a grid along one axis.
 
 use super::{Grouped, Grouping, Numbered};
-use crate::algorithms::{self, Arrangement, FoldStack, ZipColumnFolds, operators};
+use crate::algorithms::{self, Arrangement, FoldStack, ZipFolds, operators};
 use crate::iter::grid::cells_of;
 use crate::iter::{DeviceIterator, dense};
-use crate::plan::{First, Plan, ReducedColumns, ScannedColumns};
-use crate::primitives::Dense;
+use crate::plan::Plan;
+use crate::primitives::{Dense, First, ReducedColumns, ScannedColumns};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
 use warpline_device::grid::{ColumnSizes, Positions};
@@ -71,9 +71,7 @@ impl<T: Item> Grouping<T> for Axis {
         op: impl Fn(T, T) -> T + Item,
     ) -> Result<impl Plan<Item = T>> {
         let scanned = ScannedColumns { cells: cells.source, sizes: self.0.clone()?, op };
-        Ok(scanned.map(move |(above, through)| {
-            first.get().map_or(through, |first| operators::starting_from(first, op)(above))
-        }))
+        Ok(scanned.map(move |(above, through)| first.result(op, above, through)))
     }
 
     fn zip_fold<F: FoldStack<T>>(
@@ -82,6 +80,6 @@ impl<T: Item> Grouping<T> for Axis {
         cells: Dense<impl Source<Item = T>>,
         folds: F,
     ) -> Result<impl Plan<Item = F::Zipped>> {
-        Ok(ZipColumnFolds::new(job, cells, self.0.clone()?, folds))
+        Ok(ZipFolds::new(job, cells, self.0.clone()?, folds))
     }
 }

@@ -1,8 +1,8 @@
 use super::Labels;
-use crate::algorithms::{Arrangement, FoldStack, Order, ZipFolds};
+use crate::algorithms::{Arrangement, FoldStack, Order, zip_row_folds};
 use crate::iter::DeviceIterator;
-use crate::plan::{First, Plan, Scanned};
-use crate::primitives::Dense;
+use crate::plan::{self, Plan};
+use crate::primitives::{Dense, First, Scanned};
 use crate::runtime::Job;
 use crate::{Item, Result, SortKey};
 use warpline_device::source::Source;
@@ -82,7 +82,7 @@ pub trait Grouping<T: Item>: Clone {
     ) -> Result<impl Plan<Item = Self::Value>> {
         let arranged = self.arrange(job, items)?;
         let input = arranged.values().mapped(|value| (false, value));
-        arranged.order().restore(job, Scanned { input, restarts: arranged.segments(), op, first })
+        arranged.order().restore(job, plan::scan(Scanned { input, segments: arranged.segments(), op, first }))
     }
 
     /// Each value with its group's `folds`. Nobody can tell if it makes an item again.
@@ -94,6 +94,6 @@ pub trait Grouping<T: Item>: Clone {
         folds: F,
     ) -> Result<impl Plan<Item = F::Zipped>> {
         let arranged = self.arrange(job, items)?;
-        arranged.order().restore(job, ZipFolds::new(job, arranged.values(), arranged.segments(), folds)?)
+        arranged.order().restore(job, zip_row_folds(job, arranged.values(), arranged.segments(), folds)?)
     }
 }

@@ -3,11 +3,10 @@
 use super::{Grouping, Keyed};
 use crate::algorithms::{self, Arrangement, operators};
 use crate::iter::{DeviceIterator, dense, repeatable};
-use crate::plan::{First, Plan, ReducedRuns, Scanned, marked};
-use crate::primitives::Dense;
+use crate::plan::{self, Plan, ReducedRuns, marked};
+use crate::primitives::{Dense, First, Scanned};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
-use warpline_device::segments::NoBounds;
 use warpline_device::source::Source;
 
 /// The [`Grouping`] of [`DeviceIterator::runs`]. A run's key is its first.
@@ -63,6 +62,6 @@ impl<T: Item, J: DeviceIterator<Item: PartialEq>> Grouping<T> for Runs<J> {
         first: impl First<T>,
         op: impl Fn(T, T) -> T + Item,
     ) -> Result<impl Plan<Item = T>> {
-        Ok(Scanned { input: marked(items, self.keys(job, items.len)?)?, restarts: NoBounds, op, first })
+        Ok(plan::scan(Scanned::at_marks(marked(items, self.keys(job, items.len)?)?, first, op)))
     }
 }

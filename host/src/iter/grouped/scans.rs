@@ -3,7 +3,8 @@
 use super::{Grouped, Grouping};
 use crate::iter::operator::{Operator, Reading};
 use crate::iter::{DeviceIterator, KnownLength, Using, dense};
-use crate::plan::{Exclusive, First, Inclusive, Plan};
+use crate::plan::Plan;
+use crate::primitives::{Exclusive, First, Inclusive};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, Table};
 

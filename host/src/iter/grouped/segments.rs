@@ -3,17 +3,17 @@
 use super::{Grouping, Numbered};
 use crate::algorithms::{Arranged, Arrangement, Unmoved, operators};
 use crate::iter::{DeviceIterator, IndexedDeviceIterator, dense};
-use crate::plan::{Plan, ReducedSegments, Trust};
-use crate::primitives::{Dense, Segmentation, StoredOffsets};
+use crate::plan::{Plan, Trust};
+use crate::primitives::{Dense, ReducedSegments, Segmentation, StoredOffsets};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
-use warpline_device::segments::Chunks;
+use warpline_device::segments::Bounds;
 use warpline_device::source::{Counter, Source};
 
 /// A [`Grouping`] that cuts any items into adjacent segments: a [`ChunkSize`] or [`Offsets`].
 pub trait Cut: Clone {
     #[doc(hidden)]
-    fn segmentation(&self, job: &Job, len: usize) -> Result<impl Segmentation>;
+    fn segmentation(&self, job: &Job, len: usize) -> Result<Segmentation<impl Bounds>>;
 
     /// The start and the fold of each segment.
     #[doc(hidden)]
@@ -32,10 +32,10 @@ pub trait Cut: Clone {
 pub struct ChunkSize(pub(crate) usize);
 
 impl Cut for ChunkSize {
-    fn segmentation(&self, _: &Job, len: usize) -> Result<impl Segmentation> {
+    fn segmentation(&self, _: &Job, len: usize) -> Result<Segmentation<impl Bounds>> {
         match self.0 {
             0 => Err(Error::invalid("the chunk size must not be 0")),
-            size => Ok(Chunks::new(size, len)),
+            size => Ok(Segmentation::chunks(size, len)),
         }
     }
 }
@@ -51,7 +51,7 @@ impl<J: IndexedDeviceIterator<Item = usize>> Offsets<J> {
 }
 
 impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
-    fn segmentation(&self, job: &Job, len: usize) -> Result<impl Segmentation> {
+    fn segmentation(&self, job: &Job, len: usize) -> Result<Segmentation<impl Bounds>> {
         self.stored(job, len)
     }
 
