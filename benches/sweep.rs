@@ -78,7 +78,7 @@ impl Sweep<'_> {
         let crosses = grid.clone().stencil::<1>(Clamp).map(|u| u[[-1, 0]] ^ u[[1, 0]] ^ u[[0, -1]] ^ u[[0, 1]]);
         self.table::<T>("stencil", || crosses.clone().write_to(&mut out).map(drop))?;
         let cubes = solid.stencil::<1>(Clamp).map(|u| u.iter().fold(u[[0; 3]], T::bitxor));
-        self.table::<T>("solid_stencil", || cubes.clone().write_to(&mut out).map(drop))?;
+        self.table::<T>("stencil", || cubes.clone().write_to(&mut out).map(drop))?;
         self.table::<T>("transpose", || grid.clone().transpose().write_to(&mut out).map(drop))?;
         let columns = || grid.clone().columns();
         self.table::<T>("reduce_columns", || columns().fold(item(0), T::bitxor).write_to(&mut out).map(drop))?;

@@ -11,27 +11,7 @@ use crate::{ByGeneration, GENERATIONS, SharedMemory, Thread, instruction};
 /// Every thread of a warp or block must reach that warp's or block's collectives, in the same order.
 ///
 /// ```
-/// use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-///
-/// #[derive(Clone, Copy)]
-/// struct Count(DevicePtr<usize>);
-///
-/// // SAFETY: each thread writes its own item.
-/// unsafe impl Kernel for Count {
-///     const THREADS: usize = 32;
-///
-///     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-///         let index = thread.block() * Self::THREADS + thread.index();
-///         unsafe { self.0.write(index, index) }
-///     }
-/// }
-///
-/// let device = warpline::Device::emulator(0);
-/// let mut x = device.upload(&[0; 64])?;
-/// // SAFETY: there is an item for each thread of two blocks.
-/// unsafe { device.launch(2, |bind| bind.write(&mut x).map(Count)) }?;
-/// assert!(x.to_vec()?.into_iter().eq(0..64));
-/// # Ok::<(), warpline::Error>(())
+#[doc = include_str!("../doc/count.txt")]
 /// ```
 pub unsafe trait Kernel: Copy + Send + Sync {
     /// Threads in a block: a multiple of 32, up to 1,024.
@@ -80,27 +60,7 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     /// Only a device calls it, once for each thread of a launch.
     ///
     /// ```
-    /// use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    ///
-    /// #[derive(Clone, Copy)]
-    /// struct Count(DevicePtr<usize>);
-    ///
-    /// // SAFETY: each thread writes its own item.
-    /// unsafe impl Kernel for Count {
-    ///     const THREADS: usize = 32;
-    ///
-    ///     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    ///         let index = thread.block() * Self::THREADS + thread.index();
-    ///         unsafe { self.0.write(index, index) }
-    ///     }
-    /// }
-    ///
-    /// let device = warpline::Device::emulator(0);
-    /// let mut x = device.upload(&[0; 64])?;
-    /// // SAFETY: there is an item for each thread of two blocks.
-    /// unsafe { device.launch(2, |bind| bind.write(&mut x).map(Count)) }?;
-    /// assert!(x.to_vec()?.into_iter().eq(0..64));
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../doc/count.txt")]
     /// ```
     unsafe fn run(&self, thread: Thread<'_>, shared: SharedMemory);
 }

@@ -60,3 +60,20 @@ pub trait Item: Copy + Send + Sync {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync> Item for T {}
+
+/// Calls a macro on the tuples of two to eight fields. Each field has its place, a variable's name and two types' names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_tuples {
+    ($macro:ident) => {
+        $macro! {
+            (0 a A TA, 1 b B TB)
+            (0 a A TA, 1 b B TB, 2 c C TC)
+            (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD)
+            (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE)
+            (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF)
+            (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG)
+            (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG, 7 h H TH)
+        }
+    };
+}

@@ -46,19 +46,7 @@ impl SharedMemory {
     /// The next `len` items, aligned to at least 16 bytes and not initialised.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
-    /// let mirrored = unsafe {
-    ///     each_thread(|thread, mut shared| {
-    ///         let slots = shared.take::<usize>(64);
-    ///         slots.write(thread.index(), thread.index());
-    ///         thread.barrier();
-    ///         slots.read(63 - thread.index())
-    ///     })
-    /// }?;
-    /// assert_eq!(mirrored[..3], [63, 62, 61]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../doc/mirror.txt")]
     /// ```
     #[inline(always)]
     pub fn take<T>(&mut self, len: usize) -> Shared<T> {
@@ -183,19 +171,7 @@ impl<T> Shared<T> {
     /// `index` is in bounds, and a barrier parts this write from other threads' uses of the item.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
-    /// let mirrored = unsafe {
-    ///     each_thread(|thread, mut shared| {
-    ///         let slots = shared.take::<usize>(64);
-    ///         slots.write(thread.index(), thread.index());
-    ///         thread.barrier();
-    ///         slots.read(63 - thread.index())
-    ///     })
-    /// }?;
-    /// assert_eq!(mirrored[..3], [63, 62, 61]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../doc/mirror.txt")]
     /// ```
     #[inline(always)]
     pub unsafe fn write(self, index: usize, item: T) {

@@ -144,19 +144,7 @@ impl<'a> Thread<'a> {
     /// Waits for the whole block, and makes its earlier writes visible to all its threads.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// // SAFETY: each slot has one writer, and a barrier comes before others read it.
-    /// let mirrored = unsafe {
-    ///     each_thread(|thread, mut shared| {
-    ///         let slots = shared.take::<usize>(64);
-    ///         slots.write(thread.index(), thread.index());
-    ///         thread.barrier();
-    ///         slots.read(63 - thread.index())
-    ///     })
-    /// }?;
-    /// assert_eq!(mirrored[..3], [63, 62, 61]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../doc/mirror.txt")]
     /// ```
     #[inline(always)]
     pub fn barrier(self) {

@@ -47,15 +47,7 @@ pub use warpline_device::{DevicePtr, Kernel, Shared, SharedMemory, Thread, WARP,
 /// leaves half-written.
 ///
 /// ```
-/// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-/// # #[derive(Clone, Copy)]
-/// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-/// # unsafe impl Kernel for Double {
-/// #     const THREADS: usize = 32;
-/// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-/// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-/// #     }
-/// # }
+#[doc = include_str!("../doc/double.txt")]
 /// # let device = warpline::Device::emulator(0);
 /// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
 /// let arguments = |bind: &warpline::kernel::Bind| Ok(Double { from: bind.read(&x)?, to: bind.write(&mut y)? });
@@ -70,15 +62,7 @@ impl Bind<'_> {
     /// The address of items that the kernel only reads.
     ///
     /// ```
-    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    /// # #[derive(Clone, Copy)]
-    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-    /// # unsafe impl Kernel for Double {
-    /// #     const THREADS: usize = 32;
-    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-    /// #     }
-    /// # }
+    #[doc = include_str!("../doc/double.txt")]
     /// # let device = warpline::Device::emulator(0);
     /// let (x, mut y) = (device.upload(&[1; 40])?, device.upload(&[0; 32])?);
     /// // SAFETY: the kernel's one block takes 32 items from and to these.
@@ -93,15 +77,7 @@ impl Bind<'_> {
     /// The address of items that the kernel reads or writes.
     ///
     /// ```
-    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    /// # #[derive(Clone, Copy)]
-    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-    /// # unsafe impl Kernel for Double {
-    /// #     const THREADS: usize = 32;
-    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-    /// #     }
-    /// # }
+    #[doc = include_str!("../doc/double.txt")]
     /// # let device = warpline::Device::emulator(0);
     /// let mut x = device.upload(&[1; 32])?;
     /// // SAFETY: the kernel's one block changes 32 items in place.
@@ -117,15 +93,7 @@ impl Bind<'_> {
     /// an earlier failure left half-written.
     ///
     /// ```
-    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    /// # #[derive(Clone, Copy)]
-    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-    /// # unsafe impl Kernel for Double {
-    /// #     const THREADS: usize = 32;
-    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-    /// #     }
-    /// # }
+    #[doc = include_str!("../doc/double.txt")]
     /// # let device = warpline::Device::emulator(0);
     /// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
     /// y.update(|y| 1 / y)?;
@@ -154,15 +122,7 @@ impl Device {
     /// many blocks.
     ///
     /// ```
-    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    /// # #[derive(Clone, Copy)]
-    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-    /// # unsafe impl Kernel for Double {
-    /// #     const THREADS: usize = 32;
-    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-    /// #     }
-    /// # }
+    #[doc = include_str!("../doc/double.txt")]
     /// # let device = warpline::Device::emulator(0);
     /// let (x, mut y) = (device.upload(&[1; 32])?, device.upload(&[0; 32])?);
     /// // SAFETY: the kernel's one block takes 32 items from and to these.
@@ -181,15 +141,7 @@ impl Device {
     /// As for `launch`.
     ///
     /// ```
-    /// # use warpline::kernel::{DevicePtr, Kernel, SharedMemory, Thread};
-    /// # #[derive(Clone, Copy)]
-    /// # struct Double { from: DevicePtr<u32>, to: DevicePtr<u32> }
-    /// # unsafe impl Kernel for Double {
-    /// #     const THREADS: usize = 32;
-    /// #     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-    /// #         unsafe { self.to.write(thread.index(), 2 * self.from.read(thread.index())) }
-    /// #     }
-    /// # }
+    #[doc = include_str!("../doc/double.txt")]
     /// let device = warpline::Device::cpu();
     /// let mut x = device.upload(&[1; 32])?;
     /// // SAFETY: both versions change 32 items in place.

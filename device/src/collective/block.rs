@@ -36,17 +36,7 @@ impl<T> BlockScratch<T> {
     /// Takes it from the block's shared memory.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
-    /// let greatest = unsafe {
-    ///     each_thread(|thread, mut shared| {
-    ///         let scratch = BlockScratch::take(thread, &mut shared);
-    ///         thread.block_reduce(scratch, Some(thread.index()), usize::max)
-    ///     })
-    /// }?;
-    /// assert_eq!(greatest, [Some(63); 128]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../../doc/block_reduce.txt")]
     /// ```
     #[inline(always)]
     pub fn take(thread: Thread<'_>, shared: &mut SharedMemory) -> Self {
@@ -60,17 +50,7 @@ impl<'a> Thread<'a> {
     /// `op` must be associative. If it can panic, pass it through [`guarded`](Self::guarded).
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// // SAFETY: all threads reach each collective, with a barrier between uses of the scratch.
-    /// let greatest = unsafe {
-    ///     each_thread(|thread, mut shared| {
-    ///         let scratch = BlockScratch::take(thread, &mut shared);
-    ///         thread.block_reduce(scratch, Some(thread.index()), usize::max)
-    ///     })
-    /// }?;
-    /// assert_eq!(greatest, [Some(63); 128]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../../doc/block_reduce.txt")]
     /// ```
     #[inline(always)]
     pub fn block_reduce<T: Copy>(

@@ -52,18 +52,7 @@ impl<T: Item> TileScratch<T> {
     /// Takes it from the block's shared memory, for `items` in each thread.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// let mut numbers = [0; 512];
-    /// // SAFETY: each block keeps to its own tile, and all its threads store it.
-    /// unsafe {
-    ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
-    ///         let scratch = TileScratch::take(thread, &mut shared, 4);
-    ///         thread.store_tile(scratch, numbers.offset(thread.block() * 256), 256, [thread.index() as u32; 4]);
-    ///     })
-    /// }?;
-    /// assert_eq!(numbers[2..10], [0, 0, 1, 1, 1, 1, 2, 2]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../../doc/store_tile.txt")]
     /// ```
     #[inline(always)]
     pub fn take(thread: Thread<'_>, shared: &mut SharedMemory, items: usize) -> Self {
@@ -187,18 +176,7 @@ impl Thread<'_> {
     /// `scratch` was taken for `N` items. The places exist, and nothing else is using them.
     ///
     /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// let mut numbers = [0; 512];
-    /// // SAFETY: each block keeps to its own tile, and all its threads store it.
-    /// unsafe {
-    ///     each_thread_on(&mut numbers, |thread, mut shared, numbers| {
-    ///         let scratch = TileScratch::take(thread, &mut shared, 4);
-    ///         thread.store_tile(scratch, numbers.offset(thread.block() * 256), 256, [thread.index() as u32; 4]);
-    ///     })
-    /// }?;
-    /// assert_eq!(numbers[2..10], [0, 0, 1, 1, 1, 1, 2, 2]);
-    /// # Ok::<(), warpline::Error>(())
+    #[doc = include_str!("../../doc/store_tile.txt")]
     /// ```
     #[inline(always)]
     pub unsafe fn store_tile<T: Item, const N: usize>(

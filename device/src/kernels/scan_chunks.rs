@@ -181,7 +181,7 @@ where
         let scratch = BlockScratch::take(thread, &mut shared);
         let earlier_tiles = shared.take(1);
         // Counted from the tile's own start, the source tells whether the tile is aligned.
-        let source = Skip { base: self.source, skipped: start }.map(|item| ((), item));
+        let source = Skip { base: self.source, origin: start }.map(|item| ((), item));
         let staged = Staged::take(Tile { start: 0, ..tile }, &mut shared);
         tile.prefetch(&self.source, self.len, self.ahead);
         let strip = cut.strip(thread, len);

@@ -63,7 +63,7 @@ impl<T: Item, A: Source<Item = T>, B: Source<Item = T>, L: Less<T>> SortedSets<A
         // SAFETY: both searches stay within the sets.
         unsafe {
             let taken =
-                whole.split((place, stride), first, &Skip { base: *second, skipped: middle.wrapping_neg() }, less);
+                whole.split((place, stride), first, &Skip { base: *second, origin: middle.wrapping_neg() }, less);
             balanced([taken, place - taken], *second_len, |i| first.get(i), |j| second.get(j), less)
         }
     }

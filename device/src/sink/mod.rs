@@ -8,7 +8,7 @@ mod store;
 
 pub use adaptors::{Calling, Clipped, Discard, Mapped, Present, Zipped};
 pub use scatter::Scatter;
-pub use store::{Compact, Store, Update};
+pub use store::{Compact, Store};
 
 /// Takes items by index. That may run a caller's closure, so kernels do it inside a guard.
 pub trait Sink<T>: Copy + Send + Sync {

@@ -57,38 +57,9 @@ impl<T: Item> Sink<T> for Compact<T> {
     }
 }
 
-/// Replaces what is in each place by `function(old, item)`.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Update<T, F> {
-    pub items: DevicePtr<T>,
-    pub function: F,
-}
-
-impl<T: Item, U, F: Fn(T, U) -> T + Item> Sink<U> for Update<T, F> {
-    const WIDEST: usize = size_of::<T>();
-
-    #[inline(always)]
-    unsafe fn put(&self, index: usize, item: U) {
-        let place = self.items.items().add(index);
-        place.write((self.function)(place.read(), item));
-    }
-
-    #[inline(always)]
-    fn is_aligned(&self, start: usize, count: usize) -> bool {
-        registers::is_aligned(self.items.offset(start).as_ptr(), count)
-    }
-
-    #[inline(always)]
-    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> U) {
-        let old = Registers::load(self.items.as_ptr().add(start), count);
-        Store(self.items).put_wide(start, count, |i| (self.function)(old.get(i), item(i)));
-    }
-}
-
 /// A tuple of sinks unzips.
 macro_rules! unzip {
-    ($(($($field:tt $sink:ident $item:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $sink:ident $item:ident),*))*) => {$(
         impl<$($item: Copy, $sink: Sink<$item>),*> Sink<($($item,)*)> for ($($sink,)*) {
             const WIDEST: usize = {
                 let widest = size_of::<($($item,)*)>();
@@ -115,12 +86,4 @@ macro_rules! unzip {
     )*};
 }
 
-unzip! {
-    (0 S0 T0, 1 S1 T1)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5, 6 S6 T6)
-    (0 S0 T0, 1 S1 T1, 2 S2 T2, 3 S3 T3, 4 S4 T4, 5 S5 T5, 6 S6 T6, 7 S7 T7)
-}
+crate::for_tuples!(unzip);

@@ -5,14 +5,14 @@
 mod adaptors;
 mod counted;
 mod generated;
-mod reorder;
+mod shifted;
 mod slice;
 mod steps;
 
 pub use adaptors::{Adjacent, Map, Zip};
 pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
-pub use reorder::{Rev, Skip};
+pub use shifted::{Shifted, Skip};
 pub use slice::Slice;
 pub use steps::{Steps, no_steps};
 

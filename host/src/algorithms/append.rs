@@ -1,10 +1,10 @@
 //! Writing behind a vector's items, in a way that cannot harm them.
 
 use crate::primitives::{self, Dense};
-use crate::runtime::{Access, Array, Job};
+use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result};
 use warpline_device::sink::Store;
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::Source;
 
 /// Puts `new` behind the items of `old`: in its spare room, or else in a larger copy, which it returns with the length
 /// of both. Once the job has ended well, the writes can no longer fail.
@@ -19,7 +19,7 @@ pub(crate) unsafe fn append<T: Item>(
     job.needs_host()?;
     let len = old.len().checked_add(new.len).ok_or(Error::TooLong)?;
     // Bound for writing, the old items would be poisoned by a panic among the new ones.
-    let kept = Dense { source: Slice(old.raw().bind(job, Access::Read)?), len: old.len() };
+    let kept = old.raw().items(job)?;
     // SAFETY: either place has room for `len` items, of which none is read before it is written.
     unsafe {
         let larger = if len <= old.capacity() {

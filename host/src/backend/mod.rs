@@ -56,22 +56,7 @@ pub(crate) enum Backend {
     Cuda(cuda::Stream),
 }
 
-/// Where a back end's memory is, and so who moves it and whether work on it is still queued.
-enum Side<'a> {
-    Host,
-    Cuda(&'a cuda::Stream),
-}
-
 impl Backend {
-    fn side(&self) -> Side<'_> {
-        match self {
-            Self::Cpu => Side::Host,
-            #[cfg(feature = "emulator")]
-            Self::Emulator { .. } => Side::Host,
-            Self::Cuda(stream) => Side::Cuda(stream),
-        }
-    }
-
     pub fn kind(&self) -> DeviceKind {
         match self {
             Self::Cpu => DeviceKind::Cpu,
@@ -90,10 +75,13 @@ impl Backend {
         }
     }
 
+    /// Its stream, unless its memory is the host's, and its work is done once that is queued.
     pub fn cuda(&self) -> Option<&cuda::Stream> {
-        match self.side() {
-            Side::Host => None,
-            Side::Cuda(stream) => Some(stream),
+        match self {
+            Self::Cpu => None,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => None,
+            Self::Cuda(stream) => Some(stream),
         }
     }
 
@@ -107,10 +95,7 @@ impl Backend {
     }
 
     pub fn limits(&self) -> Limits {
-        match self.side() {
-            Side::Host => Limits::OF_HOST.for_tests(),
-            Side::Cuda(stream) => stream.gpu.limits.for_tests(),
-        }
+        self.cuda().map_or(Limits::OF_HOST, |stream| stream.gpu.limits).for_tests()
     }
 
     /// What the closures of the kernel `key` cost.
@@ -215,9 +200,9 @@ impl Backend {
     pub unsafe fn free(&self, start: *mut u8, layout: Layout) {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.free(start),
-                Side::Host => alloc::dealloc(start, layout),
+            match self.cuda() {
+                Some(stream) => stream.free(start),
+                None => alloc::dealloc(start, layout),
             }
         }
     }
@@ -227,9 +212,9 @@ impl Backend {
     pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.zero(start, bytes)?,
-                Side::Host => ptr::write_bytes(start, 0, bytes),
+            match self.cuda() {
+                Some(stream) => stream.zero(start, bytes)?,
+                None => ptr::write_bytes(start, 0, bytes),
             }
         }
         Ok(())
@@ -242,9 +227,9 @@ impl Backend {
     pub unsafe fn upload(&self, device: *mut u8, host: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.upload(device, host, bytes)?,
-                Side::Host => host_memory::copy(device, host, bytes),
+            match self.cuda() {
+                Some(stream) => stream.upload(device, host, bytes)?,
+                None => host_memory::copy(device, host, bytes),
             }
         }
         Ok(())
@@ -257,9 +242,9 @@ impl Backend {
     pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.copy(to, from, bytes)?,
-                Side::Host => host_memory::copy(to, from, bytes),
+            match self.cuda() {
+                Some(stream) => stream.copy(to, from, bytes)?,
+                None => host_memory::copy(to, from, bytes),
             }
         }
         Ok(())
@@ -272,9 +257,9 @@ impl Backend {
     pub unsafe fn download(&self, host: *mut u8, device: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.download(host, device, bytes)?,
-                Side::Host => host_memory::copy(host, device, bytes),
+            match self.cuda() {
+                Some(stream) => stream.download(host, device, bytes)?,
+                None => host_memory::copy(host, device, bytes),
             }
         }
         Ok(())
@@ -282,18 +267,12 @@ impl Backend {
 
     /// Even if it fails, none of the work that was queued is still running afterwards.
     pub fn synchronize(&self) -> Result<()> {
-        match self.side() {
-            Side::Host => Ok(()),
-            Side::Cuda(stream) => stream.synchronize(),
-        }
+        self.cuda().map_or(Ok(()), cuda::Stream::synchronize)
     }
 
     /// Makes later work on this stream wait for what `other` has queued.
     pub fn follow(&self, other: &Self) -> Result<()> {
-        match (self.side(), other.side()) {
-            (Side::Cuda(stream), Side::Cuda(other)) => stream.follow(other.handle()),
-            (Side::Host | Side::Cuda(_), Side::Host) | (Side::Host, Side::Cuda(_)) => Ok(()),
-        }
+        self.cuda().zip(other.cuda()).map_or(Ok(()), |(stream, other)| stream.follow(other.handle()))
     }
 }
 

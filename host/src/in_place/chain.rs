@@ -5,13 +5,11 @@
 
 use crate::iter::{Enumerate, ExclusiveScan, Grid, GroupScan, InclusiveScan, KnownLength, Map, With, Zip, ZipFold};
 use crate::plan::Plan;
-use crate::primitives::Dense;
-use crate::runtime::{Access, Job};
+use crate::runtime::Job;
 use crate::vec::writable_methods;
 use crate::{Device, DeviceIterator, DeviceSlice, Item, Result};
 use std::marker::PhantomData;
 use warpline_device::sink::{Discard, Store};
-use warpline_device::source::Slice;
 
 writable_methods! {
     /// The items, at the start of a chain that replaces them by [`write_back`](InPlace::write_back).
@@ -47,7 +45,7 @@ impl<T: Item + 'static> DeviceIterator for Places<'_, T> {
     }
 
     fn plan(&self, job: &Job) -> Result<impl Plan<Item = T>> {
-        self.items.0.bind(job, Access::Read).map(|start| Dense { source: Slice(start), len: self.items.len() })
+        self.items.0.items(job)
     }
 }
 

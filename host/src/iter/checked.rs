@@ -1,11 +1,10 @@
 //! Offsets and indices that are checked once, and then trusted.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
-use crate::plan::{GreatestIndex, Plan, Trust};
-use crate::primitives::{Dense, OffsetFacts, StoredOffsets};
-use crate::runtime::{Access, Job};
-use crate::{Device, DeviceSlice, DeviceVec, Integer, Item, Result};
-use warpline_device::source::Slice;
+use crate::plan::{GreatestIndex, Trust};
+use crate::primitives::{OffsetFacts, StoredOffsets};
+use crate::runtime::Job;
+use crate::{DeviceSlice, DeviceVec, Integer, Result};
 
 /// Offsets of segments that never decrease, from [`collect_offsets`](DeviceIterator::collect_offsets).
 ///
@@ -48,7 +47,7 @@ impl CheckedOffsets {
     #[inline(always)]
     pub(super) fn new(offsets: DeviceVec<usize>) -> Result<Self> {
         let facts = Job::run(offsets.device(), |job| {
-            StoredOffsets::given(job, stored(&offsets, job)?, None, usize::MAX)?.facts(job, usize::MAX)
+            StoredOffsets::given(job, offsets.raw().items(job)?, None, usize::MAX)?.facts(job, usize::MAX)
         })?;
         Ok(Self { offsets, facts })
     }
@@ -90,54 +89,20 @@ fn widen<T: Integer + TryInto<usize>>(index: T) -> usize {
     index.try_into().unwrap_or(usize::MAX)
 }
 
-impl DeviceIterator for &CheckedOffsets {
-    type Item = usize;
-
-    fn device(&self) -> &Device {
-        self.offsets.device()
-    }
-
-    fn plan(&self, job: &Job) -> Result<impl Plan<Item = usize>> {
-        stored(&self.offsets, job)
-    }
-}
-
-impl KnownLength for &CheckedOffsets {}
-
-impl IndexedDeviceIterator for &CheckedOffsets {
-    fn len(&self) -> usize {
-        self.offsets.len()
-    }
-
+source!(&CheckedOffsets, [], Item = usize, |self, job|
+    device: self.offsets.device(),
+    len: self.offsets.len(),
+    plan: self.offsets.raw().items(job)?,
     fn trust_in_items(&self) -> impl Trust {
         self.facts
     }
-}
+);
 
-impl<T: Integer + TryInto<usize>> DeviceIterator for &CheckedIndices<T> {
-    type Item = usize;
-
-    fn device(&self) -> &Device {
-        self.indices.device()
-    }
-
-    fn plan(&self, job: &Job) -> Result<impl Plan<Item = usize>> {
-        Ok(stored(&self.indices, job)?.mapped(widen))
-    }
-}
-
-impl<T: Integer + TryInto<usize>> KnownLength for &CheckedIndices<T> {}
-
-impl<T: Integer + TryInto<usize>> IndexedDeviceIterator for &CheckedIndices<T> {
-    fn len(&self) -> usize {
-        self.indices.len()
-    }
-
+source!(&CheckedIndices<T>, [T: Integer + TryInto<usize>], Item = usize, |self, job|
+    device: self.indices.device(),
+    len: self.indices.len(),
+    plan: self.indices.raw().items(job)?.mapped(widen),
     fn trust_in_items(&self) -> impl Trust {
         self.greatest
     }
-}
-
-fn stored<T: Item + 'static>(items: &DeviceVec<T>, job: &Job) -> Result<Dense<Slice<T>>> {
-    Ok(Dense { source: Slice(items.raw().bind(job, Access::Read)?), len: items.len() })
-}
+);

@@ -2,23 +2,8 @@
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
 use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Closure, Device, Error, Item, Result, Table};
+use crate::{Closure, Error, Item, Table};
 use warpline_device::source::Counter;
-
-macro_rules! elementwise {
-    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr $(, also $other:ident)?) => {
-        flow!($name, [I: DeviceIterator, $($parameters)*], Item = $item, |$self, $job| $plan $(, also $other)?);
-
-        impl<I: KnownLength, $($parameters)*> KnownLength for $name {}
-
-        impl<I: IndexedDeviceIterator, $($parameters)*> IndexedDeviceIterator for $name {
-            fn len(&self) -> usize {
-                self.base.len()
-            }
-        }
-    };
-}
 
 lazy! {
     /// From [`DeviceIterator::map`].
@@ -33,9 +18,10 @@ lazy! {
     Map<I, F> { base: I, function: F }
 }
 
-elementwise!(Map<I, F>, [U: Item, F: Fn(I::Item) -> U + Closure], Item = U, |self, job| {
+flow!(Map<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> U + Closure], Item = U, |self, job| {
     self.base.plan(job)?.map(self.function)
 });
+as_long_as!(base: I, Map<I, F>, [I, F]);
 
 lazy! {
     /// From [`DeviceIterator::zip`].
@@ -50,12 +36,13 @@ lazy! {
     Zip<I, J> { base: I, other: J }
 }
 
-elementwise!(Zip<I, J>, [J: IndexedDeviceIterator], Item = (I::Item, J::Item), |self, job| {
+flow!(Zip<I, J>, [I: DeviceIterator, J: IndexedDeviceIterator], Item = (I::Item, J::Item), |self, job| {
     let (base, other) = (self.base.plan(job)?, dense(&self.other, job)?);
     Error::unless_equal(base.count().bound(), other.len)?;
     // SAFETY: the lengths are equal.
     unsafe { base.zip(other.source) }
 }, also other);
+as_long_as!(base: I, Zip<I, J>, [I, J]);
 
 lazy! {
     /// From [`DeviceIterator::enumerate`].
@@ -70,10 +57,11 @@ lazy! {
     Enumerate<I> { base: I }
 }
 
-elementwise!(Enumerate<I>, [], Item = (usize, I::Item), |self, job| {
+flow!(Enumerate<I>, [I: DeviceIterator], Item = (usize, I::Item), |self, job| {
     // SAFETY: a counter has every index.
     unsafe { self.base.plan(job)?.zip(Counter) }.map(|(item, index)| (index, item))
 });
+as_long_as!(base: I, Enumerate<I>, [I]);
 
 lazy! {
     /// From [`DeviceIterator::with`].
@@ -89,7 +77,8 @@ lazy! {
     With<I, T> { base: I, table: T }
 }
 
-elementwise!(With<I, T>, [T: Table], Item = (I::Item, T::View), |self, job| {
+flow!(With<I, T>, [I: DeviceIterator, T: Table], Item = (I::Item, T::View), |self, job| {
     let (base, view) = (self.base.plan(job)?, self.table.viewer(job)?);
     base.map(move |item| (item, view()))
 }, also table);
+as_long_as!(base: I, With<I, T>, [I, T]);

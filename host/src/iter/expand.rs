@@ -1,9 +1,7 @@
 //! Steps that make any number of items from each.
 
 use super::{DeviceIterator, dense, repeatable};
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, algorithms};
+use crate::{Closure, Item, algorithms};
 
 lazy! {
     /// From [`DeviceIterator::expand`].

@@ -1,10 +1,10 @@
 //! Steps that drop items.
 
 use super::{DeviceIterator, IndexedDeviceIterator, dense, repeatable};
-use crate::plan::{Effects, Filtered, Plan};
+use crate::plan::{Effects, Filtered};
 use crate::primitives::Dense;
-use crate::runtime::{Access, Job};
-use crate::{Closure, Device, DeviceValue, Item, Result};
+use crate::runtime::Access;
+use crate::{Closure, DeviceValue, Item};
 use warpline_device::source::Counted;
 
 lazy! {

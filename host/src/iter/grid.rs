@@ -43,14 +43,7 @@ flow!(Grid<I, N>, [I: KnownLength, const N: usize], Item = I::Item, |self, job| 
     check_shape(&self.shape, plan.count().bound())?;
     plan
 });
-
-impl<I: KnownLength, const N: usize> KnownLength for Grid<I, N> {}
-
-impl<I: IndexedDeviceIterator, const N: usize> IndexedDeviceIterator for Grid<I, N> {
-    fn len(&self) -> usize {
-        self.base.len()
-    }
-}
+as_long_as!(base: I, Grid<I, N>, [I, const N: usize]);
 
 impl<I: KnownLength, const N: usize> Grid<I, N> {
     /// The length of each axis.
@@ -198,50 +191,18 @@ struct Stencil<I, E, const N: usize, const R0: usize, const R1: usize, const R2:
     edge: E,
 }
 
-impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> DeviceIterator
-    for Stencil<I, E, N, R0, R1, R2>
-where
-    [usize; N]: Axes,
-    I: KnownLength,
-    E: Edge<I::Item>,
-{
-    type Item = Window<I::Item, N, R0, R1, R2>;
-
-    fn device(&self) -> &Device {
-        self.base.device()
-    }
-
-    fn plan(&self, job: &Job) -> Result<impl Plan<Item = Self::Item>> {
+flow!(
+    Stencil<I, E, N, R0, R1, R2>,
+    [I: KnownLength, E: Edge<I::Item>, const N: usize, const R0: usize, const R1: usize, const R2: usize]
+        where [usize; N]: Axes,
+    Item = Window<I::Item, N, R0, R1, R2>,
+    |self, job| {
         let cells = repeatable(&self.base, job)?;
         let windows = Windows { base: cells.source, edge: self.edge, positions: Positions::new(self.base.shape) };
-        Ok(plan::stencil(windows, cells.len, job.is_on_cpu()))
+        plan::stencil(windows, cells.len, job.is_on_cpu())
     }
-
-    fn effects(&self) -> impl plan::Effects {
-        self.base.effects()
-    }
-}
-
-impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> KnownLength
-    for Stencil<I, E, N, R0, R1, R2>
-where
-    [usize; N]: Axes,
-    I: KnownLength,
-    E: Edge<I::Item>,
-{
-}
-
-impl<I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize> IndexedDeviceIterator
-    for Stencil<I, E, N, R0, R1, R2>
-where
-    [usize; N]: Axes,
-    I: IndexedDeviceIterator,
-    E: Edge<I::Item>,
-{
-    fn len(&self) -> usize {
-        self.base.len()
-    }
-}
+);
+as_long_as!(base: I, Stencil<I, E, N, R0, R1, R2>, [I, E, const N: usize, const R0: usize, const R1: usize, const R2: usize]);
 
 lazy! {
     /// The cells of [`Grid::transpose`].
@@ -253,14 +214,7 @@ flow!(Transposed<Grid<I, N>>, [I: KnownLength, const N: usize], Item = I::Item, 
     // Only a grid without cells can have more matrices than a `usize` counts.
     plan::transpose(cells, [cells_of(&shape[..N - 2]).unwrap_or(0), shape[N - 2], shape[N - 1]])
 });
-
-impl<I: KnownLength, const N: usize> KnownLength for Transposed<Grid<I, N>> {}
-
-impl<I: IndexedDeviceIterator, const N: usize> IndexedDeviceIterator for Transposed<Grid<I, N>> {
-    fn len(&self) -> usize {
-        self.base.len()
-    }
-}
+as_long_as!(base: I, Transposed<Grid<I, N>>, [I, const N: usize]);
 
 #[derive(Clone)]
 struct Indices<const N: usize> {
@@ -268,26 +222,11 @@ struct Indices<const N: usize> {
     shape: [usize; N],
 }
 
-impl<const N: usize> DeviceIterator for Indices<N> {
-    type Item = [usize; N];
-
-    fn device(&self) -> &Device {
-        &self.device
-    }
-
-    fn plan(&self, job: &Job) -> Result<impl Plan<Item = [usize; N]>> {
-        job.accept(&self.device)?;
-        Ok(Dense { source: Positions::new(self.shape), len: cells_of(&self.shape)? })
-    }
-}
-
-impl<const N: usize> KnownLength for Indices<N> {}
-
-impl<const N: usize> IndexedDeviceIterator for Indices<N> {
-    fn len(&self) -> usize {
-        cells_of(&self.shape).unwrap_or(usize::MAX)
-    }
-}
+source!(Indices<N>, [const N: usize], Item = [usize; N], |self, job|
+    device: &self.device,
+    len: cells_of(&self.shape).unwrap_or(usize::MAX),
+    plan: Dense { source: Positions::new(self.shape), len: cells_of(&self.shape)? }
+);
 
 impl Device {
     /// The position of each cell of a grid with these sides, lazily and in row-major order. It takes no division.

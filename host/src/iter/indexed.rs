@@ -1,6 +1,6 @@
 use super::into::sealed::IsUsize;
 use super::merge::Merge;
-use super::search::{Contains, LowerBound, Search, UpperBound};
+use super::search::search;
 use super::set_operation::SetOperation;
 use super::sortable::precedes;
 use super::{
@@ -324,11 +324,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: LowerBound,
-        }
+        search::<false, _>(self, queries).map(|(count, _)| count)
     }
 
     /// For each query, the first index of these sorted items that is greater than it.
@@ -347,11 +343,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: UpperBound,
-        }
+        search::<true, _>(self, queries).map(|(count, _)| count)
     }
 
     /// For each query, whether these sorted items hold it.
@@ -367,11 +359,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: Contains,
-        }
+        search::<false, _>(self, queries).map(|(_, is_there)| is_there)
     }
 
     /// These sorted items and those of `other`, in one sorted order. On a tie these go first.

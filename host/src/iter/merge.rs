@@ -1,10 +1,7 @@
 //! Merging two sorted inputs.
 
 use super::{DeviceIterator, KnownLength, repeatable};
-use crate::plan::Plan;
 use crate::primitives::Merged;
-use crate::runtime::Job;
-use crate::{Device, Result};
 use warpline_device::order::Less;
 
 #[derive(Clone)]

@@ -29,15 +29,18 @@ macro_rules! lazy {
 
 /// Implements [`DeviceIterator`] for a step that runs on the device of its field `base`.
 macro_rules! flow {
-    ($name:ty, [$($parameters:tt)*], Item = $item:ty, |$self:ident, $job:ident| $plan:expr $(, also $other:ident)?) => {
-        impl<$($parameters)*> DeviceIterator for $name {
+    (
+        $name:ty, [$($parameters:tt)*] $(where $bounded:ty: $bound:path)?,
+        Item = $item:ty, |$self:ident, $job:ident| $plan:expr $(, also $other:ident)?
+    ) => {
+        impl<$($parameters)*> DeviceIterator for $name $(where $bounded: $bound)? {
             type Item = $item;
 
-            fn device(&self) -> &Device {
+            fn device(&self) -> &$crate::Device {
                 self.base.device()
             }
 
-            fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = Self::Item>> {
+            fn plan(&$self, $job: &$crate::runtime::Job) -> $crate::Result<impl $crate::plan::Plan<Item = Self::Item>> {
                 Ok($plan)
             }
 
@@ -49,6 +52,61 @@ macro_rules! flow {
         }
     };
 }
+
+/// For a step with an item for each of an `input`'s, which it can make alone. It has a known length if that input has,
+/// and is indexed if that is.
+macro_rules! as_long_as {
+    ($field:ident: $input:ident, $name:ty, [$($parameters:tt)*]) => {
+        impl<$($parameters)*> KnownLength for $name
+        where
+            Self: DeviceIterator,
+            $input: KnownLength,
+        {
+        }
+
+        impl<$($parameters)*> IndexedDeviceIterator for $name
+        where
+            Self: DeviceIterator,
+            $input: IndexedDeviceIterator,
+        {
+            fn len(&self) -> usize {
+                IndexedDeviceIterator::len(&self.$field)
+            }
+        }
+    };
+}
+
+/// Implements all three traits for an iterator that starts a chain. Any `method`s are those of an indexed one.
+macro_rules! source {
+    (
+        $name:ty, [$($parameters:tt)*], Item = $item:ty,
+        |$self:ident, $job:ident| device: $device:expr, len: $len:expr, plan: $plan:expr $(, $method:item)*
+    ) => {
+        impl<$($parameters)*> DeviceIterator for $name {
+            type Item = $item;
+
+            fn device(&$self) -> &$crate::Device {
+                $device
+            }
+
+            fn plan(&$self, $job: &$crate::runtime::Job) -> $crate::Result<impl $crate::plan::Plan<Item = $item>> {
+                $job.accept($device)?;
+                Ok($plan)
+            }
+        }
+
+        impl<$($parameters)*> KnownLength for $name {}
+
+        impl<$($parameters)*> IndexedDeviceIterator for $name {
+            fn len(&$self) -> usize {
+                $len
+            }
+
+            $($method)*
+        }
+    };
+}
+pub(crate) use source;
 
 mod checked;
 mod device_iterator;

@@ -1,11 +1,10 @@
 //! Steps that pick items by index.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::plan::{Plan, Trust};
+use crate::Error;
+use crate::plan::Trust;
 use crate::primitives::Dense;
-use crate::runtime::Job;
-use crate::{Device, Error, Result};
-use warpline_device::source;
+use warpline_device::source::Shifted;
 
 /// `$base` is the base's `Dense`.
 macro_rules! reorder {
@@ -39,7 +38,7 @@ lazy! {
 }
 
 reorder!(Rev<I>, [], |self, job, base| len: self.base.len(), plan: {
-    Dense { source: source::Rev { base: base.source, len: base.len }, len: base.len }
+    Dense { source: Shifted::<_, true> { base: base.source, origin: base.len }, len: base.len }
 });
 
 lazy! {

@@ -2,10 +2,8 @@
 
 use super::operator::Operator;
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, repeatable};
-use crate::plan::Plan;
 use crate::primitives::{Exclusive, Inclusive};
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result};
+use crate::{Closure, Item};
 
 lazy! {
     /// From [`DeviceIterator::inclusive_scan`].
@@ -62,13 +60,4 @@ flow!(AdjacentDifference<I, F>, [I: DeviceIterator, F: Fn(I::Item, I::Item) -> I
     let difference = self.difference;
     repeatable(&self.base, job)?.adjacent().mapped(move |(before, item)| before.map_or(item, |before| difference(item, before)))
 });
-
-impl<I: KnownLength, F: Fn(I::Item, I::Item) -> I::Item + Closure> KnownLength for AdjacentDifference<I, F> {}
-
-impl<I: IndexedDeviceIterator, F: Fn(I::Item, I::Item) -> I::Item + Closure> IndexedDeviceIterator
-    for AdjacentDifference<I, F>
-{
-    fn len(&self) -> usize {
-        self.base.len()
-    }
-}
+as_long_as!(base: I, AdjacentDifference<I, F>, [I, F]);

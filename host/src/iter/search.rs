@@ -1,68 +1,34 @@
 //! Binary searches for many queries.
 
-use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense, repeatable};
-use crate::algorithms::search;
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Device, Item, Result, SortKey};
-use warpline_device::source::Source;
+use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, KnownLength, Sortable, dense, repeatable};
+use crate::{SortKey, algorithms};
 
-/// What a search tells of one query.
-pub(super) trait Question: Item {
-    type Answer: Item;
-
-    fn is_before<K: SortKey>(item: K, query: K) -> bool;
-
-    /// From the `count` of items that are before the query, and the `next` one.
-    fn answer<K: SortKey>(query: K, count: usize, next: impl FnOnce() -> Option<K>) -> Self::Answer;
-}
-
-macro_rules! questions {
-    ($($name:ident: |$item:ident, $query:ident| $is_before:expr, |$count:pat_param, $next:pat_param| -> $answer:ty $body:block)*) => {$(
-        #[derive(Clone, Copy)]
-        pub(super) struct $name;
-
-        impl Question for $name {
-            type Answer = $answer;
-
-            #[inline(always)]
-            fn is_before<K: SortKey>($item: K, $query: K) -> bool {
-                $is_before
-            }
-
-            #[inline(always)]
-            #[allow(unused_variables, reason = "only some answers need the query")]
-            fn answer<K: SortKey>($query: K, $count: usize, $next: impl FnOnce() -> Option<K>) -> $answer $body
-        }
-    )*};
-}
-
-questions! {
-    LowerBound: |item, query| item.precedes(query), |count, _| -> usize { count }
-    UpperBound: |item, query| !query.precedes(item), |count, _| -> usize { count }
-    Contains: |item, query| item.precedes(query), |_, next| -> bool { next().is_some_and(|item| !query.precedes(item)) }
+/// For each query, how many of the sorted `items` are less than it, or also equal if it `PASSES_EQUALS`, and whether the
+/// next is not greater. Where that is not used, it is not read.
+pub(super) fn search<const PASSES_EQUALS: bool, T: Sortable>(
+    items: impl IndexedDeviceIterator<Item = T>,
+    queries: impl IntoDeviceIterator<Item = T>,
+) -> impl IndexedDeviceIterator<Item = (usize, bool)> {
+    Search::<_, _, PASSES_EQUALS> { base: T::keys_of(items), queries: T::keys_of(queries.into_device_iter()) }
 }
 
 #[derive(Clone)]
-pub(super) struct Search<I, J, Q> {
-    pub base: I,
-    pub queries: J,
-    pub _question: Q,
+struct Search<I, J, const PASSES_EQUALS: bool> {
+    base: I,
+    queries: J,
 }
 
-flow!(Search<I, J, Q>, [I: DeviceIterator<Item: SortKey>, J: DeviceIterator<Item = I::Item>, Q: Question], Item = Q::Answer, |self, job| {
-    let (queries, items) = (dense(&self.queries, job)?, repeatable(&self.base, job)?);
-    // SAFETY: the index is checked first.
-    let item = move |index| (index < items.len).then(|| unsafe { items.source.get(index) });
-    search(job, items, queries, Q::is_before)?.mapped(move |(query, count)| Q::answer(query, count, || item(count)))
-}, also queries);
-
-impl<I: DeviceIterator<Item: SortKey>, J: KnownLength<Item = I::Item>, Q: Question> KnownLength for Search<I, J, Q> {}
-
-impl<I: DeviceIterator<Item: SortKey>, J: IndexedDeviceIterator<Item = I::Item>, Q: Question> IndexedDeviceIterator
-    for Search<I, J, Q>
-{
-    fn len(&self) -> usize {
-        self.queries.len()
-    }
-}
+flow!(
+    Search<I, J, PASSES_EQUALS>,
+    [K: SortKey, I: DeviceIterator<Item = K>, J: DeviceIterator<Item = K>, const PASSES_EQUALS: bool],
+    Item = (usize, bool),
+    |self, job| {
+        let queries = dense(&self.queries, job)?;
+        let items = repeatable(&self.base, job)?;
+        let is_before = |item: K, query: K| if PASSES_EQUALS { !query.precedes(item) } else { item.precedes(query) };
+        let answer = move |(query, count): (K, usize)| (count, items.get(count).is_some_and(|next| !query.precedes(next)));
+        algorithms::search(job, items, queries, is_before)?.mapped(answer)
+    },
+    also queries
+);
+as_long_as!(queries: J, Search<I, J, PASSES_EQUALS>, [I, J, const PASSES_EQUALS: bool]);

@@ -1,9 +1,7 @@
 //! Operations on sorted multisets.
 
 use super::{DeviceIterator, repeatable};
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Device, Item, Result, SortKey, primitives};
+use crate::{Item, SortKey, primitives};
 use warpline_device::order::Keeps;
 
 #[derive(Clone)]

@@ -1,39 +1,10 @@
 //! Where chains start.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
-use crate::plan::Plan;
 use crate::primitives::Dense;
-use crate::runtime::{Access, Job};
 use crate::vec::writable_methods;
-use crate::{Device, DeviceSlice, DeviceValue, Error, Integer, Item, Number, Result};
+use crate::{Device, DeviceSlice, DeviceValue, Error, Integer, Item, Number};
 use std::ops;
-use warpline_device::source::Slice;
-
-/// A source's traits, from its bound, length and plan.
-macro_rules! source {
-    ($name:ty, T: ($($bound:tt)*), |$self:ident, $job:ident| len: $len:expr, plan: $plan:expr) => {
-        impl<T: $($bound)*> DeviceIterator for $name {
-            type Item = T;
-
-            fn device(&self) -> &Device {
-                &self.device
-            }
-
-            fn plan(&$self, $job: &Job) -> Result<impl Plan<Item = T>> {
-                $job.accept(&$self.device)?;
-                Ok($plan)
-            }
-        }
-
-        impl<T: $($bound)*> KnownLength for $name {}
-
-        impl<T: $($bound)*> IndexedDeviceIterator for $name {
-            fn len(&$self) -> usize {
-                $len
-            }
-        }
-    };
-}
 
 lazy! {
     /// The items of a vector or slice.
@@ -49,8 +20,8 @@ lazy! {
     Iter<'a, T> { device: Device, items: DeviceSlice<'a, T> }
 }
 
-source!(Iter<'_, T>, T: (Item + 'static), |self, job| len: self.items.len(), plan: {
-    Dense { source: Slice(self.items.0.bind(job, Access::Read)?), len: self.len() }
+source!(Iter<'_, T>, [T: Item + 'static], Item = T, |self, job| device: &self.device, len: self.items.len(), plan: {
+    self.items.0.items(job)?
 });
 
 lazy! {
@@ -66,7 +37,8 @@ lazy! {
     Range<T> { device: Device, range: ops::Range<T> }
 }
 
-source!(Range<T>, T: (Integer), |self, job| len: self.checked_len().unwrap_or(usize::MAX), plan: {
+source!(Range<T>, [T: Integer], Item = T, |self, job|
+    device: &self.device, len: self.checked_len().unwrap_or(usize::MAX), plan: {
     let start = self.range.start;
     Dense::indices(self.checked_len().ok_or(Error::TooLong)?).mapped(move |i| T::in_sequence(start, T::one(), i))
 });
@@ -90,7 +62,7 @@ lazy! {
     Repeat<T> { device: Device, item: T, len: usize }
 }
 
-source!(Repeat<T>, T: (Item + 'static), |self, job| len: self.len, plan: {
+source!(Repeat<T>, [T: Item + 'static], Item = T, |self, job| device: &self.device, len: self.len, plan: {
     let item = self.item;
     Dense::indices(self.len).mapped(move |_| item)
 });
@@ -108,7 +80,7 @@ lazy! {
     Sequence<T> { device: Device, first: T, step: T, len: usize }
 }
 
-source!(Sequence<T>, T: (Number), |self, job| len: self.len, plan: {
+source!(Sequence<T>, [T: Number], Item = T, |self, job| device: &self.device, len: self.len, plan: {
     let Self { first, step, .. } = *self;
     Dense::indices(self.len).mapped(move |i| T::in_sequence(first, step, i))
 });

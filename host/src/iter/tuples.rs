@@ -49,7 +49,7 @@ pub trait Unzip: Item + 'static {
 }
 
 macro_rules! tuples {
-    ($(($($field:tt $name:ident $type:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $type:ident $other:ident),*))*) => {$(
         impl<$($type: IntoDeviceIterator),*> Sealed for ($($type,)*) {}
 
         impl<$($type: IntoDeviceIterator),*> IntoKnownLength for ($($type,)*) {
@@ -108,12 +108,4 @@ macro_rules! tuples {
     (@zipped $first:ident $($rest:ident)*) => { $first$(.zipped($rest)?)* };
 }
 
-tuples! {
-    (0 a A, 1 b B)
-    (0 a A, 1 b B, 2 c C)
-    (0 a A, 1 b B, 2 c C, 3 d D)
-    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E)
-    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F)
-    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F, 6 g G)
-    (0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F, 6 g G, 7 h H)
-}
+warpline_device::for_tuples!(tuples);

@@ -76,7 +76,7 @@ impl<T: Item> Output<T> for Growing<T> {
 
 /// A tuple of outputs unzips.
 macro_rules! unzip {
-    ($(($($field:tt $output:ident $item:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $output:ident $item:ident),*))*) => {$(
         impl<$($item: Copy, $output: Output<$item>),*> Output<($($item,)*)> for ($($output,)*) {
             const ITEM_BYTES: usize = 0 $(+ $output::ITEM_BYTES)*;
 
@@ -92,15 +92,7 @@ macro_rules! unzip {
     )*};
 }
 
-unzip! {
-    (0 O0 T0, 1 O1 T1)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5, 6 O6 T6)
-    (0 O0 T0, 1 O1 T1, 2 O2 T2, 3 O3 T3, 4 O4 T4, 5 O5 T5, 6 O6 T6, 7 O7 T7)
-}
+warpline_device::for_tuples!(unzip);
 
 pub(super) fn collect<P: Plan>(plan: P, job: &Job) -> Result<Array<P::Item>> {
     let mut items = Growing::new();

@@ -73,7 +73,7 @@ impl<T, S: Source, O: Output<(T, S::Item)>> Output<T> for Zipped<&mut O, S> {
     }
 
     fn sink(&self, start: usize) -> impl Sink<T> {
-        sink::Zipped { other: Skip { base: self.other, skipped: start }, inner: self.base.sink(start) }
+        sink::Zipped { other: Skip { base: self.other, origin: start }, inner: self.base.sink(start) }
     }
 }
 

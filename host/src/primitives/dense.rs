@@ -58,7 +58,7 @@ impl<S: Source> Dense<S> {
     /// At most `len` items from `start` on.
     pub(crate) fn window(self, start: usize, len: usize) -> Dense<Skip<S>> {
         let skipped = start.min(self.len);
-        Dense { source: Skip { base: self.source, skipped }, len: len.min(self.len - skipped) }
+        Dense { source: Skip { base: self.source, origin: skipped }, len: len.min(self.len - skipped) }
     }
 
     /// Item `index`, if there is one. Only the job's own work may call it.

@@ -42,7 +42,7 @@ impl<T: Item, A: Source<Item = T>, B: Source<Item = T>, L: Less<T>> Primitive fo
                 pass.run(job, less, ((Counter, Counter), Store(order.start())), None)?;
                 return apply(job, both.at(order.items()), sink);
             }
-            let second = Skip { base: second.source, skipped: first.len.wrapping_neg() };
+            let second = Skip { base: second.source, origin: first.len.wrapping_neg() };
             let pass = Pass { lists, is_backwards: false, splits: &Splits::for_passes::<T, _>(job, [lists])? };
             pass.run(job, less, ((first.source, second), sink), None)
         }

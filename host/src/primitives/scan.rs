@@ -189,6 +189,7 @@ impl<M: Mark, T: Item, S: Source<Item = (M, T)>, B: Bounds, F: Fn(T, T) -> T + I
     }
 
     /// The scan of the first `len` items.
+    #[expect(clippy::type_complexity, reason = "a closure's type has no shorter name")]
     fn for_cpu(self, job: &Job, len: usize) -> Result<cpu::Scan<S, B, F, impl Fn(Option<T>, T) -> T + Item>> {
         let (op, output) = self.functions();
         Ok(cpu::Scan { source: self.input.source, len, bounds: self.segments.verified(job, self.len())?, op, output })

@@ -34,7 +34,7 @@ impl<T: Item, A: Source<Item = T>, B: Source<Item = T>, L: Less<T>> SetOperation
             }
             let both = Dense { source: first, len: lens[0] }.chained(Dense { source: second, len: lens[1] })?.source;
             let item = move |index| both.get(index);
-            let second = Skip { base: Counter, skipped: lens[0] };
+            let second = Skip { base: Counter, origin: lens[0] };
             let sets = SortedSets { first: Counter, second, lens, less: move |a, b| less(item(a), item(b)), keeps };
             SetOperation { sets, start, len }.run_on_small_items(job, Mapped { function: item, inner: sink }, count)
         }

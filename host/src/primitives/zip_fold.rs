@@ -16,7 +16,7 @@ use warpline_device::{DevicePtr, Kernel, Shape, WARP};
 
 /// To put each of the items, which are some, with the folds of its row or column.
 #[derive(Clone, Copy)]
-pub(crate) struct ZipFolding<'a, S, G, K> {
+pub struct ZipFolding<'a, S, G, K> {
     pub job: &'a Job<'a>,
     pub items: Dense<S>,
     pub folds: G,

@@ -7,11 +7,9 @@ mod permutation;
 pub use distributions::{Normal, Uniform};
 pub use generator::Philox;
 
-use crate::iter::KnownLength;
-use crate::plan::Plan;
+use crate::iter::{KnownLength, source};
 use crate::primitives::Dense;
-use crate::runtime::Job;
-use crate::{Device, DeviceIterator, Error, IndexedDeviceIterator, Item, Result};
+use crate::{Device, DeviceIterator, Error, IndexedDeviceIterator, Item};
 use permutation::Permutation;
 use std::ops::Range;
 
@@ -113,25 +111,8 @@ struct Draws<F> {
     draw: F,
 }
 
-impl<T: Item, F: Fn(&mut Philox) -> T + Item> DeviceIterator for Draws<F> {
-    type Item = T;
-
-    fn device(&self) -> &Device {
-        &self.device
-    }
-
-    fn plan(&self, job: &Job) -> Result<impl Plan<Item = T>> {
-        let Self { len, seed, draw, .. } = *self;
-        job.accept(&self.device)?;
-        self.fault.as_ref().map_or(Ok(()), |fault| Err(Error::invalid(fault)))?;
-        Ok(Dense::indices(len).mapped(move |index| draw(&mut Philox::new(seed, index as u64))))
-    }
-}
-
-impl<T: Item, F: Fn(&mut Philox) -> T + Item> KnownLength for Draws<F> {}
-
-impl<T: Item, F: Fn(&mut Philox) -> T + Item> IndexedDeviceIterator for Draws<F> {
-    fn len(&self) -> usize {
-        self.len
-    }
-}
+source!(Draws<F>, [T: Item, F: Fn(&mut Philox) -> T + Item], Item = T, |self, job| device: &self.device, len: self.len, plan: {
+    let Self { len, seed, draw, .. } = *self;
+    self.fault.as_ref().map_or(Ok(()), |fault| Err(Error::invalid(fault)))?;
+    Dense::indices(len).mapped(move |index| draw(&mut Philox::new(seed, index as u64)))
+});

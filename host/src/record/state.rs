@@ -124,17 +124,9 @@ impl State for () {
 }
 
 macro_rules! tuples {
-    ($(($($field:tt $state:ident),*))*) => {
+    ($(($($field:tt $name:ident $state:ident $other:ident),*))*) => {
         states! { $([$($state: State),*] ($($state,)*) => |tuple, fields| fields$(.add(&mut tuple.$field))*;)* }
     };
 }
 
-tuples! {
-    (0 A, 1 B)
-    (0 A, 1 B, 2 C)
-    (0 A, 1 B, 2 C, 3 D)
-    (0 A, 1 B, 2 C, 3 D, 4 E)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H)
-}
+warpline_device::for_tuples!(tuples);

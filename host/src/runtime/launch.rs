@@ -10,7 +10,7 @@ use warpline_device::Kernel;
 
 /// A method that suits its input, and is not queued yet. Preparing one has no effect.
 #[must_use = "nothing runs until it is launched"]
-pub(crate) struct Prepared<'a>(Box<dyn FnOnce() -> Result<()> + 'a>);
+pub struct Prepared<'a>(Box<dyn FnOnce() -> Result<()> + 'a>);
 
 impl<'a> Prepared<'a> {
     pub fn new(launch: impl FnOnce() -> Result<()> + 'a) -> Self {

@@ -66,7 +66,7 @@ macro_rules! borrowed_tables {
 borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
 
 macro_rules! tuples {
-    ($(($($field:tt $table:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $table:ident $other:ident),*))*) => {$(
         impl<$($table: Table),*> Table for ($($table,)*) {
             type View = ($($table::View,)*);
 
@@ -82,15 +82,7 @@ macro_rules! tuples {
     )*};
 }
 
-tuples! {
-    (0 A, 1 B)
-    (0 A, 1 B, 2 C)
-    (0 A, 1 B, 2 C, 3 D)
-    (0 A, 1 B, 2 C, 3 D, 4 E)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H)
-}
+warpline_device::for_tuples!(tuples);
 
 /// Numbers borrowed for atomic updates.
 ///

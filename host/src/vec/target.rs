@@ -108,12 +108,4 @@ macro_rules! tuples {
     (@zipped $first:ident $($rest:ident)*) => { $first$(.zip($rest))* };
 }
 
-tuples! {
-    (0 a A TA, 1 b B TB)
-    (0 a A TA, 1 b B TB, 2 c C TC)
-    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD)
-    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE)
-    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF)
-    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG)
-    (0 a A TA, 1 b B TB, 2 c C TC, 3 d D TD, 4 e E TE, 5 f F TF, 6 g G TG, 7 h H TH)
-}
+warpline_device::for_tuples!(tuples);

@@ -8,7 +8,7 @@ pub(crate) unsafe fn find<T: Item>(source: impl Source<Item = Option<T>>, len: u
     while found.is_none() && skipped < len {
         let window = skipped.max(1 << 14).min(len - skipped);
         // SAFETY: the window is in bounds.
-        found = unsafe { reduce(Skip { base: source, skipped }, window, |first, _| first) }?;
+        found = unsafe { reduce(Skip { base: source, origin: skipped }, window, |first, _| first) }?;
         skipped += window;
     }
     Ok(found)

@@ -20,7 +20,6 @@ pub(crate) unsafe fn reduce_chunks<T: Item>(
     let (each, in_task) = (size.div_ceil(piece), piece.div_ceil(size));
     // SAFETY: pieces are disjoint, in bounds and not empty.
     for_each_index(pieces.div_ceil(in_task), &|task| unsafe {
-        let sink = sink;
         let item = move |index| source.get(index);
         if each > 1 {
             let (chunk, skipped) = (task / each * size, task % each * piece);

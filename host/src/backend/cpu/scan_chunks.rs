@@ -19,7 +19,7 @@ pub(crate) unsafe fn scan_chunks<T: Item>(
     unsafe {
         if size > LONGEST_ALONE {
             return (0..len).step_by(size).try_for_each(|start| {
-                let chunk = Skip { base: source, skipped: start }.map(|item| ((), item));
+                let chunk = Skip { base: source, origin: start }.map(|item| ((), item));
                 let sink = Calling(move |index, item| sink.put(start + index, item));
                 Scan { source: chunk, len: size.min(len - start), bounds: Whole, op, output }.put(sink)
             });

@@ -178,13 +178,6 @@ functions! {
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void);
     cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     cuFuncSetAttribute(function: Handle, attribute: u32, value: i32);
-    cuLaunchKernel(
-        function: Handle,
-        blocks_x: u32, blocks_y: u32, blocks_z: u32,
-        threads_x: u32, threads_y: u32, threads_z: u32,
-        shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void,
-    );
-
     cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32, function: Handle, threads: i32, shared_bytes: usize);
 

@@ -60,7 +60,7 @@ pub(crate) fn costs_of(key: [u64; 2]) -> u64 {
 }
 
 /// The file and line of the panic that reported `key`.
-pub(super) fn panic_site(key: u64) -> Option<(&'static str, u32)> {
+pub(crate) fn panic_site(key: u64) -> Option<(&'static str, u32)> {
     INDEX.sites.get(&key).copied()
 }
 

@@ -22,17 +22,12 @@ pub(crate) use driver::{Handle, driver, functions};
 pub(crate) use foreign::ForeignStream;
 pub(crate) use gpu::{Gpu, count_gpus};
 pub(crate) use graph::Graph;
-pub(crate) use image::costs_of;
+pub(crate) use image::{costs_of, panic_site};
 pub(crate) use pinned::Pinned;
 #[cfg(any(feature = "cudarc", feature = "cust", feature = "dlpack"))]
 pub(crate) use stream::Owner;
 pub(crate) use stream::Stream;
 pub(crate) use wait::Event;
-
-/// The file and line behind the key that a panicking kernel reports.
-pub(crate) fn panic_site(key: u64) -> Option<(&'static str, u32)> {
-    image::panic_site(key)
-}
 
 /// With `WARPLINE_REQUIRE_PTX` set, fails as a GPU would if the kernel has no code, so that CI needs no GPU to tell.
 #[cfg(feature = "emulator")]

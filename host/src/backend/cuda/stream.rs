@@ -7,7 +7,7 @@ use crate::backend::KernelCall;
 use crate::{Error, Result};
 use std::alloc::Layout;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 /// What the driver aligns every allocation to.
 pub(super) const ALIGNMENT: usize = 256;
@@ -106,40 +106,22 @@ impl Stream {
     /// `parameters` are those of `function`, and suit `call`.
     pub unsafe fn launch(&self, function: Function, call: &KernelCall, parameters: *mut u8) -> Result<()> {
         let [blocks, threads, shared] = [call.blocks, call.threads, call.shared_bytes].map(|value| value as u32);
-        let (stream, mut arguments) = (self.handle, [parameters.cast()]);
+        let mut arguments = [parameters.cast()];
         let _current = self.gpu.enter()?;
         // Another library's stream may be capturing a graph, whose owner need not expect such edges.
         let is_early = self.gpu.starts_early && self.owner.is_none();
         let attribute =
             if call.is_together { Some(LaunchAttribute::TOGETHER) } else { is_early.then_some(LaunchAttribute::EARLY) };
-        let (function, arguments) = (function.handle, arguments.as_mut_ptr());
+        let config = LaunchConfig {
+            blocks: [blocks, 1, 1],
+            threads: [threads, 1, 1],
+            shared,
+            stream: self.handle,
+            attribute: attribute.as_ref().map_or(null(), std::ptr::from_ref),
+            attributes: attribute.is_some().into(),
+        };
         // SAFETY: by this function's contract; the driver copies the parameters before it returns.
-        unsafe {
-            let Some(attribute) = &attribute else {
-                return driver!(cuLaunchKernel(
-                    function,
-                    blocks,
-                    1,
-                    1,
-                    threads,
-                    1,
-                    1,
-                    shared,
-                    stream,
-                    arguments,
-                    null_mut()
-                ));
-            };
-            let config = LaunchConfig {
-                blocks: [blocks, 1, 1],
-                threads: [threads, 1, 1],
-                shared,
-                stream,
-                attribute,
-                attributes: 1,
-            };
-            driver!(cuLaunchKernelEx(&config, function, arguments, null_mut()))
-        }
+        unsafe { driver!(cuLaunchKernelEx(&config, function.handle, arguments.as_mut_ptr(), null_mut())) }
     }
 
     /// The blocks of a kernel that a multiprocessor holds at once.

@@ -1,9 +1,7 @@
 //! How a result is told from those of other groups: by its place, or by a key.
 
+use crate::Item;
 use crate::iter::{DeviceIterator, KnownLength};
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Device, Item, Result};
 use std::marker::PhantomData;
 
 /// The form of a group's result: [`Numbered`] or [`Keyed`].

@@ -3,10 +3,8 @@
 use super::{Grouped, Grouping};
 use crate::iter::operator::{Operator, Reading};
 use crate::iter::{DeviceIterator, KnownLength, Using, dense};
-use crate::plan::Plan;
 use crate::primitives::{Exclusive, First, Inclusive};
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, Table};
+use crate::{Closure, Item, Table};
 
 impl<T: Item, I: DeviceIterator, G: Grouping<I::Item, Value = T>> Grouped<I, G> {
     /// For each item, the fold of its group's values up to and with its own.

@@ -1,9 +1,7 @@
 use super::{Grouped, Grouping, Labels, PerGroup};
+use crate::Sortable;
 use crate::algorithms::{self, Arrangement};
 use crate::iter::{DeviceIterator, repeatable};
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Device, Result, Sortable};
 use warpline_device::source::Source;
 
 impl<T: Sortable, N: Labels, I: DeviceIterator, G: Grouping<I::Item, Value = T, Labels = N>> Grouped<I, G> {

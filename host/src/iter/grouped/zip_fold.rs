@@ -3,9 +3,7 @@
 use super::{Grouped, Grouping};
 use crate::algorithms::FoldStack;
 use crate::iter::{DeviceIterator, KnownLength, repeatable};
-use crate::plan::Plan;
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result};
+use crate::{Closure, Item};
 use warpline_device::kernels::Then;
 
 impl<I: DeviceIterator, G: Grouping<I::Item>> Grouped<I, G> {
