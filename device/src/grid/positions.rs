@@ -1,11 +1,12 @@
 //! From a cell's number to its index on each axis, without a division.
 
+use crate::Item;
 use crate::source::{Fit, Source};
 use core::hint::select_unpredictable as select;
 use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingSub};
 
-/// What cells are counted in: `usize`, or where that is enough `u32`, which takes a GPU half the instructions.
-pub trait Coordinate: PrimInt + WrappingAdd + WrappingSub + WrappingMul {
+/// What items are counted in: `usize`, or where that is enough `u32`, which takes a GPU half the instructions.
+pub trait Coordinate: PrimInt + WrappingAdd + WrappingSub + WrappingMul + Item + 'static {
     /// The low bits of `number`.
     fn of(number: usize) -> Self;
 

@@ -57,55 +57,33 @@ pub trait Integer: Number + Ord {
     fn distance(start: Self, end: Self) -> Option<usize>;
 }
 
-macro_rules! integers {
-    ($($type:ty)*) => {$(
+macro_rules! numbers {
+    ($($type:ty)*, |$first:ident, $step:ident, $index:ident| $in_sequence:expr) => {$(
         impl sealed::Sealed for $type {}
 
         impl Number for $type {
             #[inline(always)]
-            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
-                first.wrapping_add(step.wrapping_mul(index.as_()))
+            fn in_sequence($first: Self, $step: Self, $index: usize) -> Self {
+                $in_sequence
             }
         }
+    )*};
+}
 
-        impl Integer for $type {
+macro_rules! integers {
+    ($($type:ty)*) => {
+        numbers!($($type)*, |first, step, index| first.wrapping_add(step.wrapping_mul(index.as_())));
+
+        $(impl Integer for $type {
             fn distance(start: Self, end: Self) -> Option<usize> {
                 num_traits::cast(end.max(start).abs_diff(start))
             }
-        }
-    )*};
-}
-
-macro_rules! floats {
-    ($($type:ty)*) => {$(
-        impl sealed::Sealed for $type {}
-
-        impl Number for $type {
-            #[inline(always)]
-            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
-                first + step * index as $type
-            }
-        }
-    )*};
+        })*
+    };
 }
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-floats!(f32 f64);
-
-/// Sixteen bits would not even hold the index.
+numbers!(f32 f64, |first, step, index| first + step * index as Self);
+// Sixteen bits would not even hold the index.
 #[cfg(feature = "half")]
-macro_rules! halves {
-    ($($type:ty)*) => {$(
-        impl sealed::Sealed for $type {}
-
-        impl Number for $type {
-            #[inline(always)]
-            fn in_sequence(first: Self, step: Self, index: usize) -> Self {
-                Self::from_f32(f32::in_sequence(first.to_f32(), step.to_f32(), index))
-            }
-        }
-    )*};
-}
-
-#[cfg(feature = "half")]
-halves!(half::f16 half::bf16);
+numbers!(half::f16 half::bf16, |first, step, index| Self::from_f32(f32::in_sequence(first.into(), step.into(), index)));

@@ -13,7 +13,6 @@ mod reduce_by_index;
 mod scatter;
 mod search;
 mod sort;
-mod sortedness;
 mod top_k;
 mod top_k_of_each;
 mod zip_fold;
@@ -30,7 +29,6 @@ pub(crate) use search::{Sorted, search};
 pub(crate) use sort::{
     argsort, argsort_u32, sort, sort_both_by_key, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with,
 };
-pub(crate) use sortedness::is_sorted;
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;
 pub(crate) use zip_fold::{FoldStack, ZipFolds, zip_row_folds};

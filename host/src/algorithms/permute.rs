@@ -5,46 +5,17 @@ use crate::primitives::{Dense, apply, copy};
 use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result};
 use std::mem::MaybeUninit;
+use warpline_device::grid::Coordinate;
 use warpline_device::sink::Store;
 use warpline_device::source::{Slice, Source};
 
-/// What a sort keeps indices in. Four bytes take less memory and time, where they are enough.
-pub(super) trait Index: Item + 'static {
-    fn new(index: usize) -> Self;
-    fn get(self) -> usize;
-}
-
-impl Index for u32 {
-    #[inline(always)]
-    fn new(index: usize) -> Self {
-        index as Self
-    }
-
-    #[inline(always)]
-    fn get(self) -> usize {
-        self as usize
-    }
-}
-
-impl Index for usize {
-    #[inline(always)]
-    fn new(index: usize) -> Self {
-        index
-    }
-
-    #[inline(always)]
-    fn get(self) -> usize {
-        self
-    }
-}
-
-/// Each index below some length, once.
+/// Each index below some length, once. Four bytes take less memory and time, where they are enough.
 pub(super) struct Permutation<I>(Array<I>);
 
-impl<I: Index> Permutation<I> {
+impl<I: Coordinate> Permutation<I> {
     /// The numbers `0..len`, as `sort` leaves them. That only moves them.
     pub fn sorted_by(job: &Job, len: usize, sort: impl FnOnce(Scratch<I>) -> Result<()>) -> Result<Self> {
-        let mut indices = Dense::indices(len).mapped(I::new).collect(job)?;
+        let mut indices = Dense::indices(len).mapped(I::of).collect(job)?;
         sort(indices.scratch()).map(|()| Self(indices))
     }
 
@@ -65,7 +36,7 @@ impl<I: Index> Permutation<I> {
             } else if const { size_of::<T>() % 8 == 4 } && fits(4) {
                 items.permute_words::<u32, I>(job, order)
             } else {
-                items.permute(job, order.map(I::get))
+                items.permute(job, order.map(I::widened))
             }
         }
     }
@@ -88,27 +59,25 @@ impl<'a, T: Item> Spare<'a, T> {
     /// # Safety
     /// The order holds each index once.
     pub unsafe fn permute(mut self, job: &Job, order: impl Source<Item = usize>) -> Result<()> {
-        let (items, room) = (self.items.start(), self.room.scratch());
+        let items = self.items;
+        let room = self.room.scratch();
         // SAFETY: by this method's contract.
         unsafe {
-            apply(
-                job,
-                Dense { source: order, len: room.len() }.mapped(move |index| items.read(index)),
-                Store(room.start()),
-            )?;
-            copy(job, room.items(), items)
+            apply(job, items.items().at(Dense { source: order, len: room.len() }), Store(room.start()))?;
+            copy(job, room.items(), items.start())
         }
     }
 
     /// The same for items that are whole, aligned words of type `W`.
-    unsafe fn permute_words<W: Item, I: Index>(mut self, job: &Job, order: Slice<I>) -> Result<()> {
-        let (words, room) = (self.items.start().cast::<MaybeUninit<W>>(), self.room.scratch());
+    unsafe fn permute_words<W: Item, I: Coordinate>(mut self, job: &Job, order: Slice<I>) -> Result<()> {
+        let words = self.items.start().cast::<MaybeUninit<W>>();
+        let room = self.room.scratch();
         let len = room.len() * size_of::<T>() / size_of::<W>();
         // SAFETY: by this method's contract.
         unsafe {
             let word = move |index: usize| {
                 let each = const { size_of::<T>().div_ceil(size_of::<W>()) }.max(1);
-                words.read(order.get(index / each).get() * each + index % each)
+                words.read(order.get(index / each).widened() * each + index % each)
             };
             apply(job, Dense::indices(len).mapped(word), Store(room.start().cast()))?;
             copy(job, room.items(), self.items.start())

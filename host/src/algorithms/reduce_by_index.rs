@@ -1,7 +1,6 @@
 //! Folds of items that name their place by an index. `groups`, `scatter_reduce` and `histogram_weighted` all come to
 //! [`reduce_by_index`], which chooses the method.
 
-use super::permute::Index;
 use super::{Sorted, sort_with};
 use crate::plan::{Plan, ReducedRuns};
 use crate::primitives::{self, Dense, LARGEST_GROUPED, ReducedSegments, StoredOffsets};
@@ -9,6 +8,7 @@ use crate::runtime::{Job, Scratch};
 use crate::{Item, Result, SortKey};
 use warpline_device::DevicePtr;
 use warpline_device::fault::{Failure, fail};
+use warpline_device::grid::Coordinate;
 use warpline_device::sink::{Calling, Discard, Present, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -73,11 +73,11 @@ pub(super) fn checked<T: Item>(
 }
 
 /// The indices and the items, after a stable sort by index. An `I` holds every index.
-pub(super) fn sorted_by_index<'a, I: Index + SortKey, T: Item>(
+pub(super) fn sorted_by_index<'a, I: Coordinate + SortKey, T: Item>(
     job: &'a Job,
     pairs: impl Plan<Item = (usize, T)>,
 ) -> Result<(Scratch<'a, I>, Scratch<'a, T>)> {
-    let (indices, items) = pairs.map(|(index, item)| (I::new(index), item)).unzipped(job)?;
+    let (indices, items) = pairs.map(|(index, item)| (I::of(index), item)).unzipped(job)?;
     sort_with(job, indices, items).map(|()| (indices, items))
 }
 
@@ -90,7 +90,7 @@ pub(super) fn segments_of(job: &Job, indices: Scratch<u32>, count: usize) -> Res
 }
 
 /// The indices are checked, and an `I` holds each.
-fn in_sorted_runs<I: Index + SortKey + PartialEq, T: Item, P: Destination<T>>(
+fn in_sorted_runs<I: Coordinate + SortKey + PartialEq, T: Item, P: Destination<T>>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
     op: impl Fn(T, T) -> T + Item,
@@ -104,7 +104,7 @@ fn in_sorted_runs<I: Index + SortKey + PartialEq, T: Item, P: Destination<T>>(
     let (keys, items) = sorted_by_index::<I, T>(job, pairs)?;
     // SAFETY: an index out of range has cancelled this, and each place has one run.
     unsafe {
-        let put = move |(place, _, fold): (I, usize, T)| sink.put(place.get(), Some(fold));
+        let put = move |(place, _, fold): (I, usize, T)| sink.put(place.widened(), Some(fold));
         ReducedRuns { items: items.items(), keys: keys.items(), op }.map(put).drive(job, Discard, Discard)
     }
 }

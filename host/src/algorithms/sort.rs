@@ -1,10 +1,11 @@
 //! Stable sorts in place. They choose an algorithm by the sizes of keys and items.
 
-use super::permute::{Index, Permutation, Spare};
+use super::permute::{Permutation, Spare};
 use crate::plan::Plan;
 use crate::primitives::{self, Dense, LARGEST_MERGED, Segmentation, merge_sort, radix_sort};
 use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::{Error, Item, Result, SortKey};
+use warpline_device::grid::Coordinate;
 use warpline_device::order::Less;
 use warpline_device::segments::{Bounds, Whole};
 use warpline_device::source::Source;
@@ -74,13 +75,11 @@ fn choose_short<'a, K: SortKey, V: Item + 'a>(
 }
 
 /// Sorts keys that suit a radix sort, and gives the index that each came from.
-fn radix_order<K: SortKey, I: Index>(job: &Job, keys: Scratch<K>) -> Result<Permutation<I>> {
+fn radix_order<K: SortKey, I: Coordinate>(job: &Job, keys: Scratch<K>) -> Result<Permutation<I>> {
     Permutation::sorted_by(job, keys.len(), |order| {
         // So many keys that they need long indices are never short.
-        if const { size_of::<I>() == 4 }
-            && let Some(short) = choose_short(job, keys, order)
-        {
-            short.launch()
+        if const { size_of::<I>() == 4 } {
+            sort_with(job, keys, order)
         } else if K::KEY_BYTES == 0 {
             Ok(())
         } else {
@@ -198,7 +197,7 @@ pub(crate) fn argsort<K: SortKey>(job: &Job, keys: impl Plan<Item = K>) -> Resul
     } else if u32::try_from(keys.len()).is_ok() {
         let mut order = radix_order::<K, u32>(job, keys.scratch())?.into_indices();
         drop(keys);
-        order.scratch().items().mapped(Index::get).collect(job)
+        order.scratch().items().mapped(Coordinate::widened).collect(job)
     } else {
         radix_order(job, keys.scratch()).map(Permutation::into_indices)
     }

@@ -74,7 +74,11 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reverse(&mut self) -> Result<()> {
-        Job::run(self.device(), |job| primitives::reverse(job, self.raw().scratch(job)?))
+        Job::run(self.device(), |job| {
+            let items = self.raw().bind(job, Access::Change)?;
+            // SAFETY: the items are borrowed for writing.
+            unsafe { primitives::reverse(job, Slice(items), Store(items), 0..self.len()) }
+        })
     }
 
     /// Replaces each item by the fold of the items up to it, as [`inclusive_scan`](DeviceIterator::inclusive_scan) gives.

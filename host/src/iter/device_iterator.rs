@@ -912,7 +912,11 @@ pub trait DeviceIterator: Clone {
     where
         Self::Item: Sortable,
     {
-        Job::run(self.device(), |job| algorithms::is_sorted(job, repeatable(&self, job)?.mapped(Sortable::sort_key)))
+        Job::run(self.device(), |job| {
+            let pairs = repeatable(&self, job)?.mapped(Sortable::sort_key).adjacent();
+            let falls = pairs.mapped(|(before, key)| before.filter(|&before| key.precedes(before)).map(drop));
+            Ok(primitives::find(job, falls)?.is_none())
+        })
     }
 
     /// How often each index below `bins` occurs. Other indices are dropped, and 0 bins are an error.

@@ -1,8 +1,6 @@
 use super::into::sealed::IsUsize;
-use super::merge::Merge;
-use super::search::search;
-use super::set_operation::SetOperation;
 use super::sortable::precedes;
+use super::sorted::{Merge, SetOperation, search};
 use super::{
     Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
     repeatable, write,

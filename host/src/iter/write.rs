@@ -85,7 +85,7 @@ pub(super) fn partition_to<T: Item>(
         unsafe {
             let from_back = Calling(move |index: usize, item| sink.put(len - 1 - index, item));
             let [kept, _] = algorithms::split(job, items.mapped(Some), predicate, (sink, from_back))?;
-            target.reverse(job, kept..len).map(|()| kept)
+            primitives::reverse(job, target.items(job), sink, kept..len).map(|()| kept)
         }
     })
 }

@@ -6,13 +6,15 @@ use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::source::Source;
 
-/// It is a type, so that a chain without effects gets no code for them.
+/// It is a type, so that a chain without effects gets no code for them. The methods' bodies are for such a chain.
 pub trait Effects: Copy {
     /// Those of two chains together.
     fn and(self, other: impl Effects) -> impl Effects;
 
     /// The plan's items by index, for a step that may ask for one several times.
-    fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>>;
+    fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>> {
+        plan.dense(job)
+    }
 
     /// [`Plan::filtered`], or else a plan that makes each item once.
     fn filtered<P: Plan, U: Item>(
@@ -20,7 +22,9 @@ pub trait Effects: Copy {
         plan: P,
         job: &Job,
         step: impl Fn(Option<P::Item>) -> Option<U> + Item,
-    ) -> Result<impl Plan<Item = U>>;
+    ) -> Result<impl Plan<Item = U>> {
+        plan.filtered(job, step)
+    }
 }
 
 /// Nobody can tell how often an item is made.
@@ -30,19 +34,6 @@ pub struct Pure;
 impl Effects for Pure {
     fn and(self, other: impl Effects) -> impl Effects {
         other
-    }
-
-    fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>> {
-        plan.dense(job)
-    }
-
-    fn filtered<P: Plan, U: Item>(
-        self,
-        plan: P,
-        job: &Job,
-        step: impl Fn(Option<P::Item>) -> Option<U> + Item,
-    ) -> Result<impl Plan<Item = U>> {
-        plan.filtered(job, step)
     }
 }
 

@@ -53,10 +53,7 @@ fn most_runs(job: &Job, keys: Dense<impl Source<Item: PartialEq>>) -> Result<usi
         let mixed = (sample as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let index = sample * stretch + ((u128::from(mixed) * stretch as u128) >> 64) as usize;
-        // SAFETY: the index is checked first.
-        usize::from(
-            index < pairs.len && matches!(unsafe { pairs.source.get(index) }, (Some(before), key) if before != key),
-        )
+        usize::from(matches!(pairs.get(index), Some((Some(before), key)) if before != key))
     };
     // Storing the answers first keeps the keys' closures out of the unrolled kernel of a fold.
     let answers = Dense::indices(SAMPLES).mapped(is_start).stored(job)?;

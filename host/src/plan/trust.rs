@@ -6,7 +6,7 @@ use crate::primitives::{Dense, OffsetFacts, ReducedSegments};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
 use warpline_device::fault::{Failure, fail};
-use warpline_device::segments::Offsets;
+use warpline_device::segments::Bounds;
 use warpline_device::source::Source;
 
 /// Knowledge of an iterator's items. Each method gets exactly those items, and by default has the device check them.
@@ -20,7 +20,7 @@ pub trait Trust: Copy {
     fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
         _: &Job,
-        folds: ReducedSegments<S, Offsets, F>,
+        folds: ReducedSegments<S, impl Bounds, F>,
     ) -> impl Plan<Item = (usize, Option<S::Item>)> {
         folds
     }
@@ -53,7 +53,7 @@ impl Trust for OffsetFacts {
     fn simplify<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Item>(
         self,
         job: &Job,
-        folds: ReducedSegments<S, Offsets, F>,
+        folds: ReducedSegments<S, impl Bounds, F>,
     ) -> impl Plan<Item = (usize, Option<S::Item>)> {
         Either { kernel: (!folds.are_all_short(job)).then_some(folds), by_index: folds.by_index(), reading: FromKernel }
     }

@@ -3,6 +3,7 @@ use crate::backend::cpu;
 use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
+use std::ops::Range;
 use warpline_device::kernels::Apply;
 use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Discard, Present, Sink, Store};
@@ -88,15 +89,20 @@ pub(crate) unsafe fn copy<T: Item>(job: &Job, items: Dense<Slice<T>>, to: Device
     unsafe { apply(job, bytes, Store(to.cast::<Byte>())) }
 }
 
-/// Turns the items round.
-pub(crate) fn reverse<T: Item>(job: &Job, items: Scratch<T>) -> Result<()> {
-    let (items, len) = (items.start(), items.len());
+/// Turns round these `places` of the sink, which the source reads.
+pub(crate) unsafe fn reverse<S: Source>(
+    job: &Job,
+    source: S,
+    sink: impl Sink<S::Item>,
+    places: Range<usize>,
+) -> Result<()> {
+    let Range { start, end } = places;
     // SAFETY: each index in the first half owns its item and the mirrored one.
-    for_each(job, Dense::indices(len / 2), move |front| unsafe {
-        let back = len - 1 - front;
-        let (first, last) = (items.read(front), items.read(back));
-        items.write(front, last);
-        items.write(back, first);
+    for_each(job, Dense::indices((end - start) / 2), move |number| unsafe {
+        let (front, back) = (start + number, end - 1 - number);
+        let (first, last) = (source.get(front), source.get(back));
+        sink.put(front, last);
+        sink.put(back, first);
     })
 }
 

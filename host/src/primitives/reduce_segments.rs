@@ -54,24 +54,7 @@ impl<T: Item, S: Source<Item = T>, B: Bounds, F: Fn(T, T) -> T + Item> Primitive
     }
 }
 
-impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, Offsets, F> {
-    unsafe fn fold_stored(self, job: &Job, sink: impl Sink<(usize, Option<T>)>) -> Result<()> {
-        let Self { input: Dense { source, len }, segments, op } = self;
-        // SAFETY: by this module's contract.
-        unsafe {
-            if job.is_on_cpu() {
-                let crossings = job.temporary(cpu::segment_blocks(len))?;
-                segments.check(job, len, empty_ones(sink))?;
-                let work = move || cpu::reduce_segments((source, len), segments.bounds, crossings, op, sink);
-                job.on_cpu("ReduceSegments", len, work)
-            } else if const { is_wide::<T>() } {
-                self.fold_wide(job, sink)
-            } else {
-                with_shape!(ReduceSegments<T>, job, len, |shape| self.fold_in_tiles(shape, job, sink))
-            }
-        }
-    }
-
+impl<T: Item, S: Source<Item = T>, B: Bounds, F: Fn(T, T) -> T + Item> ReducedSegments<S, B, F> {
     /// Whether each segment of up to [`LONGEST_SHORT`] items is folded by one thread.
     ///
     /// That decides how it is grouped, so it must not depend on whether the offsets were checked before.
@@ -89,10 +72,10 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, O
     pub(crate) fn by_index(self) -> Dense<impl Source<Item = (usize, Option<T>)>> {
         assert!(self.segments.known_facts.is_some());
         let Self { input: Dense { source, .. }, op, .. } = self;
-        let offsets = self.segments.offsets().source;
+        let bounds = self.segments.bounds;
         // SAFETY: a segment has two offsets, which are in order and within the items.
         Dense::indices(self.len()).mapped(move |segment| unsafe {
-            let [start, end] = [offsets.get(segment), offsets.get(segment + 1)];
+            let [start, end] = [bounds.offset(segment), bounds.offset(segment + 1)];
             let batched = if const { size_of::<T>() <= 16 } { end - (end - start) % 4 } else { start };
             let mut fold = None;
             for first in rolled_by(start..batched, 4) {
@@ -101,6 +84,25 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, O
             }
             (start, fold_alone(source, fold, [batched, end], op))
         })
+    }
+}
+
+impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, Offsets, F> {
+    unsafe fn fold_stored(self, job: &Job, sink: impl Sink<(usize, Option<T>)>) -> Result<()> {
+        let Self { input: Dense { source, len }, segments, op } = self;
+        // SAFETY: by this module's contract.
+        unsafe {
+            if job.is_on_cpu() {
+                let crossings = job.temporary(cpu::segment_blocks(len))?;
+                segments.check(job, len, empty_ones(sink))?;
+                let work = move || cpu::reduce_segments((source, len), segments.bounds, crossings, op, sink);
+                job.on_cpu("ReduceSegments", len, work)
+            } else if const { is_wide::<T>() } {
+                self.fold_wide(job, sink)
+            } else {
+                with_shape!(ReduceSegments<T>, job, len, |shape| self.fold_in_tiles(shape, job, sink))
+            }
+        }
     }
 
     /// Checks the offsets, and gives each segment a thread. Tells whether any may be too long, and so left over.

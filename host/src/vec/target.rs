@@ -1,6 +1,5 @@
-use crate::runtime::{Access, Job, Scratch};
-use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result, primitives};
-use std::ops::Range;
+use crate::runtime::{Access, Job};
+use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -38,11 +37,6 @@ pub trait Target<T> {
     /// What it holds now, for a job that has made the sink.
     #[doc(hidden)]
     fn items(&self, job: &Job) -> impl Source<Item = T>;
-
-    /// # Safety
-    /// The job has made the sink, and `range` is within its room.
-    #[doc(hidden)]
-    unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()>;
 }
 
 macro_rules! targets {
@@ -59,11 +53,6 @@ macro_rules! targets {
 
             fn items(&self, _: &Job) -> impl Source<Item = T> {
                 Slice(self.raw().start)
-            }
-
-            unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
-                // SAFETY: by this method's contract.
-                primitives::reverse(job, unsafe { Scratch::new(self.raw().start.offset(range.start), range.len()) })
             }
         }
     )*};
@@ -96,12 +85,6 @@ macro_rules! tuples {
             fn items(&self, job: &Job) -> impl Source<Item = ($($item,)*)> {
                 $(let $name = self.$field.items(job);)*
                 tuples!(@zipped $($name)*).map(|nested!($($name)*)| ($($name,)*))
-            }
-
-            unsafe fn reverse(&self, job: &Job, range: Range<usize>) -> Result<()> {
-                // SAFETY: by this method's contract.
-                $(unsafe { self.$field.reverse(job, range.clone()) }?;)*
-                Ok(())
             }
         }
     )*};

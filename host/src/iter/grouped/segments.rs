@@ -3,7 +3,7 @@
 use super::{Grouping, Numbered};
 use crate::algorithms::{Arranged, Arrangement, Unmoved, operators};
 use crate::iter::{DeviceIterator, IndexedDeviceIterator, dense};
-use crate::plan::{Plan, Trust};
+use crate::plan::{Plan, Trust, Untrusted};
 use crate::primitives::{Dense, ReducedSegments, Segmentation, StoredOffsets};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
@@ -15,16 +15,21 @@ pub trait Cut: Clone {
     #[doc(hidden)]
     fn segmentation(&self, job: &Job, len: usize) -> Result<Segmentation<impl Bounds>>;
 
-    /// The start and the fold of each segment.
+    /// What is known of its offsets.
     #[doc(hidden)]
-    fn reduce_segments<S: Source>(
-        &self,
-        job: &Job,
-        input: Dense<S>,
-        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
-    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
-        Ok(ReducedSegments { input, segments: self.segmentation(job, input.len)?, op })
+    fn trust(&self) -> impl Trust {
+        Untrusted
     }
+}
+
+/// The start and the fold of each segment.
+fn reduce_segments<S: Source>(
+    cut: &impl Cut,
+    job: &Job,
+    input: Dense<S>,
+    op: impl Fn(S::Item, S::Item) -> S::Item + Item,
+) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
+    Ok(cut.trust().simplify(job, ReducedSegments { input, segments: cut.segmentation(job, input.len)?, op }))
 }
 
 /// The [`Grouping`] of [`DeviceIterator::chunks`].
@@ -44,25 +49,13 @@ impl Cut for ChunkSize {
 #[derive(Clone, Debug)]
 pub struct Offsets<J>(pub(crate) J);
 
-impl<J: IndexedDeviceIterator<Item = usize>> Offsets<J> {
-    fn stored(&self, job: &Job, len: usize) -> Result<StoredOffsets> {
-        StoredOffsets::given(job, self.0.plan(job)?.stored(job)?, self.0.trust_in_items().offset_facts(), len)
-    }
-}
-
 impl<J: IndexedDeviceIterator<Item = usize>> Cut for Offsets<J> {
     fn segmentation(&self, job: &Job, len: usize) -> Result<Segmentation<impl Bounds>> {
-        self.stored(job, len)
+        StoredOffsets::given(job, self.0.plan(job)?.stored(job)?, self.trust().offset_facts(), len)
     }
 
-    fn reduce_segments<S: Source>(
-        &self,
-        job: &Job,
-        input: Dense<S>,
-        op: impl Fn(S::Item, S::Item) -> S::Item + Item,
-    ) -> Result<impl Plan<Item = (usize, Option<S::Item>)>> {
-        let folds = ReducedSegments { input, segments: self.stored(job, input.len)?, op };
-        Ok(self.0.trust_in_items().simplify(job, folds))
+    fn trust(&self) -> impl Trust {
+        self.0.trust_in_items()
     }
 }
 
@@ -77,7 +70,7 @@ impl<T: Item, C: Cut> Grouping<T> for C {
         term: impl Fn(T) -> U + Item,
         op: impl Fn(U, U) -> U + Item,
     ) -> Result<impl Plan<Item = Option<U>>> {
-        Ok(self.reduce_segments(job, dense(items, job)?.mapped(term), op)?.map(|(_, fold)| fold))
+        Ok(reduce_segments(self, job, dense(items, job)?.mapped(term), op)?.map(|(_, fold)| fold))
     }
 
     fn arrange(
@@ -94,7 +87,7 @@ impl<T: Item, C: Cut> Grouping<T> for C {
         items: &impl DeviceIterator<Item = T>,
         key: impl Fn(T) -> K + Item,
     ) -> Result<impl Plan<Item = Option<(usize, T)>>> {
-        let least = self.reduce_segments(job, dense(items, job)?.enumerated(), operators::first_least_indexed(key))?;
+        let least = reduce_segments(self, job, dense(items, job)?.enumerated(), operators::first_least_indexed(key))?;
         Ok(least.map(|(start, least)| least.map(|(index, item)| (index.wrapping_sub(start), item))))
     }
 }
