@@ -1,7 +1,9 @@
 //! Where segments of items begin and end.
+#![allow(missing_docs, reason = "a type's comment names its fields")]
 
 use crate::collective::Staged;
 use crate::collective::tile::Tile;
+use crate::grid::Divisor;
 use crate::order::partition_point;
 use crate::{DevicePtr, Item};
 use core::ops::Range;
@@ -9,7 +11,7 @@ use core::ops::Range;
 /// Where segments end: [`Whole`], [`Chunks`] or [`Offsets`].
 ///
 /// They are offsets that do not decrease. Segment `s` has the items from offset `s` to offset `s + 1`.
-pub trait Bounds: Item {
+pub trait Bounds: Item + 'static {
     /// Whether one segment has all items.
     const IS_WHOLE: bool = false;
     /// Whether all segments but the last are as long.
@@ -108,7 +110,6 @@ impl Bounds for Whole {
 
 /// Segments of `size` items, which is not 0, with a shorter one at the end if need be.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Chunks {
     pub size: usize,
     pub len: usize,
@@ -151,9 +152,47 @@ impl Bounds for Chunks {
     }
 }
 
+/// `len` items in chunks, each of which is cut into pieces from its own start. Only a chunk's last piece is short.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkPieces {
+    pub len: usize,
+    /// The items of a whole chunk.
+    pub size: usize,
+    /// The items of a whole piece.
+    pub piece: usize,
+    /// The pieces of a whole chunk.
+    pub each: Divisor,
+    /// The pieces of all chunks.
+    pub count: usize,
+}
+
+/// Piece `number` of a `chunk`.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub chunk: usize,
+    pub number: usize,
+    pub start: usize,
+    pub len: usize,
+}
+
+impl ChunkPieces {
+    /// Neither size is 0.
+    pub fn new(len: usize, size: usize, piece: usize) -> Self {
+        let each = size.div_ceil(piece);
+        Self { len, size, piece, each: Divisor::new(each), count: len / size * each + (len % size).div_ceil(piece) }
+    }
+
+    /// The piece that has this `index`, which is below the count.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Piece {
+        let (chunk, number) = if self.each.get() == 1 { (index, 0) } else { self.each.divide(index) };
+        let start = chunk * self.size + number * self.piece;
+        Piece { chunk, number, start, len: self.piece.min(self.size - number * self.piece).min(self.len - start) }
+    }
+}
+
 /// Stored offsets.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Offsets {
     pub offsets: DevicePtr<usize>,
     pub count: usize,

@@ -108,11 +108,7 @@ impl Bind<'_> {
     }
 }
 
-impl std::fmt::Debug for Bind<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_tuple("Bind").field(self.0.device()).finish()
-    }
-}
+debug!([] Bind<'_>, |bind| device: bind.0.device());
 
 impl Device {
     /// Queues the kernel that `arguments` makes, on `blocks` blocks. On the CPU device it is an error.

@@ -15,6 +15,18 @@
 //! same program runs on the CPU's threads. Start from [`Device`], [`DeviceIterator`] and [`IndexedDeviceIterator`].
 
 // `docs/architecture.md` says which of these may import which.
+/// Implements `Debug` by a type's name and some fields. The rest is closures, or lies in a device's memory.
+macro_rules! debug {
+    ([$($parameters:tt)*] $name:ident $(<$($argument:tt),+>)? $(, |$self:ident| $($field:ident: $value:expr),*)?) => {
+        impl<$($parameters)*> std::fmt::Debug for $name $(<$($argument),+>)? {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                $(let $self = self;)?
+                formatter.debug_struct(stringify!($name))$($(.field(stringify!($field), &$value))*)?.finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 mod algorithms;
 mod backend;
 mod error;

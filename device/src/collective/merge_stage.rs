@@ -2,7 +2,7 @@
 
 use crate::loops::unrolled;
 use crate::order::{Less, partition_point};
-use crate::registers::{Registers, is_full, larger, smaller};
+use crate::registers::{Registers, larger, smaller};
 use crate::segments::Bounds;
 use crate::sink::Sink;
 use crate::{Item, Shape, Shared, SharedMemory, Thread};
@@ -40,7 +40,7 @@ impl<'a, T: Item, H: Shape> MergeStage<'a, T, H> {
     /// Calls `body` on each row in which this thread's place, `row * H::THREADS + index`, is below `len`.
     #[inline(always)]
     fn for_rows(self, len: usize, mut body: impl FnMut(usize)) {
-        if is_full(len, Self::LEN) {
+        if len == Self::LEN {
             (0..Self::ITEMS).for_each(body);
         } else {
             let index = self.thread.index() as u32;

@@ -86,7 +86,8 @@ impl ColumnLayout {
 
     #[inline(always)]
     pub(crate) fn place(&self, thread: Thread<'_>, vector: usize) -> Place {
-        let ((part, strip), index) = (self.strips.divide(thread.block()), thread.index() as u32);
+        let (part, strip) = self.strips.divide(thread.block());
+        let index = thread.index() as u32;
         let group = index / self.lanes.max(1);
         let lane = index - group * self.lanes;
         let column = (strip * self.lanes as usize + lane as usize) * vector;
@@ -123,7 +124,8 @@ impl ColumnLayout {
         rows: usize,
         [batch, vector]: [usize; 2],
     ) -> Registers<S::Item> {
-        let (mut items, fit) = (Registers::empty(), if vector > 1 { Fit::Aligned } else { Fit::Anywhere });
+        let mut items = Registers::empty();
+        let fit = if vector > 1 { Fit::Aligned } else { Fit::Anywhere };
         for row in 0..batch {
             if row < rows {
                 // SAFETY: by this function's contract.

@@ -26,8 +26,6 @@ pub trait Patches: Source {
     /// The cells of a patch.
     type Patch;
 
-    /// Those of the grid.
-    const AXES: usize;
     /// The cells of a window.
     const CELLS: usize;
     /// The most planes of a patch.

@@ -220,7 +220,6 @@ where
     type Cell = S::Item;
     type Patch = MaybeUninit<<[usize; N] as Axes>::Room<S::Item, R0, R1, R2, MOST_PLANES, MOST_COLUMNS>>;
 
-    const AXES: usize = N;
     const CELLS: usize = Window::<S::Item, N, R0, R1, R2>::CELLS;
     const PLANES: usize = if N > 1 { MOST_PLANES } else { 1 };
     const COLUMNS: usize = smaller(MOST_COLUMNS, items_in(16, larger(S::WIDEST, size_of::<S::Item>())));

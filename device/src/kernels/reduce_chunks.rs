@@ -1,8 +1,8 @@
 use crate::collective::tree::{fold_rolled, fold_unrolled};
 use crate::collective::{Team, keep_together, load_item};
-use crate::grid::Divisor;
 use crate::loops::rolled;
 use crate::registers::{is_full, items_in, larger, smaller};
+use crate::segments::ChunkPieces;
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, DevicePtr, Item, Kernel, Shape, SharedMemory, Thread, WARP};
@@ -16,14 +16,8 @@ use core::mem::MaybeUninit;
 pub struct ReduceChunks<S: Source, F, K, H> {
     pub shape: H,
     pub source: S,
-    pub len: usize,
-    /// The items of each chunk but the last, at most `len`.
-    pub size: usize,
-    /// The items of a piece: a power of two, and one round unless a team is a warp. That takes up to 32.
-    pub piece: usize,
-    /// The pieces of a whole chunk, and of all chunks.
-    pub chunk_pieces: Divisor,
-    pub pieces: usize,
+    /// A chunk has at most all items. A piece is a power of two, and one round unless a team is a warp. That takes up to 32.
+    pub pieces: ChunkPieces,
     /// From [`Self::strip`].
     pub strip: u32,
     /// A team has two to this power lanes, up to a warp.
@@ -83,7 +77,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceC
         unsafe {
             if const { Self::LONG_STRIP == 1 } || longest == 1 {
                 load_item(&self.source, first)
-            } else if !Fit::has_margins(first, strip, self.len) {
+            } else if !Fit::has_margins(first, strip, self.pieces.len) {
                 fold_rolled(count, longest, |i| self.source.get(first + i), self.op)
             } else if (longest > Self::SHORT_STRIP) & (strip > Self::SHORT_STRIP) {
                 self.fold_loaded(first, count, Self::LONG_STRIP, false)
@@ -93,34 +87,25 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceC
         }
     }
 
-    /// Piece `number`, which is empty for a team past the last.
+    /// Gives the team's leader the fold of the `len` items at `start`, if any. The whole warp calls it, and gets none after a
+    /// failure.
     #[inline(always)]
-    fn piece(&self, number: usize) -> Piece {
-        let own = number.min(self.pieces - 1);
-        let (chunk, part) = if self.chunk_pieces.get() == 1 { (own, 0) } else { self.chunk_pieces.divide(own) };
-        let start = chunk * self.size + part * self.piece;
-        let len = self.piece.min(self.size - part * self.piece).min(self.len - start);
-        Piece { start, len: select(number < self.pieces, len, 0) as u32 }
-    }
-
-    /// Gives the team's leader the fold of a `piece` that has items. The whole warp calls it, and gets none after a failure.
-    #[inline(always)]
-    unsafe fn fold_piece(&self, team: Team<'_>, piece: Piece) -> Option<MaybeUninit<T>> {
+    unsafe fn fold_piece(&self, team: Team<'_>, start: usize, len: u32) -> Option<MaybeUninit<T>> {
         let thread = team.thread;
         let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_operator::<T, F>() };
         let op = thread.guarded(&self.op);
         let lanes = team.lanes();
         let strip_bits = self.strip.trailing_zeros();
-        let strips = (piece.len + self.strip - 1) >> strip_bits;
+        let strips = (len + self.strip - 1) >> strip_bits;
         let rounds = select(lanes == WARP as u32, strips.div_ceil(WARP as u32), 1);
         let mut kept = MaybeUninit::uninit();
         // SAFETY: only lanes that have items make a fold, and only theirs are read, unless the warp has failed.
         unsafe {
             for round in rolled(rounds) {
                 let skipped = (round * lanes + team.member) << strip_bits;
-                let of_strip = thread.guard(|| match piece.len.saturating_sub(skipped).min(self.strip) as usize {
+                let of_strip = thread.guard(|| match len.saturating_sub(skipped).min(self.strip) as usize {
                     0 => MaybeUninit::uninit(),
-                    count => MaybeUninit::new(self.fold_strip(costs, piece.start + skipped as usize, count)),
+                    count => MaybeUninit::new(self.fold_strip(costs, start + skipped as usize, count)),
                 });
                 if thread.has_warp_failed(of_strip.is_none()) {
                     return None;
@@ -138,13 +123,6 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceC
     }
 }
 
-/// The items that a team folds.
-#[derive(Clone, Copy)]
-struct Piece {
-    start: usize,
-    len: u32,
-}
-
 // SAFETY: strips are disjoint and below `len`, and branches around collectives are the same for a warp.
 unsafe impl<T, S, F, K, H: Shape> Kernel for ReduceChunks<S, F, K, H>
 where
@@ -160,12 +138,13 @@ where
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
         let team = Team::new(thread, self.team_bits);
         let number = team.number();
-        let piece = self.piece(number);
+        let piece = self.pieces.get(number.min(self.pieces.count - 1));
+        let len = select(number < self.pieces.count, piece.len, 0) as u32;
         // SAFETY: the piece is in bounds, and its fold is read only if it has items.
         unsafe {
-            let Some(fold) = self.fold_piece(team, piece) else { return };
-            if (team.member == 0) & (piece.len > 0) {
-                thread.guard(|| match self.chunk_pieces.get() {
+            let Some(fold) = self.fold_piece(team, piece.start, len) else { return };
+            if (team.member == 0) & (len > 0) {
+                thread.guard(|| match self.pieces.each.get() {
                     1 => self.sink.put(number, fold.assume_init()),
                     _ => self.partials.write(number, fold.assume_init()),
                 });

@@ -135,9 +135,12 @@ where
 
     #[inline(always)]
     unsafe fn scan_tile<'a>(&self, thread: Thread<'a>, shared: &mut SharedMemory) -> ScannedTile<'a, T> {
-        let (tile, op) = (Tile::new(thread, Self::TILING, self.len), &self.op);
-        let (scratch, earlier_tiles) = (BlockScratch::take(thread, shared), shared.take(1));
-        let (staged, across) = (Staged::take(tile, shared), restarting(thread.guarded(op)));
+        let tile = Tile::new(thread, Self::TILING, self.len);
+        let op = &self.op;
+        let scratch = BlockScratch::take(thread, shared);
+        let earlier_tiles = shared.take(1);
+        let staged = Staged::take(tile, shared);
+        let across = restarting(thread.guarded(op));
         tile.prefetch(&self.source, self.len, self.ahead);
         // SAFETY: each thread keeps to its own items of the tile, and all reach every collective but look-back, which is
         // warp 0's. Strips are read only if the tile was loaded whole.

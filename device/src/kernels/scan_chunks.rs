@@ -1,19 +1,18 @@
 use crate::collective::tile::{Tile, Tiling};
 use crate::collective::{BlockScratch, LookBack, Staged, join, restarting};
-use crate::grid::Divisor;
 use crate::loops::unvectorised;
+use crate::segments::{ChunkPieces, Piece};
 use crate::sink::Sink;
 use crate::source::{Skip, Source};
 use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
 
-/// Scans each chunk of `len` items in one pass. The sink may write over the source, index for index.
+/// Scans each chunk in one pass. The sink may write over the source, index for index.
 ///
 /// Tiles, warps and strips are all cut from the start of a chunk, so its grouping depends on the size of chunks alone.
 #[derive(Clone, Copy)]
 pub struct ScanChunks<S: Source, F, G, K, H> {
     pub shape: H,
     pub source: S,
-    pub len: usize,
     /// Made for `TILING`.
     pub cut: ChunkCut,
     pub op: F,
@@ -29,11 +28,8 @@ pub struct ScanChunks<S: Source, F, G, K, H> {
 /// How chunks are shared out. A tile has several short chunks, or a long chunk has several tiles.
 #[derive(Clone, Copy, Debug)]
 pub struct ChunkCut {
-    /// The items of whole chunks that start with a tile: those of the tile, or of one long chunk.
-    period: usize,
-    /// The tiles of a period, and the items of each but its last.
-    tiles: Divisor,
-    tile: usize,
+    /// The tiles of each long chunk, or else of each stretch of short ones that fills a tile.
+    pub tiles: ChunkPieces,
     /// A team has two to this power threads. It takes a *share* of items: a chunk, a tile of one, or several tiny ones.
     team_bits: u32,
     share: u32,
@@ -51,14 +47,12 @@ struct Strip {
 }
 
 impl ChunkCut {
-    /// For chunks of `size` items, which is not 0.
-    pub fn new(tiling: Tiling, size: usize) -> Self {
+    /// For `len` items in chunks of `size`, which is not 0.
+    pub fn new(tiling: Tiling, len: usize, size: usize) -> Self {
         let Tiling { threads, items, .. } = tiling;
         if size > items << threads.ilog2() {
             return Self {
-                period: size,
-                tiles: Divisor::new(size.div_ceil(tiling.tile())),
-                tile: tiling.tile(),
+                tiles: ChunkPieces::new(len, size, tiling.tile()),
                 team_bits: threads.next_power_of_two().ilog2(),
                 share: tiling.tile() as u32,
                 strip: items as u32,
@@ -70,9 +64,7 @@ impl ChunkCut {
         let tile = threads / team * share;
         let strip = share.div_ceil(team);
         Self {
-            period: tile,
-            tiles: Divisor::new(1),
-            tile,
+            tiles: ChunkPieces::new(len, tile, tile),
             team_bits: team.ilog2(),
             share: share as u32,
             strip: strip as u32,
@@ -90,14 +82,10 @@ impl ChunkCut {
         Strip { first, len: end.saturating_sub(first), starts_share: member == 0 }
     }
 
-    /// The blocks for `len` items.
-    pub fn blocks(self, len: usize) -> usize {
-        len / self.period * self.tiles.get() + (len % self.period).div_ceil(self.tile)
-    }
-
-    /// The slots that their look-back takes.
-    pub fn slots(self, len: usize) -> usize {
-        if self.tiles.get() > 1 { len.div_ceil(self.period) * LookBack::<()>::slots(self.tiles.get()) } else { 0 }
+    /// The slots that the tiles' look-back takes.
+    pub fn slots(self) -> usize {
+        let ChunkPieces { len, size, each, .. } = self.tiles;
+        if each.get() > 1 { len.div_ceil(size) * LookBack::<()>::slots(each.get()) } else { 0 }
     }
 }
 
@@ -140,7 +128,7 @@ impl<S: Source, F, G, K, H: Shape> ScanChunks<S, F, G, K, H> {
         total: Option<S::Item>,
         op: impl Fn(S::Item, S::Item) -> S::Item + Copy,
     ) -> Option<S::Item> {
-        let tiles = self.cut.tiles.get();
+        let tiles = self.cut.tiles.each.get();
         // SAFETY: each long chunk has slots of its own, and its earlier tiles belong to earlier blocks.
         unsafe {
             let look_back = LookBack(self.look_back.0.skip(chunk * LookBack::<S::Item>::slots(tiles)));
@@ -174,16 +162,14 @@ where
         let cut = self.cut;
         let op = &self.op;
         let guarded = thread.guarded(op);
-        let (period, number) = cut.tiles.divide(thread.block());
-        let start = period * cut.period + number * cut.tile;
-        let len = cut.tile.min(cut.period - number * cut.tile).min(self.len - start);
+        let Piece { chunk, number, start, len } = cut.tiles.get(thread.block());
         let tile = Tile { thread, tiling: Self::TILING, number, start, len };
         let scratch = BlockScratch::take(thread, &mut shared);
         let earlier_tiles = shared.take(1);
         // Counted from the tile's own start, the source tells whether the tile is aligned.
         let source = Skip { base: self.source, origin: start }.map(|item| ((), item));
         let staged = Staged::take(Tile { start: 0, ..tile }, &mut shared);
-        tile.prefetch(&self.source, self.len, self.ahead);
+        tile.prefetch(&self.source, cut.tiles.len, self.ahead);
         let strip = cut.strip(thread, len);
         // SAFETY: strips are read only if the tile was loaded whole, so every slot that is stored holds an item.
         unsafe {
@@ -199,7 +185,7 @@ where
             let in_tile = thread.block_scan(scratch, own, restarting(guarded));
             if thread.warp() == 0 {
                 let total = in_tile.total.map(|(_, total)| total);
-                let before = if cut.tiles.get() > 1 { self.look_back(tile, period, total, guarded) } else { None };
+                let before = if cut.tiles.each.get() > 1 { self.look_back(tile, chunk, total, guarded) } else { None };
                 if thread.lane() == 0 {
                     earlier_tiles.write(0, before);
                 }

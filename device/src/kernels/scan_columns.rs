@@ -117,7 +117,7 @@ where
     /// Replaces the fold of each group that `has_rows` by that of the largest subtree that ends with it. It tells the
     /// whole block whether any thread `has_failed`, or does.
     #[inline(always)]
-    unsafe fn join_groups(&self, thread: Thread<'_>, folds: Folds<T>, has_rows: bool, has_failed: bool) -> bool {
+    unsafe fn join_groups(&self, thread: Thread<'_>, folds: GroupSlots<T>, has_rows: bool, has_failed: bool) -> bool {
         let group = folds.group;
         thread.tree_steps(self.layout.groups, has_failed, |distance| {
             if has_rows & ((group + 1) & (2 * distance - 1) == 0) {
@@ -150,7 +150,7 @@ where
     /// The fold of the earlier parts of this thread's column. Each group fetches one bit's subtree at a time, into
     /// `fetched`. The whole block calls it, and gets the outer `None` after a failure.
     #[inline(always)]
-    unsafe fn earlier_parts(&self, thread: Thread<'_>, place: Place, fetched: Folds<T>) -> Option<Option<T>> {
+    unsafe fn earlier_parts(&self, thread: Thread<'_>, place: Place, fetched: GroupSlots<T>) -> Option<Option<T>> {
         let mut bits = place.part as u32;
         let mut fold = None;
         while let Some(top) = bits.checked_ilog2() {
@@ -183,7 +183,7 @@ where
 
     /// The fold of what is `above` the block's part, and of the groups above this thread's, whose subtrees `folds` has.
     #[inline(always)]
-    unsafe fn add_earlier_groups(&self, mut above: Option<T>, folds: Folds<T>) -> Option<T> {
+    unsafe fn add_earlier_groups(&self, mut above: Option<T>, folds: GroupSlots<T>) -> Option<T> {
         let mut bits = folds.group;
         while let Some(bit) = bits.checked_ilog2() {
             bits ^= 1 << bit;
@@ -198,8 +198,8 @@ where
     unsafe fn scan_part(&self, thread: Thread<'_>, mut shared: SharedMemory, batch: usize) {
         let ColumnLayout { groups, lanes, parts, .. } = self.layout;
         let place = self.layout.place(thread, 1);
-        let folds = Folds { slots: shared.take::<T>(H::THREADS), group: place.group, lane: place.lane, lanes };
-        let fetched = Folds { slots: shared.take(H::THREADS), ..folds };
+        let folds = GroupSlots { slots: shared.take::<T>(H::THREADS), group: place.group, lane: place.lane, lanes };
+        let fetched = GroupSlots { slots: shared.take(H::THREADS), ..folds };
         let stage = shared.take(self.stage_len());
         let skipped = place.group as usize * batch;
         let rows = if place.is_real { place.rows.saturating_sub(skipped).min(batch) } else { 0 };
@@ -256,14 +256,14 @@ where
 
 /// A thread's way to a fold for each of its column's groups.
 #[derive(Clone, Copy)]
-struct Folds<T> {
+struct GroupSlots<T> {
     slots: Shared<T>,
     group: u32,
     lane: u32,
     lanes: u32,
 }
 
-impl<T> Folds<T> {
+impl<T> GroupSlots<T> {
     #[inline(always)]
     fn of(&self, group: u32) -> *mut T {
         self.slots.at((group * self.lanes + self.lane) as usize)

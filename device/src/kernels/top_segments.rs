@@ -11,6 +11,14 @@ pub trait Ordered: PrimInt + WrappingAdd + WrappingSub + Item {}
 
 impl<W: PrimInt + WrappingAdd + WrappingSub + Item> Ordered for W {}
 
+/// The greatest of `count` `keys` below `key`, all of which are set. The greatest of all comes after 0.
+#[inline(always)]
+pub(super) unsafe fn next_below<W: Ordered>(keys: &Registers<W>, count: usize, key: W) -> W {
+    // Wrapping puts the keys below this one above all others.
+    // SAFETY: by this function's contract.
+    (0..count).fold(W::zero(), |most, i| most.max(unsafe { keys.get(i) }.wrapping_sub(&key))).wrapping_add(&key)
+}
+
 /// Finds the `k` greatest items of each of some stretches, greatest first and equal ones by index.
 ///
 /// A warp reads a stretch once. Of each batch, every lane offers its best item until none beats the `k`th so far. The
@@ -149,11 +157,7 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
         // SAFETY: all keys are set. Each offer has a place of its own, for which the last ranking left room.
         unsafe {
             loop {
-                // Wrapping puts the keys below this one above all others.
-                let next = (0..Self::HELD)
-                    .fold(W::zero(), |most, i| most.max(keys.get(i).wrapping_sub(&key)))
-                    .wrapping_add(&key);
-                key = core::hint::select_unpredictable(ties == 0, next, key);
+                key = core::hint::select_unpredictable(ties == 0, next_below(&keys, Self::HELD, key), key);
                 if thread.ballot((left != 0) & (key >= best.bar.key)) == 0 {
                     return;
                 }

@@ -1,4 +1,4 @@
-use super::Ordered;
+use super::top_segments::{Ordered, next_below};
 use crate::collective::{Batch, Team};
 use crate::loops::{rolled, unrolled};
 use crate::registers::{Registers, items_in, larger, smaller};
@@ -54,15 +54,6 @@ impl<W: Ordered, S: Source<Item = W>, K, H: Shape> TopShortChunks<S, K, H> {
         keys
     }
 
-    /// The greatest of the `keys` below `key`. The greatest of all comes after 0.
-    #[inline(always)]
-    unsafe fn next_below(keys: &Registers<W>, key: W) -> W {
-        // Wrapping puts the keys below this one above all others.
-        // SAFETY: the caller has set all keys.
-        let greatest = (0..Self::HELD).fold(W::zero(), |most, i| most.max(unsafe { keys.get(i) }.wrapping_sub(&key)));
-        greatest.wrapping_add(&key)
-    }
-
     /// The team's first lane that offers the greatest `key`, or its leader if none has an offer. The whole warp calls it.
     #[inline(always)]
     fn best_lane(team: Team<'_>, key: W, has_offer: bool) -> usize {
@@ -103,7 +94,7 @@ unsafe impl<W: Ordered, S: Source<Item = W>, K: Sink<(usize, Option<usize>)>, H:
             let mut left = (1u32 << count) - 1;
             let mut ties = 0u32;
             for rank in rolled(self.k as usize) {
-                key = select(ties == 0, Self::next_below(&keys, key), key);
+                key = select(ties == 0, next_below(&keys, Self::HELD, key), key);
                 ties = (0..Self::HELD).fold(0, |ties, i| ties | u32::from(keys.get(i) == key) << i) & left;
                 let giver = Self::best_lane(team, key, ties != 0);
                 let given = select(giver == thread.lane(), ties & ties.wrapping_neg(), 0);

@@ -1,6 +1,6 @@
 use crate::grid::Positions;
 use crate::loops::rolled;
-use crate::registers::{Registers, is_full, items_in, larger, smaller};
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
@@ -177,9 +177,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape, const IS_WIDE: bool> Transpose<S, K,
             for turn in rolled(Self::TURNS) {
                 take!(turn, 1, lines);
             }
-        } else if is_full(lines.real[0] as usize, square.real[0] as usize)
-            & is_full(lines.real[1] as usize, square.real[1] as usize)
-        {
+        } else if (lines.real[0] == square.real[0]) & (lines.real[1] == square.real[1]) {
             for batch in 0..Self::TURNS / Self::BATCH {
                 take!(batch * Self::BATCH, Self::BATCH, square);
             }

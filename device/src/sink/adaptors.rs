@@ -16,7 +16,6 @@ impl<T> Sink<T> for Discard {
 
 /// Passes on a function of each item.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Mapped<F, K> {
     pub function: F,
     pub inner: K,
@@ -61,7 +60,6 @@ impl<T, K: Sink<T>> Sink<Option<T>> for Present<K> {
 
 /// Pairs each item with the one that `other` has at its index.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Zipped<S, K> {
     pub other: S,
     pub inner: K,
@@ -89,7 +87,6 @@ impl<T, S: Source, K: Sink<(T, S::Item)>> Sink<T> for Zipped<S, K> {
 
 /// Drops the items from `len` on, so it has room for any index.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Clipped<K> {
     pub len: usize,
     pub inner: K,

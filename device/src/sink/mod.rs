@@ -1,6 +1,7 @@
 //! Lazy outputs: what the steps after a kernel's own become on the device.
 // An adaptor's unsafe methods only hand their own contract on to its inner sink.
 #![allow(unsafe_op_in_unsafe_fn)]
+#![allow(missing_docs, reason = "an adaptor's comment names its fields")]
 
 mod adaptors;
 mod scatter;
@@ -8,7 +9,7 @@ mod store;
 
 pub use adaptors::{Calling, Clipped, Discard, Mapped, Present, Zipped};
 pub use scatter::Scatter;
-pub use store::{Compact, Store};
+pub use store::{Compact, Store, Update};
 
 /// Takes items by index. That may run a caller's closure, so kernels do it inside a guard.
 pub trait Sink<T>: Copy + Send + Sync {

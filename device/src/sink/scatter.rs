@@ -9,7 +9,6 @@ use crate::instruction::load_stale;
 /// Of the items for one index, exactly one whole item stays. Where a single store cannot ensure that, the first thread
 /// to set the place's bit in `claims` writes it.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Scatter<K> {
     pub inner: K,
     pub len: usize,

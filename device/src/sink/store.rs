@@ -57,6 +57,34 @@ impl<T: Item> Sink<T> for Compact<T> {
     }
 }
 
+/// Replaces what is in each place by `function(old, item)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Update<T, F> {
+    pub items: DevicePtr<T>,
+    pub function: F,
+}
+
+impl<T: Item, U, F: Fn(T, U) -> T + Item> Sink<U> for Update<T, F> {
+    const WIDEST: usize = size_of::<T>();
+
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: U) {
+        let place = self.items.items().add(index);
+        place.write((self.function)(place.read(), item));
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self, start: usize, count: usize) -> bool {
+        registers::is_aligned(self.items.offset(start).as_ptr(), count)
+    }
+
+    #[inline(always)]
+    unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> U) {
+        let old = Registers::load(self.items.as_ptr().add(start), count);
+        Store(self.items).put_wide(start, count, |i| (self.function)(old.get(i), item(i)));
+    }
+}
+
 /// A tuple of sinks unzips.
 macro_rules! unzip {
     ($(($($field:tt $name:ident $sink:ident $item:ident),*))*) => {$(

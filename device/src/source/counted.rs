@@ -3,7 +3,6 @@ use crate::DevicePtr;
 
 /// The base's items up to a count that is in the device's memory, and then gaps.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Counted<S> {
     pub base: S,
     pub count: DevicePtr<usize>,

@@ -1,6 +1,7 @@
 //! Lazy inputs with random access: what a chain of indexed steps becomes on the device.
 // An adaptor's unsafe methods only hand their own contract on to its base, with the index mapped into its bounds.
 #![allow(unsafe_op_in_unsafe_fn)]
+#![allow(missing_docs, reason = "an adaptor's comment names its fields")]
 
 mod adaptors;
 mod counted;

@@ -3,7 +3,6 @@ use crate::DevicePtr;
 
 /// The items from `origin` on, or if it `IS_BACKWARDS` those before that, last first.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Shifted<S, const IS_BACKWARDS: bool> {
     pub base: S,
     pub origin: usize,

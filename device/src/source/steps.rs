@@ -1,4 +1,4 @@
-use super::{Counter, Source, Zip};
+use super::{Counter, Skip, Source, Zip};
 use crate::Item;
 use crate::sink::{Mapped, Sink, Zipped};
 
@@ -37,6 +37,11 @@ impl<O: Source, F: Item> Steps<O, F> {
     {
         let Self { other, function } = self;
         Steps { other: other.zip(next), function: move |item, (beside, new)| (function(item, beside), new) }
+    }
+
+    /// The same steps, for the items from `start` on.
+    pub fn skip(self, start: usize) -> Steps<Skip<O>, F> {
+        Steps { other: Skip { base: self.other, origin: start }, function: self.function }
     }
 
     /// The result for `item` at `index`.

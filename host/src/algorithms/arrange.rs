@@ -12,48 +12,31 @@ use warpline_device::sink::{Calling, Discard};
 use warpline_device::source::{Counter, Source};
 
 /// Values in segments, of which each is a group in its own order.
+#[derive(Clone, Copy)]
+pub struct Arranged<S, B, Q, O> {
+    pub(crate) values: Dense<S>,
+    pub(crate) segments: Segmentation<B>,
+    /// The key or the number of each segment.
+    pub(crate) keys: Q,
+    /// Where the values came from.
+    pub(crate) order: O,
+}
+
+/// An [`Arranged`]. The trait spares signatures those parameters.
 pub trait Arrangement: Copy {
     type Value: Item;
     type Key: Item;
 
-    fn values(self) -> Dense<impl Source<Item = Self::Value>>;
-
-    fn segments(self) -> Segmentation<impl Bounds>;
-
-    /// The key or the number of each segment.
-    fn keys(self) -> impl Source<Item = Self::Key>;
-
-    /// Where the values came from.
-    fn order(self) -> impl Order;
-}
-
-/// The one [`Arrangement`]. The trait spares its users these parameters.
-#[derive(Clone, Copy)]
-pub(crate) struct Arranged<S, B, Q, O> {
-    pub values: Dense<S>,
-    pub segments: Segmentation<B>,
-    pub keys: Q,
-    pub order: O,
+    fn parts(self)
+    -> Arranged<impl Source<Item = Self::Value>, impl Bounds, impl Source<Item = Self::Key>, impl Order>;
 }
 
 impl<S: Source, B: Bounds, Q: Source, O: Order> Arrangement for Arranged<S, B, Q, O> {
     type Value = S::Item;
     type Key = Q::Item;
 
-    fn values(self) -> Dense<impl Source<Item = S::Item>> {
-        self.values
-    }
-
-    fn segments(self) -> Segmentation<impl Bounds> {
-        self.segments
-    }
-
-    fn keys(self) -> impl Source<Item = Q::Item> {
-        self.keys
-    }
-
-    fn order(self) -> impl Order {
-        self.order
+    fn parts(self) -> Arranged<impl Source<Item = S::Item>, impl Bounds, impl Source<Item = Q::Item>, impl Order> {
+        self
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};
 pub(crate) use scatter::scatter;
 pub(crate) use search::{Sorted, search};
 pub(crate) use sort::{
-    argsort, argsort_u32, sort, sort_both_by_key, sort_by, sort_by_key, sort_segments, sort_segments_by, sort_with,
+    argsort, argsort_u32, sort, sort_both_by_key, sort_by_key, sort_segments, sort_segments_by, sort_with, sort_within,
 };
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;

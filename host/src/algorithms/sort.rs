@@ -46,7 +46,7 @@ pub(crate) fn sort_with<K: SortKey, V: Item>(job: &Job, keys: Scratch<K>, values
     if let Some(short) = choose_short(job, keys, values) {
         short.launch()
     } else if const { size_of::<K>() > LARGEST_RADIX_KEY && size_of::<V>() == 0 } {
-        sort_by(job, keys, K::precedes)
+        sort_within(job, keys, Whole, K::precedes)
     } else if const { size_of::<K>() > LARGEST_RADIX_KEY } {
         let order = order_by(job, keys, Whole, K::precedes)?;
         let (keys, values) = (Spare::new(job, keys)?, Spare::new(job, values)?);
@@ -66,7 +66,7 @@ fn choose_short<'a, K: SortKey, V: Item + 'a>(
     values: Scratch<'a, V>,
 ) -> Option<Prepared<'a>> {
     if keys.len() < 2 || K::KEY_BYTES == 0 {
-        Some(Prepared::nothing())
+        Some(Prepared::new(|| Ok(())))
     } else if const { size_of::<K>() <= LARGEST_RADIX_KEY && size_of::<V>() <= LARGEST_CARRIED } {
         primitives::choose_short_sort(job, keys, values)
     } else {
@@ -101,13 +101,8 @@ fn order_by<T: Item>(
     Permutation::sorted_by(job, items.len(), |order| merge_sort(job, order, bounds, less))
 }
 
-/// Sorts the items by a comparator.
-pub(crate) fn sort_by<T: Item>(job: &Job, items: Scratch<T>, less: impl Less<T>) -> Result<()> {
-    sort_within(job, items, Whole, less)
-}
-
-/// The same within their segments, whose offsets have been checked.
-pub(super) fn sort_within<T: Item>(
+/// Sorts the items by a comparator, within segments whose bounds have been checked.
+pub(crate) fn sort_within<T: Item>(
     job: &Job,
     items: Scratch<T>,
     bounds: impl Bounds,

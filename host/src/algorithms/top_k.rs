@@ -87,7 +87,8 @@ impl<K: SortKey> Finalists<K> {
         // A few more are cheap to sort, and let the selection end early.
         let room = if selects { count.max(few) } else { keys.len };
         let mut finalists = Self { keys: job.temporary(room)?, places: job.temporary(room)?, room, above: None };
-        let (sink, pairs) = ((Store(finalists.keys), Store(finalists.places)), keys.enumerated());
+        let sink = (Store(finalists.keys), Store(finalists.places));
+        let pairs = keys.enumerated();
         // SAFETY: the keys above the threshold have room, and the ties make them up to `count`.
         unsafe {
             if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && selects {

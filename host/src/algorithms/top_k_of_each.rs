@@ -49,19 +49,19 @@ pub(crate) fn top_k_of_each<K: SortKey>(
 /// A long segment is cut into pieces of at least `least` items. Each piece has a slot: the `j`th has the `j`th from the
 /// segment's start, counted in stretches of that length.
 #[derive(Clone, Copy)]
-struct Pieces<B> {
+struct SegmentPieces<B> {
     bounds: B,
     least: usize,
 }
 
 /// One of the `count` pieces of a segment.
-struct Piece {
+struct SegmentPiece {
     segment: usize,
     number: usize,
     count: usize,
 }
 
-impl<B: Bounds> Pieces<B> {
+impl<B: Bounds> SegmentPieces<B> {
     #[inline(always)]
     unsafe fn ends(self, segment: usize) -> [usize; 2] {
         // SAFETY: the caller's segment exists.
@@ -70,14 +70,14 @@ impl<B: Bounds> Pieces<B> {
 
     /// The piece in a slot, whose stretch is among the items.
     #[inline(always)]
-    unsafe fn in_slot(self, slot: usize) -> Option<Piece> {
+    unsafe fn in_slot(self, slot: usize) -> Option<SegmentPiece> {
         // SAFETY: by this method's contract, and the segment is checked.
         unsafe {
             let next = self.bounds.first_past_item((slot + 1) * self.least - 1, TILE);
             let segment = next.checked_sub(1).filter(|_| next < self.bounds.count())?;
             let [start, end] = self.ends(segment);
             let (number, count) = (slot - start / self.least, (end - start) / self.least);
-            (count > 1 && number < count).then_some(Piece { segment, number, count })
+            (count > 1 && number < count).then_some(SegmentPiece { segment, number, count })
         }
     }
 }
@@ -111,11 +111,11 @@ where
         }
 
         let slots = if bounds.chunk_size().is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
-        let pieces = Pieces { bounds: for_tiles(job, bounds, items.len, TILE)?, least };
+        let pieces = SegmentPieces { bounds: for_tiles(job, bounds, items.len, TILE)?, least };
         let finalists = job.temporary::<(W, usize)>(slots * k)?;
         let stretch = move |number: usize| {
             let Some(segment) = number.checked_sub(slots) else {
-                let Piece { segment, number, count } = pieces.in_slot(number)?;
+                let SegmentPiece { segment, number, count } = pieces.in_slot(number)?;
                 let [start, end] = pieces.ends(segment);
                 let (each, more) = ((end - start) / count, (end - start) % count);
                 return Some((start + number * each + number.min(more), (each + usize::from(number < more)) as u32));

@@ -13,7 +13,7 @@ use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
 /// Rows or columns.
-pub trait Lines: Copy {
+pub trait Lines: Copy + 'static {
     /// The fold of each line, unless it is empty.
     fn folds<A: Item>(
         self,
@@ -31,9 +31,7 @@ pub trait Lines: Copy {
     unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
         self,
         folding: ZipFolding<'a, S, G, K>,
-    ) -> Result<Option<Prepared<'a>>>
-    where
-        Self: 'a;
+    ) -> Result<Option<Prepared<'a>>>;
 }
 
 /// Their facts are known.
@@ -53,10 +51,7 @@ impl<B: Bounds> Lines for Segmentation<B> {
     unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
         self,
         folding: ZipFolding<'a, S, G, K>,
-    ) -> Result<Option<Prepared<'a>>>
-    where
-        Self: 'a,
-    {
+    ) -> Result<Option<Prepared<'a>>> {
         let Some(OffsetFacts { longest, has_empty: false, .. }) = self.known_facts else { return Ok(None) };
         let sizes = ColumnSizes { outer: folding.items.len.div_ceil(longest), len: longest, inner: 1 };
         // SAFETY: by this method's contract.
@@ -129,7 +124,8 @@ where
         items: Dense<impl Source<Item = (usize, T)>>,
         rows: impl Lines,
     ) -> Result<impl Fn(usize) -> (B::Results, M::Output) + Item> {
-        let (before, Self { term, op, finish, .. }) = (self.before.by_passes(job, items, rows)?, self);
+        let before = self.before.by_passes(job, items, rows)?;
+        let Self { term, op, finish, .. } = self;
         let terms = items.mapped(move |(row, item)| term(B::zip(item, before(row))));
         let folds = rows.folds(terms, op).map(move |fold| fold.map(|fold| finish.finish(fold))).stored(job)?.source;
         // SAFETY: only items ask, for their own row, which so has a fold.

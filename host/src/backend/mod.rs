@@ -56,6 +56,16 @@ pub(crate) enum Backend {
     Cuda(cuda::Stream),
 }
 
+/// A kind of copy between the host and a device.
+pub(crate) enum Transfer {
+    /// It is done with the host's memory on return.
+    Upload,
+    /// It has filled the host's memory on return.
+    Download,
+    /// It is only queued. It goes either way, between the device's memory and [`cuda::Pinned`] memory.
+    Pinned,
+}
+
 impl Backend {
     pub fn kind(&self) -> DeviceKind {
         match self {
@@ -90,7 +100,7 @@ impl Backend {
             Self::Cpu => Self::Cpu,
             #[cfg(feature = "emulator")]
             &Self::Emulator { seed } => Self::Emulator { seed },
-            Self::Cuda(stream) => Self::Cuda(stream.gpu.new_stream()?),
+            Self::Cuda(stream) => Self::Cuda(cuda::Stream::new(stream.gpu)?),
         })
     }
 
@@ -141,7 +151,7 @@ impl Backend {
 
     /// Whether another library is capturing this stream's work into a graph.
     pub fn is_capturing(&self) -> Result<bool> {
-        self.cuda().map_or(Ok(false), cuda::Stream::is_capturing)
+        self.cuda().map_or(Ok(false), |stream| cuda::is_capturing(stream.gpu, stream.handle))
     }
 
     /// Fails if it is.
@@ -220,46 +230,18 @@ impl Backend {
         Ok(())
     }
 
-    /// Is done with `host` on return.
-    ///
-    /// # Safety
-    /// Both sides are valid for `bytes`, and nothing else uses the device's meanwhile.
-    pub unsafe fn upload(&self, device: *mut u8, host: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe {
-            match self.cuda() {
-                Some(stream) => stream.upload(device, host, bytes)?,
-                None => host_memory::copy(device, host, bytes),
-            }
-        }
-        Ok(())
-    }
-
-    /// Queues a copy between the device's memory and [`cuda::Pinned`] memory, either way. A host device makes it at once.
+    /// Copies between the host's memory and the device's. A host device makes any such copy at once.
     ///
     /// # Safety
     /// Both sides are valid for `bytes`, and nothing else uses `to`, or writes `from`, until the copy has ended.
-    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+    pub unsafe fn copy(&self, transfer: Transfer, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.cuda() {
-                Some(stream) => stream.copy(to, from, bytes)?,
-                None => host_memory::copy(to, from, bytes),
-            }
-        }
-        Ok(())
-    }
-
-    /// Has filled `host` on return.
-    ///
-    /// # Safety
-    /// Both sides are valid for `bytes`, and nothing else uses the host's meanwhile.
-    pub unsafe fn download(&self, host: *mut u8, device: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe {
-            match self.cuda() {
-                Some(stream) => stream.download(host, device, bytes)?,
-                None => host_memory::copy(host, device, bytes),
+            match (self.cuda(), transfer) {
+                (Some(stream), Transfer::Upload) => stream.upload(to, from, bytes)?,
+                (Some(stream), Transfer::Download) => stream.download(to, from, bytes)?,
+                (Some(stream), Transfer::Pinned) => stream.copy(to, from, bytes)?,
+                (None, _) => host_memory::copy(to, from, bytes),
             }
         }
         Ok(())
@@ -272,7 +254,7 @@ impl Backend {
 
     /// Makes later work on this stream wait for what `other` has queued.
     pub fn follow(&self, other: &Self) -> Result<()> {
-        self.cuda().zip(other.cuda()).map_or(Ok(()), |(stream, other)| stream.follow(other.handle()))
+        self.cuda().zip(other.cuda()).map_or(Ok(()), |(stream, other)| stream.follow(other.handle))
     }
 }
 

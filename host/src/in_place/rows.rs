@@ -7,7 +7,6 @@ use crate::runtime::{Job, RawSlice};
 use crate::vec::writable_methods;
 use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, Table, algorithms};
 use std::cmp::Ordering;
-use std::fmt;
 use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::Source;
 
@@ -173,8 +172,4 @@ impl<T: Item + 'static, C: Cut, L: Table> Using<SegmentsMut<'_, T, C>, L> {
     }
 }
 
-impl<T, C> fmt::Debug for SegmentsMut<'_, T, C> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.items.describe("SegmentsMut", formatter)
-    }
-}
+debug!([T, C] SegmentsMut<'_, T, C>, |groups| len: groups.items.len, device: groups.items.buffer.home);

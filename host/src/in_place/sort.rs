@@ -6,6 +6,7 @@ use crate::vec::writable_methods;
 use crate::{Closure, DeviceSliceMut, Error, Item, Result, SortKey, Sortable, Table, algorithms};
 use std::cmp::Ordering;
 use warpline_device::order::Less;
+use warpline_device::segments::Whole;
 
 writable_methods! {
     /// Sorts the items in the order of [`Sortable`], in which -0 comes before +0, and every NaN last.
@@ -72,7 +73,7 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn sort_by(&mut self, compare: impl Fn(T, T) -> Ordering + Closure) -> Result<()> {
-        Job::run(self.device(), |job| algorithms::sort_by(job, self.raw().scratch(job)?, is_less(compare)))
+        Job::run(self.device(), |job| algorithms::sort_within(job, self.raw().scratch(job)?, Whole, is_less(compare)))
     }
 
     /// Puts the items in the random order of [`Device::permutation`](crate::Device::permutation), through a copy.
@@ -123,7 +124,8 @@ impl<T: Item + 'static, L: Table> Using<DeviceSliceMut<'_, T>, L> {
     pub fn sort_by(self, compare: impl Fn(T, T, L::View) -> Ordering + Closure) -> Result<()> {
         Job::run(self.base.device(), |job| {
             let view = self.table.viewer(job)?;
-            algorithms::sort_by(job, self.base.raw().scratch(job)?, is_less(move |a, b| compare(a, b, view())))
+            let less = is_less(move |a, b| compare(a, b, view()));
+            algorithms::sort_within(job, self.base.raw().scratch(job)?, Whole, less)
         })
     }
 

@@ -5,7 +5,7 @@ use crate::plan::{Plan, collect_counted};
 use crate::runtime::{Access, Job};
 use crate::vec::writable_methods;
 use crate::{Closure, DeviceIterator, DeviceVec, Error, InPlace, Item, Result, primitives};
-use warpline_device::sink::{Compact, Discard, Mapped, Store, Zipped};
+use warpline_device::sink::{Compact, Discard, Store, Update};
 use warpline_device::source::Slice;
 
 writable_methods! {
@@ -59,9 +59,8 @@ writable_methods! {
             let plan = other.plan(job)?;
             Error::unless_equal(self.len(), plan.count().bound())?;
             let items = self.raw().bind(job, Access::Change)?;
-            let inner = Mapped { function: move |(other, item)| function(item, other), inner: Store(items) };
             // SAFETY: the lengths are equal, and the borrow keeps `other` from reading these items.
-            unsafe { plan.drive(job, Zipped { other: Slice(items), inner }, Discard) }
+            unsafe { plan.drive(job, Update { items, function }, Discard) }
         })
     }
 

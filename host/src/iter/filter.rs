@@ -57,7 +57,7 @@ lazy! {
 }
 
 flow!(Dedup<I>, [I: DeviceIterator<Item: PartialEq>], Item = I::Item, |self, job| {
-    Filtered(repeatable(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
+    Filtered::new(repeatable(&self.base, job)?.adjacent().mapped(|(before, item)| (before != Some(item)).then_some(item)))
 });
 
 lazy! {
@@ -74,6 +74,7 @@ lazy! {
 }
 
 flow!(TakeCounted<'_, I>, [I: IndexedDeviceIterator], Item = I::Item, |self, job| {
-    let (Dense { source: base, len }, count) = (dense(&self.base, job)?, self.count.0.raw().bind(job, Access::Read)?);
-    Filtered(Dense { source: Counted { base, count }, len })
+    let Dense { source: base, len } = dense(&self.base, job)?;
+    let count = self.count.0.raw().bind(job, Access::Read)?;
+    Filtered::new(Dense { source: Counted { base, count }, len })
 });

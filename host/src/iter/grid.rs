@@ -5,7 +5,6 @@ use crate::plan::{self, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Device, Error, Item, Result, Table};
-use std::fmt;
 use warpline_device::grid::edge::Edge;
 use warpline_device::grid::{Axes, GridView, Positions, Window, Windows, grid_view};
 
@@ -32,11 +31,7 @@ pub struct Grid<I, const N: usize> {
     pub(super) shape: [usize; N],
 }
 
-impl<I, const N: usize> fmt::Debug for Grid<I, N> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Grid").field("shape", &self.shape).finish_non_exhaustive()
-    }
-}
+debug!([I, const N: usize] Grid<I, N>, |grid| shape: grid.shape);
 
 flow!(Grid<I, N>, [I: KnownLength, const N: usize], Item = I::Item, |self, job| {
     let plan = self.base.plan(job)?;
@@ -217,12 +212,12 @@ flow!(Transposed<Grid<I, N>>, [I: KnownLength, const N: usize], Item = I::Item, 
 as_long_as!(base: I, Transposed<Grid<I, N>>, [I, const N: usize]);
 
 #[derive(Clone)]
-struct Indices<const N: usize> {
+struct GridIndices<const N: usize> {
     device: Device,
     shape: [usize; N],
 }
 
-source!(Indices<N>, [const N: usize], Item = [usize; N], |self, job|
+source!(GridIndices<N>, [const N: usize], Item = [usize; N], |self, job|
     device: &self.device,
     len: cells_of(&self.shape).unwrap_or(usize::MAX),
     plan: Dense { source: Positions::new(self.shape), len: cells_of(&self.shape)? }
@@ -242,6 +237,6 @@ impl Device {
         &self,
         shape: [usize; N],
     ) -> impl IndexedDeviceIterator<Item = [usize; N]> + use<N> {
-        Indices { device: self.clone(), shape }
+        GridIndices { device: self.clone(), shape }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{DeviceIterator, sparse};
 use crate::algorithms::{self, HashTable};
-use crate::plan::{Effects, Plan, Sifted};
+use crate::plan::{Effects, Filtered, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Device, DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Item, Result, Table};
@@ -62,7 +62,7 @@ pub(super) struct SemiJoin<'a, I, K> {
 
 flow!(SemiJoin<'a, I, K>, ['a, K: HashKey, T: Item, I: DeviceIterator<Item = (K, T)>], Item = (K, T), |self, job| {
     let keys = self.right.viewer(job)?;
-    Sifted(sparse(&self.base, job)?.mapped(move |pair| pair.filter(|&(key, _)| keys().contains(key))))
+    Filtered::new(sparse(&self.base, job)?.mapped(move |pair| pair.filter(|&(key, _)| keys().contains(key)))).sifted()
 });
 
 #[derive(Clone)]

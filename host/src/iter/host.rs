@@ -1,7 +1,6 @@
 //! Lazy maps over host items that cannot go to a device.
 
 use crate::{Device, DeviceVec, Error, Item, Result};
-use std::fmt;
 
 /// The items of `items` by reference, for a [`map`](HostIter::map) that runs on the host.
 ///
@@ -87,8 +86,4 @@ impl<T, F: Fn(usize) -> T + Clone> HostIter<F> {
     }
 }
 
-impl<F> fmt::Debug for HostIter<F> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("HostIter").field("len", &self.len).finish_non_exhaustive()
-    }
-}
+debug!([F] HostIter<F>, |items| len: items.len);

@@ -82,7 +82,8 @@ pub trait IndexedDeviceIterator: KnownLength {
         Self::Item: 'static,
     {
         Job::run(self.device(), |job| {
-            let (items, slot) = (dense(self, job)?, job.slot()?);
+            let items = dense(self, job)?;
+            let slot = job.slot()?;
             if index >= items.len {
                 return Err(Error::IndexOutOfRange { index, len: items.len });
             }

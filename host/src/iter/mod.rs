@@ -19,11 +19,7 @@ macro_rules! lazy {
             $(pub(crate) $field: $type,)*
         }
 
-        impl<$($lifetime,)? $($parameter),*> std::fmt::Debug for $name<$($lifetime,)? $($parameter),*> {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
+        debug!([$($lifetime,)? $($parameter),*] $name<$($lifetime,)? $($parameter),*>);
     };
 }
 

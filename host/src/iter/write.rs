@@ -32,7 +32,8 @@ pub(super) fn write_counted<I: DeviceIterator>(
 ) -> Result<()> {
     Error::unless_room(1, count.room())?;
     Job::run(iterator.device(), |job| {
-        let (plan, room) = (iterator.plan(job)?, target.room());
+        let plan = iterator.plan(job)?;
+        let room = target.room();
         job.defers_checks();
         let (sink, count) = (sink_for(job, plan.count(), &target)?, count.sink(job, 1)?);
         let check =
@@ -63,7 +64,8 @@ pub(super) fn scatter_reduce<T: Item>(
     op: impl Fn(T, T) -> T + Item,
 ) -> Result<()> {
     Job::run(pairs.device(), |job| {
-        let (plan, sink) = (pairs.plan(job)?, target.sink(job, 0)?);
+        let plan = pairs.plan(job)?;
+        let sink = target.sink(job, 0)?;
         let pairs = plan.map(|(item, index)| (index, item));
         let old = Dense { source: target.items(job), len: target.room() };
         // SAFETY: the sink and the old items are the target's.
@@ -80,7 +82,8 @@ pub(super) fn partition_to<T: Item>(
     Job::run(iterator.device(), |job| {
         let items = dense(&iterator, job)?;
         Error::unless_room(items.len, target.room())?;
-        let (sink, len) = (target.sink(job, items.len)?, items.len);
+        let sink = target.sink(job, items.len)?;
+        let len = items.len;
         // SAFETY: the two sides fill the first `len` places from both ends, and do not meet.
         unsafe {
             let from_back = Calling(move |index: usize, item| sink.put(len - 1 - index, item));

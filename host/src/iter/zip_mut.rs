@@ -5,7 +5,6 @@ use crate::algorithms::operators;
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Error, Item, Result, Target, primitives};
-use std::fmt;
 use std::iter::Sum;
 use std::marker::PhantomData;
 use warpline_device::sink::{Discard, Mapped, Sink};
@@ -116,7 +115,8 @@ where
 
     fn fold_to_host(self, op: impl Fn(U, U) -> U + Item, finish: impl Fn(Option<U>) -> U + Item) -> Result<U> {
         Job::run(self.base.items.device(), |job| {
-            let ((changed, sink), slot) = (self.base.changed(job, self.function)?, job.slot()?);
+            let (changed, sink) = self.base.changed(job, self.function)?;
+            let slot = job.slot()?;
             let total = Mapped { function: finish, inner: slot.sink() };
             // SAFETY: the target has a place for each item, and the slot for the one result, which is always put.
             unsafe { primitives::apply_reduce(job, changed.dense(job)?, (sink, total), op).and_then(|()| slot.wait()) }
@@ -141,14 +141,5 @@ where
     }
 }
 
-impl<I, K, T> fmt::Debug for ZipMut<I, K, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("ZipMut").finish_non_exhaustive()
-    }
-}
-
-impl<I, K, T, F> fmt::Debug for MapMut<I, K, T, F> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("MapMut").finish_non_exhaustive()
-    }
-}
+debug!([I, K, T] ZipMut<I, K, T>);
+debug!([I, K, T, F] MapMut<I, K, T, F>);

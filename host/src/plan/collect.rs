@@ -94,13 +94,6 @@ macro_rules! unzip {
 
 warpline_device::for_tuples!(unzip);
 
-pub(super) fn collect<P: Plan>(plan: P, job: &Job) -> Result<Array<P::Item>> {
-    let mut items = Growing::new();
-    let len = plan.fill(job, &mut items)?;
-    // SAFETY: the plan has put them.
-    unsafe { items.finish(job, len) }
-}
-
 /// Drives `plan` into `sink`, and gives the number of items. It waits only if the data decides that.
 ///
 /// # Safety

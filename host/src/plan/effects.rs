@@ -56,6 +56,6 @@ impl Effects for Writes {
         job: &Job,
         step: impl Fn(Option<P::Item>) -> Option<U> + Item,
     ) -> Result<impl Plan<Item = U>> {
-        Ok(Filtered(plan.sparse(job)?.mapped(step)))
+        Ok(Filtered::new(plan.sparse(job)?.mapped(step)))
     }
 }

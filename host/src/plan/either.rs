@@ -57,26 +57,20 @@ impl<S: Source, P: Plan<Item = S::Item>, R: Reading> Plan for Either<P, S, R> {
 }
 
 pub(super) trait Reading: Copy {
-    fn dense<S: Source>(
-        job: &Job,
-        kernel: Option<impl Plan<Item = S::Item>>,
-        by_index: Dense<S>,
-    ) -> Result<Dense<impl Source<Item = S::Item>>>;
-}
-
-/// The items are always made by index.
-#[derive(Clone, Copy)]
-struct ByIndex;
-
-impl Reading for ByIndex {
+    /// By default the items are always made by index.
     fn dense<S: Source>(
         _: &Job,
-        _: Option<impl Plan>,
+        _kernel: Option<impl Plan<Item = S::Item>>,
         by_index: Dense<S>,
     ) -> Result<Dense<impl Source<Item = S::Item>>> {
         Ok(by_index)
     }
 }
+
+#[derive(Clone, Copy)]
+struct ByIndex;
+
+impl Reading for ByIndex {}
 
 /// If there is a kernel, making the items by index is too slow, and what it makes is stored.
 #[derive(Clone, Copy)]

@@ -10,7 +10,6 @@ mod filter;
 mod primitives;
 mod reduce_runs;
 mod scan;
-mod sift;
 mod then;
 mod trust;
 
@@ -20,14 +19,13 @@ pub(crate) use either::{stencil, transpose};
 pub(crate) use filter::Filtered;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
 pub(crate) use scan::scan;
-pub(crate) use sift::Sifted;
 pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
 
 use crate::primitives::Dense;
 use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result};
 use warpline_device::sink::{Discard, Sink};
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::{Slice, Source, no_steps};
 
 /// How many items a plan makes.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +66,10 @@ pub trait Plan: Copy {
 
     /// The items in a vector of their own.
     fn collect(self, job: &Job) -> Result<Array<Self::Item>> {
-        collect::collect(self, job)
+        let mut items = Growing::new();
+        let len = self.fill(job, &mut items)?;
+        // SAFETY: the plan has put them.
+        unsafe { items.finish(job, len) }
     }
 
     /// The items by index.
@@ -113,11 +114,11 @@ pub trait Plan: Copy {
         job: &Job,
         step: impl Fn(Option<Self::Item>) -> Option<U> + Item,
     ) -> Result<impl Plan<Item = U>> {
-        Ok(Filtered(self.sparse(job)?.mapped(step)))
+        Ok(Filtered::new(self.sparse(job)?.mapped(step)))
     }
 
     fn map<U: Item>(self, function: impl Fn(Self::Item) -> U + Item) -> impl Plan<Item = U> {
-        then::Mapped { base: self, function }
+        then::Then { base: self, steps: no_steps().map(function) }
     }
 
     /// The same items, by a plan that suits closures which read by index.
@@ -133,7 +134,7 @@ pub trait Plan: Copy {
     /// # Safety
     /// `other` is the job's, with as many items as may come.
     unsafe fn zip<S: Source>(self, other: S) -> impl Plan<Item = (Self::Item, S::Item)> {
-        then::Zipped { base: self, other }
+        then::Then { base: self, steps: no_steps().zip(other) }
     }
 }
 

@@ -48,7 +48,8 @@ pub(crate) fn marked<T: Item>(
 /// A number of runs that `keys` exceed with a chance of under one in a million, from one random key in each stretch.
 fn most_runs(job: &Job, keys: Dense<impl Source<Item: PartialEq>>) -> Result<usize> {
     const SAMPLES: usize = 1 << 16;
-    let (stretch, pairs) = (keys.len.div_ceil(SAMPLES), keys.adjacent());
+    let stretch = keys.len.div_ceil(SAMPLES);
+    let pairs = keys.adjacent();
     let is_start = move |sample: usize| {
         let mixed = (sample as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);

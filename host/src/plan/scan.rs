@@ -104,7 +104,7 @@ where
                 let sink = Clipped { len: self.room, inner: Mapped { function: self.finish, inner: sink } };
                 self.scan.filter_tiles(job, self.taken, self.steps, (sink, count))
             } else {
-                Filtered(self.sparse(job)?).clipped(self.room).drive(job, sink, count)
+                Filtered::new(self.sparse(job)?).clipped(self.room).drive(job, sink, count)
             }
         }
     }
@@ -117,7 +117,7 @@ where
     /// A tile needs all before it, so the sample is the scan's start.
     fn fill<R: Output<V>>(self, job: &Job, output: &mut R) -> Result<usize> {
         if const { !P::HAS_TILES } {
-            Filtered(self.sparse(job)?).fill(job, output)
+            Filtered::new(self.sparse(job)?).fill(job, output)
         } else if self.taken <= R::SPARE {
             fill_from_estimate(self, job, output, self.taken)
         } else if job.is_pure() {

@@ -23,7 +23,8 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 }
 
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
-    let (costs, most_rows) = (job.costs::<Apply<S, K, H>>()?, tuning::apply_rows(job.limits(), input.len));
+    let costs = job.costs::<Apply<S, K, H>>()?;
+    let most_rows = tuning::apply_rows(job.limits(), input.len);
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
     let is_walking = costs.source.is_slow() && costs.source.looks_up();
     let blocks = if is_walking {
@@ -58,7 +59,8 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
     input: Dense<S>,
     sink: impl Sink<T>,
 ) -> Result<()> {
-    let (Dense { source, len }, sink) = (input, Present(sink));
+    let Dense { source, len } = input;
+    let sink = Present(sink);
     // SAFETY: by this module's contract; each index below the source's end belongs to one thread.
     unsafe {
         if const { !S::IS_COUNTED } {

@@ -47,7 +47,8 @@ where
 {
     let vector = ApplyReduce::<T, S, K, F, R, H>::vector(job.costs::<ApplyReduce<T, S, K, F, R, H>>()?);
     let share = tuning::reduce_share(job.limits(), len, WARP * vector);
-    let (mut queue, blocks) = (job.queue(), len.div_ceil(share * (H::THREADS / WARP)).max(1));
+    let mut queue = job.queue();
+    let blocks = len.div_ceil(share * (H::THREADS / WARP)).max(1);
     let partials = queue.board(blocks)?;
     // SAFETY: by this module's contract; the warps' shares cover all items, and each block has a partial.
     unsafe { queue.launch(ApplyReduce { shape, source, len, sink, op, total, share, partials }, blocks) }

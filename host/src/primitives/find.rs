@@ -11,7 +11,8 @@ use warpline_device::source::Source;
 
 /// Waits for the first item that is `Some`. It stops soon after that one.
 pub(crate) fn find<T: Item>(job: &Job, input: Dense<impl Source<Item = Option<T>>>) -> Result<Option<T>> {
-    let (Dense { source, len }, slot) = (input, job.slot()?);
+    let Dense { source, len } = input;
+    let slot = job.slot()?;
     let sink = slot.sink();
     // SAFETY: the slot has room for the one result, which is always put.
     unsafe {

@@ -115,11 +115,14 @@ impl<G: Bounds> Pass<'_, G> {
         route: Route<A, B, K>,
         back: Option<Route<A, B, K>>,
     ) -> Result<()> {
-        let (Self { splits, lists, is_backwards }, tile_len) = (self, MergeTiles::<A, B, K, L, H>::TILE);
-        let (tiles, (first, second)) = (lists.tiles(tile_len), route.0);
+        let Self { splits, lists, is_backwards } = self;
+        let tile_len = MergeTiles::<A, B, K, L, H>::TILE;
+        let tiles = lists.tiles(tile_len);
+        let (first, second) = route.0;
         // SAFETY: by this module's contract; the splits are written before they are read.
         unsafe {
-            let (splits, mut queue) = (splits.0.start(), job.queue());
+            let splits = splits.0.start();
+            let mut queue = job.queue();
             // That is at least the warps of the first launch.
             let (disorder, handed_on) = queue.boards(1, tiles + WARP)?;
             with_shape!(SplitLists<()>, job, tiles, |shape| {

@@ -7,7 +7,7 @@ use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use warpline_device::collective::{Tiling, join};
 use warpline_device::kernels::{ReduceSegments, Seam};
-use warpline_device::loops::rolled_by;
+use warpline_device::registers::opaque;
 use warpline_device::segments::{Bounds, Chunks, Offsets};
 use warpline_device::sink::{Calling, Mapped, Sink, Store, Zipped};
 use warpline_device::source::{Counter, Slice, Source};
@@ -47,7 +47,7 @@ impl<T: Item, S: Source<Item = T>, B: Bounds, F: Fn(T, T) -> T + Item> Primitive
             } else if input.len == 0 {
                 return Ok(());
             }
-            let size = segments.chunk_size().unwrap_or(input.len).min(input.len);
+            let size = segments.bounds.chunk_size().unwrap_or(input.len).min(input.len);
             let inner = Mapped { function: move |(fold, chunk): (_, usize)| (chunk * size, Some(fold)), inner: sink };
             ReducedSegments::of_chunks(input, size, op).fold_chunks(job, Zipped { other: Counter, inner })
         }
@@ -76,13 +76,14 @@ impl<T: Item, S: Source<Item = T>, B: Bounds, F: Fn(T, T) -> T + Item> ReducedSe
         // SAFETY: a segment has two offsets, which are in order and within the items.
         Dense::indices(self.len()).mapped(move |segment| unsafe {
             let [start, end] = [bounds.offset(segment), bounds.offset(segment + 1)];
-            let batched = if const { size_of::<T>() <= 16 } { end - (end - start) % 4 } else { start };
-            let mut fold = None;
-            for first in rolled_by(start..batched, 4) {
-                let items = [0, 1, 2, 3].map(|i| source.get(first + i));
+            let (mut fold, mut next) = (None, start);
+            // Unlike `rolled_by`, this loop hides its count from the assembler too, which would spend registers on unrolling.
+            while const { size_of::<T>() <= 16 } && end - next >= 4 {
+                let items = [0, 1, 2, 3].map(|i| source.get(next + i));
                 fold = items.into_iter().fold(fold, |fold, item| join(fold, Some(item), op));
+                next += opaque(4);
             }
-            (start, fold_alone(source, fold, [batched, end], op))
+            (start, fold_alone(source, fold, [next, end], op))
         })
     }
 }
@@ -93,7 +94,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, O
         // SAFETY: by this module's contract.
         unsafe {
             if job.is_on_cpu() {
-                let crossings = job.temporary(cpu::segment_blocks(len))?;
+                let crossings = job.temporary(len.div_ceil(cpu::block_len(len)))?;
                 segments.check(job, len, empty_ones(sink))?;
                 let work = move || cpu::reduce_segments((source, len), segments.bounds, crossings, op, sink);
                 job.on_cpu("ReduceSegments", len, work)
@@ -193,12 +194,18 @@ fn empty_ones<T: Item>(sink: impl Sink<(usize, Option<T>)>) -> impl Sink<usize> 
 #[inline(always)]
 unsafe fn fold_alone<S: Source>(
     source: S,
-    fold: Option<S::Item>,
-    [start, end]: [usize; 2],
+    mut fold: Option<S::Item>,
+    [mut index, end]: [usize; 2],
     op: impl Fn(S::Item, S::Item) -> S::Item + Item,
 ) -> Option<S::Item> {
-    // SAFETY: by this function's contract.
-    rolled_by(start..end, 1).fold(fold, |fold, index| join(fold, Some(unsafe { source.get(index) }), op))
+    // This keeps the loop rolled, and takes fewer registers here than `rolled_by` does.
+    let step = opaque(1);
+    while index < end {
+        // SAFETY: by this function's contract.
+        fold = join(fold, Some(unsafe { source.get(index) }), op);
+        index += step;
+    }
+    fold
 }
 
 type Room<T> = (DevicePtr<Seam<T>>, DevicePtr<T>, DevicePtr<usize>);

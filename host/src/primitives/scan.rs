@@ -104,7 +104,7 @@ impl<M: Mark, T: Item, S: Source<Item = (M, T)>, B: Bounds, F: Fn(T, T) -> T + I
         // SAFETY: by this module's contract.
         unsafe {
             if const { B::ARE_CHUNKS } {
-                let size = segments.chunk_size().unwrap_or(input.len);
+                let size = segments.bounds.chunk_size().unwrap_or(input.len);
                 scan_chunks(job, input.mapped(|(_, item)| item), size, self.functions(), sink)
             } else if job.is_on_cpu() {
                 self.on_cpu(job, sink)

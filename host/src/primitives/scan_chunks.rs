@@ -44,8 +44,10 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = T>>(
 ) -> Result<()> {
     let tiling = Tiling::new::<S, H>(size_of::<T>());
     // All chunks of several tiles are grouped alike, so one that is longer than the input need not be.
-    let (cut, mut queue) = (ChunkCut::new(tiling, size.min(len.max(tiling.tile() + 1))), job.queue());
-    let (look_back, ahead) = (LookBack(queue.board(cut.slots(len))?), tuning::tiles_ahead::<S, T>(tiling, len));
+    let cut = ChunkCut::new(tiling, len, size.min(len.max(tiling.tile() + 1)));
+    let ahead = tuning::tiles_ahead::<S, T>(tiling, len);
+    let mut queue = job.queue();
+    let look_back = LookBack(queue.board(cut.slots())?);
     // SAFETY: by this module's contract; the blocks and the slots are the cut's own.
-    unsafe { queue.launch(ScanChunks { shape, source, len, cut, op, output, sink, look_back, ahead }, cut.blocks(len)) }
+    unsafe { queue.launch(ScanChunks { shape, source, cut, op, output, sink, look_back, ahead }, cut.tiles.count) }
 }

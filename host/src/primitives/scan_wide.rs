@@ -7,8 +7,8 @@ use super::{Dense, apply, for_each};
 use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
-use warpline_device::grid::Divisor;
 use warpline_device::loops::rolled_by;
+use warpline_device::segments::{ChunkPieces, Piece};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -58,36 +58,13 @@ fn through<T>(_: Option<T>, through: T) -> T {
     through
 }
 
-/// How `len` items are cut into strips, which count from the start of each chunk of `size`.
-#[derive(Clone, Copy)]
-struct StripCut {
-    len: usize,
-    size: usize,
-    /// The strips of a whole chunk.
-    each: Divisor,
-}
-
-impl StripCut {
-    fn strips(self) -> usize {
-        self.len / self.size * self.each.get() + (self.len % self.size).div_ceil(STRIP)
-    }
-
-    /// Where a strip starts and ends, and whether its chunk has an earlier one.
-    #[inline(always)]
-    fn of(self, strip: usize) -> (usize, usize, bool) {
-        let (chunk, number) = self.each.divide(strip);
-        let start = chunk * self.size + number * STRIP;
-        (start, start + STRIP.min(self.size - number * STRIP).min(self.len - start), number > 0)
-    }
-}
-
 /// Items that are scanned within their strips.
 #[derive(Clone, Copy)]
 struct Strips<T> {
     scanned: DevicePtr<T>,
     /// For each strip, a bit for each item that starts a group.
     marks: DevicePtr<u32>,
-    cut: StripCut,
+    cut: ChunkPieces,
 }
 
 impl<T: Item> Strips<T> {
@@ -98,17 +75,17 @@ impl<T: Item> Strips<T> {
         op: impl Fn(T, T) -> T + Item,
     ) -> Result<Self> {
         let Dense { source, len } = items;
-        let cut = StripCut { len, size, each: Divisor::new(size.div_ceil(STRIP)) };
-        let strips = cut.strips();
-        let (scanned, marks) = (job.temporary(len)?, job.temporary(strips)?);
+        let cut = ChunkPieces::new(len, size, STRIP);
+        let scanned = job.temporary(len)?;
+        let marks = job.temporary(cut.count)?;
         // SAFETY: each strip has items, and places of its own.
         unsafe {
             let scan = move |strip: usize| {
-                let (start, end, _) = cut.of(strip);
+                let Piece { start, len, .. } = cut.get(strip);
                 let (mark, mut fold) = source.get(start);
                 let mut marks = mark.min(1);
                 scanned.write(start, fold);
-                for index in rolled_by(start + 1..end, 1) {
+                for index in rolled_by(start + 1..start + len, 1) {
                     let (mark, item) = source.get(index);
                     marks |= mark.min(1) << (index - start);
                     fold = if mark == 0 { op(fold, item) } else { item };
@@ -116,16 +93,19 @@ impl<T: Item> Strips<T> {
                 }
                 marks
             };
-            apply(job, Dense::indices(strips).mapped(scan), Store(marks))?;
+            apply(job, Dense::indices(cut.count).mapped(scan), Store(marks))?;
         }
         Ok(Self { scanned, marks, cut })
     }
 
     /// The fold of each strip's last group.
     fn folds(self) -> Dense<impl Source<Item = (u32, T)>> {
-        let marks = Dense { source: Slice(self.marks), len: self.cut.strips() };
-        // SAFETY: each strip has a last item.
-        marks.enumerated().mapped(move |(strip, marks)| (marks, unsafe { self.scanned.read(self.cut.of(strip).1 - 1) }))
+        let marks = Dense { source: Slice(self.marks), len: self.cut.count };
+        marks.enumerated().mapped(move |(strip, marks)| {
+            let Piece { start, len, .. } = self.cut.get(strip);
+            // SAFETY: each strip has a last item.
+            (marks, unsafe { self.scanned.read(start + len - 1) })
+        })
     }
 
     /// `above` is the whole scan of the [`folds`](Self::folds), if there are several.
@@ -139,18 +119,19 @@ impl<T: Item> Strips<T> {
         // SAFETY: each strip has places of its own, and reads an item before it puts it.
         unsafe {
             let finish = move |strip: usize| {
-                let (start, end, has_earlier) = self.cut.of(strip);
+                let Piece { number, start, len, .. } = self.cut.get(strip);
                 let marks = self.marks.read(strip);
-                let earlier = above.filter(|_| has_earlier).map(|above| above.offset(strip - 1));
+                let earlier = above.filter(|_| number > 0).map(|above| above.offset(strip - 1));
                 let mut before = earlier.map(|earlier| earlier.read(0));
-                for index in rolled_by(start..end, 1) {
-                    let (own, so_far) = (self.scanned.read(index), marks << (31 - (index - start)));
+                for index in rolled_by(start..start + len, 1) {
+                    let own = self.scanned.read(index);
+                    let so_far = marks << (31 - (index - start));
                     let through = earlier.filter(|_| so_far == 0).map_or(own, |earlier| op(earlier.read(0), own));
                     sink.put(index, output(before.filter(|_| so_far >> 31 == 0), through));
                     before = Some(through);
                 }
             };
-            for_each(job, Dense::indices(self.cut.strips()), finish)
+            for_each(job, Dense::indices(self.cut.count), finish)
         }
     }
 }

@@ -80,11 +80,6 @@ impl<B: Bounds> Segmentation<B> {
         self.bounds.count() - 1
     }
 
-    /// The items in each segment but the last, if they are chunks.
-    pub(crate) fn chunk_size(&self) -> Option<usize> {
-        self.bounds.chunk_size()
-    }
-
     /// The same segments, with their offsets in memory that lasts as long as the job.
     pub(crate) fn stored(self, job: &Job) -> Result<StoredOffsets> {
         let Self { bounds, known_facts } = self;
@@ -191,13 +186,14 @@ pub(super) unsafe fn index_at<B: Bounds>(
 
 /// For each of `len` items, the index of the last offset that is not past it, and how far it is from that: its segment
 /// and its rank there. An item before all offsets gets the first, and its rank wraps.
-pub(crate) fn locate(job: &Job, bounds: impl Bounds, len: usize) -> Result<Dense<impl Source<Item = (usize, usize)>>> {
+pub(crate) fn locate<B: Bounds>(job: &Job, bounds: B, len: usize) -> Result<Dense<impl Source<Item = (usize, usize)>>> {
     /// A search spans only the segments of its tile, which stay in the L1 cache.
     const TILE: usize = 1024;
     let bounds = for_tiles(job, bounds, len, TILE)?;
     // SAFETY: the bounds are made for these items, and a search keeps among them whatever they hold.
     Ok(Dense::indices(len).mapped(move |item| unsafe {
-        let segment = bounds.first_past_item(item, TILE).saturating_sub(1);
+        let next = bounds.first_past_item(item, TILE);
+        let segment = if const { B::ARE_STORED } { next.saturating_sub(1) } else { next - 1 };
         (segment, item.wrapping_sub(bounds.offset(segment)))
     }))
 }

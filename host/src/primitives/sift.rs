@@ -24,7 +24,7 @@ pub(crate) struct Kept {
 
 /// Notes which items are true, and waits for their number.
 pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bool>>) -> Result<Kept> {
-    with_shape!(Sift<()>, job, len, |shape| {
+    with_shape!(Stretches<()>, job, len, |shape| {
         let warps = shape.threads() / WARP;
         let stretches = len.div_ceil(PICKED_STRETCH).next_multiple_of(warps);
         let (words, counts) = (job.temporary(stretches * WARP)?, job.temporary(stretches * MARKED_IN_PICKED)?);
@@ -65,7 +65,7 @@ impl Kept {
             } else if job.is_on_cpu() {
                 job.on_cpu("PickKept", count, move || cpu::pick_kept(source, stretches, (words, ends), sink))
             } else {
-                with_shape!(Sift<()>, job, count, |shape| {
+                with_shape!(Stretches<()>, job, count, |shape| {
                     job.launch(PickKept { shape, source, sink, words, ends }, stretches * WARP / shape.threads())
                 })
             }

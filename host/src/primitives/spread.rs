@@ -34,7 +34,7 @@ pub(crate) unsafe fn spread<T: Item>(
         if job.is_on_cpu() {
             job.on_cpu("Spread", len, move || cpu::spread(source, len, shifts, (start, room)))?;
         } else if len > 0 {
-            with_shape!(Spread<()>, job, len, |shape| {
+            with_shape!(Stretches<()>, job, len, |shape| {
                 let blocks = len.div_ceil(shape.threads() / WARP * SPREAD_STRETCH);
                 job.launch(Spread { shape, source, len, shifts, places: start, room }, blocks)
             })?;

@@ -35,25 +35,20 @@ pub(crate) unsafe fn top_segments<W: Ordered>(
 }
 
 /// The same for each chunk of `size` items, if a warp can hold that and `k` is small.
-pub(crate) unsafe fn choose_short_top<
-    'a,
-    W: Ordered + 'a,
-    S: Source<Item = W> + 'a,
-    K: Sink<(usize, Option<usize>)> + 'a,
->(
+pub(crate) unsafe fn choose_short_top<'a, W: Ordered + 'a, S: Source<Item = W> + 'a>(
     job: &'a Job,
     Dense { source, len }: Dense<S>,
     size: usize,
     k: usize,
-    sink: K,
+    sink: impl Sink<(usize, Option<usize>)> + 'a,
 ) -> Option<Prepared<'a>> {
     /// Each rank is a pass over what the lanes hold.
     const MOST_RANKS: usize = 64;
-    fn held<W: Ordered, S: Source<Item = W>, K, H: Shape>(_: H) -> usize {
-        TopShortChunks::<S, K, H>::HELD
+    fn held<W: Ordered, S: Source<Item = W>, H: Shape>(_: H) -> usize {
+        TopShortChunks::<S, (), H>::HELD
     }
     with_shape!(TopShortChunks<W>, job, len, |shape| {
-        let lanes = size.div_ceil(held::<W, S, K, _>(shape));
+        let lanes = size.div_ceil(held::<W, S, _>(shape));
         if job.is_on_cpu() || lanes > WARP || k > MOST_RANKS {
             return None;
         }

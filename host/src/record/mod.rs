@@ -7,7 +7,6 @@ pub use state::{Fields, State};
 use crate::primitives::{self, Dense};
 use crate::runtime::{Job, Replay, Tape};
 use crate::{Closure, Device, Error, Result, Table, tuning};
-use std::fmt;
 use warpline_device::atomic;
 use warpline_device::kernels::Course;
 use warpline_device::sink::Discard;
@@ -78,7 +77,7 @@ impl Round {
     /// would give of `table`, and runs on the device.
     pub fn stop_if<T: Table>(&self, table: T, predicate: impl Fn(T::View) -> bool + Closure) -> Result<()> {
         let (course, counts_rounds) = self.0.course_to_stop();
-        Job::run(self.0.device(), |job| {
+        Job::run(&self.0.device, |job| {
             let view = table.viewer(job)?;
             // SAFETY: the tape keeps the course. There is one item, and no thread of this launch needs another.
             unsafe {
@@ -132,7 +131,7 @@ impl<S: State> Recording<'_, S> {
         }
         self.record()?;
         let fields = Fields::of(&mut self.state);
-        body(self.replay.as_mut().filter(|replay| *replay.shape() == fields.shape).ok_or_else(state_has_changed)?)
+        body(self.replay.as_mut().filter(|replay| replay.shape == fields.shape).ok_or_else(state_has_changed)?)
     }
 
     fn record(&mut self) -> Result<()> {
@@ -178,14 +177,6 @@ impl<S> Recording<'_, S> {
     }
 }
 
-impl<S: fmt::Debug> fmt::Debug for Recording<'_, S> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Recording").field("state", &self.state).finish_non_exhaustive()
-    }
-}
+debug!([S: std::fmt::Debug] Recording<'_, S>, |recording| state: recording.state);
 
-impl fmt::Debug for Round {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("Round").field(self.0.device()).finish()
-    }
-}
+debug!([] Round, |round| device: round.0.device);

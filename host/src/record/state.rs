@@ -3,7 +3,6 @@
 use crate::runtime::Shape;
 use crate::{CheckedIndices, CheckedOffsets, DeviceMap, DeviceMultiMap, DeviceSet};
 use crate::{DeviceSlice, DeviceSliceMut, DeviceValue, DeviceVec};
-use std::fmt;
 use std::marker::PhantomData;
 
 /// What a [`Recording`](crate::Recording) can own and change: vectors, values, slices and numbers, and tuples, arrays,
@@ -69,11 +68,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl fmt::Debug for Fields<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Fields").finish_non_exhaustive()
-    }
-}
+debug!([] Fields<'_>);
 
 /// Implements [`State`] for each type, by a body that gets the value and the fields.
 macro_rules! states {

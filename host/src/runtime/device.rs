@@ -61,7 +61,7 @@ impl Device {
     /// assert!(warpline::Device::cuda(999).is_err());
     /// ```
     pub fn cuda(index: usize) -> Result<Self> {
-        Ok(Self::new(Backend::Cuda(cuda::Gpu::open(index)?.new_stream()?)))
+        Ok(Self::new(Backend::Cuda(cuda::Stream::new(cuda::Gpu::open(index)?)?)))
     }
 
     /// How many GPUs the driver sees, which is 0 if there is no driver. It opens none of them.

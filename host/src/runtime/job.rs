@@ -197,7 +197,7 @@ impl<'a> Job<'a> {
     /// A way to wait for the job's work so far, later.
     pub(crate) fn ticket(&self) -> Result<Ticket> {
         self.needs_host()?;
-        let end = self.device.backend().cuda().map(|stream| Event::after(stream.gpu, stream.handle())).transpose()?;
+        let end = self.device.backend().cuda().map(|stream| Event::after(stream.gpu, stream.handle)).transpose()?;
         Ok(Ticket { epoch: self.epoch.clone(), launch: self.last_launch.get(), end: end.map(Arc::new) })
     }
 

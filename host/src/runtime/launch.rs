@@ -17,11 +17,6 @@ impl<'a> Prepared<'a> {
         Self(Box::new(launch))
     }
 
-    /// For an input that needs no work.
-    pub fn nothing() -> Self {
-        Self::new(|| Ok(()))
-    }
-
     pub fn launch(self) -> Result<()> {
         self.0()
     }

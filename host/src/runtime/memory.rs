@@ -1,6 +1,7 @@
 //! Untyped memory: the device's own, and the host's that kernels can write.
 
 use crate::backend::Backend;
+use crate::backend::cuda::Pinned;
 use crate::{Error, Result};
 use std::alloc::Layout;
 use std::ptr;
@@ -63,14 +64,14 @@ impl Drop for Allocation {
 /// A little host memory that kernels write, so that reading a result needs no copy. Its owner keeps it until they
 /// have ended.
 pub(crate) enum Mailbox {
-    Pinned(crate::backend::cuda::Pinned),
+    Pinned(Pinned),
     Host(Allocation),
 }
 
 impl Mailbox {
     pub fn new(backend: &Arc<Backend>, layout: Layout) -> Result<Self> {
         Ok(match backend.cuda() {
-            Some(stream) => Self::Pinned(stream.gpu.pinned(layout)?),
+            Some(stream) => Self::Pinned(Pinned::new(stream.gpu, layout)?),
             None => Self::Host(Allocation::new(backend, layout)?),
         })
     }

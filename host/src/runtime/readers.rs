@@ -25,7 +25,7 @@ impl ReadsEnd {
         static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
         let Some(stream) = reader.cuda() else { return Ok(None) };
         let number = NEXT_NUMBER.fetch_add(1, AcqRel);
-        let event = Event::after(stream.gpu, stream.handle())?;
+        let event = Event::after(stream.gpu, stream.handle)?;
         Ok(Some(Arc::new(Self { stream: Arc::downgrade(reader), number, event })))
     }
 }
@@ -50,6 +50,6 @@ impl Readers {
     /// Puts all reads so far before the later work of `home`.
     pub fn precede(&self, home: &Backend) -> Result<()> {
         let Some(home) = home.cuda() else { return Ok(()) };
-        lock(&self.0).drain(..).map(|end| home.wait_for(&end.event)).fold(Ok(()), Result::and)
+        lock(&self.0).drain(..).map(|end| end.event.precede(home.handle)).fold(Ok(()), Result::and)
     }
 }

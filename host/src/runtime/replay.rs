@@ -25,7 +25,7 @@ pub(crate) struct Replay {
     device: Device,
     tape: Contents,
     /// That of the state that the tape was recorded on.
-    shape: Shape,
+    pub shape: Shape,
     /// 0, or once a lap has ended halted, its rounds plus 1.
     outcome: Mailbox,
     steer: KernelCall,
@@ -64,10 +64,6 @@ impl Replay {
         }
         let outcome = Mailbox::new(backend, layout_of::<u64>(1)?)?;
         Ok(Self { device, tape, shape, outcome, steer, can_halt, lap_rounds, graphs: Vec::new(), foreign_epoch: None })
-    }
-
-    pub fn shape(&self) -> &Shape {
-        &self.shape
     }
 
     /// Whether recording the calls again, on a state of this `shape`, would give the same tape.
@@ -174,7 +170,7 @@ impl Replay {
             }
             queued += lap.rounds;
             if let Some(stream) = backend.cuda().filter(|_| can_stop) {
-                let end = Event::after(stream.gpu, stream.handle())?;
+                let end = Event::after(stream.gpu, stream.handle)?;
                 earlier_lap.replace(end).map_or(Ok(()), |earlier| earlier.wait())?;
             }
         }

@@ -1,7 +1,6 @@
 use super::claims::{Addresses, WHOLE};
 use super::{Access, Buffer, Job};
 use crate::Result;
-use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 use warpline_device::DevicePtr;
@@ -42,10 +41,6 @@ impl<T> RawSlice<'_, T> {
         let len = units[bounds].len();
         let skipped = self.len - units[(bounds.0, Bound::Unbounded)].len();
         Self { start: self.start.offset(skipped), len, is_whole: self.is_whole && len == self.len, ..self }
-    }
-
-    pub fn describe(self, name: &str, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct(name).field("len", &self.len).field("device", &self.buffer.home).finish()
     }
 }
 

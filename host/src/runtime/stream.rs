@@ -150,7 +150,9 @@ impl Queue<'_> {
             tape.push(Step::Launch { call: *call, parameters, generation });
             return Ok(());
         }
-        let (epoch, number, generation) = (&self.job.epoch, self.next_number(), self.state.generation.max(1));
+        let epoch = &self.job.epoch;
+        let number = self.next_number();
+        let generation = self.state.generation.max(1);
         // SAFETY: the caller passes a launch of the kernel that `call` describes.
         trace::timed(self.backend, call, || unsafe {
             if let Some(stream) = self.backend.cuda() {

@@ -63,7 +63,7 @@ impl Parameters {
 
 /// The calls of one thread, while it records them.
 pub(crate) struct Tape {
-    pub(super) device: Device,
+    pub(crate) device: Device,
     id: TapeId,
     /// The items that the calls may write, besides those that they make.
     state: Vec<Hold>,
@@ -182,10 +182,6 @@ impl Tape {
     /// Says that such a step has been recorded.
     pub(crate) fn note_stop(&self) {
         self.contents.borrow_mut().can_stop = true;
-    }
-
-    pub(crate) fn device(&self) -> &Device {
-        &self.device
     }
 
     pub(super) fn push(&self, step: Step) {

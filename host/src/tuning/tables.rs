@@ -99,12 +99,8 @@ tables! {
         [],         ANY, ANY => 288,    256,  2;
     }
 
-    /// Both launches of a filter that marks its items first. They share the one shape.
-    Sift "sift", try [] {
-        [],         ANY, ANY => 128,    0,    0;
-    }
-
-    Spread "spread", try [] {
+    /// A warp takes a stretch: both launches of a filter that marks its items first, and a spread.
+    Stretches "stretches", try [] {
         [],         ANY, ANY => 128,    0,    0;
     }
 

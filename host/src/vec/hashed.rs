@@ -4,7 +4,6 @@ use super::{DeviceVec, Table};
 use crate::algorithms::HashTable;
 use crate::runtime::Job;
 use crate::{Device, Item, Result};
-use std::fmt;
 use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView, multimap_view, set_view};
 
 /// A hash map in a device's memory, from [`collect_map`](crate::DeviceIterator::collect_map).
@@ -43,12 +42,7 @@ macro_rules! common_methods {
             }
         }
 
-        impl<$($parameter),*> fmt::Debug for $name<$($parameter),*> {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let mut fields = formatter.debug_struct(stringify!($name));
-                fields.field("len", &self.len()).field("device", self.device()).finish()
-            }
-        }
+        debug!([$($parameter),*] $name<$($parameter),*>, |table| len: table.len(), device: table.device());
     )*};
 }
 

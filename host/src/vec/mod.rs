@@ -36,7 +36,6 @@ pub use value::DeviceValue;
 
 use crate::runtime::{Array, RawSlice};
 use crate::{Device, Item, Result};
-use std::fmt;
 
 /// Items in a device's memory. Dropping it frees them after the work that is queued.
 ///
@@ -87,11 +86,7 @@ impl<T> DeviceVec<T> {
     }
 }
 
-impl<T> fmt::Debug for DeviceVec<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.raw().describe("DeviceVec", formatter)
-    }
-}
+debug!([T] DeviceVec<T>, |items| len: items.raw().len, device: items.raw().buffer.home);
 
 impl Device {
     /// Copies `items` to the device. They may be changed as soon as this returns.

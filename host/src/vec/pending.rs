@@ -4,7 +4,7 @@ use crate::{Device, Result};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
-use std::{fmt, thread};
+use std::thread;
 
 /// A result whose work is queued. It can be polled, waited for, or awaited under any executor.
 ///
@@ -103,8 +103,4 @@ impl<T> Future for Pending<T> {
     }
 }
 
-impl<T> fmt::Debug for Pending<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Pending").field("is_ready", &self.is_ready()).finish()
-    }
-}
+debug!([T] Pending<T>, |pending| is_ready: pending.is_ready());

@@ -1,6 +1,6 @@
 use super::{DeviceSlice, Pending};
 use crate::backend::cuda::Event;
-use crate::backend::lock;
+use crate::backend::{Transfer, lock};
 use crate::runtime::{Access, Job, Mailbox, Ticket, layout_of};
 use crate::{Device, Error, Item, Result};
 use std::marker::PhantomData;
@@ -71,9 +71,10 @@ impl<T> PinnedVec<T> {
         self.memory.start().as_ptr()
     }
 
-    /// Queues `copy`, which gets the items' address and bytes, and remembers its end.
-    fn copy_by(&self, job: &Job, copy: impl FnOnce(*mut u8, usize) -> Result<()>) -> Result<Ticket> {
-        copy(self.start().cast(), self.len * size_of::<T>())?;
+    /// Queues a copy to or from the items, and remembers its end. The other side is the job's, and has as many.
+    unsafe fn copy(&self, job: &Job, to: *mut T, from: *const T) -> Result<Ticket> {
+        // SAFETY: by this method's contract.
+        unsafe { job.device().backend().copy(Transfer::Pinned, to.cast(), from.cast(), self.len * size_of::<T>()) }?;
         // Without its end, only a wait makes the memory safe to give up.
         let ticket = job.ticket().inspect_err(|_| _ = job.device().backend().synchronize())?;
         let mut copies = lock(&self.copies);
@@ -89,7 +90,7 @@ impl<T> PinnedVec<T> {
     /// Puts the job's work after the copies so far, which may be on other streams.
     fn follow_copies(&self, job: &Job) -> Result<()> {
         let Some(stream) = job.device().backend().cuda() else { return Ok(()) };
-        lock(&self.copies).iter().try_for_each(|end| stream.wait_for(end))
+        lock(&self.copies).iter().try_for_each(|end| end.precede(stream.handle))
     }
 
     fn await_copies(&mut self) {
@@ -106,7 +107,7 @@ impl<T: Item + 'static> DeviceSlice<'_, T> {
             items.follow_copies(job)?;
             let start = self.0.bind(job, Access::Read)?;
             // SAFETY: the lengths are equal. Nobody sees the items again unless a wait finds that they are whole.
-            items.copy_by(job, |to, bytes| unsafe { job.device().backend().copy(to, start.as_ptr().cast(), bytes) })
+            unsafe { items.copy(job, items.start(), start.as_ptr()) }
         })?;
         Ok(Pending::new(ticket, items))
     }
@@ -119,7 +120,7 @@ writable_methods! {
             items.admit(job, self.len())?;
             let start = self.raw().bind(job, Access::Overwrite)?;
             // SAFETY: the lengths are equal, and `items` stay as they are until the copy has ended.
-            items.copy_by(job, |from, bytes| unsafe { job.device().backend().copy(start.as_ptr().cast(), from, bytes) }).map(drop)
+            unsafe { items.copy(job, start.as_ptr(), items.start()) }.map(drop)
         })
     }
 

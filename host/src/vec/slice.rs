@@ -1,7 +1,6 @@
-use crate::backend::prefer_huge_pages;
+use crate::backend::{Transfer::Download, prefer_huge_pages};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Error, Item, Result};
-use std::fmt;
 use std::ops::RangeBounds;
 
 /// Gives the same methods to vectors and to both kinds of slice, all of which have `raw()`.
@@ -106,7 +105,7 @@ readable_methods! {
         Job::run(self.device(), |job| {
             let start = job.needs_host().and_then(|()| self.raw().bind(job, Access::Read))?;
             // SAFETY: both sides hold `bytes`.
-            unsafe { job.device().backend().download(items.as_mut_ptr().cast(), start.as_ptr().cast(), bytes) }?;
+            unsafe { job.device().backend().copy(Download, items.as_mut_ptr().cast(), start.as_ptr().cast(), bytes) }?;
             job.wait()
         })?;
         // SAFETY: they are copied, and the wait found that no failure left them half-written.
@@ -131,7 +130,7 @@ readable_methods! {
             job.wait()?;
             // SAFETY: the lengths are equal, and the wait found that no failure left the items half-written.
             unsafe {
-                job.device().backend().download(items.as_mut_ptr().cast(), start.as_ptr().cast(), size_of_val(items))
+                job.device().backend().copy(Download, items.as_mut_ptr().cast(), start.as_ptr().cast(), size_of_val(items))
             }
         })
     }
@@ -152,8 +151,4 @@ readable_methods! {
     }
 }
 
-impl<T> fmt::Debug for DeviceSlice<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.describe("DeviceSlice", formatter)
-    }
-}
+debug!([T] DeviceSlice<'_, T>, |items| len: items.0.len, device: items.0.buffer.home);

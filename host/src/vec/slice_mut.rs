@@ -1,7 +1,7 @@
 use super::{DeviceSlice, DeviceVec};
+use crate::backend::Transfer::Upload;
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Error, Result};
-use std::fmt;
 use std::ops::RangeBounds;
 
 /// Items of a [`DeviceVec`], borrowed for writing.
@@ -23,11 +23,7 @@ impl<'a, T> DeviceSliceMut<'a, T> {
     }
 }
 
-impl<T> fmt::Debug for DeviceSliceMut<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.describe("DeviceSliceMut", formatter)
-    }
-}
+debug!([T] DeviceSliceMut<'_, T>, |items| len: items.0.len, device: items.0.buffer.home);
 
 writable_methods! {
     /// The stream that made the vector. Its iterators and its methods work on that stream.
@@ -98,7 +94,7 @@ writable_methods! {
         Job::run(self.device(), |job| {
             let start = job.needs_host().and_then(|()| self.raw().bind(job, Access::Overwrite))?;
             // SAFETY: the lengths are equal, and both sides are borrowed.
-            unsafe { job.device().backend().upload(start.as_ptr().cast(), items.as_ptr().cast(), size_of_val(items)) }
+            unsafe { job.device().backend().copy(Upload, start.as_ptr().cast(), items.as_ptr().cast(), size_of_val(items)) }
         })
     }
 }

@@ -1,7 +1,6 @@
 use crate::plan::{Effects, Pure, Writes};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
-use std::fmt;
 use warpline_device::atomic::AtomicNumber;
 use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
@@ -113,11 +112,7 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
     }
 }
 
-impl<T> fmt::Debug for Atomic<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.describe("Atomic", formatter)
-    }
-}
+debug!([T] Atomic<'_, T>, |items| len: items.0.len, device: items.0.buffer.home);
 
 writable_methods! {
     /// The items as a table that closures can update, through [`with`](crate::DeviceIterator::with).

@@ -1,7 +1,6 @@
 use super::{Atomic, DeviceVec, Pending, Table};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Item, Result, primitives};
-use std::fmt;
 use warpline_device::atomic::AtomicNumber;
 use warpline_device::sink::Store;
 
@@ -99,8 +98,4 @@ impl<T: Item + 'static> Table for &DeviceValue<T> {
     }
 }
 
-impl<T> fmt::Debug for DeviceValue<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("DeviceValue").field("device", &self.0.raw().buffer.home).finish_non_exhaustive()
-    }
-}
+debug!([T] DeviceValue<T>, |value| device: value.0.raw().buffer.home);

@@ -48,7 +48,7 @@ struct Stage<K, V> {
 
 /// A thread's items. A warp holds a stretch of the tile, in rows of 32.
 #[derive(Clone, Copy)]
-struct Held<K: Copy, V: Copy> {
+struct OwnItems<K: Copy, V: Copy> {
     keys: Registers<K>,
     values: Registers<MaybeUninit<V>>,
 }
@@ -102,14 +102,14 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
 
     /// Past the end it holds the last key, which a stable order leaves at the end of the tile.
     #[inline(always)]
-    unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> Held<K, V> {
+    unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> OwnItems<K, V> {
         let first = thread.warp() * WARP * Self::ROWS + thread.lane();
         let len = self.tile_len(tile);
         let (keys, values) = self.buffer(from);
         let start = tile as usize * Self::TILE;
         let keys = keys.offset(start);
         let values = values.offset(start);
-        let mut held = Held { keys: Registers::empty(), values: Registers::empty() };
+        let mut held = OwnItems { keys: Registers::empty(), values: Registers::empty() };
         // SAFETY: the rows fit, and only items below `len` are read.
         unsafe {
             if is_full(len, Self::TILE) {
@@ -135,7 +135,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
 
     /// Counts the warp's digits, and returns this thread's, four to a word.
     #[inline(always)]
-    unsafe fn count(&self, thread: Thread<'_>, cursors: Shared<u32>, held: &Held<K, V>) -> Registers<u32> {
+    unsafe fn count(&self, thread: Thread<'_>, cursors: Shared<u32>, held: &OwnItems<K, V>) -> Registers<u32> {
         // SAFETY: the cursors are this warp's, and a warp barrier parts the zeroing from the counting.
         unsafe {
             (0..RADIX / WARP).for_each(|row| cursors.write(row * WARP + thread.lane(), 0));
@@ -176,7 +176,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         thread: Thread<'_>,
         stage: Stage<K, V>,
         cursors: Shared<u32>,
-        held: &Held<K, V>,
+        held: &OwnItems<K, V>,
         digits: &Registers<u32>,
     ) {
         let lower = !(!0u32 << thread.lane());

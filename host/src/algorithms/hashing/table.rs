@@ -93,7 +93,7 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
             (Dense { source: Slice(self.slots.raw().bind(job, Access::Read)?), len: self.end }, self.homes);
         let entry =
             move |(slot, (key, value))| (homes.of(hash(key), bucket_len::<(K, V)>()) <= slot).then_some((key, value));
-        Ok(Filtered(slots.enumerated().mapped(entry)))
+        Ok(Filtered::new(slots.enumerated().mapped(entry)))
     }
 }
 

@@ -17,7 +17,8 @@ pub(crate) unsafe fn sort_tiles<T: Item>(
 ) -> Result<()> {
     // SAFETY: tiles are disjoint and in bounds, and a segment is read before it is written.
     for_each_index(len.div_ceil(TILE), &|tile| unsafe {
-        let (mut start, end, mut items, mut spare) = (tile * TILE, len.min((tile + 1) * TILE), Vec::new(), Vec::new());
+        let (mut start, end) = (tile * TILE, len.min((tile + 1) * TILE));
+        let (mut items, mut spare) = (Vec::new(), Vec::new());
         while start < end {
             items.clear();
             items.extend((start..bounds.around(start).end.min(end)).map(|index| source.get(index)));

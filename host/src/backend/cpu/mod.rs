@@ -36,10 +36,10 @@ pub(crate) use merge::{TILE as SORTED_TILE, merge};
 pub(crate) use merge_sort::sort_tiles;
 pub(crate) use radix_sort::radix_sort;
 pub(crate) use reduce::reduce;
-pub(crate) use reduce_chunks::{chunk_piece, reduce_chunks};
+pub(crate) use reduce_chunks::reduce_chunks;
 pub(crate) use reduce_groups::reduce_groups;
 pub(crate) use reduce_runs::reduce_runs;
-pub(crate) use reduce_segments::{reduce_segments, segment_blocks};
+pub(crate) use reduce_segments::reduce_segments;
 pub(crate) use scan::Scan;
 pub(crate) use scan_chunks::scan_chunks;
 pub(crate) use select_digit::select;
@@ -58,8 +58,8 @@ use warpline_device::DevicePtr;
 /// Items that are folded one after another, as by one thread of a GPU.
 const STRIP: usize = 128;
 
-/// Items in a block: few enough that a small input with a heavy closure is still shared out.
-fn block_len(len: usize) -> usize {
+/// Items in a block: few enough that a small input with a heavy closure is still shared out. It is a power of two.
+pub(crate) fn block_len(len: usize) -> usize {
     (len / 64).clamp(64, 1 << 15).next_power_of_two()
 }
 

@@ -1,33 +1,26 @@
-use super::{block_len, for_each_index};
+use super::for_each_index;
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
+use warpline_device::segments::{ChunkPieces, Piece};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
-/// The items of a piece of a long chunk, among `len` in all. It is a power of two.
-pub(crate) fn chunk_piece(len: usize) -> usize {
-    block_len(len)
-}
-
-/// Folds each of the `pieces` of chunks of `size` items into `partials`, or into the sink if a chunk is one `piece`.
+/// Folds each of the `pieces` into `partials`, or into the sink if a chunk is one piece.
 pub(crate) unsafe fn reduce_chunks<T: Item>(
-    (source, len): (impl Source<Item = T>, usize),
-    [size, piece, pieces]: [usize; 3],
+    source: impl Source<Item = T>,
+    pieces: ChunkPieces,
     op: impl Fn(T, T) -> T + Item,
     sink: impl Sink<T>,
     partials: DevicePtr<T>,
 ) -> Result<()> {
-    let (each, in_task) = (size.div_ceil(piece), piece.div_ceil(size));
+    let in_task = pieces.piece.div_ceil(pieces.size);
     // SAFETY: pieces are disjoint, in bounds and not empty.
-    for_each_index(pieces.div_ceil(in_task), &|task| unsafe {
+    for_each_index(pieces.count.div_ceil(in_task), &|task| unsafe {
         let item = move |index| source.get(index);
-        if each > 1 {
-            let (chunk, skipped) = (task / each * size, task % each * piece);
-            let count = piece.min(size.min(len - chunk) - skipped);
-            return partials.write(task, fold_in_pairs(&item, chunk + skipped, count, op));
-        }
-        for chunk in task * in_task..pieces.min((task + 1) * in_task) {
-            sink.put(chunk, fold_in_pairs(&item, chunk * size, size.min(len - chunk * size), op));
+        for index in task * in_task..pieces.count.min((task + 1) * in_task) {
+            let Piece { start, len, .. } = pieces.get(index);
+            let fold = fold_in_pairs(&item, start, len, op);
+            if pieces.each.get() > 1 { partials.write(index, fold) } else { sink.put(index, fold) }
         }
     })
 }

@@ -27,11 +27,6 @@ pub(super) fn pieces(bounds: impl Bounds, mut range: Range<usize>) -> impl Itera
 /// What a block has of the segments that cross its two edges: the number, the fold here, and whether it ends here.
 pub(crate) type Crossings<T> = [Option<(usize, Option<T>, bool)>; 2];
 
-/// The blocks of a fold of segments of `len` items.
-pub(crate) fn segment_blocks(len: usize) -> usize {
-    len.div_ceil(block_len(len))
-}
-
 /// Puts the first index and the fold of each segment that is not empty. There is room for each block's `crossings`.
 pub(crate) unsafe fn reduce_segments<S: Source>(
     (source, len): (S, usize),
@@ -41,7 +36,7 @@ pub(crate) unsafe fn reduce_segments<S: Source>(
     sink: impl Sink<(usize, Option<S::Item>)>,
 ) -> Result<()> {
     // A block puts its whole segments, and holds the pieces of the others.
-    let (blocks, mut open) = (segment_blocks(len), Prefix::new());
+    let blocks = len.div_ceil(block_len(len));
     // SAFETY: pieces are disjoint and in bounds, and a segment is put once, by its first piece or its last.
     unsafe {
         for_each_index(blocks, &|block| {
@@ -57,14 +52,7 @@ pub(crate) unsafe fn reduce_segments<S: Source>(
                     }
                     continue;
                 }
-                let fold_of =
-                    |start: usize| (start..piece.end.min(start + STRIP)).map(|index| source.get(index)).reduce(op);
-                let fold = if piece.len() <= STRIP {
-                    fold_of(piece.start)
-                } else {
-                    piece.clone().step_by(STRIP).filter_map(fold_of).for_each(|fold| strips.push(fold, op));
-                    strips.take()
-                };
+                let fold = strips.fold_strips(piece.clone(), STRIP, move |index| Some(source.get(index)), op);
                 if piece == (start..end) {
                     sink.put(next - 1, (start, fold));
                 } else {
@@ -73,6 +61,7 @@ pub(crate) unsafe fn reduce_segments<S: Source>(
             }
             crossings.write(block, held);
         })?;
+        let mut open = Prefix::new();
         for (segment, fold, is_last) in (0..blocks).flat_map(|block| crossings.read(block)).flatten() {
             fold.inspect(|&fold| open.push(fold, op));
             if is_last {

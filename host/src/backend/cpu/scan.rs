@@ -101,11 +101,14 @@ where
                 own.inspect(|&own| total.push(own, across));
             };
             in_waves(len, load, link, |range, block| {
-                let (mut strips, mut last, take) = (Prefix::new(), block.carry.map(|(_, open)| open), take);
+                // Copies that no store can reach stay in registers.
+                let (take, output) = (take, output);
+                let mut strips = Prefix::new();
+                let mut last = block.carry.map(|(_, open)| open);
                 let mut state = A::default();
                 for (start, strip) in range.clone().step_by(STRIP).zip(block.items.chunks(STRIP)) {
-                    let (mut carry, mut is_cut) =
-                        (join(block.carry, strips.get(), across).map(|(_, open)| open), false);
+                    let mut carry = join(block.carry, strips.get(), across).map(|(_, open)| open);
+                    let mut is_cut = false;
                     for (index, &(mark, within)) in (start..).zip(strip) {
                         (carry, is_cut) = (carry.filter(|_| !mark.is_set()), is_cut | mark.is_set());
                         let through = carry.map_or(within, |carry| op(carry, within));

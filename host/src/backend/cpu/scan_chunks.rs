@@ -28,10 +28,12 @@ pub(crate) unsafe fn scan_chunks<T: Item>(
         for_each_index(len.div_ceil(share), &|task| {
             let (source, sink, mut strips) = (source, sink, Prefix::new());
             for start in (task * share..len.min((task + 1) * share)).step_by(size) {
-                let (end, mut before) = (len.min(start + size), None);
+                let end = len.min(start + size);
+                let mut before = None;
                 for first in (start..end).step_by(STRIP) {
                     // A strip has a fold of its own, so that no item is added to a much larger sum.
-                    let (carry, mut within) = (strips.get(), None);
+                    let carry = strips.get();
+                    let mut within = None;
                     for index in first..end.min(first + STRIP) {
                         let item = source.get(index);
                         let own = *within.insert(within.map_or(item, |within| op(within, item)));

@@ -5,7 +5,7 @@ use crate::{Error, Result};
 
 /// Whether the work on `stream`, which is alive and of `gpu`, goes into a graph instead of being run.
 #[inline]
-pub(super) fn is_capturing(gpu: &Gpu, stream: Handle) -> Result<bool> {
+pub(crate) fn is_capturing(gpu: &Gpu, stream: Handle) -> Result<bool> {
     const NOT_CAPTURING: u32 = 0;
     let mut status = NOT_CAPTURING;
     let _current = gpu.enter()?;

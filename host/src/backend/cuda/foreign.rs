@@ -30,13 +30,13 @@ impl ForeignStream<'_> {
     /// Makes later work on `ours` wait for what this stream has queued.
     pub fn lead(self, ours: &Stream) -> Result<()> {
         self.check(ours.gpu)?;
-        if self.handle == ours.handle() { Ok(()) } else { ours.follow(self.handle) }
+        if self.handle == ours.handle { Ok(()) } else { ours.follow(self.handle) }
     }
 
     /// Makes later work on this stream wait for what `ours` has queued.
     pub fn follow(self, ours: &Stream) -> Result<()> {
         self.check(ours.gpu)?;
-        if self.handle == ours.handle() { Ok(()) } else { Event::after(ours.gpu, ours.handle())?.precede(self.handle) }
+        if self.handle == ours.handle { Ok(()) } else { Event::after(ours.gpu, ours.handle)?.precede(self.handle) }
     }
 
     /// This stream as one of ours.

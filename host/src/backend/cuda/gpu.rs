@@ -6,10 +6,9 @@ use super::module::{self, Function};
 use super::pinned::PinnedPool;
 use super::pool::Pool;
 use super::roster::Roster;
-use super::{Handle, Pinned, Stream, driver, functions, image};
+use super::{Handle, driver, functions, image};
 use crate::backend::{Ledger, Limits, lock};
 use crate::{Error, Result};
-use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::sync::{Mutex, PoisonError, RwLock};
@@ -112,22 +111,9 @@ impl Gpu {
         unsafe { Current::enter(self.context, self.index) }
     }
 
-    pub fn new_stream(&'static self) -> Result<Stream> {
-        Stream::new(self)
-    }
-
-    pub fn pinned(&'static self, layout: Layout) -> Result<Pinned> {
-        Pinned::new(self, layout)
-    }
-
     /// The bytes that the pool has taken from the driver, if there is a pool.
     pub fn reserved(&self) -> Result<Option<usize>> {
         self.enter().and_then(|_current| self.pool.reserved())
-    }
-
-    /// Gives the system the large blocks of pinned memory that are not in use.
-    pub fn trim_pinned(&self) -> Result<()> {
-        self.pinned.trim(self)
     }
 
     pub fn keep_at_most(&self, bytes: usize) -> Result<()> {

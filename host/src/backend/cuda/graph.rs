@@ -41,7 +41,7 @@ impl Graph {
     pub unsafe fn launch(&self, stream: &Stream) -> Result<()> {
         let _current = self.gpu.enter()?;
         // SAFETY: by this method's contract.
-        unsafe { driver!(cuGraphLaunch(self.executable, stream.handle())) }
+        unsafe { driver!(cuGraphLaunch(self.executable, stream.handle)) }
     }
 }
 

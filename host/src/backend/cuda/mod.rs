@@ -16,7 +16,8 @@ mod stream;
 mod transfer;
 mod wait;
 
-use capture::{is_capturing, refuse_capture};
+pub(crate) use capture::is_capturing;
+use capture::refuse_capture;
 pub(crate) use driver::{Handle, driver, functions};
 #[cfg(any(feature = "cudarc", feature = "cust"))]
 pub(crate) use foreign::ForeignStream;

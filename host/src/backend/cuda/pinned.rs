@@ -37,7 +37,7 @@ pub(crate) struct Pinned {
 }
 
 impl Pinned {
-    pub(super) fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
+    pub fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
         if layout.align() > ALIGNMENT {
             return Err(Error::Unsupported {
                 reason: format!("pinned items are aligned to at most {ALIGNMENT} bytes"),
@@ -70,7 +70,7 @@ impl Pinned {
         let idle_bytes: usize = pool.range(LARGEST_SMALL + 1..).map(|(bytes, free)| bytes * free.len()).sum();
         drop(pool);
         if idle_bytes > MOST_IDLE_BYTES {
-            gpu.pinned.trim(gpu)?;
+            gpu.trim_pinned()?;
         }
         let bytes = least.next_multiple_of(LARGEST_SMALL);
         Ok(Self { gpu, start: allocate(gpu, bytes)?, bytes })
@@ -101,11 +101,11 @@ impl Drop for Pinned {
     }
 }
 
-impl PinnedPool {
-    /// Gives the free large blocks back to the system.
-    pub fn trim(&self, gpu: &Gpu) -> Result<()> {
-        let _current = gpu.enter()?;
-        let large = lock(&self.free).split_off(&(LARGEST_SMALL + 1));
+impl Gpu {
+    /// Gives the system the large blocks of pinned memory that are not in use.
+    pub fn trim_pinned(&self) -> Result<()> {
+        let _current = self.enter()?;
+        let large = lock(&self.pinned.free).split_off(&(LARGEST_SMALL + 1));
         // SAFETY: each large block is an allocation of its own, which the GPU is done with.
         large.into_values().flatten().try_for_each(|start| unsafe { driver!(cuMemFreeHost(start.as_ptr().cast())) })
     }

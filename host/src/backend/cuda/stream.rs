@@ -2,7 +2,7 @@
 
 use super::driver::{LaunchAttribute, LaunchConfig};
 use super::module::Function;
-use super::{Event, Gpu, Handle, driver, is_capturing, refuse_capture};
+use super::{Event, Gpu, Handle, driver, refuse_capture};
 use crate::backend::KernelCall;
 use crate::{Error, Result};
 use std::alloc::Layout;
@@ -17,13 +17,14 @@ pub(crate) type Owner = Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>;
 
 pub(crate) struct Stream {
     pub gpu: &'static Gpu,
-    pub(super) handle: Handle,
+    /// Another library gets it only from [`share`](Self::share).
+    pub handle: Handle,
     /// What keeps the stream alive, if it is another library's.
     pub(super) owner: Option<Owner>,
 }
 
 impl Stream {
-    pub(super) fn new(gpu: &'static Gpu) -> Result<Self> {
+    pub fn new(gpu: &'static Gpu) -> Result<Self> {
         const NON_BLOCKING: u32 = 1;
         let mut handle = Handle::NULL;
         let _current = gpu.enter()?;
@@ -33,18 +34,10 @@ impl Stream {
         Ok(Self { gpu, handle, owner: None })
     }
 
-    pub fn handle(&self) -> Handle {
-        self.handle
-    }
-
     /// The handle, for another library.
     pub fn share(&self) -> Handle {
         self.gpu.roster.remove(self.handle);
         self.handle
-    }
-
-    pub fn is_capturing(&self) -> Result<bool> {
-        is_capturing(self.gpu, self.handle)
     }
 
     #[inline]

@@ -25,7 +25,7 @@ struct Stage {
 
 impl Stage {
     fn new(stream: &Stream) -> Result<Self> {
-        Ok(Self { block: stream.gpu.pinned(Layout::new::<[u8; CHUNK_BYTES]>())?, busy_until: None })
+        Ok(Self { block: Pinned::new(stream.gpu, Layout::new::<[u8; CHUNK_BYTES]>())?, busy_until: None })
     }
 
     /// The block, once its last copy has ended.
@@ -58,7 +58,7 @@ impl Stream {
         // SAFETY: by this function's contract. Lanes are disjoint, and a stage is idle before it is filled.
         unsafe {
             if bytes <= TINY_BYTES {
-                let block = self.gpu.pinned(Layout::from_size_align_unchecked(bytes, 1))?;
+                let block = Pinned::new(self.gpu, Layout::from_size_align_unchecked(bytes, 1))?;
                 block.start().as_ptr().copy_from_nonoverlapping(host.as_ptr(), bytes);
                 let end = self.copy_until(device.as_ptr(), block.start().as_ptr(), bytes)?;
                 return block.free_after(end);
@@ -128,7 +128,7 @@ impl Stream {
         }
         let _current = self.gpu.enter()?;
         // SAFETY: the caller passes valid memory, and the driver tells the sides apart by address.
-        unsafe { driver!(cuMemcpyAsync(to as u64, from as u64, bytes, self.handle())) }
+        unsafe { driver!(cuMemcpyAsync(to as u64, from as u64, bytes, self.handle)) }
     }
 
     /// [`copy`](Self::copy), which also gives the copy's end. After an error, the copy is no longer under way.
@@ -138,7 +138,7 @@ impl Stream {
     unsafe fn copy_until(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<Event> {
         // SAFETY: by this method's contract.
         unsafe { self.copy(to, from, bytes) }?;
-        Event::after(self.gpu, self.handle()).inspect_err(|_| _ = self.synchronize())
+        Event::after(self.gpu, self.handle).inspect_err(|_| _ = self.synchronize())
     }
 
     fn is_pinned(&self, host: *const u8) -> bool {

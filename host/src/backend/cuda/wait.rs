@@ -56,12 +56,7 @@ impl Stream {
 
     /// Makes later work wait for what `other` has queued.
     pub fn follow(&self, other: Handle) -> Result<()> {
-        self.wait_for(&Event::after(self.gpu, other)?)
-    }
-
-    /// Makes later work wait for `event`.
-    pub fn wait_for(&self, event: &Event) -> Result<()> {
-        event.precede(self.handle)
+        Event::after(self.gpu, other)?.precede(self.handle)
     }
 }
 
@@ -88,7 +83,7 @@ impl Event {
     }
 
     /// Makes later work on `stream` wait for this. A capture cannot depend on outside work, so then the host waits.
-    pub(super) fn precede(&self, stream: Handle) -> Result<()> {
+    pub fn precede(&self, stream: Handle) -> Result<()> {
         let _current = self.gpu.enter()?;
         // SAFETY: both are alive, and the event may be destroyed while it is awaited.
         let wait_on_stream = |()| unsafe { driver!(cuStreamWaitEvent(stream, self.handle, 0)) };

@@ -1,5 +1,5 @@
 use super::Labels;
-use crate::algorithms::{Arrangement, FoldStack, Order, zip_row_folds};
+use crate::algorithms::{Arranged, Arrangement, FoldStack, Order, zip_row_folds};
 use crate::iter::DeviceIterator;
 use crate::plan::{self, Plan};
 use crate::primitives::{Dense, First, Scanned};
@@ -80,9 +80,9 @@ pub trait Grouping<T: Item>: Clone {
         first: impl First<Self::Value>,
         op: impl Fn(Self::Value, Self::Value) -> Self::Value + Item,
     ) -> Result<impl Plan<Item = Self::Value>> {
-        let arranged = self.arrange(job, items)?;
-        let input = arranged.values().mapped(|value| (false, value));
-        arranged.order().restore(job, plan::scan(Scanned { input, segments: arranged.segments(), op, first }))
+        let Arranged { values, segments, order, .. } = self.arrange(job, items)?.parts();
+        let input = values.mapped(|value| (false, value));
+        order.restore(job, plan::scan(Scanned { input, segments, op, first }))
     }
 
     /// Each value with its group's `folds`. Nobody can tell if it makes an item again.
@@ -93,7 +93,7 @@ pub trait Grouping<T: Item>: Clone {
         items: Dense<impl Source<Item = T>>,
         folds: F,
     ) -> Result<impl Plan<Item = F::Zipped>> {
-        let arranged = self.arrange(job, items)?;
-        arranged.order().restore(job, zip_row_folds(job, arranged.values(), arranged.segments(), folds)?)
+        let Arranged { values, segments, order, .. } = self.arrange(job, items)?.parts();
+        order.restore(job, zip_row_folds(job, values, segments, folds)?)
     }
 }

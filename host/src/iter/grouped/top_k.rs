@@ -1,6 +1,6 @@
 use super::{Grouped, Grouping, Labels, PerGroup};
 use crate::Sortable;
-use crate::algorithms::{self, Arrangement};
+use crate::algorithms::{self, Arranged, Arrangement};
 use crate::iter::{DeviceIterator, repeatable};
 use warpline_device::source::Source;
 
@@ -35,9 +35,8 @@ flow!(
     [I: DeviceIterator, G: Grouping<I::Item, Value: Sortable>],
     Item = <G::Labels as Labels>::Each<Option<(usize, G::Value)>>,
     |self, job| {
-        let arranged = self.grouping.arrange(job, repeatable(&self.base, job)?)?;
-        let (values, keys) = (arranged.values(), arranged.keys());
-        let found = algorithms::top_k_of_each(job, values.mapped(Sortable::sort_key), arranged.segments(), self.k)?;
+        let Arranged { values, segments, keys, .. } = self.grouping.arrange(job, repeatable(&self.base, job)?)?.parts();
+        let found = algorithms::top_k_of_each(job, values.mapped(Sortable::sort_key), segments, self.k)?;
         // SAFETY: each segment has a key, and each index is a value's.
         found.mapped(move |(segment, found)| unsafe {
             G::Labels::label(keys.get(segment), found.map(|[start, index]| (index - start, values.source.get(index))))
