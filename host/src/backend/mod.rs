@@ -27,7 +27,6 @@ use crate::Result;
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use warpline_device::Costs;
 use warpline_device::launch::Launch;
 
 /// Which back end a [`Device`](crate::Device) is.
@@ -106,16 +105,6 @@ impl Backend {
 
     pub fn limits(&self) -> Limits {
         self.cuda().map_or(Limits::OF_HOST, |stream| stream.gpu.limits).for_tests()
-    }
-
-    /// What the closures of the kernel `key` cost.
-    pub fn costs(&self, key: [u64; 2]) -> Result<Costs> {
-        Ok(Costs::new(match self {
-            Self::Cpu => 0,
-            #[cfg(feature = "emulator")]
-            Self::Emulator { .. } => cuda::costs_of(key),
-            Self::Cuda(stream) => stream.gpu.function(key)?.costs,
-        }))
     }
 
     /// Readies the kernel of `call`, and tells whether it can fail.

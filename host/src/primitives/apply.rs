@@ -23,7 +23,7 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 }
 
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
-    let costs = job.costs::<Apply<S, K, H>>()?;
+    let costs = job.costs::<Apply<S, K, H>>();
     let most_rows = tuning::apply_rows(job.limits(), input.len);
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
     let is_walking = costs.source.is_slow() && costs.source.looks_up();
@@ -111,7 +111,6 @@ pub(crate) unsafe fn reverse<S: Source>(
 #[cfg(all(test, feature = "emulator"))]
 mod tests {
     use super::*;
-    use crate::Device;
     use crate::tuning::{Slot, tables};
     use warpline_device::{Cost, Costs};
 
@@ -119,7 +118,7 @@ mod tests {
         let shape = Slot::<tables::Apply, u32, 0>::SHAPE;
         let (kernel, _) =
             Apply::new(shape, source, Store(DevicePtr::new(std::ptr::null_mut())), 0, Costs::default(), 1);
-        Device::emulator(0).backend().costs(crate::backend::KernelCall::new(&kernel, 0).key).unwrap().source
+        Costs::new(crate::backend::costs_of(crate::backend::KernelCall::new(&kernel, 0).key)).source
     }
 
     #[test]

@@ -45,7 +45,7 @@ where
     F: Fn(T, T) -> T + Item,
     R: Sink<Option<T>>,
 {
-    let vector = ApplyReduce::<T, S, K, F, R, H>::vector(job.costs::<ApplyReduce<T, S, K, F, R, H>>()?);
+    let vector = ApplyReduce::<T, S, K, F, R, H>::vector(job.costs::<ApplyReduce<T, S, K, F, R, H>>());
     let share = tuning::reduce_share(job.limits(), len, WARP * vector);
     let mut queue = job.queue();
     let blocks = len.div_ceil(share * (H::THREADS / WARP)).max(1);

@@ -31,7 +31,7 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = Option<T>>>(
     Dense { source, len }: Dense<S>,
     sink: Store<Option<T>>,
 ) -> Result<()> {
-    let items = H::THREADS * share_items(job.costs::<Find<T, S, Store<Option<T>>, H>>()?.source);
+    let items = H::THREADS * share_items(job.costs::<Find<T, S, Store<Option<T>>, H>>().source);
     let blocks = len.div_ceil(items).clamp(1, tuning::resident_blocks::<H>(job.limits()));
     let mut queue = job.queue();
     let (partials, news) = queue.boards(blocks, NEWS_SLOTS)?;

@@ -47,7 +47,7 @@ pub(crate) unsafe fn histogram_at<A: Summand>(
 }
 
 unsafe fn launch<K: Kernel>(job: &Job, kernel: K, len: usize) -> Result<()> {
-    let items = K::THREADS * share_items(job.costs::<K>()?.source);
+    let items = K::THREADS * share_items(job.costs::<K>().source);
     // SAFETY: by this module's contract.
     unsafe { job.launch(kernel, tuning::tally_blocks(job.limits(), kernel.shared_bytes(), items, len)) }
 }
@@ -57,7 +57,7 @@ unsafe fn launch_wide<A: Summand, S: Source<Item = (usize, A)>, H: Shape>(
     of: Histogram<A, S, H>,
 ) -> Result<()> {
     // Windows make each sample several times.
-    let can_repeat = job.is_pure() && !job.costs::<WideHistogram<A, S, true, H>>()?.source.is_slow();
+    let can_repeat = job.is_pure() && !job.costs::<WideHistogram<A, S, true, H>>().source.is_slow();
     let windows = tuning::histogram_windows::<A>(job.limits(), of.bins, of.len).filter(|_| can_repeat).unwrap_or(0);
     let lending = WideHistogram::<_, _, true, _> { of, windows: windows as u32 };
     // SAFETY: by this module's contract; the windows cover the bins, and divide the blocks.

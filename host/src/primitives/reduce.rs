@@ -54,7 +54,7 @@ where
     F: Fn(T, T) -> T + Item,
     K: Sink<Option<T>>,
 {
-    let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>()?, job.limits(), Reduce::<T, S, F, K, H>::HELD);
+    let (costs, limits, held) = (job.costs::<Reduce<T, S, F, K, H>>(), job.limits(), Reduce::<T, S, F, K, H>::HELD);
     let (strip, row) = if let Some(strip) = Reduce::<T, S, F, K, H>::fixed_strip(costs) {
         (strip, WARP * held)
     } else {

@@ -40,7 +40,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedSegments<S, C
     unsafe fn launch<H: Shape, K: Sink<T>>(self, shape: H, job: &Job, sink: K) -> Result<(ChunkPieces, DevicePtr<T>)> {
         let Self { input: Dense { source, len }, segments, op } = self;
         let size = segments.bounds.size;
-        let strip = ReduceChunks::<S, F, K, H>::strip(job.costs::<ReduceChunks<S, F, K, H>>()?, size);
+        let strip = ReduceChunks::<S, F, K, H>::strip(job.costs::<ReduceChunks<S, F, K, H>>(), size);
         let piece = size.clamp(strip, tuning::longest_piece(job.limits(), len, WARP * strip)).next_power_of_two();
         let cut @ (pieces, partials) = self.cut(job, piece)?;
         let team_bits = (piece / strip).min(WARP).ilog2();

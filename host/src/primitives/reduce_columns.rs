@@ -89,7 +89,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ReducedColumns<S, F>
     ) -> Result<Partials<T>> {
         let Self { cells: source, sizes, op } = self;
         let vector = ReduceColumns::<S, F, K, H, IS_WIDE>::VECTOR;
-        let costs = job.costs::<ReduceColumns<S, F, K, H, IS_WIDE>>()?;
+        let costs = job.costs::<ReduceColumns<S, F, K, H, IS_WIDE>>();
         let most_share = ReduceColumns::<S, F, K, H, IS_WIDE>::longest_share(costs);
         let ColumnCut { share, groups } = tuning::cut_for_fold(job.limits(), sizes, H::THREADS, [vector, most_share]);
         let (partials, parts) = self.partials(job, share * groups)?;

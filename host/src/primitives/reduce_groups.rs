@@ -48,7 +48,7 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T,
     let kernel = ReduceGroups { shape, source, len, groups: groups as u32, op, share: 0, partials: job.temporary(0)? };
     let (warps, batch) = (H::THREADS / WARP, ReduceGroups::<T, S, F, H>::BATCH);
     // Heavy items take unequal times, which several waves of blocks even out.
-    let waves = if job.costs::<ReduceGroups<T, S, F, H>>()?.source.is_heavy::<S>() { 4 } else { 1 };
+    let waves = if job.costs::<ReduceGroups<T, S, F, H>>().source.is_heavy::<S>() { 4 } else { 1 };
     let at_once = waves * tuning::group_blocks(job.limits(), kernel.shared_bytes());
     // A warp needs an item for each of its folds to repay them.
     let share = len.div_ceil(at_once * warps).max(groups).max(1).next_multiple_of(batch);

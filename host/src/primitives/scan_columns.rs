@@ -56,7 +56,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ScannedColumns<S, F>
 
     unsafe fn launch<H: Shape, K: Sink<(Option<T>, T)>>(self, shape: H, job: &Job, sink: K) -> Result<()> {
         let Self { cells: source, sizes, op } = self;
-        let batch = ScanColumns::<S, F, K, H>::batch(job.costs::<ScanColumns<S, F, K, H>>()?);
+        let batch = ScanColumns::<S, F, K, H>::batch(job.costs::<ScanColumns<S, F, K, H>>());
         let [groups, lanes] = tuning::cut_for_scan::<T>(sizes, H::THREADS, batch);
         let layout = ColumnLayout::new(sizes, groups * batch, groups, groups * lanes, 1);
         let parts = sizes.in_parts(groups * batch);

@@ -30,11 +30,11 @@ impl<W: Patches> Patched<W> {
         unsafe {
             if const { Stencil::<W, K, H, true>::COLUMNS > 1 } && Stencil::<W, K, H, true>::suits(&self.0, &sink) {
                 let (kernel, blocks) =
-                    Stencil::<W, K, H, true>::new(shape, self.0, sink, job.costs::<Stencil<W, K, H, true>>()?);
+                    Stencil::<W, K, H, true>::new(shape, self.0, sink, job.costs::<Stencil<W, K, H, true>>());
                 job.launch(kernel, blocks)
             } else {
                 let (kernel, blocks) =
-                    Stencil::<W, K, H, false>::new(shape, self.0, sink, job.costs::<Stencil<W, K, H, false>>()?);
+                    Stencil::<W, K, H, false>::new(shape, self.0, sink, job.costs::<Stencil<W, K, H, false>>());
                 job.launch(kernel, blocks)
             }
         }

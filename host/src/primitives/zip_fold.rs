@@ -76,7 +76,7 @@ impl<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a> ZipFol
         let is_busy = rows.saturating_mul(team * parts * held) / 5 <= len;
         if !is_busy
             || parts > Teams::MOST_BLOCKS
-            || !ZipFold::<S, B, G, K, HAS_TAILS, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, HAS_TAILS, H>>()?)
+            || !ZipFold::<S, B, G, K, HAS_TAILS, H>::can_unroll(job.costs::<ZipFold<S, B, G, K, HAS_TAILS, H>>())
         {
             return Ok(None);
         }
@@ -116,7 +116,7 @@ impl<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a> ZipFol
             return Ok(None);
         };
         let suits =
-            self.fits(&kernel) && ZipFoldShort::<S, G, K, H>::can_unroll(job.costs::<ZipFoldShort<S, G, K, H>>()?);
+            self.fits(&kernel) && ZipFoldShort::<S, G, K, H>::can_unroll(job.costs::<ZipFoldShort<S, G, K, H>>());
         // SAFETY: by this module's contract; the blocks are the kernel's own.
         Ok(suits.then(|| unsafe { job.prepare(kernel, blocks) }))
     }
@@ -145,7 +145,7 @@ impl<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a> ZipFol
         let held = ZipFoldColumns::<S, G, K, H>::HELD;
         let Some(groups) = tuning::groups_to_hold(sizes, [H::THREADS, held], least_lanes) else { return Ok(None) };
         if (sizes.len.min(held) * sizes.inner) >> 32 > 0
-            || !ZipFoldColumns::<S, G, K, H>::can_unroll(job.costs::<ZipFoldColumns<S, G, K, H>>()?)
+            || !ZipFoldColumns::<S, G, K, H>::can_unroll(job.costs::<ZipFoldColumns<S, G, K, H>>())
         {
             return Ok(None);
         }

@@ -7,9 +7,8 @@ use super::buffer::Doubt;
 use super::epoch::Epoch;
 use super::tape::Position;
 use super::{Access, Allocation, Mailbox, Tape, Ticket};
-use crate::backend::KernelCall;
-use crate::backend::Limits;
 use crate::backend::cuda::Event;
+use crate::backend::{self, KernelCall, Limits};
 use crate::{Device, DeviceKind, Error, Result};
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -123,14 +122,16 @@ impl<'a> Job<'a> {
         self.device.backend().limits()
     }
 
-    pub(crate) fn costs<K: Kernel>(&self) -> Result<Costs> {
-        self.device.backend().costs(warpline_device::launch::key::<K>())
+    /// What the closures of a kernel cost, as the table of kernels says. Asking loads nothing.
+    pub(crate) fn costs<K: Kernel>(&self) -> Costs {
+        Costs::new(if self.is_on_cpu() { 0 } else { backend::costs_of(warpline_device::launch::key::<K>()) })
     }
 
-    /// What making an item of `source` costs. It loads no kernel.
+    /// What making an item of `source` costs.
     pub(crate) fn cost_of<S: Source>(&self, source: S) -> Cost {
-        let key = KernelCall::new(&Weigh(source), 0).key;
-        if self.is_on_cpu() { Cost::default() } else { Costs::new(crate::backend::costs_of(key)).source }
+        // That puts the kernel in the table.
+        KernelCall::new(&Weigh(source), 0);
+        self.costs::<Weigh<S>>().source
     }
 
     /// Refuses an input that belongs to another device.

@@ -10,7 +10,6 @@ pub(super) struct Image {
     pub entry: &'static str,
     pub ptx: &'static CStr,
     pub can_fail: bool,
-    pub costs: u64,
     /// For this GPU, or 0 to leave it open.
     pub resident_blocks: u32,
 }
@@ -50,8 +49,8 @@ pub(super) fn find(key: [u64; 2], capability: u32) -> Result<Image> {
     let version = version.ok_or_else(|| missing("the GPU's compute capability is below 7.5"))?;
     // SAFETY: the index gives the offset of a string in the table, from the end of the index.
     let ptx = unsafe { CStr::from_ptr(table().add(INDEX.len + 1 + version.offset)) };
-    let Version { entry, can_fail, costs, resident_blocks, .. } = *version;
-    Ok(Image { entry, ptx, can_fail, costs, resident_blocks })
+    let Version { entry, can_fail, resident_blocks, .. } = *version;
+    Ok(Image { entry, ptx, can_fail, resident_blocks })
 }
 
 /// The costs of the kernel `key`, or none if it has no code.
@@ -156,7 +155,7 @@ mod tests {
     fn only_an_entry_that_starts_early_waits_before_all_else() {
         let ptx =
             c"// Kernel<{{closure}}>\n.target sm_75\n.func f()\n{\n}\n.entry k()\n.maxntid 32\n{\nld.global.nc.u8;\n}";
-        let image = Image { entry: "k", ptx, can_fail: false, costs: 0, resident_blocks: 2 };
+        let image = Image { entry: "k", ptx, can_fail: false, resident_blocks: 2 };
         let [plain, early] = [false, true].map(|starts_early| image.text(starts_early).into_string().unwrap());
         assert!(
             plain.ends_with("sm_75\n.func f()\n{\n}\n.entry k()\n.minnctapersm 2\n.maxntid 32\n{\nld.global.nc.u8;\n}")

@@ -15,7 +15,6 @@ const LOG_BYTES: usize = 8 << 10;
 pub(crate) struct Function {
     pub(super) handle: Handle,
     pub can_fail: bool,
-    pub costs: u64,
 }
 
 /// Loads `image` for good, and lets it take `shared_bytes`.
@@ -31,7 +30,7 @@ pub(super) fn load(image: &Image, shared_bytes: usize, starts_early: bool) -> Re
             .and_then(|()| driver!(cuModuleGetFunction(&mut handle, module, entry.as_ptr())))
             .and_then(|()| driver!(cuFuncSetAttribute(handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as i32)))
     };
-    outcome.map(|()| Function { handle, can_fail: image.can_fail, costs: image.costs }).map_err(|error| match error {
+    outcome.map(|()| Function { handle, can_fail: image.can_fail }).map_err(|error| match error {
         Error::Driver { call, reason } => {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             Error::Driver { call, reason: format!("{reason}, for the kernel {}\n{log}", image.entry).trim_end().into() }
@@ -49,7 +48,7 @@ mod tests {
     fn a_refused_module_is_named_with_the_drivers_log() {
         let ptx = c".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry broken() { no.such.thing; }";
         let _current = crate::backend::cuda::Gpu::open(0).unwrap().enter().unwrap();
-        let message = load(&Image { entry: "broken", ptx, can_fail: false, costs: 0, resident_blocks: 0 }, 0, false)
+        let message = load(&Image { entry: "broken", ptx, can_fail: false, resident_blocks: 0 }, 0, false)
             .unwrap_err()
             .to_string();
         assert!(message.contains("for the kernel broken\n") && message.contains("line 4"), "{message}");
