@@ -55,7 +55,7 @@ impl<T: Item, F: Fn(T, T) -> T> Cells<T, F> {
         let digits = places.checked_mul(fields.spill_digits())?;
         let cells = places.checked_mul(fields.cell_bytes())?.div_ceil(8);
         let are_sums_exact = digits == 0 || values < 1 << 31 && digits < u32::MAX as usize;
-        let are_ranks_apart = !fields.need_ranks() || values < u32::MAX as usize;
+        let are_ranks_apart = !fields.need_ranks() || values < 1 << 31;
         (are_sums_exact && are_ranks_apart)
             .then_some(cells + digits + (MOST_FIELDS + fields.spill_digits()).div_ceil(2))
     }

@@ -1,12 +1,13 @@
 //! Lazy outputs: what the steps after a kernel's own become on the device.
 // An adaptor's unsafe methods only hand their own contract on to its inner sink.
 #![allow(unsafe_op_in_unsafe_fn)]
+#![allow(missing_docs, reason = "an adaptor's comment names its fields")]
 
 mod adaptors;
 mod scatter;
 mod store;
 
-pub use adaptors::{Calling, Clipped, Discard, Mapped, Mirrored, Present, Zipped};
+pub use adaptors::{Calling, Clipped, Discard, Mapped, Present, Zipped};
 pub use scatter::Scatter;
 pub use store::{Compact, Store, Update};
 

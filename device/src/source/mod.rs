@@ -1,22 +1,21 @@
 //! Lazy inputs with random access: what a chain of indexed steps becomes on the device.
 // An adaptor's unsafe methods only hand their own contract on to its base, with the index mapped into its bounds.
 #![allow(unsafe_op_in_unsafe_fn)]
+#![allow(missing_docs, reason = "an adaptor's comment names its fields")]
 
 mod adaptors;
 mod counted;
 mod generated;
-mod reorder;
+mod shifted;
 mod slice;
 mod steps;
-mod transposed;
 
 pub use adaptors::{Adjacent, Map, Zip};
 pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
-pub use reorder::{Chain, Gather, Rev, Skip, StepBy};
+pub use shifted::{Shifted, Skip};
 pub use slice::Slice;
 pub use steps::{Steps, no_steps};
-pub use transposed::Transposed;
 
 use crate::{DevicePtr, Item};
 

@@ -7,52 +7,36 @@ use crate::runtime::Job;
 use crate::{Item, Result};
 use warpline_device::fault::Failure;
 use warpline_device::grid::ColumnSizes;
+use warpline_device::segments::Bounds;
 use warpline_device::sink::{Calling, Discard};
-use warpline_device::source::{Counter, Source, Transposed};
+use warpline_device::source::{Counter, Source};
 
 /// Values in segments, of which each is a group in its own order.
+#[derive(Clone, Copy)]
+pub struct Arranged<S, B, Q, O> {
+    pub(crate) values: Dense<S>,
+    pub(crate) segments: Segmentation<B>,
+    /// The key or the number of each segment.
+    pub(crate) keys: Q,
+    /// Where the values came from.
+    pub(crate) order: O,
+}
+
+/// An [`Arranged`]. The trait spares signatures those parameters.
 pub trait Arrangement: Copy {
     type Value: Item;
     type Key: Item;
 
-    fn values(self) -> Dense<impl Source<Item = Self::Value>>;
-
-    fn segments(self) -> impl Segmentation;
-
-    /// The key or the number of each segment.
-    fn keys(self) -> impl Source<Item = Self::Key>;
-
-    /// Where the values came from.
-    fn order(self) -> impl Order;
+    fn parts(self)
+    -> Arranged<impl Source<Item = Self::Value>, impl Bounds, impl Source<Item = Self::Key>, impl Order>;
 }
 
-/// The one [`Arrangement`]. The trait spares its users these parameters.
-#[derive(Clone, Copy)]
-pub(crate) struct Arranged<S, B, Q, O> {
-    pub values: Dense<S>,
-    pub segments: B,
-    pub keys: Q,
-    pub order: O,
-}
-
-impl<S: Source, B: Segmentation, Q: Source, O: Order> Arrangement for Arranged<S, B, Q, O> {
+impl<S: Source, B: Bounds, Q: Source, O: Order> Arrangement for Arranged<S, B, Q, O> {
     type Value = S::Item;
     type Key = Q::Item;
 
-    fn values(self) -> Dense<impl Source<Item = S::Item>> {
-        self.values
-    }
-
-    fn segments(self) -> impl Segmentation {
-        self.segments
-    }
-
-    fn keys(self) -> impl Source<Item = Q::Item> {
-        self.keys
-    }
-
-    fn order(self) -> impl Order {
-        self.order
+    fn parts(self) -> Arranged<impl Source<Item = S::Item>, impl Bounds, impl Source<Item = Q::Item>, impl Order> {
+        self
     }
 }
 
@@ -132,9 +116,9 @@ pub(crate) fn arrange_columns<T: Item>(
     let sides = [sizes.outer, sizes.len, sizes.inner];
     let offsets = Dense::indices(sizes.columns().saturating_add(1)).mapped(move |column| column * sizes.len);
     Ok(Arranged {
-        values: Dense { source: Transposed::new(cells.source, sides), len: cells.len },
+        values: cells.transposed(sides),
         segments: StoredOffsets::made(offsets.stored(job)?),
         keys: Counter,
-        order: Origins(Dense { source: Transposed::new(Counter, sides), len: cells.len }),
+        order: Origins(Dense::indices(cells.len).transposed(sides)),
     })
 }

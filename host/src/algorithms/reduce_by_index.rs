@@ -1,7 +1,6 @@
 //! Folds of items that name their place by an index. `groups`, `scatter_reduce`, `histogram_weighted` and the frequent
 //! keys of `by_key` all come to [`reduce_by_index`], which chooses the method.
 
-use super::permute::Index;
 use super::{Sorted, sort_with};
 use crate::plan::{Plan, ReducedRuns};
 use crate::primitives::{self, AtomicFold, Dense, LARGEST_GROUPED, StoredOffsets};
@@ -10,6 +9,7 @@ use crate::tuning::{self, Rival};
 use crate::{Item, Result, SortKey};
 use warpline_device::DevicePtr;
 use warpline_device::fault::{Failure, fail};
+use warpline_device::grid::Coordinate;
 use warpline_device::sink::{Calling, Discard, Mapped, Present, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -139,11 +139,11 @@ unsafe fn fold_atomically<T: Item>(
 }
 
 /// The indices and the items, after a stable sort by index. An `I` holds every index.
-pub(super) fn sorted_by_index<'a, I: Index + SortKey, T: Item>(
+pub(super) fn sorted_by_index<'a, I: Coordinate + SortKey, T: Item>(
     job: &'a Job,
     pairs: impl Plan<Item = (usize, T)>,
 ) -> Result<(Scratch<'a, I>, Scratch<'a, T>)> {
-    let (indices, items) = pairs.map(|(index, item)| (I::new(index), item)).unzipped(job)?;
+    let (indices, items) = pairs.map(|(index, item)| (I::of(index), item)).unzipped(job)?;
     sort_with(job, indices, items).map(|()| (indices, items))
 }
 
@@ -165,7 +165,7 @@ pub(super) fn segments_of(job: &Job, indices: Scratch<u32>, count: usize) -> Res
 }
 
 /// An `I` holds the number of places. Stray items form one more run, which is dropped.
-fn in_sorted_runs<I: Index + SortKey + PartialEq, T: Item, P: Destination<T>>(
+fn in_sorted_runs<I: Coordinate + SortKey + PartialEq, T: Item, P: Destination<T>>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
     op: impl Fn(T, T) -> T + Item,
@@ -180,8 +180,8 @@ fn in_sorted_runs<I: Index + SortKey + PartialEq, T: Item, P: Destination<T>>(
     // SAFETY: each place has one run.
     unsafe {
         let put = move |(place, _, fold): (I, usize, T)| {
-            if place.get() < count {
-                sink.put(place.get(), Some(fold));
+            if place.widened() < count {
+                sink.put(place.widened(), Some(fold));
             }
         };
         ReducedRuns { items: items.items(), keys: keys.items(), op }.map(put).drive(job, Discard, Discard)

@@ -1,11 +1,13 @@
 //! Stable sorts in place. They choose an algorithm by the sizes of keys and items.
 
-use super::permute::{Index, Permutation, Spare};
+use super::permute::{Permutation, Spare};
 use crate::plan::Plan;
 use crate::primitives::{self, Dense, LARGEST_MERGED, Segmentation, merge_sort, radix_sort};
 use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::{Error, Item, Result, SortKey};
-use warpline_device::order::{Groups, Less, Segments, Whole};
+use warpline_device::grid::Coordinate;
+use warpline_device::order::Less;
+use warpline_device::segments::{Bounds, Whole};
 use warpline_device::source::Source;
 
 /// Longer keys are compared instead of being taken digit by digit.
@@ -44,7 +46,7 @@ pub(crate) fn sort_with<K: SortKey, V: Item>(job: &Job, keys: Scratch<K>, values
     if let Some(short) = choose_short(job, keys, values) {
         short.launch()
     } else if const { size_of::<K>() > LARGEST_RADIX_KEY && size_of::<V>() == 0 } {
-        sort_by(job, keys, K::precedes)
+        sort_within(job, keys, Whole, K::precedes)
     } else if const { size_of::<K>() > LARGEST_RADIX_KEY } {
         let order = order_by(job, keys, Whole, K::precedes)?;
         let (keys, values) = (Spare::new(job, keys)?, Spare::new(job, values)?);
@@ -64,7 +66,7 @@ fn choose_short<'a, K: SortKey, V: Item + 'a>(
     values: Scratch<'a, V>,
 ) -> Option<Prepared<'a>> {
     if keys.len() < 2 || K::KEY_BYTES == 0 {
-        Some(Prepared::nothing())
+        Some(Prepared::new(|| Ok(())))
     } else if const { size_of::<K>() <= LARGEST_RADIX_KEY && size_of::<V>() <= LARGEST_CARRIED } {
         primitives::choose_short_sort(job, keys, values)
     } else {
@@ -73,13 +75,11 @@ fn choose_short<'a, K: SortKey, V: Item + 'a>(
 }
 
 /// Sorts keys that suit a radix sort, and gives the index that each came from.
-fn radix_order<K: SortKey, I: Index>(job: &Job, keys: Scratch<K>) -> Result<Permutation<I>> {
+fn radix_order<K: SortKey, I: Coordinate>(job: &Job, keys: Scratch<K>) -> Result<Permutation<I>> {
     Permutation::sorted_by(job, keys.len(), |order| {
         // So many keys that they need long indices are never short.
-        if const { size_of::<I>() == 4 }
-            && let Some(short) = choose_short(job, keys, order)
-        {
-            short.launch()
+        if const { size_of::<I>() == 4 } {
+            sort_with(job, keys, order)
         } else if K::KEY_BYTES == 0 {
             Ok(())
         } else {
@@ -92,31 +92,26 @@ fn radix_order<K: SortKey, I: Index>(job: &Job, keys: Scratch<K>) -> Result<Perm
 fn order_by<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    groups: impl Groups,
+    bounds: impl Bounds,
     less: impl Less<T>,
 ) -> Result<Permutation<usize>> {
     let start = items.start();
     // SAFETY: a sort only ever holds the indices that it was given.
     let less = move |a, b| unsafe { less(start.read(a), start.read(b)) };
-    Permutation::sorted_by(job, items.len(), |order| merge_sort(job, order, groups, less))
+    Permutation::sorted_by(job, items.len(), |order| merge_sort(job, order, bounds, less))
 }
 
-/// Sorts the items by a comparator.
-pub(crate) fn sort_by<T: Item>(job: &Job, items: Scratch<T>, less: impl Less<T>) -> Result<()> {
-    sort_within(job, items, Whole, less)
-}
-
-/// The same within their groups, whose offsets have been checked.
-pub(super) fn sort_within<T: Item>(
+/// Sorts the items by a comparator, within segments whose bounds have been checked.
+pub(crate) fn sort_within<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    groups: impl Groups,
+    bounds: impl Bounds,
     less: impl Less<T>,
 ) -> Result<()> {
     if const { size_of::<T>() > LARGEST_MERGED } {
-        order_by(job, items, groups, less)?.apply(job, Spare::new(job, items)?)
+        order_by(job, items, bounds, less)?.apply(job, Spare::new(job, items)?)
     } else {
-        merge_sort(job, items, groups, less)
+        merge_sort(job, items, bounds, less)
     }
 }
 
@@ -161,16 +156,20 @@ pub(crate) fn sort_both_by_key<T: Item, V: Item, K: SortKey>(
 }
 
 /// Sorts each segment of keys.
-pub(crate) fn sort_segments<K: SortKey>(job: &Job, keys: Scratch<K>, segments: impl Segmentation) -> Result<()> {
-    let offsets = segments.offsets(job)?;
+pub(crate) fn sort_segments<K: SortKey>(
+    job: &Job,
+    keys: Scratch<K>,
+    segments: Segmentation<impl Bounds>,
+) -> Result<()> {
+    let stored = segments.stored(job)?;
     let longest = segments.longest(job, keys.len())?;
     if longest < 2 {
         return Ok(());
     }
     // SAFETY: finding the longest has checked the offsets.
-    match unsafe { primitives::choose_short_segment_sort(job, keys, offsets, longest) } {
+    match unsafe { primitives::choose_short_segment_sort(job, keys, stored.offsets(), longest) } {
         Some(short) => short.launch(),
-        None => sort_within(job, keys, Segments { offsets: offsets.source.0, len: offsets.len }, K::precedes),
+        None => sort_within(job, keys, stored.bounds, K::precedes),
     }
 }
 
@@ -178,12 +177,11 @@ pub(crate) fn sort_segments<K: SortKey>(job: &Job, keys: Scratch<K>, segments: i
 pub(crate) fn sort_segments_by<T: Item>(
     job: &Job,
     items: Scratch<T>,
-    segments: impl Segmentation,
+    segments: Segmentation<impl Bounds>,
     less: impl Less<T>,
 ) -> Result<()> {
-    let offsets = segments.offsets(job)?;
-    segments.verify(job, items.len())?;
-    sort_within(job, items, Segments { offsets: offsets.source.0, len: offsets.len }, less)
+    segments.verified(job, items.len())?;
+    sort_within(job, items, segments.stored(job)?.bounds, less)
 }
 
 /// The indices of the keys, in the order that a sort gives them.
@@ -194,7 +192,7 @@ pub(crate) fn argsort<K: SortKey>(job: &Job, keys: impl Plan<Item = K>) -> Resul
     } else if u32::try_from(keys.len()).is_ok() {
         let mut order = radix_order::<K, u32>(job, keys.scratch())?.into_indices();
         drop(keys);
-        order.scratch().items().mapped(Index::get).collect(job)
+        order.scratch().items().mapped(Coordinate::widened).collect(job)
     } else {
         radix_order(job, keys.scratch()).map(Permutation::into_indices)
     }

@@ -27,7 +27,6 @@ use crate::Result;
 use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use warpline_device::Costs;
 use warpline_device::launch::Launch;
 
 /// Which back end a [`Device`](crate::Device) is.
@@ -56,22 +55,17 @@ pub(crate) enum Backend {
     Cuda(cuda::Stream),
 }
 
-/// Where a back end's memory is, and so who moves it and whether work on it is still queued.
-enum Side<'a> {
-    Host,
-    Cuda(&'a cuda::Stream),
+/// A kind of copy between the host and a device.
+pub(crate) enum Transfer {
+    /// It is done with the host's memory on return.
+    Upload,
+    /// It has filled the host's memory on return.
+    Download,
+    /// It is only queued. It goes either way, between the device's memory and [`cuda::Pinned`] memory.
+    Pinned,
 }
 
 impl Backend {
-    fn side(&self) -> Side<'_> {
-        match self {
-            Self::Cpu => Side::Host,
-            #[cfg(feature = "emulator")]
-            Self::Emulator { .. } => Side::Host,
-            Self::Cuda(stream) => Side::Cuda(stream),
-        }
-    }
-
     pub fn kind(&self) -> DeviceKind {
         match self {
             Self::Cpu => DeviceKind::Cpu,
@@ -90,10 +84,13 @@ impl Backend {
         }
     }
 
+    /// Its stream, unless its memory is the host's, and its work is done once that is queued.
     pub fn cuda(&self) -> Option<&cuda::Stream> {
-        match self.side() {
-            Side::Host => None,
-            Side::Cuda(stream) => Some(stream),
+        match self {
+            Self::Cpu => None,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { .. } => None,
+            Self::Cuda(stream) => Some(stream),
         }
     }
 
@@ -102,25 +99,12 @@ impl Backend {
             Self::Cpu => Self::Cpu,
             #[cfg(feature = "emulator")]
             &Self::Emulator { seed } => Self::Emulator { seed },
-            Self::Cuda(stream) => Self::Cuda(stream.gpu.new_stream()?),
+            Self::Cuda(stream) => Self::Cuda(cuda::Stream::new(stream.gpu)?),
         })
     }
 
     pub fn limits(&self) -> Limits {
-        match self.side() {
-            Side::Host => Limits::OF_HOST.for_tests(),
-            Side::Cuda(stream) => stream.gpu.limits.for_tests(),
-        }
-    }
-
-    /// What the closures of the kernel `key` cost.
-    pub fn costs(&self, key: [u64; 2]) -> Result<Costs> {
-        Ok(Costs::new(match self {
-            Self::Cpu => 0,
-            #[cfg(feature = "emulator")]
-            Self::Emulator { .. } => cuda::costs_of(key),
-            Self::Cuda(stream) => stream.gpu.function(key)?.costs,
-        }))
+        self.cuda().map_or(Limits::OF_HOST, |stream| stream.gpu.limits).for_tests()
     }
 
     /// Readies the kernel of `call`, and tells whether it can fail.
@@ -156,7 +140,7 @@ impl Backend {
 
     /// Whether another library is capturing this stream's work into a graph.
     pub fn is_capturing(&self) -> Result<bool> {
-        self.cuda().map_or(Ok(false), cuda::Stream::is_capturing)
+        self.cuda().map_or(Ok(false), |stream| cuda::is_capturing(stream.gpu, stream.handle))
     }
 
     /// Fails if it is.
@@ -215,9 +199,9 @@ impl Backend {
     pub unsafe fn free(&self, start: *mut u8, layout: Layout) {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.free(start),
-                Side::Host => alloc::dealloc(start, layout),
+            match self.cuda() {
+                Some(stream) => stream.free(start),
+                None => alloc::dealloc(start, layout),
             }
         }
     }
@@ -227,54 +211,26 @@ impl Backend {
     pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.zero(start, bytes)?,
-                Side::Host => ptr::write_bytes(start, 0, bytes),
+            match self.cuda() {
+                Some(stream) => stream.zero(start, bytes)?,
+                None => ptr::write_bytes(start, 0, bytes),
             }
         }
         Ok(())
     }
 
-    /// Is done with `host` on return.
-    ///
-    /// # Safety
-    /// Both sides are valid for `bytes`, and nothing else uses the device's meanwhile.
-    pub unsafe fn upload(&self, device: *mut u8, host: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.upload(device, host, bytes)?,
-                Side::Host => host_memory::copy(device, host, bytes),
-            }
-        }
-        Ok(())
-    }
-
-    /// Queues a copy between the device's memory and [`cuda::Pinned`] memory, either way. A host device makes it at once.
+    /// Copies between the host's memory and the device's. A host device makes any such copy at once.
     ///
     /// # Safety
     /// Both sides are valid for `bytes`, and nothing else uses `to`, or writes `from`, until the copy has ended.
-    pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+    pub unsafe fn copy(&self, transfer: Transfer, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: by this function's contract.
         unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.copy(to, from, bytes)?,
-                Side::Host => host_memory::copy(to, from, bytes),
-            }
-        }
-        Ok(())
-    }
-
-    /// Has filled `host` on return.
-    ///
-    /// # Safety
-    /// Both sides are valid for `bytes`, and nothing else uses the host's meanwhile.
-    pub unsafe fn download(&self, host: *mut u8, device: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: by this function's contract.
-        unsafe {
-            match self.side() {
-                Side::Cuda(stream) => stream.download(host, device, bytes)?,
-                Side::Host => host_memory::copy(host, device, bytes),
+            match (self.cuda(), transfer) {
+                (Some(stream), Transfer::Upload) => stream.upload(to, from, bytes)?,
+                (Some(stream), Transfer::Download) => stream.download(to, from, bytes)?,
+                (Some(stream), Transfer::Pinned) => stream.copy(to, from, bytes)?,
+                (None, _) => host_memory::copy(to, from, bytes),
             }
         }
         Ok(())
@@ -282,18 +238,12 @@ impl Backend {
 
     /// Even if it fails, none of the work that was queued is still running afterwards.
     pub fn synchronize(&self) -> Result<()> {
-        match self.side() {
-            Side::Host => Ok(()),
-            Side::Cuda(stream) => stream.synchronize(),
-        }
+        self.cuda().map_or(Ok(()), cuda::Stream::synchronize)
     }
 
     /// Makes later work on this stream wait for what `other` has queued.
     pub fn follow(&self, other: &Self) -> Result<()> {
-        match (self.side(), other.side()) {
-            (Side::Cuda(stream), Side::Cuda(other)) => stream.follow(other.handle()),
-            (Side::Host | Side::Cuda(_), Side::Host) | (Side::Host, Side::Cuda(_)) => Ok(()),
-        }
+        self.cuda().zip(other.cuda()).map_or(Ok(()), |(stream, other)| stream.follow(other.handle))
     }
 }
 

@@ -5,7 +5,8 @@ use crate::plan::{Plan, collect_counted};
 use crate::runtime::{Access, Job};
 use crate::vec::writable_methods;
 use crate::{Closure, DeviceIterator, DeviceVec, Error, InPlace, Item, Result, primitives};
-use warpline_device::sink::{Compact, Discard, Update};
+use warpline_device::sink::{Compact, Discard, Store, Update};
+use warpline_device::source::Slice;
 
 writable_methods! {
     /// Sets every item to `item`.
@@ -72,7 +73,11 @@ writable_methods! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn reverse(&mut self) -> Result<()> {
-        Job::run(self.device(), |job| primitives::reverse(job, self.raw().scratch(job)?))
+        Job::run(self.device(), |job| {
+            let items = self.raw().bind(job, Access::Change)?;
+            // SAFETY: the items are borrowed for writing.
+            unsafe { primitives::reverse(job, Slice(items), Store(items), 0..self.len()) }
+        })
     }
 
     /// Replaces each item by the fold of the items up to it, as [`inclusive_scan`](DeviceIterator::inclusive_scan) gives.

@@ -1,9 +1,8 @@
 //! Steps that make any number of items from each.
 
 use super::{DeviceIterator, KnownLength, dense, repeatable};
-use crate::plan::{Flattened, Plan};
-use crate::runtime::Job;
-use crate::{Closure, Device, Item, Result, algorithms};
+use crate::plan::Flattened;
+use crate::{Closure, Item, algorithms};
 
 lazy! {
     /// From [`DeviceIterator::expand`].

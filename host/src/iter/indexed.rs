@@ -1,8 +1,6 @@
 use super::into::sealed::IsUsize;
-use super::merge::Merge;
-use super::search::{Contains, LowerBound, Search, UpperBound};
-use super::set_operation::SetOperation;
 use super::sortable::precedes;
+use super::sorted::{Merge, SetOperation, search};
 use super::{
     Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
     repeatable, write,
@@ -84,7 +82,8 @@ pub trait IndexedDeviceIterator: KnownLength {
         Self::Item: 'static,
     {
         Job::run(self.device(), |job| {
-            let (items, slot) = (dense(self, job)?, job.slot()?);
+            let items = dense(self, job)?;
+            let slot = job.slot()?;
             if index >= items.len {
                 return Err(Error::IndexOutOfRange { index, len: items.len });
             }
@@ -324,11 +323,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: LowerBound,
-        }
+        search::<false, _>(self, queries).map(|(count, _)| count)
     }
 
     /// For each query, the first index of these sorted items that is greater than it.
@@ -347,11 +342,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: UpperBound,
-        }
+        search::<true, _>(self, queries).map(|(count, _)| count)
     }
 
     /// For each query, whether these sorted items hold it.
@@ -367,11 +358,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     where
         Self::Item: Sortable,
     {
-        Search {
-            base: Sortable::keys_of(self),
-            queries: Sortable::keys_of(queries.into_device_iter()),
-            _question: Contains,
-        }
+        search::<false, _>(self, queries).map(|(_, is_there)| is_there)
     }
 
     /// These sorted items and those of `other`, in one sorted order. On a tie these go first.

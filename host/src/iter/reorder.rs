@@ -1,11 +1,10 @@
 //! Steps that pick items by index.
 
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
-use crate::plan::{Plan, Trust};
+use crate::Error;
+use crate::plan::Trust;
 use crate::primitives::Dense;
-use crate::runtime::Job;
-use crate::{Device, Error, Result};
-use warpline_device::source;
+use warpline_device::source::Shifted;
 
 /// `$base` is the base's `Dense`.
 macro_rules! reorder {
@@ -39,7 +38,7 @@ lazy! {
 }
 
 reorder!(Rev<I>, [], |self, job, base| len: self.base.len(), plan: {
-    Dense { source: source::Rev { base: base.source, len: base.len }, len: base.len }
+    Dense { source: Shifted::<_, true> { base: base.source, origin: base.len }, len: base.len }
 });
 
 lazy! {
@@ -93,7 +92,7 @@ reorder!(StepBy<I>, [], |self, job, base| len: self.base.len().div_ceil(self.ste
     if self.step == 0 {
         return Err(Error::invalid("the step of `step_by` must not be 0"));
     }
-    Dense { source: source::StepBy { base: base.source, step: self.step }, len: self.len() }
+    base.step_by(self.step)
 });
 
 lazy! {
@@ -111,11 +110,7 @@ lazy! {
 
 reorder!(Chain<I, J>, [J: IndexedDeviceIterator<Item = I::Item>], |self, job, base|
     len: self.base.len().saturating_add(self.next.len()),
-    plan: {
-        let next = dense(&self.next, job)?;
-        let len = base.len.checked_add(next.len).ok_or(Error::TooLong)?;
-        Dense { source: source::Chain { first: base.source, second: next.source, split: base.len }, len }
-    },
+    plan: base.chained(dense(&self.next, job)?)?,
     also next
 );
 
@@ -133,6 +128,5 @@ lazy! {
 }
 
 reorder!(Gather<I, J>, [J: IndexedDeviceIterator<Item = usize>], |self, job, base| len: self.indices.len(), plan: {
-    let indices = dense(&self.indices, job)?;
-    Dense { source: self.indices.trust_in_items().gather(job, base, indices.source)?, len: indices.len }
+    self.indices.trust_in_items().gather(job, base, dense(&self.indices, job)?)?
 }, also indices);

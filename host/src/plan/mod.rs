@@ -3,41 +3,31 @@
 //! A plan has at most one kernel of its own. The steps before that kernel are fused into its source, and the steps
 //! after it into its sink. Where a second kernel needs its items by index, the first stores them: a hidden pass.
 
-mod after_scan;
-mod apply;
 mod collect;
 mod effects;
+mod either;
 mod filter;
 mod flatten;
-mod grid;
-mod merge;
+mod primitives;
 mod reduce_runs;
-mod reduce_segments;
 mod scan;
-mod set_operation;
-mod short_or;
-mod sift;
 mod then;
 mod trust;
 
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use effects::{Effects, Pure, Writes};
+pub(crate) use either::{stencil, transpose};
 pub(crate) use filter::Filtered;
 pub(crate) use flatten::Flattened;
-pub(crate) use grid::{ReducedColumns, ScannedColumns, stencil, transpose};
-pub(crate) use merge::Merged;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
-pub(crate) use reduce_segments::ReducedSegments;
-pub(crate) use scan::{Exclusive, First, Inclusive, Scanned};
-pub(crate) use set_operation::SetOperation;
-pub(crate) use sift::Sifted;
+pub(crate) use scan::scan;
 pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
 
 use crate::primitives::Dense;
 use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result};
 use warpline_device::sink::{Discard, Sink};
-use warpline_device::source::{Slice, Source};
+use warpline_device::source::{Slice, Source, no_steps};
 
 /// How many items a plan makes.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +68,10 @@ pub trait Plan: Copy {
 
     /// The items in a vector of their own.
     fn collect(self, job: &Job) -> Result<Array<Self::Item>> {
-        collect::collect(self, job)
+        let mut items = Growing::new();
+        let len = self.fill(job, &mut items)?;
+        // SAFETY: the plan has put them.
+        unsafe { items.finish(job, len) }
     }
 
     /// The items by index.
@@ -128,11 +121,11 @@ pub trait Plan: Copy {
         job: &Job,
         step: impl Fn(Option<Self::Item>) -> Option<U> + Item,
     ) -> Result<impl Plan<Item = U>> {
-        Ok(Filtered(self.sparse(job)?.mapped(step)))
+        Ok(Filtered::new(self.sparse(job)?.mapped(step)))
     }
 
     fn map<U: Item>(self, function: impl Fn(Self::Item) -> U + Item) -> impl Plan<Item = U> {
-        then::Mapped { base: self, function }
+        then::Then { base: self, steps: no_steps().map(function) }
     }
 
     /// The same items, by a plan that suits closures which read by index.
@@ -148,7 +141,7 @@ pub trait Plan: Copy {
     /// # Safety
     /// `other` is the job's, with as many items as may come.
     unsafe fn zip<S: Source>(self, other: S) -> impl Plan<Item = (Self::Item, S::Item)> {
-        then::Zipped { base: self, other }
+        then::Then { base: self, steps: no_steps().zip(other) }
     }
 }
 

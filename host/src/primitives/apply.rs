@@ -3,6 +3,7 @@ use crate::backend::cpu;
 use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
+use std::ops::Range;
 use warpline_device::kernels::Apply;
 use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Discard, Present, Sink, Store};
@@ -22,7 +23,8 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 }
 
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
-    let (costs, most_rows) = (job.costs::<Apply<S, K, H>>()?, tuning::apply_rows(job.limits(), input.len));
+    let costs = job.costs::<Apply<S, K, H>>();
+    let most_rows = tuning::apply_rows(job.limits(), input.len);
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
     let is_walking = costs.source.is_slow() && costs.source.looks_up();
     let blocks = if is_walking {
@@ -57,7 +59,8 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
     input: Dense<S>,
     sink: impl Sink<T>,
 ) -> Result<()> {
-    let (Dense { source, len }, sink) = (input, Present(sink));
+    let Dense { source, len } = input;
+    let sink = Present(sink);
     // SAFETY: by this module's contract; each index below the source's end belongs to one thread.
     unsafe {
         if const { !S::IS_COUNTED } {
@@ -88,31 +91,34 @@ pub(crate) unsafe fn copy<T: Item>(job: &Job, items: Dense<Slice<T>>, to: Device
     unsafe { apply(job, bytes, Store(to.cast::<Byte>())) }
 }
 
-/// Turns the items round.
-pub(crate) fn reverse<T: Item>(job: &Job, items: Scratch<T>) -> Result<()> {
-    let (items, len) = (items.start(), items.len());
+/// Turns round these `places` of the sink, which the source reads.
+pub(crate) unsafe fn reverse<S: Source>(
+    job: &Job,
+    source: S,
+    sink: impl Sink<S::Item>,
+    places: Range<usize>,
+) -> Result<()> {
+    let Range { start, end } = places;
     // SAFETY: each index in the first half owns its item and the mirrored one.
-    for_each(job, Dense::indices(len / 2), move |front| unsafe {
-        let back = len - 1 - front;
-        let (first, last) = (items.read(front), items.read(back));
-        items.write(front, last);
-        items.write(back, first);
+    for_each(job, Dense::indices((end - start) / 2), move |number| unsafe {
+        let (front, back) = (start + number, end - 1 - number);
+        let (first, last) = (source.get(front), source.get(back));
+        sink.put(front, last);
+        sink.put(back, first);
     })
 }
 
 #[cfg(all(test, feature = "emulator"))]
 mod tests {
     use super::*;
-    use crate::Device;
     use crate::tuning::{Slot, tables};
-    use warpline_device::source::StepBy;
     use warpline_device::{Cost, Costs};
 
     fn cost_of<S: Source<Item = u32>>(source: S) -> Cost {
         let shape = Slot::<tables::Apply, u32, 0>::SHAPE;
         let (kernel, _) =
             Apply::new(shape, source, Store(DevicePtr::new(std::ptr::null_mut())), 0, Costs::default(), 1);
-        Device::emulator(0).backend().costs(crate::backend::KernelCall::new(&kernel, 0).key).unwrap().source
+        Costs::new(crate::backend::costs_of(crate::backend::KernelCall::new(&kernel, 0).key)).source
     }
 
     #[test]
@@ -123,6 +129,6 @@ mod tests {
         assert_eq!(kind(cost_of(words.zip(words).map(|(a, b)| a ^ b))), (false, false));
         assert_eq!(kind(cost_of(words.map(|x| (0..4).fold(x, |x, turn| x ^ x >> turn)))), (false, false));
         assert_eq!(kind(cost_of(words.map(|x| (0..x).fold(x, |x, _| x ^ x >> 3)))), (true, false));
-        assert_eq!(kind(cost_of(StepBy { base: words, step: 2 })), (false, true));
+        assert_eq!(kind(cost_of(Dense { source: words, len: 0 }.step_by(2).source)), (false, true));
     }
 }

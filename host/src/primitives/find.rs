@@ -11,7 +11,8 @@ use warpline_device::source::Source;
 
 /// Waits for the first item that is `Some`. It stops soon after that one.
 pub(crate) fn find<T: Item>(job: &Job, input: Dense<impl Source<Item = Option<T>>>) -> Result<Option<T>> {
-    let (Dense { source, len }, slot) = (input, job.slot()?);
+    let Dense { source, len } = input;
+    let slot = job.slot()?;
     let sink = slot.sink();
     // SAFETY: the slot has room for the one result, which is always put.
     unsafe {
@@ -30,7 +31,7 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = Option<T>>>(
     Dense { source, len }: Dense<S>,
     sink: Store<Option<T>>,
 ) -> Result<()> {
-    let items = H::THREADS * share_items(job.costs::<Find<T, S, Store<Option<T>>, H>>()?.source);
+    let items = H::THREADS * share_items(job.costs::<Find<T, S, Store<Option<T>>, H>>().source);
     let blocks = len.div_ceil(items).clamp(1, tuning::resident_blocks::<H>(job.limits()));
     let mut queue = job.queue();
     let (partials, news) = queue.boards(blocks, NEWS_SLOTS)?;

@@ -30,7 +30,7 @@ pub(crate) fn histogram(job: &Job, samples: Dense<impl Source<Item = usize>>, bi
 }
 
 unsafe fn count_in_tallies<K: Kernel>(job: &Job, kernel: K, len: usize) -> Result<()> {
-    let items = K::THREADS * share_items(job.costs::<K>()?.source);
+    let items = K::THREADS * share_items(job.costs::<K>().source);
     // SAFETY: by this module's contract.
     unsafe { job.launch(kernel, tuning::tally_blocks(job.limits(), kernel.shared_bytes(), items, len)) }
 }
@@ -63,7 +63,7 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
     let in_windows = |tally, parts, rare_samples| -> AddToBins<A, S, false, H> {
         AddToBins { shape, source, len, item_pairs, totals, first_bin: 0, bins, tally, parts, rare_samples }
     };
-    let cost = job.costs::<AddToBins<A, S, false, H>>()?.source;
+    let cost = job.costs::<AddToBins<A, S, false, H>>().source;
     if let Some(tally) = work.whole_tally() {
         let kernel = in_windows(tally, 1, None);
         let blocks = work.whole_blocks(H::THREADS, kernel.shared_bytes(), cost.is_slow());

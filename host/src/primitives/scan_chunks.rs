@@ -10,7 +10,7 @@ use warpline_device::kernels::{ChunkCut, ScanChunks};
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
-/// [`scan`](super::scan), afresh in each chunk of `size` items. A chunk's grouping does not depend on the others.
+/// A scan, afresh in each chunk of `size` items. A chunk's grouping does not depend on the others.
 pub(super) unsafe fn scan_chunks<T: Item>(
     job: &Job,
     input: Dense<impl Source<Item = T>>,
@@ -44,8 +44,10 @@ unsafe fn launch<H: Shape, T: Item, S: Source<Item = T>>(
 ) -> Result<()> {
     let tiling = Tiling::new::<S, H>(size_of::<T>());
     // All chunks of several tiles are grouped alike, so one that is longer than the input need not be.
-    let (cut, mut queue) = (ChunkCut::new(tiling, size.min(len.max(tiling.tile() + 1))), job.queue());
-    let (look_back, ahead) = (LookBack(queue.board(cut.slots(len))?), tuning::tiles_ahead::<S, T>(tiling, len));
+    let cut = ChunkCut::new(tiling, len, size.min(len.max(tiling.tile() + 1)));
+    let ahead = tuning::tiles_ahead::<S, T>(tiling, len);
+    let mut queue = job.queue();
+    let look_back = LookBack(queue.board(cut.slots())?);
     // SAFETY: by this module's contract; the blocks and the slots are the cut's own.
-    unsafe { queue.launch(ScanChunks { shape, source, len, cut, op, output, sink, look_back, ahead }, cut.blocks(len)) }
+    unsafe { queue.launch(ScanChunks { shape, source, cut, op, output, sink, look_back, ahead }, cut.tiles.count) }
 }

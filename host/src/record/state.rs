@@ -3,7 +3,6 @@
 use crate::runtime::Shape;
 use crate::{CheckedIndices, CheckedOffsets, DeviceMap, DeviceMultiMap, DeviceSet};
 use crate::{DeviceSlice, DeviceSliceMut, DeviceValue, DeviceVec};
-use std::fmt;
 use std::marker::PhantomData;
 
 /// What a [`Recording`](crate::Recording) can own and change: vectors, values, slices and numbers, and tuples, arrays,
@@ -69,11 +68,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl fmt::Debug for Fields<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Fields").finish_non_exhaustive()
-    }
-}
+debug!([] Fields<'_>);
 
 /// Implements [`State`] for each type, by a body that gets the value and the fields.
 macro_rules! states {
@@ -124,17 +119,9 @@ impl State for () {
 }
 
 macro_rules! tuples {
-    ($(($($field:tt $state:ident),*))*) => {
+    ($(($($field:tt $name:ident $state:ident $other:ident),*))*) => {
         states! { $([$($state: State),*] ($($state,)*) => |tuple, fields| fields$(.add(&mut tuple.$field))*;)* }
     };
 }
 
-tuples! {
-    (0 A, 1 B)
-    (0 A, 1 B, 2 C)
-    (0 A, 1 B, 2 C, 3 D)
-    (0 A, 1 B, 2 C, 3 D, 4 E)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H)
-}
+warpline_device::for_tuples!(tuples);

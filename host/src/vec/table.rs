@@ -1,7 +1,6 @@
 use crate::plan::{Effects, Pure, Writes};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{AtomicView, DeviceSlice, DeviceSliceMut, DeviceVec, Item, Result, View};
-use std::fmt;
 use warpline_device::atomic::AtomicNumber;
 use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
@@ -66,7 +65,7 @@ macro_rules! borrowed_tables {
 borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
 
 macro_rules! tuples {
-    ($(($($field:tt $table:ident),*))*) => {$(
+    ($(($($field:tt $name:ident $table:ident $other:ident),*))*) => {$(
         impl<$($table: Table),*> Table for ($($table,)*) {
             type View = ($($table::View,)*);
 
@@ -82,15 +81,7 @@ macro_rules! tuples {
     )*};
 }
 
-tuples! {
-    (0 A, 1 B)
-    (0 A, 1 B, 2 C)
-    (0 A, 1 B, 2 C, 3 D)
-    (0 A, 1 B, 2 C, 3 D, 4 E)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G)
-    (0 A, 1 B, 2 C, 3 D, 4 E, 5 F, 6 G, 7 H)
-}
+warpline_device::for_tuples!(tuples);
 
 /// Numbers borrowed for atomic updates.
 ///
@@ -121,11 +112,7 @@ impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
     }
 }
 
-impl<T> fmt::Debug for Atomic<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.describe("Atomic", formatter)
-    }
-}
+debug!([T] Atomic<'_, T>, |items| len: items.0.len, device: items.0.buffer.home);
 
 writable_methods! {
     /// The items as a table that closures can update, through [`with`](crate::DeviceIterator::with).

@@ -53,7 +53,8 @@ fn with_frequent_folded<K: HashKey, V: Item, C: Coding<K>>(
             };
             (index >= frequent.head || flag.read() == 0).then_some((group, value))
         };
-        let Some(later) = reduce_groups_at_once(job, Filtered(pairs.enumerated().mapped(later_value)), groups, op)?
+        let Some(later) =
+            reduce_groups_at_once(job, Filtered::new(pairs.enumerated().mapped(later_value)), groups, op)?
         else {
             return Ok(None);
         };

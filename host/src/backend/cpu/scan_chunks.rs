@@ -1,7 +1,7 @@
 use super::prefix::Prefix;
-use super::{STRIP, block_len, for_each_index, scan};
+use super::{STRIP, Scan, block_len, for_each_index};
 use crate::{Item, Result};
-use warpline_device::segments::NoBounds;
+use warpline_device::segments::Whole;
 use warpline_device::sink::{Calling, Sink};
 use warpline_device::source::{Skip, Source};
 
@@ -19,19 +19,21 @@ pub(crate) unsafe fn scan_chunks<T: Item>(
     unsafe {
         if size > LONGEST_ALONE {
             return (0..len).step_by(size).try_for_each(|start| {
-                let chunk = Skip { base: source, skipped: start }.map(|item| ((), item));
+                let chunk = Skip { base: source, origin: start }.map(|item| ((), item));
                 let sink = Calling(move |index, item| sink.put(start + index, item));
-                scan(chunk, size.min(len - start), NoBounds, (op, output), sink)
+                Scan { source: chunk, len: size.min(len - start), bounds: Whole, op, output }.put(sink)
             });
         }
         let share = block_len(len).next_multiple_of(size);
         for_each_index(len.div_ceil(share), &|task| {
             let (source, sink, mut strips) = (source, sink, Prefix::new());
             for start in (task * share..len.min((task + 1) * share)).step_by(size) {
-                let (end, mut before) = (len.min(start + size), None);
+                let end = len.min(start + size);
+                let mut before = None;
                 for first in (start..end).step_by(STRIP) {
                     // A strip has a fold of its own, so that no item is added to a much larger sum.
-                    let (carry, mut within) = (strips.get(), None);
+                    let carry = strips.get();
+                    let mut within = None;
                     for index in first..end.min(first + STRIP) {
                         let item = source.get(index);
                         let own = *within.insert(within.map_or(item, |within| op(within, item)));
