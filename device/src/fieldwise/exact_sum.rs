@@ -157,6 +157,11 @@ impl Format {
     /// The bits of the float that is nearest to the total of the `words` and of each `spilled` digit.
     #[inline(always)]
     pub fn round(self, words: [i64; 2], scale: Scale, spilled: impl Fn(usize) -> i64) -> u64 {
+        if (0..self.spill_digits()).all(|digit| spilled(digit) == 0) {
+            let low = if self.is_double() { words[1] } else { 0 };
+            let number = (i128::from(words[0]) << scale.word_bits) + i128::from(low);
+            return self.nearest(number, -scale.power - scale.word_bits as i32);
+        }
         match [0, 1].map(|sign| spilled(self.finite_digits() + sign) != 0) {
             [true, true] => return self.infinity() | 1 << (self.fraction_bits - 1),
             [true, false] => return self.infinity(),
@@ -178,13 +183,14 @@ impl Format {
             carry = (total - i128::from(total as i32)) >> DIGIT_BITS;
         }
         let (number, power) = leading.top.to_integer();
-        let magnitude = self.nearest(number.unsigned_abs(), power + self.least_power());
-        if number < 0 { magnitude | self.sign() } else { magnitude }
+        self.nearest(number, power + self.least_power())
     }
 
     /// The bits of the float that is nearest to `number` times 2 to the `power`, which is a multiple of the least float.
     #[inline(always)]
-    fn nearest(self, number: u128, power: i32) -> u64 {
+    fn nearest(self, number: i128, power: i32) -> u64 {
+        let sign = if number < 0 { self.sign() } else { 0 };
+        let number = number.unsigned_abs();
         // The conversion rounds as it would from all the bits, if the lowest one says whether any were dropped.
         let dropped = 64u32.saturating_sub(number.leading_zeros());
         let kept = (number >> dropped) as u64 | u64::from(number.trailing_zeros() < dropped);
@@ -193,7 +199,7 @@ impl Format {
         let power = power + dropped as i32;
         let factor = |power| f64::from_bits(Self::of_size(8).power_of_two(power));
         let float = rounded * factor(power / 2) * factor(power - power / 2);
-        if self.is_double() { float.to_bits() } else { (float as f32).to_bits().into() }
+        sign | if self.is_double() { float.to_bits() } else { (float as f32).to_bits().into() }
     }
 }
 

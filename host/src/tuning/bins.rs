@@ -51,10 +51,8 @@ impl BinWork {
     /// The blocks of `threads` that each have such a tally, in `shared_bytes`.
     pub fn whole_blocks(self, threads: usize, shared_bytes: usize, is_slow: bool) -> usize {
         let resident = (self.limits.shared_bytes / (shared_bytes + 1024)).clamp(1, 2048 / threads);
-        // Slow items take unequal times, which several waves of blocks even out.
-        let waves = if is_slow { knob("bin_waves", 4) } else { 1 };
         let least_items = (threads * if is_slow { 1 } else { SHARE_ITEMS }).max(self.bins / self.values_per_item());
-        let blocks = self.items.div_ceil(least_items).min(self.limits.multiprocessors * resident * waves);
+        let blocks = self.items.div_ceil(least_items).min(self.limits.multiprocessors * resident);
         blocks.max(self.items.div_ceil(1 << 31))
     }
 
