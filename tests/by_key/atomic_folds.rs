@@ -186,6 +186,16 @@ fn a_group_whose_fold_is_the_identity_is_not_empty() {
 }
 
 #[test]
+fn any_index_is_out_of_range_for_no_groups() {
+    on_devices(|device| {
+        let numbers = device.upload(&vec![Numbers::of(1); len_on(device)])?;
+        let outcome = merged(&device.upload(&vec![0; numbers.len()])?, &numbers, 0).and_then(|_| device.synchronize());
+        assert!(matches!(outcome, Err(Error::GroupOutOfRange { .. })), "{outcome:?}");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_scatter_joins_each_fold_to_what_was_there() {
     with_atomics(|device| {
         let mut draw = |rng: &mut rand::rngs::SmallRng| -> Bits {

@@ -50,10 +50,11 @@ impl<T, F> Clone for Cells<T, F> {
 impl<T, F> Copy for Cells<T, F> {}
 
 impl<T: Item, F: Fn(T, T) -> T> Cells<T, F> {
-    /// The words of 64 bits that so many `places` take, or `None` if so many `values` are too many for them.
+    /// The words of 64 bits that so many `places` take, or `None` if cells cannot serve those and so many `values`.
     pub fn len(fields: Fields, places: usize, values: usize) -> Option<usize> {
-        let digits = places.checked_mul(fields.spill_digits())?;
-        let cells = places.checked_mul(fields.cell_bytes())?.div_ceil(8);
+        (1..u32::MAX as usize).contains(&places).then_some(())?;
+        let digits = places * fields.spill_digits();
+        let cells = (places * fields.cell_bytes()).div_ceil(8);
         let are_sums_exact = digits == 0 || values < 1 << 31 && digits < u32::MAX as usize;
         let are_ranks_apart = !fields.need_ranks() || values < 1 << 31;
         (are_sums_exact && are_ranks_apart)
@@ -110,6 +111,7 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
     type Value = T;
     type Part = Words;
     type State = FloatState;
+    const CAN_PASS_U32: bool = false;
 
     fn counters(&self) -> usize {
         self.memory.fields.counters()

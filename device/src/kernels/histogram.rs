@@ -52,7 +52,7 @@ pub struct AddToBins<A, S, const LENDS: bool, H> {
     /// The most pairs that an item has.
     pub item_pairs: u32,
     pub totals: A,
-    /// The first bin and the number of bins, which is below `u32::MAX`. Values for others are dropped.
+    /// The first bin and the number of bins. Values for others are dropped.
     pub first_bin: usize,
     pub bins: usize,
     /// The slots to lend, or the counters of a window.
@@ -136,9 +136,11 @@ where
         // SAFETY: each bin is checked, and only those bins ever borrow.
         unsafe {
             self.visit::<2>(thread, Among::alone(start), self.len.min(start + self.parts), |bin, rank, value| {
-                if bin.wrapping_sub(*first_bin) < self.bins {
+                let offset = bin.wrapping_sub(*first_bin);
+                if offset < self.bins {
                     let part = totals.part(state, bin, rank, value);
-                    match lender.borrow(bin.wrapping_sub(*first_bin) as u32) {
+                    let can_borrow = !A::CAN_PASS_U32 || offset < u32::MAX as usize;
+                    match can_borrow.then(|| lender.borrow(offset as u32)).flatten() {
                         Some(counters) => totals.add_to_counters(counters, &part),
                         None => totals.add_to_total(bin, &part),
                     }

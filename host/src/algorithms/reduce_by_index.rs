@@ -69,9 +69,19 @@ fn without_sorting<const COMMUTES: bool, T: Item, P: Destination<T>>(
     op: impl Fn(T, T) -> T + Item,
     places: P,
 ) -> Result<bool> {
-    if const { size_of::<T>() > LARGEST_GROUPED } {
-        return Ok(false);
+    if const { size_of::<T>() <= LARGEST_GROUPED } {
+        in_one_pass::<COMMUTES, T, P>(job, pairs, op, places)
+    } else {
+        Ok(false)
     }
+}
+
+fn in_one_pass<const COMMUTES: bool, T: Item, P: Destination<T>>(
+    job: &Job,
+    pairs: impl Plan<Item = (usize, T)>,
+    op: impl Fn(T, T) -> T + Item,
+    places: P,
+) -> Result<bool> {
     let count = places.count();
     let rival = if COMMUTES && primitives::are_groups_few::<T>(job, count) {
         Rival::Threads
@@ -80,22 +90,21 @@ fn without_sorting<const COMMUTES: bool, T: Item, P: Destination<T>>(
     } else {
         Rival::Sort
     };
-    let kept = move |pair: Option<(usize, T)>| {
-        pair.filter(|&(index, _)| index < count).map(|(index, item)| (index as u32, item))
-    };
+    if by_atomics(job, pairs, op, places, rival)? {
+        return Ok(true);
+    } else if rival == Rival::Sort {
+        return Ok(false);
+    }
+    let narrowed = move |(index, item): (usize, T)| (index < count).then_some((index as u32, item));
+    let pairs = pairs.sparse(job)?.mapped(move |pair| pair.and_then(narrowed));
     // SAFETY: the indices are checked, and the sink has room for all places.
     unsafe {
-        if const { size_of::<T>() <= LARGEST_GROUPED } {
-            if by_atomics(job, pairs, op, places, rival)? {
-                return Ok(true);
-            } else if const { COMMUTES } && rival == Rival::Threads {
-                primitives::reduce_few_groups(job, pairs.sparse(job)?.mapped(kept), count, op, places.sink())?;
-            } else if rival == Rival::Warps {
-                primitives::reduce_groups(job, pairs.sparse(job)?.mapped(kept), count, op, places.sink())?;
-            }
+        if const { COMMUTES } && rival == Rival::Threads {
+            primitives::reduce_few_groups(job, pairs, count, op, places.sink()).map(|()| true)
+        } else {
+            primitives::reduce_groups(job, pairs, count, op, places.sink()).map(|()| true)
         }
     }
-    Ok(rival != Rival::Sort)
 }
 
 /// Tells whether the operator allows atomics, and they beat their `rival`. If so, they have made the folds.
@@ -119,6 +128,8 @@ fn by_atomics<T: Item, P: Destination<T>>(
     }
 }
 
+/// # Safety
+/// The job has bound or owns the sink's memory, which has room for `count` folds.
 unsafe fn fold_atomically<T: Item>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,
@@ -132,7 +143,7 @@ unsafe fn fold_atomically<T: Item>(
         tuning::are_atomics_better(job.limits(), fold.fields, fold.scratch_bytes(), values, rival)
     };
     let Some(fold) = AtomicFold::choose(job, op, count, values).filter(is_better) else { return Ok(false) };
-    // Floats that cancel have the sum 0, where `sum` of nothing is -0.
+    // As `None`, floats that cancel would get the sum of nothing, which is -0.
     let is_identity_kept = empty == Empty::Started && fold.fields.are_float_sums();
     // SAFETY: by the caller's contract.
     unsafe { fold.launch(job, pairs.bundles(job)?, is_identity_kept, sink) }.map(|()| true)

@@ -103,7 +103,7 @@ impl BinWork {
         let is_quicker =
             |bytes| passes <= 2 * self.passes_for_atomics(bytes) / self.atomics && self.values >= self.bins;
         let passes = if item_bytes.is_some_and(is_quicker) { passes } else { 1 };
-        self.bins.div_ceil(passes.max(1)).clamp(1, 1 << 31)
+        self.bins.div_ceil(passes)
     }
 
     /// How many passes over the items take as long as sending all their values to global memory.
