@@ -310,7 +310,8 @@ fn sums_of_floats_round_ties_to_even_and_keep_infinities() {
     with_atomics(|device| {
         let (half, wide_half) = (f32::EPSILON / 2.0, f64::EPSILON / 2.0);
         let (least, wide_least) = (f32::from_bits(1), f64::from_bits(1));
-        let cases: [(&[(f32, f64)], (f32, f64)); 8] = [
+        type Pair = (f32, f64);
+        let cases: [(&[Pair], Pair); 8] = [
             (&[(1.0, 1.0), (half, wide_half)], (1.0, 1.0)),
             (&[(1.0, 1.0), (half, wide_half), (least, wide_least)], (1.0f32.next_up(), 1.0f64.next_up())),
             (
