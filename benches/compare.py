@@ -67,7 +67,7 @@ def read(path: str) -> Run:
                 run.faults.append(f"{path}: {line}")
             case ["#", "answer", name, answer]:
                 case = name.partition("@")[0]
-                run.answers.setdefault((case, last_lengths[case]), []).append(float(answer))
+                run.answers.setdefault((case, last_lengths.get(case, 0)), []).append(float(answer))
             case [name, n, micros, _] if n.isdigit() and "\t" in line:
                 case, _, variant = name.partition("@")
                 last_lengths[case] = int(n)

@@ -15,6 +15,8 @@ struct ByMerging {
   static constexpr int FEWEST = 1, STEP = 4, MOST = 17;
   using Shared = cub::WarpMergeSort<u32, MOST>::TempStorage;
 
+  __device__ static int uniform(int number) { return number; }
+
   template <int ITEMS>
   __device__ static void sort(u32 (&keys)[ITEMS], Shared& memory) {
     using Sort = cub::WarpMergeSort<u32, ITEMS>;
@@ -32,10 +34,13 @@ struct ByMerging {
 
 #if CUB_VERSION >= 300600
 // It leaves the keys striped, as they are stored. A shorter step pads less, but makes more code.
-template <int BY>
+template <int FROM, int BY, int TO>
 struct ByNetwork {
-  static constexpr int FEWEST = BY, STEP = BY, MOST = 16;
+  static constexpr int FEWEST = FROM, STEP = BY, MOST = TO;
   struct Shared {};
+
+  // Unless the assembler knows that a warp branches as one, it makes a second copy of each shuffle.
+  __device__ static int uniform(int number) { return __shfl_sync(WARP, number, 0); }
 
   template <int ITEMS>
   __device__ static void sort(u32 (&keys)[ITEMS], Shared&) {
@@ -44,6 +49,8 @@ struct ByNetwork {
     Sort(unused).Sort(keys, cuda::std::less<>{});
   }
 };
+template <int ITEMS>
+using OneNetwork = ByNetwork<ITEMS, 1, ITEMS>;
 #endif
 
 constexpr int WARPS = 2, TILE_ITEMS = 17, TILE = BLOCK * TILE_ITEMS;
@@ -64,16 +71,18 @@ __device__ void warp_sort(const u32* in, u32* out, int length, typename Method::
     if (32 * k + lane < length) out[32 * k + lane] = keys[k];
 }
 
-// `long_ones` is a count, and then that many segments.
+// Sorts the segments of over `shorter` items that `Method` holds. If `long_ones` is given, it gets a count of the longer
+// segments, and then those.
 template <class Method>
 __global__ void __launch_bounds__(32 * WARPS)
-    sort_short(const u32* in, u32* out, const int* at, int segments, int* long_ones) {
+    sort_short(const u32* in, u32* out, const int* at, int segments, int shorter, int* long_ones) {
   __shared__ typename Method::Shared shared[WARPS];
-  const int warp = threadIdx.x / 32, s = blockIdx.x * WARPS + warp;
+  const int warp = Method::uniform(threadIdx.x / 32), s = blockIdx.x * WARPS + warp;
   if (s >= segments) return;
-  const int begin = at[s], length = at[s + 1] - begin;
+  const int begin = at[s], length = Method::uniform(at[s + 1] - begin);
+  if (length <= shorter) return;
   if (length <= 32 * Method::MOST) warp_sort<Method>(in + begin, out + begin, length, shared[warp]);
-  else if (threadIdx.x % 32 == 0) long_ones[1 + atomicAdd(long_ones, 1)] = s;
+  else if (long_ones && threadIdx.x % 32 == 0) long_ones[1 + atomicAdd(long_ones, 1)] = s;
 }
 
 // Sorts tiles, then merges them in pairs, back and forth between `out` and `spare`.
@@ -134,15 +143,23 @@ bool are_sorted(Segments input, const u32* out) {
   return count_where(input.count, is_wrong) == 0;
 }
 
-// `with_long_ones` is not timed. It only checks the second kernel.
-template <class Method>
+// Each of the `Methods` has a launch, and takes the segments that are too long for those before it. `with_long_ones` is
+// not timed, and only checks the kernel for long segments.
+template <class... Methods>
 void by_warps(Row& row, const char* variant, Segments input, Segments with_long_ones) {
   u32 *out = row.zeros<u32>(row.n), *spare = row.zeros<u32>(row.n);
   int* long_ones = row.zeros<int>(1 + input.count);
+  using Kernel = void (*)(const u32*, u32*, const int*, int, int, int*);
+  const std::vector<std::pair<Kernel, int>> launches{{sort_short<Methods>, 32 * Methods::MOST}...};
   const auto sort = [&](Segments segments) {
     CHECK(cudaMemsetAsync(long_ones, 0, sizeof(int)));
     const int grid = (segments.count + WARPS - 1) / WARPS;
-    sort_short<Method><<<grid, 32 * WARPS>>>(segments.items, out, segments.at, segments.count, long_ones);
+    int shorter = 0;
+    for (const auto& [kernel, most] : launches) {
+      int* list = most == launches.back().second ? long_ones : nullptr;
+      kernel<<<grid, 32 * WARPS>>>(segments.items, out, segments.at, segments.count, shorter, list);
+      shorter = most;
+    }
     sort_long<<<512, BLOCK>>>(segments.items, out, spare, segments.at, long_ones);
   };
   row.events(variant, 8.0 * row.n + 4.0 * input.count, [&] { sort(input); });
@@ -160,8 +177,11 @@ int main() {
   row.expect(are_sorted(input, out));
   by_warps<ByMerging>(row, "cub_WarpMergeSort", input, with_long_ones);
 #if CUB_VERSION >= 300600
-  by_warps<ByNetwork<1>>(row, "cub_WarpBitonicSort_step1", input, with_long_ones);
-  by_warps<ByNetwork<2>>(row, "cub_WarpBitonicSort_step2", input, with_long_ones);
-  by_warps<ByNetwork<4>>(row, "cub_WarpBitonicSort_step4", input, with_long_ones);
+  by_warps<ByNetwork<4, 4, 16>>(row, "cub_WarpBitonicSort", input, with_long_ones);
+  // One kernel's time grows with the number of networks in it, so these give each a launch.
+  by_warps<OneNetwork<4>, OneNetwork<8>, OneNetwork<12>, OneNetwork<16>>(row, "cub_WarpBitonicSort_4_launches",
+                                                                         input, with_long_ones);
+  by_warps<OneNetwork<2>, OneNetwork<4>, OneNetwork<6>, OneNetwork<8>, OneNetwork<10>, OneNetwork<12>,
+           OneNetwork<14>, OneNetwork<16>>(row, "cub_WarpBitonicSort_8_launches", input, with_long_ones);
 #endif
 }
