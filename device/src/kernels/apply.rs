@@ -4,6 +4,7 @@ use crate::registers::{Registers, hidden, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread};
+use core::ops::Range;
 
 const MOST_ROWS: usize = 2;
 
@@ -111,10 +112,10 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         }
     }
 
+    /// Takes every `step`-th of the `indices`.
     #[inline(always)]
-    unsafe fn apply_singly(&self, thread: Thread<'_>) {
-        let first = thread.block() * H::THREADS + thread.index();
-        for index in rolled_by(first..self.len, thread.blocks() * H::THREADS) {
+    unsafe fn apply_singly(&self, indices: Range<usize>, step: usize) {
+        for index in rolled_by(indices, step) {
             // SAFETY: the index is in bounds.
             unsafe { self.sink.put(index, load_item(&self.source, index)) };
         }
@@ -128,7 +129,8 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-        let way = Self::way(Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() });
+        let costs = Costs { source: Cost::of_source::<S>(), rest: Cost::of_sink::<S::Item, K>() };
+        let way = Self::way(costs);
         // The host's optimiser would copy the whole kernel for the case in which this is a constant.
         let tile = if way == Way::Vectors { hidden(Self::TILE) } else { self.tile };
         // It wraps for a first block that lacks items.
@@ -146,7 +148,10 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
             }
             let (first, end) = (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(tile)));
             if way == Way::Singly {
-                self.apply_singly(thread);
+                self.apply_singly(thread.block() * H::THREADS + thread.index()..self.len, thread.blocks() * H::THREADS);
+            } else if (way == Way::Vectors) & costs.source.looks_up() {
+                // A batch of look-ups would take more registers than the vectors do, and so leave fewer warps resident.
+                self.apply_singly(first + thread.index()..end, H::THREADS);
             } else {
                 self.apply_batches(thread, first, end - first);
             }
