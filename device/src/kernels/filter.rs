@@ -31,8 +31,8 @@ pub struct Filter<S, K, R, C, const WAYS: usize, H> {
     pub rest: R,
     /// Gets the number of items that went each way, at index 0.
     pub counts: C,
-    /// For each thread: that of `TILING`, or half if `CAN_HALVE`.
-    pub items: usize,
+    /// Whether a thread takes half the items of `TILING`, which needs `CAN_HALVE`.
+    pub halved: bool,
     pub look_back: LookBack<[u32; WAYS]>,
     pub milestones: Milestones<WAYS>,
     /// Tiles to fetch ahead.
@@ -72,7 +72,7 @@ where
 
     #[inline(always)]
     fn tiling(&self) -> Tiling {
-        if Self::CAN_HALVE { Tiling { items: self.items, ..Self::TILING } } else { Self::TILING }
+        Tiling { items: Self::TILING.items >> u32::from(Self::CAN_HALVE & self.halved), ..Self::TILING }
     }
 
     /// The rows of a batch. Each look-up in flight holds registers, so closures that make them get fewer items at once.
@@ -114,10 +114,6 @@ where
                 });
                 masks
             });
-            if masks.is_none() {
-                // Otherwise each check in the guard would keep the items made before it, in case it failed.
-                items = MaybeUninit::zeroed().assume_init();
-            }
             let masks = masks.unwrap_or([0; WAYS]);
             // A row has at most 128 items, so a byte counts them, and one scan serves all rows.
             let row_count =
@@ -188,13 +184,13 @@ where
             return;
         }
         // Starting before the first item makes each store cover whole sectors.
-        let skew = (start % WARP) as u32;
-        let mut turn = thread.lane() as u32;
+        let mut first = thread.lane() as i32 - (start % WARP) as i32;
+        // Reading several slots first hides their latency.
+        let at_once = items_in(16, size_of::<T>()).min(4);
         thread.guard(|| {
-            while turn < len + skew {
-                // Reading several slots first hides their latency.
-                let (mut items, at_once) = (Registers::empty(), items_in(16, size_of::<T>()).min(4));
-                let rank = |i: usize| Some((turn + (i * WARP) as u32).wrapping_sub(skew)).filter(|&rank| rank < len);
+            while first < len as i32 {
+                let rank = |i: usize| Some((first + (i * WARP) as i32) as u32).filter(|&rank| rank < len);
+                let mut items = Registers::empty();
                 // SAFETY: the warp packed these before a barrier, and the sink has room for all items.
                 unsafe {
                     for i in 0..at_once {
@@ -204,7 +200,7 @@ where
                         rank(i).inspect(|&rank| sink.put(start + rank as usize, items.get(i)));
                     }
                 }
-                turn += (at_once * WARP) as u32;
+                first += (at_once * WARP) as i32;
             }
         });
     }

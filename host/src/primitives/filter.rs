@@ -92,15 +92,26 @@ where
     let (mut tiling, limits) = (Filter::<S, K, R, C, WAYS, H>::TILING, job.limits());
     let is_too_large = 2 * tiling.tile() * size_of::<T>() > limits.shared_bytes;
     let leaves_some_idle = len < tiling.tile() * limits.multiprocessors;
-    if Filter::<S, K, R, C, WAYS, H>::CAN_HALVE && (is_too_large || leaves_some_idle) {
-        tiling.items /= 2;
-    }
-    let (mut queue, items, tiles) = (job.queue(), tiling.items, len.div_ceil(tiling.tile()));
+    let halved = Filter::<S, K, R, C, WAYS, H>::CAN_HALVE && (is_too_large || leaves_some_idle);
+    tiling.items >>= u32::from(halved);
+    let (mut queue, tiles) = (job.queue(), len.div_ceil(tiling.tile()));
     let (look_back, milestones) = (queue.look_back(tiles)?, milestones(job, tiling, tiles)?);
     let ahead = if tile_step == 1 { tuning::tiles_ahead::<S, T>(tiling, len) } else { 0 };
     let skipped_rows = skipped / WARP;
-    let kernel =
-        Filter { shape, source, skipped_rows, len, tile_step, kept, rest, counts, items, look_back, milestones, ahead };
+    let kernel = Filter {
+        shape,
+        source,
+        skipped_rows,
+        len,
+        tile_step,
+        kept,
+        rest,
+        counts,
+        halved,
+        look_back,
+        milestones,
+        ahead,
+    };
     // SAFETY: by this module's contract; there is a block and a look-back slot for each tile.
     unsafe { queue.launch(kernel, tiles) }
 }
