@@ -29,6 +29,21 @@ fn operators_see_only_real_adjacent_items() {
     });
 }
 
+/// The larger items leave shared memory for only some of a block's threads.
+#[test]
+fn large_items_fold_in_order_across_gaps() {
+    fn check<const N: usize>(device: &Device) -> warpline::Result<()> {
+        let join = |a: [Span; N], b: [Span; N]| [a[0].join(b[N - 1]); N];
+        for (len, gap) in [(0, 1), (1, 1), (129, 1), (5000, 1), (5000, 3), (5000, 700)] {
+            let kept = device.range(0..len).filter(move |index| index % gap == 0);
+            let all = kept.map(move |index| [Span::at(index / gap); N]).reduce(join)?;
+            assert_eq!(all, (len > 0).then(|| [Span::of(0..len.div_ceil(gap)); N]));
+        }
+        Ok(())
+    }
+    on_devices(|device| check::<9>(device).and_then(|()| check::<63>(device)));
+}
+
 #[test]
 fn sums_start_at_any_item() {
     on_devices(|device| {

@@ -22,7 +22,7 @@ pub use block::BlockScratch;
 pub(crate) use board::Posting;
 pub use board::{Board, BoardWord, LAST_GENERATION};
 pub use exchange::TileScratch;
-pub(crate) use load::{Batch, load_item, prefetch_item};
+pub(crate) use load::{Batch, LINE_BYTES, load_item, prefetch_item};
 pub use look_back::LookBack;
 pub(crate) use merge_stage::MergeStage;
 pub use milestones::Milestones;

@@ -129,8 +129,8 @@ impl<const N: usize> Source for Positions<N> {
         move |i| match fit {
             Fit::Aligned => {
                 let mut position = in_any_row(0);
-                // The division changes nothing, but shows the optimiser which bits are 0.
-                position[N - 1] = position[N - 1] / count * count + i;
+                // The mask changes nothing, but shows the optimiser which bits are 0.
+                position[N - 1] = (position[N - 1] & usize::MAX << count.trailing_zeros()) + i;
                 position
             }
             Fit::Inside | Fit::Anywhere => in_any_row(i),

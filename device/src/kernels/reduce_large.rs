@@ -1,10 +1,13 @@
-use crate::collective::{Board, load_item, prefetch_item};
+use crate::collective::{Board, LINE_BYTES, load_item, prefetch_item};
 use crate::loops::{doubling, rolled_by};
 use crate::registers::{larger, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread};
+use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, Thread};
 use core::ops::Range;
+
+/// The loads that a thread can have in flight.
+const MOST_LOADS: usize = 32;
 
 /// Folds the items that are `Some`, in order, and puts the result at index 0 of the sink. It is for items that take so
 /// long to shuffle that a thread should fold its whole strip alone. The threads' folds then meet in shared memory.
@@ -31,36 +34,53 @@ struct Folds<T> {
 }
 
 impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape> ReduceLarge<T, S, F, K, H> {
-    /// The threads that get items: as many as have room for a fold in any GPU's shared memory.
-    pub const FOLDERS: usize = larger(smaller(H::THREADS, (48 << 10) / larger(size_of::<T>(), 1)), 1);
+    /// The threads that get items: a power of two that has room for its folds in any GPU's shared memory.
+    pub const FOLDERS: usize = 1 << larger(smaller(H::THREADS, (48 << 10) / larger(size_of::<T>(), 1)), 1).ilog2();
 
-    /// The items by which a thread's prefetches are ahead of its loads.
+    /// Whether a thread prefetches. It need not if an item fills a line of the cache by loads that all start at once.
+    const PREFETCHES: bool = S::WIDEST < LINE_BYTES || S::WIDEST >> (S::WIDEST | 16).trailing_zeros() > MOST_LOADS;
+    /// The items by which its prefetches are ahead of its loads.
     const AHEAD: usize = 256usize.div_ceil(larger(S::WIDEST, 1));
 
-    /// The items of this thread.
+    /// This thread's `strip` of the `len` items, where the block's strips start at number `first`.
+    ///
+    /// Threads take them in the order of their reversed bits, so that each level of the tree is left to adjacent threads.
     #[inline(always)]
-    fn strip(&self, thread: Thread<'_>) -> Range<usize> {
-        let start = (thread.block() * Self::FOLDERS + thread.index()).saturating_mul(self.strip).min(self.len);
-        let end = if thread.index() < Self::FOLDERS { self.len.min(start.saturating_add(self.strip)) } else { start };
+    fn own_strip(thread: Thread<'_>, first: usize, strip: usize, len: usize) -> Range<usize> {
+        let rank = (thread.index() as u32).reverse_bits().unbounded_shr(u32::BITS - Self::FOLDERS.ilog2());
+        let start = (first + rank as usize).saturating_mul(strip).min(len);
+        let end = if thread.index() < Self::FOLDERS { len.min(start.saturating_add(strip)) } else { start };
         start..end
     }
 
+    /// Leaves the fold of the items of all threads' strips as the first thread's. The whole block calls it.
     #[inline(always)]
-    unsafe fn fold_strip(&self, strip: Range<usize>) -> Option<T> {
-        let item = |index: usize| {
-            prefetch_item(&self.source, index.wrapping_add(Self::AHEAD));
-            // SAFETY: the caller's strip is in bounds.
-            unsafe { load_item(&self.source, index) }
-        };
-        // A fold that might be missing would take its registers twice.
-        let mut indices = rolled_by(strip, 1);
-        let mut fold = indices.find_map(item)?;
-        for index in indices {
-            if let Some(item) = item(index) {
-                fold = (self.op)(fold, item);
+    unsafe fn fold_strips(
+        &self,
+        thread: Thread<'_>,
+        folds: Folds<T>,
+        strip: Range<usize>,
+        item: impl Fn(usize) -> Option<T>,
+    ) {
+        // SAFETY: a thread with items has room for a fold, and a barrier comes before another reads that.
+        unsafe {
+            let own = thread.guard(|| {
+                // A fold that might be missing would take its registers twice.
+                let mut items = rolled_by(strip, 1).filter_map(item);
+                let first = items.next()?;
+                folds.values.write(thread.index(), items.fold(first, self.op));
+                Some(())
+            });
+            folds.is_set.write(thread.index(), own.flatten().is_some());
+
+            for width in doubling(Self::FOLDERS as u32) {
+                let half = Self::FOLDERS >> (1 + width.ilog2());
+                thread.barrier();
+                if thread.index() < half && folds.is_set.read(thread.index() + half) {
+                    self.append(thread, folds, folds.values.at(thread.index() + half));
+                }
             }
         }
-        Some(fold)
     }
 
     /// Adds what is at `later` to this thread's fold.
@@ -78,22 +98,6 @@ impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape>
         }
     }
 
-    /// Leaves the fold of all threads' folds as the first thread's. The whole block calls it.
-    #[inline(always)]
-    unsafe fn join_threads(&self, thread: Thread<'_>, folds: Folds<T>) {
-        for distance in doubling(Self::FOLDERS as u32) {
-            let distance = distance as usize;
-            thread.barrier();
-            let later = thread.index() + distance;
-            // SAFETY: in each step a fold is either read or written, by one thread.
-            unsafe {
-                if thread.index() & (2 * distance - 1) == 0 && later < Self::FOLDERS && folds.is_set.read(later) {
-                    self.append(thread, folds, folds.values.at(later));
-                }
-            }
-        }
-    }
-
     /// Passes the block's fold on to the last block. Its first thread calls it.
     #[inline(always)]
     unsafe fn publish(&self, thread: Thread<'_>, folds: Folds<T>) {
@@ -105,21 +109,18 @@ impl<T: Item, S: Source<Item = Option<T>>, F: Fn(T, T) -> T + Item, K, H: Shape>
         }
     }
 
-    /// Replaces this thread's fold by that of its share of all blocks' folds, once they are in.
+    /// Leaves the fold of all blocks' folds as the first thread's, once they are published. The last block calls it.
     #[inline(always)]
     unsafe fn fold_blocks(&self, thread: Thread<'_>, folds: Folds<T>) {
+        let blocks = Self::own_strip(thread, 0, thread.blocks().div_ceil(Self::FOLDERS), thread.blocks());
         // SAFETY: a block's fold is read after its slot and a fence.
         unsafe {
-            folds.is_set.write(thread.index(), false);
-            for block in thread.share_of(0..thread.blocks(), Self::FOLDERS) {
-                let mut posting = self.written.read(block);
-                while !posting.is_ready {
-                    thread.sleep(Board::<()>::PATIENCE);
-                    posting = self.written.read(block);
-                }
-                thread.fence();
-                posting.value.inspect(|()| self.append(thread, folds, self.partials.offset(block).as_ptr()));
+            while !blocks.clone().all(|block| self.written.read(block).is_ready) {
+                thread.sleep(Board::<()>::PATIENCE);
             }
+            thread.fence();
+            let fold_of = |block| self.written.read(block).value.map(|()| self.partials.read(block));
+            self.fold_strips(thread, folds, blocks, fold_of);
         }
     }
 }
@@ -134,6 +135,7 @@ where
     K: Sink<Option<T>>,
 {
     const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
         SharedMemory::size_of::<T>(Self::FOLDERS) + SharedMemory::size_of::<bool>(H::THREADS)
@@ -142,12 +144,15 @@ where
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let folds = Folds { values: shared.take(Self::FOLDERS), is_set: shared.take(H::THREADS) };
-        let strip = self.strip(thread);
         // SAFETY: as above.
         unsafe {
-            let own = thread.guard(|| self.fold_strip(strip).map(|own| folds.values.write(thread.index(), own)));
-            folds.is_set.write(thread.index(), own.flatten().is_some());
-            self.join_threads(thread, folds);
+            let strip = Self::own_strip(thread, thread.block() * Self::FOLDERS, self.strip, self.len);
+            self.fold_strips(thread, folds, strip, |index| {
+                if Self::PREFETCHES {
+                    prefetch_item(&self.source, index.wrapping_add(Self::AHEAD));
+                }
+                load_item(&self.source, index)
+            });
             if thread.blocks() > 1 {
                 if thread.index() == 0 {
                     self.publish(thread, folds);
@@ -157,7 +162,6 @@ where
                 }
                 thread.barrier();
                 self.fold_blocks(thread, folds);
-                self.join_threads(thread, folds);
             }
             if thread.index() == 0 {
                 thread.guard(|| self.sink.put(0, folds.is_set.read(0).then(|| folds.values.read(0))));

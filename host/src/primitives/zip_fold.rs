@@ -5,6 +5,7 @@ use super::Dense;
 use crate::Result;
 use crate::runtime::{Job, Prepared};
 use crate::tuning::{self, with_shape};
+use std::num::NonZeroU32;
 use std::ptr::null_mut;
 use warpline_device::collective::Board;
 use warpline_device::grid::{ColumnLayout, ColumnSizes};
@@ -80,11 +81,13 @@ impl<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a> ZipFol
         {
             return Ok(None);
         }
-        let teams = Teams { thread_bits: team.ilog2(), blocks: parts as u32 };
+        let teams =
+            Teams { thread_bits: team.ilog2(), blocks: NonZeroU32::new(parts as u32).expect("a row has items") };
         let slots = if parts > 1 { (rows * parts).next_multiple_of(4) } else { 0 };
         // SAFETY: this board has no slots. The launch gets one of its own.
         let board = unsafe { Board::new(DevicePtr::new(null_mut()), 0) };
-        let kernel = ZipFold::<S, B, G, K, HAS_TAILS, H> { shape, source, bounds, folds, sink, teams, board, slots };
+        let kernel =
+            ZipFold::<S, B, G, K, HAS_TAILS, H> { shape, source, bounds, folds, sink, teams, board, slots, ahead: 0 };
         if !self.fits(&kernel) {
             return Ok(None);
         }
@@ -92,9 +95,10 @@ impl<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a> ZipFol
             1 => rows.div_ceil(H::THREADS / team),
             _ => rows.min(job.queue().most_together(&kernel)? / parts) * parts,
         };
+        let ahead = tuning::rows_ahead::<S>(job.limits(), longest, (parts > 1).then_some(blocks / parts));
         let launch = move || {
             let mut queue = job.queue();
-            let kernel = ZipFold { board: queue.board(G::WORDS * slots)?, ..kernel };
+            let kernel = ZipFold { board: queue.board(G::WORDS * slots)?, ahead, ..kernel };
             // SAFETY: each row fits its team, and has a slot for each block. Blocks that wait for each other run at once.
             unsafe { if parts == 1 { queue.launch(kernel, blocks) } else { queue.launch_together(kernel, blocks) } }
         };

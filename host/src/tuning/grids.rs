@@ -26,9 +26,10 @@ pub(crate) fn apply_rows(limits: Limits, len: usize) -> usize {
     len / (limits.multiprocessors * BUSY_THREADS * knob("apply_waves", 8))
 }
 
-/// The items for each lane of a reduce whose lanes fold their whole share alone, in blocks of `threads`.
+/// The items for each lane of a reduce whose lanes fold their whole share alone, in blocks of `threads`. They are odd, or
+/// the lanes' loads would meet in the same banks of the cache.
 pub(crate) fn whole_strip(limits: Limits, len: usize, threads: usize) -> usize {
-    len.div_ceil(limits.multiprocessors * threads * knob("large_blocks", 2)).max(1)
+    len.div_ceil(limits.multiprocessors * threads * knob("large_blocks", 2)) | 1
 }
 
 /// The items for each warp of a reduce, which takes `row` at once.
@@ -48,6 +49,17 @@ pub(crate) fn tiles_ahead<S: Source, T>(tiling: Tiling, len: usize) -> usize {
     let bytes = knob("ahead_kib", 1024) << 10;
     let is_useful = S::BYTES <= size_of::<T>() && len.saturating_mul(S::BYTES) > 4 * bytes;
     if is_useful { bytes / (tiling.tile() * S::BYTES) } else { 0 }
+}
+
+/// How many rows of `len` items ahead a team that holds one fetches its source into the L2 cache.
+///
+/// Blocks that wait for each other take `rows_at_once`, and fetch their next. That pays only if those take less room in the
+/// cache than in registers.
+pub(crate) fn rows_ahead<S: Source>(limits: Limits, len: usize, rows_at_once: Option<usize>) -> usize {
+    match rows_at_once {
+        Some(rows) => rows * usize::from(S::BYTES < size_of::<S::Item>()),
+        None => (limits.multiprocessors * (knob("rows_ahead_kib", 48) << 10)).checked_div(len * S::BYTES).unwrap_or(0),
+    }
 }
 
 /// The shared memory of each of two blocks on a multiprocessor.

@@ -66,10 +66,9 @@ tables! {
         [],         ANY, ANY => 128,    64,   0;
     }
 
-    /// A thread holds one item at a time.
+    /// A thread holds one item at a time. Left open, the assembler would load only a small part of it at once.
     ReduceLarge "reduce_large", try [] {
-
-        [],         ANY, ANY => 128,    0,    0;
+        [],         ANY, ANY => 128,    0,    2;
     }
 
     /// Short inputs get small tiles, since a thread's own chain of steps decides their time. For long ones, resident
@@ -141,8 +140,12 @@ tables! {
         [],         ANY, ANY => 128,    160,  0;
     }
 
-    /// A thread holds its bytes of a row while the row is folded.
+    /// A thread holds its bytes of a row while the row is folded. It takes about 32 items to repay its work for each row.
     ZipFold "zip_fold", try [[256, 128, 3], [128, 128, 6]] {
+        [90],       4,   ANY => 128,    128,  5;
+        [],         4,   ANY => 128,    128,  1;
+        [90],       8,   ANY => 128,    256,  4;
+        [],         8,   ANY => 128,    256,  1;
         [90],       ANY, ANY => 128,    128,  5;
         [],         ANY, ANY => 128,    128,  1;
     }

@@ -6,6 +6,7 @@ use crate::registers::Registers;
 use crate::{Shared, SharedMemory, Thread, WARP};
 use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
+use core::num::NonZeroU32;
 
 /// The vectors that are folded at once. More would take too many registers for their folds.
 const QUAD: usize = 4;
@@ -16,7 +17,7 @@ pub struct Teams {
     /// A row has two to this power threads of a block.
     pub thread_bits: u32,
     /// And so many blocks, up to `MOST_BLOCKS`. That is 1 unless it has all their threads.
-    pub blocks: u32,
+    pub blocks: NonZeroU32,
 }
 
 impl Teams {
@@ -59,6 +60,8 @@ pub(super) struct RowSlots {
 ///
 /// In place of a vector past the row's end it holds another of the row, whose fold is dropped. With no branch around
 /// them, what two folds or a fold and the sink compute alike is computed once.
+///
+/// Whatever a branch may leave unset is zeroed. The assembler would give it a register all the way round the loop over rows.
 pub struct Held<'a, T: Copy> {
     pub(super) teams: Teams,
     pub(super) team: Team<'a>,
@@ -113,7 +116,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
                     .write(thread.warp(), of_lanes.filter(|_| self.vectors_left > 0).map(|fold| fold.assume_init()));
             }
             let has_failed = thread.barrier_after_guard(of_lanes.is_none());
-            let fold = if self.teams.blocks == 1 {
+            let fold = if self.teams.blocks.get() == 1 {
                 self.fold_warps(of_warps, has_failed, guarded)
             } else {
                 if thread.warp() == 0 {
@@ -159,10 +162,10 @@ impl<T: Copy> Held<'_, T> {
             let tail = self.fold_tail(term, guarded)?;
             // Only the leader joins the folds of its vectors.
             let count = select(self.team.member == 0, self.count(0), 0);
-            let mut tree = Tree::new();
+            let mut tree = MaybeUninit::<Tree<A>>::zeroed().assume_init();
             for quad in unrolled(self.vectors.div_ceil(QUAD)) {
                 let first = QUAD * quad;
-                let mut folds = [MaybeUninit::uninit(); QUAD];
+                let mut folds = [MaybeUninit::zeroed(); QUAD];
                 let is_made = term.and_then(|term| {
                     thread.guard(|| {
                         for i in unrolled(self.vectors.min(QUAD)) {
@@ -180,7 +183,7 @@ impl<T: Copy> Held<'_, T> {
                     }
                 }
             }
-            let mut fold = MaybeUninit::uninit();
+            let mut fold = MaybeUninit::zeroed();
             if keep_together(count > 0) {
                 fold.write(tree.finish(count as usize, self.vectors, guarded));
             }
@@ -198,14 +201,14 @@ impl<T: Copy> Held<'_, T> {
         let Self { team, tail, .. } = self;
         let thread = team.thread;
         if !self.has_tails || thread.ballot(tail.len > 0) == 0 {
-            return Some(MaybeUninit::uninit());
+            return Some(MaybeUninit::zeroed());
         }
         // SAFETY: the team's first `tail.len` lanes have items, and make their terms unless the warp fails.
         unsafe {
             let own = term.and_then(|term| {
                 thread.guard(|| match team.member < tail.len {
                     true => MaybeUninit::new(term(tail.item.assume_init())),
-                    false => MaybeUninit::uninit(),
+                    false => MaybeUninit::zeroed(),
                 })
             });
             if thread.has_warp_failed(own.is_none()) {
@@ -283,7 +286,7 @@ impl<T: Copy> Held<'_, T> {
     #[inline(always)]
     unsafe fn fold_blocks<A: Copy>(&self, board: Board<A>, op: impl Fn(A, A) -> A + Copy) -> Option<A> {
         let thread = self.team.thread;
-        let blocks = self.teams.blocks as usize;
+        let blocks = self.teams.blocks.get() as usize;
         // A round takes a block for each lane. Lane `r` keeps the fold of round `r`, and a last round joins those.
         let rounds = blocks.div_ceil(WARP);
         let mut kept = None;

@@ -1,6 +1,6 @@
 use super::folds::{self, Folds};
 use super::held::{Held, RowSlots, Tail, Teams};
-use crate::collective::{Batch, Board};
+use crate::collective::{Batch, Board, Team};
 use crate::loops::unrolled;
 use crate::registers::{Registers, afresh, items_in, larger, opaque, smaller};
 use crate::segments::Bounds;
@@ -30,6 +30,8 @@ pub struct ZipFold<S, B, G, K, const HAS_TAILS: bool, H> {
     /// If a row has several blocks: `G::WORDS` times `slots`, which are a multiple of four and one for each block of each row.
     pub board: Board<u32>,
     pub slots: usize,
+    /// Rows to fetch ahead.
+    pub ahead: usize,
 }
 
 /// A row, cut into vectors.
@@ -75,8 +77,12 @@ impl Task {
 impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAILS: bool, H: Shape>
     ZipFold<S, B, G, K, HAS_TAILS, H>
 {
+    /// A vector is one wide load of the source, unless that would be over two wide stores or too many registers.
     pub const VECTOR: usize = match B::ARE_CHUNKS {
-        true => smaller(smaller(items_in(16, larger(S::WIDEST, K::WIDEST)), 8), items_in(32, size_of::<S::Item>())),
+        true => {
+            let loaded = items_in(16, if S::WIDEST > 0 { S::WIDEST } else { K::WIDEST });
+            smaller(smaller(loaded, 8), items_in(64, larger(2 * K::WIDEST, size_of::<S::Item>())))
+        }
         false => 1,
     };
     const VECTORS: usize =
@@ -90,7 +96,9 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
     /// Whether the closures are short enough to be unrolled over what a thread holds.
     #[inline(always)]
     pub fn can_unroll(costs: Costs) -> bool {
-        costs.source.can_unroll(2 * Self::HELD.min(32)) & costs.rest.can_unroll(Self::HELD / 3 + 1)
+        // Holding more than 128 bytes saves so much work that it is worth longer code.
+        let weighed = Self::HELD.min(128 / size_of::<S::Item>().max(4));
+        costs.source.can_unroll(2 * weighed) & costs.rest.can_unroll(Self::HELD / 3 + 1)
     }
 
     #[inline(always)]
@@ -120,17 +128,19 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
 
     /// This thread's task in the round in which its block starts at `first_row`, and the empty room for its items.
     #[inline(always)]
-    unsafe fn begin<'a>(&self, thread: Thread<'a>, teams: Teams, first_row: usize) -> (Task, Held<'a, S::Item>) {
+    unsafe fn begin<'a>(&self, thread: Thread<'a>, first_row: usize) -> (Task, Held<'a, S::Item>) {
+        // Worked out anew for each row, the thread's places take no registers in between.
+        let teams = Teams { thread_bits: afresh(self.teams.thread_bits), ..self.teams };
         let rows = self.bounds.count() - 1;
         let number = first_row + (thread.index() >> teams.thread_bits);
-        let part = (thread.block() as u32 % teams.blocks) as usize;
+        let part = (thread.block() as u32 % teams.blocks.get()) as usize;
         let member = thread.index() & ((1 << teams.thread_bits) - 1);
         let skipped = ((part * H::THREADS + member / WARP * WARP) * Self::VECTORS + member % WARP) as u32;
         // SAFETY: the caller's `first_row` exists, so there is a last one.
         let row = unsafe { self.row(number.min(rows - 1)) };
         let whole = Self::vectors_after(row, skipped);
         let has_tail = (row.tail > 0) & (skipped <= row.vectors);
-        let first_slot = first_row * teams.blocks as usize;
+        let first_slot = first_row * teams.blocks.get() as usize;
         let held = Held {
             teams,
             team: teams.in_warp(thread),
@@ -139,7 +149,7 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
             vector: Self::VECTOR,
             has_tails: HAS_TAILS,
             items: Registers::empty(),
-            tail: Tail { item: MaybeUninit::uninit(), len: 0 },
+            tail: Tail { item: MaybeUninit::zeroed(), len: 0 },
             is_made: false,
             vectors_left: (whole.len + u32::from(has_tail)).min(Self::WARP_VECTORS),
             whole_left: whole.len,
@@ -175,15 +185,19 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
         unsafe { batch.for_each(&self.source, start_of, |number, item| held.items.set(number, item)) }
     }
 
-    /// Asks the L2 cache for a warp's next vectors, so that the memory stays busy while blocks wait for each other.
-    /// That pays only if they take less room there than in registers.
+    /// Asks the L2 cache for the team's vectors of a later row, so that the memory stays busy while rows are folded.
     #[inline(always)]
-    fn prefetch(&self, thread: Thread<'_>, vectors: Stretch) {
-        let skipped = thread.lane() * (Self::VECTORS - 1);
-        if skipped < vectors.len as usize {
-            let index = vectors.start + skipped * Self::VECTOR;
-            // SAFETY: a prefetch takes any address.
-            self.source.spans(index, 1, &mut |address, _| unsafe { instruction::prefetch(address) });
+    unsafe fn prefetch(&self, team: Team<'_>, task: Task) {
+        let later = task.row + self.ahead;
+        if (self.ahead == 0) | (later >= self.bounds.count() - 1) {
+            return;
+        }
+        // SAFETY: the row exists, and a prefetch takes any address.
+        unsafe {
+            let vectors = Self::vectors_after(self.row(later), task.skipped + team.member * (Self::VECTORS as u32 - 1));
+            if vectors.len > 0 {
+                self.source.spans(vectors.start, 1, &mut |address, _| instruction::prefetch(address));
+            }
         }
     }
 
@@ -265,27 +279,24 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
         }
         let stage = shared.take(Self::STAGED);
         let rows = self.bounds.count() - 1;
-        let blocks = self.teams.blocks.max(1);
-        let rows_before = |block: usize| (block as u32 / blocks) as usize * (H::THREADS >> self.teams.thread_bits);
-        let step = rows_before(thread.blocks());
+        let Teams { thread_bits, blocks } = self.teams;
+        let rows_before = |block: usize| (block as u32 / blocks.get()) as usize * (H::THREADS >> thread_bits);
         let mut first_row = rows_before(thread.block());
         while first_row < rows {
-            // Worked out anew for each row, the thread's places take no registers in between.
-            let teams = Teams { thread_bits: afresh(self.teams.thread_bits), blocks };
             // No barrier would keep a warp past the last row from reading that while it is being replaced.
-            let warps_row = first_row + ((thread.warp() * WARP) >> teams.thread_bits);
-            if (teams.thread_bits <= WARP.ilog2()) & (warps_row >= rows) {
+            let warps_row = first_row + ((thread.warp() * WARP) >> thread_bits);
+            if (thread_bits <= WARP.ilog2()) & (warps_row >= rows) {
                 return;
             }
             // SAFETY: as above. Items are read only if the folds have results, so that all were made.
             unsafe {
-                // Load the row, and ask for the next.
-                let (task, mut held) = self.begin(thread, teams, first_row);
+                // Load the row, and ask for a later one.
+                let (task, mut held) = self.begin(thread, first_row);
                 held.is_made = thread.guard(|| self.load(&mut held, task)).is_some();
-                first_row += step;
-                if const { S::BYTES < size_of::<S::Item>() } && first_row < rows {
-                    self.prefetch(thread, Self::vectors_after(self.row(first_row), task.skipped));
+                if !held.is_made {
+                    held.items = MaybeUninit::zeroed().assume_init();
                 }
+                self.prefetch(held.team, task);
 
                 // Fold it, and store each item with the results.
                 let results = self.folds.run(&held, &mut { shared });
@@ -300,6 +311,7 @@ unsafe impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const H
                     });
                 }
             }
+            first_row += rows_before(thread.blocks());
         }
     }
 }

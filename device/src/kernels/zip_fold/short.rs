@@ -3,7 +3,7 @@ use crate::collective::Batch;
 use crate::collective::tree::{fold_rolled, fold_unrolled};
 use crate::grid::ColumnSizes;
 use crate::loops::unrolled;
-use crate::registers::{Registers, afresh, items_in, larger, smaller};
+use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Costs, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
@@ -107,8 +107,7 @@ impl<T: Copy> Line<T> for StagedColumn<T> {
         // SAFETY: the block has staged the cells, which are read in turn. Each batch has some.
         unsafe {
             let mut next = |_| {
-                // If the compiler saw how the places follow each other, it would give each of a batch a register.
-                let place = afresh(cell);
+                let place = cell;
                 cell = place.wrapping_add(self.step);
                 term(self.cells.read(padded(place)))
             };
