@@ -39,7 +39,7 @@ unsafe impl<S: Source<Item = usize>, H: Shape> Kernel for Histogram<S, H> {
 
 /// Adds values to the totals of their bins. Each item of the source has any number of pairs of a bin and a value.
 ///
-/// It has two ways. If it `LENDS`, a bin asks a [`Lender`] for counters, and goes to global memory if it gets none. Each
+/// It has two ways. If it `LENDS`, a bin asks a `Lender` for counters, and goes to global memory if it gets none. Each
 /// block takes a stretch of adjacent items, so that lending also serves items whose bins lie near each other. Otherwise a
 /// block has counters for a window of the bins, and the blocks of each window read all items.
 ///

@@ -158,7 +158,8 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
         machine.run(&module, DROP_UNUSED)?;
     }
     program::key_locations(&module);
-    let costs = cost::weigh_all(&module, &machine)?.unwrap_or(fields);
+    let weighed = cost::weigh_all(&module, &machine)?;
+    let costs = weighed.unwrap_or(0);
     guard::lower(&module);
     let declaration = Declaration::take(&module)?;
     CURRENT.set(declaration.type_name.clone());
@@ -185,6 +186,7 @@ pub fn compile(program: &Program, root: &str, cache: Option<&Cache>) -> Result<K
             (false, true) => Bound { resident_blocks: 0, ..bound },
             (false, false) => bound,
         });
+    let costs = weighed.unwrap_or(fields);
     let kernel = Kernel { key: declaration.key, entry: declaration.entry(), costs, images, bounds: bounds.collect() };
     CURRENT.take();
     slot.inspect(|slot| slot.write(&kernel));
