@@ -14,8 +14,6 @@ pub trait Totals: Item {
     type Part: Default;
     /// What a block holds from its start to its end.
     type State;
-    /// Whether the bins may be `u32::MAX` or more.
-    const CAN_PASS_U32: bool;
 
     /// The counters that a block needs for each bin.
     fn counters(&self) -> usize;
@@ -51,7 +49,6 @@ impl Totals for Counts {
     type Value = ();
     type Part = u32;
     type State = ();
-    const CAN_PASS_U32: bool = true;
 
     fn counters(&self) -> usize {
         1

@@ -111,7 +111,6 @@ impl<T: Item, F: Fn(T, T) -> T> Totals for Cells<T, F> {
     type Value = T;
     type Part = Words;
     type State = FloatState;
-    const CAN_PASS_U32: bool = false;
 
     fn counters(&self) -> usize {
         self.memory.fields.counters()

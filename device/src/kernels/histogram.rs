@@ -52,9 +52,9 @@ pub struct AddToBins<A, S, const LENDS: bool, H> {
     /// The most pairs that an item has.
     pub item_pairs: u32,
     pub totals: A,
-    /// The first bin and the number of bins. Values for others are dropped.
+    /// The first bin and the number of bins, which is below `u32::MAX`. Values for others are dropped.
     pub first_bin: usize,
-    pub bins: usize,
+    pub bins: u32,
     /// The slots to lend, or the counters of a window.
     pub tally: TallyLayout,
     /// The items of each block if it lends, and otherwise the windows, which divide the blocks.
@@ -85,7 +85,8 @@ where
             (thread.index()..=SAMPLE_COUNTERS).step_by(H::THREADS).for_each(|counter| counters.write(counter, 0));
             thread.barrier();
             let bin = thread.guard(|| self.source.get(index).into_iter().next()).flatten().map(|(bin, _)| bin);
-            let counter = bin.filter(|&bin| bin < self.bins).map(|bin| spread(bin as u32, SAMPLE_COUNTERS as u32));
+            let counter =
+                bin.filter(|&bin| bin < self.bins as usize).map(|bin| spread(bin as u32, SAMPLE_COUNTERS as u32));
             counter.inspect(|&counter| _ = atomic::fetch_add(counters.at(counter as usize), 1));
             thread.barrier();
             if counter.is_some_and(|counter| counters.read(counter as usize) < COMMON) {
@@ -137,10 +138,9 @@ where
         unsafe {
             self.visit::<2>(thread, Among::alone(start), self.len.min(start + self.parts), |bin, rank, value| {
                 let offset = bin.wrapping_sub(*first_bin);
-                if offset < self.bins {
+                if offset < self.bins as usize {
                     let part = totals.part(state, bin, rank, value);
-                    let can_borrow = !A::CAN_PASS_U32 || offset < u32::MAX as usize;
-                    match can_borrow.then(|| lender.borrow(offset as u32)).flatten() {
+                    match lender.borrow(offset as u32) {
                         Some(counters) => totals.add_to_counters(counters, &part),
                         None => totals.add_to_total(bin, &part),
                     }
@@ -156,7 +156,7 @@ where
         let tally = Tally::new(thread, shared, self.tally);
         let windows = (self.parts as u32).max(1);
         let first = (thread.block() as u32 % windows * self.tally.bins()) as usize;
-        let width = self.tally.bins().min(self.bins.saturating_sub(first) as u32);
+        let width = self.tally.bins().min(self.bins.saturating_sub(first as u32));
         let in_window = |blocks: usize| (blocks as u32 / windows) as usize;
         let among = Among { block: in_window(thread.block()), blocks: in_window(thread.blocks()), ..Among::alone(0) };
         // SAFETY: the window is among the bins, and each bin is checked against it.

@@ -1,4 +1,4 @@
-use super::Dense;
+use super::{Dense, for_each};
 use crate::Result;
 use crate::backend::cpu;
 use crate::runtime::{Access, Array, Job};
@@ -22,8 +22,10 @@ pub(crate) fn histogram(job: &Job, samples: Dense<impl Source<Item = usize>>, bi
             with_shape!(Histogram<u32>, job, len, |shape| {
                 count_in_tallies(job, Histogram { shape, source, len, tally, totals }, len)
             })?;
-        } else {
+        } else if bins < u32::MAX as usize {
             add_to_bins(job, samples.mapped(|bin| Some((bin, ()))), len, bins, Counts(totals))?;
+        } else {
+            for_each(job, samples, move |bin| Counts(totals).add_to_total(bin.min(bins - 1), &u32::from(bin < bins)))?;
         }
         Ok(counts)
     }
@@ -35,7 +37,8 @@ unsafe fn count_in_tallies<K: Kernel>(job: &Job, kernel: K, len: usize) -> Resul
     unsafe { job.launch(kernel, tuning::tally_blocks(job.limits(), kernel.shared_bytes(), items, len)) }
 }
 
-/// Adds each value to the total of its bin, if that is below `bins`. The items have at most so many `values` in all.
+/// Adds each value to the total of its bin, if that is below `bins`. Those are fewer than `u32::MAX`, and the items
+/// have at most so many `values` in all.
 pub(super) unsafe fn add_to_bins<A: Totals>(
     job: &Job,
     items: Dense<impl Source<Item: IntoIterator<Item = (usize, A::Value)>>>,
@@ -61,12 +64,23 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
     let bins = work.bins;
     let item_pairs = work.values_per_item() as u32;
     let in_windows = |tally, parts, rare_samples| -> AddToBins<A, S, false, H> {
-        AddToBins { shape, source, len, item_pairs, totals, first_bin: 0, bins, tally, parts, rare_samples }
+        AddToBins {
+            shape,
+            source,
+            len,
+            item_pairs,
+            totals,
+            first_bin: 0,
+            bins: bins as u32,
+            tally,
+            parts,
+            rare_samples,
+        }
     };
     let cost = job.costs::<AddToBins<A, S, false, H>>().source;
     if let Some(tally) = work.whole_tally() {
         let kernel = in_windows(tally, 1, None);
-        let blocks = work.whole_blocks(H::THREADS, kernel.shared_bytes(), cost.is_slow());
+        let blocks = work.whole_blocks(H::THREADS, job.queue().most_together(&kernel)?, cost.is_slow());
         // SAFETY: by this module's contract; one window covers the bins.
         return unsafe { job.launch(kernel, blocks) };
     }
@@ -84,7 +98,7 @@ unsafe fn launch<H: Shape, A: Totals, S: Source<Item: IntoIterator<Item = (usize
             job.launch(in_windows(windows.tally, windows.count, rare_samples), windows.blocks)?;
         }
         (0..bins).step_by(pass_bins).try_for_each(|first_bin| {
-            let bins = pass_bins.min(bins - first_bin);
+            let bins = pass_bins.min(bins - first_bin) as u32;
             let lending: AddToBins<A, S, true, H> =
                 AddToBins { shape, source, len, item_pairs, totals, first_bin, bins, tally, parts, rare_samples };
             job.launch(lending, len.div_ceil(parts))

@@ -48,11 +48,10 @@ impl BinWork {
         tally.filter(|_| self.bins <= self.lent_slots().max(self.values / self.limits.multiprocessors))
     }
 
-    /// The blocks of `threads` that each have such a tally, in `shared_bytes`.
-    pub fn whole_blocks(self, threads: usize, shared_bytes: usize, is_slow: bool) -> usize {
-        let resident = (self.limits.shared_bytes / (shared_bytes + 1024)).clamp(1, 2048 / threads);
+    /// The blocks of `threads` that each have such a tally. Each block's tally costs its flush, so all are `resident` at once.
+    pub fn whole_blocks(self, threads: usize, resident: usize, is_slow: bool) -> usize {
         let least_items = (threads * if is_slow { 1 } else { SHARE_ITEMS }).max(self.bins / self.values_per_item());
-        let blocks = self.items.div_ceil(least_items).min(self.limits.multiprocessors * resident);
+        let blocks = self.items.div_ceil(least_items).min(resident);
         blocks.max(self.items.div_ceil(1 << 31))
     }
 
