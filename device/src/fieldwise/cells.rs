@@ -15,7 +15,7 @@ pub struct Cells<T, F> {
     operator: PhantomData<fn() -> (T, F)>,
 }
 
-/// All of it starts as zeros.
+/// The memory that it points to starts as zeros.
 #[derive(Clone, Copy)]
 struct Memory {
     fields: Fields,
@@ -238,7 +238,7 @@ impl Memory {
     #[inline(never)]
     unsafe fn spill(&self, lender: Lender, first_of_field: usize, place: usize, format: Format, bits: u64) {
         let Spill { first_digit, mut magnitude, is_negative } = format.to_spill(bits);
-        // The host has seen to it that 32 bits number all digits.
+        // The host has checked that the index of every digit fits in 32 bits.
         let mut digit = (first_of_field + first_digit) as u32;
         while magnitude != 0 {
             let index = digit.wrapping_mul(self.places as u32).wrapping_add(place as u32);

@@ -63,12 +63,12 @@ impl Fields {
     /// One sum of 64 bits.
     pub(super) const WIDE_SUM: Self = Self(1 | 3 << 4);
 
-    /// From the table's number.
+    /// Takes the packed fields that the compile step has recorded for a kernel.
     pub fn new(bits: u64) -> Self {
         Self(bits)
     }
 
-    /// Those of the operator `F`: a constant on the GPU. Elsewhere they are these, which the host has from the table.
+    /// The fields of the operator `F`. On the GPU the compile step makes this a constant. Elsewhere it returns `self`.
     #[inline(always)]
     pub(crate) fn of_operator<T, F: Fn(T, T) -> T>(self) -> Self {
         unsafe extern "C-unwind" fn probe<T, F: Fn(T, T) -> T>(
@@ -119,7 +119,7 @@ impl Fields {
         !self.any(|kind| kind != Kind::FloatSum)
     }
 
-    /// Whether a field is the last value's. Then nearly every value changes its cell.
+    /// Whether some field keeps the last value. Nearly every value then changes its cell.
     pub fn keep_last(self) -> bool {
         self.any(|kind| kind == Kind::Last)
     }

@@ -199,8 +199,8 @@ fn in_sorted_runs<I: Coordinate + SortKey + PartialEq, T: Item, P: Destination<T
     }
 }
 
-/// Each group's fold, or `None` if it has no items. If the caller joins each to a `START`, the identity may stand for
-/// `None`, and `None` for the identity.
+/// Each group's fold, or `None` if it has no items. With `START`, the caller combines each fold with a starting value, so
+/// an empty group and one whose fold is the identity may each get either result.
 pub(crate) fn reduce_groups<const COMMUTES: bool, const START: bool, T: Item>(
     job: &Job,
     pairs: impl Plan<Item = (usize, T)>,

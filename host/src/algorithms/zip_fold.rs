@@ -27,7 +27,7 @@ pub trait Lines: Copy + 'static {
     /// A kernel that reads the items once, if one suits them.
     ///
     /// # Safety
-    /// The lines cover the items, which are some, and the sink has room for those.
+    /// There is at least one item, the lines cover all items, and the sink has room for them.
     unsafe fn choose<'a, S: Source + 'a, G: Folds<S::Item> + 'a, K: Sink<G::Zipped> + 'a>(
         self,
         folding: ZipFolding<'a, S, G, K>,

@@ -1,4 +1,7 @@
-//! How values reach their bins by atomics: through a tally of all bins, windows of them, or lent counters.
+//! Chooses how values reach their bins by atomics.
+//!
+//! If shared memory has room, each block keeps a *tally*, which is a set of counters for all bins. Otherwise each block
+//! takes one *window* of the bins, or it *lends* counters to the first bins that it meets and adds the rest in global memory.
 
 use super::grids::{fills_gpu, whole_tally};
 use super::knob;
@@ -9,10 +12,10 @@ use warpline_device::fieldwise::Fields;
 
 /// An atomic in global memory takes as long as streaming so many bytes of items through a window.
 const ATOMIC_BYTES: usize = 56;
-/// The same for a look-up by index.
+/// A look-up by index costs a pass over the items as much as reading so many more bytes.
 pub(crate) const LOOK_UP_BYTES: usize = 20;
 
-/// The sizes that decide.
+/// The sizes of the input and of its bins, which decide the method.
 #[derive(Clone, Copy)]
 pub(crate) struct BinWork {
     pub bins: usize,
@@ -48,7 +51,8 @@ impl BinWork {
         tally.filter(|_| self.bins <= self.lent_slots().max(self.values / self.limits.multiprocessors))
     }
 
-    /// The blocks of `threads` that each have such a tally. Each block's tally costs its flush, so all are `resident` at once.
+    /// How many blocks to launch with such a tally. Each must add its tally to global memory at the end, so there are no
+    /// more than can be `resident` at once, unless a block would then get over 2^31 items.
     pub fn whole_blocks(self, threads: usize, resident: usize, is_slow: bool) -> usize {
         let least_items = (threads * if is_slow { 1 } else { SHARE_ITEMS }).max(self.bins / self.values_per_item());
         let blocks = self.items.div_ceil(least_items).min(resident);
@@ -61,6 +65,7 @@ impl BinWork {
         let count = self.bins.div_ceil(room);
         let each = self.limits.multiprocessors / count;
         let break_even = self.passes_for_atomics(item_bytes);
+        // Each window is a pass over the items. Together they may cost at most three fifths of the atomics they save.
         let is_quicker = 5 * count <= 3 * break_even && self.values >= self.bins.saturating_mul(each);
         (is_quicker && self.items >> 31 < each).then(|| Windows {
             count,
@@ -86,7 +91,7 @@ impl BinWork {
             .ilog2()
     }
 
-    /// The adjacent items of each block that lends. There is a whole number of waves.
+    /// How many adjacent items each lending block takes. It aims at a whole number of waves of blocks.
     pub fn lending_share(self, threads: usize, is_slow: bool) -> usize {
         let least = threads * if is_slow { 1 } else { SHARE_ITEMS };
         let most = knob("lending_share", 32) * self.lent_slots() / self.values_per_item();
@@ -128,7 +133,7 @@ pub(crate) fn lent_digits(limits: Limits, fields: Fields, places: usize) -> usiz
 pub(crate) enum Rival {
     /// Each thread has a fold for every place.
     Threads,
-    /// Each warp has.
+    /// Each warp has a fold for every place.
     Warps,
     Sort,
 }
@@ -142,16 +147,13 @@ pub(crate) fn are_atomics_better(
     rival: Rival,
 ) -> bool {
     let is_long = fills_gpu(limits, values / 8);
-    match knob("atomics", 2) {
-        2 => match rival {
-            Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0 && !fields.keep_last(),
-            Rival::Warps => is_long && !fields.keep_last(),
-            // They take no more memory than the sort would, unless that is little.
-            Rival::Sort => {
-                let item_bytes = if fields.spill_digits() > 0 { 8 } else { 8 + 2 * fields.cell_bytes() };
-                scratch_bytes <= values.saturating_mul(item_bytes).max(1 << 24)
-            }
-        },
-        forced => forced == 1,
+    match rival {
+        Rival::Threads => is_long && fields.counters() <= 3 && fields.spill_digits() == 0 && !fields.keep_last(),
+        Rival::Warps => is_long && !fields.keep_last(),
+        // Atomics may take as much scratch as the sort would, or 16 MiB if that is more.
+        Rival::Sort => {
+            let item_bytes = if fields.spill_digits() > 0 { 8 } else { 8 + 2 * fields.cell_bytes() };
+            scratch_bytes <= values.saturating_mul(item_bytes).max(1 << 24)
+        }
     }
 }

@@ -46,7 +46,8 @@ pub trait Grouping<T: Item>: Clone {
         op: impl Fn(U, U) -> U + Item,
     ) -> Result<impl Plan<Item = Fold<Self, T, U>>>;
 
-    /// As `reduce`, for folds that are then joined to a start. So no fold may stand for the identity, and that for none.
+    /// As `reduce`, for folds that are then combined with a starting value. An empty group and one whose fold is the
+    /// identity need not be told apart.
     #[doc(hidden)]
     fn fold<const COMMUTES: bool, U: Item>(
         &self,

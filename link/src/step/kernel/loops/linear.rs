@@ -9,9 +9,9 @@ use crate::step::kernel::effects::{calls, has_effect, is_division, may_meet_othe
 use crate::step::kernel::predicate::{loads, skip_unless};
 use crate::step::llvm::{Block, Builder, Module, Opcode, Value};
 
-/// Of the whole loop.
+/// The limit for the whole loop.
 const MOST_INSTRUCTIONS: usize = 120;
-/// Of all the blocks that an iteration can skip, and of each. If all lanes skip one, it is now paid for in vain.
+/// The limits for all the blocks that an iteration can skip, and for each. If all lanes skip one, it is now paid for in vain.
 const MOST_OPTIONAL: usize = 36;
 const MOST_IN_OPTIONAL_BLOCK: usize = 10;
 

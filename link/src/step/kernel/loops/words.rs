@@ -26,12 +26,12 @@ pub fn rewrite(module: &Module, function: Value) {
 struct Words<'a> {
     ty: Type,
     ranges: Ranges<'a>,
-    /// For each block that is in a loop.
+    /// The innermost loop of each block that is in one.
     innermost: HashMap<Block, &'a Loop>,
     twins: HashMap<Value, Value>,
 }
 
-/// The width of a byte, a half or a long integer.
+/// The width of an integer of 8, 16 or 64 bits.
 fn odd_width(value: Value) -> Option<u32> {
     value.ty().integer_bits().filter(|bits| matches!(bits, 8 | 16 | 64))
 }

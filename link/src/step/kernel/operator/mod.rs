@@ -60,7 +60,8 @@ const KINDS: [Kind; 15] = {
     ]
 };
 
-/// Answers each question by a constant, which is zero for an operator of any other kind. Returns the last answer.
+/// Replaces each call of `instruction::fields` by the packed fields of its operator, or by zero if the operator does not
+/// work field by field. Returns the last of those constants.
 ///
 /// It comes before inlining, so that no work is spent on the code for other kinds of field.
 pub fn examine_all(module: &Module, machine: &Machine) -> Result<u64> {
