@@ -6,12 +6,6 @@ use warpline::{Result, prelude::*};
 
 const PRECISION: u32 = 14;
 
-fn median(x: &DeviceVec<f32>) -> Result<f32> {
-    let mut sorted = x.try_clone()?;
-    sorted.sort()?;
-    sorted.get(x.len() / 2)
-}
-
 fn register(id: u64) -> (usize, u8) {
     let hash = bits(0, id as usize);
     ((hash >> (64 - PRECISION)) as usize, (hash << PRECISION | 1 << (PRECISION - 1)).leading_zeros() as u8 + 1)
@@ -25,7 +19,7 @@ pub fn run(device: &Device) -> Result<()> {
     let n = size(1 << 27, 1 << 16);
     let (value, id) = (|i| 1000.0 * unit(1, i) - 300.0, move |i| below(2, i, n / 4) as u64);
     let (x, ids) = (device.range(0..n).map(value).collect()?, device.range(0..n).map(id).collect()?);
-    verify("median", &[measure(device, "median", n, 4 * n, || median(&x))?], 0.0, || {
+    verify("median", measure(device, "median", n, 4 * n, || x.iter().median())?.as_slice(), 0.0, || {
         vec![(*(0..n).map(value).collect::<Vec<_>>().select_nth_unstable_by(n / 2, f32::total_cmp).1).into()]
     });
     verify("hll", &measure(device, "hll", n, 8 * n, || hyper_log_log(&ids))?.to_vec()?, 0.0, || {

@@ -8,8 +8,8 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays and
-/// [`Reverse`] of them. Floats go -∞ < -0 < +0 < +∞ < NaN, whatever a NaN's sign, and NaNs among themselves by their
+/// A type with a total order that is the same on every device: numbers, `bool`, `char`, and tuples, arrays, `Option`s and
+/// [`Reverse`] of them. `None` goes first, as in std. Floats go -∞ < -0 < +0 < +∞ < NaN, whatever a NaN's sign, and NaNs among themselves by their
 /// bits. [`NanLast`] makes the zeros equal, and all NaNs. With the feature `half`,
 /// floats include that crate's `f16` and `bf16`. Other types are ordered through
 /// `warpline::Sortable` or the `_by_key` methods.
@@ -28,7 +28,7 @@ mod sealed {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no sort key",
-    note = "a key is a number, a `bool`, a `char`, a `Reverse` of a key, or a tuple or an array of keys",
+    note = "a key is a number, a `bool`, a `char`, a `Reverse` or an `Option` of a key, or a tuple or an array of keys",
     note = "return such fields from the closure, or compare with `sort_by`"
 )]
 pub trait SortKey: Item + sealed::Sealed + 'static {
@@ -55,6 +55,10 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
     /// A number that is in the same order as the key, if `KEY_BYTES` is at most 16.
     #[doc(hidden)]
     fn ordered_bits(self) -> u128;
+
+    /// A key whose ordered bits are the low `KEY_BYTES` of these. Bits that no key has give some key.
+    #[doc(hidden)]
+    fn from_ordered_bits(bits: u128) -> Self;
 }
 
 /// What turns the bits of a number into its ordered bits: an exclusive or, and then a wrapping addition.
@@ -67,7 +71,7 @@ pub struct Recoding<W> {
 }
 
 macro_rules! primitive {
-    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr $(, $flips:expr, $addend:expr)?) => {
+    ($type:ty, $first:expr, $last:expr, |$a:ident, $b:ident| $precedes:expr, $bits:expr, $from_bits:expr $(, $flips:expr, $addend:expr)?) => {
         impl sealed::Sealed for $type {}
 
         impl SortKey for $type {
@@ -87,14 +91,28 @@ macro_rules! primitive {
                 let $a = self;
                 ($bits) as u128
             }
+
+            #[inline(always)]
+            fn from_ordered_bits(bits: u128) -> Self {
+                $from_bits(bits)
+            }
         }
     };
 }
 
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty;)*) => {$(
-        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a, [0; 2], 0);
-        primitive!($signed, Self::MIN, Self::MAX, |a, b| a < b, (a ^ Self::MIN).cast_unsigned(), [1 << (Self::BITS - 1); 2], 0);
+        primitive!($unsigned, 0, Self::MAX, |a, b| a < b, a, |bits| bits as Self, [0; 2], 0);
+        primitive!(
+            $signed,
+            Self::MIN,
+            Self::MAX,
+            |a, b| a < b,
+            (a ^ Self::MIN).cast_unsigned(),
+            |bits| bits as Self ^ Self::MIN,
+            [1 << (Self::BITS - 1); 2],
+            0
+        );
     )*};
 }
 
@@ -112,6 +130,10 @@ macro_rules! floats {
                 let flipped = (bits ^ (bits >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned();
                 flipped.wrapping_sub(!Self::NEG_INFINITY.to_bits())
             },
+            |bits| {
+                let flipped = (bits as $unsigned).wrapping_add(!Self::NEG_INFINITY.to_bits()).cast_signed();
+                Self::from_bits((flipped ^ (!flipped >> (<$signed>::BITS - 1) | <$signed>::MIN)).cast_unsigned())
+            },
             [1 << (<$signed>::BITS - 1), !0],
             (!Self::NEG_INFINITY.to_bits() as u128).wrapping_neg()
         );
@@ -120,8 +142,8 @@ macro_rules! floats {
 
 integers!(u8, i8; u16, i16; u32, i32; u64, i64; u128, i128; usize, isize;);
 floats!(f32, i32, u32; f64, i64, u64;);
-primitive!(bool, false, true, |a, b| !a & b, a);
-primitive!(char, '\0', char::MAX, |a, b| a < b, a);
+primitive!(bool, false, true, |a, b| !a & b, a, |bits| bits & 1 == 1);
+primitive!(char, '\0', char::MAX, |a, b| a < b, a, |bits| char::from_u32(bits as u32).unwrap_or(char::MAX));
 
 /// A float as a key under which all NaNs are equal and greatest, and -0 equals +0.
 ///
@@ -154,7 +176,8 @@ macro_rules! nan_last {
             match a.0 {
                 number if number.is_nan() => $float::LAST_KEY.ordered_bits(),
                 number => (number + 0.0).ordered_bits(),
-            }
+            },
+            |bits| NanLast($float::from_ordered_bits(bits))
         );
     )*};
 }
@@ -175,7 +198,8 @@ macro_rules! halves {
                 _ if a.0.is_nan() => u16::MAX.into(),
                 bits if bits == <$float>::NEG_ZERO.to_bits() => <$float>::ZERO.ordered_bits(),
                 _ => a.0.ordered_bits(),
-            }
+            },
+            |bits| NanLast(<$float>::from_ordered_bits(bits))
         );
     )*};
 }
@@ -234,6 +258,38 @@ fn append<K: SortKey>(high: u128, low: K) -> u128 {
     high.unbounded_shl(8 * K::KEY_BYTES as u32) | low.ordered_bits()
 }
 
+/// The key that [`append`] has put last, which is taken off the `bits`.
+#[inline(always)]
+fn take_last<K: SortKey>(bits: &mut u128) -> K {
+    let key = K::from_ordered_bits(*bits);
+    *bits = bits.unbounded_shr(8 * K::KEY_BYTES as u32);
+    key
+}
+
+impl<K: SortKey> sealed::Sealed for Option<K> {}
+
+impl<K: SortKey> SortKey for Option<K> {
+    const KEY_BYTES: usize = 1 + K::KEY_BYTES;
+    const FIRST_KEY: Self = None;
+    const LAST_KEY: Self = Some(K::LAST_KEY);
+
+    #[inline(always)]
+    fn precedes(self, other: Self) -> bool {
+        other.is_some_and(|other| self.is_none_or(|key| key.precedes(other)))
+    }
+
+    #[inline(always)]
+    fn ordered_bits(self) -> u128 {
+        self.map_or(0, |key| append(1, key))
+    }
+
+    #[inline(always)]
+    fn from_ordered_bits(mut bits: u128) -> Self {
+        let key = take_last(&mut bits);
+        bool::from_ordered_bits(bits).then_some(key)
+    }
+}
+
 impl<K: SortKey> sealed::Sealed for Reverse<K> {}
 
 impl<K: SortKey> SortKey for Reverse<K> {
@@ -256,6 +312,11 @@ impl<K: SortKey> SortKey for Reverse<K> {
     fn ordered_bits(self) -> u128 {
         self.0.ordered_bits() ^ !u128::MAX.unbounded_shl(8 * K::KEY_BYTES as u32)
     }
+
+    #[inline(always)]
+    fn from_ordered_bits(bits: u128) -> Self {
+        Reverse(K::from_ordered_bits(!bits))
+    }
 }
 
 impl<K: SortKey, const N: usize> sealed::Sealed for [K; N] {}
@@ -273,6 +334,13 @@ impl<K: SortKey, const N: usize> SortKey for [K; N] {
     #[inline(always)]
     fn ordered_bits(self) -> u128 {
         (0..N).fold(0, |high, i| append(high, self[i]))
+    }
+
+    #[inline(always)]
+    fn from_ordered_bits(mut bits: u128) -> Self {
+        let mut keys = Self::FIRST_KEY;
+        keys.iter_mut().rev().for_each(|key| *key = take_last(&mut bits));
+        keys
     }
 }
 
@@ -298,6 +366,13 @@ macro_rules! tuples {
                 let bits = 0;
                 $(let bits = append(bits, self.$place);)*
                 bits
+            }
+
+            #[inline(always)]
+            fn from_ordered_bits(mut bits: u128) -> Self {
+                let mut keys = Self::FIRST_KEY;
+                $(keys.$field = take_last(&mut bits);)*
+                keys
             }
         }
     )*};

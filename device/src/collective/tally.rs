@@ -124,6 +124,16 @@ impl Tally {
         Counters { all: self.counters, plane: self.layout.plane, index }
     }
 
+    /// The sum of the copies of a bin's first counter.
+    ///
+    /// # Safety
+    /// The bin exists, and all counting came before a barrier.
+    #[inline(always)]
+    pub unsafe fn count(self, bin: u32) -> u32 {
+        // SAFETY: by this method's contract.
+        self.copies(bin).fold(0, |count, counters| count.wrapping_add(unsafe { counters.at(0).read() }))
+    }
+
     /// Waits for the block's atomics, and shares out the first `bins` among its threads. The whole block calls it.
     #[inline(always)]
     pub fn for_each_bin(self, thread: Thread<'_>, bins: u32, mut visit: impl FnMut(u32)) {
@@ -145,7 +155,7 @@ impl Tally {
     pub unsafe fn flush(self, thread: Thread<'_>, bins: u32, totals: DevicePtr<usize>) {
         // SAFETY: by this function's contract, and all counting came before the barrier.
         self.for_each_bin(thread, bins, |bin| unsafe {
-            let count = self.copies(bin).fold(0, |count: u32, counters| count.wrapping_add(counters.at(0).read()));
+            let count = self.count(bin);
             if count != 0 {
                 atomic::fetch_add(totals.as_ptr().add(bin as usize), count as usize);
             }

@@ -63,7 +63,7 @@ pub use scan_chunks::{ChunkCut, ScanChunks};
 pub use scan_columns::ScanColumns;
 pub use scan_filter::ScanFilter;
 pub use scan_reduce::ScanReduce;
-pub use select_digit::{SELECT_BINS, SelectDigit, Threshold};
+pub use select_digit::{MOST_SELECTED, SelectDigit, SelectionShare, Threshold};
 pub use set_operation::SetOperation;
 pub use sift::{MARKED_STRETCH, MarkKept, PICKED_STRETCH, PickKept};
 pub use sort_few::SortFew;

@@ -12,6 +12,7 @@ mod permute;
 mod reduce_by_index;
 mod scatter;
 mod search;
+mod select;
 mod sort;
 mod top_k;
 mod top_k_of_each;
@@ -26,6 +27,7 @@ pub(crate) use permute::Spare;
 pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};
 pub(crate) use scatter::scatter;
 pub(crate) use search::{Sorted, search};
+pub(crate) use select::{Wanted, nth, quantiles, select, select_of_each};
 pub(crate) use sort::{
     argsort, argsort_u32, sort, sort_both_by_key, sort_by_key, sort_segments, sort_segments_by, sort_with, sort_within,
 };

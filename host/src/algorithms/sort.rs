@@ -10,10 +10,13 @@ use warpline_device::order::Less;
 use warpline_device::segments::{Bounds, Whole};
 use warpline_device::source::Source;
 
-/// Longer keys are compared instead of being taken digit by digit.
-pub(super) const LARGEST_RADIX_KEY: usize = 16;
 /// The largest value that a kernel moves with its key.
 const LARGEST_CARRIED: usize = 32;
+
+/// Whether such keys are taken digit by digit. Longer ones are compared.
+pub(super) const fn is_radix_key<K: SortKey>() -> bool {
+    size_of::<K>() <= 16 && K::KEY_BYTES <= 16
+}
 
 /// Whether a radix sort moves values in each pass. Otherwise they stay while their indices are sorted, and then move
 /// once, which costs about as much as carrying 48 bytes through one pass.
@@ -45,9 +48,9 @@ pub(crate) fn sort_with<K: SortKey, V: Item>(job: &Job, keys: Scratch<K>, values
     assert_eq!(keys.len(), values.len());
     if let Some(short) = choose_short(job, keys, values) {
         short.launch()
-    } else if const { size_of::<K>() > LARGEST_RADIX_KEY && size_of::<V>() == 0 } {
+    } else if const { !is_radix_key::<K>() && size_of::<V>() == 0 } {
         sort_within(job, keys, Whole, K::precedes)
-    } else if const { size_of::<K>() > LARGEST_RADIX_KEY } {
+    } else if const { !is_radix_key::<K>() } {
         let order = order_by(job, keys, Whole, K::precedes)?;
         let (keys, values) = (Spare::new(job, keys)?, Spare::new(job, values)?);
         order.apply(job, keys).and_then(|()| order.apply(job, values))
@@ -67,7 +70,7 @@ fn choose_short<'a, K: SortKey, V: Item + 'a>(
 ) -> Option<Prepared<'a>> {
     if keys.len() < 2 || K::KEY_BYTES == 0 {
         Some(Prepared::new(|| Ok(())))
-    } else if const { size_of::<K>() <= LARGEST_RADIX_KEY && size_of::<V>() <= LARGEST_CARRIED } {
+    } else if const { is_radix_key::<K>() && size_of::<V>() <= LARGEST_CARRIED } {
         primitives::choose_short_sort(job, keys, values)
     } else {
         None
@@ -122,7 +125,7 @@ pub(crate) fn sort_by_key<T: Item, K: SortKey>(
     key: impl Fn(T) -> K + Item,
 ) -> Result<()> {
     let mut keys = items.items().mapped(key).collect(job)?;
-    if const { size_of::<K>() > LARGEST_RADIX_KEY } {
+    if const { !is_radix_key::<K>() } {
         let order = order_by(job, keys.scratch(), Whole, K::precedes)?;
         drop(keys);
         order.apply(job, Spare::new(job, items)?)
@@ -187,7 +190,7 @@ pub(crate) fn sort_segments_by<T: Item>(
 /// The indices of the keys, in the order that a sort gives them.
 pub(crate) fn argsort<K: SortKey>(job: &Job, keys: impl Plan<Item = K>) -> Result<Array<usize>> {
     let mut keys = keys.collect(job)?;
-    if const { size_of::<K>() > LARGEST_RADIX_KEY } {
+    if const { !is_radix_key::<K>() } {
         order_by(job, keys.scratch(), Whole, K::precedes).map(Permutation::into_indices)
     } else if u32::try_from(keys.len()).is_ok() {
         let mut order = radix_order::<K, u32>(job, keys.scratch())?.into_indices();

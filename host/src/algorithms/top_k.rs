@@ -1,5 +1,6 @@
 use super::contenders::maxima;
-use super::sort;
+use super::select::nth;
+use super::sort::{self, is_radix_key};
 use crate::plan::Plan;
 use crate::primitives::{self, Dense};
 use crate::runtime::{Access, Array, Job, Scratch};
@@ -8,6 +9,7 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Threshold;
+use warpline_device::segments::Chunks;
 use warpline_device::sink::{Calling, Clipped, Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -83,7 +85,7 @@ impl<K: SortKey> Finalists<K> {
     /// At least the `count` greatest keys. There are at least that many, and one.
     fn among(job: &Job, keys: Dense<Slice<K>>, count: usize) -> Result<Self> {
         let few = primitives::most_few::<K>(job);
-        let selects = size_of::<K>() <= sort::LARGEST_RADIX_KEY && keys.len > few && count <= keys.len / 2;
+        let selects = is_radix_key::<K>() && keys.len > few && count <= keys.len / 2;
         // A few more are cheap to sort, and let the selection end early.
         let room = if selects { count.max(few) } else { keys.len };
         let mut finalists = Self { keys: job.temporary(room)?, places: job.temporary(room)?, room, above: None };
@@ -91,8 +93,10 @@ impl<K: SortKey> Finalists<K> {
         let pairs = keys.enumerated();
         // SAFETY: the keys above the threshold have room, and the ties make them up to `count`.
         unsafe {
-            if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && selects {
-                let threshold = primitives::select(job, keys, [count, room])?;
+            if const { is_radix_key::<K>() } && selects {
+                let all = Chunks::new(keys.len, keys.len);
+                let thresholds = primitives::select(job, keys.mapped(Some), all, nth(keys.len - count), room)?;
+                let threshold = thresholds.source.0.cast::<Threshold>();
                 finalists.above = Some(threshold.cast::<u8>().offset(offset_of!(Threshold, above)).cast());
                 let marked = pairs.mapped(move |(place, key)| {
                     let (own, least) = (key.ordered_bits(), threshold.read_fixed().bits);
@@ -117,7 +121,7 @@ impl<K: SortKey> Finalists<K> {
         // SAFETY: the job owns both, which have at least `count` finalists. The caller's sink has room.
         unsafe {
             let finalist = move |index| (places.read(index), keys.read(index).0);
-            if const { size_of::<K>() <= sort::LARGEST_RADIX_KEY } && room <= primitives::most_few::<K>(job) {
+            if const { is_radix_key::<K>() } && room <= primitives::most_few::<K>(job) {
                 let wanted = if above.is_some() { count } else { room };
                 let sink = Clipped { len: count, inner: Mapped { function: finalist, inner: sink } };
                 return primitives::sort_few(job, (keys, above, room), wanted, sink);

@@ -3,7 +3,8 @@
 use super::contenders::{contenders, goes_first};
 use super::sort::sort_within;
 use crate::plan::Plan;
-use crate::primitives::{Dense, Segmentation, StoredOffsets, choose_short_top, for_tiles, most_top, top_segments};
+use crate::primitives::{Dense, SegmentPiece, SegmentPieces, Segmentation, StoredOffsets};
+use crate::primitives::{choose_short_top, most_top, top_segments};
 use crate::runtime::Job;
 use crate::{Error, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
@@ -15,8 +16,6 @@ use warpline_device::source::{Slice, Source};
 
 /// Stands for the index of an item that a short segment lacks.
 const MISSING: usize = usize::MAX;
-/// The tile that bounds are made for. Only a few searches use it.
-const TILE: usize = 1 << 20;
 
 /// For each segment and each rank below `k`, the segment's number, and its start with the index of the item that has it.
 pub(crate) fn top_k_of_each<K: SortKey>(
@@ -44,42 +43,6 @@ pub(crate) fn top_k_of_each<K: SortKey>(
         // SAFETY: each number is that of a segment's rank.
         (segment, (index != MISSING).then(|| [unsafe { bounds.offset(segment) }, index]))
     }))
-}
-
-/// A long segment is cut into pieces of at least `least` items. Each piece has a slot: the `j`th has the `j`th from the
-/// segment's start, counted in stretches of that length.
-#[derive(Clone, Copy)]
-struct SegmentPieces<B> {
-    bounds: B,
-    least: usize,
-}
-
-/// One of the `count` pieces of a segment.
-struct SegmentPiece {
-    segment: usize,
-    number: usize,
-    count: usize,
-}
-
-impl<B: Bounds> SegmentPieces<B> {
-    #[inline(always)]
-    unsafe fn ends(self, segment: usize) -> [usize; 2] {
-        // SAFETY: the caller's segment exists.
-        unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
-    }
-
-    /// The piece in a slot, whose stretch is among the items.
-    #[inline(always)]
-    unsafe fn in_slot(self, slot: usize) -> Option<SegmentPiece> {
-        // SAFETY: by this method's contract, and the segment is checked.
-        unsafe {
-            let next = self.bounds.first_past_item((slot + 1) * self.least - 1, TILE);
-            let segment = next.checked_sub(1).filter(|_| next < self.bounds.count())?;
-            let [start, end] = self.ends(segment);
-            let (number, count) = (slot - start / self.least, (end - start) / self.least);
-            (count > 1 && number < count).then_some(SegmentPiece { segment, number, count })
-        }
-    }
 }
 
 /// The index of the item of each rank of each segment. The bounds are checked.
@@ -110,8 +73,8 @@ where
             return short.launch().map(|()| found.items());
         }
 
-        let slots = if bounds.chunk_size().is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
-        let pieces = SegmentPieces { bounds: for_tiles(job, bounds, items.len, TILE)?, least };
+        let pieces = SegmentPieces::new(job, bounds, items.len, least)?;
+        let slots = pieces.slots;
         let finalists = job.temporary::<(W, usize)>(slots * k)?;
         let stretch = move |number: usize| {
             let Some(segment) = number.checked_sub(slots) else {
@@ -121,7 +84,7 @@ where
                 return Some((start + number * each + number.min(more), (each + usize::from(number < more)) as u32));
             };
             let [start, end] = pieces.ends(segment);
-            (end - start < 2 * least).then_some((start, (end - start) as u32))
+            pieces.uncut(segment).map(|_| (start, (end - start) as u32))
         };
         let put_first = move |number: usize, (rank, index)| match (number.checked_sub(slots), index) {
             (Some(segment), _) => put(segment, (rank, index)),

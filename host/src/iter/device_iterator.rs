@@ -3,7 +3,7 @@ use super::into::sealed::IsUsize;
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Flatten,
     Grouped, InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip,
-    reduce, repeatable, sparse, write,
+    reduce, repeatable, select, sparse, write,
 };
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, SampleRange, Weight};
@@ -889,6 +889,60 @@ pub trait DeviceIterator: Clone {
     {
         let keyed = self.map(move |item| (key(item), item));
         reduce::to_host(keyed, operators::last_greatest(|(key, _)| key), |greatest| greatest.map(|(_, item)| item))
+    }
+
+    /// The item that a sort would put at index `n`, or `None` if there are too few. Otherwise as
+    /// [`quantiles`](Self::quantiles).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[9, 3, 4])?;
+    /// assert_eq!((x.iter().select_nth(1)?, x.iter().select_nth(3)?), (Some(4), None));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn select_nth(self, n: usize) -> Result<Option<Self::Item>>
+    where
+        Self::Item: SortKey,
+    {
+        Ok(select::to_host(self, algorithms::nth(n))?.map(|[item]| item))
+    }
+
+    /// The middle item, or the greater of the two, or `None` if there are no items. Otherwise as
+    /// [`quantiles`](Self::quantiles).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let x = device.upload(&[9.0f32, f32::NAN, 3.0, 4.0])?;
+    /// assert_eq!(x.iter().filter(|x| !x.is_nan()).median()?, Some(4.0));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn median(self) -> Result<Option<Self::Item>>
+    where
+        Self::Item: SortKey,
+    {
+        Ok(self.quantiles([0.5])?.map(|[median]| median))
+    }
+
+    /// For each fraction from 0 to 1, the item that a sort would put at index `(fraction * (len - 1)).round()`. Nothing is
+    /// interpolated. It gives `None` if there are no items, and any other fraction is an error.
+    ///
+    /// It neither sorts nor stores the items, but makes them once for each 11 bits of their type, or 9 bits for more than
+    /// four fractions. It sorts a copy if the results are more than 16 or take over 64 bytes, or an item takes over 16.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let delays = device.range(0..1001u32).rev();
+    /// assert_eq!(delays.quantiles([0.5, 0.99, 1.0])?, Some([500, 990, 1000]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn quantiles<const N: usize>(self, fractions: [f64; N]) -> Result<Option<[Self::Item; N]>>
+    where
+        Self::Item: SortKey,
+    {
+        select::to_host(self, algorithms::quantiles(fractions)?)
     }
 
     /// Whether `predicate` holds for some item. It stops early, but may test items past the first that passes.

@@ -119,6 +119,7 @@ mod operator;
 mod reduce;
 mod reorder;
 mod scan;
+mod select;
 mod sortable;
 mod sorted;
 mod sources;

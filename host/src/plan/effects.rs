@@ -16,6 +16,11 @@ pub trait Effects: Copy {
         plan.dense(job)
     }
 
+    /// A plan of the same items, any of which may be made several times.
+    fn repeatable_plan<P: Plan>(self, plan: P, _: &Job) -> Result<impl Plan<Item = P::Item>> {
+        Ok(plan)
+    }
+
     /// [`Plan::filtered`], or else a plan that makes each item once.
     fn filtered<P: Plan, U: Item>(
         self,
@@ -47,6 +52,10 @@ impl Effects for Writes {
     }
 
     fn repeatable<P: Plan>(self, plan: P, job: &Job) -> Result<Dense<impl Source<Item = P::Item>>> {
+        plan.stored(job)
+    }
+
+    fn repeatable_plan<P: Plan>(self, plan: P, job: &Job) -> Result<impl Plan<Item = P::Item>> {
         plan.stored(job)
     }
 

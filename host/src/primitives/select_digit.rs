@@ -1,52 +1,81 @@
-use super::Dense;
+use super::{Dense, SegmentPiece, SegmentPieces};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
-use crate::{Result, SortKey};
+use crate::{Item, Result, SortKey};
 use warpline_device::collective::SHARE_ITEMS;
-use warpline_device::kernels::{SELECT_BINS, SelectDigit, Threshold};
-use warpline_device::source::Slice;
-use warpline_device::{DevicePtr, Kernel, Shape};
+use warpline_device::kernels::{SelectDigit, SelectionShare, Threshold};
+use warpline_device::segments::Bounds;
+use warpline_device::source::{Slice, Source};
+use warpline_device::{DevicePtr, Shape};
 
-/// Finds the `rank`th greatest key, counted from 1, among keys of up to 16 bytes. The job keeps the answer.
-/// It may stop at a lower bound that at most `room` keys are above.
-pub(crate) unsafe fn select<K: SortKey>(
+/// For each segment, finds the keys that a sort would put at the indices that are `wanted` of so many keys. The job keeps
+/// the answers. With one key wanted, it may stop at a lower bound that at most `room` keys are above.
+///
+/// Keys have up to 16 bytes, and are made several times. The bounds are checked, and `wanted` cannot panic.
+pub(crate) unsafe fn select<K: SortKey, const N: usize>(
     job: &Job,
-    keys: Dense<Slice<K>>,
-    [rank, room]: [usize; 2],
-) -> Result<DevicePtr<Threshold>> {
-    // SAFETY: by this module's contract.
-    unsafe {
+    keys: Dense<impl Source<Item = Option<K>>>,
+    bounds: impl Bounds,
+    wanted: impl Fn(usize) -> [usize; N] + Item,
+    room: usize,
+) -> Result<Dense<Slice<[Threshold; N]>>> {
+    let segments = bounds.count() - 1;
+    // SAFETY: by this function's contract, and each segment writes its own thresholds.
+    let thresholds = unsafe {
         if job.is_on_cpu() {
-            let threshold = job.temporary(1)?;
-            let work = move || cpu::select(keys.source, keys.len, rank).map(|found| threshold.write(0, found));
-            return job.on_cpu("SelectDigit", keys.len, work).map(|()| threshold);
+            let thresholds = job.temporary(segments)?;
+            let select_in = move |segment| {
+                let items = bounds.offset(segment)..bounds.offset(segment + 1);
+                cpu::select(keys.source, items, wanted).map(|found| thresholds.write(segment, found))
+            };
+            job.on_cpu("SelectDigit", keys.len, move || (0..segments).try_for_each(select_in))?;
+            thresholds
+        } else {
+            with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, bounds, wanted, room))?
         }
-        with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, [rank, room]))
-    }
+    };
+    Ok(Dense { source: Slice(thresholds), len: segments })
 }
 
-unsafe fn launch<H: Shape, K: SortKey>(
+/// The first blocks take the pieces of long segments, in a launch for each pass. Each other segment has a block of its own
+/// in the first launch.
+unsafe fn launch<H: Shape, K: SortKey, S: Source<Item = Option<K>>, const N: usize>(
     shape: H,
     job: &Job,
-    Dense { source: Slice(keys), len }: Dense<Slice<K>>,
-    [rank, room]: [usize; 2],
-) -> Result<DevicePtr<Threshold>> {
-    const STRIDE: usize = SELECT_BINS + 1;
-    let (passes, limits, head) =
-        (SelectDigit::<K, H>::PASSES, job.limits(), size_of::<Threshold>() / size_of::<usize>());
-    // One allocation holds the threshold and the counts of each pass.
-    let words = job.zeroed::<usize>(head + passes as usize * STRIDE)?;
-    let tally = tuning::tally_layout(32 << 10, limits, SELECT_BINS, 1, len).expect("that is room for four copies");
-    // Few keys are not worth a launch for each pass.
-    let at_once = if len * size_of::<K>() <= 64 << 10 { passes } else { 1 };
-    for pass in (0..passes).step_by(at_once as usize) {
-        let (passes, counts) = ([pass, pass + at_once], words.offset(head));
-        let kernel = SelectDigit { shape, keys, len, rank, room, passes, threshold: words.cast(), tally, counts };
-        let blocks = tuning::tally_blocks(limits, kernel.shared_bytes(), H::THREADS * SHARE_ITEMS, len);
-        let blocks = if at_once > 1 { 1 } else { blocks };
+    Dense { source: keys, len }: Dense<S>,
+    bounds: impl Bounds,
+    wanted: impl Fn(usize) -> [usize; N] + Item,
+    room: usize,
+) -> Result<DevicePtr<[Threshold; N]>> {
+    type Sizes<S, const N: usize> = SelectDigit<S, (), (), N, ()>;
+    let segments = bounds.count() - 1;
+    let average = len / segments.max(1);
+    let tally = tuning::tally_layout(32 << 10, job.limits(), N * Sizes::<S, N>::BINS, 1, average)
+        .expect("that is room for one copy");
+    let least = H::THREADS * SHARE_ITEMS;
+    let blocks = tuning::tally_blocks(job.limits(), tally.bytes(), least, len).max(1);
+    let pieces = SegmentPieces::new(job, bounds, len, (len / blocks).clamp(least, 1 << 30))?;
+    let slots = pieces.slots;
+
+    // One allocation holds the thresholds and the counts.
+    let threshold_words = segments * size_of::<[Threshold; N]>() / size_of::<usize>();
+    let words = job.zeroed::<usize>(threshold_words + segments.min(slots) * Sizes::<S, N>::COUNTS)?;
+    let (thresholds, counts) = (words.cast(), words.offset(threshold_words));
+    // SAFETY: each block has a slot or a segment. Long segments differ both in their numbers and in their first slots.
+    let shares = move |block: usize| unsafe {
+        let SegmentPiece { segment, number, count } = match block.checked_sub(slots) {
+            None => pieces.in_slot(block)?,
+            Some(segment) => pieces.uncut(segment)?,
+        };
+        let [start, end] = pieces.ends(segment);
+        let counts = counts.offset(if segments <= slots { segment } else { block - number } * Sizes::<S, N>::COUNTS);
+        Some(SelectionShare { segment, start, end, block: number, blocks: count, counts })
+    };
+    for pass in 0..Sizes::<S, N>::PASSES {
+        let kernel = SelectDigit { shape, keys, shares, wanted, room, pass, thresholds, tally };
         // SAFETY: by this module's contract; the zeros are as the kernel needs them.
-        unsafe { job.launch(kernel, blocks) }?;
+        unsafe { job.launch(kernel, if pass == 0 { slots + segments } else { slots }) }?;
     }
-    Ok(words.cast())
+    Ok(thresholds)
 }

@@ -109,6 +109,11 @@ pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, le
     len.div_ceil(items).min(resident).max(len.div_ceil(1 << 31))
 }
 
+/// Whether a radix selection in each of so many `segments` of `len` items is quicker than sorting them.
+pub(crate) fn are_segments_worth_selecting(len: usize, segments: usize) -> bool {
+    len / knob("least_selected", 2048) >= segments
+}
+
 /// Whether several passes over so many bytes cost little more than their launches.
 pub(crate) fn stays_cached(limits: Limits, bytes: usize) -> bool {
     bytes <= limits.multiprocessors * (knob("cached_kib", 128) << 10)

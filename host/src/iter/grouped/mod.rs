@@ -9,6 +9,7 @@ mod labels;
 mod runs;
 mod scans;
 mod segments;
+mod select;
 mod top_k;
 mod zip_fold;
 
