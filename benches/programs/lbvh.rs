@@ -7,27 +7,17 @@ use warpline::{Result, View, prelude::*};
 
 /// The centre and the radius.
 type Sphere = [f32; 4];
-/// The low and high ends of a box on one axis, in the one word that an atomic can carry.
-type Span = u64;
+/// The low and high ends of a box on each axis.
+type Bounds = [[f32; 2]; 3];
 
-const NO_SPAN: Span = u64::MAX;
-
-/// The `n - 1` inner nodes come first, then the leaves. Each node has three spans.
+/// The `n - 1` inner nodes come first, then the leaves.
 struct Tree {
     children: DeviceVec<[u32; 2]>,
-    spans: DeviceVec<Span>,
+    boxes: DeviceVec<Bounds>,
 }
 
 fn sphere(i: usize, radius: f32) -> Sphere {
     from_fn(|d| if d < 3 { unit(1, 3 * i + d) } else { radius * (0.5 + unit(2, i)) })
-}
-
-fn pack(low: f32, high: f32) -> Span {
-    u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32
-}
-
-fn unpack(span: Span) -> [f32; 2] {
-    [span as u32, (span >> 32) as u32].map(f32::from_bits)
 }
 
 fn morton(sphere: Sphere, (low, high): ([f32; 3], [f32; 3])) -> u32 {
@@ -59,8 +49,7 @@ fn children(i: i32, codes: View<u32>) -> [u32; 2] {
     [(split, i.min(j)), (split + 1, i.max(j))].map(|(node, end)| (node + if node == end { n - 1 } else { 0 }) as u32)
 }
 
-/// Atomics are relaxed and there is no fence, so a counter cannot publish a box. Instead each axis climbs by itself, and
-/// the first child to arrive leaves its span in the parent for the second.
+/// Each leaf climbs until it finds a sibling whose box is not there yet.
 fn build(spheres: &DeviceVec<Sphere>) -> Result<Tree> {
     let (device, n) = (spheres.device(), spheres.len());
     let mut bounds = device.value(([0.0; 3], [0.0; 3]))?;
@@ -73,44 +62,39 @@ fn build(spheres: &DeviceVec<Sphere>) -> Result<Tree> {
     let (mut codes, mut order) = codes.zip(device.range(0..n as u32)).unzip()?;
     codes.sort_with(&mut order)?;
 
-    let mut parents = device.repeat(0u32, 2 * n - 1).collect()?;
-    let nodes = device.range(0..n as i32 - 1).with((&codes, parents.atomic())).map(|(i, (codes, parents))| {
-        let children = children(i, codes);
-        children.iter().for_each(|&child| parents.store(child as usize, i as u32));
-        children
+    let mut links = device.once_vec(2 * n - 1)?;
+    let nodes = device.range(0..n as i32 - 1).with((&codes, links.writer())).map(|(i, (codes, links))| {
+        let [left, right] = children(i, codes);
+        links.set(left as usize, [i as u32, right]);
+        links.set(right as usize, [i as u32, left]);
+        [left, right]
     });
     let children = nodes.collect()?;
 
-    let mut spans = device.repeat(NO_SPAN, 3 * (2 * n - 1)).collect()?;
-    let leaves = device.grid_indices([n, 3]).with((spheres, &order, &parents, spans.atomic()));
-    leaves.for_each(move |([leaf, d], (spheres, order, parents, spans))| {
-        let (sphere, mut node) = (&spheres[order[leaf] as usize], n - 1 + leaf);
-        let (mut low, mut high) = (sphere[d] - sphere[3], sphere[d] + sphere[3]);
-        spans.store(3 * node + d, pack(low, high));
-        while node != 0 {
-            node = parents[node] as usize;
-            let [other_low, other_high] = match spans.swap(3 * node + d, pack(low, high)) {
-                NO_SPAN => return,
-                other => unpack(other),
-            };
-            (low, high) = (low.min(other_low), high.max(other_high));
-            spans.store(3 * node + d, pack(low, high));
+    let (links, mut boxes) = (links.into_vec_or([0; 2])?, device.once_vec(2 * n - 1)?);
+    let leaves = device.range(n - 1..2 * n - 1).zip(&order).with((spheres, &links, boxes.atomic()));
+    leaves.for_each(|((mut node, sphere), (spheres, links, boxes))| {
+        let sphere = spheres[sphere as usize];
+        let mut own: Bounds = from_fn(|d| [sphere[d] - sphere[3], sphere[d] + sphere[3]]);
+        while boxes.set(node, own) && node != 0 {
+            let [parent, sibling] = links[node];
+            let Some(other) = boxes.get(sibling as usize) else { return };
+            (node, own) = (parent as usize, from_fn(|d| [own[d][0].min(other[d][0]), own[d][1].max(other[d][1])]));
         }
     })?;
-    Ok(Tree { children, spans })
+    Ok(Tree { children, boxes: boxes.into_vec()? })
 }
 
 /// For each leaf, how many leaves its box overlaps, itself included.
-fn overlaps(Tree { children, spans }: &Tree) -> Result<DeviceVec<u32>> {
+fn overlaps(Tree { children, boxes }: &Tree) -> Result<DeviceVec<u32>> {
     let inner = children.len();
     let counts =
-        spans.device().range(inner..2 * inner + 1).with((children, spans)).map(move |(leaf, (children, spans))| {
-            let box_of = |node: usize| from_fn::<_, 3, _>(|d| unpack(spans[3 * node + d]));
-            let (own, mut stack, mut depth, mut count) = (box_of(leaf), [0u32; 64], 1, 0);
+        boxes.device().range(inner..2 * inner + 1).with((children, boxes)).map(move |(leaf, (children, boxes))| {
+            let (own, mut stack, mut depth, mut count) = (boxes[leaf], [0u32; 64], 1, 0);
             while depth > 0 {
                 depth -= 1;
                 for child in children[stack[depth] as usize] {
-                    let other = box_of(child as usize);
+                    let other = boxes[child as usize];
                     if (0..3).all(|d| own[d][0] <= other[d][1] && other[d][0] <= own[d][1]) {
                         if child as usize >= inner {
                             count += 1;
@@ -152,8 +136,8 @@ pub fn run(device: &Device) -> Result<()> {
     let spheres = device.range(0..n).map(move |i| sphere(i, radius)).collect()?;
     let reference = || boxes_reference((0..n).map(|i| sphere(i, radius)).collect());
     let tree = measure(device, "lbvh_build", n, 72 * n, || build(&spheres))?;
-    let ends = tree.spans.iter().map(unpack).collect()?.to_vec()?;
-    verify("lbvh_build", ends.as_flattened(), 0.0, || reference().into_flattened());
+    let ends = tree.boxes.to_vec()?;
+    verify("lbvh_build", ends.as_flattened().as_flattened(), 0.0, || reference().into_flattened());
 
     let counts = measure(device, "lbvh_query", n, 60 * n, || overlaps(&tree))?;
     verify("lbvh_query", &counts.to_vec()?, 0.0, || {

@@ -26,9 +26,9 @@ fn row(vertex: usize, side: usize) -> impl Iterator<Item = [u32; 2]> {
 
 /// Halves the path on its way.
 fn root(parents: AtomicView<u32>, mut vertex: u32) -> u32 {
-    let mut parent = parents.load(vertex as usize);
+    let mut parent = parents.load_cached(vertex as usize);
     while parent != vertex {
-        let next = parents.load(parent as usize);
+        let next = parents.load_cached(parent as usize);
         if next != parent {
             parents.store(vertex as usize, next);
         }
@@ -54,25 +54,30 @@ fn components(Roads { offsets, streets }: &Roads) -> Result<DeviceVec<u32>> {
     vertices.with(parents.atomic()).map(|(vertex, parents)| root(parents, vertex)).collect()
 }
 
-/// Bellman and Ford's method on a frontier. A stamp keeps a vertex from entering one frontier twice.
+/// Bellman and Ford's method on a frontier of `[vertex, round]`. A stamp keeps a vertex from entering one frontier twice.
 fn distances(Roads { offsets, streets }: &Roads, source: usize) -> Result<DeviceVec<u32>> {
     let (device, n) = (offsets.device(), offsets.len() - 1);
-    let (mut best, mut stamps) = device.range(0..n).map(move |v| (if v == source { 0 } else { FAR }, 0u32)).unzip()?;
-    let (mut frontier, mut round) = (device.upload(&[source as u32])?, 0);
-    while !frontier.is_empty() {
-        round += 1;
-        let rows = frontier.iter().widen().with(offsets).map(|(v, offsets)| (v, offsets[v], offsets[v + 1]));
-        let edges = rows.flat_map(|(_, start, end)| (end - start) as usize, |(v, start, _), i| (v, start as usize + i));
-        let tables = (streets, best.atomic(), stamps.atomic());
-        let nearer = edges.with(tables).filter_map(move |((vertex, edge), (streets, best, stamps))| {
-            let [other, length] = streets[edge];
-            let through = best.load(vertex) + length;
-            (through < best.fetch_min(other as usize, through) && stamps.swap(other as usize, round) != round)
-                .then_some(other)
-        });
-        frontier = nearer.collect()?;
-    }
-    Ok(best)
+    let (best, stamps) = device.range(0..n).map(move |v| (if v == source { 0 } else { FAR }, 0u32)).unzip()?;
+    let frontier = || -> Result<_> { Ok((device.repeat([source as u32, 1], n).collect()?, device.value(1)?)) };
+    let mut rounds = device.record((best, stamps, frontier()?, frontier()?), |(best, stamps, from, to), round| {
+        for _ in 0..2 {
+            let rows = from.0.iter().take_counted(&from.1).with(offsets);
+            let rows = rows.map(|([v, round], offsets)| [v, round, offsets[v as usize], offsets[v as usize + 1]]);
+            let edges = rows.flat_map(|[.., start, end]| (end - start) as usize, |row, i| (row, row[2] as usize + i));
+            let tables = (streets, best.atomic(), stamps.atomic());
+            let nearer = edges.with(tables).filter_map(|(([vertex, round, ..], edge), (streets, best, stamps))| {
+                let [other, length] = streets[edge];
+                let through = best.load(vertex as usize) + length;
+                (through < best.fetch_min(other as usize, through) && stamps.swap(other as usize, round) != round)
+                    .then_some([other, round + 1])
+            });
+            nearer.write_counted(&mut to.0, &mut to.1)?;
+            std::mem::swap(from, to);
+        }
+        round.stop_if(&from.1, |len| len == 0)
+    })?;
+    rounds.replay(usize::MAX)?;
+    Ok(rounds.into_state().0)
 }
 
 /// Dijkstra's method. Distances count from 1, and 0 is out of reach.

@@ -23,6 +23,7 @@ mod sealed {
         const IS_SIGNED: bool;
         fn to_word(self) -> u64;
         fn from_word(word: u64) -> Self;
+        fn is_nan(&self) -> bool;
     }
 }
 
@@ -63,7 +64,7 @@ pub trait AtomicNumber: Item + sealed::Word + 'static {}
 pub trait AtomicInteger: AtomicNumber {}
 
 macro_rules! words {
-    ($($type:ty: $add:ident, $is_signed:literal, $to_word:expr, $from_word:expr;)*) => {$(
+    ($($type:ty: $add:ident, $is_signed:literal, $to_word:expr, $from_word:expr, $is_nan:expr;)*) => {$(
         impl AtomicNumber for $type {}
 
         impl sealed::Word for $type {
@@ -79,21 +80,38 @@ macro_rules! words {
             fn from_word(word: u64) -> Self {
                 $from_word(word as _)
             }
+
+            #[inline(always)]
+            fn is_nan(&self) -> bool {
+                $is_nan(*self)
+            }
         }
     )*};
 }
 
 macro_rules! integers {
     ($($type:ty: $is_signed:literal),*) => {$(
-        words!($type: Add, $is_signed, core::convert::identity, core::convert::identity::<$type>;);
+        words!($type: Add, $is_signed, core::convert::identity, core::convert::identity::<$type>, |_| false;);
         impl AtomicInteger for $type {}
     )*};
 }
 
 integers!(u32: false, u64: false, usize: false, i32: true, i64: true, isize: true);
 words! {
-    f32: AddFloat, true, f32::to_bits, f32::from_bits;
-    f64: AddFloat, true, f64::to_bits, f64::from_bits;
+    f32: AddFloat, true, f32::to_bits, f32::from_bits, f32::is_nan;
+    f64: AddFloat, true, f64::to_bits, f64::from_bits, f64::is_nan;
+}
+
+/// Changes a place that other threads touch only atomically, and returns its old value.
+#[inline(always)]
+unsafe fn update<T: AtomicNumber>(place: *mut T, update: Update, operand: T) -> T {
+    // SAFETY: by this function's contract.
+    T::from_word(unsafe {
+        match size_of::<T>() {
+            4 => instruction::atomic32(place.cast(), update, operand.to_word() as u32).into(),
+            _ => instruction::atomic64(place.cast(), update, operand.to_word()),
+        }
+    })
 }
 
 macro_rules! updates {
@@ -105,12 +123,7 @@ macro_rules! updates {
         #[inline(always)]
         pub unsafe fn $name<T: $bound>(place: *mut T, operand: T) -> T {
             // SAFETY: by this function's contract.
-            T::from_word(unsafe {
-                match size_of::<T>() {
-                    4 => instruction::atomic32(place.cast(), $update, operand.to_word() as u32).into(),
-                    _ => instruction::atomic64(place.cast(), $update, operand.to_word()),
-                }
-            })
+            unsafe { update(place, $update, operand) }
         }
     )*};
 }
@@ -128,30 +141,6 @@ updates! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     fetch_add: AtomicNumber = T::ADD;
-    /// Keeps the smaller, and returns the old value.
-    ///
-    /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// let mut least = [99];
-    /// // SAFETY: all accesses are atomic, and in bounds.
-    /// unsafe { each_thread_on(&mut least, |thread, _, least| atomic::fetch_min(least.as_ptr(), thread.lane() as u32)) }?;
-    /// assert_eq!(least, [0]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    fetch_min: AtomicInteger = if T::IS_SIGNED { Update::MinSigned } else { Update::MinUnsigned };
-    /// Keeps the greater, and returns the old value.
-    ///
-    /// ```
-    /// # use warpline::kernel::*;
-    /// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
-    /// let mut most = [0];
-    /// // SAFETY: all accesses are atomic, and in bounds.
-    /// unsafe { each_thread_on(&mut most, |thread, _, most| atomic::fetch_max(most.as_ptr(), thread.lane() as u32)) }?;
-    /// assert_eq!(most, [31]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    fetch_max: AtomicInteger = if T::IS_SIGNED { Update::MaxSigned } else { Update::MaxUnsigned };
     /// Bitwise and. Returns the old value.
     ///
     /// ```
@@ -199,6 +188,72 @@ updates! {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     swap: AtomicNumber = Update::Swap;
+}
+
+/// Keeps the smaller, and returns the old value. Of floats, -0 is smaller than +0, and a number is kept rather than a NaN.
+///
+/// # Safety
+/// As for [`fetch_add`].
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let mut least = [99];
+/// // SAFETY: all accesses are atomic, and in bounds.
+/// unsafe { each_thread_on(&mut least, |thread, _, least| atomic::fetch_min(least.as_ptr(), thread.lane() as u32)) }?;
+/// assert_eq!(least, [0]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+#[inline(always)]
+pub unsafe fn fetch_min<T: AtomicNumber>(place: *mut T, operand: T) -> T {
+    // SAFETY: by this function's contract.
+    unsafe { fetch_extreme::<T, true>(place, operand) }
+}
+
+/// Keeps the greater, and returns the old value. Of floats, +0 is greater than -0, and a number is kept rather than a NaN.
+///
+/// # Safety
+/// As for [`fetch_add`].
+///
+/// ```
+/// # use warpline::kernel::*;
+/// # mod launch { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/each_thread.rs")); } use launch::*;
+/// let mut most = [0];
+/// // SAFETY: all accesses are atomic, and in bounds.
+/// unsafe { each_thread_on(&mut most, |thread, _, most| atomic::fetch_max(most.as_ptr(), thread.lane() as u32)) }?;
+/// assert_eq!(most, [31]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+#[inline(always)]
+pub unsafe fn fetch_max<T: AtomicNumber>(place: *mut T, operand: T) -> T {
+    // SAFETY: by this function's contract.
+    unsafe { fetch_extreme::<T, false>(place, operand) }
+}
+
+/// The bits of positive floats are in the order of signed integers, and those of negative ones in the reverse order of
+/// unsigned integers. So one integer update serves, unless it meets a NaN.
+#[inline(always)]
+unsafe fn fetch_extreme<T: AtomicNumber, const IS_MIN: bool>(place: *mut T, operand: T) -> T {
+    let [signed, unsigned, reversed] = match IS_MIN {
+        true => [Update::MinSigned, Update::MinUnsigned, Update::MaxUnsigned],
+        false => [Update::MaxSigned, Update::MaxUnsigned, Update::MinUnsigned],
+    };
+    let is_negative = |number: T| number.to_word() >> (8 * size_of::<T>() - 1) & 1 == 1;
+    // SAFETY: the caller's place is touched only atomically.
+    unsafe {
+        if const { !matches!(T::ADD, Update::AddFloat) } {
+            return update(place, if T::IS_SIGNED { signed } else { unsigned }, operand);
+        } else if operand.is_nan() {
+            return load(place);
+        }
+        loop {
+            let old = if is_negative(operand) { update(place, reversed, operand) } else { update(place, signed, operand) };
+            let has_nan_stayed = old.is_nan() && is_negative(old) == IS_MIN;
+            if !has_nan_stayed || compare_exchange(place, old, operand).is_ok() {
+                return old;
+            }
+        }
+    }
 }
 
 /// Stores `new` if the place holds the bits of `current`. Returns the old value, as `Ok` if it was replaced.

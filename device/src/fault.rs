@@ -29,6 +29,10 @@ impl Failure {
     pub const TARGET_TOO_SHORT: u64 = 5;
     /// An item's group, and the number of groups that it passes.
     pub const GROUP_INDEX: u64 = 6;
+    /// The index of an item that was never set, and the length of its vector.
+    pub const UNSET_ITEM: u64 = 20;
+    /// More items than can be counted.
+    pub const TOO_LONG: u64 = 21;
     /// An index into a grid, and the side that it passes. The number of its axis is added to the kind.
     pub const GRID_INDEX: u64 = 1 << 16;
 

@@ -210,6 +210,20 @@ instructions! {
         host_atomic::load(to, from, bytes)
     }
 
+    /// `ld.acquire.gpu`.
+    fn load_acquire(word: *const u32) -> u32 {
+        let mut value = 0u32;
+        load_relaxed((&raw mut value).cast(), word.cast(), 4);
+        core::sync::atomic::fence(core::sync::atomic::Ordering::Acquire);
+        value
+    }
+
+    /// `ld.relaxed.cta` of 4 or 8 bytes, which the nearest cache may answer.
+    fn load_cached(to: *mut u8, from: *const u8, bytes: usize) {
+        (machine::get().pause)();
+        host_atomic::load(core::hint::black_box(to), from, bytes)
+    }
+
     /// Loads 1, 2, 4 or 8 `bytes` that nothing writes during the launch, so that a thread need load them only once.
     fn load_fixed(to: *mut u8, from: *const u8, bytes: usize) {
         to.copy_from_nonoverlapping(core::hint::black_box(from), bytes)
@@ -254,6 +268,12 @@ instructions! {
 
     /// `fence.acq_rel.gpu`.
     fn fence() {
+        core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst)
+    }
+
+    /// `fence.sc.gpu`, which also orders earlier stores before later loads.
+    fn sequential_fence() {
+        (machine::get().pause)();
         core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst)
     }
 

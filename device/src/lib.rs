@@ -18,6 +18,7 @@ pub mod launch;
 pub mod loops;
 pub mod machine;
 pub mod math;
+pub mod once;
 pub mod order;
 mod pointer;
 pub mod registers;

@@ -126,7 +126,7 @@ impl<'a, T: Item> View<'a, T> {
 
     #[inline(always)]
     #[track_caller]
-    fn place(&self, index: usize) -> *mut T {
+    pub(crate) fn place(&self, index: usize) -> *mut T {
         self.check_device();
         assert!(index < self.len, "index out of bounds: the len is {} but the index is {index}", self.len);
         // SAFETY: the items are a vector's or scratch, and the index is among them.
@@ -258,9 +258,9 @@ impl<T: Copy> FusedIterator for ViewIter<'_, T> {}
 
 /// A table that a closure can update from many threads. It comes from `with(table.atomic())`.
 ///
-/// Every access is relaxed, and panics if its index is out of bounds.
+/// Every access panics if its index is out of bounds. It is relaxed, unless the view is from [`acq_rel`](Self::acq_rel).
 #[derive(Clone, Copy, Debug)]
-pub struct AtomicView<'a, T>(View<'a, T>);
+pub struct AtomicView<'a, T, const IS_ORDERED: bool = false>(View<'a, T>);
 
 /// An atomic view of `len` items at `start`.
 ///
@@ -277,13 +277,72 @@ macro_rules! atomic_methods {
         #[inline(always)]
         #[track_caller]
         pub fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
+            // An access writes if it has an operand, and reads if it has a result.
+            const WRITES: bool = !stringify!($($operand)*).is_empty();
+            const READS: bool = !stringify!($($result)?).is_empty();
+            let place = self.0.place(index);
             // SAFETY: the place is in bounds, and all accesses to it are atomic.
-            unsafe { atomic::$name(self.0.place(index), $($operand),*) }
+            unsafe {
+                (IS_ORDERED && WRITES).then(|| instruction::fence());
+                let result = atomic::$name(place, $($operand),*);
+                (IS_ORDERED && READS).then(|| instruction::fence());
+                result
+            }
         }
     )*};
 }
 
-impl<T: AtomicNumber> AtomicView<'_, T> {
+impl<'a, T: AtomicNumber> AtomicView<'a, T> {
+    /// The same table, whose reads acquire and whose writes release. A thread that reads through it what another wrote
+    /// through it also sees all that the other wrote before, to any table.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// // The last thread to arrive adds up what all have stored.
+    /// let (mut parts, mut arrivals) = (device.upload(&[0; 4])?, device.value(0)?);
+    /// let totals = device.range(0..4).with((parts.atomic(), arrivals.atomic())).filter_map(|(i, (parts, arrivals))| {
+    ///     parts.store(i, 10 * i);
+    ///     (arrivals.acq_rel().fetch_add(0, 1) == 3).then(|| (0..4).map(|i| parts.load(i)).sum::<usize>())
+    /// });
+    /// assert_eq!(totals.collect()?.to_vec()?, [60]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn acq_rel(self) -> AtomicView<'a, T, true> {
+        AtomicView(self.0)
+    }
+
+    /// Item `index`, perhaps from the nearest cache, which is several times as quick as [`load`](Self::load).
+    ///
+    /// It sees this thread's own writes and those of earlier calls, but may never see another thread's. So it suits values
+    /// that are still of use when they are old, as the parents of a union-find are.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let mut most = device.value(0)?;
+    /// device.range(0..100).with(most.atomic()).for_each(|(i, most)| {
+    ///     if most.load_cached(0) < i {
+    ///         most.fetch_max(0, i);
+    ///     }
+    /// })?;
+    /// assert_eq!(most.get()?, 99);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_cached(&self, index: usize) -> T {
+        let mut item = MaybeUninit::<T>::uninit();
+        // SAFETY: the place is in bounds, all accesses to it are atomic, and the instruction fills `item`.
+        unsafe {
+            instruction::load_cached(item.as_mut_ptr().cast(), self.0.place(index).cast(), size_of::<T>());
+            item.assume_init()
+        }
+    }
+}
+
+impl<T: AtomicNumber, const IS_ORDERED: bool> AtomicView<'_, T, IS_ORDERED> {
     /// The number of items.
     ///
     /// ```
@@ -366,12 +425,7 @@ impl<T: AtomicNumber> AtomicView<'_, T> {
         /// # Ok::<(), warpline::Error>(())
         /// ```
         compare_exchange(current, new) -> Result<T, T>;
-    }
-}
-
-impl<T: AtomicInteger> AtomicView<'_, T> {
-    atomic_methods! {
-        /// Keeps the smaller of item `index` and `value`, and returns the old item.
+        /// Keeps the smaller of item `index` and `value`, and returns the old item. As in `f32::min`, a NaN is ignored.
         ///
         /// ```
         /// # use warpline::prelude::*;
@@ -382,7 +436,7 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         /// # Ok::<(), warpline::Error>(())
         /// ```
         fetch_min(value) -> T;
-        /// Keeps the greater of item `index` and `value`, and returns the old item.
+        /// Keeps the greater of item `index` and `value`, and returns the old item. As in `f32::max`, a NaN is ignored.
         ///
         /// ```
         /// # use warpline::prelude::*;
@@ -393,6 +447,11 @@ impl<T: AtomicInteger> AtomicView<'_, T> {
         /// # Ok::<(), warpline::Error>(())
         /// ```
         fetch_max(value) -> T;
+    }
+}
+
+impl<T: AtomicInteger, const IS_ORDERED: bool> AtomicView<'_, T, IS_ORDERED> {
+    atomic_methods! {
         /// Bitwise and on item `index`. Returns its old value.
         ///
         /// ```

@@ -62,6 +62,10 @@ pub enum Error {
     #[non_exhaustive]
     ScatterOutOfRange { index: usize, len: usize },
 
+    /// Item `index` is the first that was never set, in a [`OnceVec`](crate::OnceVec) of `len`.
+    #[non_exhaustive]
+    Unset { index: usize, len: usize },
+
     /// An item named `group`, of so many `groups`.
     #[non_exhaustive]
     GroupOutOfRange { group: usize, groups: usize },
@@ -150,6 +154,9 @@ impl fmt::Display for Error {
             Self::ShapeMismatch { shape, len } => write!(f, "{len} items do not make a grid of shape {shape:?}"),
             Self::ScatterOutOfRange { index, len } => {
                 write!(f, "scatter index {index} is out of range for a target of {len} items")
+            }
+            Self::Unset { index, len } => {
+                write!(f, "item {index} of {len} was never set: set it, or fill the gaps with `into_vec_or`")
             }
             Self::GroupOutOfRange { group, groups } => write!(f, "group {group} is out of range for {groups} groups"),
             Self::OffsetsDecrease { position, offset } => {

@@ -56,10 +56,12 @@ pub use runtime::Device;
 #[doc(hidden)]
 pub use tuning::candidates;
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
+pub use vec::{AtomicOnce, OnceVec, Writer};
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use vec::{DeviceValue, Pending, PinnedVec};
 pub use warpline_device::grid::{Axes, GridView, Window, edge};
 pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
+pub use warpline_device::once::{OnceView, WriteView};
 pub use warpline_device::source::{Integer, Number};
 ///
 /// ```
@@ -127,6 +129,10 @@ mod manual {
     mod guide {}
     #[doc = include_str!("../../docs/loops.md")]
     mod loops {}
+    #[doc = include_str!("../../docs/sorting.md")]
+    mod sorting {}
+    #[doc = include_str!("../../docs/writing.md")]
+    mod writing {}
     #[doc = include_str!("../../docs/math.md")]
     mod math {}
     #[doc = include_str!("../../docs/from-thrust.md")]

@@ -298,6 +298,23 @@ eight:
   ret void
 }
 
+define i32 @warpline_load_acquire(ptr %word) {
+  %value = load atomic i32, ptr %word syncscope("device") acquire, align 4
+  ret i32 %value
+}
+
+define void @warpline_load_cached(ptr %to, ptr %from, i64 %bytes) {
+  switch i64 %bytes, label %four [ i64 8, label %eight ]
+four:
+  %word = load atomic i32, ptr %from syncscope("block") monotonic, align 4
+  store i32 %word, ptr %to, align 1
+  ret void
+eight:
+  %pair = load atomic i64, ptr %from syncscope("block") monotonic, align 8
+  store i64 %pair, ptr %to, align 1
+  ret void
+}
+
 define void @warpline_load_fixed(ptr %to, ptr %from, i64 %bytes) {
   switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
 one:
@@ -454,6 +471,11 @@ define i64 @warpline_compare_swap64(ptr %word, i64 %expected, i64 %new) {
 
 define void @warpline_fence() {
   call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"() nounwind
+  ret void
+}
+
+define void @warpline_sequential_fence() {
+  call void asm sideeffect "fence.sc.gpu;", "~{memory}"() nounwind
   ret void
 }
 

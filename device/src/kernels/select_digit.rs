@@ -190,7 +190,9 @@ where
             thread.barrier();
             let ended = share.counts.offset(Self::COUNTS - 1).as_ptr();
             let is_last = thread.barrier_any(thread.index() == 0 && atomic::fetch_add(ended, 1) + 1 == share.blocks);
-            thread.fence();
+            if is_last {
+                thread.fence();
+            }
             is_last
         }
     }

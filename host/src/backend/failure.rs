@@ -11,6 +11,8 @@ impl Error {
         match failure.kind {
             Failure::GATHER_INDEX => Self::GatherOutOfRange { index: first, len: second },
             Failure::SCATTER_INDEX => Self::ScatterOutOfRange { index: first, len: second },
+            Failure::UNSET_ITEM => Self::Unset { index: first, len: second },
+            Failure::TOO_LONG => Self::TooLong,
             Failure::GROUP_INDEX => Self::GroupOutOfRange { group: first, groups: second },
             Failure::OFFSET_DECREASES => Self::OffsetsDecrease { position: first, offset: second },
             Failure::OFFSET_PAST_END => Self::OffsetPastEnd { offset: first, len: second },

@@ -5,7 +5,7 @@ use crate::iter::{ChunkSize, Cut, Offsets, Using};
 use crate::primitives::{self, Dense};
 use crate::runtime::{Job, RawSlice};
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, IntoDeviceIterator, Item, Result, SortKey, Sortable, Table, algorithms};
+use crate::{Closure, IntoDeviceIterator, Item, Result, SortKey, Sortable, Table, Target, algorithms};
 use std::cmp::Ordering;
 use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::Source;
@@ -103,7 +103,8 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
         })
     }
 
-    /// Sorts each group of these keys, and moves each of `values` with its key. The lengths must be equal.
+    /// Sorts each group of these keys, and moves each of `values` with its key. That is a vector or a tuple of them, and
+    /// the lengths must be equal.
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -113,18 +114,17 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// assert_eq!(values.to_vec()?, ['b', 'a', 'd', 'c']);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    pub fn sort_with<'v, V: Item + 'static>(self, values: impl Into<DeviceSliceMut<'v, V>>) -> Result<()>
+    pub fn sort_with<V: Item>(self, values: impl Target<V>) -> Result<()>
     where
         T: Sortable,
     {
-        let values = values.into().raw();
-        Error::unless_equal(self.items.len, values.len)?;
+        values.expect_len(self.items.len)?;
         Job::run(&self.items.buffer.home, |job| {
-            let (keys, values) = (self.items.scratch(job)?, values.scratch(job)?);
+            let keys = self.items.scratch(job)?;
+            let sink = (Store(keys.start()), values.sink(job, 0)?);
+            let pairs = keys.items().zipped(Dense { source: values.items(job), len: keys.len() })?;
             // SAFETY: the sink is the pairs' own memory.
-            unsafe {
-                self.sort_pairs(job, keys.items().zipped(values.items())?, (Store(keys.start()), Store(values.start())))
-            }
+            unsafe { self.sort_pairs(job, pairs, sink) }
         })
     }
 

@@ -3,7 +3,7 @@
 use crate::iter::{Using, dense};
 use crate::runtime::Job;
 use crate::vec::writable_methods;
-use crate::{Closure, DeviceSliceMut, Error, Item, Result, SortKey, Sortable, Table, algorithms};
+use crate::{Closure, DeviceSliceMut, Item, Result, SortKey, Sortable, Table, Target, algorithms};
 use std::cmp::Ordering;
 use warpline_device::order::Less;
 use warpline_device::segments::Whole;
@@ -43,22 +43,27 @@ writable_methods! {
 
     /// Sorts these keys, and moves each of `values` with its key. The lengths must be equal.
     ///
+    /// `values` is a vector, or a tuple of up to eight, which are zipped into a copy and move together.
+    ///
     /// ```
     /// let device = warpline::Device::best()?;
     /// let (mut keys, mut values) = (device.upload(&[3, 1, 2])?, device.upload(&['c', 'a', 'b'])?);
     /// keys.sort_with(&mut values)?;
     /// assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![1, 2, 3], vec!['a', 'b', 'c']));
+    ///
+    /// let mut scores = device.upload(&[Some(0.5), None, Some(0.2)])?;
+    /// scores.sort_with((&mut keys, &mut values))?;
+    /// assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![2, 3, 1], vec!['b', 'c', 'a']));
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    pub fn sort_with<'v, V: Item + 'static>(&mut self, values: impl Into<DeviceSliceMut<'v, V>>) -> Result<()>
+    pub fn sort_with<V: Item>(&mut self, values: impl Target<V>) -> Result<()>
     where
         T: Sortable,
     {
-        let values = values.into().raw();
-        Error::unless_equal(self.len(), values.len)?;
+        values.expect_len(self.len())?;
         Job::run(self.device(), |job| {
-            let values = values.scratch(job)?;
-            T::sort_items_with(job, self.raw().scratch(job)?, values)
+            let keys = self.raw().scratch(job)?;
+            values.change(job, |values| T::sort_items_with(job, keys, values))
         })
     }
 

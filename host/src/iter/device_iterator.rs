@@ -5,6 +5,7 @@ use super::{
     Grouped, InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip,
     reduce, repeatable, select, sparse, write,
 };
+use super::neighbours::{Neighbours, Reach};
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, SampleRange, Weight};
 use crate::algorithms::{self, operators};
@@ -250,6 +251,32 @@ pub trait DeviceIterator: Clone {
         AdjacentDifference { base: self, difference }
     }
 
+    /// Each item with the one `distance` places before it, if there is one. The steps before it may make an item twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let prices = device.upload(&[4, 6, 5])?;
+    /// let changes = prices.iter().lag(1).map(|(price, last)| Some(price - last?));
+    /// assert_eq!(changes.collect()?.to_vec()?, [None, Some(2), Some(-1)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn lag(self, distance: usize) -> Neighbours<Self> {
+        Neighbours { base: self, reach: Reach::Back(distance) }
+    }
+
+    /// Each item with the one `distance` places after it, if there is one. The steps before it may make an item twice.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..3).lead(2).collect()?.to_vec()?, [(0, Some(2)), (1, None), (2, None)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn lead(self, distance: usize) -> Neighbours<Self> {
+        Neighbours { base: self, reach: Reach::Ahead(distance) }
+    }
+
     /// Groups of `size` items, of which the last may be short. A size of 0 is an error.
     ///
     /// ```
@@ -438,7 +465,8 @@ pub trait DeviceIterator: Clone {
 
     /// For the count at each `index`, the pairs `(index, 0)` to `(index, count - 1)`.
     ///
-    /// Work is shared out by pairs, however uneven the counts. The step that runs it waits for their total.
+    /// Work is shared out by pairs, however uneven the counts. The step that runs it waits for their total, except in a
+    /// recording, as for [`flat_map`](Self::flat_map).
     ///
     /// ```
     /// # use warpline::prelude::*;
@@ -461,6 +489,9 @@ pub trait DeviceIterator: Clone {
     /// It takes a count where std's takes an iterator, so that work is shared out by outputs, however uneven the counts.
     /// `count` is called once for each item, but the steps before it may make an item again for each of its outputs.
     /// The step that runs it waits for the total.
+    ///
+    /// In a [recording](Device::record) nothing waits. There it may be followed by `map`, `with` and filters, and then by
+    /// [`write_counted`](Self::write_counted), `scatter_pairs` or `for_each`.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -1,7 +1,7 @@
 //! Steps that make any number of items from each.
 
-use super::{DeviceIterator, KnownLength, dense, repeatable};
-use crate::plan::Flattened;
+use super::{DeviceIterator, KnownLength, dense, repeatable, sparse};
+use crate::plan::{Flattened, Recordable, expanded};
 use crate::{Closure, Item, algorithms};
 
 lazy! {
@@ -18,7 +18,14 @@ lazy! {
 }
 
 flow!(Expand<I>, [I: DeviceIterator<Item = usize>], Item = (usize, usize), |self, job| {
-    algorithms::expand(job, dense(&self.base, job)?)?
+    let counts = dense(&self.base, job)?;
+    match job.needs_host() {
+        Ok(()) => Recordable::Waited(algorithms::expand(job, counts)?),
+        Err(_) => {
+            let counts = counts.enumerated().mapped(Some);
+            Recordable::Recorded(expanded(counts, |(_, count)| count, |(index, _), rank| (index, rank)))
+        }
+    }
 });
 
 lazy! {
@@ -30,7 +37,10 @@ flow!(
     FlatMap<I, C, F>,
     [I: DeviceIterator, U: Item, C: Fn(I::Item) -> usize + Closure, F: Fn(I::Item, usize) -> U + Closure],
     Item = U,
-    |self, job| algorithms::flat_map(job, repeatable(&self.base, job)?, self.count, self.function)?
+    |self, job| match job.needs_host() {
+        Ok(()) => Recordable::Waited(algorithms::flat_map(job, repeatable(&self.base, job)?, self.count, self.function)?),
+        Err(_) => Recordable::Recorded(expanded(sparse(&self.base, job)?, self.count, self.function)),
+    }
 );
 
 lazy! {

@@ -1,6 +1,6 @@
 //! Whether a chain's closures can write memory, and so must run just once for each item.
 
-use super::{Filtered, Plan};
+use super::Plan;
 use crate::primitives::Dense;
 use crate::runtime::Job;
 use crate::{Item, Result};
@@ -65,6 +65,6 @@ impl Effects for Writes {
         job: &Job,
         step: impl Fn(Option<P::Item>) -> Option<U> + Item,
     ) -> Result<impl Plan<Item = U>> {
-        Ok(Filtered::new(plan.sparse(job)?.mapped(step)))
+        plan.filtered_once(job, step)
     }
 }

@@ -6,9 +6,11 @@
 mod collect;
 mod effects;
 mod either;
+mod expand;
 mod filter;
 mod flatten;
 mod primitives;
+mod recordable;
 mod reduce_runs;
 mod scan;
 mod then;
@@ -17,8 +19,10 @@ mod trust;
 pub(crate) use collect::{Growing, Output, collect_counted, fill_in_windows};
 pub(crate) use effects::{Effects, Pure, Writes};
 pub(crate) use either::{stencil, transpose};
+pub(crate) use expand::expanded;
 pub(crate) use filter::Filtered;
 pub(crate) use flatten::Flattened;
+pub(crate) use recordable::Recordable;
 pub(crate) use reduce_runs::{ReducedRuns, marked};
 pub(crate) use scan::scan;
 pub(crate) use trust::{GreatestIndex, Trust, Untrusted};
@@ -117,6 +121,15 @@ pub trait Plan: Copy {
     /// The results of `step` that are `Some`. It leaves a gap as a gap. The chain so far has no effects, so the plan
     /// may make an item more than once.
     fn filtered<U: Item>(
+        self,
+        job: &Job,
+        step: impl Fn(Option<Self::Item>) -> Option<U> + Item,
+    ) -> Result<impl Plan<Item = U>> {
+        self.filtered_once(job, step)
+    }
+
+    /// As [`filtered`](Self::filtered), by a plan that makes each item once.
+    fn filtered_once<U: Item>(
         self,
         job: &Job,
         step: impl Fn(Option<Self::Item>) -> Option<U> + Item,

@@ -219,6 +219,10 @@ tables! {
     }
 
     /// Also the counts of digits for a radix sort or selection.
+    ScanWaves "scan_waves", try [[256, 16, 0], [1024, 16, 0]] {
+        [],         ANY, ANY =>  512,   16,   0;
+    }
+
     Histogram "histogram", try [] {
         [],         ANY, ANY => 1024,   64,   0;
     }

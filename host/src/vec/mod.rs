@@ -16,6 +16,7 @@ macro_rules! writable_methods {
 pub(crate) use writable_methods;
 
 mod hashed;
+mod once;
 mod pending;
 mod pinned;
 mod slice;
@@ -25,6 +26,7 @@ mod target;
 mod value;
 
 pub use hashed::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use once::{AtomicOnce, OnceVec, Writer};
 pub use pending::Pending;
 pub use pinned::PinnedVec;
 pub use slice::DeviceSlice;

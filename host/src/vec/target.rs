@@ -1,4 +1,5 @@
-use crate::runtime::{Access, Job};
+use crate::primitives::{self, Dense};
+use crate::runtime::{Access, Job, Scratch};
 use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
@@ -37,6 +38,19 @@ pub trait Target<T> {
     /// What it holds now, for a job that has made the sink.
     #[doc(hidden)]
     fn items(&self, job: &Job) -> impl Source<Item = T>;
+
+    /// Lets `body` change the items in one array. Several vectors are zipped into a copy for that, and unzipped afterwards.
+    #[doc(hidden)]
+    fn change(&self, job: &Job, body: impl FnOnce(Scratch<T>) -> Result<()>) -> Result<()>
+    where
+        T: Item,
+    {
+        let sink = self.sink(job, 0)?;
+        let rows = Dense { source: self.items(job), len: self.room() }.copied(job)?;
+        body(rows)?;
+        // SAFETY: the sink has room for as many.
+        unsafe { primitives::apply(job, rows.items(), sink) }
+    }
 }
 
 macro_rules! targets {
@@ -53,6 +67,10 @@ macro_rules! targets {
 
             fn items(&self, _: &Job) -> impl Source<Item = T> {
                 Slice(self.raw().start)
+            }
+
+            fn change(&self, job: &Job, body: impl FnOnce(Scratch<T>) -> Result<()>) -> Result<()> {
+                body(self.raw().scratch(job)?)
             }
         }
     )*};
