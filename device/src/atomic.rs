@@ -247,7 +247,8 @@ unsafe fn fetch_extreme<T: AtomicNumber, const IS_MIN: bool>(place: *mut T, oper
             return load(place);
         }
         loop {
-            let old = if is_negative(operand) { update(place, reversed, operand) } else { update(place, signed, operand) };
+            let old =
+                if is_negative(operand) { update(place, reversed, operand) } else { update(place, signed, operand) };
             let has_nan_stayed = old.is_nan() && is_negative(old) == IS_MIN;
             if !has_nan_stayed || compare_exchange(place, old, operand).is_ok() {
                 return old;

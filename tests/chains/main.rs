@@ -8,6 +8,7 @@ mod filters;
 mod flat_map;
 mod folds;
 mod map;
+mod neighbours;
 mod random_sources;
 mod scans;
 mod tuples;

@@ -8,3 +8,4 @@ mod differential;
 mod language;
 mod math;
 mod views;
+mod writes;

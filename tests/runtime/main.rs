@@ -8,4 +8,5 @@ mod errors;
 mod growth;
 mod no_waiting;
 mod own_kernels;
+mod recorded_flat_map;
 mod recordings;

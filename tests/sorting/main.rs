@@ -3,7 +3,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod columns;
 mod half_floats;
 mod own_keys;
+mod selection;
 mod sorted_input;
 mod sorts;

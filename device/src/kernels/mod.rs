@@ -65,7 +65,7 @@ pub use scan_columns::ScanColumns;
 pub use scan_filter::ScanFilter;
 pub use scan_reduce::ScanReduce;
 pub use scan_waves::ScanWaves;
-pub use select_digit::{MOST_SELECTED, SelectDigit, SelectionShare, Threshold};
+pub use select_digit::{SelectDigit, SelectionShare, Threshold};
 pub use set_operation::SetOperation;
 pub use sift::{MARKED_STRETCH, MarkKept, PICKED_STRETCH, PickKept};
 pub use sort_few::SortFew;

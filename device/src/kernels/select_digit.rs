@@ -4,9 +4,6 @@ use crate::order::bits_from;
 use crate::source::Source;
 use crate::{DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
 
-/// The most keys that one selection finds.
-pub const MOST_SELECTED: usize = 16;
-
 /// What is known of a wanted key. It starts as zeros.
 #[derive(Clone, Copy, Default)]
 pub struct Threshold {
@@ -57,7 +54,7 @@ pub struct SelectDigit<S, P, W, const N: usize, H> {
 
 impl<K: SortKey, S: Source<Item = Option<K>>, P, W, const N: usize, H> SelectDigit<S, P, W, N, H> {
     const BITS: u32 = 8 * K::KEY_BYTES as u32;
-    /// The counters of all wanted keys take at most 32 KB.
+    /// The counters of up to 16 wanted keys take at most 32 KB.
     const DIGIT_BITS: u32 = if N <= 4 { 11 } else { 9 };
     /// The values of a digit.
     pub const BINS: usize = 1 << Self::DIGIT_BITS;
@@ -94,7 +91,7 @@ where
                     return;
                 }
                 let tally = Tally::new(thread, shared, self.tally);
-                let pass = Pass::<K, N>::new(number, Self::DIGIT_BITS, thresholds);
+                let pass = Self::start(number, thresholds);
                 self.count(thread, share, pass, tally);
                 if share.blocks > 1 && !Self::ends_last(thread, share, tally) {
                     return;
@@ -116,7 +113,7 @@ where
 
 /// What a pass knows of the wanted keys, and which digit it takes.
 #[derive(Clone, Copy)]
-struct Pass<K, const N: usize> {
+struct Pass<const N: usize> {
     is_first: bool,
     /// The place of the digit's lowest bit. The last digit may overlap the one before.
     shift: u32,
@@ -124,24 +121,9 @@ struct Pass<K, const N: usize> {
     known: u128,
     /// Those bits of each wanted key.
     prefixes: [u128; N],
-    key: core::marker::PhantomData<K>,
 }
 
-impl<K: SortKey, const N: usize> Pass<K, N> {
-    #[inline(always)]
-    unsafe fn new(number: u32, digit_bits: u32, thresholds: DevicePtr<Threshold>) -> Self {
-        let bits = 8 * K::KEY_BYTES as u32;
-        let unknown = bits - number * digit_bits;
-        let known = u128::MAX.unbounded_shl(unknown) & !u128::MAX.unbounded_shl(bits);
-        let mut prefixes = [0; N];
-        for which in unrolled(N) {
-            // SAFETY: the caller has a threshold for each wanted key.
-            prefixes[which] = unsafe { thresholds.read(which) }.bits & known;
-        }
-        let shift = unknown.saturating_sub(digit_bits);
-        Self { is_first: number == 0, shift, known, prefixes, key: core::marker::PhantomData }
-    }
-
+impl<const N: usize> Pass<N> {
     /// The first wanted key that agrees with these `bits` so far, or `N`. Its counters serve all that do.
     #[inline(always)]
     fn first_match(&self, bits: u128) -> u32 {
@@ -161,9 +143,22 @@ where
     W: Fn(usize) -> [usize; N],
     H: Shape,
 {
+    /// The pass with this `number`, for a segment with these `thresholds`.
+    #[inline(always)]
+    unsafe fn start(number: u32, thresholds: DevicePtr<Threshold>) -> Pass<N> {
+        let unknown = Self::BITS - number * Self::DIGIT_BITS;
+        let known = u128::MAX.unbounded_shl(unknown) & !u128::MAX.unbounded_shl(Self::BITS);
+        let mut prefixes = [0; N];
+        for which in unrolled(N) {
+            // SAFETY: there is a threshold for each wanted key.
+            prefixes[which] = unsafe { thresholds.read(which) }.bits & known;
+        }
+        Pass { is_first: number == 0, shift: unknown.saturating_sub(Self::DIGIT_BITS), known, prefixes }
+    }
+
     /// Counts the digits of the block's keys. It ends in a barrier.
     #[inline(always)]
-    unsafe fn count(&self, thread: Thread<'_>, share: SelectionShare, pass: Pass<K, N>, tally: Tally) {
+    unsafe fn count(&self, thread: Thread<'_>, share: SelectionShare, pass: Pass<N>, tally: Tally) {
         let among = Among { block: share.block, blocks: share.blocks, ..Among::alone(share.start) };
         let bins = Self::BINS as u32;
         // SAFETY: the share is in bounds, and each wanted key has its bins.
@@ -203,11 +198,11 @@ where
         &self,
         thread: Thread<'_>,
         scratch: BlockScratch<usize>,
-        pass: Pass<K, N>,
+        pass: Pass<N>,
         (which, thresholds): (usize, DevicePtr<Threshold>),
         count_of: impl Fn(usize) -> usize,
     ) {
-        const { assert!(Self::BINS <= 2 * H::THREADS && N <= MOST_SELECTED) };
+        const { assert!(Self::BINS <= 2 * H::THREADS) };
         // SAFETY: all threads read it before the scan's barrier, and one writes it after that.
         let Threshold { bits, rank, above, .. } = unsafe { thresholds.read(which) };
         let first_bin = pass.first_match(bits) as usize * Self::BINS;

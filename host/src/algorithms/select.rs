@@ -6,7 +6,7 @@ use crate::primitives::{self, Dense, Segmentation};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey, tuning};
 use std::array::from_fn;
-use warpline_device::kernels::{MOST_SELECTED, Threshold};
+use warpline_device::kernels::Threshold;
 use warpline_device::segments::{Bounds, Chunks};
 use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::Source;
@@ -33,9 +33,9 @@ pub(crate) fn quantiles<const N: usize>(fractions: [f64; N]) -> Result<impl Want
     })
 }
 
-/// Whether the prefixes of `N` such keys fit in a thread's registers.
+/// Whether a thread's registers hold `N` such keys, and a block's shared memory their counters.
 const fn can_select<K: SortKey, const N: usize>() -> bool {
-    is_radix_key::<K>() && N <= MOST_SELECTED && N * K::KEY_BYTES <= 64
+    is_radix_key::<K>() && N <= 16 && N * K::KEY_BYTES <= 64
 }
 
 /// Puts the wanted keys at index 0, or `None` if one of their indices is past the end. Keys are made several times.

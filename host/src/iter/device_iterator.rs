@@ -1,11 +1,11 @@
 use super::hashing::{Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
+use super::neighbours::{Neighbours, Reach};
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Flatten,
     Grouped, InclusiveScan, Indices, IntoDeviceIterator, Keys, Map, Offsets, Runs, Sortable, Unzip, Using, With, Zip,
     reduce, repeatable, select, sparse, write,
 };
-use super::neighbours::{Neighbours, Reach};
 use super::{CheckedIndices, CheckedOffsets, ZipMut};
 use crate::algorithms::histogram::{self, Sample, SampleRange, Weight};
 use crate::algorithms::{self, operators};
