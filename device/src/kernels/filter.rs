@@ -1,12 +1,11 @@
 use crate::collective::tile::{Tile, Tiling};
-use crate::collective::{BlockScratch, LookBack, Milestones, unwrap_count};
+use crate::collective::{BlockScratch, LookBack, Milestones, Summand, unwrap_count};
 use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Cost, Item, Kernel, Shape, Shared, SharedMemory, Thread, WARP};
-use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
-use num_traits::{WrappingAdd, WrappingSub, Zero};
+use num_traits::WrappingAdd;
 
 /// The items that a lane makes at once if its closures read memory by index.
 const LOOKED_UP_AT_ONCE: usize = 8;
@@ -44,15 +43,11 @@ fn add<N: WrappingAdd, const WAYS: usize>(left: [N; WAYS], right: [N; WAYS]) -> 
     core::array::from_fn(|way| left[way].wrapping_add(&right[way]))
 }
 
-/// The sums of the lanes before this one, and of all. Every lane has a number, so this needs none of `warp_scan`'s votes.
+/// The sums of the lanes before this one, and of all.
 #[inline(always)]
-fn lane_sums<N: Copy + WrappingAdd + WrappingSub + Zero + Into<u64>>(thread: Thread<'_>, own: N) -> (u64, u64) {
-    let mut through = own;
-    for step in 0..WARP.ilog2() {
-        let lower = thread.shuffle_up(through, 1 << step);
-        through = through.wrapping_add(&select(thread.lane() >= 1 << step, lower, N::zero()));
-    }
-    (through.wrapping_sub(&own).into(), thread.shuffle(through, WARP - 1).into())
+fn lane_sums<N: Summand + Into<u64>>(thread: Thread<'_>, own: N) -> (u64, u64) {
+    let sums = thread.warp_sums(own);
+    (sums.before.into(), sums.total.into())
 }
 
 impl<T, S, K, R, C, const WAYS: usize, H: Shape> Filter<S, K, R, C, WAYS, H>

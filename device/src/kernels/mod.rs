@@ -64,7 +64,7 @@ pub use scan_chunks::{ChunkCut, ScanChunks};
 pub use scan_columns::ScanColumns;
 pub use scan_filter::ScanFilter;
 pub use scan_reduce::ScanReduce;
-pub use scan_waves::ScanWaves;
+pub use scan_waves::{LARGEST_WAVE, ScanWaves};
 pub use select_digit::{SelectDigit, SelectionShare, Threshold};
 pub use set_operation::SetOperation;
 pub use sift::{MARKED_STRETCH, MarkKept, PICKED_STRETCH, PickKept};

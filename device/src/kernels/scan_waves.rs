@@ -1,17 +1,21 @@
-use crate::collective::{BlockScratch, Board};
+use crate::collective::{Board, WarpSums};
+use crate::grid::Coordinate;
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::{Item, Kernel, Shape, SharedMemory, Thread};
+use crate::{ByGeneration, Item, Kernel, Shape, SharedMemory, Thread};
+
+/// The most threads that a wave has: as many blocks as a block can have threads.
+pub const LARGEST_WAVE: usize = 1024 * 1024;
 
 /// Lays items end to end, where only the device knows their number. Each has a width, and is put at the index that is the
-/// sum of the widths before it. Sums saturate.
+/// sum of the widths before it. That sum saturates.
 ///
 /// The blocks all run at once, and are no more than their threads. In each *wave* a thread makes one item, and the blocks
 /// tell each other their sums.
 #[derive(Clone, Copy)]
-pub struct ScanWaves<S, L, K, C, H> {
+pub struct ScanWaves<S, W, L, K, C, H> {
     pub shape: H,
-    /// Each item after its width, perhaps with gaps. Each is made once.
+    /// Each item after its width, perhaps with gaps. Each is made once. The sum of `LARGEST_WAVE` widths fits in a `W`.
     pub source: S,
     /// Gives the source's length. It runs no closure of a caller's.
     pub len: L,
@@ -19,10 +23,10 @@ pub struct ScanWaves<S, L, K, C, H> {
     /// Gets the sum of all widths, at index 0.
     pub total: C,
     /// Two slots for each block.
-    pub sums: Board<usize>,
+    pub sums: Board<W>,
 }
 
-impl<S, L, K, C, H> ScanWaves<S, L, K, C, H> {
+impl<S, W: Copy, L, K, C, H> ScanWaves<S, W, L, K, C, H> {
     /// The slot of a block's sum, and the flag that tells it from the slot's last one.
     ///
     /// A block reuses a slot after two waves. All others have then published in the wave between, and so have read it.
@@ -33,75 +37,78 @@ impl<S, L, K, C, H> ScanWaves<S, L, K, C, H> {
 
     /// Waits for the sum of a block that takes part in this wave.
     #[inline(always)]
-    unsafe fn sum_of(&self, thread: Thread<'_>, wave: usize, block: usize) -> Option<usize> {
+    unsafe fn sum_of(&self, thread: Thread<'_>, wave: usize, block: usize) -> W {
         let (slot, flag) = Self::slot(thread, wave, block);
         loop {
             // SAFETY: each block has its slots.
             let posting = unsafe { self.sums.read(slot) };
-            if posting.is_ready & (posting.is_final == flag) {
-                return posting.value;
+            if let Some(sum) = posting.value.filter(|_| posting.is_final == flag) {
+                return sum;
             }
-            thread.sleep(Board::<usize>::PATIENCE);
+            thread.sleep(Board::<W>::PATIENCE);
         }
     }
 }
 
 // SAFETY: all threads of a block reach every collective, and a block waits only for those that have items in its wave.
-unsafe impl<T, S, L, K, C, H> Kernel for ScanWaves<S, L, K, C, H>
+unsafe impl<T, S, W, L, K, C, H> Kernel for ScanWaves<S, W, L, K, C, H>
 where
     T: Item,
-    S: Source<Item = Option<(usize, T)>>,
+    S: Source<Item = Option<(W, T)>>,
+    W: Coordinate,
     L: Fn() -> usize + Item,
     K: Sink<T>,
     C: Sink<usize>,
     H: Shape,
 {
     const THREADS: usize = H::THREADS;
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<usize>::size(H::THREADS) + BlockScratch::<[usize; 2]>::size(H::THREADS)
+        3 * WarpSums::<W>::BYTES
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let within = BlockScratch::take(thread, &mut shared);
-        let across = BlockScratch::take(thread, &mut shared);
+        let [of_items, of_earlier, of_all] = [(); 3].map(|()| WarpSums::take(&mut shared));
         let len = (self.len)();
         let last_tile = len.saturating_sub(1) / H::THREADS;
-        let mut earlier_waves = 0usize;
+        let mut tile = thread.block();
         let mut wave = 0;
-        while wave * thread.blocks() + thread.block() <= last_tile {
-            let tile = wave * thread.blocks() + thread.block();
+        let mut wave_start = 0usize;
+        while tile <= last_tile {
             let index = tile * H::THREADS + thread.index();
             // SAFETY: the index is in bounds.
             let item = thread.guard(|| if index < len { unsafe { self.source.get(index) } } else { None }).flatten();
-            let in_tile = thread.block_scan(within, Some(item.map_or(0, |(width, _)| width)), usize::saturating_add);
+            let in_tile = thread.block_sums(of_items, item.map_or(W::zero(), |(width, _)| width));
             if thread.index() == 0 {
                 let (slot, flag) = Self::slot(thread, wave, thread.block());
                 // SAFETY: the slot is this block's.
-                unsafe { self.sums.write(slot, in_tile.total, flag) };
+                unsafe { self.sums.write(slot, Some(in_tile.total), flag) };
             }
 
-            // Each thread fetches one block's sum. Those of later blocks matter only if another wave follows.
-            let is_earlier = thread.index() < thread.block();
-            let is_wanted = is_earlier | (thread.index() < thread.blocks()) & (tile + thread.blocks() <= last_tile);
+            // Each thread fetches one block's sum. Those of later blocks matter only if this one has another wave.
+            let goes_on = tile + thread.blocks() <= last_tile;
+            let is_wanted = thread.index() < if goes_on { thread.blocks() } else { thread.block() };
             // SAFETY: that block has a tile in this wave, and is running.
-            let sum = if is_wanted { unsafe { self.sum_of(thread, wave, thread.index()) }.unwrap_or(0) } else { 0 };
-            let add = |a: [usize; 2], b: [usize; 2]| [a[0].saturating_add(b[0]), a[1].saturating_add(b[1])];
-            let sums = thread.block_scan(across, Some([if is_earlier { sum } else { 0 }, sum]), add).total;
-            let [earlier_tiles, whole_wave] = sums.unwrap_or([0; 2]);
+            let sum = if is_wanted { unsafe { self.sum_of(thread, wave, thread.index()) } } else { W::zero() };
+            let earlier = thread.block_sums(of_earlier, if thread.index() < thread.block() { sum } else { W::zero() });
 
-            let start = earlier_waves.saturating_add(earlier_tiles);
+            let place = |in_tile: W| wave_start.saturating_add(earlier.total.wrapping_add(&in_tile).widened());
             // SAFETY: the host has made room for what the sinks get.
             thread.guard(|| unsafe {
                 if let Some((_, item)) = item {
-                    self.sink.put(start.saturating_add(in_tile.before.unwrap_or(0)), item);
+                    self.sink.put(place(in_tile.before), item);
                 }
                 if (tile == last_tile) & (thread.index() == 0) {
-                    self.total.put(0, start.saturating_add(in_tile.total.unwrap_or(0)));
+                    self.total.put(0, place(in_tile.total));
                 }
             });
-            earlier_waves = earlier_waves.saturating_add(whole_wave);
+            if !goes_on {
+                return;
+            }
+            wave_start = wave_start.saturating_add(thread.block_sums(of_all, sum).total.widened());
+            tile += thread.blocks();
             wave += 1;
         }
     }

@@ -1,8 +1,8 @@
-use crate::collective::{Among, BlockScratch, Tally, TallyLayout, visit_share_among};
+use crate::collective::{Among, Tally, TallyLayout, WarpSums, visit_share_among};
 use crate::loops::{rolled, rolled_by, unrolled};
 use crate::order::bits_from;
 use crate::source::Source;
-use crate::{DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
+use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
 
 /// What is known of a wanted key. It starts as zeros.
 #[derive(Clone, Copy, Default)]
@@ -73,16 +73,18 @@ where
     H: Shape,
 {
     const THREADS: usize = H::THREADS;
+    // One block then counts while another reads its counts. More or longer keys need the registers.
+    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = if N * K::KEY_BYTES <= 4 { H::RESIDENT_BLOCKS } else { [0; _] };
 
     fn shared_bytes(&self) -> usize {
-        BlockScratch::<usize>::size(H::THREADS) + self.tally.bytes()
+        WarpSums::<usize>::BYTES + self.tally.bytes()
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
         let Some(share) = (self.shares)(thread.block()) else { return };
         let thresholds = self.thresholds.offset(share.segment).cast::<Threshold>();
-        let scratch = BlockScratch::take(thread, &mut shared);
+        let scratch = WarpSums::take(&mut shared);
         let end = if share.blocks == 1 { Self::PASSES } else { self.pass + 1 };
         // SAFETY: as above, and all threads of a block take the same branches.
         unsafe {
@@ -197,23 +199,23 @@ where
     unsafe fn narrow(
         &self,
         thread: Thread<'_>,
-        scratch: BlockScratch<usize>,
+        scratch: WarpSums<usize>,
         pass: Pass<N>,
         (which, thresholds): (usize, DevicePtr<Threshold>),
         count_of: impl Fn(usize) -> usize,
     ) {
         const { assert!(Self::BINS <= 2 * H::THREADS) };
-        // SAFETY: all threads read it before the scan's barrier, and one writes it after that.
+        // SAFETY: all threads read it before the barrier of the sums, and one writes it after that.
         let Threshold { bits, rank, above, .. } = unsafe { thresholds.read(which) };
         let first_bin = pass.first_match(bits) as usize * Self::BINS;
         let low = Self::BINS.saturating_sub(2 * thread.index() + 2);
         let has_digits = 2 * thread.index() < Self::BINS;
         let [of_low, of_high] = [low, low + 1].map(|digit| if has_digits { count_of(first_bin + digit) } else { 0 });
-        let greater = thread.block_scan(scratch, Some(of_high + of_low), usize::wrapping_add);
+        let greater = thread.block_sums(scratch, of_high + of_low);
 
-        let len = greater.total.unwrap_or(0);
+        let len = greater.total;
         let rank = if pass.is_first { len.saturating_sub((self.wanted)(len)[which]) } else { rank };
-        let above = above + greater.before.unwrap_or(0);
+        let above = above + greater.before;
         if above < rank && rank <= above + of_high + of_low {
             let (digit, above, count) =
                 if rank <= above + of_high { (low + 1, above, of_high) } else { (low, above + of_high, of_low) };

@@ -5,6 +5,7 @@ use crate::primitives::{self, Dense};
 use crate::runtime::Job;
 use crate::{Error, Item, Result};
 use warpline_device::fault::{Failure, fail};
+use warpline_device::kernels::LARGEST_WAVE;
 use warpline_device::order::partition_point;
 use warpline_device::sink::{Calling, Mapped, Sink, Store};
 use warpline_device::source::{Counted, Source};
@@ -18,6 +19,12 @@ pub struct Expanded<S, C, F, const IS_FILTERED: bool> {
     count: C,
     /// It gives `None` only if it `IS_FILTERED`.
     function: F,
+}
+
+/// A number of `outputs`, which fails if it is over `most`.
+#[inline(always)]
+fn at_most(outputs: usize, most: usize) -> usize {
+    if outputs <= most { outputs } else { fail(Failure::TOO_LONG, 0, 0) }
 }
 
 /// The plan of an [`Expanded`], for items with gaps.
@@ -47,9 +54,9 @@ where
             let end = move || source.end(len);
             let counted = Dense::indices(len).mapped(move |index| {
                 let item = source.get(index).inspect(|&item| items.write(index, item));
-                Some((item.map_or(0, count), index))
+                Some((at_most(item.map_or(0, count), usize::MAX / LARGEST_WAVE), index))
             });
-            let check = |total| if total > isize::MAX as usize { fail(Failure::TOO_LONG, 0, 0) } else { total };
+            let check = |total| at_most(total, usize::MAX / 2);
             let put_start = Calling(move |start, index| starts.write(index, start));
             primitives::scan_waves(job, counted, end, put_start, Mapped { function: check, inner: Store(total) })?;
 
@@ -82,7 +89,7 @@ where
         // SAFETY: by this method's contract, and only outputs below the total are made.
         unsafe {
             if const { IS_FILTERED } {
-                let kept = Dense { source: outputs.base, len: usize::MAX }.mapped(|output| Some((1, output?)));
+                let kept = Dense { source: outputs.base, len: usize::MAX }.mapped(|output| Some((1u32, output?)));
                 return primitives::scan_waves(job, kept, move || total.read_fixed(), sink, count);
             }
             primitives::apply_present(job, Dense { source: outputs.map(Option::flatten), len: usize::MAX }, sink)?;

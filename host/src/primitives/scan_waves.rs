@@ -4,15 +4,18 @@ use crate::runtime::Job;
 use crate::tuning::with_shape;
 use crate::{Item, Result};
 use warpline_device::Shape;
+use warpline_device::grid::Coordinate;
 use warpline_device::kernels::ScanWaves;
 use warpline_device::sink::Sink;
 use warpline_device::source::Source;
 
 /// Puts each `(width, item)` at the index that is the sum of the widths before it, and the sum of all at index 0 of `total`.
-/// Sums saturate. It takes the first `len()` items, which the device works out, and its time follows that number.
-pub(crate) unsafe fn scan_waves<T: Item>(
+/// Sums saturate, but that of `LARGEST_WAVE` widths fits in a `W`.
+///
+/// It takes the first `len()` items. The device works that number out, and the time follows it.
+pub(crate) unsafe fn scan_waves<W: Coordinate, T: Item>(
     job: &Job,
-    Dense { source, len: most }: Dense<impl Source<Item = Option<(usize, T)>>>,
+    Dense { source, len: most }: Dense<impl Source<Item = Option<(W, T)>>>,
     len: impl Fn() -> usize + Item,
     sink: impl Sink<T>,
     total: impl Sink<usize>,
@@ -20,6 +23,7 @@ pub(crate) unsafe fn scan_waves<T: Item>(
     // SAFETY: by this module's contract. The blocks run at once, and each has two slots.
     unsafe {
         if job.is_on_cpu() {
+            let source = source.map(|item| item.map(|(width, item)| (width.widened(), item)));
             let work = move || cpu::scan_waves(source, len(), sink).map(|sum| total.put(0, sum));
             return job.on_cpu("ScanWaves", most, work);
         }

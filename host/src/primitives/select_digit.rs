@@ -32,7 +32,7 @@ pub(crate) unsafe fn select<K: SortKey, const N: usize>(
             job.on_cpu("SelectDigit", keys.len, move || (0..segments).try_for_each(select_in))?;
             thresholds
         } else {
-            with_shape!(Histogram<u32>, job, keys.len, |shape| launch(shape, job, keys, bounds, wanted, room))?
+            with_shape!(SelectDigit<()>, job, keys.len, |shape| launch(shape, job, keys, bounds, wanted, room))?
         }
     };
     Ok(Dense { source: Slice(thresholds), len: segments })

@@ -219,8 +219,14 @@ tables! {
     }
 
     /// Also the counts of digits for a radix sort or selection.
-    ScanWaves "scan_waves", try [[256, 16, 0], [1024, 16, 0]] {
-        [],         ANY, ANY =>  512,   16,   0;
+    ScanWaves "scan_waves", try [] {
+        [90],       ANY, ANY => 512,    16,   3;
+        [],         ANY, ANY => 512,    16,   0;
+    }
+
+    SelectDigit "select_digit", try [] {
+        [90],       ANY, ANY => 1024,   64,   2;
+        [],         ANY, ANY => 1024,   64,   0;
     }
 
     Histogram "histogram", try [] {
