@@ -218,7 +218,7 @@ instructions! {
         value
     }
 
-    /// `ld.relaxed.cta` of 4 or 8 bytes, which the nearest cache may answer.
+    /// As [`load_stale`], for 4 or 8 `bytes`, and in order with the thread's own writes.
     fn load_cached(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();
         host_atomic::load(core::hint::black_box(to), from, bytes)

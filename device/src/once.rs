@@ -5,6 +5,7 @@
 use crate::atomic::fetch_or;
 use crate::view::{View, view};
 use crate::{DevicePtr, Item, WARP, instruction};
+use core::num::NonZero;
 
 const CLAIMED: u32 = 1;
 const READY: u32 = 2;
@@ -23,23 +24,15 @@ impl States {
         len.div_ceil(LINE_ITEMS) * WARP
     }
 
-    /// The lowest index that is not set, of those whose states are in the `word` with this `number`.
+    /// The indices that are not set, in rising order, of those below `len` whose states are in the `word` with this `number`.
     #[inline(always)]
-    pub fn first_unset(number: usize, word: u32) -> Option<usize> {
-        let unclaimed = !word & (u32::MAX / 3 * CLAIMED);
-        let row = unclaimed.trailing_zeros() as usize / STATE_BITS;
-        (unclaimed != 0).then_some(number / WARP * LINE_ITEMS + row * WARP + number % WARP)
-    }
-
-    /// Whether an earlier launch has set item `index`.
-    ///
-    /// # Safety
-    /// The item exists, and nothing sets one meanwhile.
-    #[inline(always)]
-    pub unsafe fn is_set(self, index: usize) -> bool {
-        let (word, shift) = self.locate(index);
-        // SAFETY: by this method's contract.
-        unsafe { word.read() >> shift & CLAIMED != 0 }
+    pub fn unset(number: usize, word: u32, len: usize) -> impl Iterator<Item = usize> {
+        let mut unclaimed = !word & (u32::MAX / 3 * CLAIMED);
+        core::iter::from_fn(move || {
+            let row = NonZero::new(unclaimed)?.trailing_zeros() as usize / STATE_BITS;
+            unclaimed &= unclaimed - 1;
+            Some(number / WARP * LINE_ITEMS + row * WARP + number % WARP).filter(|&index| index < len)
+        })
     }
 
     /// Sets the `bits` of an item that exists, and tells whether it was unclaimed until then.

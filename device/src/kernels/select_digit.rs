@@ -1,8 +1,9 @@
 use crate::collective::{Among, Tally, TallyLayout, WarpSums, visit_share_among};
 use crate::loops::{rolled, rolled_by, unrolled};
 use crate::order::bits_from;
+use crate::registers::smaller;
 use crate::source::Source;
-use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
+use crate::{DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, atomic};
 
 /// What is known of a wanted key. It starts as zeros.
 #[derive(Clone, Copy, Default)]
@@ -52,12 +53,11 @@ pub struct SelectDigit<S, P, W, const N: usize, H> {
     pub tally: TallyLayout,
 }
 
-impl<K: SortKey, S: Source<Item = Option<K>>, P, W, const N: usize, H> SelectDigit<S, P, W, N, H> {
+impl<K: SortKey, S: Source<Item = Option<K>>, P, W, const N: usize, H: Shape> SelectDigit<S, P, W, N, H> {
     const BITS: u32 = 8 * K::KEY_BYTES as u32;
-    /// The counters of up to 16 wanted keys take at most 32 KB.
-    const DIGIT_BITS: u32 = if N <= 4 { 11 } else { 9 };
-    /// The values of a digit.
-    pub const BINS: usize = 1 << Self::DIGIT_BITS;
+    /// The values of a digit: two for each thread, as long as the counters of 16 wanted keys take at most 32 KB.
+    pub const BINS: usize = smaller(2 * H::THREADS, if N <= 4 { 2048 } else { 512 });
+    const DIGIT_BITS: u32 = Self::BINS.ilog2();
     pub const PASSES: u32 = if Self::BITS == 0 { 1 } else { Self::BITS.div_ceil(Self::DIGIT_BITS) };
     /// A count for each bin, and one of the blocks that have ended.
     pub const COUNTS: usize = N * Self::BINS + 1;
@@ -73,8 +73,6 @@ where
     H: Shape,
 {
     const THREADS: usize = H::THREADS;
-    // One block then counts while another reads its counts. More or longer keys need the registers.
-    const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = if N * K::KEY_BYTES <= 4 { H::RESIDENT_BLOCKS } else { [0; _] };
 
     fn shared_bytes(&self) -> usize {
         WarpSums::<usize>::BYTES + self.tally.bytes()
@@ -204,7 +202,6 @@ where
         (which, thresholds): (usize, DevicePtr<Threshold>),
         count_of: impl Fn(usize) -> usize,
     ) {
-        const { assert!(Self::BINS <= 2 * H::THREADS) };
         // SAFETY: all threads read it before the barrier of the sums, and one writes it after that.
         let Threshold { bits, rank, above, .. } = unsafe { thresholds.read(which) };
         let first_bin = pass.first_match(bits) as usize * Self::BINS;

@@ -7,7 +7,7 @@ use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey, tuning};
 use std::array::from_fn;
 use warpline_device::kernels::Threshold;
-use warpline_device::segments::{Bounds, Chunks};
+use warpline_device::segments::{Bounds, Whole};
 use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::Source;
 
@@ -48,12 +48,10 @@ pub(crate) unsafe fn select<K: SortKey, const N: usize>(
     wanted: impl Wanted<N>,
     sink: impl Sink<Option<[K; N]>>,
 ) -> Result<()> {
-    // SAFETY: by this function's contract, and one chunk has all keys.
+    // SAFETY: by this function's contract, and one segment has all keys.
     unsafe {
         if const { can_select::<K, N>() } {
-            let keys = keys.sparse(job)?;
-            let all = Chunks { size: keys.len.max(1), len: keys.len, chunks: 1 };
-            let thresholds = primitives::select(job, keys, all, wanted, 0)?;
+            let thresholds = primitives::select(job, keys.sparse(job)?, Whole, wanted, 0)?;
             primitives::apply(job, thresholds, Mapped { function: keys_of, inner: sink })
         } else {
             let sorted = keys.collect(job)?.into_scratch(job)?;

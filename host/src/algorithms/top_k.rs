@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 use warpline_device::DevicePtr;
 use warpline_device::kernels::Threshold;
-use warpline_device::segments::Chunks;
+use warpline_device::segments::Whole;
 use warpline_device::sink::{Calling, Clipped, Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
 
@@ -94,8 +94,7 @@ impl<K: SortKey> Finalists<K> {
         // SAFETY: the keys above the threshold have room, and the ties make them up to `count`.
         unsafe {
             if const { is_radix_key::<K>() } && selects {
-                let all = Chunks::new(keys.len, keys.len);
-                let thresholds = primitives::select(job, keys.mapped(Some), all, nth(keys.len - count), room)?;
+                let thresholds = primitives::select(job, keys.mapped(Some), Whole, nth(keys.len - count), room)?;
                 let threshold = thresholds.source.0.cast::<Threshold>();
                 finalists.above = Some(threshold.cast::<u8>().offset(offset_of!(Threshold, above)).cast());
                 let marked = pairs.mapped(move |(place, key)| {

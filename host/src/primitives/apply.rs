@@ -24,7 +24,9 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
     let costs = job.costs::<Apply<S, K, H>>();
-    let most_rows = tuning::apply_rows(job.limits(), input.len);
+    // The lanes of a loop over atomics drift apart, and would take their later items alone.
+    let can_drift = costs.source.is_slow() && !job.is_pure();
+    let most_rows = if can_drift { 1 } else { tuning::apply_rows(job.limits(), input.len) };
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
     let is_walking = costs.source.is_slow() && costs.source.looks_up();
     let blocks = if is_walking {

@@ -13,6 +13,7 @@ const TILE: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub(crate) struct SegmentPieces<B> {
     bounds: B,
+    len: usize,
     least: usize,
     pub slots: usize,
 }
@@ -29,7 +30,7 @@ impl<B: Bounds> SegmentPieces<B> {
     pub fn new(job: &Job, bounds: B, len: usize, least: usize) -> Result<Self> {
         let are_all_short = bounds.chunk_size().unwrap_or(len).min(len) < 2 * least;
         let slots = if are_all_short { 0 } else { len / least };
-        Ok(Self { bounds: for_tiles(job, bounds, len, TILE)?, least, slots })
+        Ok(Self { bounds: for_tiles(job, bounds, len, TILE)?, len, least, slots })
     }
 
     /// # Safety
@@ -37,7 +38,11 @@ impl<B: Bounds> SegmentPieces<B> {
     #[inline(always)]
     pub unsafe fn ends(self, segment: usize) -> [usize; 2] {
         // SAFETY: by this method's contract.
-        unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
+        if B::IS_WHOLE {
+            [0, self.len]
+        } else {
+            unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
+        }
     }
 
     /// The piece in a slot.

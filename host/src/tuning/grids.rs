@@ -3,7 +3,7 @@
 use super::choice::generation;
 use super::knob;
 use crate::backend::Limits;
-use warpline_device::collective::{TallyLayout, Tiling};
+use warpline_device::collective::{SHARE_ITEMS, TallyLayout, Tiling};
 use warpline_device::source::Source;
 use warpline_device::{Shape, WARP};
 
@@ -111,7 +111,19 @@ pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, le
 
 /// Whether a radix selection in each of so many `segments` of `len` items is quicker than sorting them.
 pub(crate) fn are_segments_worth_selecting(len: usize, segments: usize) -> bool {
-    len / knob("least_selected", 2048) >= segments
+    len / knob("least_selected", 1025) >= segments
+}
+
+/// Whether so many `segments` of `len` items are too short on average to repay a large block and its many counters.
+pub(crate) fn are_selections_short(len: usize, segments: usize) -> bool {
+    len / knob("short_selection", 32768) < segments
+}
+
+/// The least items that a block of so many `threads` takes of a long segment, in a selection among `len` in all. The blocks
+/// then fill the GPU once, and no counter of 32 bits overflows.
+pub(crate) fn selection_piece(limits: Limits, threads: usize, len: usize) -> usize {
+    let blocks = limits.multiprocessors * knob("selecting_threads", 2048) / threads;
+    (len / blocks).clamp(threads * SHARE_ITEMS, 1 << 30)
 }
 
 /// Whether several passes over so many bytes cost little more than their launches.

@@ -225,8 +225,12 @@ tables! {
     }
 
     SelectDigit "select_digit", try [] {
-        [90],       ANY, ANY => 1024,   64,   2;
         [],         ANY, ANY => 1024,   64,   0;
+    }
+
+    /// For segments that mostly get a block each.
+    SelectInShort "select_in_short", try [] {
+        [],         ANY, ANY => 128,    64,   0;
     }
 
     Histogram "histogram", try [] {

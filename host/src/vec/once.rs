@@ -10,7 +10,7 @@ use warpline_device::fault::{Failure, fail};
 use warpline_device::instruction::gpu;
 use warpline_device::once::{States, once_view, write_view};
 use warpline_device::sink::Calling;
-use warpline_device::source::Slice;
+use warpline_device::source::{Slice, Source};
 
 /// Room for items of any type, which closures set by index in any number of calls. It then becomes a [`DeviceVec`].
 ///
@@ -68,8 +68,7 @@ impl<T: Item + 'static> OnceVec<T> {
         let len = self.items.len();
         Job::run(self.device(), |job| {
             let (_, states) = self.bind(job)?;
-            let words = Dense { source: Slice(states.0), len: self.states.len() }.enumerated();
-            let gaps = words.mapped(move |(number, word)| States::first_unset(number, word).filter(|&gap| gap < len));
+            let gaps = self.words(states).mapped(move |(number, word)| States::unset(number, word, len).next());
             let report = move |_, first: Option<usize>| _ = first.map(|index| fail(Failure::UNSET_ITEM, index, len));
             job.checks_input();
             // SAFETY: the sink writes nothing.
@@ -89,13 +88,12 @@ impl<T: Item + 'static> OnceVec<T> {
     /// # Ok::<(), warpline::Error>(())
     /// ```
     pub fn into_vec_or(self, filler: T) -> Result<DeviceVec<T>> {
+        let len = self.items.len();
         Job::run(self.device(), |job| {
             let (items, states) = self.bind(job)?;
-            // SAFETY: each index is an item's and has one thread, and no view is left.
-            primitives::for_each(job, Dense::indices(self.items.len()), move |index| unsafe {
-                if !states.is_set(index) {
-                    items.write(index, filler);
-                }
+            primitives::for_each(job, self.words(states), move |(number, word)| {
+                // SAFETY: each index is an item's and is in one word, and no view is left.
+                States::unset(number, word, len).for_each(|index| unsafe { items.write(index, filler) });
             })
         })?;
         Ok(DeviceVec(self.items))
@@ -103,6 +101,11 @@ impl<T: Item + 'static> OnceVec<T> {
 
     fn device(&self) -> &Device {
         &self.items.raw().buffer.home
+    }
+
+    /// The words of the bound `states`, each after its number.
+    fn words(&self, states: States) -> Dense<impl Source<Item = (usize, u32)>> {
+        Dense { source: Slice(states.0), len: self.states.len() }.enumerated()
     }
 
     fn bind(&self, job: &Job) -> Result<(DevicePtr<T>, States)> {

@@ -37,7 +37,7 @@ impl<T: SortKey, N: Labels, I: DeviceIterator, G: Grouping<I::Item, Value = T, L
 
     /// The [`quantiles`](DeviceIterator::quantiles) of each group.
     ///
-    /// Groups of a few thousand values or more on average take a radix selection, which makes each value several times.
+    /// Groups of over a thousand values on average take a radix selection, which makes each value several times.
     /// Shorter ones are sorted in a copy. After `groups` or `by_key`, a sort by group comes first.
     ///
     /// ```
