@@ -148,6 +148,44 @@ faults! {
         match (x as u16).max(65_533) { 65_533 => y, most => u64::from(most) },
         (x as i8).clamp(-100, y as i8 & 63),
     ];
+
+    /// NVIDIA's assembler miscounted an unrolled loop whose counter, or whose distance to its end, passed the sign bit.
+    an_unrolled_loop_keeps_its_count: |x, y, z| [
+        ((y as u32).saturating_sub(z as u32 % 40)..y as u32).fold(x, |x, at| x.rotate_left(1) ^ u64::from(at)),
+        (y.saturating_sub(z % 40)..y).fold(x, |x, at| x.rotate_left(1) ^ at),
+        (y as u32..(y as u32).saturating_add(z as u32 % 40)).rev().fold(x, |x, at| x.rotate_left(1) ^ u64::from(at)),
+        {
+            let (mut x, mut at, end) = (x, y as i32, (z as i32).min(2_000_000_000));
+            while at < end {
+                (x, at) = (x.rotate_left(1) ^ at as u64, at + (1 << 26));
+            }
+            x
+        },
+        {
+            let (mut x, mut at, end) = (x, y as i64, (z as i64).max(-1 << 62));
+            while at > end {
+                (x, at) = (x.rotate_left(1) ^ at as u64, at - (1 << 58));
+            }
+            x
+        },
+    ];
+
+    /// NVIDIA's assembler gave this iteration's item for the last one's, in a register that had no first value.
+    a_loop_keeps_the_payload_of_an_option: |x, y, z| [
+        {
+            let spans = u32::TABLE.rows[..z as usize % 9].iter().filter(|row| (row[0] ^ x as u32) & 3 != 0);
+            let join = |(start, end): (u32, u32), (next, last)| (start ^ u32::from(end < next), last);
+            spans.map(|row| (row[1], row[2])).reduce(join).map_or(y, |(start, end)| u64::from(start ^ end))
+        },
+        {
+            let (mut last, mut rises) = (None, 0);
+            for &item in u32::TABLE.rows[..z as usize % 9].as_flattened().iter().filter(|&&item| item & 1 == x as u32 & 1) {
+                rises += u64::from(last.is_some_and(|last| last < item));
+                last = Some(item);
+            }
+            rises
+        },
+    ];
 }
 
 /// 219089: `neg` and `abs` may give any NaN for a NaN. The items are floats, or the optimiser would use integer operations.

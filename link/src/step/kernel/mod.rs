@@ -255,6 +255,8 @@ fn finish(
     let has_gather = cost::does_any_loop(costs) && loops::shape(module, &machine)?;
     predicate::checks(module, &machine)?;
     // No pass of the optimiser may follow these, since it would undo some.
+    loops::define_first_values(module);
+    loops::keep_doubtful_rolled(module);
     if cost::does_any_loop(costs) {
         loops::hide_counters(entry);
     }
@@ -275,7 +277,7 @@ fn finish(
         Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
         other => other,
     })?;
-    let ptx = literals::pool(narrow::mend(&String::from_utf8_lossy(&ptx)));
+    let ptx = literals::pool(loops::sign_equalities(&narrow::mend(&String::from_utf8_lossy(&ptx))));
     Ok((Image { architecture, can_fail, ptx: format!("// {}\n{ptx}", declaration.type_name) }, has_gather))
 }
 

@@ -1,19 +1,23 @@
-//! Shapes the loops of a kernel whose closures have some. The library's own loops are written for a warp already.
+//! Shapes the loops of closures for a warp, and keeps NVIDIA's assembler from getting any loop wrong.
 
 mod bounds;
+mod carried;
 mod choices;
 mod flow;
 mod gather;
 mod linear;
 mod ranges;
+mod trips;
 mod words;
 
 use super::indices;
 use super::predicate::{self, loads};
 use crate::step::error::Result;
 use crate::step::llvm::{Block, Builder, Machine, Module, Opcode, Value};
+pub use carried::define_first_values;
 use flow::{Edge, move_edges};
 pub use flow::{Flow, Loop};
+pub use trips::{keep_doubtful_rolled, sign_equalities};
 pub use words::hide_counters;
 
 /// A longer `switch` becomes a tree of comparisons.
@@ -26,7 +30,9 @@ const FOLD: &str = "function(instsimplify,reassociate,instsimplify,early-cse)";
 const HOIST: &str = "function(instsimplify,early-cse,adce,loop-mssa(licm))";
 const CLEAN_UP: &str = "function(instsimplify,early-cse,adce)";
 
-/// It runs while checks are still branches. Tells whether it has unrolled a [`gather`], whose loads need registers.
+/// The library's own loops do not need this. It runs while checks are still branches.
+///
+/// Tells whether it has unrolled a [`gather`], whose loads need registers.
 pub fn shape(module: &Module, machine: &Machine) -> Result<bool> {
     let loops = || module.definitions().into_iter().flat_map(|function| Flow::of(function).loops());
     loops().flat_map(|cycle| cycle.blocks).for_each(chain_cases);

@@ -183,6 +183,11 @@ const LOOPS: &[&str] = &[
         (byte, _) if byte $compare state => x ^= $k, (byte, _) => state ^= byte } x = x.wrapping_add(state as $T) } x }",
     "{ let (mut x, end) = ($x, $y as u32 as usize); let (start, limit) = (end.saturating_sub($y as usize % 7), $y as usize); \
         for at in start..end { if at $compare limit { x = x.rotate_left(1) } else { x ^= (at >> 2) as $T } } x }",
+    "{ let (mut x, mut at, end) = ($x, $y as i32, ($y as i32).min(1 << 30)); \
+        while at < end { x = x.wrapping_$operation(at as $T).rotate_left(1); at += 1 << 27 } x }",
+    "{ let (mut x, mut last, mask) = ($x, None, $y as u8 % 4); for &item in &<$U>::TABLE.rows.as_flattened()[..$y as usize % 9] { \
+        if item as u8 & mask == 0 { if last.is_some_and(|last| last $compare item) { x ^= $k } last = Some(item) } \
+        x = x.rotate_left(1) } x }",
 ];
 
 pub const CONDITIONS: &[&str] = &[
