@@ -3,7 +3,7 @@
 use super::Evaluation;
 use super::evaluation::weight_at;
 use crate::error::expect_len;
-use crate::{Result, Target};
+use crate::{Error, Result, Target};
 use std::cmp::Reverse;
 use warpline::prelude::*;
 
@@ -31,7 +31,7 @@ pub(super) enum Area {
 
 /// The area of the one class, or the mean over several, each against the rest.
 pub(super) fn mean(rows: &Evaluation, kind: Area) -> Result<f64> {
-    check_classes(rows)?;
+    check_labels(rows)?;
     let classes = rows.classes;
     let (mut sum, mut weights) = (0.0, 0.0);
     for class in 0..classes {
@@ -51,7 +51,7 @@ pub(super) fn mean(rows: &Evaluation, kind: Area) -> Result<f64> {
 /// The mean ROC area over all pairs of classes. A pair ranks its rows by which of the two classes their scores make
 /// cheaper to choose, under the `mistake_weights`.
 pub(super) fn mean_of_pairs(rows: &Evaluation, mistake_weights: &[f64]) -> Result<f64> {
-    check_classes(rows)?;
+    check_labels(rows)?;
     let classes = rows.classes;
     if !mistake_weights.is_empty() {
         expect_len("auc_mu_weights", mistake_weights.len(), classes * classes)?;
@@ -79,14 +79,17 @@ pub(super) fn mean_of_pairs(rows: &Evaluation, mistake_weights: &[f64]) -> Resul
     Ok(sum / (classes * (classes - 1) / 2) as f64)
 }
 
-fn check_classes(rows: &Evaluation) -> Result<()> {
+/// With one prediction a row, a label is the part of the row's weight that counts as positive.
+fn check_labels(rows: &Evaluation) -> Result<()> {
     let classes = rows.classes;
-    if classes > 1
-        && let Some(row) = rows.labels.iter().position(move |label| !Target::from(label).is_class(classes))?
-    {
+    let fits =
+        move |label| if classes > 1 { Target::from(label).is_class(classes) } else { (0.0..=1.0).contains(&label) };
+    let Some(row) = rows.labels.iter().position(move |label| !fits(label))? else { return Ok(()) };
+    if classes > 1 {
         return Err(rows.not_a_class(row));
     }
-    Ok(())
+    let problem = format!("an area under a curve needs a label from 0 to 1, not {}", rows.labels.get(row)?);
+    Err(Error::Row { row, problem })
 }
 
 /// A point after each run of equal predictions, from the highest down. A row is its prediction, label and weight.

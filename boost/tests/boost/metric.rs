@@ -115,6 +115,7 @@ fn inputs_that_do_not_fit_are_refused() {
     refuses("rmse", Evaluation::new(&values, values.slice(1..)), "expected 3 predictions");
     refuses("rmse", rows.with_weights(values.slice(1..)), "expected 4 weights");
     refuses("ndcg", rows.with_groups(&[1, 2]), "rows in the groups");
+    refuses("auc", rows, "row 3: an area under a curve needs a label from 0 to 1, not 7");
     refuses("mlogloss", rows, "does not suit");
     refuses("merror", Evaluation::new(&values, values.slice(2..)).with_classes(2), "row 1: the label 7");
 }
