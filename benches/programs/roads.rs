@@ -76,8 +76,7 @@ fn distances(Roads { offsets, streets }: &Roads, source: usize) -> Result<Device
         }
         round.stop_if(&from.1, |len| len == 0)
     })?;
-    rounds.replay(usize::MAX)?;
-    Ok(rounds.into_state().0)
+    rounds.replay(usize::MAX).map(|_| rounds.into_state().0)
 }
 
 /// Dijkstra's method. Distances count from 1, and 0 is out of reach.

@@ -218,7 +218,7 @@ instructions! {
         value
     }
 
-    /// As [`load_stale`], for 4 or 8 `bytes`, and in order with the thread's own writes.
+    /// A weak `ld.global` of 4 or 8 `bytes` that other threads may be writing. It keeps its place among the thread's own writes.
     fn load_cached(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();
         host_atomic::load(core::hint::black_box(to), from, bytes)

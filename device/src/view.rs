@@ -313,7 +313,7 @@ impl<'a, T: AtomicNumber> AtomicView<'a, T> {
         AtomicView(self.0)
     }
 
-    /// Item `index`, perhaps from the nearest cache, which is several times as quick as [`load`](Self::load).
+    /// Item `index`, perhaps from the nearest cache, which [`load`](Self::load) always passes by.
     ///
     /// It sees this thread's own writes and those of earlier calls, but may never see another thread's. So it suits values
     /// that are still of use when they are old, as the parents of a union-find are.

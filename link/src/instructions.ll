@@ -303,15 +303,16 @@ define i32 @warpline_load_acquire(ptr %word) {
   ret i32 %value
 }
 
-; The assembler takes a loop over relaxed loads for a wait, and lets its lanes drift apart. These loads are weak.
+; The assembler takes a loop over relaxed or `.ca` loads for a wait, and lets its lanes drift apart. So these loads are weak.
+; They are assembly, since LLVM would assume that no other thread writes the word.
 define void @warpline_load_cached(ptr %to, ptr %from, i64 %bytes) {
   switch i64 %bytes, label %four [ i64 8, label %eight ]
 four:
-  %word = call i32 asm sideeffect "{ .reg .b64 address; cvta.to.global.u64 address, $1; ld.global.ca.b32 $0, [address]; }", "=r,l"(ptr %from) nounwind memory(argmem: read, inaccessiblemem: readwrite)
+  %word = call i32 asm sideeffect "{ .reg .b64 address; cvta.to.global.u64 address, $1; ld.global.b32 $0, [address]; }", "=r,l"(ptr %from) nounwind memory(argmem: read, inaccessiblemem: readwrite)
   store i32 %word, ptr %to, align 1
   ret void
 eight:
-  %pair = call i64 asm sideeffect "{ .reg .b64 address; cvta.to.global.u64 address, $1; ld.global.ca.b64 $0, [address]; }", "=l,l"(ptr %from) nounwind memory(argmem: read, inaccessiblemem: readwrite)
+  %pair = call i64 asm sideeffect "{ .reg .b64 address; cvta.to.global.u64 address, $1; ld.global.b64 $0, [address]; }", "=l,l"(ptr %from) nounwind memory(argmem: read, inaccessiblemem: readwrite)
   store i64 %pair, ptr %to, align 1
   ret void
 }

@@ -93,9 +93,10 @@ fn wide_keys_and_floats_are_selected_in_their_order() {
 
 #[test]
 fn each_segment_has_its_own_quantiles_however_uneven_they_are() {
-    // The first have too few items for a selection, and the last has more segments than pieces.
-    let cases: [&[usize]; 5] =
-        [&[4], &[2, 2, 3, 40, 700], &[1, 35_000, 70_001], &[0, 3, 3, 40_003, 40_004, 45_000, 79_000], &[0; 3]];
+    // Short segments are sorted. Longer ones take small blocks or large ones, and may outnumber the pieces.
+    let many = Vec::from_iter((0..70).chain([40_000, 80_000, 80_003]));
+    let cases: [&[usize]; 6] =
+        [&[4], &[0; 3], &[2, 2, 3, 40, 700], &[1, 35_000, 70_001], &[0, 3, 3, 40_003, 40_004, 45_000, 79_000], &many];
     on_devices(|device| {
         for (number, offsets) in cases.into_iter().enumerate() {
             let host = keys(offsets[offsets.len() - 1] + 2, number % 2);
@@ -121,6 +122,20 @@ fn a_short_chunk_lacks_its_nth_item() {
                 sorted.get(3).copied()
             });
             assert_items(device.upload(&host)?.iter().chunks(size).select_nth(3), want);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn each_key_has_the_median_of_its_values() {
+    on_devices(|device| {
+        for (len, count) in [(0, 1), (500, 40), (9000, 3)] {
+            let (mut labels, values) = (random_below(len, 2, count), keys(len, 0));
+            labels.sort();
+            let pairs = Vec::from_iter(labels.iter().copied().zip(values.iter().copied()));
+            let want = pairs.chunk_by(|a, b| a.0 == b.0).map(|run| serial_quantiles(run, [0.5]).unwrap()[0]);
+            assert_items(device.upload(&values)?.iter().runs(&device.upload(&labels)?).median(), want);
         }
         Ok(())
     });
