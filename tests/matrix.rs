@@ -141,6 +141,7 @@ fn sorts<T: Sample>() {
         let [mut x, mut y, mut z] = [(); 3].map(|()| device.upload(&host).unwrap());
         let greatest = sorted_by_key(host.iter().copied().enumerate(), |&(_, item)| Reverse(item));
         assert_items(x.iter().top_k(10)?.iter(), greatest.into_iter().take(10));
+        assert_eq!(x.iter().median()?, sorted_by_key(host.clone(), |&item| item).get(len / 2).copied());
         x.sort()?;
         assert_same(&x.to_vec()?, &sorted_by_key(host.clone(), |&item| item));
         y.sort_by(|a, b| a.low_byte().cmp(&b.low_byte()))?;
