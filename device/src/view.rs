@@ -222,16 +222,18 @@ impl<T: Copy> Iterator for ViewIter<'_, T> {
 fn fold_early<T: Copy, B, const BATCH: usize>(items: &[T], mut fold: B, mut step: impl FnMut(B, T) -> B) -> (B, &[T]) {
     let (batches, rest) = items.as_chunks::<BATCH>();
     let Some(last) = batches.len().checked_sub(1) else { return (fold, rest) };
+    // SAFETY: the index is at most that of the last batch. A check would put each load under a predicate.
+    let batch = |index: usize| unsafe { batches.get_unchecked(index.min(last)) };
     let mut held = MaybeUninit::<[[T; BATCH]; 2]>::uninit();
     // If every way into the loop loaded them, the optimiser would move the loads back into it.
     if opaque(1) > 0 {
-        held.write([batches[0], batches[last.min(1)]]);
+        held.write([*batch(0), *batch(1)]);
     }
     for pair in 0..batches.len().div_ceil(2) {
         for turn in unrolled(2) {
             // This branch also keeps the assembler from putting off the first turn's loads.
             if turn == 0 || opaque(2 * pair) < last {
-                let later = &batches[last.min(2 * pair + turn + 2)];
+                let later = batch(2 * pair + turn + 2);
                 for i in unrolled(BATCH) {
                     // SAFETY: they have been written above.
                     let item = unsafe { &mut held.assume_init_mut()[turn][i] };
