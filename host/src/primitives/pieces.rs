@@ -37,12 +37,11 @@ impl<B: Bounds> SegmentPieces<B> {
     /// The segment exists.
     #[inline(always)]
     pub unsafe fn ends(self, segment: usize) -> [usize; 2] {
-        // SAFETY: by this method's contract.
         if B::IS_WHOLE {
-            [0, self.len]
-        } else {
-            unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
+            return [0, self.len];
         }
+        // SAFETY: by this method's contract.
+        unsafe { [self.bounds.offset(segment), self.bounds.offset(segment + 1)] }
     }
 
     /// The piece in a slot.
