@@ -3,10 +3,7 @@
 use crate::harness::{below, size};
 use crate::{measure, verify};
 use std::collections::BTreeMap;
-use warpline::{Result, View, prelude::*};
-
-/// Padded with zeros, since a key cannot point into the text.
-type Name = [u8; 24];
+use warpline::{DeviceString, Result, Text, prelude::*};
 
 /// In tenths of a degree.
 #[derive(Clone, Copy)]
@@ -28,30 +25,19 @@ impl Stats {
     }
 }
 
-fn reading(text: View<u8>) -> i16 {
-    let digits = text.iter().take_while(|&byte| byte != b'\n').filter(u8::is_ascii_digit);
-    let tenths = digits.fold(0, |number, digit| 10 * number + i16::from(digit - b'0'));
-    if text[0] == b'-' { -tenths } else { tenths }
+fn reading(text: &str) -> i16 {
+    let tenths = text.bytes().filter(u8::is_ascii_digit).fold(0, |number, digit| 10 * number + i16::from(digit - b'0'));
+    if text.starts_with('-') { -tenths } else { tenths }
 }
 
-fn parse(line: View<u8>) -> (Name, Stats) {
-    let (mut name, mut len) = ([0; 24], 0);
-    while line[len] != b';' {
-        name[len] = line[len];
-        len += 1;
-    }
-    (name, Stats::of(reading(line.slice(len + 1..))))
+fn parse(line: Text) -> (Text, Stats) {
+    let (name, value) = line.split_once(';').unwrap();
+    (name, Stats::of(reading(&value)))
 }
 
-fn line_starts(text: &DeviceVec<u8>) -> Result<DeviceVec<u32>> {
-    let before = text.device().repeat(b'\n', 1).chain(text).take(text.len());
-    before.enumerate().filter_map(|(i, byte)| (byte == b'\n').then_some(i as u32)).collect()
-}
-
-fn summarize(text: &DeviceVec<u8>) -> Result<Vec<(Name, Stats)>> {
-    let starts = line_starts(text)?;
-    let rows = starts.iter().widen().with(text).map(|(start, text)| parse(text.slice(start..)));
-    rows.by_key().reduce(Stats::merge).collect()?.to_vec()
+fn summarize(text: &DeviceString) -> Result<Vec<(String, Stats)>> {
+    let (names, stats) = text.lines().map(parse).by_key().reduce(Stats::merge).unzip_owned()?;
+    Ok(names.to_vec()?.into_iter().zip(stats.to_vec()?).collect())
 }
 
 /// Byte `at` of line `row`, and that line's length.
@@ -72,9 +58,9 @@ fn line(row: usize, at: usize, stations: usize) -> (u8, usize) {
     (byte, len)
 }
 
-fn reference(text: &[u8]) -> Vec<f64> {
+fn reference(text: &str) -> Vec<f64> {
     let mut stations = BTreeMap::<_, Vec<f64>>::new();
-    for (name, value) in str::from_utf8(text).unwrap().lines().filter_map(|line| line.split_once(';')) {
+    for (name, value) in text.lines().filter_map(|line| line.split_once(';')) {
         stations.entry(name).or_default().push((10.0 * value.parse::<f64>().unwrap()).round());
     }
     let row = |values: Vec<f64>| {
@@ -88,12 +74,12 @@ pub fn run(device: &Device) -> Result<()> {
     let n = size(1 << 25, 20_000);
     for stations in [413, 10_000] {
         let places = device.range(0..n).map(move |row| line(row, 0, stations).1).expand();
-        let text = places.map(move |(row, at)| line(row, at, stations).0).collect()?;
+        let text = DeviceString::from_utf8(places.map(move |(row, at)| line(row, at, stations).0).collect()?)?;
         let case = format!("brc_{stations}");
         let mut rows = measure(device, &case, n, text.len(), || summarize(&text))?;
-        rows.sort_by_key(|&(name, _)| name);
+        rows.sort_by_key(|(name, _)| name.clone());
         let numbers = rows.iter().flat_map(|(_, s)| [s.min.into(), s.max.into(), s.count.into(), s.sum as f64]);
-        verify(&case, &numbers.collect::<Vec<f64>>(), 0.0, || reference(&text.to_vec().unwrap()));
+        verify(&case, &numbers.collect::<Vec<f64>>(), 0.0, || reference(&text.to_string().unwrap()));
     }
     Ok(())
 }

@@ -2,24 +2,16 @@
 
 use crate::harness::{below, bits, size};
 use crate::{measure, verify};
-use warpline::{Result, iter::KnownLength, prelude::*};
+use warpline::{Result, prelude::*};
 
 struct Column {
     values: DeviceVec<i32>,
     validity: DeviceVec<u32>,
 }
 
-fn unpack(words: &DeviceVec<u32>, len: usize) -> impl IndexedDeviceIterator<Item = bool> {
-    words.device().range(0..len).with(words).map(|(i, words)| words[i / 32] >> (i % 32) & 1 == 1)
-}
-
-fn pack(flags: impl IndexedDeviceIterator<Item = bool>) -> impl KnownLength<Item = u32> {
-    flags.enumerate().map(|(i, flag)| u32::from(flag) << (i % 32)).chunks(32).fold(0, |a, b| a | b)
-}
-
 impl Column {
     fn iter(&self) -> impl IndexedDeviceIterator<Item = (i32, bool)> {
-        self.values.iter().zip(unpack(&self.validity, self.values.len()))
+        self.values.iter().zip(self.validity.bits(self.values.len()))
     }
 
     fn sum(&self) -> Result<i64> {
@@ -28,14 +20,14 @@ impl Column {
 
     /// Where both are valid and this one is less.
     fn less(&self, other: &Self) -> Result<DeviceVec<u32>> {
-        let words = pack(self.values.iter().zip(&other.values).map(|(a, b)| a < b));
+        let words = self.values.iter().zip(&other.values).map(|(a, b)| a < b).pack_bits();
         words.zip(self.validity.iter().zip(&other.validity)).map(|(less, (a, b))| less & a & b).collect()
     }
 
     fn filter(&self, mask: &DeviceVec<u32>) -> Result<Self> {
-        let rows = self.iter().zip(unpack(mask, self.values.len()));
+        let rows = self.iter().zip(mask.bits(self.values.len()));
         let (values, flags) = rows.filter_map(|(row, is_kept)| is_kept.then_some(row)).unzip()?;
-        Ok(Self { values, validity: pack(flags.iter()).collect()? })
+        Ok(Self { values, validity: flags.iter().pack_bits().collect()? })
     }
 }
 

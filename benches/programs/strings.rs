@@ -4,56 +4,11 @@
 use crate::harness::{below, size};
 use crate::{measure, verify};
 use std::collections::HashMap;
-use warpline::{Error, Result, View, prelude::*};
+use warpline::{DeviceLists, DeviceTexts, Result, prelude::*};
 
-struct Strings {
-    offsets: DeviceVec<u32>,
-    bytes: DeviceVec<u8>,
-}
-
-fn string<'a>(row: u32, (offsets, bytes): (View<u32>, View<'a, u8>)) -> View<'a, u8> {
-    bytes.slice(offsets[row as usize] as usize..offsets[row as usize + 1] as usize)
-}
-
-impl Strings {
-    fn rows(&self) -> warpline::iter::Range<u32> {
-        self.offsets.device().range(0..self.offsets.len() as u32 - 1)
-    }
-
-    fn table(&self) -> (&DeviceVec<u32>, &DeviceVec<u8>) {
-        (&self.offsets, &self.bytes)
-    }
-
-    /// A row of each word, and its count. `by_key` cannot compare through a table, so this goes by a hash, and then
-    /// checks.
-    fn count(&self) -> Result<Option<DeviceVec<(u32, u32)>>, Error> {
-        let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
-        let hashes = self.rows().with(self.table()).map(move |(row, table)| string(row, table).iter().fold(!0, fnv));
-        let hashes = hashes.collect()?;
-        let ones = hashes.iter().zip(self.rows().map(|row| (row, 1)));
-        let words = ones.by_key().reduce(|(row, a), (_, b)| (row, a + b)).collect_map()?;
-        let is_exact =
-            hashes.iter().zip(self.rows()).with((&words, self.table())).all(|((hash, row), (words, table))| {
-                words.get(hash).is_some_and(|(first, _)| string(first, table).iter().eq(string(row, table)))
-            })?;
-        is_exact.then(|| words.iter().map(|(_, word)| word).collect()).transpose()
-    }
-
-    /// As the guide has it.
-    fn order(&self) -> Result<DeviceVec<u32>> {
-        let mut order = self.rows().collect()?;
-        order.using(self.table()).sort_by(|a, b, table| string(a, table).iter().cmp(string(b, table)))?;
-        Ok(order)
-    }
-
-    fn take(&self, rows: &DeviceVec<u32>) -> Result<Self> {
-        let spans = rows.iter().widen().with(&self.offsets).map(|(row, ends)| (ends[row], ends[row + 1] - ends[row]));
-        let spans = spans.collect()?;
-        let lengths = rows.device().repeat(0, 1).chain(spans.iter().map(|(_, len)| len));
-        let offsets = lengths.inclusive_scan(|a, b| a + b).collect()?;
-        let places = spans.iter().flat_map(|(_, len)| len as usize, |(start, _), at| start as usize + at);
-        Ok(Self { offsets, bytes: places.with(&self.bytes).map(|(place, bytes)| bytes[place]).collect()? })
-    }
+/// Each word, and its count.
+fn count(column: &DeviceTexts) -> Result<(DeviceTexts, DeviceVec<u32>)> {
+    column.iter().map(|word| (word, 1u32)).by_key().sum().unzip_owned()
 }
 
 /// One of 2^20 words. Each octave of ranks is as likely as any other.
@@ -76,8 +31,8 @@ pub fn run(device: &Device) -> Result<()> {
     let lengths = device.range(0..n).map(|row| length(word(row)));
     let offsets = device.repeat(0, 1).chain(lengths.clone().map(|len| len as u32)).inclusive_scan(|a, b| a + b);
     let bytes = lengths.expand().map(|(row, at)| letter(word(row), at));
-    let column = Strings { offsets: offsets.collect()?, bytes: bytes.collect()? };
-    let bytes = column.bytes.len() + 4 * n;
+    let column = DeviceTexts::from_utf8(DeviceLists::new(bytes.collect()?, offsets.collect()?.iter().widen())?)?;
+    let bytes = column.as_bytes().values().len() + 4 * n;
     let text = |row: usize| (0..length(word(row))).map(|at| letter(word(row), at)).collect::<Vec<_>>();
     let sorted = || {
         let mut rows: Vec<_> = (0..n).collect();
@@ -85,8 +40,7 @@ pub fn run(device: &Device) -> Result<()> {
         rows.into_iter()
     };
 
-    let words = measure(device, "word_count", n, bytes, || column.count())?.expect("two words have one hash");
-    let mut counts: Vec<_> = words.to_vec()?.iter().map(|&(_, count)| count).collect();
+    let mut counts = measure(device, "word_count", n, bytes, || count(&column))?.1.to_vec()?;
     counts.sort();
     verify("word_count", &counts, 0.0, || {
         let mut counts = HashMap::<_, f64>::new();
@@ -96,11 +50,14 @@ pub fn run(device: &Device) -> Result<()> {
         counts
     });
 
-    let order = measure(device, "string_sort", n, bytes + 4 * n, || column.order())?;
-    verify("string_sort", &order.to_vec()?, 0.0, || sorted().map(|row| row as f64).collect());
+    let order = measure(device, "string_sort", n, bytes + 4 * n, || column.argsort())?;
+    let rows = order.iter().map(|row| row as u32).collect()?;
+    verify("string_sort", &rows.to_vec()?, 0.0, || sorted().map(|row| row as f64).collect());
 
-    let taken = measure(device, "string_take", n, 2 * bytes + 4 * n, || column.take(&order))?;
-    assert_eq!(taken.offsets.get(n)? as usize, taken.bytes.len());
-    verify("string_take", &taken.bytes.to_vec()?, 0.0, || sorted().flat_map(text).map(f64::from).collect());
+    let take = || column.iter().gather(rows.iter().widen()).collect_owned();
+    let taken = measure(device, "string_take", n, 2 * bytes + 4 * n, take)?;
+    let taken = taken.as_bytes();
+    assert_eq!(taken.offsets().get(n)?, taken.values().len());
+    verify("string_take", &taken.values().to_vec()?, 0.0, || sorted().flat_map(text).map(f64::from).collect());
     Ok(())
 }

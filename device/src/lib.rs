@@ -15,6 +15,7 @@ pub mod instruction;
 pub mod kernels;
 mod key;
 pub mod launch;
+pub mod list;
 pub mod loops;
 pub mod machine;
 pub mod math;
@@ -26,6 +27,7 @@ mod shape;
 mod shared;
 pub mod sink;
 pub mod source;
+pub mod text;
 mod thread;
 pub mod view;
 

@@ -10,7 +10,9 @@ use core::mem::MaybeUninit;
 use core::ops::{Index, Range, RangeBounds};
 use core::slice;
 
-/// A table that a closure can read. It comes from `with(&table)`.
+/// A table that a closure can read, or a list in one. It comes from `with(&table)`.
+///
+/// It dereferences to a slice. It is compared, ordered and hashed by its items, so it can be a key.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a, T> {
     start: DevicePtr<T>,
@@ -109,7 +111,14 @@ impl<'a, T: Item> View<'a, T> {
         Self { start: DevicePtr::new(items.as_ptr().cast_mut()), len: items.len(), ..*self }
     }
 
-    /// This stays private: a reference could be stored, and then followed on another device.
+    /// # Safety
+    /// The range is in bounds.
+    #[inline(always)]
+    pub(crate) unsafe fn slice_unchecked(self, range: Range<usize>) -> Self {
+        Self { start: self.start.offset(range.start), len: range.end.wrapping_sub(range.start), ..self }
+    }
+
+    /// This stays private: a reference that lives as long as the table could be stored, and followed on another device.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn items(&self) -> &'a [T] {

@@ -74,6 +74,14 @@ pub enum Error {
     #[non_exhaustive]
     OffsetPastEnd { offset: usize, len: usize },
 
+    /// A text's `offset` lies between the bytes of one character.
+    #[non_exhaustive]
+    OffsetInsideCharacter { offset: usize },
+
+    /// Bytes are UTF-8 only up to `position`, where no valid character starts.
+    #[non_exhaustive]
+    InvalidUtf8 { position: usize },
+
     /// An argument has a value that makes no sense, such as a step or a chunk size of 0.
     #[non_exhaustive]
     InvalidArgument { reason: String },
@@ -156,6 +164,10 @@ impl fmt::Display for Error {
                 write!(f, "segment offsets must not decrease, but fall to {offset} at position {position}")
             }
             Self::OffsetPastEnd { offset, len } => write!(f, "segment offset {offset} is past the end of {len} items"),
+            Self::OffsetInsideCharacter { offset } => write!(f, "text offset {offset} is inside a character"),
+            Self::InvalidUtf8 { position } => {
+                write!(f, "the text is not UTF-8: no character starts at byte {position}")
+            }
             Self::TooLong => write!(f, "there are too many items for one operation"),
             Self::DeviceMismatch { expected, found } => {
                 write!(f, "work on {expected} cannot use data on {found}: move it with `to_vec` and `upload`")

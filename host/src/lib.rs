@@ -56,11 +56,14 @@ pub use runtime::Device;
 #[doc(hidden)]
 pub use tuning::candidates;
 pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
+pub use vec::{Columns, CompositeTable};
+pub use vec::{DeviceLists, DeviceString, DeviceTexts, Dictionary, DictionaryView, List, ListsView, TextsView};
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use vec::{DeviceValue, Pending, PinnedVec};
 pub use warpline_device::grid::{Axes, GridView, Window, edge};
 pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
 pub use warpline_device::source::{Integer, Number};
+pub use warpline_device::text::Text;
 ///
 /// ```
 /// # use warpline::prelude::*;

@@ -318,6 +318,29 @@ eight:
   ret void
 }
 
+; The first and the last byte may be in one word, which is then loaded twice.
+define i64 @warpline_load_bytes(ptr %from, i64 %len) {
+  %address = ptrtoint ptr %from to i64
+  %skipped = and i64 %address, 7
+  %back = sub i64 0, %skipped
+  %at_low = getelementptr i8, ptr %from, i64 %back
+  %narrow_skipped = trunc i64 %skipped to i32
+  %narrow_len = trunc i64 %len to i32
+  %end = add i32 %narrow_skipped, %narrow_len
+  %is_crossing = icmp ugt i32 %end, 8
+  %step = select i1 %is_crossing, i64 8, i64 0
+  %at_high = getelementptr i8, ptr %at_low, i64 %step
+  %low = load i64, ptr %at_low, align 8
+  %high = load i64, ptr %at_high, align 8
+  %shift = shl i64 %skipped, 3
+  %word = call i64 @llvm.fshr.i64(i64 %high, i64 %low, i64 %shift)
+  %minus_bits = mul i64 %len, -8
+  %spare_bits = and i64 %minus_bits, 56
+  %mask = lshr i64 -1, %spare_bits
+  %bytes = and i64 %word, %mask
+  ret i64 %bytes
+}
+
 ; The assembler would move no load across a relaxed one, and so would read an item that is then not stored.
 define i32 @warpline_load_stale(ptr %word) {
   %generic = ptrtoint ptr %word to i64

@@ -2,6 +2,7 @@
 
 use super::Source;
 use crate::Item;
+use core::iter::{Product, Sum};
 use num_traits::AsPrimitive;
 
 /// Each index itself.
@@ -33,7 +34,7 @@ mod sealed {
 /// assert_eq!(multiples(&device, 0.5)?, [0.5, 1.0, 1.5]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
-pub trait Number: Item + num_traits::Num + PartialOrd + sealed::Sealed + 'static {
+pub trait Number: Item + num_traits::Num + PartialOrd + Sum + Product + sealed::Sealed + 'static {
     /// `first + step * index`, wrapping for integers.
     #[doc(hidden)]
     fn in_sequence(first: Self, step: Self, index: usize) -> Self;

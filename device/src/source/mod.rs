@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "an adaptor's comment names its fields")]
 
 mod adaptors;
+mod bits;
 mod counted;
 mod generated;
 mod shifted;
@@ -11,6 +12,7 @@ mod slice;
 mod steps;
 
 pub use adaptors::{Adjacent, Map, Zip};
+pub use bits::Bits;
 pub use counted::Counted;
 pub use generated::{Counter, Integer, Number};
 pub use shifted::{Shifted, Skip};

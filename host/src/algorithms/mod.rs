@@ -6,6 +6,7 @@ mod contenders;
 mod expand;
 mod hashing;
 pub(crate) mod histogram;
+pub(crate) mod lists;
 pub(crate) mod operators;
 mod partition;
 mod permute;

@@ -12,6 +12,7 @@ use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::{Closure, Device, DeviceVec, Item, Result, SortKey, Table, Target, primitives};
 use crate::{DeviceMap, DeviceMultiMap, DeviceSet, HashKey, Integer};
+use crate::{Dictionary, List};
 use std::convert::identity;
 use std::iter::{Product, Sum};
 
@@ -69,6 +70,18 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn map<U: Item, F: Fn(Self::Item) -> U + Closure>(self, function: F) -> Map<Self, F> {
         Map { base: self, function }
+    }
+
+    /// Each item converted by `From`. Unlike that of a `map`, this chain's type can be written down.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.repeat(200u8, 2).map_into::<u32>().sum()?, 400);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn map_into<U: Item + From<Self::Item>>(self) -> super::MapInto<Self, U> {
+        super::MapInto { base: self, into: std::marker::PhantomData }
     }
 
     /// Pairs of these items and those of `other`, which must be as many. [`zip`](super::zip) gives flat tuples of more.
@@ -135,6 +148,22 @@ pub trait DeviceIterator: Clone {
         Self: DeviceIterator<Item = u32>,
     {
         self.map(|index| index as usize)
+    }
+
+    /// The words of a bitmap, each with 32 items, lowest bit first. The last one is filled up with zeros.
+    /// [`bits`](crate::DeviceSlice::bits) reads them back.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.range(0..36).map(|i| i % 32 < 3).pack_bits().collect()?.to_vec()?, [0b111, 0b111]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn pack_bits(self) -> impl KnownLength<Item = u32>
+    where
+        Self: KnownLength<Item = bool>,
+    {
+        super::bits::pack(self)
     }
 
     /// Each item with a view of `table`, which is how a closure reads other device data. To write as well, pass
@@ -511,6 +540,60 @@ pub trait DeviceIterator: Clone {
         Self::Item: 'static,
     {
         Job::run(self.device(), |job| self.plan(job)?.collect(job)).map(DeviceVec)
+    }
+
+    /// Copies texts or lists out of their tables, into [`DeviceTexts`](crate::DeviceTexts) or
+    /// [`DeviceLists`](crate::DeviceLists). It waits for their total length.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (fruits, picks) = (device.upload_texts(["pear", "fig"])?, device.upload(&[1, 1, 0])?);
+    /// assert_eq!(fruits.iter().gather(&picks).collect_owned()?.to_vec()?, ["fig", "fig", "pear"]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_owned(self) -> Result<<Self::Item as List>::Owned>
+    where
+        Self::Item: List,
+    {
+        Ok(self.map(|list| (list, ())).unzip_owned()?.0)
+    }
+
+    /// [`collect_owned`](Self::collect_owned) for the first halves of pairs, and a vector of the second halves.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let file = device.upload_str("fig=12\npear=30")?;
+    /// let cells = file.lines().filter_map(|line| line.split_once('='));
+    /// let (names, prices) = cells.map(|(name, price)| (name, price.parse().unwrap_or(0))).unzip_owned()?;
+    /// assert_eq!((names.to_vec()?, prices.to_vec()?), (vec!["fig".into(), "pear".into()], vec![12, 30]));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn unzip_owned<L: List, V: Item + 'static>(self) -> Result<(L::Owned, DeviceVec<V>)>
+    where
+        Self: DeviceIterator<Item = (L, V)>,
+    {
+        super::lists::unzip_owned(self)
+    }
+
+    /// A [`Dictionary`] of the different texts or lists, whose codes are in the order in which they first come. It waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let words = device.upload_texts(["to", "be", "to"])?;
+    /// let dictionary = words.iter().collect_dictionary()?;
+    /// assert_eq!(dictionary.keys().to_vec()?, ["to", "be"]);
+    /// let codes = words.iter().with(&dictionary).filter_map(|(word, dictionary)| dictionary.get(word));
+    /// assert_eq!(codes.collect()?.to_vec()?, [0, 1, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn collect_dictionary(self) -> Result<Dictionary<<Self::Item as List>::Owned>>
+    where
+        Self::Item: List<Element: HashKey>,
+    {
+        super::lists::collect_dictionary(self)
     }
 
     /// The items as offsets of segments, checked once for all later calls. It waits, and fails if they decrease.

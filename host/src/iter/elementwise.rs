@@ -3,6 +3,7 @@
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
 use crate::plan::Plan;
 use crate::{Closure, Error, Item, Table};
+use std::marker::PhantomData;
 use warpline_device::source::Counter;
 
 lazy! {
@@ -22,6 +23,16 @@ flow!(Map<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> U + Closure], It
     self.base.plan(job)?.map(self.function)
 });
 as_long_as!(base: I, Map<I, F>, [I, F]);
+
+lazy! {
+    /// From [`DeviceIterator::map_into`].
+    MapInto<I, U> { base: I, into: PhantomData<U> }
+}
+
+flow!(MapInto<I, U>, [I: DeviceIterator, U: Item + From<I::Item>], Item = U, |self, job| {
+    self.base.plan(job)?.map(U::from)
+});
+as_long_as!(base: I, MapInto<I, U>, [I, U]);
 
 lazy! {
     /// From [`DeviceIterator::zip`].

@@ -54,17 +54,15 @@ pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceItera
 /// assert_eq!(x.to_vec()?, [2, 5]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
-pub trait IntoKnownLength: Sized + sealed::Sealed {
+pub trait IntoKnownLength: Sized {
     /// What it yields.
     type Element: Item;
 
-    #[doc(hidden)]
+    /// The items, lazily.
     fn into_known_length(self) -> impl KnownLength<Item = Self::Element>;
 }
 
 pub(super) mod sealed {
-    pub trait Sealed {}
-
     /// Only `usize`. As a second bound it changes nothing, but gives other types a message.
     #[diagnostic::on_unimplemented(
         message = "indices and offsets are `usize`, and these are `{Self}`",
@@ -75,8 +73,6 @@ pub(super) mod sealed {
     #[diagnostic::do_not_recommend]
     impl IsUsize for usize {}
 }
-
-impl<I: KnownLength> sealed::Sealed for I {}
 
 impl<I: KnownLength> IntoKnownLength for I {
     type Element = I::Item;
@@ -98,8 +94,6 @@ impl<I: IndexedDeviceIterator> IntoDeviceIterator for I {
 
 macro_rules! stored {
     ($($type:ty),*) => {$(
-        impl<'a, T> sealed::Sealed for $type {}
-
         impl<'a, T: Item + 'static> IntoKnownLength for $type {
             type Element = T;
 

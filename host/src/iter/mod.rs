@@ -19,7 +19,11 @@ macro_rules! lazy {
             $(pub(crate) $field: $type,)*
         }
 
-        debug!([$($lifetime,)? $($parameter),*] $name<$($lifetime,)? $($parameter),*>);
+        impl<$($lifetime,)? $($parameter),*> std::fmt::Debug for $name<$($lifetime,)? $($parameter),*> {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
     };
 }
 
@@ -104,6 +108,7 @@ macro_rules! source {
 }
 pub(crate) use source;
 
+mod bits;
 mod checked;
 mod device_iterator;
 mod elementwise;
@@ -115,6 +120,7 @@ mod hashing;
 mod host;
 mod indexed;
 mod into;
+mod lists;
 mod operator;
 mod reduce;
 mod reorder;
@@ -128,9 +134,10 @@ mod write;
 mod zip_mut;
 
 pub use crate::algorithms::histogram::{Sample, SampleRange, Weight};
+pub use bits::Bits;
 pub use checked::{CheckedIndices, CheckedOffsets};
 pub use device_iterator::{DeviceIterator, KnownLength};
-pub use elementwise::{Enumerate, Map, With, Zip};
+pub use elementwise::{Enumerate, Map, MapInto, With, Zip};
 pub use expand::{Expand, FlatMap, Flatten};
 pub use filter::{Dedup, Filter, FilterMap, TakeCounted};
 pub use grid::{Grid, Transposed};
@@ -140,10 +147,11 @@ pub use hashing::Distinct;
 pub use host::{HostIter, host_iter};
 pub use indexed::IndexedDeviceIterator;
 pub use into::{IntoDeviceIterator, IntoKnownLength};
+pub use lists::{Lists, Split, Texts};
 pub use reorder::{Chain, Gather, Rev, Skip, StepBy, Take};
 pub use scan::{AdjacentDifference, ExclusiveScan, InclusiveScan};
 pub use sortable::Sortable;
-pub use sources::{Iter, Range, Repeat, Sequence};
+pub use sources::{IntoIter, Iter, Range, Repeat, Sequence};
 pub use tuples::{MultiZip, Unzip, zip};
 pub use using::Using;
 pub use warpline_device::view::ViewIter;

@@ -3,8 +3,9 @@
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength};
 use crate::primitives::Dense;
 use crate::vec::writable_methods;
-use crate::{Device, DeviceSlice, DeviceValue, Error, Integer, Item, Number};
+use crate::{Device, DeviceSlice, DeviceValue, DeviceVec, Error, Integer, Item, Number};
 use std::ops;
+use std::sync::Arc;
 
 lazy! {
     /// The items of a vector or slice.
@@ -23,6 +24,43 @@ lazy! {
 source!(Iter<'_, T>, [T: Item + 'static], Item = T, |self, job| device: &self.device, len: self.items.len(), plan: {
     self.items.0.items(job)?
 });
+
+lazy! {
+    /// From [`DeviceVec::into_iter`].
+    IntoIter<T> { items: Arc<DeviceVec<T>> }
+}
+
+source!(IntoIter<T>, [T: Item + 'static], Item = T, |self, job|
+    device: self.items.device(), len: self.items.len(), plan: self.items.raw().items(job)?
+);
+
+impl<T: Item + 'static> DeviceVec<T> {
+    /// The items, lazily, in a chain that owns the vector. A function can return that, and its clones share the vector.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// fn gaps(times: &DeviceVec<u32>) -> warpline::Result<impl DeviceIterator<Item = u32> + use<>> {
+    ///     let mut sorted = times.iter().collect()?;
+    ///     sorted.sort()?;
+    ///     Ok(sorted.into_iter().adjacent_difference(u32::abs_diff).skip(1))
+    /// }
+    ///
+    /// assert_eq!(gaps(&device.upload(&[9, 1, 4])?)?.max()?, Some(5));
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[expect(clippy::should_implement_trait, reason = "like `iter`, it gives a device's iterator and not the host's")]
+    pub fn into_iter(self) -> IntoIter<T> {
+        Arc::new(self).into()
+    }
+}
+
+/// A chain that shares the vector with its other owners.
+impl<T> From<Arc<DeviceVec<T>>> for IntoIter<T> {
+    fn from(items: Arc<DeviceVec<T>>) -> Self {
+        Self { items }
+    }
+}
 
 lazy! {
     /// From [`Device::range`].

@@ -1,6 +1,5 @@
 //! Flat tuples of inputs, and of the vectors that they unzip into.
 
-use super::into::sealed::Sealed;
 use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, IntoKnownLength, KnownLength, dense};
 use crate::plan::{Effects, Growing, Plan, Pure};
 use crate::runtime::Job;
@@ -50,8 +49,6 @@ pub trait Unzip: Item + 'static {
 
 macro_rules! tuples {
     ($(($($field:tt $name:ident $type:ident $other:ident),*))*) => {$(
-        impl<$($type: IntoDeviceIterator),*> Sealed for ($($type,)*) {}
-
         impl<$($type: IntoDeviceIterator),*> IntoKnownLength for ($($type,)*) {
             type Element = ($($type::Item,)*);
 

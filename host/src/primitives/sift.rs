@@ -26,7 +26,7 @@ pub(crate) struct Kept {
 pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bool>>) -> Result<Kept> {
     with_shape!(Stretches<()>, job, len, |shape| {
         let warps = shape.threads() / WARP;
-        let stretches = len.div_ceil(PICKED_STRETCH).next_multiple_of(warps);
+        let stretches = stretches_for(len, shape);
         let (words, counts) = (job.temporary(stretches * WARP)?, job.temporary(stretches * MARKED_IN_PICKED)?);
         // SAFETY: the job owns words and a count for each warp.
         unsafe {
@@ -42,7 +42,23 @@ pub(crate) fn sift(job: &Job, Dense { source, len }: Dense<impl Source<Item = bo
     })
 }
 
+/// The stretches that hold `len` items, and fill whole blocks.
+fn stretches_for(len: usize, shape: impl Shape) -> usize {
+    len.div_ceil(PICKED_STRETCH).next_multiple_of(shape.threads() / WARP)
+}
+
 impl Kept {
+    /// The set bits among `len`, which `word` gives 32 at a time, with none set past them. It waits for their number.
+    pub fn of_words(job: &Job, len: usize, word: impl Fn(usize) -> u32 + Item) -> Result<Self> {
+        let stretches = with_shape!(Stretches<()>, job, len, |shape| stretches_for(len, shape));
+        let real = Dense::indices(len.div_ceil(WARP)).mapped(word);
+        let words = Dense::indices(stretches * WARP).mapped(move |index| real.get(index).unwrap_or(0)).copied(job)?;
+        let rows = Dense { source: Slice(words.start().cast::<[u32; WARP]>()), len: stretches };
+        let counts = rows.mapped(|row| row.into_iter().map(u32::count_ones).fold(0, u32::wrapping_add) as usize);
+        let (ends, count) = running_folds(job, counts, usize::wrapping_add)?;
+        Ok(Self { count, len, words: words.start(), ends, stretches })
+    }
+
     #[inline(always)]
     fn counted(
         job: &Job,

@@ -47,6 +47,15 @@ impl<T> Array<T> {
         self.len = len;
     }
 
+    /// The same memory as `len` items of another type.
+    ///
+    /// # Safety
+    /// The items' bytes hold that many valid ones, which are aligned there.
+    pub(crate) unsafe fn cast<U>(self, len: usize) -> Array<U> {
+        // SAFETY: by this method's contract, and this array ends here.
+        unsafe { Array::over(self.buffer.clone(), len) }
+    }
+
     pub(crate) fn start(&self) -> DevicePtr<T> {
         self.buffer.start()
     }

@@ -15,16 +15,26 @@ macro_rules! writable_methods {
 
 pub(crate) use writable_methods;
 
+mod cast;
+mod composite;
+mod dictionary;
 mod hashed;
+mod list;
+mod lists;
 mod pending;
 mod pinned;
 mod slice;
 mod slice_mut;
 mod table;
 mod target;
+mod texts;
 mod value;
 
+pub use composite::{Columns, CompositeTable};
+pub use dictionary::{Dictionary, DictionaryView};
 pub use hashed::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use list::List;
+pub use lists::{DeviceLists, ListsView};
 pub use pending::Pending;
 pub use pinned::PinnedVec;
 pub use slice::DeviceSlice;
@@ -32,6 +42,7 @@ pub use slice_mut::DeviceSliceMut;
 pub use table::{Atomic, Table};
 pub use target::Target;
 pub(crate) use target::nested;
+pub use texts::{DeviceString, DeviceTexts, TextsView};
 pub use value::DeviceValue;
 
 use crate::runtime::{Array, RawSlice};

@@ -49,11 +49,13 @@ impl Pool {
     /// `stream` is one of this GPU's.
     pub unsafe fn allocate(&self, bytes: usize, stream: Handle) -> Result<*mut u8> {
         let (functions, mut address) = (functions()?, 0);
+        // Texts are read by the aligned words that hold them, so the last word is whole.
+        let padded = bytes.next_multiple_of(size_of::<u64>());
         // SAFETY: by this function's contract.
         let status = unsafe {
             match self.0 {
-                Some(pool) => (functions.cuMemAllocFromPoolAsync)(&mut address, bytes, pool, stream),
-                None => (functions.cuMemAlloc_v2)(&mut address, bytes),
+                Some(pool) => (functions.cuMemAllocFromPoolAsync)(&mut address, padded, pool, stream),
+                None => (functions.cuMemAlloc_v2)(&mut address, padded),
             }
         };
         match status {

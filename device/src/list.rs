@@ -1,0 +1,217 @@
+//! A view as a value: a slice to `core`'s methods, and a key by its items.
+//!
+//! Bytes are compared and hashed a word at a time, wherever they start.
+
+use crate::view::View;
+use crate::{Item, SortKey, instruction};
+use core::any::TypeId;
+use core::cmp::Ordering;
+use core::hash::{Hash, Hasher};
+use core::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use core::slice;
+
+/// The bytes that [`word_at`] reads at once.
+pub const WORD: usize = size_of::<u64>();
+
+/// The reference borrows this copy of the view and not the table, so no item or result can hold it.
+impl<T: Item> Deref for View<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    #[track_caller]
+    fn deref(&self) -> &[T] {
+        self.items()
+    }
+}
+
+impl<T: Item> AsRef<[T]> for View<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl<T: Item> Index<$range> for View<'_, T> {
+            type Output = [T];
+
+            #[inline(always)]
+            #[track_caller]
+            fn index(&self, range: $range) -> &[T] {
+                &self.items()[range]
+            }
+        }
+    )*};
+}
+
+ranges!(Range<usize>, RangeFrom<usize>, RangeFull, RangeInclusive<usize>, RangeTo<usize>, RangeToInclusive<usize>);
+
+impl<T: Item> View<'_, T> {
+    /// The items as a slice, which the closure can use but not return. Slices' methods also work on the view itself.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let primes = device.upload(&[2, 3, 5, 7])?;
+    /// let found = device.range(0..6).with(&primes).filter(|(n, primes)| primes.as_slice().binary_search(n).is_ok());
+    /// assert_eq!(found.count()?, 3);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn as_slice(&self) -> &[T] {
+        self
+    }
+
+    /// The view of `part`, which a slice's method has cut from this one. Unlike `part`, it can be an item or a key.
+    /// Panics unless `part` is empty or lies in this view.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::cpu();
+    /// let bytes = device.upload(b"  fig ")?;
+    /// let word = device.repeat((), 1).with(&bytes).map(|((), bytes)| bytes.slice_ref(bytes.trim_ascii()));
+    /// assert_eq!(word.collect_owned()?.to_vec()?, [b"fig"]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    pub fn slice_ref(&self, part: &[T]) -> Self {
+        let distance = if size_of_val(part) == 0 { 0 } else { part.as_ptr().addr().wrapping_sub(self.as_ptr().addr()) };
+        let start = distance / size_of::<T>().max(1);
+        let is_inside = start * size_of::<T>() == distance && start <= self.len() && part.len() <= self.len() - start;
+        assert!(is_inside, "the slice is no part of this view");
+        // SAFETY: that has checked the range.
+        unsafe { part_of(*self, start..start + part.len()) }
+    }
+}
+
+/// [`View::slice`], with no check.
+///
+/// # Safety
+/// The range is in bounds.
+#[inline(always)]
+pub unsafe fn part_of<T: Item>(view: View<'_, T>, range: Range<usize>) -> View<'_, T> {
+    // SAFETY: by this function's contract.
+    unsafe { view.slice_unchecked(range) }
+}
+
+/// The items as bytes, if they are `u8`.
+#[inline(always)]
+pub fn if_bytes<T: 'static>(items: &[T]) -> Option<&[u8]> {
+    // SAFETY: the types are the same.
+    (TypeId::of::<T>() == TypeId::of::<u8>())
+        .then(|| unsafe { slice::from_raw_parts(items.as_ptr().cast(), items.len()) })
+}
+
+/// Up to [`WORD`] bytes from `start` on, as a little-endian number. Those past the end are zero.
+///
+/// # Safety
+/// The bytes are a view's, and `start` is among them.
+#[inline(always)]
+pub unsafe fn word_at(bytes: &[u8], start: usize) -> u64 {
+    // SAFETY: by this function's contract.
+    unsafe { instruction::load_bytes(bytes.as_ptr().add(start), bytes.len().wrapping_sub(start).min(WORD)) }
+}
+
+/// Calls `visit` on the start and the value of each word, until it returns `Some`.
+///
+/// # Safety
+/// The bytes are a view's.
+#[inline(always)]
+pub(crate) unsafe fn find_in_words<R>(bytes: &[u8], mut visit: impl FnMut(usize, u64) -> Option<R>) -> Option<R> {
+    let mut start = 0;
+    while start < bytes.len() {
+        // SAFETY: by this function's contract.
+        if let Some(found) = visit(start, unsafe { word_at(bytes, start) }) {
+            return Some(found);
+        }
+        start = start.wrapping_add(WORD);
+    }
+    None
+}
+
+/// The first words in which the bytes differ, before either ends.
+///
+/// # Safety
+/// Both are a view's.
+#[inline(always)]
+unsafe fn unequal_words(left: &[u8], right: &[u8]) -> Option<(u64, u64)> {
+    let len = left.len().min(right.len());
+    // SAFETY: by this function's contract, and both have `len` bytes.
+    unsafe {
+        find_in_words(left.get_unchecked(..len), |start, word| {
+            let other = word_at(right.get_unchecked(..len), start);
+            (word != other).then_some((word, other))
+        })
+    }
+}
+
+/// The order of two lists, where `compare` gives that of their items, and of bytes the usual one.
+#[inline(always)]
+#[track_caller]
+fn order_by<T: Item + 'static>(left: View<'_, T>, right: View<'_, T>, compare: impl Fn(T, T) -> Ordering) -> Ordering {
+    let of_items = match (if_bytes(&left), if_bytes(&right)) {
+        (Some(left), Some(right)) => {
+            // SAFETY: both are a view's.
+            unsafe { unequal_words(left, right) }.map(|(left, right)| left.swap_bytes().cmp(&right.swap_bytes()))
+        }
+        _ => left.iter().zip(right).map(|(left, right)| compare(left, right)).find(|order| order.is_ne()),
+    };
+    of_items.unwrap_or(left.len().cmp(&right.len()))
+}
+
+/// Whether `left` goes strictly before `right` in a sort.
+#[inline(always)]
+pub fn precedes<T: SortKey>(left: View<'_, T>, right: View<'_, T>) -> bool {
+    order_by(left, right, |left, right| right.precedes(left).cmp(&left.precedes(right))).is_lt()
+}
+
+impl<T: Item + PartialEq + 'static> PartialEq for View<'_, T> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && match (if_bytes(self), if_bytes(other)) {
+                // SAFETY: both are a view's.
+                (Some(left), Some(right)) => unsafe { unequal_words(left, right) }.is_none(),
+                _ => self.iter().zip(other).all(|(left, right)| left == right),
+            }
+    }
+}
+
+impl<T: Item + Eq + 'static> Eq for View<'_, T> {}
+
+impl<T: Item + PartialOrd + 'static> PartialOrd for View<'_, T> {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match if_bytes(self) {
+            Some(_) => Some(order_by(*self, *other, |_, _| Ordering::Equal)),
+            None => self.iter().partial_cmp(other),
+        }
+    }
+}
+
+impl<T: Item + Ord + 'static> Ord for View<'_, T> {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        order_by(*self, *other, |left, right| left.cmp(&right))
+    }
+}
+
+/// It differs from the hash of the same items as a slice.
+impl<T: Item + Hash + 'static> Hash for View<'_, T> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u32(self.len() as u32);
+        let Some(bytes) = if_bytes(self) else { return self.iter().for_each(|item| item.hash(hasher)) };
+        let write = |_, word| {
+            hasher.write_u64(word);
+            None::<()>
+        };
+        // SAFETY: they are a view's.
+        unsafe { find_in_words(bytes, write) };
+    }
+}
