@@ -117,19 +117,38 @@ pub unsafe fn word_at(bytes: &[u8], start: usize) -> u64 {
     unsafe { instruction::load_bytes(bytes.as_ptr().add(start), bytes.len().wrapping_sub(start).min(WORD)) }
 }
 
-/// Calls `visit` on the start and the value of each word, until it returns `Some`.
-///
-/// # Safety
-/// The bytes are a view's.
+/// Up to [`WORD`] adjacent bytes of a list.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub start: usize,
+    len: usize,
+}
+
+impl Stretch {
+    /// These of the `bytes`, as [`word_at`] gives them.
+    ///
+    /// # Safety
+    /// The bytes are a view's, and reach as far.
+    #[inline(always)]
+    pub unsafe fn of(self, bytes: &[u8]) -> u64 {
+        // SAFETY: by this method's contract.
+        unsafe { instruction::load_bytes(bytes.as_ptr().add(self.start), self.len) }
+    }
+}
+
+/// Calls `visit` on each stretch of `len` bytes, until it returns `Some`.
 #[inline(always)]
-pub(crate) unsafe fn find_in_words<R>(bytes: &[u8], mut visit: impl FnMut(usize, u64) -> Option<R>) -> Option<R> {
+pub(crate) fn find_in_stretches<R>(len: usize, mut visit: impl FnMut(Stretch) -> Option<R>) -> Option<R> {
     let mut start = 0;
-    while start < bytes.len() {
-        // SAFETY: by this function's contract.
-        if let Some(found) = visit(start, unsafe { word_at(bytes, start) }) {
+    let mut left = len;
+    // The assembler cannot count these steps. It would unroll the loop, and a warp would then run every copy in turn.
+    while left > 0 {
+        let len = left.min(WORD);
+        if let Some(found) = visit(Stretch { start, len }) {
             return Some(found);
         }
         start = start.wrapping_add(WORD);
+        left -= len;
     }
     None
 }
@@ -140,14 +159,11 @@ pub(crate) unsafe fn find_in_words<R>(bytes: &[u8], mut visit: impl FnMut(usize,
 /// Both are a view's.
 #[inline(always)]
 unsafe fn unequal_words(left: &[u8], right: &[u8]) -> Option<(u64, u64)> {
-    let len = left.len().min(right.len());
-    // SAFETY: by this function's contract, and both have `len` bytes.
-    unsafe {
-        find_in_words(left.get_unchecked(..len), |start, word| {
-            let other = word_at(right.get_unchecked(..len), start);
-            (word != other).then_some((word, other))
-        })
-    }
+    find_in_stretches(left.len().min(right.len()), |stretch| {
+        // SAFETY: by this function's contract, and both reach as far.
+        let (left, right) = unsafe { (stretch.of(left), stretch.of(right)) };
+        (left != right).then_some((left, right))
+    })
 }
 
 /// The order of two lists, where `compare` gives that of their items, and of bytes the usual one.
@@ -205,13 +221,31 @@ impl<T: Item + Ord + 'static> Ord for View<'_, T> {
 impl<T: Item + Hash + 'static> Hash for View<'_, T> {
     #[inline(always)]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u32(self.len() as u32);
-        let Some(bytes) = if_bytes(self) else { return self.iter().for_each(|item| item.hash(hasher)) };
-        let write = |_, word| {
-            hasher.write_u64(word);
-            None::<()>
-        };
-        // SAFETY: they are a view's.
-        unsafe { find_in_words(bytes, write) };
+        if let Some(bytes) = if_bytes(self) {
+            // SAFETY: they are a view's.
+            hasher.write_u64(unsafe { digest(bytes) });
+        } else {
+            hasher.write_u32(self.len() as u32);
+            self.iter().for_each(|item| item.hash(hasher));
+        }
     }
+}
+
+/// The bytes and their number, folded into a word. Each step is a bijection, and takes far less than a hasher's.
+///
+/// # Safety
+/// The bytes are a view's.
+#[inline(always)]
+unsafe fn digest(bytes: &[u8]) -> u64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mut state = (bytes.len() as u64).wrapping_mul(ODD);
+    find_in_stretches(bytes.len(), |stretch| {
+        // SAFETY: by this function's contract.
+        let mixed = state ^ unsafe { stretch.of(bytes) };
+        // A product carries bits only upwards, so the high half comes down before and after it.
+        let mixed = (mixed ^ mixed >> 32).wrapping_mul(ODD);
+        state = mixed ^ mixed >> 32;
+        None::<()>
+    });
+    state
 }

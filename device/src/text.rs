@@ -1,6 +1,6 @@
 //! UTF-8 that lies in a device's memory, as a value.
 
-use crate::list::{WORD, find_in_words, part_of};
+use crate::list::{Stretch, WORD, find_in_stretches, part_of};
 use crate::view::View;
 use core::ops::{Deref, RangeBounds};
 use core::str::{self, Utf8Error};
@@ -143,14 +143,14 @@ impl<'a> Text<'a> {
     #[track_caller]
     fn position_of(&self, byte: u8) -> Option<usize> {
         const ONES: u64 = u64::from_le_bytes([1; WORD]);
-        let in_word = |start: usize, word: u64| {
+        let in_stretch = |stretch: Stretch| {
+            // SAFETY: the bytes are a view's, and the stretch is one of theirs.
+            let differences = unsafe { stretch.of(&self.0) } ^ (ONES * u64::from(byte));
             // A subtraction borrows first at the lowest byte that is zero, and sets its top bit.
-            let differences = word ^ (ONES * u64::from(byte));
             let marks = differences.wrapping_sub(ONES) & !differences & ONES << 7;
-            (marks != 0).then(|| start + marks.trailing_zeros() as usize / 8)
+            (marks != 0).then(|| stretch.start + marks.trailing_zeros() as usize / 8)
         };
-        // SAFETY: the bytes are a view's.
-        let found = unsafe { find_in_words(&self.0, in_word) };
+        let found = find_in_stretches(self.0.len(), in_stretch);
         // The last word is filled up with zeros, which are no part of the text.
         found.filter(|&at| at < self.0.len())
     }
