@@ -12,9 +12,11 @@ use core::hash::{Hash, Hasher};
 ///
 /// As in std, equal keys must hash alike. If they do not, results are unspecified but safe. An item takes a
 /// comparison for each different key that hashes like its own. The hash function is fixed, so it does not resist keys that are chosen to collide.
-pub trait HashKey: Item + Eq + Hash + 'static {}
+///
+/// A key that borrows a table, as a text does, serves folds and `distinct`. Maps and sets keep theirs, which are `'static`.
+pub trait HashKey: Item + Eq + Hash {}
 
-impl<K: Item + Eq + Hash + 'static> HashKey for K {}
+impl<K: Item + Eq + Hash> HashKey for K {}
 
 const SEED: u32 = 0x9E37_79B9;
 const FACTORS: [u32; 2] = [0x7FEB_352D, 0x846C_A68B];

@@ -62,7 +62,7 @@ fn queries<K>(numbers: &[u32], key: fn(u32) -> K) -> Vec<K> {
     numbers.iter().step_by(3).flat_map(|&number| [number, number ^ 0x41]).chain([0, u32::MAX]).map(key).collect()
 }
 
-fn check_map<K: HashKey + Ord + Debug>(device: &Device, numbers: &[u32], key: fn(u32) -> K) -> Result<()> {
+fn check_map<K: HashKey + Ord + Debug + 'static>(device: &Device, numbers: &[u32], key: fn(u32) -> K) -> Result<()> {
     let (keys, queries) = (Vec::from_iter(numbers.iter().copied().map(key)), queries(numbers, key));
     let (want, skipped) = (indices_of(&keys[keys.len().min(1)..]), keys.len().min(1));
     let map =
@@ -93,7 +93,7 @@ fn a_map_takes_wide_keys() {
     check(4, numbers(), |device, numbers| check_map(device, numbers, wide));
 }
 
-fn check_fold<K: HashKey + Ord + Debug>(device: &Device, numbers: &[u32], key: fn(u32) -> K) -> Result<()> {
+fn check_fold<K: HashKey + Ord + Debug + 'static>(device: &Device, numbers: &[u32], key: fn(u32) -> K) -> Result<()> {
     let (keys, maps) = (Vec::from_iter(numbers.iter().copied().map(key)), affine_maps(numbers.len(), 1));
     let fold = |all: Vec<usize>| all.into_iter().map(|index| maps[index]).fold((3, 4), compose);
     let want = Vec::from_iter(indices_of(&keys).into_iter().map(|(key, all)| (key, fold(all))));

@@ -639,7 +639,7 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(found.collect()?.to_vec()?, [Some(1.5), None, Some(4.0)]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn collect_map<K: HashKey, V: Item + 'static>(self) -> Result<DeviceMap<K, V>>
+    fn collect_map<K: HashKey + 'static, V: Item + 'static>(self) -> Result<DeviceMap<K, V>>
     where
         Self: DeviceIterator<Item = (K, V)>,
     {
@@ -658,7 +658,7 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn collect_set(self) -> Result<DeviceSet<Self::Item>>
     where
-        Self::Item: HashKey,
+        Self::Item: HashKey + 'static,
     {
         self.map(|key| (key, ())).collect_map().map(|keys| DeviceSet(keys.0))
     }
@@ -673,7 +673,7 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(last.collect()?.to_vec()?, [Some('c'), None, Some('b')]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn collect_multimap<K: HashKey, V: Item + 'static>(self) -> Result<DeviceMultiMap<K, V>>
+    fn collect_multimap<K: HashKey + 'static, V: Item + 'static>(self) -> Result<DeviceMultiMap<K, V>>
     where
         Self: DeviceIterator<Item = (K, V)>,
     {

@@ -54,8 +54,8 @@ impl<K: HashKey, const MIXED: bool> Coding<K> for Within<MIXED> {
 }
 
 #[inline(always)]
-pub(super) fn is_word<K: 'static>() -> bool {
-    TypeId::of::<K>() == TypeId::of::<u32>() || TypeId::of::<K>() == TypeId::of::<i32>()
+pub(super) fn is_word<K>() -> bool {
+    typeid::of::<K>() == TypeId::of::<u32>() || typeid::of::<K>() == TypeId::of::<i32>()
 }
 
 /// Runs `body` with the coding for a type of key.

@@ -8,7 +8,7 @@ use warpline_device::source::Source;
 
 /// Each pair with each value in its key's range, but at least `least` times, with none where the range is too short.
 /// It waits for their number.
-pub(crate) fn join<'a, K: HashKey, T: Item, V: Item + 'a>(
+pub(crate) fn join<'a, K: HashKey + 'a, T: Item, V: Item + 'a>(
     job: &Job,
     pairs: Dense<impl Source<Item = (K, T)>>,
     tables: impl Fn() -> (MapView<'a, K, [usize; 2]>, View<'a, V>) + Item,
