@@ -2,7 +2,8 @@
 
 use crate::common::*;
 use rand::RngExt;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use warpline::prelude::*;
 use warpline::{DeviceLists, DeviceString, DeviceTexts, Error, Text};
@@ -200,6 +201,36 @@ fn lists_of_numbers_are_values_too() {
         assert_same(&lists.argsort()?.to_vec()?, &order);
         lists.sort()?;
         assert_same(&lists.to_vec()?, &Vec::from_iter(order.iter().map(|&row| host[row].clone())));
+        Ok(())
+    });
+}
+
+#[test]
+fn texts_are_keys_of_folds_alone_and_beside_other_fields() {
+    check(4, (0..20_000usize, 0..10usize), |device, &(count, longest)| {
+        let host = words(count, longest, 10);
+        let texts = device.upload_texts(&host)?;
+        let mut want = BTreeMap::new();
+        for (row, word) in host.iter().enumerate() {
+            *want.entry((word.clone(), row % 2 == 0)).or_default() += row;
+        }
+        let sums = texts.iter().enumerate().map(|(row, text)| ((text, row % 2 == 0), row)).by_key().sum();
+        let (keys, rest) = sums.map(|((text, is_even), sum)| (text, (is_even, sum))).unzip_owned()?;
+        let got = keys.to_vec()?.into_iter().zip(rest.to_vec()?).map(|(key, (is_even, sum))| ((key, is_even), sum));
+        let mut got = Vec::from_iter(got);
+        got.sort();
+        assert_same(&got, &Vec::from_iter(want));
+        Ok(())
+    });
+}
+
+#[test]
+fn similar_texts_seldom_hash_alike() {
+    on_devices(|device| {
+        let texts = device
+            .upload_texts((0..20_000).map(|i| format!("{:0>8}{:0>8}{}", i % 100, i / 400, "\0".repeat(i / 100 % 4))))?;
+        let hashes = texts.iter().map(|text| BuildHasherDefault::<DefaultHasher>::new().hash_one(text));
+        assert_eq!(HashSet::<u64>::from_iter(items(hashes)?).len(), texts.len());
         Ok(())
     });
 }

@@ -591,7 +591,7 @@ pub trait DeviceIterator: Clone {
     /// ```
     fn collect_dictionary(self) -> Result<Dictionary<<Self::Item as List>::Owned>>
     where
-        Self::Item: List<Element: HashKey>,
+        Self::Item: List<Element: HashKey> + HashKey,
     {
         super::lists::collect_dictionary(self)
     }

@@ -2,10 +2,9 @@
 //!
 //! The functions that launch kernels are generic or inlined, so that only programs that call them get those.
 
-use super::hashing::sifted;
 use super::into::sealed::IsUsize;
 use super::{DeviceIterator, IndexedDeviceIterator, IntoDeviceIterator, KnownLength, dense};
-use crate::algorithms::{self, lists, lists::Ending};
+use crate::algorithms::lists::{self, Ending};
 use crate::plan::Plan;
 use crate::primitives::StoredOffsets;
 use crate::runtime::Job;
@@ -207,24 +206,17 @@ impl DeviceString {
 pub(super) fn unzip_owned<L: List, V: Item>(
     pairs: impl DeviceIterator<Item = (L, V)>,
 ) -> Result<(L::Owned, DeviceVec<V>)> {
-    // SAFETY: the views end with the job. The lists are copies of the items.
-    unsafe {
-        let (lists, others) = Job::run(pairs.device(), |job| {
-            lists::concat(job, pairs.plan(job)?.map(|(list, other): (L, V)| (list.unbound(), other)))
-        })?;
-        Ok((L::owned(DeviceLists::joined(lists)), DeviceVec(others)))
-    }
+    let (lists, others) = Job::run(pairs.device(), |job| {
+        lists::concat(job, pairs.plan(job)?.map(|(list, other): (L, V)| (list.elements(), other)))
+    })?;
+    // SAFETY: the lists are copies of the items.
+    Ok((unsafe { L::owned(DeviceLists::joined(lists)) }, DeviceVec(others)))
 }
 
-pub(super) fn collect_dictionary<L: List<Element: HashKey>>(
+pub(super) fn collect_dictionary<L: List<Element: HashKey> + HashKey>(
     items: impl DeviceIterator<Item = L>,
 ) -> Result<Dictionary<L::Owned>> {
-    let (keys, hashes) = Job::run(items.device(), |job| {
-        // SAFETY: the views end with the job.
-        let keys = algorithms::distinct(job, sifted(&items, job)?.mapped(|key| unsafe { key.unbound() }))?;
-        lists::concat(job, keys.map(|key| (key, hash(key))))
-    })?;
-    let codes = DeviceVec(hashes).iter().enumerate().map(|(code, hash)| (hash, code)).collect_multimap()?;
-    // SAFETY: the lists are copies of the items.
-    Ok(Dictionary { keys: unsafe { L::owned(DeviceLists::joined(keys)) }, codes })
+    let (keys, hashes) = items.distinct().map(|key| (key, hash(key.elements()))).unzip_owned()?;
+    let codes = hashes.iter().enumerate().map(|(code, hash)| (hash, code)).collect_multimap()?;
+    Ok(Dictionary { keys, codes })
 }

@@ -45,8 +45,7 @@ impl<T: HashKey + 'static> DictionaryView<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn get(&self, key: impl List<Element = T>) -> Option<usize> {
-        // SAFETY: the view ends with this call.
-        let key = unsafe { key.unbound() };
+        let key = key.elements();
         self.codes.get(hash(key)).iter().find(|&code| self.keys.get(code) == Some(key))
     }
 }

@@ -2,7 +2,6 @@
 
 use super::{DeviceLists, DeviceTexts};
 use crate::{Item, Text, View};
-use std::mem::transmute;
 
 mod sealed {
     pub trait Sealed {}
@@ -31,12 +30,10 @@ pub trait List: Item + sealed::Sealed {
     /// What holds copies of such items: [`DeviceLists`] or [`DeviceTexts`].
     type Owned;
 
-    /// Its elements, as a key for steps that take no borrowed ones.
-    ///
-    /// # Safety
-    /// The view is not used once the table's borrow ends.
     #[doc(hidden)]
-    unsafe fn unbound(self) -> View<'static, Self::Element>;
+    fn elements<'a>(self) -> View<'a, Self::Element>
+    where
+        Self: 'a;
 
     /// # Safety
     /// Each list has the elements of such an item.
@@ -51,9 +48,11 @@ impl<T: Item + 'static> List for View<'_, T> {
     type Owned = DeviceLists<T>;
 
     #[inline(always)]
-    unsafe fn unbound(self) -> View<'static, T> {
-        // SAFETY: only the lifetime changes, which this method's contract answers for.
-        unsafe { transmute(self) }
+    fn elements<'a>(self) -> View<'a, T>
+    where
+        Self: 'a,
+    {
+        self
     }
 
     unsafe fn owned(lists: DeviceLists<T>) -> DeviceLists<T> {
@@ -68,9 +67,11 @@ impl List for Text<'_> {
     type Owned = DeviceTexts;
 
     #[inline(always)]
-    unsafe fn unbound(self) -> View<'static, u8> {
-        // SAFETY: by this method's contract.
-        unsafe { self.into_bytes().unbound() }
+    fn elements<'a>(self) -> View<'a, u8>
+    where
+        Self: 'a,
+    {
+        self.into_bytes()
     }
 
     unsafe fn owned(lists: DeviceLists<u8>) -> DeviceTexts {
