@@ -128,6 +128,10 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../../docs/texts.md")]
+    mod texts {}
+    #[doc = include_str!("../../docs/building-on-warpline.md")]
+    mod building_on_warpline {}
     #[doc = include_str!("../../docs/loops.md")]
     mod loops {}
     #[doc = include_str!("../../docs/math.md")]
