@@ -3,7 +3,7 @@
 use crate::harness::{below, size};
 use crate::{measure, verify};
 use std::collections::BTreeMap;
-use warpline::{DeviceString, Result, Text, prelude::*};
+use warpline::{DeviceString, DeviceTexts, Result, Text, prelude::*};
 
 /// In tenths of a degree.
 #[derive(Clone, Copy)]
@@ -35,9 +35,9 @@ fn parse(line: Text) -> (Text, Stats) {
     (name, Stats::of(reading(&value)))
 }
 
-fn summarize(text: &DeviceString) -> Result<Vec<(String, Stats)>> {
+fn summarize(text: &DeviceString) -> Result<(DeviceTexts, Vec<Stats>)> {
     let (names, stats) = text.lines().map(parse).by_key().reduce(Stats::merge).unzip_owned()?;
-    Ok(names.to_vec()?.into_iter().zip(stats.to_vec()?).collect())
+    Ok((names, stats.to_vec()?))
 }
 
 /// Byte `at` of line `row`, and that line's length.
@@ -76,9 +76,9 @@ pub fn run(device: &Device) -> Result<()> {
         let places = device.range(0..n).map(move |row| line(row, 0, stations).1).expand();
         let text = DeviceString::from_utf8(places.map(move |(row, at)| line(row, at, stations).0).collect()?)?;
         let case = format!("brc_{stations}");
-        let mut rows = measure(device, &case, n, text.len(), || summarize(&text))?;
-        rows.sort_by_key(|(name, _)| name.clone());
-        let numbers = rows.iter().flat_map(|(_, s)| [s.min.into(), s.max.into(), s.count.into(), s.sum as f64]);
+        let (names, stats) = measure(device, &case, n, text.len(), || summarize(&text))?;
+        let rows: BTreeMap<_, _> = names.to_vec()?.into_iter().zip(stats).collect();
+        let numbers = rows.values().flat_map(|s| [s.min.into(), s.max.into(), s.count.into(), s.sum as f64]);
         verify(&case, &numbers.collect::<Vec<f64>>(), 0.0, || reference(&text.to_string().unwrap()));
     }
     Ok(())

@@ -215,13 +215,11 @@ instructions! {
         to.copy_from_nonoverlapping(core::hint::black_box(from), bytes)
     }
 
-    /// From 1 to 8 bytes of global memory, at any address, as a little-endian number. A GPU loads the aligned words of
-    /// 8 bytes that hold them.
-    fn load_bytes(from: *const u8, len: usize) -> u64 {
-        match core::slice::from_raw_parts(from, len) {
-            &[a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-            bytes => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        }
+    /// Copies 1 to 32 bytes of global memory, at any address, into the thread's own `to`, and fills that up with zeros.
+    /// A GPU loads the aligned words of 8 bytes that hold them.
+    fn load_bytes(to: *mut [u64; 4], from: *const u8, len: usize) {
+        to.write([0; 4]);
+        to.cast::<u8>().copy_from_nonoverlapping(from, len)
     }
 
     /// `ld.global.ca`, which may give what the word held some time ago, from the nearest cache.

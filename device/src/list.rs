@@ -1,17 +1,21 @@
 //! A view as a value: a slice to `core`'s methods, and a key by its items.
 //!
-//! Bytes are compared and hashed a word at a time, wherever they start.
+//! Bytes are compared and hashed by whole words, wherever they start.
 
+use crate::registers::place_of;
 use crate::view::View;
 use crate::{Item, SortKey, instruction};
 use core::any::TypeId;
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
+use core::mem::MaybeUninit;
 use core::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
-use core::slice;
+use core::{array, slice};
 
-/// The bytes that [`word_at`] reads at once.
+/// The bytes of a word.
 pub const WORD: usize = size_of::<u64>();
+/// The most words that [`words_at`] reads. Most keys fit in them, so that all their loads are in flight at once.
+pub const MOST_WORDS: usize = 4;
 
 /// The reference borrows this copy of the view and not the table, so no item or result can hold it.
 impl<T: Item> Deref for View<'_, T> {
@@ -107,63 +111,80 @@ pub fn if_bytes<T: 'static>(items: &[T]) -> Option<&[u8]> {
         .then(|| unsafe { slice::from_raw_parts(items.as_ptr().cast(), items.len()) })
 }
 
-/// Up to [`WORD`] bytes from `start` on, as a little-endian number. Those past the end are zero.
+/// `N` little-endian words of bytes from `start` on. Bytes past the end are zero.
 ///
 /// # Safety
 /// The bytes are a view's, and `start` is among them.
 #[inline(always)]
-pub unsafe fn word_at(bytes: &[u8], start: usize) -> u64 {
+pub unsafe fn words_at<const N: usize>(bytes: &[u8], start: usize) -> [u64; N] {
     // SAFETY: by this function's contract.
-    unsafe { instruction::load_bytes(bytes.as_ptr().add(start), bytes.len().wrapping_sub(start).min(WORD)) }
+    unsafe { Stretch { start, len: bytes.len().wrapping_sub(start).min(N * WORD) }.of(bytes) }
 }
 
-/// Up to [`WORD`] adjacent bytes of a list.
+/// Adjacent bytes of a list: at least one, and at most `N` words of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch {
+pub(crate) struct Stretch<const N: usize> {
     pub start: usize,
     len: usize,
 }
 
-impl Stretch {
-    /// These of the `bytes`, as [`word_at`] gives them.
+impl<const N: usize> Stretch<N> {
+    /// These of the `bytes`, as [`words_at`] gives them.
     ///
     /// # Safety
     /// The bytes are a view's, and reach as far.
     #[inline(always)]
-    pub unsafe fn of(self, bytes: &[u8]) -> u64 {
-        // SAFETY: by this method's contract.
-        unsafe { instruction::load_bytes(bytes.as_ptr().add(self.start), self.len) }
+    pub unsafe fn of(self, bytes: &[u8]) -> [u64; N] {
+        const { assert!(N <= MOST_WORDS) };
+        let mut words = MaybeUninit::uninit();
+        // SAFETY: by this method's contract. The instruction writes all words.
+        unsafe {
+            instruction::load_bytes(words.as_mut_ptr(), bytes.as_ptr().add(self.start), self.len);
+            array::from_fn(|index| place_of(words.as_ptr().cast::<u64>(), index).read())
+        }
     }
 }
 
 /// Calls `visit` on each stretch of `len` bytes, until it returns `Some`.
 #[inline(always)]
-pub(crate) fn find_in_stretches<R>(len: usize, mut visit: impl FnMut(Stretch) -> Option<R>) -> Option<R> {
+pub(crate) fn find_in_stretches<const N: usize, R>(
+    len: usize,
+    mut visit: impl FnMut(Stretch<N>) -> Option<R>,
+) -> Option<R> {
     let mut start = 0;
     let mut left = len;
     // The assembler cannot count these steps. It would unroll the loop, and a warp would then run every copy in turn.
     while left > 0 {
-        let len = left.min(WORD);
+        let len = left.min(N * WORD);
         if let Some(found) = visit(Stretch { start, len }) {
             return Some(found);
         }
-        start = start.wrapping_add(WORD);
+        start = start.wrapping_add(N * WORD);
         left -= len;
     }
     None
 }
 
-/// The first words in which the bytes differ, before either ends.
+/// The first stretches in which the bytes differ, before either ends.
 ///
 /// # Safety
 /// Both are a view's.
 #[inline(always)]
-unsafe fn unequal_words(left: &[u8], right: &[u8]) -> Option<(u64, u64)> {
+unsafe fn unequal_words(left: &[u8], right: &[u8]) -> Option<[[u64; MOST_WORDS]; 2]> {
     find_in_stretches(left.len().min(right.len()), |stretch| {
         // SAFETY: by this function's contract, and both reach as far.
         let (left, right) = unsafe { (stretch.of(left), stretch.of(right)) };
-        (left != right).then_some((left, right))
+        let difference = (0..MOST_WORDS).fold(0, |bits, index| bits | left[index] ^ right[index]);
+        (difference != 0).then_some([left, right])
     })
+}
+
+/// The order of bytes that differ somewhere in these words.
+#[inline(always)]
+fn order_of_words([left, right]: [[u64; MOST_WORDS]; 2]) -> Ordering {
+    let earlier = |later, index: usize| if left[index] == right[index] { later } else { (left[index], right[index]) };
+    let (left, right) = (0..MOST_WORDS).rfold((0, 0), earlier);
+    left.swap_bytes().cmp(&right.swap_bytes())
 }
 
 /// The order of two lists, where `compare` gives that of their items, and of bytes the usual one.
@@ -173,7 +194,7 @@ fn order_by<T: Item + 'static>(left: View<'_, T>, right: View<'_, T>, compare: i
     let of_items = match (if_bytes(&left), if_bytes(&right)) {
         (Some(left), Some(right)) => {
             // SAFETY: both are a view's.
-            unsafe { unequal_words(left, right) }.map(|(left, right)| left.swap_bytes().cmp(&right.swap_bytes()))
+            unsafe { unequal_words(left, right) }.map(order_of_words)
         }
         _ => left.iter().zip(right).map(|(left, right)| compare(left, right)).find(|order| order.is_ne()),
     };
@@ -239,13 +260,15 @@ impl<T: Item + Hash + 'static> Hash for View<'_, T> {
 unsafe fn digest(bytes: &[u8]) -> u64 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let mut state = (bytes.len() as u64).wrapping_mul(ODD);
-    find_in_stretches(bytes.len(), |stretch| {
+    find_in_stretches::<MOST_WORDS, ()>(bytes.len(), |stretch| {
         // SAFETY: by this function's contract.
-        let mixed = state ^ unsafe { stretch.of(bytes) };
-        // A product carries bits only upwards, so the high half comes down before and after it.
-        let mixed = (mixed ^ mixed >> 32).wrapping_mul(ODD);
-        state = mixed ^ mixed >> 32;
-        None::<()>
+        for word in unsafe { stretch.of(bytes) } {
+            // A product carries bits only upwards, so the high half comes down before and after it.
+            let mixed = state ^ word;
+            let mixed = (mixed ^ mixed >> 32).wrapping_mul(ODD);
+            state = mixed ^ mixed >> 32;
+        }
+        None
     });
     state
 }

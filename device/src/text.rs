@@ -7,7 +7,7 @@ use core::str::{self, Utf8Error};
 
 /// A string in a device's memory. A closure uses it as a `&str`, and can also return it, as an item or a key.
 ///
-/// It is compared, ordered and hashed by its bytes, eight at a time.
+/// It is compared, ordered and hashed by its bytes, 32 at a time.
 ///
 /// ```
 /// # use warpline::prelude::*;
@@ -143,9 +143,10 @@ impl<'a> Text<'a> {
     #[track_caller]
     fn position_of(&self, byte: u8) -> Option<usize> {
         const ONES: u64 = u64::from_le_bytes([1; WORD]);
-        let in_stretch = |stretch: Stretch| {
+        let in_stretch = |stretch: Stretch<1>| {
             // SAFETY: the bytes are a view's, and the stretch is one of theirs.
-            let differences = unsafe { stretch.of(&self.0) } ^ (ONES * u64::from(byte));
+            let [word] = unsafe { stretch.of(&self.0) };
+            let differences = word ^ (ONES * u64::from(byte));
             // A subtraction borrows first at the lowest byte that is zero, and sets its top bit.
             let marks = differences.wrapping_sub(ONES) & !differences & ONES << 7;
             (marks != 0).then(|| stretch.start + marks.trailing_zeros() as usize / 8)

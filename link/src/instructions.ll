@@ -318,27 +318,59 @@ eight:
   ret void
 }
 
-; The first and the last byte may be in one word, which is then loaded twice.
-define i64 @warpline_load_bytes(ptr %from, i64 %len) {
+; Word `%index` from `%first` on, or any bits if it lies past `%end` bytes.
+define internal i64 @word_before(ptr %first, i32 %index, i32 %end) {
+start:
+  %offset = shl i32 %index, 3
+  %is_needed = icmp ult i32 %offset, %end
+  br i1 %is_needed, label %load, label %done
+load:
+  %at = getelementptr i8, ptr %first, i32 %offset
+  %loaded = load i64, ptr %at, align 8
+  br label %done
+done:
+  %word = phi i64 [ %loaded, %load ], [ undef, %start ]
+  ret i64 %word
+}
+
+; Stores word `%index` of `%bits` bits, which starts `%shift` bits into `%low`. PTX's shifts give 0 from 64 bits on.
+define internal void @store_shifted(ptr %to, i32 %index, i64 %low, i64 %high, i32 %shift, i32 %bits) {
+  %rest = sub i32 64, %shift
+  %from_low = call i64 asm "shr.u64 $0, $1, $2;", "=l,l,r"(i64 %low, i32 %shift) #1
+  %from_high = call i64 asm "shl.b64 $0, $1, $2;", "=l,l,r"(i64 %high, i32 %rest) #1
+  %word = or i64 %from_low, %from_high
+  %before = shl i32 %index, 6
+  %end = add i32 %before, 64
+  %excess = sub i32 %end, %bits
+  %spare = call i32 @llvm.smax.i32(i32 %excess, i32 0)
+  %mask = call i64 asm "shr.u64 $0, -1, $1;", "=l,r"(i32 %spare) #1
+  %masked = and i64 %word, %mask
+  %at = getelementptr i64, ptr %to, i32 %index
+  store i64 %masked, ptr %at, align 8
+  ret void
+}
+
+; All loads start before any word is used.
+define void @warpline_load_bytes(ptr %to, ptr %from, i64 %len) {
   %address = ptrtoint ptr %from to i64
   %skipped = and i64 %address, 7
   %back = sub i64 0, %skipped
-  %at_low = getelementptr i8, ptr %from, i64 %back
+  %first = getelementptr i8, ptr %from, i64 %back
   %narrow_skipped = trunc i64 %skipped to i32
   %narrow_len = trunc i64 %len to i32
   %end = add i32 %narrow_skipped, %narrow_len
-  %is_crossing = icmp ugt i32 %end, 8
-  %step = select i1 %is_crossing, i64 8, i64 0
-  %at_high = getelementptr i8, ptr %at_low, i64 %step
-  %low = load i64, ptr %at_low, align 8
-  %high = load i64, ptr %at_high, align 8
-  %shift = shl i64 %skipped, 3
-  %word = call i64 @llvm.fshr.i64(i64 %high, i64 %low, i64 %shift)
-  %minus_bits = mul i64 %len, -8
-  %spare_bits = and i64 %minus_bits, 56
-  %mask = lshr i64 -1, %spare_bits
-  %bytes = and i64 %word, %mask
-  ret i64 %bytes
+  %word0 = load i64, ptr %first, align 8
+  %word1 = call i64 @word_before(ptr %first, i32 1, i32 %end)
+  %word2 = call i64 @word_before(ptr %first, i32 2, i32 %end)
+  %word3 = call i64 @word_before(ptr %first, i32 3, i32 %end)
+  %word4 = call i64 @word_before(ptr %first, i32 4, i32 %end)
+  %shift = shl i32 %narrow_skipped, 3
+  %bits = shl i32 %narrow_len, 3
+  call void @store_shifted(ptr %to, i32 0, i64 %word0, i64 %word1, i32 %shift, i32 %bits)
+  call void @store_shifted(ptr %to, i32 1, i64 %word1, i64 %word2, i32 %shift, i32 %bits)
+  call void @store_shifted(ptr %to, i32 2, i64 %word2, i64 %word3, i32 %shift, i32 %bits)
+  call void @store_shifted(ptr %to, i32 3, i64 %word3, i64 %word4, i32 %shift, i32 %bits)
+  ret void
 }
 
 ; The assembler would move no load across a relaxed one, and so would read an item that is then not stored.

@@ -39,8 +39,8 @@ fn a_closure_uses_a_text_as_a_str() {
 
 #[test]
 fn texts_compare_and_split_as_strs_do_at_any_address() {
-    check(6, (1..600usize, 0..24usize), |device, &(count, longest)| {
-        let host = words(count + 1, longest, 2);
+    check(12, (1..600usize, 0..24usize, 0..70usize), |device, &(count, longest, common)| {
+        let host = Vec::from_iter(words(count + 1, longest, 2).iter().map(|word| "x".repeat(common) + word));
         let texts = device.upload_texts(&host)?;
         for delimiter in [';', '\0', 'é'] {
             let got = texts.iter().take(count).zip(texts.iter().skip(1)).map(move |(a, b)| {
@@ -252,6 +252,33 @@ fn a_dictionary_outlives_its_source_and_finds_texts_from_elsewhere() {
         let texts = device.upload_texts(&queries)?;
         let found = texts.iter().with(&dictionary).map(|(query, dictionary)| dictionary.get(query));
         assert_items(found, queries.iter().map(|query| codes.get(query).copied()));
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_string_may_pass_32_bits() {
+    const LEN: usize = (1 << 32) + 5000;
+    if is_small_run() {
+        return;
+    }
+    on_gpu(|device| {
+        let byte = |at: usize| if at % 100 == 99 { b'\n' } else { b'a' + (at / 100 % 26) as u8 };
+        let mut bytes = Arc::new(device.range(0..LEN).map(byte).collect()?);
+        let lines = DeviceString::from_utf8(bytes.clone())?.split('\0').collect_owned()?;
+        assert_eq!(lines.as_bytes().values().slice(LEN - 300..).to_vec()?, Vec::from_iter((LEN - 300..LEN).map(byte)));
+        drop(lines);
+
+        let lines = DeviceString::from_utf8(bytes.clone())?.lines().collect_owned()?;
+        assert_eq!(lines.len(), LEN.div_ceil(100));
+        let last = lines.iter().gather(&device.upload(&[LEN / 100])?).collect_owned()?;
+        assert_eq!(last.as_bytes().to_vec()?, [vec![byte(LEN - 1); LEN % 100]]);
+
+        Arc::get_mut(&mut bytes).unwrap().slice_mut(LEN - 2..).copy_from_host(b"\xFFa")?;
+        assert!(
+            matches!(DeviceString::from_utf8(bytes), Err(Error::InvalidUtf8 { position, .. }) if position == LEN - 2)
+        );
         Ok(())
     });
 }

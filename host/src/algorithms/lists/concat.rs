@@ -7,7 +7,7 @@ use crate::{Error, Item, Result, View};
 use std::any::TypeId;
 use std::slice;
 use warpline_device::DevicePtr;
-use warpline_device::list::{WORD, word_at};
+use warpline_device::list::words_at;
 use warpline_device::segments::{Bounds, Offsets};
 use warpline_device::source::Source;
 
@@ -90,9 +90,9 @@ unsafe fn join_bytes(
                 list = bounds.first_past(list + 1..bounds.count, at) - 1;
                 list_end = bounds.offset(list + 1);
             }
-            let len = (list_end.min(end) - at).min(WORD);
-            let word = word_at(slice::from_raw_parts(starts.read(list).as_ptr().add(rank), len), 0);
-            bytes |= u128::from(word) << (8 * (at % PIECE));
+            let len = list_end.min(end) - at;
+            let [low, high] = words_at(slice::from_raw_parts(starts.read(list).as_ptr().add(rank), len), 0);
+            bytes |= (u128::from(high) << u64::BITS | u128::from(low)) << (8 * (at % PIECE));
             at += len;
             rank = if at == list_end { 0 } else { rank + len };
             list += usize::from(at == list_end);

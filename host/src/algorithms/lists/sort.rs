@@ -9,7 +9,7 @@ use crate::primitives::{Dense, Inclusive, for_each, reduce_to_host, sift};
 use crate::runtime::{Array, Job, Scratch};
 use crate::{Item, Result, SortKey, View};
 use warpline_device::instruction;
-use warpline_device::list::{WORD, if_bytes, precedes, word_at};
+use warpline_device::list::{WORD, if_bytes, precedes, words_at};
 use warpline_device::segments::Whole;
 use warpline_device::sink::Store;
 use warpline_device::source::{Counter, Slice, Source};
@@ -63,10 +63,13 @@ unsafe fn sort_ties<'a, T: SortKey>(
         let tie = ties.numbers.get(place).unwrap_or(0) as u64;
         tie.unbounded_shl(8 * (width as u32 + 1)) | digits(list(row), ties.depth, width)
     };
-    let mut keys = rows.items().enumerated().mapped(key).collect(job)?;
-    sort_with(job, keys.scratch(), rows)?;
-
-    let Some(mut left) = still_tied(job, keys, rows, width, is_less)? else { return Ok(()) };
+    // A round is a job of its own, so that its scratch is free for the next.
+    let left = Job::run(job.device(), |round| {
+        let keys = rows.items().enumerated().mapped(key).copied(round)?;
+        sort_with(round, keys, rows)?;
+        still_tied(round, keys.items(), rows, width, is_less)
+    })?;
+    let Some(mut left) = left else { return Ok(()) };
     let ties = Ties {
         numbers: left.numbers.scratch().items(),
         count: left.count,
@@ -93,19 +96,17 @@ struct Unsorted {
 /// The runs of equal `keys` whose rows are out of order, if there are any. Each key has `width` bytes of its list.
 fn still_tied(
     job: &Job,
-    mut keys: Array<u64>,
+    keys: Dense<Slice<u64>>,
     rows: Scratch<usize>,
     width: usize,
     is_less: impl Fn(usize, usize) -> bool + Item,
 ) -> Result<Option<Unsorted>> {
-    let keys = keys.scratch().items().adjacent();
+    let keys = keys.adjacent();
     let is_new = keys.mapped(|(before, key)| usize::from(before.is_some_and(|before| before != key)));
-    let mut runs = is_new.scanned(Inclusive, usize::wrapping_add).collect(job)?;
-    let runs = runs.scratch().items();
+    let runs = is_new.scanned(Inclusive, usize::wrapping_add).stored(job)?;
 
-    let mut flags = Dense::indices(rows.len()).mapped(|_| 0u8).collect(job)?;
-    let flags = flags.scratch();
-    let flag_of = flags.start();
+    let flag_of = job.zeroed::<u8>(rows.len())?;
+    let flags = Dense { source: Slice(flag_of), len: rows.len() };
     let neighbours = keys.zipped(rows.items().adjacent())?.zipped(runs)?;
     for_each(job, neighbours, move |(((key_before, key), (before, row)), run)| {
         let has_more = usize::from(key as u8) > width;
@@ -114,20 +115,20 @@ fn still_tied(
             unsafe { instruction::store_relaxed(flag_of.offset(run).as_ptr(), &1, 1) };
         }
     })?;
-    let ones = flags.items().mapped(usize::from);
+    let ones = flags.mapped(usize::from);
     let count = reduce_to_host(job, ones.mapped(Some), usize::wrapping_add, Option::unwrap_or_default)?;
     if count == 0 {
         return Ok(None);
     }
 
-    let mut ends = ones.scanned(Inclusive, usize::wrapping_add).collect(job)?;
+    let ends = ones.scanned(Inclusive, usize::wrapping_add).stored(job)?;
     // SAFETY: each run has a flag and an end. The kept rows fill the room, and their places are in bounds.
     unsafe {
-        let kept = sift(job, flags.items().at(runs).mapped(|flag| flag == 1))?;
+        let kept = sift(job, flags.at(runs).mapped(|flag| flag == 1))?;
         let mut places = Array::uninit(job.device(), kept.count)?;
         kept.pick(job, Counter, Store(places.start()))?;
         let chosen = places.scratch().items();
-        let numbers = ends.scratch().items().at(runs.at(chosen)).mapped(|end| end - 1).collect(job)?;
+        let numbers = ends.at(runs.at(chosen)).mapped(|end| end - 1).collect(job)?;
         let rows = rows.items().at(chosen).collect(job)?;
         Ok(Some(Unsorted { rows, places, numbers, count }))
     }
@@ -141,7 +142,7 @@ fn digits<T: SortKey>(list: View<'_, T>, depth: usize, width: usize) -> u64 {
     let leading = match if_bytes(&list) {
         _ if left == 0 => 0,
         // SAFETY: the bytes are a view's, and some are left.
-        Some(bytes) => unsafe { word_at(bytes, depth) }.swap_bytes(),
+        Some(bytes) => unsafe { words_at::<1>(bytes, depth)[0] }.swap_bytes(),
         None => (0..left.min(width)).fold(0, |word, place| {
             let (index, byte) = ((depth + place) / T::KEY_BYTES, (depth + place) % T::KEY_BYTES);
             let digit = (list[index].ordered_bits() >> (8 * (T::KEY_BYTES - 1 - byte))) as u8;

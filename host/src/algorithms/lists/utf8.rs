@@ -3,11 +3,11 @@
 use crate::primitives::{Dense, find};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, View};
-use warpline_device::list::{WORD, word_at};
+use warpline_device::list::{MOST_WORDS, WORD, words_at};
 use warpline_device::source::Slice;
 
 /// The bytes that a thread checks.
-const PIECE: usize = 4 * WORD;
+const PIECE: usize = MOST_WORDS * WORD;
 /// The most bytes of a character after its first.
 const LONGEST_TAIL: usize = 3;
 
@@ -29,8 +29,7 @@ pub(crate) fn check_boundaries(job: &Job, bytes: Dense<Slice<u8>>, offsets: Dens
 fn first_fault(bytes: &View<'_, u8>, start: usize) -> Option<usize> {
     let end = bytes.len().min(start + PIECE);
     // SAFETY: the bytes are a view's, and the piece has at least one.
-    let word = |number: usize| unsafe { word_at(bytes, (start + number * WORD).min(end - 1)) };
-    let all_bits = (0..PIECE / WORD).fold(0, |bits, number| bits | word(number));
+    let all_bits = unsafe { words_at::<MOST_WORDS>(bytes, start) }.into_iter().fold(0, |bits, word| bits | word);
     if all_bits & u64::from_le_bytes([0x80; WORD]) == 0 {
         return None;
     }
