@@ -9,7 +9,7 @@ use core::any::TypeId;
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
 use core::mem::MaybeUninit;
-use core::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use core::ops::{Deref, Range};
 use core::{array, slice};
 
 /// The bytes of a word.
@@ -35,22 +35,6 @@ impl<T: Item> AsRef<[T]> for View<'_, T> {
         self
     }
 }
-
-macro_rules! ranges {
-    ($($range:ty),*) => {$(
-        impl<T: Item> Index<$range> for View<'_, T> {
-            type Output = [T];
-
-            #[inline(always)]
-            #[track_caller]
-            fn index(&self, range: $range) -> &[T] {
-                &self.items()[range]
-            }
-        }
-    )*};
-}
-
-ranges!(Range<usize>, RangeFrom<usize>, RangeFull, RangeInclusive<usize>, RangeTo<usize>, RangeToInclusive<usize>);
 
 impl<T: Item> View<'_, T> {
     /// The items as a slice, which the closure can use but not return. Slices' methods also work on the view itself.

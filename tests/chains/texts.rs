@@ -190,7 +190,12 @@ fn lists_of_numbers_are_values_too() {
         let mut lists = device.upload_lists(&host)?;
         let got = lists.iter().enumerate().with(&lists).map(|((row, list), all)| {
             let other = all.get(row / 2).unwrap();
-            (list.cmp(&other), list == other, list.starts_with(&all[row / 2]), list[..list.len() / 2].contains(&0))
+            (
+                list.cmp(&other),
+                list == other,
+                list.starts_with(&all[row / 2]),
+                list.slice(..list.len() / 2).contains(&0),
+            )
         });
         let want = host.iter().enumerate().map(|(row, list)| {
             let other = &host[row / 2];

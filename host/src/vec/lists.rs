@@ -98,8 +98,8 @@ impl Device {
 /// # use warpline::prelude::*;
 /// # let device = Device::best()?;
 /// let friends = device.upload_lists([&[1, 2][..], &[0], &[]])?;
-/// let mutual = device.upload(&[1, 2])?.iter().with(&friends).filter(|(other, friends)| friends[*other].contains(&0)).count()?;
-/// assert_eq!(mutual, 1);
+/// let friends_of_0 = device.range(0..3).with(&friends).filter(|(person, friends)| friends[person].contains(&0));
+/// assert_eq!(friends_of_0.count()?, 1);
 /// # Ok::<(), warpline::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -135,7 +135,7 @@ impl<T: Item> Index<usize> for ListsView<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: usize) -> &[T] {
-        &self.values[self.offsets[index]..self.offsets[index + 1]]
+        &self.values.as_slice()[self.offsets[index]..self.offsets[index + 1]]
     }
 }
 

@@ -35,7 +35,7 @@ fn first_fault(bytes: &View<'_, u8>, start: usize) -> Option<usize> {
     }
     // Characters may cross both ends of the piece.
     let first = (start.saturating_sub(LONGEST_TAIL)..=start).rfind(|&at| !is_tail(bytes[at])).unwrap_or(start);
-    let error = str::from_utf8(&bytes[first..bytes.len().min(end + LONGEST_TAIL)]).err()?;
+    let error = str::from_utf8(&bytes.as_slice()[first..bytes.len().min(end + LONGEST_TAIL)]).err()?;
     Some(first + error.valid_up_to()).filter(|&position| position < end)
 }
 
