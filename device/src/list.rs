@@ -102,17 +102,17 @@ pub fn if_bytes<T: 'static>(items: &[T]) -> Option<&[u8]> {
 #[inline(always)]
 pub unsafe fn words_at<const N: usize>(bytes: &[u8], start: usize) -> [u64; N] {
     // SAFETY: by this function's contract.
-    unsafe { Stretch { start, len: bytes.len().wrapping_sub(start).min(N * WORD) }.of(bytes) }
+    unsafe { Words { start, len: bytes.len().wrapping_sub(start).min(N * WORD) }.of(bytes) }
 }
 
 /// Adjacent bytes of a list: at least one, and at most `N` words of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch<const N: usize> {
+pub(crate) struct Words<const N: usize> {
     pub start: usize,
     len: usize,
 }
 
-impl<const N: usize> Stretch<N> {
+impl<const N: usize> Words<N> {
     /// These of the `bytes`, as [`words_at`] gives them.
     ///
     /// # Safety
@@ -129,18 +129,15 @@ impl<const N: usize> Stretch<N> {
     }
 }
 
-/// Calls `visit` on each stretch of `len` bytes, until it returns `Some`.
+/// Calls `visit` on `len` bytes, `N` words at a time, until it returns `Some`.
 #[inline(always)]
-pub(crate) fn find_in_stretches<const N: usize, R>(
-    len: usize,
-    mut visit: impl FnMut(Stretch<N>) -> Option<R>,
-) -> Option<R> {
+pub(crate) fn find_in_words<const N: usize, R>(len: usize, mut visit: impl FnMut(Words<N>) -> Option<R>) -> Option<R> {
     let mut start = 0;
     let mut left = len;
     // The assembler cannot count these steps. It would unroll the loop, and a warp would then run every copy in turn.
     while left > 0 {
         let len = left.min(N * WORD);
-        if let Some(found) = visit(Stretch { start, len }) {
+        if let Some(found) = visit(Words { start, len }) {
             return Some(found);
         }
         start = start.wrapping_add(N * WORD);
@@ -149,15 +146,15 @@ pub(crate) fn find_in_stretches<const N: usize, R>(
     None
 }
 
-/// The first stretches in which the bytes differ, before either ends.
+/// The first words in which the bytes differ, before either ends.
 ///
 /// # Safety
 /// Both are a view's.
 #[inline(always)]
 unsafe fn unequal_words(left: &[u8], right: &[u8]) -> Option<[[u64; MOST_WORDS]; 2]> {
-    find_in_stretches(left.len().min(right.len()), |stretch| {
+    find_in_words(left.len().min(right.len()), |words| {
         // SAFETY: by this function's contract, and both reach as far.
-        let (left, right) = unsafe { (stretch.of(left), stretch.of(right)) };
+        let (left, right) = unsafe { (words.of(left), words.of(right)) };
         let difference = (0..MOST_WORDS).fold(0, |bits, index| bits | left[index] ^ right[index]);
         (difference != 0).then_some([left, right])
     })
@@ -244,9 +241,9 @@ impl<T: Item + Hash + 'static> Hash for View<'_, T> {
 unsafe fn digest(bytes: &[u8]) -> u64 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let mut state = (bytes.len() as u64).wrapping_mul(ODD);
-    find_in_stretches::<MOST_WORDS, ()>(bytes.len(), |stretch| {
+    find_in_words::<MOST_WORDS, ()>(bytes.len(), |words| {
         // SAFETY: by this function's contract.
-        for word in unsafe { stretch.of(bytes) } {
+        for word in unsafe { words.of(bytes) } {
             // A product carries bits only upwards, so the high half comes down before and after it.
             let mixed = state ^ word;
             let mixed = (mixed ^ mixed >> 32).wrapping_mul(ODD);

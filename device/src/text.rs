@@ -1,6 +1,6 @@
 //! UTF-8 that lies in a device's memory, as a value.
 
-use crate::list::{Stretch, WORD, find_in_stretches, part_of};
+use crate::list::{WORD, Words, find_in_words, part_of};
 use crate::view::View;
 use core::ops::{Deref, RangeBounds};
 use core::str::{self, Utf8Error};
@@ -143,15 +143,15 @@ impl<'a> Text<'a> {
     #[track_caller]
     fn position_of(&self, byte: u8) -> Option<usize> {
         const ONES: u64 = u64::from_le_bytes([1; WORD]);
-        let in_stretch = |stretch: Stretch<1>| {
-            // SAFETY: the bytes are a view's, and the stretch is one of theirs.
-            let [word] = unsafe { stretch.of(&self.0) };
+        let in_word = |words: Words<1>| {
+            // SAFETY: the bytes are a view's, and the word starts among them.
+            let [word] = unsafe { words.of(&self.0) };
             let differences = word ^ (ONES * u64::from(byte));
             // A subtraction borrows first at the lowest byte that is zero, and sets its top bit.
             let marks = differences.wrapping_sub(ONES) & !differences & ONES << 7;
-            (marks != 0).then(|| stretch.start + marks.trailing_zeros() as usize / 8)
+            (marks != 0).then(|| words.start + marks.trailing_zeros() as usize / 8)
         };
-        let found = find_in_stretches(self.0.len(), in_stretch);
+        let found = find_in_words(self.0.len(), in_word);
         // The last word is filled up with zeros, which are no part of the text.
         found.filter(|&at| at < self.0.len())
     }

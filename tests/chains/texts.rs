@@ -164,10 +164,10 @@ fn texts_are_gathered_whatever_their_lengths() {
 #[test]
 fn texts_are_sorted_stably_however_long_their_common_starts() {
     on_devices(|device| {
-        for (count, longest, common) in
-            [(0, 0, 0), (1, 3, 0), (300, 9, 0), (2500, 0, 9), (9000, 24, 0), (5000, 4, 20), (2100, 3, 90)]
-        {
-            let start = |row: usize| ["x", "y"][row % 2].repeat(common);
+        let plain = [(0, 0, 1, 0), (1, 3, 1, 0), (300, 9, 1, 0), (9000, 24, 1, 0)];
+        let tied = [(2500, 0, 2, 3), (5000, 4, 700, 7), (2100, 3, 2, 30)];
+        for (count, longest, starts, repeats) in plain.into_iter().chain(tied) {
+            let start = |row: usize| format!("{:03}", row % starts).repeat(repeats);
             let host = Vec::from_iter(words(count, longest, 6).iter().enumerate().map(|(row, word)| start(row) + word));
             let mut texts = device.upload_texts(&host)?;
             let order = stable_order(&host);
@@ -225,6 +225,19 @@ fn texts_are_keys_of_folds_alone_and_beside_other_fields() {
         let mut got = Vec::from_iter(got);
         got.sort();
         assert_same(&got, &Vec::from_iter(want));
+        Ok(())
+    });
+}
+
+#[test]
+fn adjacent_equal_texts_are_runs() {
+    check(4, (0..5000usize, 0..3usize), |device, &(count, longest)| {
+        let host = words(count, longest, 11);
+        let texts = device.upload_texts(&host)?;
+        let (keys, lengths) = device.repeat(1usize, count).runs(&texts).sum().unzip_owned()?;
+        let runs = host.chunk_by(String::eq);
+        assert_same(&keys.to_vec()?, &Vec::from_iter(runs.clone().map(|run| run[0].clone())));
+        assert_same(&lengths.to_vec()?, &Vec::from_iter(runs.map(<[String]>::len)));
         Ok(())
     });
 }
