@@ -43,7 +43,7 @@ impl<T: Item> View<'_, T> {
     /// # use warpline::prelude::*;
     /// # let device = Device::cpu();
     /// let primes = device.upload(&[2, 3, 5, 7])?;
-    /// let found = device.range(0..6).with(&primes).filter(|(n, primes)| primes.as_slice().binary_search(n).is_ok());
+    /// let found = device.range(0..6).with(&primes).filter(|(n, primes)| primes.as_slice().binary_search(&n).is_ok());
     /// assert_eq!(found.count()?, 3);
     /// # Ok::<(), warpline::Error>(())
     /// ```

@@ -46,7 +46,7 @@ impl<'a> Text<'a> {
     /// # let device = Device::cpu();
     /// let cells = device.upload_lists([b"42"])?;
     /// // SAFETY: they are ASCII.
-    /// assert_eq!(cells.iter().map(|cell| unsafe { Text::from_utf8_unchecked(cell) }.parse()).get(0)?, Ok(42));
+    /// assert_eq!(cells.iter().map(|cell| unsafe { Text::from_utf8_unchecked(cell) }.parse().ok()).get(0)?, Some(42));
     /// # Ok::<(), warpline::Error>(())
     /// ```
     #[inline(always)]
