@@ -15,7 +15,12 @@ macro_rules! writable_methods {
 
 pub(crate) use writable_methods;
 
+mod cast;
+mod composite;
+mod dictionary;
 mod hashed;
+mod list;
+mod lists;
 mod once;
 mod pending;
 mod pinned;
@@ -23,9 +28,14 @@ mod slice;
 mod slice_mut;
 mod table;
 mod target;
+mod texts;
 mod value;
 
+pub use composite::{Columns, CompositeTable};
+pub use dictionary::{Dictionary, DictionaryView};
 pub use hashed::{DeviceMap, DeviceMultiMap, DeviceSet};
+pub use list::List;
+pub use lists::{DeviceLists, ListsView};
 pub use once::{AtomicOnce, OnceVec, Writer};
 pub use pending::Pending;
 pub use pinned::PinnedVec;
@@ -34,6 +44,7 @@ pub use slice_mut::DeviceSliceMut;
 pub use table::{Atomic, Table};
 pub use target::Target;
 pub(crate) use target::nested;
+pub use texts::{DeviceString, DeviceTexts, TextsView};
 pub use value::DeviceValue;
 
 use crate::runtime::{Array, RawSlice};
