@@ -25,14 +25,11 @@ fn moves(frontier: &DeviceVec<u64>) -> impl DeviceIterator<Item = u64> {
     frontier.device().range(0..4 * frontier.len()).with(frontier).filter_map(|(i, boards)| slide(boards[i / 4], i % 4))
 }
 
-/// A set cannot grow, so each level builds it anew.
 fn search(device: &Device, depth: usize) -> Result<Vec<u32>> {
-    let (mut visited, mut frontier, mut counts) = (device.upload(&[GOAL])?, device.upload(&[GOAL])?, Vec::new());
+    let (mut frontier, mut counts) = (device.upload(&[GOAL])?, Vec::new());
+    let mut seen = frontier.iter().collect_set()?;
     for _ in 0..depth {
-        let seen = visited.iter().collect_set()?;
-        let unseen = moves(&frontier).with(&seen).filter_map(|(board, seen)| (!seen.contains(board)).then_some(board));
-        frontier = unseen.distinct().collect()?;
-        visited.extend(frontier.iter())?;
+        frontier = seen.edit(moves(&frontier), 1, |board, seen| seen.insert(board).then_some(board))?;
         counts.push(frontier.len() as u32);
     }
     Ok(counts)

@@ -29,6 +29,8 @@ impl Failure {
     pub const TARGET_TOO_SHORT: u64 = 5;
     /// An item's group, and the number of groups that it passes.
     pub const GROUP_INDEX: u64 = 6;
+    /// The most keys that a closure which edits a map said it would insert.
+    pub const TOO_MANY_INSERTS: u64 = 16;
     /// An index into a grid, and the side that it passes. The number of its axis is added to the kind.
     pub const GRID_INDEX: u64 = 1 << 16;
 

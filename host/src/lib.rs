@@ -59,7 +59,7 @@ pub use vec::{Atomic, DeviceSlice, DeviceSliceMut, DeviceVec, Table, Target};
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use vec::{DeviceValue, Pending, PinnedVec};
 pub use warpline_device::grid::{Axes, GridView, Window, edge};
-pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
+pub use warpline_device::hash::{HashKey, MapEditor, MapView, MultiMapView, SetEditor, SetView};
 pub use warpline_device::source::{Integer, Number};
 ///
 /// ```
@@ -127,6 +127,8 @@ mod manual {
     mod guide {}
     #[doc = include_str!("../../docs/loops.md")]
     mod loops {}
+    #[doc = include_str!("../../docs/maps.md")]
+    mod maps {}
     #[doc = include_str!("../../docs/math.md")]
     mod math {}
     #[doc = include_str!("../../docs/from-thrust.md")]

@@ -13,9 +13,9 @@ use warpline::{DeviceKind, Error, HashKey, NanLast, Result};
 
 /// A key with padding, of which `Hash` sees only the `bucket`, so that different keys collide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Weak {
-    bucket: u32,
-    member: u8,
+pub struct Weak {
+    pub bucket: u32,
+    pub member: u8,
 }
 
 impl Hash for Weak {
@@ -24,12 +24,12 @@ impl Hash for Weak {
     }
 }
 
-fn weak(number: u32) -> Weak {
+pub fn weak(number: u32) -> Weak {
     Weak { bucket: number / 5, member: (number % 5) as u8 }
 }
 
 /// Numbers that are all equal, few, skewed, strided, mostly different, or sorted. They include both extremes.
-fn numbers() -> impl Strategy<Value = Vec<u32>> {
+pub fn numbers() -> impl Strategy<Value = Vec<u32>> {
     (prop_oneof![3 => lengths(), 1 => 33_000..40_000usize], 0..6, any::<u64>()).prop_map(|(len, kind, seed)| {
         let mut numbers = random(len, seed, |generator| match kind {
             0 => u32::MAX,
@@ -52,7 +52,7 @@ fn indices_of<K: Ord + Copy>(keys: &[K]) -> BTreeMap<K, Vec<usize>> {
     indices
 }
 
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items.sort_unstable();
     items
 }
@@ -151,13 +151,38 @@ fn distinct_keeps_first_occurrences_in_order() {
 }
 
 #[test]
+fn distinct_by_key_keeps_the_first_item_of_each_key() {
+    check(12, numbers(), |device, numbers| {
+        let mut seen = HashSet::new();
+        let firsts = numbers.iter().copied().enumerate().filter(|&(_, number)| seen.insert(weak(number / 2)));
+        assert_items(device.upload(numbers)?.iter().enumerate().distinct_by_key(|(_, number)| weak(number / 2)), firsts);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_map_has_one_order_under_any_schedule() {
+    let keys = Vec::from_iter(random_below(9000, 5, 4000).into_iter().map(weak));
+    let order = |device: &Device| {
+        items(device.upload(&keys)?.slice(..).iter().enumerate().map(|(i, key)| (key, i as u32)).collect_map()?.iter())
+    };
+    for (device, again) in devices_seeded(1).iter().zip(devices_seeded(2)) {
+        assert_same(&order(device).unwrap(), &order(&again).unwrap());
+    }
+}
+
+#[test]
 fn a_set_has_its_keys_and_joins_by_them() {
     check(10, numbers(), |device, numbers| {
         let (want, queries) = (indices_of(numbers), queries(numbers, |number| number));
         let set = device.upload(numbers)?.iter().collect_set()?;
         assert_same(&sorted(items(set.iter())?), &Vec::from_iter(want.keys().copied()));
-        let kept = queries.iter().copied().zip(0..).filter(|(key, _)| want.contains_key(key));
-        assert_items(device.upload(&queries)?.iter().enumerate().map(|(i, key)| (key, i)).semi_join(&set), kept);
+        let (found, missing): (Vec<_>, Vec<_>) =
+            queries.iter().copied().zip(0..).partition(|(key, _)| want.contains_key(key));
+        let queries = device.upload(&queries)?;
+        let pairs = queries.iter().enumerate().map(|(i, key)| (key, i));
+        assert_items(pairs.clone().semi_join(&set), found);
+        assert_items(pairs.anti_join(&set), missing);
         Ok(())
     });
 }
@@ -185,7 +210,16 @@ fn joins_give_every_match_in_order() {
             [] => vec![(*key, i, None)],
             all => Vec::from_iter(all.iter().map(|&j| (*key, i, Some(j as u32)))),
         };
-        assert_items(pairs.left_join(&right), queries.iter().enumerate().flat_map(outer));
+        let left_rows = Vec::from_iter(queries.iter().enumerate().flat_map(outer));
+        assert_items(pairs.clone().left_join(&right), left_rows.iter().copied());
+
+        let mut full_rows = items(pairs.full_join(&right))?;
+        full_rows[left_rows.len()..].sort_by_key(|row| row.0);
+        let queried = HashSet::<_>::from_iter(&queries);
+        let unmatched = want.iter().filter(|(key, _)| !queried.contains(key));
+        let right_rows = unmatched.flat_map(|(&key, all)| all.iter().map(move |&j| (key, None, Some(j as u32))));
+        let left_rows = left_rows.into_iter().map(|(key, i, value)| (key, Some(i), value));
+        assert_same(&full_rows, &Vec::from_iter(left_rows.chain(right_rows)));
         let sums =
             left.iter().with(&right).map(|(key, right)| right.get(key).iter().map(|j| j as usize).sum::<usize>());
         assert_items(sums, queries.iter().map(|key| matches(key).iter().sum()));
@@ -253,7 +287,7 @@ fn floats_are_keys_through_nan_last() {
 
 /// Equal to its near neighbours, or to nothing, while its hash tells some of them apart. One of each panics.
 #[derive(Clone, Copy)]
-struct Liar(u32);
+pub struct Liar(pub u32);
 
 impl Liar {
     const UNHASHABLE: u32 = 1 << 30;
@@ -304,7 +338,9 @@ fn a_step_with_effects_makes_each_pair_once() {
     on_devices(|device| {
         let mut calls = device.upload(&[0u32])?;
         let counted = device.range(0..40_000u32).with(calls.atomic()).map(|(i, calls)| (i % 3, calls.fetch_add(0, 1)));
-        assert_eq!((counted.collect_map()?.len(), calls.to_vec()?), (3, vec![40_000]));
+        assert_eq!(counted.clone().collect_map()?.len(), 3);
+        assert_eq!(counted.distinct_by_key(|(key, _)| key).count()?, 3);
+        assert_eq!(calls.to_vec()?, [80_000]);
         Ok(())
     });
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod atomic_folds;
+mod changing_maps;
 mod groups;
 mod hashing;
 mod histograms;

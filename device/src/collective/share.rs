@@ -5,9 +5,13 @@ use crate::loops::{rolled, rolled_by};
 use crate::registers::{items_in, smaller};
 use crate::source::{Fit, Source};
 use crate::{Cost, Thread, WARP};
+use core::ops::Range;
 
 /// About the items that a thread takes at once, unless they are slow to make.
 pub const SHARE_ITEMS: usize = 16;
+
+/// The largest item that a thread holds in registers while it makes the one before.
+const MOST_BYTES_AHEAD: usize = 32;
 
 /// The items that a thread should get at least, of a source with this cost.
 pub fn share_items(cost: Cost) -> usize {
@@ -73,6 +77,10 @@ pub(crate) unsafe fn visit_share_among<const ROWS: usize, S: Source>(
     let stretch = if is_single { WARP } else { WARP * ROWS * vector };
     let is_aligned = source.is_aligned(among.start, vector);
     let mut start = among.start + (thread.warp() * among.blocks + among.block) * stretch;
+    if const { matches!(S::BYTES, 1..=MOST_BYTES_AHEAD) } && among.is_singly && cost.looks_up() {
+        // SAFETY: by this function's contract.
+        return unsafe { visit_loading_ahead(source, start + thread.lane()..len, warps * WARP, is_wanted, visit) };
+    }
     // SAFETY: all items are below `len`, and fit for the way that they are loaded.
     unsafe {
         while start < len && is_wanted(start) {
@@ -93,5 +101,33 @@ pub(crate) unsafe fn visit_share_among<const ROWS: usize, S: Source>(
             }
             start = start.saturating_add(warps * stretch);
         }
+    }
+}
+
+/// Visits every `step`-th of the `indices`, and loads each item while it makes the one before.
+///
+/// The optimiser would otherwise move the load of each column down to its first use, where it waits its turn after the look-ups.
+///
+/// # Safety
+/// The indices are in bounds.
+#[inline(always)]
+unsafe fn visit_loading_ahead<S: Source>(
+    source: &S,
+    indices: Range<usize>,
+    step: usize,
+    mut is_wanted: impl FnMut(usize) -> bool,
+    mut visit: impl FnMut(S::Item),
+) {
+    if indices.is_empty() {
+        return;
+    }
+    let last = indices.end - 1;
+    // SAFETY: past the end, the last item is loaded and not made.
+    let load = |index: usize| unsafe { source.load(index.min(last), 1, Fit::Anywhere) };
+    let mut item = load(indices.start);
+    for index in rolled_by(indices, step).take_while(|&index| is_wanted(index)) {
+        let next = load(index.wrapping_add(step));
+        visit(item(0));
+        item = next;
     }
 }

@@ -15,6 +15,9 @@ impl Error {
             Failure::OFFSET_DECREASES => Self::OffsetsDecrease { position: first, offset: second },
             Failure::OFFSET_PAST_END => Self::OffsetPastEnd { offset: first, len: second },
             Failure::TARGET_TOO_SHORT => Self::TargetTooShort { needed: first, len: second },
+            Failure::TOO_MANY_INSERTS => {
+                Self::invalid(format!("a closure called `insert` more often than the {first} that `edit` was told of"))
+            }
             kind @ Failure::GRID_INDEX.. => {
                 Self::GridOutOfRange { axis: (kind - Failure::GRID_INDEX) as usize, index: first, len: second }
             }

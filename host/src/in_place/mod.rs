@@ -2,6 +2,7 @@
 
 mod chain;
 mod grow;
+mod maps;
 mod rows;
 mod sort;
 mod update;

@@ -1,4 +1,4 @@
-use super::hashing::{Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
+use super::hashing::{DistinctByKey, FullJoin, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Flatten,
@@ -374,6 +374,19 @@ pub trait DeviceIterator: Clone {
         Distinct { base: self }
     }
 
+    /// The items whose `key` equals that of no earlier one, in order. The step that runs it waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let visits = device.upload(&[(9u32, 'a'), (7, 'b'), (9, 'c')])?;
+    /// assert_eq!(visits.iter().distinct_by_key(|(user, _)| user).collect()?.to_vec()?, [(9, 'a'), (7, 'b')]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn distinct_by_key<K: HashKey>(self, key: impl Fn(Self::Item) -> K + Closure) -> impl DeviceIterator<Item = Self::Item> {
+        DistinctByKey { base: self, key }
+    }
+
     /// For each `(key, item)` in order, `(key, item, value)` with each of the key's values in `right`, in their order.
     ///
     /// Work is shared out by matches, and the steps before it may make a pair again for each. The step that runs it
@@ -419,6 +432,29 @@ pub trait DeviceIterator: Clone {
         LeftJoin { base: self, right, least: 1 }
     }
 
+    /// The rows of [`left_join`](Self::left_join), and then each value in `right` whose key no pair has, with `None`.
+    ///
+    /// Those keys come in an order that is unspecified, but the same for the same input. A key's values keep theirs.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stock = device.upload(&[(7u32, 'a'), (9, 'b')])?.iter().collect_multimap()?;
+    /// let orders = device.upload(&[(9u32, 1u8), (8, 2)])?;
+    /// let rows = orders.iter().full_join(&stock).collect()?;
+    /// assert_eq!(rows.to_vec()?, [(9, Some(1), Some('b')), (8, Some(2), None), (7, None, Some('a'))]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn full_join<K: HashKey, T: Item, V: Item + 'static>(
+        self,
+        right: &DeviceMultiMap<K, V>,
+    ) -> impl DeviceIterator<Item = (K, Option<T>, Option<V>)>
+    where
+        Self: DeviceIterator<Item = (K, T)>,
+    {
+        FullJoin { base: self, right }
+    }
+
     /// The `(key, item)` pairs whose key is in `right`, in order. It is a filter.
     ///
     /// ```
@@ -433,7 +469,24 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = (K, T)>,
     {
-        SemiJoin { base: self, right }
+        SemiJoin { base: self, right, keeps_matches: true }
+    }
+
+    /// The `(key, item)` pairs whose key is not in `right`, in order. It is a filter.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let stocked = device.upload(&[7u32, 9, 7])?.iter().collect_set()?;
+    /// let orders = device.upload(&[(9u32, 1u8), (8, 2), (7, 3)])?;
+    /// assert_eq!(orders.iter().anti_join(&stocked).collect()?.to_vec()?, [(8, 2)]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn anti_join<K: HashKey, T: Item>(self, right: &DeviceSet<K>) -> impl DeviceIterator<Item = (K, T)>
+    where
+        Self: DeviceIterator<Item = (K, T)>,
+    {
+        SemiJoin { base: self, right, keeps_matches: false }
     }
 
     /// For the count at each `index`, the pairs `(index, 0)` to `(index, count - 1)`.
@@ -560,7 +613,7 @@ pub trait DeviceIterator: Clone {
     where
         Self: DeviceIterator<Item = (K, V)>,
     {
-        Job::run(self.device(), |job| algorithms::map(job, sifted(&self, job)?)).map(DeviceMap)
+        Job::run(self.device(), |job| algorithms::map(job, self.plan(job)?)).map(|table| DeviceMap(table.into()))
     }
 
     /// A set of the items. It waits.

@@ -88,8 +88,8 @@ states! {
     [T] DeviceValue<T> => |value, fields| fields.add(&mut value.0);
     [] CheckedOffsets => |checked, fields| fields.add(&mut checked.offsets);
     [T] CheckedIndices<T> => |checked, fields| fields.add(&mut checked.indices);
-    [K, V] DeviceMap<K, V> => |map, fields| fields.shape.add_vector(map.0.slots.raw());
-    [K] DeviceSet<K> => |set, fields| fields.shape.add_vector(set.0.slots.raw());
+    [K, V] DeviceMap<K, V> => |map, fields| map.0.add_to(&mut fields.shape);
+    [K] DeviceSet<K> => |set, fields| set.0.add_to(&mut fields.shape);
     [K, V] DeviceMultiMap<K, V> => |map, fields| fields.add(&mut map.1).shape.add_vector(map.0.slots.raw());
     [T] DeviceSlice<'_, T> => |items, fields| fields.add_read_only(DeviceSlice(items.0));
     [T] &DeviceVec<T> => |items, fields| fields.add_read_only(DeviceSlice(items.raw()));

@@ -145,6 +145,23 @@ fn are_keys_many(limits: Limits, len: usize) -> bool {
     len >= limits.multiprocessors * knob("many_keys", 1 << 14)
 }
 
+/// Whether `len` keys find their equals by atomics, which takes few launches, and not by a sort. Such keys are fewer than 2^24.
+pub(crate) fn are_keys_few(limits: Limits, len: usize) -> bool {
+    !are_keys_many(limits, len) && len < 1 << 24
+}
+
+/// How many times its usual memory a table gets, if its entries take `bytes`. A warp waits for its longest search, so a
+/// table that stays cached anyway is quicker when it is sparse.
+pub(crate) fn table_sparsity(limits: Limits, bytes: usize) -> usize {
+    let cached_bytes = limits.multiprocessors * (knob("sparse_table_kib", 64) << 10);
+    (cached_bytes / (2 * bytes).max(1)).clamp(1, knob("table_sparsity", 4))
+}
+
+/// The most keys that an edit of a map with `len` entries makes room for, before it knows that they come.
+pub(crate) fn spare_keys(limits: Limits, len: usize) -> usize {
+    (limits.multiprocessors * knob("spare_keys", 1 << 13)).max(len.saturating_mul(knob("spare_halves", 4)) / 2)
+}
+
 /// How many of `len` keys go into a large cache of frequent keys, and its slots of `slot_bytes`.
 pub(crate) fn large_cache(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
     let head = (len / knob("frequent_part", 32)).min(1 << 24);

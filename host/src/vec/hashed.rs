@@ -1,44 +1,45 @@
 //! Maps and sets in a device's memory.
 
 use super::{DeviceVec, Table};
-use crate::algorithms::HashTable;
+use crate::algorithms::{HashTable, PackedTable};
 use crate::runtime::Job;
 use crate::{Device, Item, Result};
 use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView, multimap_view, set_view};
 
 /// A hash map in a device's memory, from [`collect_map`](crate::DeviceIterator::collect_map).
 ///
-/// It does not change once it is built, and takes about twice the memory of its entries. A closure reads it through
-/// [`with`](crate::DeviceIterator::with), as a [`MapView`].
+/// A closure reads it through [`with`](crate::DeviceIterator::with), as a [`MapView`], and changes it through
+/// [`edit`](Self::edit). It grows by itself.
 pub struct DeviceMap<K, V>(pub(crate) HashTable<K, V>);
 
 /// A hash set in a device's memory, from [`collect_set`](crate::DeviceIterator::collect_set).
 ///
-/// A closure reads it through [`with`](crate::DeviceIterator::with), as a [`SetView`].
+/// A closure reads it through [`with`](crate::DeviceIterator::with), as a [`SetView`], and changes it through
+/// [`edit`](Self::edit). It grows by itself.
 pub struct DeviceSet<K>(pub(crate) HashTable<K, ()>);
 
 /// A hash map that keeps all values of each key, from [`collect_multimap`](crate::DeviceIterator::collect_multimap).
 ///
 /// It is the right side of a join. A closure reads it through [`with`](crate::DeviceIterator::with), as a
 /// [`MultiMapView`].
-pub struct DeviceMultiMap<K, V>(pub(crate) HashTable<K, [usize; 2]>, pub(crate) DeviceVec<V>);
+pub struct DeviceMultiMap<K, V>(pub(crate) PackedTable<K, [usize; 2]>, pub(crate) DeviceVec<V>);
 
 macro_rules! common_methods {
     ($($name:ident<$($parameter:ident),*>),*) => {$(
         impl<$($parameter),*> $name<$($parameter),*> {
             /// The number of different keys.
             pub fn len(&self) -> usize {
-                self.0.len
+                self.0.len()
             }
 
             /// Whether there are no keys.
             pub fn is_empty(&self) -> bool {
-                self.0.len == 0
+                self.len() == 0
             }
 
             /// The stream that built it.
             pub fn device(&self) -> &Device {
-                &self.0.slots.raw().buffer.home
+                self.0.device()
             }
         }
 

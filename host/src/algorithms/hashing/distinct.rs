@@ -1,18 +1,27 @@
-use super::coding::{Coding, with_coding};
+use super::claims::Claims;
+use super::coding::with_coding;
 use super::group::ByHash;
-use crate::Result;
-use crate::algorithms::sort_with;
-use crate::primitives::Dense;
+use super::marks::Marks;
+use crate::primitives::{Dense, sift};
 use crate::runtime::Job;
+use crate::{Item, Result, tuning};
 use warpline_device::hash::HashKey;
 use warpline_device::source::{Slice, Source};
 
-/// The first of each set of equal keys, in their order. It waits for their number.
-pub(crate) fn distinct<K: HashKey>(job: &Job, keys: Dense<impl Source<Item = K>>) -> Result<Dense<Slice<K>>> {
-    with_coding!(K, mixed = false, |C| {
-        let grouped = ByHash::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
-        let items = grouped.items().mapped(|(hash, (rest, index))| (index, <C as Coding<K>>::join(hash, rest)));
-        let (indices, keys) = grouped.starts(job)?.unzipped(job, items)?;
-        sort_with(job, indices, keys).map(|()| keys.items())
-    })
+/// The first of the `items` with each key, in their order. It may make an item several times, and waits for their number.
+pub(crate) fn distinct<T: Item, K: HashKey>(
+    job: &Job,
+    items: Dense<impl Source<Item = T>>,
+    key: impl Fn(T) -> K + Item,
+) -> Result<Dense<Slice<T>>> {
+    let keys = items.mapped(key);
+    let firsts = if tuning::are_keys_few(job.limits(), keys.len) {
+        Marks::new(job, Claims::new(job, keys.mapped(Some))?.firsts(), keys.len)?
+    } else {
+        with_coding!(K, mixed = false, |C| {
+            let grouped = ByHash::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
+            Marks::new(job, grouped.first_values(), keys.len)?
+        })
+    };
+    Ok(sift(job, firsts.flags())?.copied(job, items)?.items())
 }

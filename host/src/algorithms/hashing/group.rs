@@ -84,6 +84,13 @@ impl<R: HashKey, V: Item> ByHash<R, V> {
         run_starts(job, self.keys())
     }
 
+    /// Each key's first value, with gaps for the others.
+    pub fn first_values(self) -> Dense<impl Source<Item = Option<V>>> {
+        self.items().adjacent().mapped(|(before, (hash, (rest, value)))| {
+            before.is_none_or(|before| before.0 != hash || before.1.0 != rest).then_some(value)
+        })
+    }
+
     /// Each key's first pair.
     pub fn firsts(self, job: &Job) -> Result<Self> {
         self.starts(job)?.unzipped(job, self.items()).map(Self::new)

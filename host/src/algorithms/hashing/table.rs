@@ -1,103 +1,206 @@
-//! Laying out a table, as `warpline_device::hash` describes it.
+//! What a map or a set owns, and how that changes and grows.
 
-use super::coding::{Coding, with_coding};
-use super::group::ByHash;
-use crate::plan::{Filtered, Plan};
-use crate::primitives::{Dense, spread};
-use crate::runtime::{Access, Array, Job};
-use crate::{Item, Result};
-use warpline_device::hash::{HashKey, Homes, MapView, bucket_len, hash, map_view};
+use super::PackedTable;
+use super::open::{Inserts, OpenTable};
+use super::packed::without_copies;
+use crate::algorithms::sort_with;
+use crate::plan::{Filtered, Growing, Output, Plan};
+use crate::primitives::{Dense, for_each};
+use crate::runtime::{Array, Job, Shape};
+use crate::{Device, Error, Item, Result, tuning};
+use warpline_device::DevicePtr;
+use warpline_device::hash::{HashKey, Homes, MapEditor, MapView, PackedView, long_hash, map_view};
 use warpline_device::instruction::gpu;
-use warpline_device::source::{Counter, Slice, Source};
+use warpline_device::source::{Slice, Source};
 use warpline_device::view::view;
 
-/// What a map or a set owns.
-pub(crate) struct HashTable<K, V> {
-    pub slots: Array<(K, V)>,
-    /// The number of entries.
-    pub len: usize,
-    /// The slot after the last entry. Copies of that entry fill up its bucket.
-    end: usize,
-    homes: Homes,
+/// A table is packed until its first change, and open from then on.
+pub(crate) enum HashTable<K, V> {
+    Packed(PackedTable<K, V>),
+    Open(OpenTable<K, V>),
 }
 
-/// A table of each key's first value. It waits for their number.
-pub(crate) fn map<K: HashKey, V: Item>(job: &Job, pairs: Dense<impl Source<Item = (K, V)>>) -> Result<HashTable<K, V>> {
-    with_coding!(K, mixed = true, |C| HashTable::of_entries::<C>(
-        job,
-        ByHash::for_firsts::<K, C>(job, pairs)?.firsts(job)?
-    ))
+impl<K, V> From<PackedTable<K, V>> for HashTable<K, V> {
+    fn from(table: PackedTable<K, V>) -> Self {
+        Self::Packed(table)
+    }
 }
 
-/// All values, and a table of where each key's start and end. It waits for the number of keys.
-#[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
-pub(crate) fn multimap<K: HashKey, V: Item>(
-    job: &Job,
-    pairs: Dense<impl Source<Item = (K, V)>>,
-) -> Result<(HashTable<K, [usize; 2]>, Array<V>)> {
-    with_coding!(K, mixed = true, |C| {
-        let grouped = ByHash::all::<K, C>(job, pairs)?;
-        Ok((HashTable::of_ranges::<C, V>(job, grouped)?, grouped.values().collect(job)?))
-    })
-}
+impl<K, V> HashTable<K, V> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Packed(table) => table.len(),
+            Self::Open(table) => table.len,
+        }
+    }
 
-impl<K: HashKey> HashTable<K, [usize; 2]> {
-    fn of_ranges<C: Coding<K>, V: Item>(job: &Job, grouped: ByHash<C::Rest, V>) -> Result<Self> {
-        let numbered = Dense { source: Slice(grouped.hashes).zip(Counter), len: grouped.len };
-        let (hashes, starts) = grouped.starts(job)?.unzipped(job, numbered)?;
-        let (len, hashes, starts) = (hashes.len(), hashes.start(), starts.start());
-        // SAFETY: each key has a hash and a start, which is a pair's index.
-        unsafe {
-            let entry = move |number: usize| {
-                let (start, end) =
-                    (starts.read(number), if number + 1 < len { starts.read(number + 1) } else { grouped.len });
-                (C::join(hashes.read(number), grouped.payloads.read(start).0), [start, end])
-            };
-            Self::lay_out(job, Dense { source: Slice(hashes), len }, Counter.map(entry))
+    pub fn device(&self) -> &Device {
+        match self {
+            Self::Packed(table) => table.device(),
+            Self::Open(table) => &table.slots.raw().buffer.home,
+        }
+    }
+
+    /// Adds the memory that a recorded look-up reads.
+    pub fn add_to(&self, shape: &mut Shape) {
+        match self {
+            Self::Packed(table) => shape.add_vector(table.slots.raw()),
+            Self::Open(table) => shape.add_vector(table.slots.raw()),
         }
     }
 }
 
 impl<K: HashKey, V: Item> HashTable<K, V> {
-    fn of_entries<C: Coding<K>>(job: &Job, grouped: ByHash<C::Rest, V>) -> Result<Self> {
-        let entries = grouped.items().mapped(|(hash, (rest, value))| (C::join(hash, rest), value));
-        // SAFETY: the hashes are those of the entries.
-        unsafe { Self::lay_out(job, Dense { source: Slice(grouped.hashes), len: grouped.len }, entries.source) }
-    }
-
-    /// An entry's slot is the first free one from its home on: its index plus the greatest `home - index` so far.
-    ///
-    /// # Safety
-    /// The job has an entry for each hash, and making one runs no closure of a caller's.
-    unsafe fn lay_out(job: &Job, hashes: Dense<Slice<u32>>, entries: impl Source<Item = (K, V)>) -> Result<Self> {
-        /// How far the last entries are pushed past the last home, unless many hashes are equal.
-        const LIKELY_OVERFLOW: usize = 64;
-        let (len, homes, bucket_len) = (hashes.len, Homes::for_entries::<(K, V)>(hashes.len), bucket_len::<(K, V)>());
-        let likely_end = homes.of(u32::MAX, bucket_len) + len.min(LIKELY_OVERFLOW);
-        // SAFETY: by this function's contract; only stored hashes decide the shifts.
-        let (slots, end) =
-            unsafe { spread(job, shifts(hashes, homes, bucket_len), entries, (likely_end, bucket_len)) }?;
-        Ok(Self { slots, len, end, homes })
-    }
-
     /// What makes the view, which only the job's own work may call.
     pub fn viewer<'a>(&'a self, job: &Job) -> Result<impl Fn() -> MapView<'a, K, V> + Item> {
-        let (start, len, homes) = (self.slots.raw().bind(job, Access::Read)?, self.slots.len(), self.homes);
-        // SAFETY: the slots are the job's device's, stay borrowed, and are whole buckets in an allocation of their own.
-        Ok(move || unsafe { map_view(view(start, len, gpu()), homes) })
+        let (packed, homes, open) = match self {
+            Self::Packed(table) => (table.slots.raw().items(job)?, table.homes, no_slots()),
+            Self::Open(table) => (no_slots(), Homes::for_entries::<(K, V)>(0), table.slots.raw().items(job)?),
+        };
+        // SAFETY: the slots are the job's device's, and stay borrowed. Packed ones are whole buckets in an allocation of their own.
+        Ok(move || unsafe {
+            let packed = PackedView::new(view(packed.source.0, packed.len, gpu()), homes);
+            map_view(packed, view(open.source.0, open.len, gpu()))
+        })
     }
 
-    /// The entries, in order of hash. A copy of one lies before its home.
-    pub fn entries(&self, job: &Job) -> Result<impl Plan<Item = (K, V)>> {
-        let (slots, homes) =
-            (Dense { source: Slice(self.slots.raw().bind(job, Access::Read)?), len: self.end }, self.homes);
-        let entry =
-            move |(slot, (key, value))| (homes.of(hash(key), bucket_len::<(K, V)>()) <= slot).then_some((key, value));
-        Ok(Filtered::new(slots.enumerated().mapped(entry)))
+    /// The entries in order of hash, with gaps.
+    pub fn entries(&self, job: &Job) -> Result<Dense<impl Source<Item = Option<(K, V)>>>> {
+        let (slots, homes) = match self {
+            Self::Packed(table) => (table.used_slots(job)?, table.homes),
+            // With one home for all, none counts as a copy.
+            Self::Open(table) => (sorted(job, table.entries(job)?)?, Homes::for_entries::<(K, V)>(0)),
+        };
+        Ok(without_copies(slots, homes))
+    }
+
+    /// Runs `change` as a job on the table's stream.
+    pub fn change<R>(&mut self, change: impl FnOnce(&Job, &mut Self) -> Result<R>) -> Result<R> {
+        let device = self.device().clone();
+        let result = Job::run(&device, |job| job.needs_host().and_then(|()| change(job, self)));
+        if let (Err(_), Self::Open(table)) = (&result, self) {
+            // Bad input may have stopped it halfway. If the table is poisoned instead, its length does not matter.
+            Job::run(&device, |job| table.count(job)).ok();
+        }
+        result
+    }
+
+    /// Makes room for `more` keys.
+    pub fn reserve(&mut self, job: &Job, more: usize) -> Result<()> {
+        self.with_room(job, more, more).map(drop)
+    }
+
+    /// Calls `edit` on each of the `items`, in one launch. All memory is taken before that.
+    pub fn edit_all<T: Item>(
+        &mut self,
+        job: &Job,
+        items: Dense<impl Source<Item = Option<T>>>,
+        most_inserts: usize,
+        edit: impl Fn(T, &mut MapEditor<K, V>) + Item,
+    ) -> Result<()> {
+        let inserts = items.len.checked_mul(most_inserts).ok_or(Error::TooLong)?;
+        // Room for as many again as there are entries keeps the cost of many small changes linear.
+        let table = self.with_room(job, inserts, inserts.max(self.len()))?;
+        // SAFETY: each item's editor holds it to its share.
+        unsafe { edit_in_one_launch(job, table, items, Inserts { each: most_inserts, in_all: inserts }, edit) }
+    }
+
+    /// The results of `edit` that are `Some`, in order. It takes as many of the `items` at a time as the table has room
+    /// for, and grows the table in between. So each item is made once, and memory follows the keys that come.
+    pub fn edit<T: Item, U: Item>(
+        &mut self,
+        job: &Job,
+        items: Dense<impl Source<Item = Option<T>>>,
+        most_inserts: usize,
+        edit: impl Fn(T, &mut MapEditor<K, V>) -> Option<U> + Item,
+    ) -> Result<Array<U>> {
+        let mut results = Growing::new();
+        let mut results_room = items.len.min(Growing::<U>::SPARE);
+        results.reserve(job, 0, results_room)?;
+        let mut results_len = 0;
+        let mut done = 0;
+        while done < items.len {
+            let left = items.len - done;
+            if results_room - results_len < left.min(results_room / 4) {
+                results_room = results_len + left.min(results_room.saturating_mul(2));
+                results.reserve(job, results_len, results_room)?;
+            }
+            let spare = tuning::spare_keys(job.limits(), self.len());
+            let wanted = left.saturating_mul(most_inserts).min(spare).max(most_inserts);
+            // Windows may be shorter than is wanted, but not so short that their launches would dominate.
+            let table = self.with_room(job, wanted.min(spare / 8).max(most_inserts), wanted.max(self.len()))?;
+            let len = table.room().checked_div(most_inserts).unwrap_or(left).min(results_room - results_len);
+            let window = items.window(done, len);
+            let inserts = Inserts { each: most_inserts, in_all: window.len * most_inserts };
+            let kept = job.slot()?;
+            // SAFETY: a filter makes each item once, and puts its count. The results have room for one from each item.
+            results_len += unsafe {
+                let edited = table.edited(job, window, inserts, edit)?.mapped(Option::flatten);
+                Filtered::new(edited).drive(job, results.sink(results_len), kept.sink())?;
+                table.count(job)?;
+                kept.wait()?
+            };
+            done += window.len;
+        }
+        // SAFETY: the filters have put that many.
+        unsafe { results.finish(job, results_len) }
+    }
+
+    /// The open table, with room for `least` more keys. If it must move for that, it gets room for `wanted`, or more.
+    fn with_room(&mut self, job: &Job, least: usize, wanted: usize) -> Result<&mut OpenTable<K, V>> {
+        if !matches!(self, Self::Open(table) if table.room() >= least) {
+            let len = self.len();
+            let new = |more: usize| OpenTable::new(job, len.checked_add(more).ok_or(Error::TooLong)?);
+            let mut larger = new(wanted).or_else(|_| new(least))?;
+            let inserts = Inserts { each: 1, in_all: len };
+            let insert = |(key, value), table: &mut MapEditor<K, V>| _ = table.insert(key, value);
+            // SAFETY: the old table has `len` entries.
+            unsafe {
+                match &*self {
+                    Self::Packed(old) => {
+                        let entries = without_copies(old.used_slots(job)?, old.homes);
+                        edit_in_one_launch(job, &mut larger, entries, inserts, insert)
+                    }
+                    Self::Open(old) => edit_in_one_launch(job, &mut larger, old.entries(job)?, inserts, insert),
+                }
+            }?;
+            *self = Self::Open(larger);
+        }
+        let Self::Open(table) = self else { unreachable!("the table has just been opened") };
+        Ok(table)
     }
 }
 
-/// How far each entry's home is past its index. Apart from `lay_out`, so that all tables share their kernels.
-fn shifts(hashes: Dense<Slice<u32>>, homes: Homes, bucket_len: usize) -> Dense<impl Source<Item = usize>> {
-    hashes.enumerated().mapped(move |(index, hash)| homes.of(hash, bucket_len).saturating_sub(index))
+/// Calls `edit` on each of the `items`, and waits for the number of entries.
+///
+/// # Safety
+/// They insert no more keys in all than they say.
+unsafe fn edit_in_one_launch<K: HashKey, V: Item, T: Item>(
+    job: &Job,
+    table: &mut OpenTable<K, V>,
+    items: Dense<impl Source<Item = Option<T>>>,
+    inserts: Inserts,
+    edit: impl Fn(T, &mut MapEditor<K, V>) + Item,
+) -> Result<()> {
+    // SAFETY: by this function's contract, and one launch makes each item once.
+    let edited = unsafe { table.edited(job, items, inserts, edit) }?;
+    for_each(job, edited, drop)?;
+    table.count(job)
+}
+
+/// The `entries` in an order that does not depend on their slots.
+fn sorted<K: HashKey, V: Item>(
+    job: &Job,
+    entries: Dense<impl Source<Item = Option<(K, V)>>>,
+) -> Result<Dense<Slice<(K, V)>>> {
+    let hashed = entries.enumerated().mapped(|(slot, entry)| entry.map(|(key, _)| (long_hash(key), slot)));
+    let (hashes, slots) = Filtered::new(hashed).sifted().unzipped(job)?;
+    sort_with(job, hashes, slots)?;
+    // SAFETY: those slots are in bounds, and have entries.
+    unsafe { entries.at(slots.items()).mapped(|entry| entry.unwrap_unchecked()) }.stored(job)
+}
+
+fn no_slots<T>() -> Dense<Slice<T>> {
+    let aligned = align_of::<T>().max(16);
+    Dense { source: Slice(DevicePtr::new(std::ptr::without_provenance_mut(aligned))), len: 0 }
 }
