@@ -145,7 +145,7 @@ fn a_set_grows_within_one_edit_and_makes_each_item_once() {
         let len = if device.kind() == warpline::DeviceKind::Cuda { 3_000_000 } else { 30_000 };
         let mut set = DeviceSet::new(device)?;
         let mut calls = device.upload(&[0])?;
-        assert_eq!(insert_many(&mut set, &mut calls, [0, 3, 3, len])?, []);
+        assert!(insert_many(&mut set, &mut calls, [0, 3, 3, len])?.is_empty());
         assert_eq!(insert_many(&mut set, &mut calls, [2, 3, 3, len])?, [0, 1]);
         assert_same(&insert_many(&mut set, &mut calls, [len, 3, 3, len])?, &Vec::from_iter(2..len));
         assert_eq!((set.len(), calls.get(0)? as usize), (3 * len, len + 2));
@@ -171,7 +171,7 @@ fn too_many_inserts_and_panics_are_errors() {
         let mut set = DeviceSet::new(device)?;
         assert_eq!(insert_many(&mut set, &mut calls, [2, 1, 1, 2])?, [0, 1]);
         for too_many in [1 << 50, usize::MAX] {
-            assert!(matches!(set.reserve(too_many), Err(Error::OutOfMemory { .. } | Error::TooLong)));
+            assert!(matches!(set.reserve(too_many), Err(Error::OutOfMemory { .. } | Error::TooLong { .. })));
         }
         assert_eq!(sorted(items(set.iter())?), [0, 1]);
         Ok(())
