@@ -183,6 +183,12 @@ instructions! {
         to.copy_from_nonoverlapping(from, bytes)
     }
 
+    /// [`copy`] of 16 bytes into the thread's own `to`, by one load that no optimiser narrows.
+    fn load_vector(to: *mut u8, from: *const u8) {
+        assert!((to.addr() | from.addr()).is_multiple_of(16), "a vector is not aligned");
+        to.copy_from_nonoverlapping(from, 16)
+    }
+
     /// [`copy`] from an address that may be aligned to `align` only. If it `can_overread`, it may also load the 16
     /// bytes on either side, and so keep its loads wide.
     fn copy_unaligned(to: *mut u8, from: *const u8, bytes: usize, width: usize, align: usize, can_overread: bool) {

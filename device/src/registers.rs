@@ -120,6 +120,24 @@ impl<T: Copy> Registers<T> {
         registers
     }
 
+    /// As [`load`](Self::load), but 16 bytes stay one load even if parts go unused. A warp's scattered loads take
+    /// the cache a turn for each lane, whatever their width.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline(always)]
+    pub unsafe fn load_whole(from: *const T, count: usize) -> Self {
+        // SAFETY: by this function's contract.
+        unsafe {
+            if size_of::<T>() * count != 16 {
+                return Self::load(from, count);
+            }
+            let mut registers = Self::empty();
+            instruction::load_vector((&raw mut registers).cast(), from.cast());
+            registers
+        }
+    }
+
     /// Reads `count` items at any address, by loads that are as wide as it allows.
     ///
     /// # Safety

@@ -193,6 +193,19 @@ end:
   ret void
 }
 
+; The assembly takes all four words, so the optimiser cannot split the load. The assembler drops its moves.
+define void @warpline_load_vector(ptr %to, ptr %from) {
+  %loaded = load <4 x i32>, ptr %from, align 16
+  %frozen = freeze <4 x i32> %loaded
+  %a = extractelement <4 x i32> %frozen, i32 0
+  %b = extractelement <4 x i32> %frozen, i32 1
+  %c = extractelement <4 x i32> %frozen, i32 2
+  %d = extractelement <4 x i32> %frozen, i32 3
+  %words = call { i32, i32, i32, i32 } asm "mov.b32 $0, $4; mov.b32 $1, $5; mov.b32 $2, $6; mov.b32 $3, $7;", "=r,=r,=r,=r,r,r,r,r"(i32 %a, i32 %b, i32 %c, i32 %d) #1
+  store { i32, i32, i32, i32 } %words, ptr %to, align 16
+  ret void
+}
+
 ; The 16 bytes from `shift` on, of the 32 in two vectors.
 define internal <4 x i32> @shifted(<4 x i32> %low, <4 x i32> %high, i32 %shift) {
   %has_8 = icmp uge i32 %shift, 8

@@ -19,7 +19,10 @@ enum Step {
 }
 
 /// Takes all steps at once. Gives each key whose step succeeded, with the value that it inserted or found.
-fn edit(map: &mut DeviceMap<Weak, Affine>, steps: impl IntoIterator<Item = (Weak, Step)>) -> Result<Vec<(Weak, Affine)>> {
+fn edit(
+    map: &mut DeviceMap<Weak, Affine>,
+    steps: impl IntoIterator<Item = (Weak, Step)>,
+) -> Result<Vec<(Weak, Affine)>> {
     let steps = map.device().upload(&Vec::from_iter(steps))?;
     let outcomes = map.edit(steps.iter(), 1, |(key, step), map| {
         let value = match step {
@@ -64,7 +67,8 @@ fn each_key_is_inserted_and_removed_by_one_closure() {
 
             let is_dropped = |key: &Weak| key.member % 2 == round;
             let steps = keys.iter().map(|key| (*key, if is_dropped(key) { Step::Remove } else { Step::Get }));
-            let (removed, got): (Vec<_>, Vec<_>) = edit(&mut map, steps)?.into_iter().partition(|row| is_dropped(&row.0));
+            let (removed, got): (Vec<_>, Vec<_>) =
+                edit(&mut map, steps)?.into_iter().partition(|row| is_dropped(&row.0));
             assert_same(&got, &Vec::from_iter(keys.iter().filter(|key| !is_dropped(key)).map(|key| (*key, want[key]))));
             assert_same(&sorted(removed), &Vec::from_iter(want.clone().into_iter().filter(|row| is_dropped(&row.0))));
             want.retain(|key, _| !is_dropped(key));
@@ -129,7 +133,11 @@ fn a_changed_map_has_one_order_under_any_schedule() {
 
 /// Inserts `each` keys for each of `len` items, which it may do `most` times, and counts the items in `calls`.
 /// Gives the items whose keys were all new. Item `fatal` panics.
-fn insert_many(set: &mut DeviceSet<u64>, calls: &mut DeviceVec<u32>, [len, each, most, fatal]: [usize; 4]) -> Result<Vec<usize>> {
+fn insert_many(
+    set: &mut DeviceSet<u64>,
+    calls: &mut DeviceVec<u32>,
+    [len, each, most, fatal]: [usize; 4],
+) -> Result<Vec<usize>> {
     let items = set.device().range(0..len).with(calls.atomic());
     let new = set.edit(items, most, move |(item, calls), set| {
         assert!(item != fatal);
@@ -160,9 +168,13 @@ fn too_many_inserts_and_panics_are_errors() {
         let mut calls = device.upload(&[0])?;
         let mut set = DeviceSet::new(device)?;
         let outcome = insert_many(&mut set, &mut calls, [100, 3, 2, 100]);
-        assert!(matches!(&outcome, Err(Error::InvalidArgument { reason, .. }) if reason.contains("the 2 that")), "{outcome:?}");
+        assert!(
+            matches!(&outcome, Err(Error::InvalidArgument { reason, .. }) if reason.contains("the 2 that")),
+            "{outcome:?}"
+        );
+        assert_eq!(items(set.iter())?.len(), set.len());
+        assert!((2..=200).contains(&set.len()));
 
-        calls.fill(0)?;
         let mut set = DeviceSet::new(device)?;
         assert!(matches!(insert_many(&mut set, &mut calls, [100, 1, 1, 50]), Err(Error::Panic { .. })));
         assert!(matches!(items(set.iter()), Err(Error::Poisoned { .. })));

@@ -155,7 +155,10 @@ fn distinct_by_key_keeps_the_first_item_of_each_key() {
     check(12, numbers(), |device, numbers| {
         let mut seen = HashSet::new();
         let firsts = numbers.iter().copied().enumerate().filter(|&(_, number)| seen.insert(weak(number / 2)));
-        assert_items(device.upload(numbers)?.iter().enumerate().distinct_by_key(|(_, number)| weak(number / 2)), firsts);
+        assert_items(
+            device.upload(numbers)?.iter().enumerate().distinct_by_key(|(_, number)| weak(number / 2)),
+            firsts,
+        );
         Ok(())
     });
 }

@@ -1,6 +1,6 @@
 //! Items in any order, for kernels whose blocks all run at once.
 
-use super::Batch;
+use super::{Batch, prefetch_item};
 use crate::loops::{rolled, rolled_by};
 use crate::registers::{items_in, smaller};
 use crate::source::{Fit, Source};
@@ -127,6 +127,8 @@ unsafe fn visit_loading_ahead<S: Source>(
     let mut item = load(indices.start);
     for index in rolled_by(indices, step).take_while(|&index| is_wanted(index)) {
         let next = load(index.wrapping_add(step));
+        // A warp's loads return in order, so a look-up would wait for any load before it that missed the cache.
+        prefetch_item(source, index.wrapping_add(step.wrapping_mul(2)));
         visit(item(0));
         item = next;
     }

@@ -25,7 +25,7 @@ const SEED: u32 = 0x9E37_79B9;
 const FACTORS: [u32; 2] = [0x7FEB_352D, 0x846C_A68B];
 const INVERSES: [u32; 2] = [0x1D69_E2A5, 0x4302_1123];
 
-/// Takes 32 bits at a time, each through a bijection in which every bit reaches every other.
+/// Takes 32 bits at a time, each through a bijection in which every bit reaches the high ones. Those choose a key's place.
 struct Mixer(u32);
 
 macro_rules! narrow_writes {
@@ -42,8 +42,7 @@ impl Hasher for Mixer {
     fn write_u32(&mut self, word: u32) {
         let mixed = self.0 ^ word;
         let mixed = (mixed ^ mixed >> 16).wrapping_mul(FACTORS[0]);
-        let mixed = (mixed ^ mixed >> 15).wrapping_mul(FACTORS[1]);
-        self.0 = mixed ^ mixed >> 16;
+        self.0 = (mixed ^ mixed >> 15).wrapping_mul(FACTORS[1]);
     }
 
     narrow_writes!(write_u8: u8, write_u16: u16);
@@ -93,7 +92,7 @@ pub fn long_hash(key: impl Hash) -> u64 {
 /// The `u32` that has this `hash`.
 #[inline(always)]
 pub fn unhash(hash: u32) -> u32 {
-    let mixed = (hash ^ hash >> 16).wrapping_mul(INVERSES[1]);
+    let mixed = hash.wrapping_mul(INVERSES[1]);
     let mixed = (mixed ^ mixed >> 15 ^ mixed >> 30).wrapping_mul(INVERSES[0]);
     mixed ^ mixed >> 16 ^ SEED
 }
@@ -115,6 +114,17 @@ mod tests {
             let mut counts = [0; 256];
             (0..1u64 << 16).for_each(|key| counts[hash(key << shift) as usize >> 24] += 1);
             assert!(counts.iter().all(|count| (170..350).contains(count)), "a stride of 2^{shift}");
+        }
+    }
+
+    #[test]
+    fn the_cells_of_a_grid_seldom_share_a_hash() {
+        for shift in [0, 8, 16, 24] {
+            let mut hashes: [u32; 1 << 16] =
+                core::array::from_fn(|cell| hash([cell as u32 / 256, cell as u32 % 256].map(|axis| axis << shift)));
+            hashes.sort_unstable();
+            // Random hashes would have half a collision on average.
+            assert!(hashes.windows(2).filter(|pair| pair[0] == pair[1]).count() < 5, "a stride of 2^{shift}");
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::loops::unrolled;
 use crate::registers::opaque;
 use crate::view::View;
 use crate::{DevicePtr, Item, atomic, instruction};
+use core::fmt;
 use core::mem::MaybeUninit;
 
 /// The state of a slot that never had an entry, at which a search ends.
@@ -44,16 +45,7 @@ fn after(slot: usize, len: usize) -> usize {
 
 /// An entry as whole words of 32 bits.
 #[repr(C, align(4))]
-#[derive(Debug)]
 struct Words<E>(MaybeUninit<E>);
-
-impl<E: Copy> Copy for Words<E> {}
-
-impl<E: Copy> Clone for Words<E> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
 
 impl<E: Copy> Words<E> {
     const LEN: usize = {
@@ -78,10 +70,9 @@ impl<E: Copy> Words<E> {
 }
 
 /// A place for one entry. All zeros are a vacant one.
-#[repr(C)]
-#[derive(Debug)]
+#[repr(C, packed(4))]
 pub struct Slot<E> {
-    entry: Words<E>,
+    entry: MaybeUninit<E>,
     state: u32,
 }
 
@@ -93,12 +84,18 @@ impl<E: Copy> Clone for Slot<E> {
     }
 }
 
+impl<E> fmt::Debug for Slot<E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Slot").finish_non_exhaustive()
+    }
+}
+
 impl<E: Copy> Slot<E> {
     /// Its entry, if it has one.
     #[inline(always)]
     pub fn entry(self) -> Option<E> {
         // SAFETY: a slot is only copied between the launches that change it, and then a full one has all its words.
-        (self.state >= FULL).then(|| unsafe { self.entry.0.assume_init() })
+        (self.state >= FULL).then(|| unsafe { self.entry.assume_init() })
     }
 }
 
@@ -132,8 +129,11 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// How many a table has.
-    pub const COPIES: usize = 256;
+    /// How many a table of `len` slots has, which is a power of two. Atomics on one line of the cache take turns.
+    #[must_use]
+    pub fn copies(len: usize) -> usize {
+        (len / 256).clamp(1, 1 << 13).next_power_of_two()
+    }
 
     /// Those of both.
     #[inline(always)]
@@ -163,6 +163,8 @@ pub struct OpenSlots<K, V> {
     slots: DevicePtr<Slot<(K, V)>>,
     len: usize,
     changes: DevicePtr<Changes>,
+    /// Takes a slot to its copy of those.
+    changes_mask: usize,
     /// The state of the slots that this launch empties. Only a later launch may fill them again.
     just_removed: u32,
 }
@@ -171,10 +173,10 @@ impl<K: HashKey, V: Item> OpenSlots<K, V> {
     /// The `len` slots for a launch, which should have another `round` than the launches before it.
     ///
     /// # Safety
-    /// Only that launch uses it. The slots and [`Changes::COPIES`] counts started as zeros, and nothing else touches them
+    /// Only that launch uses it. The slots and the [copies](Changes::copies) of `changes` started as zeros, and nothing else touches them
     /// meanwhile. More slots are vacant than the launch inserts keys.
     pub unsafe fn new(slots: DevicePtr<Slot<(K, V)>>, len: usize, changes: DevicePtr<Changes>, round: u32) -> Self {
-        Self { slots, len, changes, just_removed: REMOVED | (round % REMOVED) }
+        Self { slots, len, changes, changes_mask: Changes::copies(len) - 1, just_removed: REMOVED | (round % REMOVED) }
     }
 
     /// Word `index` of a slot's entry. The one after its last is the state.
@@ -190,7 +192,7 @@ impl<K: HashKey, V: Item> OpenSlots<K, V> {
 
     #[inline(always)]
     fn changes(&self, slot: usize) -> *mut Changes {
-        self.changes.offset(slot % Changes::COPIES).as_ptr()
+        self.changes.offset(slot & self.changes_mask).as_ptr()
     }
 
     /// Looks for `key` in one slot. If another thread is storing what may be that key, it waits.
@@ -232,7 +234,8 @@ impl<K: HashKey, V: Item> OpenSlots<K, V> {
     pub(super) fn insert(&self, entry: (K, V), hash: u32) -> bool {
         let padded = Words(MaybeUninit::new(entry));
         // SAFETY: the words tile it, and the instruction gives some bits for padding.
-        let bits = |index: usize| unsafe { instruction::any_bits((&raw const padded).cast::<u32>().add(index).cast(), 4) };
+        let bits =
+            |index: usize| unsafe { instruction::any_bits((&raw const padded).cast::<u32>().add(index).cast(), 4) };
         let (words, count) = Words::<(K, V)>::from_fn(bits);
         let mut slot = home_of(hash, self.len);
         // The key may lie beyond a slot that was emptied, so the search first goes on to a vacant one.
@@ -270,7 +273,10 @@ impl<K: HashKey, V: Item> OpenSlots<K, V> {
                     atomic::store(self.word(slot, index), core::ptr::from_ref(words).cast::<u32>().add(index).read());
                 }
                 let changes = self.changes(slot);
-                atomic::fetch_add(if free == VACANT { &raw mut (*changes).filled } else { &raw mut (*changes).refilled }, 1);
+                atomic::fetch_add(
+                    if free == VACANT { &raw mut (*changes).filled } else { &raw mut (*changes).refilled },
+                    1,
+                );
             }
             is_won
         }

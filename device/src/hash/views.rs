@@ -8,8 +8,8 @@ use crate::view::View;
 #[derive(Debug)]
 pub struct MapView<'a, K, V> {
     packed: PackedView<'a, K, V>,
-    /// If there are any, the map has changed, and these are its slots.
-    open: View<'a, Slot<(K, V)>>,
+    /// The slots of a map that has changed.
+    open: Option<View<'a, Slot<(K, V)>>>,
 }
 
 impl<K: Copy, V: Copy> Copy for MapView<'_, K, V> {}
@@ -20,9 +20,9 @@ impl<K: Copy, V: Copy> Clone for MapView<'_, K, V> {
     }
 }
 
-/// The view of a map in either layout. The other has no slots.
+/// The view of a map, which is `packed` unless it is `open`.
 #[inline(always)]
-pub fn map_view<'a, K, V>(packed: PackedView<'a, K, V>, open: View<'a, Slot<(K, V)>>) -> MapView<'a, K, V> {
+pub fn map_view<'a, K, V>(packed: PackedView<'a, K, V>, open: Option<View<'a, Slot<(K, V)>>>) -> MapView<'a, K, V> {
     MapView { packed, open }
 }
 
@@ -32,7 +32,10 @@ impl<K: HashKey, V: Item> MapView<'_, K, V> {
     #[track_caller]
     pub fn get(&self, key: K) -> Option<V> {
         let hash = hash(key);
-        if self.open.is_empty() { self.packed.get(key, hash) } else { open::get(self.open, key, hash) }
+        match self.open {
+            None => self.packed.get(key, hash),
+            Some(slots) => open::get(slots, key, hash),
+        }
     }
 
     /// Whether the map has `key`.

@@ -20,7 +20,9 @@ mod zip_fold;
 pub(crate) use append::append;
 pub(crate) use arrange::{Arranged, Arrangement, Order, Unmoved, arrange_by_index, arrange_columns, arrange_runs};
 pub(crate) use expand::{expand, flat_map};
-pub(crate) use hashing::{HashTable, PackedTable, arrange_by_key, distinct, full_join, join, map, multimap, reduce_by_key};
+pub(crate) use hashing::{
+    HashTable, PackedTable, arrange_by_key, distinct, full_join, join, map, multimap, reduce_by_key,
+};
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::Spare;
 pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};

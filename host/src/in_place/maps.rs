@@ -2,10 +2,12 @@
 
 use crate::algorithms::{HashTable, PackedTable};
 use crate::iter::{dense, sparse};
-use crate::{Closure, Device, DeviceIterator, DeviceMap, DeviceSet, DeviceVec, HashKey, Item, MapEditor, Result, SetEditor};
+use crate::{
+    Closure, Device, DeviceIterator, DeviceMap, DeviceSet, DeviceVec, HashKey, Item, MapEditor, Result, SetEditor,
+};
 use warpline_device::hash::{set_editor, take_entry};
 
-impl<K: HashKey, V: Item + 'static> DeviceMap<K, V> {
+impl<K: HashKey + 'static, V: Item + 'static> DeviceMap<K, V> {
     /// A map with no keys.
     ///
     /// ```
@@ -114,7 +116,7 @@ impl<K: HashKey, V: Item + 'static> DeviceMap<K, V> {
     }
 }
 
-impl<K: HashKey> DeviceSet<K> {
+impl<K: HashKey + 'static> DeviceSet<K> {
     /// A set with no keys.
     ///
     /// ```

@@ -1,4 +1,4 @@
-use super::hashing::{DistinctByKey, FullJoin, Distinct, InnerJoin, LeftJoin, SemiJoin, sifted};
+use super::hashing::{Distinct, DistinctByKey, FullJoin, InnerJoin, LeftJoin, SemiJoin, sifted};
 use super::into::sealed::IsUsize;
 use super::{
     AdjacentDifference, ChunkSize, Dedup, Enumerate, ExclusiveScan, Expand, Filter, FilterMap, FlatMap, Flatten,
@@ -383,7 +383,10 @@ pub trait DeviceIterator: Clone {
     /// assert_eq!(visits.iter().distinct_by_key(|(user, _)| user).collect()?.to_vec()?, [(9, 'a'), (7, 'b')]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn distinct_by_key<K: HashKey>(self, key: impl Fn(Self::Item) -> K + Closure) -> impl DeviceIterator<Item = Self::Item> {
+    fn distinct_by_key<K: HashKey>(
+        self,
+        key: impl Fn(Self::Item) -> K + Closure,
+    ) -> impl DeviceIterator<Item = Self::Item> {
         DistinctByKey { base: self, key }
     }
 

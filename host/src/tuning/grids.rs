@@ -162,11 +162,15 @@ pub(crate) fn spare_keys(limits: Limits, len: usize) -> usize {
     (limits.multiprocessors * knob("spare_keys", 1 << 13)).max(len.saturating_mul(knob("spare_halves", 4)) / 2)
 }
 
+/// The keys that a map gets room for when it must move to hold `len`. The margin keeps the cost of all moves linear.
+pub(crate) fn ample_keys(limits: Limits, len: usize) -> usize {
+    (len.saturating_mul(knob("growth_quarters", 8)) / 4).max(limits.multiprocessors * knob("fewest_keys", 64))
+}
+
 /// How many of `len` keys go into a large cache of frequent keys, and its slots of `slot_bytes`.
 pub(crate) fn large_cache(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
     let head = (len / knob("frequent_part", 32)).min(1 << 24);
-    let slots =
-        1 << (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(2).ilog2();
+    let slots = (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(2) / 2 * 2;
     (if are_keys_many(limits, len) { head } else { 0 }, slots)
 }
 

@@ -1,8 +1,8 @@
 //! Finding the first of each set of equal keys by atomics.
 
+use crate::Result;
 use crate::primitives::{Dense, for_each, reduce_to_host};
 use crate::runtime::Job;
-use crate::Result;
 use warpline_device::atomic;
 use warpline_device::hash::{HashKey, hash};
 use warpline_device::source::{Slice, Source};

@@ -20,7 +20,7 @@ pub(crate) fn distinct<T: Item, K: HashKey>(
     } else {
         with_coding!(K, mixed = false, |C| {
             let grouped = ByHash::for_firsts::<K, C>(job, keys.enumerated().mapped(|(index, key)| (key, index)))?;
-            Marks::new(job, grouped.first_values(), keys.len)?
+            Marks::new(job, grouped.firsts_with_gaps().mapped(|first| first.map(|(_, (_, index))| index)), keys.len)?
         })
     };
     Ok(sift(job, firsts.flags())?.copied(job, items)?.items())

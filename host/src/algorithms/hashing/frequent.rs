@@ -20,8 +20,8 @@ pub(super) struct Frequent<K> {
     slots: DevicePtr<(K, u32)>,
     /// For each slot the complement of that index, so that the earliest is greatest, or else zero.
     claims: DevicePtr<u32>,
-    /// Takes a hash to the first of its slots.
-    mask: u32,
+    /// The number of slots, which is even.
+    len: usize,
     /// The cached keys all come among so many first ones.
     pub head: usize,
     /// How many of the samples it has.
@@ -64,14 +64,14 @@ impl<K: HashKey> Frequent<K> {
 
     /// From a head that is followed by the samples.
     fn of_stored(job: &Job, seen: Dense<Slice<K>>, slots: usize) -> Result<Self> {
-        let (head, mask) = (seen.len - SAMPLES, slots as u32 - 2);
+        let head = seen.len - SAMPLES;
         let claims = job.zeroed::<u32>(slots)?;
         // A few keys go first, or all threads would contend for the commonest.
         let parts = [(0, head.min(SAMPLES)), (SAMPLES, head.saturating_sub(SAMPLES))];
         for (way, (start, len)) in (0..2).flat_map(|way| parts.map(|part| (way, part))) {
-            // SAFETY: the slots are masked, and one launch touches those of its way only atomically. The index is clamped.
+            // SAFETY: the slots are in bounds, and one launch touches those of its way only atomically. The index is clamped.
             let claim = move |(index, key): (usize, K)| unsafe {
-                let first = claims.offset((hash(key) & mask) as usize);
+                let first = claims.offset(first_slot(key, slots));
                 let place = first.offset(way).as_ptr();
                 let has_slot = way == 1 && seen.source.get((!first.read(0) as usize).min(head - 1)) == key;
                 if !has_slot && atomic::load(place) < !(index as u32) {
@@ -85,8 +85,8 @@ impl<K: HashKey> Frequent<K> {
             // SAFETY: it is an index in the head.
             (unsafe { seen.source.get(first as usize) }, first)
         };
-        let slots = Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?.source.0;
-        let cache = Self { slots, claims, mask, head, hits: 0 };
+        let filled = Dense { source: Slice(claims), len: slots }.mapped(slot).stored(job)?;
+        let cache = Self { slots: filled.source.0, claims, len: slots, head, hits: 0 };
         let hits = seen.window(head, SAMPLES).mapped(move |key| Some(u32::from(cache.find(key).is_some())));
         let hits = reduce_to_host(job, hits, u32::wrapping_add, Option::unwrap_or_default)?;
         Ok(Self { hits: hits as usize, ..cache })
@@ -102,7 +102,7 @@ impl<K: HashKey> Frequent<K> {
     /// # Safety
     /// The job owns a flag for each key of the head.
     pub unsafe fn number(self, job: &Job, is_first: DevicePtr<bool>) -> Result<usize> {
-        let claims = Dense { source: Slice(self.claims), len: self.mask as usize + 2 };
+        let claims = Dense { source: Slice(self.claims), len: self.len };
         let taken = sift(job, claims.mapped(is_claim))?;
         // SAFETY: by this method's contract. Each slot has one thread, and a first index of its own.
         unsafe {
@@ -118,8 +118,8 @@ impl<K: HashKey> Frequent<K> {
     /// The first index or the number of `key`, if it is cached. Only the job's own work may call it.
     #[inline(always)]
     pub fn find(self, key: K) -> Option<usize> {
-        let slots = self.slots.offset((hash(key) & self.mask) as usize);
-        // SAFETY: the slots are masked, and are an allocation of their own, so aligned for the widest load.
+        let slots = self.slots.offset(first_slot(key, self.len));
+        // SAFETY: the slots are in bounds, and are an allocation of their own, so aligned for the widest load.
         let slot = |way: usize| unsafe {
             match size_of::<(K, u32)>() {
                 ..=8 => Registers::load(slots.as_ptr(), 2).get(way),
@@ -130,6 +130,12 @@ impl<K: HashKey> Frequent<K> {
         let find_in = |way: usize| Some(slot(way)).filter(|&(other, _)| other == key);
         find_in(0).or_else(|| find_in(1)).map(|(_, number)| number as usize)
     }
+}
+
+/// The first of the two slots that `key` may have, among `len`.
+#[inline(always)]
+fn first_slot(key: impl HashKey, len: usize) -> usize {
+    2 * ((u64::from(hash(key)) * u64::from(len as u32 / 2)) >> 32) as usize
 }
 
 #[inline(always)]

@@ -5,13 +5,17 @@ use super::collisions;
 use super::frequent::Frequent;
 use crate::algorithms::arrange::{Arranged, Arrangement, Origins, run_starts};
 use crate::algorithms::sort_with;
-use crate::plan::Plan;
+use crate::plan::{Filtered, Plan, collect_counted};
 use crate::primitives::{Dense, Kept, StoredOffsets, sift};
 use crate::runtime::{Job, Scratch};
 use crate::{Item, Result};
 use warpline_device::DevicePtr;
 use warpline_device::hash::HashKey;
+use warpline_device::sink::Store;
 use warpline_device::source::{Slice, Source};
+
+/// Larger payloads are picked out in two passes, which read only those that are kept.
+const LARGEST_FILTERED: usize = 16;
 
 /// Pairs in order of hash, in memory that lasts as long as the job. Those of one key are adjacent, and in their order.
 #[derive(Clone, Copy)]
@@ -84,16 +88,26 @@ impl<R: HashKey, V: Item> ByHash<R, V> {
         run_starts(job, self.keys())
     }
 
-    /// Each key's first value, with gaps for the others.
-    pub fn first_values(self) -> Dense<impl Source<Item = Option<V>>> {
+    /// Each key's first pair, with gaps for the others.
+    #[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
+    pub fn firsts_with_gaps(self) -> Dense<impl Source<Item = Option<(u32, (R, V))>>> {
         self.items().adjacent().mapped(|(before, (hash, (rest, value)))| {
-            before.is_none_or(|before| before.0 != hash || before.1.0 != rest).then_some(value)
+            before.is_none_or(|before| before.0 != hash || before.1.0 != rest).then_some((hash, (rest, value)))
         })
     }
 
     /// Each key's first pair.
     pub fn firsts(self, job: &Job) -> Result<Self> {
-        self.starts(job)?.unzipped(job, self.items()).map(Self::new)
+        if const { size_of::<(R, V)>() > LARGEST_FILTERED } {
+            return self.starts(job)?.unzipped(job, self.items()).map(Self::new);
+        }
+        // The sort has just freed as much memory as this takes.
+        let hashes = job.temporary(self.len)?;
+        let payloads = job.temporary(self.len)?;
+        // SAFETY: the job owns room for all pairs.
+        let len =
+            unsafe { collect_counted(Filtered::new(self.firsts_with_gaps()), job, (Store(hashes), Store(payloads))) }?;
+        Ok(Self { hashes, payloads, len })
     }
 }
 

@@ -39,7 +39,8 @@ pub(crate) fn full_join<K: HashKey, T: Item, V: Item>(
 
     let left = rows(job, pairs, ranges, values, 1)?;
     let right = rows(job, keys.items().mapped(|key| (key, ())), unmatched_ranges.items(), values, 0)?;
-    left.mapped(|(key, item, value)| (key, Some(item), value)).chained(right.mapped(|(key, (), value)| (key, None, value)))
+    left.mapped(|(key, item, value)| (key, Some(item), value))
+        .chained(right.mapped(|(key, (), value)| (key, None, value)))
 }
 
 /// Where the values of each pair's key start and end.

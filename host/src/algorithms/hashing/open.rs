@@ -1,14 +1,15 @@
 //! The memory of a table that changes, as `warpline_device::hash` describes it.
 
-use crate::primitives::{Dense, reduce_to_host};
+use crate::plan::{Filtered, Plan};
+use crate::primitives::{Dense, apply, for_each, reduce_to_host};
 use crate::runtime::{Access, Array, Job};
 use crate::{Error, Item, Result};
+use std::mem::MaybeUninit;
 use warpline_device::hash::{Changes, HashKey, MapEditor, OpenSlots, Slot, map_editor};
+use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
-const FEWEST_SLOTS: usize = 64;
-
-/// A table that has changed since it was built. At most three quarters of its slots are ever used.
+/// A table that has changed since it was built. At most two thirds of its slots are ever used.
 pub(crate) struct OpenTable<K, V> {
     pub(super) slots: Array<Slot<(K, V)>>,
     changes: Array<Changes>,
@@ -21,17 +22,17 @@ pub(crate) struct OpenTable<K, V> {
 }
 
 impl<K: HashKey, V: Item> OpenTable<K, V> {
-    /// A table that so many `entries` would fill by half.
+    /// A table with room for so many `entries`.
     pub(super) fn new(job: &Job, entries: usize) -> Result<Self> {
-        let slots = entries.checked_mul(2).ok_or(Error::TooLong)?.max(FEWEST_SLOTS);
+        let slots = (entries / 2 + 1).checked_mul(3).ok_or(Error::TooLong)?;
         // SAFETY: zeros are a vacant slot, and no changes.
-        let (slots, changes) = unsafe { (zeros(job, slots)?, zeros(job, Changes::COPIES)?) };
+        let (slots, changes) = unsafe { (zeros(job, slots)?, zeros(job, Changes::copies(slots))?) };
         Ok(Self { slots, changes, len: 0, used: 0, rounds: 0 })
     }
 
     /// How many more keys it has room for.
     pub(super) fn room(&self) -> usize {
-        self.slots.len() - self.slots.len().div_ceil(4) - self.used
+        self.slots.len() / 3 * 2 - self.used
     }
 
     /// The entries in no fixed order, with gaps.
@@ -39,12 +40,56 @@ impl<K: HashKey, V: Item> OpenTable<K, V> {
         Ok(self.slots.raw().items(job)?.mapped(Slot::entry))
     }
 
-    /// What `edit` gives for each of the `items`, with an editor that allows `most_inserts`.
+    /// Calls `edit` on each of the `items`, and waits for the number of entries.
+    ///
+    /// # Safety
+    /// They insert no more keys in all than they say.
+    pub(super) unsafe fn edit<T: Item>(
+        &mut self,
+        job: &Job,
+        items: Dense<impl Source<Item = Option<T>>>,
+        inserts: Inserts,
+        edit: impl Fn(T, &mut MapEditor<K, V>) + Item,
+    ) -> Result<()> {
+        // SAFETY: by this method's contract, and one launch makes each item once.
+        for_each(job, unsafe { self.edited(job, items, inserts, edit) }?, drop)?;
+        self.count(job)
+    }
+
+    /// As [`edit`](Self::edit), but packs the results that are `Some` into the sink, and gives their number.
+    ///
+    /// They are stored first. In a filter's own kernel, each tile would wait for the longest search of all before it.
+    ///
+    /// # Safety
+    /// As there. The job has bound the sink's memory, which has room for a result from each item.
+    pub(super) unsafe fn edit_and_keep<T: Item, U: Item>(
+        &mut self,
+        job: &Job,
+        items: Dense<impl Source<Item = Option<T>>>,
+        inserts: Inserts,
+        edit: impl Fn(T, &mut MapEditor<K, V>) -> Option<U> + Item,
+        sink: impl Sink<U>,
+    ) -> Result<usize> {
+        let kept = job.slot()?;
+        // SAFETY: by this method's contract. One launch fills both columns, and a result is there if its flag is set.
+        unsafe {
+            let flags = Array::<bool>::uninit(job.device(), items.len)?;
+            let results = Array::<MaybeUninit<U>>::uninit(job.device(), items.len)?;
+            let edited = self.edited(job, items, inserts, edit)?;
+            apply(job, edited.mapped(flagged), (Store(flags.start()), Store(results.start())))?;
+            let stored = Dense { source: Slice(flags.start()).zip(Slice(results.start())), len: items.len };
+            Filtered::new(stored.mapped(unflagged)).drive(job, sink, kept.sink())?;
+            self.count(job)?;
+            kept.wait()
+        }
+    }
+
+    /// What `edit` gives for each of the `items`.
     ///
     /// # Safety
     /// One launch of the job makes the results, each at most once, before any other use of the table. They insert no
     /// more keys in all than they say.
-    pub(super) unsafe fn edited<T: Item, U: Item, S: Source<Item = Option<T>>, F>(
+    unsafe fn edited<T: Item, U: Item, S: Source<Item = Option<T>>, F>(
         &mut self,
         job: &Job,
         items: Dense<S>,
@@ -58,9 +103,11 @@ impl<K: HashKey, V: Item> OpenTable<K, V> {
         let slots = self.slots.raw().bind(job, Access::Change)?;
         let changes = self.changes.raw().bind(job, Access::Change)?;
         job.note_effects();
+        // The editors check the number of inserts.
+        job.checks_input();
         self.used += in_all;
         self.rounds = self.rounds.wrapping_add(1);
-        // SAFETY: by this method's contract, and a quarter of the slots stay vacant.
+        // SAFETY: by this method's contract, and a third of the slots stay vacant.
         let slots = unsafe { OpenSlots::new(slots, self.slots.len(), changes, self.rounds) };
         Ok(items.mapped(move |item| Some(edit(item?, &mut map_editor(slots, each)))))
     }
@@ -80,6 +127,19 @@ pub(super) struct Inserts {
     /// For one item.
     pub each: usize,
     pub in_all: usize,
+}
+
+/// A flag and a result take less memory in two columns than an `Option` does.
+#[inline(always)]
+fn flagged<U>(result: Option<Option<U>>) -> (bool, MaybeUninit<U>) {
+    result.flatten().map_or((false, MaybeUninit::uninit()), |result| (true, MaybeUninit::new(result)))
+}
+
+/// It is only given what [`flagged`] has made.
+#[inline(always)]
+fn unflagged<U>((is_some, result): (bool, MaybeUninit<U>)) -> Option<U> {
+    // SAFETY: the flag says that the result is there.
+    is_some.then(|| unsafe { result.assume_init() })
 }
 
 /// # Safety

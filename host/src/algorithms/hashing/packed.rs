@@ -6,7 +6,7 @@ use super::group::ByHash;
 use crate::plan::Plan;
 use crate::primitives::{Dense, for_each, reduce_to_host, spread};
 use crate::runtime::{Access, Array, Job};
-use crate::{Device, Item, Result, tuning};
+use crate::{Device, Error, Item, Result, tuning};
 use warpline_device::atomic;
 use warpline_device::hash::{HashKey, Homes, PackedView, bucket_len, hash};
 use warpline_device::instruction::gpu;
@@ -132,20 +132,35 @@ impl<K: HashKey, V: Item> PackedTable<K, V> {
         // SAFETY: by this function's contract; only stored hashes decide the shifts.
         let (slots, end) =
             unsafe { spread(job, shifts(hashes, homes, bucket_len), entries, (likely_end, bucket_len)) }?;
+        if u32::try_from(slots.len() / bucket_len).is_err() {
+            return Err(Error::TooLong);
+        }
         Ok(Self { slots, len, end, homes })
     }
 
     /// What makes the view, which only the job's own work may call.
     pub fn viewer<'a>(&'a self, job: &Job) -> Result<impl Fn() -> PackedView<'a, K, V> + Item> {
-        let (start, len, homes) = (self.slots.raw().bind(job, Access::Read)?, self.slots.len(), self.homes);
-        // SAFETY: the slots are the job's device's, stay borrowed, and are whole buckets in an allocation of their own.
-        Ok(move || unsafe { PackedView::new(view(start, len, gpu()), homes) })
+        // SAFETY: the slots are the table's own, and stay borrowed.
+        Ok(unsafe { viewer(self.slots.raw().items(job)?, self.homes) })
     }
 
     /// The slots up to the last entry.
     pub(super) fn used_slots(&self, job: &Job) -> Result<Dense<Slice<(K, V)>>> {
         Ok(Dense { source: Slice(self.slots.raw().bind(job, Access::Read)?), len: self.end })
     }
+}
+
+/// What makes the view of `slots`, which only the job's own work may call.
+///
+/// # Safety
+/// They are none, or all of a packed table that the job has bound and that outlives the view.
+pub(super) unsafe fn viewer<'a, K: HashKey + 'a, V: Item + 'a>(
+    slots: Dense<Slice<(K, V)>>,
+    homes: Homes,
+) -> impl Fn() -> PackedView<'a, K, V> + Item {
+    let buckets = (slots.len / bucket_len::<(K, V)>()) as u32;
+    // SAFETY: by this function's contract; a table is whole buckets in an allocation of their own.
+    move || unsafe { PackedView::new(view(slots.source.0, slots.len, gpu()), homes, buckets) }
 }
 
 /// The entries among `slots`, without their copies. A copy lies before its home.

@@ -2,17 +2,20 @@
 
 use super::PackedTable;
 use super::open::{Inserts, OpenTable};
-use super::packed::without_copies;
+use super::packed::{self, without_copies};
 use crate::algorithms::sort_with;
 use crate::plan::{Filtered, Growing, Output, Plan};
-use crate::primitives::{Dense, for_each};
+use crate::primitives::Dense;
 use crate::runtime::{Array, Job, Shape};
 use crate::{Device, Error, Item, Result, tuning};
 use warpline_device::DevicePtr;
-use warpline_device::hash::{HashKey, Homes, MapEditor, MapView, PackedView, long_hash, map_view};
+use warpline_device::hash::{HashKey, Homes, MapEditor, MapView, long_hash, map_view};
 use warpline_device::instruction::gpu;
 use warpline_device::source::{Slice, Source};
 use warpline_device::view::view;
+
+/// The most memory for the results of one window of an edit.
+const MOST_WINDOW_BYTES: usize = 512 << 20;
 
 /// A table is packed until its first change, and open from then on.
 pub(crate) enum HashTable<K, V> {
@@ -57,11 +60,12 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
             Self::Packed(table) => (table.slots.raw().items(job)?, table.homes, no_slots()),
             Self::Open(table) => (no_slots(), Homes::for_entries::<(K, V)>(0), table.slots.raw().items(job)?),
         };
-        // SAFETY: the slots are the job's device's, and stay borrowed. Packed ones are whole buckets in an allocation of their own.
-        Ok(move || unsafe {
-            let packed = PackedView::new(view(packed.source.0, packed.len, gpu()), homes);
-            map_view(packed, view(open.source.0, open.len, gpu()))
-        })
+        let is_open = matches!(self, Self::Open(_));
+        // SAFETY: the slots are the table's own, are bound, and stay borrowed.
+        unsafe {
+            let packed = packed::viewer(packed, homes);
+            Ok(move || map_view(packed(), is_open.then(|| view(open.source.0, open.len, gpu()))))
+        }
     }
 
     /// The entries in order of hash, with gaps.
@@ -99,10 +103,9 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
         edit: impl Fn(T, &mut MapEditor<K, V>) + Item,
     ) -> Result<()> {
         let inserts = items.len.checked_mul(most_inserts).ok_or(Error::TooLong)?;
-        // Room for as many again as there are entries keeps the cost of many small changes linear.
-        let table = self.with_room(job, inserts, inserts.max(self.len()))?;
+        let table = self.with_room(job, inserts, inserts)?;
         // SAFETY: each item's editor holds it to its share.
-        unsafe { edit_in_one_launch(job, table, items, Inserts { each: most_inserts, in_all: inserts }, edit) }
+        unsafe { table.edit(job, items, Inserts { each: most_inserts, in_all: inserts }, edit) }
     }
 
     /// The results of `edit` that are `Some`, in order. It takes as many of the `items` at a time as the table has room
@@ -115,43 +118,38 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
         edit: impl Fn(T, &mut MapEditor<K, V>) -> Option<U> + Item,
     ) -> Result<Array<U>> {
         let mut results = Growing::new();
-        let mut results_room = items.len.min(Growing::<U>::SPARE);
-        results.reserve(job, 0, results_room)?;
+        let mut results_room = 0;
         let mut results_len = 0;
+        results.reserve(job, 0, 0)?;
         let mut done = 0;
         while done < items.len {
             let left = items.len - done;
-            if results_room - results_len < left.min(results_room / 4) {
-                results_room = results_len + left.min(results_room.saturating_mul(2));
-                results.reserve(job, results_len, results_room)?;
-            }
             let spare = tuning::spare_keys(job.limits(), self.len());
             let wanted = left.saturating_mul(most_inserts).min(spare).max(most_inserts);
-            // Windows may be shorter than is wanted, but not so short that their launches would dominate.
-            let table = self.with_room(job, wanted.min(spare / 8).max(most_inserts), wanted.max(self.len()))?;
-            let len = table.room().checked_div(most_inserts).unwrap_or(left).min(results_room - results_len);
-            let window = items.window(done, len);
+            // A window may be a little shorter than is wanted, if the table then need not move.
+            let table = self.with_room(job, (wanted - wanted / 4).max(most_inserts), wanted)?;
+            let fitting = table.room().checked_div(most_inserts).unwrap_or(left);
+            let window = items.window(done, fitting.min(MOST_WINDOW_BYTES / size_of::<(bool, U)>()).max(1));
+            if results_room < results_len + window.len {
+                results_room = results_len + left.min(window.len.max(results_len));
+                results.reserve(job, results_len, results_room)?;
+            }
             let inserts = Inserts { each: most_inserts, in_all: window.len * most_inserts };
-            let kept = job.slot()?;
-            // SAFETY: a filter makes each item once, and puts its count. The results have room for one from each item.
-            results_len += unsafe {
-                let edited = table.edited(job, window, inserts, edit)?.mapped(Option::flatten);
-                Filtered::new(edited).drive(job, results.sink(results_len), kept.sink())?;
-                table.count(job)?;
-                kept.wait()?
-            };
+            // SAFETY: each item's editor holds it to its share, and the results have room for one from each.
+            results_len += unsafe { table.edit_and_keep(job, window, inserts, edit, results.sink(results_len)) }?;
             done += window.len;
         }
-        // SAFETY: the filters have put that many.
+        // SAFETY: the windows have put that many.
         unsafe { results.finish(job, results_len) }
     }
 
-    /// The open table, with room for `least` more keys. If it must move for that, it gets room for `wanted`, or more.
+    /// The open table, with room for `least` more keys. If it must move for that, it gets ample room for `wanted`.
     fn with_room(&mut self, job: &Job, least: usize, wanted: usize) -> Result<&mut OpenTable<K, V>> {
         if !matches!(self, Self::Open(table) if table.room() >= least) {
             let len = self.len();
-            let new = |more: usize| OpenTable::new(job, len.checked_add(more).ok_or(Error::TooLong)?);
-            let mut larger = new(wanted).or_else(|_| new(least))?;
+            let entries = |more: usize| len.checked_add(more).ok_or(Error::TooLong);
+            let ample = tuning::ample_keys(job.limits(), entries(wanted)?);
+            let mut larger = OpenTable::new(job, ample).or_else(|_| OpenTable::new(job, entries(least)?))?;
             let inserts = Inserts { each: 1, in_all: len };
             let insert = |(key, value), table: &mut MapEditor<K, V>| _ = table.insert(key, value);
             // SAFETY: the old table has `len` entries.
@@ -159,9 +157,9 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
                 match &*self {
                     Self::Packed(old) => {
                         let entries = without_copies(old.used_slots(job)?, old.homes);
-                        edit_in_one_launch(job, &mut larger, entries, inserts, insert)
+                        larger.edit(job, entries, inserts, insert)
                     }
-                    Self::Open(old) => edit_in_one_launch(job, &mut larger, old.entries(job)?, inserts, insert),
+                    Self::Open(old) => larger.edit(job, old.entries(job)?, inserts, insert),
                 }
             }?;
             *self = Self::Open(larger);
@@ -169,23 +167,6 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
         let Self::Open(table) = self else { unreachable!("the table has just been opened") };
         Ok(table)
     }
-}
-
-/// Calls `edit` on each of the `items`, and waits for the number of entries.
-///
-/// # Safety
-/// They insert no more keys in all than they say.
-unsafe fn edit_in_one_launch<K: HashKey, V: Item, T: Item>(
-    job: &Job,
-    table: &mut OpenTable<K, V>,
-    items: Dense<impl Source<Item = Option<T>>>,
-    inserts: Inserts,
-    edit: impl Fn(T, &mut MapEditor<K, V>) + Item,
-) -> Result<()> {
-    // SAFETY: by this function's contract, and one launch makes each item once.
-    let edited = unsafe { table.edited(job, items, inserts, edit) }?;
-    for_each(job, edited, drop)?;
-    table.count(job)
 }
 
 /// The `entries` in an order that does not depend on their slots.
