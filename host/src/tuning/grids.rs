@@ -159,18 +159,23 @@ pub(crate) fn table_sparsity(limits: Limits, bytes: usize) -> usize {
 
 /// The most keys that an edit of a map with `len` entries makes room for, before it knows that they come.
 pub(crate) fn spare_keys(limits: Limits, len: usize) -> usize {
-    (limits.multiprocessors * knob("spare_keys", 1 << 13)).max(len.saturating_mul(knob("spare_halves", 4)) / 2)
+    (limits.multiprocessors * knob("spare_keys", 1 << 13)).max(len.saturating_mul(2))
 }
 
-/// The keys that a map gets room for when it must move to hold `len`. The margin keeps the cost of all moves linear.
-pub(crate) fn ample_keys(limits: Limits, len: usize) -> usize {
-    (len.saturating_mul(knob("growth_quarters", 8)) / 4).max(limits.multiprocessors * knob("fewest_keys", 64))
+/// The keys that a map with `len` entries of `slot_bytes` gets room for when it moves to take `more`. A move costs about
+/// as much as inserting all entries again, so a map that is small beside the device's memory makes few.
+pub(crate) fn ample_keys(limits: Limits, len: usize, more: usize, slot_bytes: usize) -> usize {
+    let small_len = limits.multiprocessors * (knob("small_map_kib", 768) << 10) / slot_bytes;
+    let margin = len.max(len.min(small_len) * knob("small_map_margin", 5));
+    let keys = len.saturating_add(margin).saturating_add(more).saturating_add(more / 2);
+    keys.max(limits.multiprocessors * knob("fewest_keys", 64))
 }
 
 /// How many of `len` keys go into a large cache of frequent keys, and its slots of `slot_bytes`.
 pub(crate) fn large_cache(limits: Limits, len: usize, slot_bytes: usize) -> (usize, usize) {
     let head = (len / knob("frequent_part", 32)).min(1 << 24);
-    let slots = (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(2) / 2 * 2;
+    let slots =
+        1 << (head * knob("large_spread", 1)).min((knob("frequent_kib", 16384) << 10) / slot_bytes).max(2).ilog2();
     (if are_keys_many(limits, len) { head } else { 0 }, slots)
 }
 

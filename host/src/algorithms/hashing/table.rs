@@ -9,7 +9,7 @@ use crate::primitives::Dense;
 use crate::runtime::{Array, Job, Shape};
 use crate::{Device, Error, Item, Result, tuning};
 use warpline_device::DevicePtr;
-use warpline_device::hash::{HashKey, Homes, MapEditor, MapView, long_hash, map_view};
+use warpline_device::hash::{HashKey, Homes, MapEditor, MapView, Slot, long_hash, map_view};
 use warpline_device::instruction::gpu;
 use warpline_device::source::{Slice, Source};
 use warpline_device::view::view;
@@ -147,9 +147,9 @@ impl<K: HashKey, V: Item> HashTable<K, V> {
     fn with_room(&mut self, job: &Job, least: usize, wanted: usize) -> Result<&mut OpenTable<K, V>> {
         if !matches!(self, Self::Open(table) if table.room() >= least) {
             let len = self.len();
-            let entries = |more: usize| len.checked_add(more).ok_or(Error::TooLong);
-            let ample = tuning::ample_keys(job.limits(), entries(wanted)?);
-            let mut larger = OpenTable::new(job, ample).or_else(|_| OpenTable::new(job, entries(least)?))?;
+            let needed = len.checked_add(least).ok_or(Error::TooLong)?;
+            let ample = tuning::ample_keys(job.limits(), len, wanted, size_of::<Slot<(K, V)>>());
+            let mut larger = OpenTable::new(job, ample).or_else(|_| OpenTable::new(job, needed))?;
             let inserts = Inserts { each: 1, in_all: len };
             let insert = |(key, value), table: &mut MapEditor<K, V>| _ = table.insert(key, value);
             // SAFETY: the old table has `len` entries.
