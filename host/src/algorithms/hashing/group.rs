@@ -89,7 +89,6 @@ impl<R: HashKey, V: Item> ByHash<R, V> {
     }
 
     /// Each key's first pair, with gaps for the others.
-    #[expect(clippy::type_complexity, reason = "an alias would hide what it returns")]
     pub fn firsts_with_gaps(self) -> Dense<impl Source<Item = Option<(u32, (R, V))>>> {
         self.items().adjacent().mapped(|(before, (hash, (rest, value)))| {
             before.is_none_or(|before| before.0 != hash || before.1.0 != rest).then_some((hash, (rest, value)))
