@@ -221,6 +221,13 @@ instructions! {
         to.copy_from_nonoverlapping(core::hint::black_box(from), bytes)
     }
 
+    /// Copies 1 to 32 bytes of global memory, at any address, into the thread's own `to`, and fills that up with zeros.
+    /// A GPU loads the aligned words of 8 bytes that hold them.
+    fn load_bytes(to: *mut [u64; 4], from: *const u8, len: usize) {
+        to.write([0; 4]);
+        to.cast::<u8>().copy_from_nonoverlapping(from, len)
+    }
+
     /// `ld.global.ca`, which may give what the word held some time ago, from the nearest cache.
     fn load_stale(word: *const u32) -> u32 {
         let mut value = 0u32;
