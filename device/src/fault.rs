@@ -30,9 +30,11 @@ impl Failure {
     /// An item's group, and the number of groups that it passes.
     pub const GROUP_INDEX: u64 = 6;
     /// The index of an item that was never set, and the length of its vector.
-    pub const UNSET_ITEM: u64 = 20;
+    pub const UNSET_ITEM: u64 = 7;
     /// More items than can be counted.
-    pub const TOO_LONG: u64 = 21;
+    pub const TOO_LONG: u64 = 8;
+    /// The most keys that a closure which edits a map said it would insert.
+    pub const TOO_MANY_INSERTS: u64 = 9;
     /// An index into a grid, and the side that it passes. The number of its axis is added to the kind.
     pub const GRID_INDEX: u64 = 1 << 16;
 

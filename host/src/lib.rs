@@ -62,8 +62,8 @@ pub use vec::{DeviceLists, DeviceString, DeviceTexts, Dictionary, DictionaryView
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use vec::{DeviceValue, Pending, PinnedVec};
 pub use warpline_device::grid::{Axes, GridView, Window, edge};
-pub use warpline_device::hash::{HashKey, MapView, MultiMapView, SetView};
 pub use warpline_device::once::{OnceView, WriteView};
+pub use warpline_device::hash::{HashKey, MapEditor, MapView, MultiMapView, SetEditor, SetView};
 pub use warpline_device::source::{Integer, Number};
 pub use warpline_device::text::Text;
 ///
@@ -140,6 +140,8 @@ mod manual {
     mod sorting {}
     #[doc = include_str!("../../docs/writing.md")]
     mod writing {}
+    #[doc = include_str!("../../docs/maps.md")]
+    mod maps {}
     #[doc = include_str!("../../docs/math.md")]
     mod math {}
     #[doc = include_str!("../../docs/from-thrust.md")]
