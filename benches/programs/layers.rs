@@ -28,48 +28,44 @@ fn number(seed: u64, i: usize) -> bf16 {
     bf16::from_f32(unit(seed, i) - 0.5)
 }
 
-/// A row's fold cannot be an output beside its items, so column 0 stores it through an atomic view.
 fn quantize([x, residual, weights]: &Rows) -> Result<Quantized> {
     let (device, width) = (x.device(), weights.len());
     let mut scales = device.repeat(0.0, x.len() / width).collect()?;
     let positions = device.grid_indices([scales.len(), width]);
-    let cells =
-        warpline::zip((x, residual, positions.clone())).with(weights).map(|((x, residual, [_, column]), weights)| {
-            let sum = x.to_f32() + residual.to_f32();
-            (sum, sum * weights[column].to_f32())
-        });
+    let cells = warpline::zip((x, residual, positions)).with(weights).map(|((x, residual, [_, column]), weights)| {
+        let sum = x.to_f32() + residual.to_f32();
+        (sum, sum * weights[column].to_f32())
+    });
     let folded = cells.chunks(width).zip_fold(|(sum, y)| (sum * sum, y.abs()), |a, b| (a.0 + b.0, a.1.max(b.1)));
     let folded = folded
         .map_fold(move |(squares, peak)| (127.0 / peak, peak / 127.0 * math::rsqrt(squares / width as f32 + EPSILON)));
-    let cells =
-        folded.zip(positions).with(scales.atomic()).map(|((((sum, y), (factor, scale)), [row, column]), scales)| {
-            if column == 0 {
-                scales.store(row, scale);
-            }
-            (bf16::from_f32(sum), (y * factor).round_ties_even() as i8)
-        });
+    let cells = folded
+        .keep_folds(|(_, scale)| scale, &mut scales)
+        .map(|((sum, y), (factor, _))| (bf16::from_f32(sum), (y * factor).round_ties_even() as i8));
     let (sums, bytes) = cells.unzip()?;
     Ok((sums, bytes, scales))
 }
 
-/// One step `h ↦ a·h + b` after another.
-fn compose((a, b): (f32, f32), (next_a, next_b): (f32, f32)) -> (f32, f32) {
-    (a * next_a, next_a.mul_add(b, next_b))
-}
-
 fn recurrence(gates: &DeviceVec<f32>, x: &DeviceVec<f32>, shape: [usize; 3]) -> Result<DeviceVec<f32>> {
-    gates.iter().zip(x).into_grid(shape).along(1).inclusive_scan(compose).map(|(_, h)| h).collect()
+    let step = |h: &mut f32, (gate, x): (f32, f32)| {
+        *h = gate.mul_add(*h, x);
+        *h
+    };
+    gates.iter().zip(x).into_grid(shape).along(1).walk(|_| 0.0, step).collect()
 }
 
-fn selective_scan(layer: &Selective, [batch, time, channels]: [usize; 3]) -> Result<DeviceVec<f32>> {
-    let (Selective { x, steps, decays, ins, outs }, shape) = (layer, [batch, time, channels, STATES]);
-    let positions = x.device().grid_indices(shape);
-    let terms = positions.clone().with((x, steps, decays, ins)).map(move |([b, t, c, s], (x, steps, decays, ins))| {
-        let (token, at) = (b * time + t, (b * time + t) * channels + c);
-        (fast::exp2(steps[at] * decays[c][s]), steps[at] * x[at] * ins[token][s])
-    });
-    let states = terms.into_grid(shape).along(1).inclusive_scan(compose).zip(positions).with(outs);
-    states.map(move |(((_, h), [b, t, _, s]), outs)| h * outs[b * time + t][s]).chunks(STATES).sum().collect()
+fn selective_scan(layer: &Selective, shape @ [_, time, _]: [usize; 3]) -> Result<DeviceVec<f32>> {
+    let Selective { x, steps, decays, ins, outs } = layer;
+    let cells = warpline::zip((x, steps, x.device().grid_indices(shape))).with((decays, ins, outs));
+    let ys = cells.into_grid(shape).along(1).walk(
+        |((_, _, [_, _, channel]), (decays, _, _))| ([0.0; STATES], decays[channel]),
+        move |(h, decays), ((x, step, [b, t, _]), (_, ins, outs))| {
+            let (ins, outs) = (ins[b * time + t], outs[b * time + t]);
+            *h = from_fn(|s| fast::exp2(step * decays[s]).mul_add(h[s], step * x * ins[s]));
+            (0..STATES).fold(0.0, |y, s| h[s].mul_add(outs[s], y))
+        },
+    );
+    ys.collect()
 }
 
 fn quantize_reference(rows: usize, width: usize) -> Vec<f64> {

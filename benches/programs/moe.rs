@@ -25,39 +25,28 @@ fn activation(i: usize) -> bf16 {
 }
 
 fn route(logits: &DeviceVec<f32>) -> Result<Routes> {
-    let device = logits.device();
     let best = logits.iter().chunks(EXPERTS).top_k(2).map(Option::unwrap);
     let (experts, scores) = best.map(|(expert, score)| (expert as u8, score)).unzip()?;
     let gates = scores.iter().enumerate().with(&scores).map(|((i, own), all)| (1.0 + (all[i ^ 1] - own).exp()).recip());
     let (gates, counts) = (gates.collect()?, experts.iter().map(usize::from).histogram(EXPERTS)?);
-    let pick_of_slot = experts.iter().argsort_u32()?;
-    let mut slot_of_pick = device.repeat(0, experts.len()).collect()?;
-    device.range(0..experts.len() as u32).scatter(pick_of_slot.iter().widen(), &mut slot_of_pick)?;
-    Ok(Routes { gates, pick_of_slot, slot_of_pick, counts })
+    Ok(Routes { gates, pick_of_slot: experts.iter().argsort_u32()?, slot_of_pick: experts.iter().ranks_u32()?, counts })
 }
 
-fn permute<T: warpline::Item + 'static>(rows: &DeviceVec<T>, routes: &Routes, width: usize) -> Result<DeviceVec<T>> {
-    let cells = rows.device().grid_indices([routes.gates.len(), width]).with((rows, &routes.pick_of_slot));
-    cells.map(move |([slot, column], (rows, picks))| rows[picks[slot] as usize / 2 * width + column]).collect()
+fn permute(rows: &DeviceVec<bf16>, routes: &Routes, width: usize) -> Result<DeviceVec<bf16>> {
+    let tokens = routes.pick_of_slot.iter().map(|pick| pick as usize / 2);
+    rows.iter().into_grid([rows.len() / width, width]).gather_rows(tokens).collect()
 }
 
 fn mix(gates: [f32; 2], a: bf16, b: bf16) -> bf16 {
     bf16::from_f32(gates[0].mul_add(a.to_f32(), gates[1] * b.to_f32()))
 }
 
-fn combine<T: warpline::Item + 'static>(
-    rows: &DeviceVec<T>,
-    routes: &Routes,
-    width: usize,
-    mix: impl Fn([f32; 2], T, T) -> T + warpline::Closure,
-) -> Result<DeviceVec<T>> {
-    let cells = rows.device().grid_indices([routes.gates.len() / 2, width]);
-    let mixed =
-        cells.with((rows, &routes.slot_of_pick, &routes.gates)).map(move |([token, column], (rows, slots, gates))| {
-            let of = |pick: usize| rows[slots[pick] as usize * width + column];
-            mix([gates[2 * token], gates[2 * token + 1]], of(2 * token), of(2 * token + 1))
-        });
-    mixed.collect()
+fn combine(rows: &DeviceVec<bf16>, routes: &Routes, width: usize) -> Result<DeviceVec<bf16>> {
+    let slots = |rank| routes.slot_of_pick.iter().skip(rank).step_by(2).widen();
+    let picked = |rank| rows.iter().into_grid([routes.gates.len(), width]).gather_rows(slots(rank));
+    let cells =
+        warpline::zip((picked(0), picked(1), rows.device().grid_indices(picked(0).shape()))).with(&routes.gates);
+    cells.map(|((a, b, [token, _]), gates)| mix([gates[2 * token], gates[2 * token + 1]], a, b)).collect()
 }
 
 /// The expert and the gate of each pick, and the pick of each slot.
@@ -99,7 +88,7 @@ pub fn run(device: &Device) -> Result<()> {
         (device.range(0..n).map(activation).collect()?, device.range(0..2 * n).map(activation).collect()?);
     let answer = measure(device, "moe_permute", n, 6 * n, || permute(&inputs, &routes, width))?;
     verify("moe_permute", &answer.to_vec()?, 0.0, permuted);
-    let answer = measure(device, "moe_combine", n, 6 * n, || combine(&outputs, &routes, width, mix))?;
+    let answer = measure(device, "moe_combine", n, 6 * n, || combine(&outputs, &routes, width))?;
     verify("moe_combine", &answer.to_vec()?, 4e-3, combined);
     Ok(())
 }

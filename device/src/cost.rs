@@ -6,6 +6,7 @@
 use crate::instruction::{self, Probe};
 use crate::sink::Sink;
 use crate::source::Source;
+use crate::walk::Walker;
 use core::mem::MaybeUninit;
 
 /// Of one item. `link/src/step/kernel/cost.rs` packs it.
@@ -109,5 +110,29 @@ impl Cost {
             }
         }
         Self::weigh(probe::<T, F>, false)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_step<T, W: Walker<T>>() -> Self {
+        unsafe extern "C-unwind" fn probe<T, W: Walker<T>>(walker: *const u8, _: usize, values: *mut u8) {
+            let values = values.cast::<(W::State, T, W::Output)>();
+            // SAFETY: it never runs.
+            unsafe { (*values).2 = (*walker.cast::<W>()).step(&mut (*values).0, (&raw const (*values).1).read()) }
+        }
+        Self::weigh(probe::<T, W>, false)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_pair_step<A: Copy, T: Copy, U: Copy, F: Fn(A, T, U) -> A>() -> Self {
+        unsafe extern "C-unwind" fn probe<A: Copy, T: Copy, U: Copy, F: Fn(A, T, U) -> A>(
+            step: *const u8,
+            _: usize,
+            values: *mut u8,
+        ) {
+            // SAFETY: it never runs.
+            let (step, (fold, left, right)) = unsafe { (&*step.cast::<F>(), &mut *values.cast::<(A, T, U)>()) };
+            *fold = step(*fold, *left, *right);
+        }
+        Self::weigh(probe::<A, T, U, F>, false)
     }
 }

@@ -204,6 +204,11 @@ instructions! {
         core::hint::black_box(address);
     }
 
+    /// No instruction, but the loads just before it stay there. LLVM would move each to the branch that first uses it.
+    fn pin_loads() {
+        core::hint::black_box(());
+    }
+
     /// `ld.relaxed.gpu` of 1, 2, 4 or 8 bytes, into the thread's own `to`.
     fn load_relaxed(to: *mut u8, from: *const u8, bytes: usize) {
         (machine::get().pause)();

@@ -28,6 +28,7 @@ pub mod sink;
 pub mod source;
 mod thread;
 pub mod view;
+pub mod walk;
 
 pub use cost::{Cost, Costs};
 pub use key::{NanLast, Recoding, SortKey};

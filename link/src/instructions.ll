@@ -278,6 +278,12 @@ define void @warpline_prefetch(ptr %address) {
   ret void
 }
 
+; Only code generation sees the clobber, so the optimiser still keeps values in registers across it.
+define void @warpline_pin_loads() {
+  call void asm sideeffect "", "~{memory}"() nounwind memory(inaccessiblemem: readwrite)
+  ret void
+}
+
 define void @warpline_load_relaxed(ptr %to, ptr %from, i64 %bytes) {
   switch i64 %bytes, label %one [ i64 2, label %two  i64 4, label %four  i64 8, label %eight ]
 one:

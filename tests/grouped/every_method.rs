@@ -152,9 +152,15 @@ where
     }
     assert_items(using.clone().exclusive_scan(FIRST, Value::then_using), exclusive.clone());
     if const { ALL || EVERY_METHOD } {
-        assert_items(grouped.clone().exclusive_scan(FIRST, Value::then), exclusive);
+        assert_items(grouped.clone().exclusive_scan(FIRST, Value::then), exclusive.clone());
         assert_items(grouped.clone().inclusive_scan(Value::then), inclusive.clone());
         assert_items(using.inclusive_scan(Value::then_using), inclusive);
+    }
+    if const { ALL || EVERY_METHOD } {
+        let walked = grouped.clone().walk(|_| FIRST, |state, value| std::mem::replace(state, state.then(value)));
+        assert_items(walked.clone(), exclusive);
+        let want = groups.iter().map(|group| members(group).into_iter().reduce(Value::then).map(|all| FIRST.then(all)));
+        assert_same(&N::unless_empty(items(walked.final_states())?, keys().collect()), &want.collect::<Vec<_>>());
     }
     assert_items(grouped.zip_fold(std::convert::identity, Value::then), values.iter().copied().zip(whole));
     Ok(())

@@ -5,3 +5,5 @@ mod common;
 
 mod chunks_and_segments;
 mod grids;
+mod walks;
+mod whole_rows;

@@ -5,5 +5,6 @@ mod common;
 
 mod half_floats;
 mod own_keys;
+mod ranks;
 mod sorted_input;
 mod sorts;

@@ -112,10 +112,27 @@ impl<const N: usize> Positions<N> {
 
 impl<const N: usize> Source for Positions<N> {
     type Item = [usize; N];
+    const HAS_POSITIONS: bool = N > 1;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> [usize; N] {
         self.of(index)
+    }
+
+    #[inline(always)]
+    fn has_rows_of(&self, width: usize) -> bool {
+        self.0[N - 1].value == width
+    }
+
+    #[inline(always)]
+    unsafe fn get_cell(&self, _: usize, [mut row, column]: [usize; 2]) -> [usize; N] {
+        let mut position = [0; N];
+        for back in 2..N {
+            (row, position[N - back]) = self.0[N - back].divide(row);
+        }
+        position[0] = row;
+        position[N - 1] = column;
+        position
     }
 
     /// Whether each strip lies in one row. Its cells then share all that a closure computes or looks up for the row.

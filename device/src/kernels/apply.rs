@@ -53,7 +53,9 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         let copies = 2 * Self::ROWS * Self::VECTOR + Self::BATCH;
         if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
             Way::Singly
-        } else if source.looks_up() & const { Self::VECTOR <= 4 && larger(S::WIDEST, K::WIDEST) <= 8 } {
+        } else if source.looks_up()
+            & const { !S::LOOKS_UP_VECTORS && Self::VECTOR <= 4 && larger(S::WIDEST, K::WIDEST) <= 8 }
+        {
             Way::Batches
         } else {
             Way::Vectors

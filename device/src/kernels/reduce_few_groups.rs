@@ -48,9 +48,10 @@ impl<T: Item, S: Source<Item = Option<(u32, T)>>, F: Fn(T, T) -> T + Item, H: Sh
             while can_unroll & (start < tiles_end) {
                 let first = start + thread.index() * Self::VECTOR;
                 let loaded = Self::BATCH.load(&self.source, |row| first + row * H::THREADS * Self::VECTOR);
+                instruction::pin_loads();
                 start = start.saturating_add(thread.blocks() * Self::TILE);
                 // Few warps are resident, too few to hide the wait for memory behind each other's work.
-                if Cost::of_source::<S>().is_slow() & (start < tiles_end) {
+                if start < tiles_end {
                     let next = start + thread.index() * Self::ROWS * Self::VECTOR;
                     self.source.spans(next, 1, &mut |address, _| instruction::prefetch(address));
                 }

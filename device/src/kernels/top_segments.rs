@@ -53,7 +53,9 @@ impl<W: Ordered> Offer<W> {
 }
 
 /// A warp's best items so far.
-struct Best<W> {
+pub(super) struct Best<W> {
+    /// Not 0.
+    k: u32,
     /// The first `ranked` of them are in order.
     offers: Shared<Offer<W>>,
     spare: Shared<Offer<W>>,
@@ -64,9 +66,91 @@ struct Best<W> {
 }
 
 impl<W: Ordered> Best<W> {
+    /// Room for the best, as many new offers, and one more from each lane.
+    #[inline(always)]
+    fn room(k: u32) -> usize {
+        2 * k as usize + WARP
+    }
+
+    /// What [`new`](Self::new) takes in a block of `threads`.
+    pub(super) fn shared_bytes(threads: usize, k: u32) -> usize {
+        SharedMemory::size_of::<Offer<W>>(threads / WARP * 2 * Self::room(k))
+    }
+
+    #[inline(always)]
+    pub(super) fn new(thread: Thread<'_>, shared: &mut SharedMemory, k: u32) -> Self {
+        let room = Self::room(k);
+        let all = shared.take(thread.warps() * 2 * room);
+        let [offers, spare] = [0, 1].map(|side| all.slice((2 * thread.warp() + side) * room, room));
+        Self { k, offers, spare, ranked: 0, len: 0, bar: Offer { key: W::zero(), place: u32::MAX } }
+    }
+
+    /// Offers those of a lane's `held` keys that have a bit in `left`. Their `place`s rise. The whole warp calls it.
+    #[inline(always)]
+    pub(super) unsafe fn offer(
+        &mut self,
+        thread: Thread<'_>,
+        keys: &Registers<W>,
+        held: usize,
+        mut left: u32,
+        place: impl Fn(u32) -> u32,
+    ) {
+        // The key that the lane is at, and the items that have it and are not offered yet.
+        let (mut key, mut ties) = (W::zero(), 0u32);
+        // SAFETY: all keys are set. Each offer has a place of its own, for which the last ranking left room.
+        unsafe {
+            loop {
+                key = core::hint::select_unpredictable(ties == 0, next_below(keys, held, key), key);
+                if thread.ballot((left != 0) & (key >= self.bar.key)) == 0 {
+                    return;
+                }
+                ties = (0..held).fold(0, |ties, i| ties | u32::from(keys.get(i) == key) << i) & left;
+                let offer = Offer { key, place: place(ties.trailing_zeros()) };
+                let offering = thread.ballot((ties != 0) & offer.beats(self.bar));
+                if offering == 0 {
+                    return;
+                }
+                if offering >> thread.lane() & 1 == 1 {
+                    self.offers.write((self.len + (offering & !(!0 << thread.lane())).count_ones()) as usize, offer);
+                }
+                // A lane whose best falls short has nothing more to offer.
+                let stays = (offering >> thread.lane() & 1).wrapping_neg();
+                (left, ties) = (left & !(ties & ties.wrapping_neg()) & stays, ties & ties.wrapping_sub(1));
+                self.len += offering.count_ones();
+                if (self.len > 2 * self.k) | ((self.ranked < self.k) & (self.len >= self.k)) {
+                    self.rank(thread);
+                }
+            }
+        }
+    }
+
+    /// Puts each rank under `number`, with the index of its item in a stretch at `start`. The whole warp calls it.
+    #[inline(always)]
+    pub(super) unsafe fn finish(
+        &mut self,
+        thread: Thread<'_>,
+        start: usize,
+        sink: impl Sink<(usize, Option<usize>)>,
+        number: usize,
+    ) {
+        // SAFETY: only ranked offers are read, and the caller's sink has room for the stretch.
+        unsafe {
+            if self.len > self.ranked {
+                self.rank(thread);
+            }
+            thread.guard(|| {
+                for rank in (thread.lane()..self.k as usize).step_by(WARP) {
+                    let index = (rank < self.len as usize).then(|| start + self.offers.read(rank).place as usize);
+                    sink.put(number, (rank, index));
+                }
+            });
+        }
+    }
+
     /// Puts the offers in order, and keeps `k`. The whole warp calls it.
     #[inline(always)]
-    unsafe fn rank(&mut self, thread: Thread<'_>, k: u32) {
+    unsafe fn rank(&mut self, thread: Thread<'_>) {
+        let k = self.k;
         thread.warp_barrier();
         // SAFETY: barriers part writing the offers from reading them, and no two offers have one rank.
         unsafe {
@@ -103,12 +187,6 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
     const BATCH: usize = WARP * Self::HELD;
     /// A bit for each of a lane's items.
     const ALL: u32 = u32::MAX >> (32 - Self::HELD);
-
-    /// Room for the best, as many new offers, and one more from each lane.
-    #[inline(always)]
-    fn room(&self) -> usize {
-        2 * self.k as usize + WARP
-    }
 
     /// Whether the items are only looked up. Neighbouring lanes then take neighbouring ones, so that their loads coalesce.
     #[inline(always)]
@@ -148,38 +226,6 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
         }
         (keys, present)
     }
-
-    /// Offers the `left` of a lane's `keys`, whose batch is `first` into the stretch. The whole warp calls it.
-    #[inline(always)]
-    unsafe fn offer(&self, thread: Thread<'_>, best: &mut Best<W>, (keys, mut left): (Registers<W>, u32), first: u32) {
-        // The key that the lane is at, and the items that have it and are not offered yet.
-        let (mut key, mut ties) = (W::zero(), 0u32);
-        // SAFETY: all keys are set. Each offer has a place of its own, for which the last ranking left room.
-        unsafe {
-            loop {
-                key = core::hint::select_unpredictable(ties == 0, next_below(&keys, Self::HELD, key), key);
-                if thread.ballot((left != 0) & (key >= best.bar.key)) == 0 {
-                    return;
-                }
-                ties = (0..Self::HELD).fold(0, |ties, i| ties | u32::from(keys.get(i) == key) << i) & left;
-                let offer = Offer { key, place: first.wrapping_add(Self::place(thread, ties.trailing_zeros())) };
-                let offering = thread.ballot((ties != 0) & offer.beats(best.bar));
-                if offering == 0 {
-                    return;
-                }
-                if offering >> thread.lane() & 1 == 1 {
-                    best.offers.write((best.len + (offering & !(!0 << thread.lane())).count_ones()) as usize, offer);
-                }
-                // A lane whose best falls short has nothing more to offer.
-                let stays = (offering >> thread.lane() & 1).wrapping_neg();
-                (left, ties) = (left & !(ties & ties.wrapping_neg()) & stays, ties & ties.wrapping_sub(1));
-                best.len += offering.count_ones();
-                if (best.len > 2 * self.k) | ((best.ranked < self.k) & (best.len >= self.k)) {
-                    best.rank(thread, self.k);
-                }
-            }
-        }
-    }
 }
 
 // SAFETY: stretches are in bounds, each warp keeps to its own offers, and its lanes take the branches that it votes for.
@@ -193,14 +239,12 @@ where
     const RESIDENT_BLOCKS_BY_GENERATION: crate::ByGeneration = H::RESIDENT_BLOCKS;
 
     fn shared_bytes(&self) -> usize {
-        SharedMemory::size_of::<Offer<W>>(H::THREADS / WARP * 2 * self.room())
+        Best::<W>::shared_bytes(H::THREADS, self.k)
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, mut shared: SharedMemory) {
-        let (all, room) = (shared.take(thread.warps() * 2 * self.room()), self.room());
-        let [offers, spare] = [0, 1].map(|side| all.slice((2 * thread.warp() + side) * room, room));
-        let mut best = Best { offers, spare, ranked: 0, len: 0, bar: Offer { key: W::zero(), place: u32::MAX } };
+        let mut best = Best::new(thread, &mut shared, self.k);
         let number = thread.block() * thread.warps() + thread.warp();
         // SAFETY: as above.
         unsafe {
@@ -214,18 +258,11 @@ where
                 if thread.has_warp_failed(batch.is_none()) {
                     return;
                 }
-                self.offer(thread, &mut best, batch.unwrap_unchecked(), first);
+                let (keys, present) = batch.unwrap_unchecked();
+                best.offer(thread, &keys, Self::HELD, present, |i| first.wrapping_add(Self::place(thread, i)));
                 first += items;
             }
-            if best.len > best.ranked {
-                best.rank(thread, self.k);
-            }
-            thread.guard(|| {
-                for rank in (thread.lane()..self.k as usize).step_by(WARP) {
-                    let index = (rank < best.len as usize).then(|| start + best.offers.read(rank).place as usize);
-                    self.sink.put(number, (rank, index));
-                }
-            });
+            best.finish(thread, start, self.sink, number);
         }
     }
 }

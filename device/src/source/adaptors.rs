@@ -16,11 +16,23 @@ impl<S: Source, U: Item, F: Fn(S::Item) -> U + Item> Source for Map<S, F> {
     const BYTES: usize = S::BYTES;
     const WIDEST: usize = S::WIDEST;
     const HOLDS_NEIGHBOUR: bool = S::HOLDS_NEIGHBOUR;
+    const LOOKS_UP_VECTORS: bool = S::LOOKS_UP_VECTORS;
+    const HAS_POSITIONS: bool = S::HAS_POSITIONS;
     const IS_COUNTED: bool = S::IS_COUNTED;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> U {
         (self.function)(self.base.get(index))
+    }
+
+    #[inline(always)]
+    fn has_rows_of(&self, width: usize) -> bool {
+        self.base.has_rows_of(width)
+    }
+
+    #[inline(always)]
+    unsafe fn get_cell(&self, index: usize, position: [usize; 2]) -> U {
+        (self.function)(self.base.get_cell(index, position))
     }
 
     #[inline(always)]
@@ -54,10 +66,22 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     const BYTES: usize = A::BYTES + B::BYTES;
     const WIDEST: usize = larger(A::WIDEST, B::WIDEST);
     const HOLDS_NEIGHBOUR: bool = A::HOLDS_NEIGHBOUR || B::HOLDS_NEIGHBOUR;
+    const LOOKS_UP_VECTORS: bool = A::LOOKS_UP_VECTORS || B::LOOKS_UP_VECTORS;
+    const HAS_POSITIONS: bool = A::HAS_POSITIONS || B::HAS_POSITIONS;
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> Self::Item {
         (self.0.get(index), self.1.get(index))
+    }
+
+    #[inline(always)]
+    fn has_rows_of(&self, width: usize) -> bool {
+        self.0.has_rows_of(width) & self.1.has_rows_of(width)
+    }
+
+    #[inline(always)]
+    unsafe fn get_cell(&self, index: usize, position: [usize; 2]) -> Self::Item {
+        (self.0.get_cell(index, position), self.1.get_cell(index, position))
     }
 
     #[inline(always)]

@@ -53,6 +53,10 @@ pub trait Source: Copy + Send + Sync {
     const WIDEST: usize = 0;
     /// Whether it also holds the item before those that it loads.
     const HOLDS_NEIGHBOUR: bool = false;
+    /// Whether what it looks up comes in whole vectors, so that neighbouring items are better taken by one thread.
+    const LOOKS_UP_VECTORS: bool = false;
+    /// Whether it makes items from their positions in a grid, which [`get_cell`](Self::get_cell) need not work out.
+    const HAS_POSITIONS: bool = false;
     /// Whether [`end`](Self::end) may be less than the length.
     const IS_COUNTED: bool = false;
 
@@ -61,6 +65,21 @@ pub trait Source: Copy + Send + Sync {
     /// # Safety
     /// `index` is in bounds.
     unsafe fn get(&self, index: usize) -> Self::Item;
+
+    /// Whether [`get_cell`](Self::get_cell) can take positions in rows of `width` items.
+    #[inline(always)]
+    fn has_rows_of(&self, _width: usize) -> bool {
+        true
+    }
+
+    /// Item `index`, which is at this row and column. The optimiser sees what cells of one row or column have in common.
+    ///
+    /// # Safety
+    /// `index` is in bounds, and the position is in rows that pass [`has_rows_of`](Self::has_rows_of).
+    #[inline(always)]
+    unsafe fn get_cell(&self, index: usize, _position: [usize; 2]) -> Self::Item {
+        self.get(index)
+    }
 
     /// Whether [`load`](Self::load) can take `count` items at `start`, and at every multiple of `count` from there.
     #[inline(always)]

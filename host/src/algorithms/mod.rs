@@ -9,8 +9,10 @@ pub(crate) mod histogram;
 pub(crate) mod operators;
 mod partition;
 mod permute;
+mod ranks;
 mod reduce_by_index;
 mod scatter;
+mod scatter_rows;
 mod search;
 mod sort;
 mod top_k;
@@ -23,8 +25,10 @@ pub(crate) use expand::{expand, flat_map};
 pub(crate) use hashing::{HashTable, arrange_by_key, distinct, join, map, multimap, reduce_by_key};
 pub(crate) use partition::{partition, split};
 pub(crate) use permute::Spare;
+pub(crate) use ranks::{ranks, ranks_u32};
 pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};
 pub(crate) use scatter::scatter;
+pub(crate) use scatter_rows::scatter_rows;
 pub(crate) use search::{Sorted, search};
 pub(crate) use sort::{
     argsort, argsort_u32, sort, sort_both_by_key, sort_by_key, sort_segments, sort_segments_by, sort_with, sort_within,

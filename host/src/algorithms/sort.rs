@@ -1,7 +1,7 @@
 //! Stable sorts in place. They choose an algorithm by the sizes of keys and items.
 
 use super::permute::{Permutation, Spare};
-use crate::plan::Plan;
+use crate::plan::{Count, Plan};
 use crate::primitives::{self, Dense, LARGEST_MERGED, Segmentation, merge_sort, radix_sort};
 use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::{Error, Item, Result, SortKey};
@@ -186,6 +186,12 @@ pub(crate) fn sort_segments_by<T: Item>(
 
 /// The indices of the keys, in the order that a sort gives them.
 pub(crate) fn argsort<K: SortKey>(job: &Job, keys: impl Plan<Item = K>) -> Result<Array<usize>> {
+    if const { K::KEY_BYTES == 1 }
+        && let Count::Exact(len) = keys.count()
+        && primitives::are_bytes_few(job, len)
+    {
+        return primitives::ByteOrder(keys.stored(job)?).map(Coordinate::widened).collect(job);
+    }
     let mut keys = keys.collect(job)?;
     if const { size_of::<K>() > LARGEST_RADIX_KEY } {
         order_by(job, keys.scratch(), Whole, K::precedes).map(Permutation::into_indices)
@@ -203,6 +209,9 @@ pub(crate) fn argsort_u32<K: SortKey>(job: &Job, keys: Dense<impl Source<Item = 
     let len = keys.len;
     if u32::try_from(len.saturating_sub(1)).is_err() {
         return Err(Error::invalid(format!("a u32 cannot index {len} items: use `argsort`")));
+    }
+    if const { K::KEY_BYTES == 1 } && primitives::are_bytes_few(job, len) {
+        return primitives::ByteOrder(keys.stored(job)?).collect(job);
     }
     let mut keys = keys.collect(job)?;
     Permutation::sorted_by(job, len, |order| sort_with(job, keys.scratch(), order)).map(Permutation::into_indices)

@@ -3,14 +3,16 @@
 use super::contenders::{contenders, goes_first};
 use super::sort::sort_within;
 use crate::plan::Plan;
-use crate::primitives::{Dense, Segmentation, StoredOffsets, choose_short_top, for_tiles, most_top, top_segments};
+use crate::primitives::{
+    Dense, Segmentation, StoredOffsets, choose_short_top, choose_top_rows, for_tiles, most_top, top_segments,
+};
 use crate::runtime::Job;
 use crate::{Error, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
 use warpline_device::grid::Divisor;
-use warpline_device::kernels::Ordered;
+use warpline_device::kernels::{Ordered, TOP_ROWS};
 use warpline_device::segments::Bounds;
-use warpline_device::sink::Calling;
+use warpline_device::sink::{Calling, Sink};
 use warpline_device::source::{Slice, Source};
 
 /// Stands for the index of an item that a short segment lacks.
@@ -84,8 +86,8 @@ impl<B: Bounds> SegmentPieces<B> {
 
 /// The index of the item of each rank of each segment. The bounds are checked.
 ///
-/// Some lanes take each short chunk. Or else a warp takes each piece of a long segment and each other segment, and then
-/// one takes the best of each long one.
+/// Some lanes take each short chunk, and a warp several rows that are made from their positions. Or else a warp takes
+/// each piece of a long segment and each other segment, and then one takes the best of each long one.
 fn by_warps<W: Ordered + 'static, K: SortKey>(
     job: &Job,
     items: Dense<impl Source<Item = K>>,
@@ -108,6 +110,9 @@ where
         };
         if let Some(short) = bounds.chunk_size().and_then(|size| choose_short_top(job, keys, size, k, Calling(put))) {
             return short.launch().map(|()| found.items());
+        }
+        if by_tiles(job, keys, bounds, k, Calling(put))? {
+            return Ok(found.items());
         }
 
         let slots = if bounds.chunk_size().is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
@@ -140,6 +145,47 @@ where
         let keys = Dense { source: Slice(finalists), len: slots * k }.mapped(|(key, _)| key);
         top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put_best)).map(|()| found.items())
     }
+}
+
+/// Tells whether the segments are rows that share their look-ups. If so, it has put each rank of each.
+///
+/// # Safety
+/// The sink has room for all segments.
+unsafe fn by_tiles<W: Ordered + 'static, S: Source<Item = W>, B: Bounds>(
+    job: &Job,
+    keys: Dense<S>,
+    bounds: B,
+    k: usize,
+    sink: impl Sink<(usize, Option<usize>)>,
+) -> Result<bool> {
+    if const { S::HAS_POSITIONS && S::WIDEST == 0 && B::ARE_CHUNKS }
+        && let Some(width) = bounds.chunk_size()
+        && keys.len > 0
+    {
+        let rows = bounds.count() - 1;
+        let pieces = tuning::top_row_pieces(job.limits(), rows.div_ceil(TOP_ROWS), width, k);
+        let cut_rows = if pieces > 1 { rows } else { 0 };
+        let each = pieces * k;
+        let finalists = job.temporary::<(W, usize)>(cut_rows * each)?;
+        // SAFETY: each of several pieces has more than `k` cells, and room for its finalists.
+        unsafe {
+            let put_first = move |number: usize, (rank, index): (usize, Option<usize>)| match index {
+                Some(index) if pieces > 1 => finalists.write(number * k + rank, (keys.source.get(index), index)),
+                _ => sink.put(number, (rank, index)),
+            };
+            let Some(first) = choose_top_rows(job, keys, width, pieces, k, Calling(put_first)) else {
+                return Ok(false);
+            };
+            first.launch()?;
+            let put_best = move |row, (rank, place): (usize, Option<usize>)| {
+                sink.put(row, (rank, place.map(|place| finalists.read(place).1)));
+            };
+            let of_rows = Dense::indices(cut_rows).mapped(move |row| Some((row * each, each as u32)));
+            let keys = Dense { source: Slice(finalists), len: cut_rows * each }.mapped(|(key, _)| key);
+            return top_segments(job, keys, of_rows, k, Calling(put_best)).map(|()| true);
+        }
+    }
+    Ok(false)
 }
 
 /// The index of the item of each rank of each segment, by a sort. The offsets are checked.

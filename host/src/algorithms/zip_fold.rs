@@ -10,10 +10,12 @@ use warpline_device::grid::{ColumnSizes, Positions};
 use warpline_device::kernels::{Finish, Folds, Then};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::Sink;
-use warpline_device::source::Source;
+use warpline_device::source::{Counter, Source};
 
 /// Rows or columns.
 pub trait Lines: Copy + 'static {
+    fn count(self) -> usize;
+
     /// The fold of each line, unless it is empty.
     fn folds<A: Item>(
         self,
@@ -36,6 +38,10 @@ pub trait Lines: Copy + 'static {
 
 /// Their facts are known.
 impl<B: Bounds> Lines for Segmentation<B> {
+    fn count(self) -> usize {
+        self.segments()
+    }
+
     fn folds<A: Item>(
         self,
         input: Dense<impl Source<Item = A>>,
@@ -63,6 +69,10 @@ impl<B: Bounds> Lines for Segmentation<B> {
 }
 
 impl Lines for ColumnSizes {
+    fn count(self) -> usize {
+        self.columns()
+    }
+
     fn folds<A: Item>(
         self,
         terms: Dense<impl Source<Item = A>>,
@@ -93,7 +103,10 @@ impl Lines for ColumnSizes {
 
 /// [`Folds`] that can also be made by a pass each.
 pub trait FoldStack<T>: Folds<T> {
-    /// The results of each row that has items, by its number.
+    /// The lines whose folds it has room to keep.
+    fn room(self) -> usize;
+
+    /// The results of each row that has items, by its number. There is room for the rows.
     fn by_passes(
         self,
         job: &Job,
@@ -103,6 +116,10 @@ pub trait FoldStack<T>: Folds<T> {
 }
 
 impl<T: Item> FoldStack<T> for () {
+    fn room(self) -> usize {
+        usize::MAX
+    }
+
     fn by_passes(
         self,
         _: &Job,
@@ -118,6 +135,10 @@ where
     L: Fn(B::Zipped) -> A + Item,
     F: Fn(A, A) -> A + Item,
 {
+    fn room(self) -> usize {
+        self.before.room().min(self.finish.room())
+    }
+
     fn by_passes(
         self,
         job: &Job,
@@ -127,7 +148,13 @@ where
         let before = self.before.by_passes(job, items, rows)?;
         let Self { term, op, finish, .. } = self;
         let terms = items.mapped(move |(row, item)| term(B::zip(item, before(row))));
-        let folds = rows.folds(terms, op).map(move |fold| fold.map(|fold| finish.finish(fold))).stored(job)?.source;
+        // SAFETY: a counter has every index. There is room for each row, which comes once.
+        let folds = unsafe {
+            rows.folds(terms, op).zip(Counter).map(move |(fold, row)| {
+                fold.map(|fold| finish.finish(fold)).inspect(|&output| finish.keep(row, output))
+            })
+        };
+        let folds = folds.stored(job)?.source;
         // SAFETY: only items ask, for their own row, which so has a fold.
         Ok(move |row| (before(row), unsafe { folds.get(row).unwrap_unchecked() }))
     }
@@ -140,12 +167,7 @@ pub(crate) fn zip_row_folds<S: Source, G: FoldStack<S::Item>>(
     rows: Segmentation<impl Bounds>,
     folds: G,
 ) -> Result<impl Plan<Item = G::Zipped>> {
-    let facts = rows.facts(job, items.len)?;
-    let (covered, len) = (facts.last - facts.first, items.len);
-    if covered != len {
-        return Err(Error::invalid(format!("every item needs a segment, but the offsets cover {covered} of {len}")));
-    }
-    Ok(ZipFolds::new(job, items, Segmentation { known_facts: Some(facts), ..rows }, folds))
+    ZipFolds::new(job, items, rows.covering(job, items.len)?, folds)
 }
 
 /// The plan of `zip_fold`.
@@ -158,10 +180,11 @@ pub(crate) struct ZipFolds<S, L, G> {
     folds: G,
 }
 
-impl<S, L, G> ZipFolds<S, L, G> {
+impl<S: Source, L: Lines, G: FoldStack<S::Item>> ZipFolds<S, L, G> {
     /// The lines cover the items.
-    pub fn new(job: &Job, items: Dense<S>, lines: L, folds: G) -> Self {
-        Self { items, lines, may_hold: !job.is_on_cpu() && job.is_pure(), folds }
+    pub fn new(job: &Job, items: Dense<S>, lines: L, folds: G) -> Result<Self> {
+        Error::unless_room(lines.count(), folds.room())?;
+        Ok(Self { items, lines, may_hold: !job.is_on_cpu() && job.is_pure(), folds })
     }
 }
 

@@ -1,9 +1,10 @@
 //! Chains that write their results over their own source.
 //!
-//! That is sound if no thread reads an item after another has replaced it. The kernels of maps, scans and `zip_fold` keep
-//! to that, and only their steps are [`InPlace`]. [`Places`] is not indexed, so no second input can read it either.
+//! That is sound if no thread reads an item after another has replaced it. The kernels of maps, scans, walks and `zip_fold`
+//! keep to that, and only their steps are [`InPlace`]. [`Places`] is not indexed, so no second input can read it either.
 
 use crate::iter::{Enumerate, ExclusiveScan, Grid, GroupScan, InclusiveScan, KnownLength, Map, With, Zip, ZipFold};
+use crate::iter::{KeepFinalStates, KeepFolds, Walk};
 use crate::plan::Plan;
 use crate::runtime::Job;
 use crate::vec::writable_methods;
@@ -53,8 +54,8 @@ impl<T: Item + 'static> KnownLength for Places<'_, T> {}
 
 /// A chain that starts at [`in_place`](crate::DeviceVec::in_place), and can replace those items with no copy.
 ///
-/// Its steps may be `map`, `zip`, `with`, `enumerate`, `into_grid`, scans and `zip_fold`, also of any groups. Others move
-/// items, so this does not compile:
+/// Its steps may be `map`, `zip`, `with`, `enumerate`, `into_grid`, scans, walks and `zip_fold`, also of any groups. Others
+/// move items, so this does not compile:
 ///
 /// ```compile_fail,E0599
 /// # use warpline::prelude::*;
@@ -125,4 +126,7 @@ steps! {
     [T, F] ExclusiveScan<I, T, F>;
     [G, E, F] GroupScan<I, G, E, F>;
     [G, B] ZipFold<I, G, B>;
+    [P, K] KeepFolds<I, P, K>;
+    [G, W] Walk<I, G, W>;
+    [K] KeepFinalStates<I, K>;
 }

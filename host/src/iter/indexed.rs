@@ -288,6 +288,38 @@ pub trait IndexedDeviceIterator: KnownLength {
             .map(DeviceVec)
     }
 
+    /// The place that a stable sort gives each item. It is the inverse of [`argsort`](Self::argsort).
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(b"caba")?.iter().ranks()?.to_vec()?, [3, 0, 2, 1]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn ranks(self) -> Result<DeviceVec<usize>>
+    where
+        Self::Item: Sortable,
+    {
+        Job::run(self.device(), |job| algorithms::ranks(job, dense(&Sortable::keys_of(self.clone()), job)?))
+            .map(DeviceVec)
+    }
+
+    /// As [`ranks`](Self::ranks), with places of half the size. More than 2^32 items are an error.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// assert_eq!(device.upload(&[0.5, 0.9, 0.1])?.iter().ranks_u32()?.to_vec()?, [1u32, 2, 0]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn ranks_u32(self) -> Result<DeviceVec<u32>>
+    where
+        Self::Item: Sortable,
+    {
+        Job::run(self.device(), |job| algorithms::ranks_u32(job, dense(&Sortable::keys_of(self.clone()), job)?))
+            .map(DeviceVec)
+    }
+
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.
     ///
     /// For a small `k` it reads the items once and sorts few. Some items are made twice.

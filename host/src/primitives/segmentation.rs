@@ -122,6 +122,18 @@ impl<B: Bounds> Segmentation<B> {
         Ok(self.known_facts.expect("only stored offsets lack facts"))
     }
 
+    /// The same segments with their [`facts`](Self::facts), if they cover all items.
+    pub(crate) fn covering(self, job: &Job, len: usize) -> Result<Self> {
+        let facts = self.facts(job, len)?;
+        let covered = facts.last - facts.first;
+        if covered != len {
+            return Err(Error::invalid(format!(
+                "every item needs a segment, but the offsets cover {covered} of {len}"
+            )));
+        }
+        Ok(Self { known_facts: Some(facts), ..self })
+    }
+
     /// The items of the longest segment. It is as [`facts`](Self::facts), with less to fold.
     pub(crate) fn longest(self, job: &Job, len: usize) -> Result<usize> {
         if const { B::ARE_STORED } && self.known_facts.is_none() {

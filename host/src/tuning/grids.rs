@@ -140,6 +140,12 @@ pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
     (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
 }
 
+/// The pieces into which rows of `width` cells are cut for a top-k of each, where a warp takes a piece of one of `bands`.
+pub(crate) fn top_row_pieces(limits: Limits, bands: usize, width: usize, k: usize) -> usize {
+    let wanted = limits.multiprocessors * knob("top_row_warps", 16) / bands;
+    wanted.min(width / (k * 32).max(limits.multiprocessors * 32)).max(width.div_ceil(1 << 30))
+}
+
 /// Whether `len` keys take so long to sort by hash that a look for frequent ones costs little beside it.
 fn are_keys_many(limits: Limits, len: usize) -> bool {
     len >= limits.multiprocessors * knob("many_keys", 1 << 14)

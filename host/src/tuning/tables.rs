@@ -175,6 +175,11 @@ tables! {
         [],         ANY, ANY => 128,    128,  0;
     }
 
+    /// A lane holds its bytes of several rows.
+    TopRows "top_rows", try [[64, 256, 0], [64, 64, 0]] {
+        [],         ANY, ANY => 64,     128,  0;
+    }
+
     /// A lane holds its bytes of a chunk.
     TopShortChunks "top_short_chunks", try [] {
         [],         ANY, ANY => 128,    64,   0;
@@ -218,6 +223,17 @@ tables! {
         [],         ANY, ANY => 32,     64,   0;
     }
 
+    /// A thread has its bytes in flight. Lines may be few, so small blocks spread them over the multiprocessors.
+    Walk "walk", try [[32, 128, 0], [128, 128, 0], [64, 64, 0]] {
+        [],         ANY, ANY => 64,     128,  0;
+    }
+
+    /// The kernel fixes its threads and their bytes.
+    PairRows "pair_rows", try [] {
+        [90],       4,   ANY => 256,    256,  2;
+        [],         ANY, ANY => 256,    256,  1;
+    }
+
     /// Also the counts of digits for a radix sort or selection.
     Histogram "histogram", try [] {
         [],         ANY, ANY => 1024,   64,   0;
@@ -254,6 +270,11 @@ tables! {
     /// The same for still fewer items.
     RankSort "rank_sort", try [] {
         [],         ANY, ANY => 1024,   24,   0;
+    }
+
+    /// A thread ranks one key.
+    RankBytes "rank_bytes", try [] {
+        [],         ANY, ANY => 1024,   0,    0;
     }
 
     /// A warp finds the rank of one key.

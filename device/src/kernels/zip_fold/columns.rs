@@ -64,6 +64,11 @@ impl<T: Copy> Line<T> for HeldColumn<'_, T> {
     }
 
     #[inline(always)]
+    fn number(&self) -> Option<usize> {
+        (self.place.is_real & (self.place.group == 0)).then_some(self.place.column)
+    }
+
+    #[inline(always)]
     fn guard<R>(&self, body: impl FnOnce() -> R) -> Option<R> {
         self.thread.guard(body)
     }

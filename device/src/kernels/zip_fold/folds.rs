@@ -8,6 +8,9 @@ pub trait Line<T> {
     /// False after a failure.
     fn is_made(&self) -> bool;
 
+    /// The line's number, for just one of its threads.
+    fn number(&self) -> Option<usize>;
+
     /// Runs a caller's closure.
     fn guard<R>(&self, body: impl FnOnce() -> R) -> Option<R>;
 
@@ -54,7 +57,7 @@ pub trait Folds<T>: Item {
     /// The results, or none after a failure. All threads of the line call it.
     ///
     /// # Safety
-    /// `shared` has room, and a barrier parts its use from any other.
+    /// `shared` has room, and a barrier parts its use from any other. Any output that is kept has room too.
     unsafe fn run(&self, line: &impl Line<T>, shared: &mut SharedMemory) -> Option<Self::Results>;
 }
 
@@ -85,6 +88,18 @@ pub trait Finish<A>: Item {
     type Output: Item;
 
     fn finish(self, fold: A) -> Self::Output;
+
+    /// The lines whose outputs it has room to keep.
+    fn room(self) -> usize {
+        usize::MAX
+    }
+
+    /// Takes a line's output.
+    ///
+    /// # Safety
+    /// There is room for the line, and no other thread keeps its output.
+    #[inline(always)]
+    unsafe fn keep(self, _line: usize, _output: Self::Output) {}
 }
 
 impl<A: Item> Finish<A> for () {
@@ -102,6 +117,33 @@ impl<A, U: Item, M: Fn(A) -> U + Item> Finish<A> for (M,) {
     #[inline(always)]
     fn finish(self, fold: A) -> U {
         self.0(fold)
+    }
+}
+
+/// What `finish` makes of a fold, which also goes to a sink with `room` for so many lines.
+#[derive(Clone, Copy, Debug)]
+pub struct Keeping<M, K> {
+    pub finish: M,
+    pub sink: K,
+    pub room: usize,
+}
+
+impl<A, M: Finish<A>, K: Sink<M::Output>> Finish<A> for Keeping<M, K> {
+    type Output = M::Output;
+
+    #[inline(always)]
+    fn finish(self, fold: A) -> M::Output {
+        self.finish.finish(fold)
+    }
+
+    fn room(self) -> usize {
+        self.room
+    }
+
+    #[inline(always)]
+    unsafe fn keep(self, line: usize, output: M::Output) {
+        // SAFETY: by this method's contract.
+        unsafe { self.sink.put(line, output) }
     }
 }
 
@@ -144,7 +186,14 @@ where
             let before = self.before.run(line, shared);
             let term = before.map(|before| move |item| (self.term)(B::zip(item, before)));
             let own = line.fold(term, self.op, B::WORDS, shared);
-            before.zip(own.and_then(|own| line.guard(|| self.finish.finish(own))))
+            let finish = |own| {
+                let output = self.finish.finish(own);
+                if let Some(number) = line.number() {
+                    self.finish.keep(number, output);
+                }
+                output
+            };
+            before.zip(own.and_then(|own| line.guard(|| finish(own))))
         }
     }
 }

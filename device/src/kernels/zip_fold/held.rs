@@ -66,6 +66,8 @@ pub struct Held<'a, T: Copy> {
     pub(super) teams: Teams,
     pub(super) team: Team<'a>,
     pub(super) slots: RowSlots,
+    /// The row's number, for its first thread.
+    pub(super) number: Option<usize>,
     /// Room for so many `vectors` of so many items. Both are constants, as is `has_tails`.
     pub(super) vectors: usize,
     pub(super) vector: usize,
@@ -85,6 +87,11 @@ impl<T: Copy> Line<T> for Held<'_, T> {
     #[inline(always)]
     fn is_made(&self) -> bool {
         self.is_made
+    }
+
+    #[inline(always)]
+    fn number(&self) -> Option<usize> {
+        self.number
     }
 
     #[inline(always)]

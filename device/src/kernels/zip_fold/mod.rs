@@ -9,7 +9,7 @@ mod rows;
 mod short;
 
 pub use columns::ZipFoldColumns;
-pub use folds::{Finish, Folds, Line, Then};
+pub use folds::{Finish, Folds, Keeping, Line, Then};
 pub use held::Teams;
 pub use rows::ZipFold;
 pub use short::ZipFoldShort;

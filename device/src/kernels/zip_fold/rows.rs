@@ -145,6 +145,7 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
             teams,
             team: teams.in_warp(thread),
             slots: RowSlots { board: self.board, all: self.slots, first: first_slot, own: first_slot + part },
+            number: ((skipped == 0) & (number < rows)).then_some(number),
             vectors: Self::VECTORS,
             vector: Self::VECTOR,
             has_tails: HAS_TAILS,

@@ -76,6 +76,8 @@ fn padded(cell: u32) -> usize {
 
 /// A column in shared memory: the cells `first`, `first + step` and so on. `count` is not 0.
 struct StagedColumn<T> {
+    /// Among the columns of all matrices.
+    number: usize,
     cells: Shared<T>,
     first: u32,
     step: u32,
@@ -86,6 +88,11 @@ impl<T: Copy> Line<T> for StagedColumn<T> {
     #[inline(always)]
     fn is_made(&self) -> bool {
         true
+    }
+
+    #[inline(always)]
+    fn number(&self) -> Option<usize> {
+        Some(self.number)
     }
 
     /// The kernel guards all its folds at once.
@@ -200,6 +207,7 @@ impl<S: Source, G: Folds<S::Item>, K: Sink<G::Zipped>, H: Shape> ZipFoldShort<S,
                 return;
             }
             let line = StagedColumn {
+                number: thread.block() * self.columns() + column as usize,
                 cells: tile.cells,
                 first: top + self.inner.remainder(column),
                 step: self.inner.value,

@@ -25,6 +25,7 @@ mod sift;
 mod spread;
 mod top_segments;
 mod transpose;
+mod walk;
 mod waves;
 
 pub(crate) use apply::apply;
@@ -48,6 +49,7 @@ pub(crate) use sift::{mark_kept, pick_kept};
 pub(crate) use spread::spread;
 pub(crate) use top_segments::top_segments;
 pub(crate) use transpose::transpose;
+pub(crate) use walk::walk;
 
 use super::{panics, threads};
 use crate::Result;

@@ -5,11 +5,13 @@ use crate::algorithms::{self, Arrangement, FoldStack, ZipFolds, operators};
 use crate::iter::grid::cells_of;
 use crate::iter::{DeviceIterator, dense};
 use crate::plan::Plan;
-use crate::primitives::{Dense, First, ReducedColumns, ScannedColumns};
+use crate::primitives::{Dense, FinalStates, First, ReducedColumns, ScannedColumns, WalkOutputs, Walks};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
 use warpline_device::grid::{ColumnSizes, Positions};
+use warpline_device::sink::Sink;
 use warpline_device::source::Source;
+use warpline_device::walk::{ColumnTracks, Walker};
 
 /// The [`Grouping`] of [`Grid::along`](crate::iter::Grid::along) and [`Grid::columns`](crate::iter::Grid::columns).
 #[derive(Clone, Debug)]
@@ -80,6 +82,26 @@ impl<T: Item> Grouping<T> for Axis {
         cells: Dense<impl Source<Item = T>>,
         folds: F,
     ) -> Result<impl Plan<Item = F::Zipped>> {
-        Ok(ZipFolds::new(job, cells, self.0.clone()?, folds))
+        ZipFolds::new(job, cells, self.0.clone()?, folds)
+    }
+
+    fn walk<S, W: Walker<T, State = S>, E: Sink<Option<S>>>(
+        &self,
+        _: &Job,
+        cells: Dense<impl Source<Item = T>>,
+        walker: W,
+        states: impl FnOnce(usize) -> Result<E>,
+    ) -> Result<impl Plan<Item = W::Output>> {
+        let sizes = self.0.clone()?;
+        Ok(WalkOutputs(Walks { items: cells, tracks: ColumnTracks::new(sizes), walker }, states(sizes.columns())?))
+    }
+
+    fn final_states<W: Walker<T>>(
+        &self,
+        _: &Job,
+        cells: Dense<impl Source<Item = T>>,
+        walker: W,
+    ) -> Result<impl Plan<Item = Option<W::State>>> {
+        Ok(FinalStates(Walks { items: cells, tracks: ColumnTracks::new(self.0.clone()?), walker }))
     }
 }

@@ -2,10 +2,12 @@ use super::Labels;
 use crate::algorithms::{Arranged, Arrangement, FoldStack, Order, zip_row_folds};
 use crate::iter::DeviceIterator;
 use crate::plan::{self, Plan};
-use crate::primitives::{Dense, First, Scanned};
+use crate::primitives::{Dense, FinalStates, First, Scanned, WalkOutputs, Walks};
 use crate::runtime::Job;
 use crate::{Item, Result, SortKey};
+use warpline_device::sink::Sink;
 use warpline_device::source::Source;
+use warpline_device::walk::Walker;
 
 /// A group's number or key.
 pub(super) type Key<G, T> = <<G as Grouping<T>>::Labels as Labels>::Key;
@@ -108,5 +110,33 @@ pub trait Grouping<T: Item>: Clone {
     ) -> Result<impl Plan<Item = F::Zipped>> {
         let Arranged { values, segments, order, .. } = self.arrange(job, items)?.parts();
         order.restore(job, zip_row_folds(job, values, segments, folds)?)
+    }
+
+    /// Each value's output in a walk along its group. `states` gives a sink with room for so many groups' final states.
+    #[doc(hidden)]
+    fn walk<S, W: Walker<Self::Value, State = S>, E: Sink<Option<S>>>(
+        &self,
+        job: &Job,
+        items: Dense<impl Source<Item = T>>,
+        walker: W,
+        states: impl FnOnce(usize) -> Result<E>,
+    ) -> Result<impl Plan<Item = W::Output>> {
+        let Arranged { values, segments, order, .. } = self.arrange(job, items)?.parts();
+        let walks = Walks { items: values, tracks: segments.covering(job, values.len)?.bounds, walker };
+        order.restore(job, WalkOutputs(walks, states(segments.segments())?))
+    }
+
+    /// The state at the end of each group's walk.
+    #[doc(hidden)]
+    fn final_states<W: Walker<Self::Value>>(
+        &self,
+        job: &Job,
+        items: Dense<impl Source<Item = T>>,
+        walker: W,
+    ) -> Result<impl Plan<Item = Fold<Self, T, W::State>>> {
+        let Arranged { values, segments, keys, .. } = self.arrange(job, items)?.parts();
+        let states = FinalStates(Walks { items: values, tracks: segments.verified(job, values.len)?, walker });
+        // SAFETY: each segment has a key.
+        Ok(unsafe { states.zip(keys) }.map(|(state, key)| Self::Labels::label_unless_empty(key, state)))
     }
 }

@@ -16,6 +16,10 @@ pub trait Labels: Item {
     #[doc(hidden)]
     fn label<U: Item>(key: Self::Key, result: U) -> Self::Each<U>;
 
+    /// `result` is there unless the group is empty.
+    #[doc(hidden)]
+    fn label_unless_empty<U: Item>(key: Self::Key, result: Option<U>) -> Self::UnlessEmpty<U>;
+
     #[doc(hidden)]
     fn map<U: Item, V: Item>(result: Self::UnlessEmpty<U>, function: impl Fn(U) -> V) -> Self::UnlessEmpty<V>;
 
@@ -35,6 +39,11 @@ impl Labels for Numbered {
 
     #[inline(always)]
     fn label<U: Item>(_: usize, result: U) -> U {
+        result
+    }
+
+    #[inline(always)]
+    fn label_unless_empty<U: Item>(_: usize, result: Option<U>) -> Option<U> {
         result
     }
 
@@ -61,6 +70,11 @@ impl<K: Item> Labels for Keyed<K> {
     #[inline(always)]
     fn label<U: Item>(key: K, result: U) -> (K, U) {
         (key, result)
+    }
+
+    #[inline(always)]
+    fn label_unless_empty<U: Item>(key: K, result: Option<U>) -> (K, U) {
+        (key, result.expect("a key has values"))
     }
 
     #[inline(always)]

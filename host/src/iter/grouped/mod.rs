@@ -9,7 +9,9 @@ mod labels;
 mod runs;
 mod scans;
 mod segments;
+mod side_output;
 mod top_k;
+mod walk;
 mod zip_fold;
 
 pub use axis::Axis;
@@ -20,7 +22,8 @@ pub use labels::{Keyed, Labels, Numbered, PerGroup};
 pub use runs::Runs;
 pub use scans::GroupScan;
 pub use segments::{ChunkSize, Cut, Offsets};
-pub use zip_fold::ZipFold;
+pub use walk::{KeepFinalStates, Walk};
+pub use zip_fold::{KeepFolds, ZipFold};
 
 use super::Using;
 use crate::Table;
@@ -37,7 +40,7 @@ lazy! {
     /// | [`by_key`](super::DeviceIterator::by_key) | The pairs with one key | Their second halves | `(key, result)`, in an order that is unspecified but repeats |
     ///
     /// A result that an empty group lacks is an `Option`, unless it comes with a key, since those groups are never empty.
-    /// A scan or a `zip_fold` yields one result for each item, in the items' order.
+    /// A scan, a walk or a `zip_fold` yields one result for each item, in the items' order.
     ///
     /// An operator sees each group's values in their order, so it need not commute, and floats repeat. Work is shared out
     /// by items, however uneven the groups. Equal chunks, and equal lines of a grid, give equal bits, wherever they lie and

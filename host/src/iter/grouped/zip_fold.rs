@@ -1,10 +1,12 @@
 //! Each value with the folds of its group.
 
-use super::{Grouped, Grouping};
+use super::side_output::SideOutput;
+use super::{Grouped, Grouping, Numbered};
 use crate::algorithms::FoldStack;
 use crate::iter::{DeviceIterator, KnownLength, repeatable};
-use crate::{Closure, Item};
-use warpline_device::kernels::Then;
+use crate::{Closure, Item, Target};
+use warpline_device::kernels::{Finish, Keeping, Then};
+use warpline_device::sink::Mapped;
 
 impl<I: DeviceIterator, G: Grouping<I::Item>> Grouped<I, G> {
     /// Each value with its group's `term`s, folded by `op`. Segments must cover all items.
@@ -82,3 +84,54 @@ flow!(ZipFold<I, G, B>, [I: DeviceIterator, G: Grouping<I::Item>, B: FoldStack<G
 });
 
 impl<I: KnownLength, G, B> KnownLength for ZipFold<I, G, B> where Self: DeviceIterator {}
+
+impl<I: DeviceIterator, G: Grouping<I::Item, Labels = Numbered>, B: FoldStack<G::Value>, A, L, F, M: Finish<A>>
+    ZipFold<I, G, Then<B, L, F, M>>
+where
+    L: Fn(B::Zipped) -> A,
+{
+    /// The same items. When they are made, `function` of each group's last fold is also written to `target`, at the group's
+    /// number and by the same kernel. An empty group's place stays as it is.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let (weights, mut scales) = (device.upload(&[1.0, 4.0, 8.0, 2.0])?, device.upload(&[0.0; 2])?);
+    /// let peaked = weights.iter().chunks(2).zip_fold(|x| x, f32::max).keep_folds(|peak| peak / 100.0, &mut scales);
+    /// assert_eq!(peaked.map(|(x, peak)| (100.0 * x / peak) as u8).collect()?.to_vec()?, [25, 100, 100, 25]);
+    /// assert_eq!(scales.to_vec()?, [0.04, 0.08]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn keep_folds<U, P, K>(self, function: P, target: K) -> KeepFolds<Self, P, SideOutput<K>>
+    where
+        P: Fn(M::Output) -> U + Closure,
+        K: Target<U>,
+    {
+        KeepFolds { base: self, function, target: SideOutput::new(target) }
+    }
+}
+
+lazy! {
+    /// From [`ZipFold::keep_folds`].
+    KeepFolds<Z, P, K> { base: Z, function: P, target: K }
+}
+
+flow!(
+    KeepFolds<ZipFold<I, G, Then<B, L, F, M>>, P, SideOutput<K>>,
+    [
+        I: DeviceIterator, G: Grouping<I::Item>, B: FoldStack<G::Value>, A: Item, L: Fn(B::Zipped) -> A + Item,
+        F: Fn(A, A) -> A + Item, M: Finish<A>, U, P: Fn(M::Output) -> U + Item, K: Target<U>
+    ],
+    Item = (B::Zipped, M::Output),
+    |self, job| {
+        let ZipFold { base, grouping, folds } = &self.base;
+        let items = repeatable(base, job)?;
+        let target = self.target.target();
+        let sink = Mapped { function: self.function, inner: target.sink(job, 0)? };
+        let Then { before, term, op, finish } = *folds;
+        let finish = Keeping { finish, sink, room: target.room() };
+        grouping.zip_fold(job, items, Then { before, term, op, finish })?
+    }
+);
+
+impl<Z: KnownLength, P, K> KnownLength for KeepFolds<Z, P, K> where Self: DeviceIterator {}
