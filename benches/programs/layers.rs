@@ -31,10 +31,9 @@ fn number(seed: u64, i: usize) -> bf16 {
 fn quantize([x, residual, weights]: &Rows) -> Result<Quantized> {
     let (device, width) = (x.device(), weights.len());
     let mut scales = device.repeat(0.0, x.len() / width).collect()?;
-    let positions = device.grid_indices([scales.len(), width]);
-    let cells = warpline::zip((x, residual, positions)).with(weights).map(|((x, residual, [_, column]), weights)| {
+    let cells = warpline::zip((x, residual, weights.iter().cycle(scales.len()))).map(|(x, residual, weight)| {
         let sum = x.to_f32() + residual.to_f32();
-        (sum, sum * weights[column].to_f32())
+        (sum, sum * weight.to_f32())
     });
     let folded = cells.chunks(width).zip_fold(|(sum, y)| (sum * sum, y.abs()), |a, b| (a.0 + b.0, a.1.max(b.1)));
     let folded = folded

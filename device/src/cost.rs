@@ -40,7 +40,7 @@ impl Cost {
     const LONGEST_CODE: usize = 4096;
 
     #[inline(always)]
-    fn instructions(self) -> usize {
+    pub(crate) fn instructions(self) -> usize {
         usize::from(self.0 as u16)
     }
 

@@ -39,6 +39,17 @@ fn rows_are_gathered() {
 }
 
 #[test]
+fn a_row_is_cycled() {
+    check(16, (0..40usize, widths(), skews()), |device, &(times, width, skew)| {
+        let cells = random_below(skew + width, 1, u32::MAX);
+        let x = device.upload(&cells)?;
+        assert_items(x.slice(skew..).iter().cycle(times), cells[skew..].repeat(times));
+        assert!(width < 2 || matches!(x.slice(..).iter().cycle(usize::MAX).collect(), Err(Error::TooLong { .. })));
+        Ok(())
+    });
+}
+
+#[test]
 fn rows_are_gathered_from_past_32_bits() {
     on_devices(|device| {
         let indices = device.upload(&[(1 << 33) - 1, 0])?;

@@ -19,6 +19,16 @@ pub struct GatheredRows<S, J> {
     pub positions: Positions<2>,
 }
 
+impl<S, J: Source<Item = usize>> GatheredRows<S, J> {
+    /// Where the cell comes from, which is in bounds.
+    #[inline(always)]
+    unsafe fn origin_of(&self, index: usize) -> usize {
+        let [row, column] = self.positions.of(index);
+        // SAFETY: each row has a number.
+        cell_at(&self.positions, unsafe { self.rows.get(row) }, column)
+    }
+}
+
 impl<S: Source, J: Source<Item = usize>> Source for GatheredRows<S, J> {
     type Item = S::Item;
     const BYTES: usize = S::BYTES;
@@ -27,9 +37,8 @@ impl<S: Source, J: Source<Item = usize>> Source for GatheredRows<S, J> {
 
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> S::Item {
-        let [row, column] = self.positions.of(index);
-        // SAFETY: the row has a number, which is that of a row of the cells.
-        unsafe { self.cells.get(cell_at(&self.positions, self.rows.get(row), column)) }
+        // SAFETY: each cell comes from one that exists.
+        unsafe { self.cells.get(self.origin_of(index)) }
     }
 
     #[inline(always)]
@@ -40,13 +49,12 @@ impl<S: Source, J: Source<Item = usize>> Source for GatheredRows<S, J> {
     /// Making a row's number may run a closure, so each item asks for that and for its vector. The optimiser does both once.
     #[inline(always)]
     unsafe fn load(&self, start: usize, count: usize, fit: Fit) -> impl Fn(usize) -> S::Item {
-        let position = self.positions.counting_from(start);
         // SAFETY: as in `get`. An aligned vector lies in one row, and is aligned in any other.
         move |i| unsafe {
-            let is_aligned = matches!(fit, Fit::Aligned);
-            let [row, column] = position(if is_aligned { 0 } else { i });
-            let cell = cell_at(&self.positions, self.rows.get(row), column);
-            if is_aligned { self.cells.load(cell, count, fit)(i) } else { self.cells.get(cell) }
+            match fit {
+                Fit::Aligned => self.cells.load(self.origin_of(start), count, fit)(i),
+                Fit::Inside | Fit::Anywhere => self.get(start + i),
+            }
         }
     }
 }

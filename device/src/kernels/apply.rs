@@ -71,7 +71,9 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
             let for_both = heads.clone().find(|&head| source.is_aligned(head, Self::VECTOR));
             kernel.is_aligned = for_both.is_some();
             let margin = if kernel.is_aligned { 0 } else { Fit::MARGIN };
-            if let (Some(head), Some(last)) = (for_both.or(heads.next()), len.checked_sub(Self::TILE + margin)) {
+            // Vectors that are looked up cannot be shifted, and their narrow loads would take many registers.
+            let head = for_both.or(heads.next().filter(|_| !S::LOOKS_UP_VECTORS));
+            if let (Some(head), Some(last)) = (head, len.checked_sub(Self::TILE + margin)) {
                 (kernel.skew, kernel.wide) = ((Self::TILE - head) % Self::TILE, [head.max(margin), last]);
             }
         } else {
@@ -147,7 +149,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
                 // Stepping over the code that shifts would cost a short input a few percent.
                 let is_aligned =
                     if S::WIDEST == 0 { self.source.is_aligned(start, Self::VECTOR) } else { self.is_aligned };
-                return match is_aligned {
+                return match is_aligned | S::LOOKS_UP_VECTORS {
                     true => self.apply_vectors(thread, start, Fit::Aligned),
                     false => self.apply_vectors(thread, start, Fit::Inside),
                 };

@@ -8,11 +8,13 @@ use crate::{ByGeneration, Cost, Kernel, Shape, SharedMemory, Thread, instruction
 use core::mem::MaybeUninit;
 
 const MOST_ROWS: usize = 16;
+/// Bounds the steps of a batch, since all that they compute may take registers at once.
+const BATCH_INSTRUCTIONS: usize = 1024;
 
 /// Gives each line a thread, which keeps the state in registers and makes each item once.
 ///
-/// Only the steps depend on each other. So a thread loads a batch of items at once, and stores its outputs after its
-/// last step, where no store keeps a later step's look-ups from starting early.
+/// Only the steps depend on each other. So a thread loads a batch of items at once. It stores their outputs after the
+/// last step, since no step's look-up can start before an earlier store.
 #[derive(Clone, Copy)]
 pub struct Walk<S, L, W, K, E, H> {
     pub shape: H,
@@ -23,7 +25,7 @@ pub struct Walk<S, L, W, K, E, H> {
     pub outputs: K,
     /// Gets the final state of each line, unless that is empty.
     pub states: E,
-    /// Whether threads are so few that each should fetch its next batch into the L2 cache.
+    /// Whether threads are so few that each should fetch later items into the L2 cache.
     pub prefetches: bool,
 }
 
@@ -44,14 +46,13 @@ impl<S: Source, L: Tracks, W: Walker<S::Item>, K: Sink<W::Output>, E, H: Shape> 
         _ => 1,
     };
 
-    /// The vectors of a batch. Long closures get fewer, or go one item at a time.
+    /// The vectors of a batch: fewer for long closures, and none if a vector's steps are too long to unroll.
     #[inline(always)]
     fn rows() -> usize {
-        let source = Cost::of_source::<S>();
-        let step = Cost::of_step::<S::Item, W>();
-        let fits = |rows: usize| source.can_unroll(rows * Self::VECTOR) & step.can_unroll(rows * Self::VECTOR);
-        let most = Self::BATCH / Self::VECTOR;
-        if fits(most) { most } else { most.div_ceil(4) * usize::from(fits(most.div_ceil(4))) }
+        let (source, step) = (Cost::of_source::<S>(), Cost::of_step::<S::Item, W>());
+        let fitting = BATCH_INSTRUCTIONS / (1 + (source.instructions() + step.instructions()) * Self::VECTOR);
+        let can_unroll = source.can_unroll(Self::VECTOR + 1) & step.can_unroll(Self::VECTOR + 1);
+        (Self::BATCH / Self::VECTOR).min(1 << fitting.max(1).ilog2()) * usize::from(can_unroll)
     }
 
     /// Takes the next `rows` vectors, which the line has.
@@ -65,11 +66,12 @@ impl<S: Source, L: Tracks, W: Walker<S::Item>, K: Sink<W::Output>, E, H: Shape> 
         unsafe {
             let loaded = Batch::<MOST_ROWS> { rows, vector, fit: Fit::Anywhere }.load(&self.source, start);
             instruction::pin_loads();
-            if self.prefetches & (track.len - done >= 2 * rows * vector) {
+            if self.prefetches & (track.len - done >= Self::BATCH + rows * vector) {
                 for row in unrolled(if L::ARE_ADJACENT { 1 } else { rows }) {
-                    prefetch_item(&self.source, start(2 * rows - 1 - row));
+                    prefetch_item(&self.source, start(Self::BATCH / vector + rows - 1 - row));
                 }
             }
+
             loaded.for_each_row(rows, |row, item| {
                 for turn in unrolled(vector) {
                     let i = if W::IS_BACKWARDS { vector - 1 - turn } else { turn };
@@ -80,6 +82,7 @@ impl<S: Source, L: Tracks, W: Walker<S::Item>, K: Sink<W::Output>, E, H: Shape> 
                     outputs.set(row * vector + i, self.walker.step(progress.state.assume_init_mut(), item));
                 }
             });
+
             let is_aligned = vector > 1 && self.outputs.is_aligned(start(0), vector);
             for row in unrolled(rows) {
                 let output = |i| outputs.get(row * vector + i);

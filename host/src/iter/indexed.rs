@@ -2,8 +2,8 @@ use super::into::sealed::IsUsize;
 use super::sortable::precedes;
 use super::sorted::{Merge, SetOperation, search};
 use super::{
-    Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
-    repeatable, write,
+    Chain, Cycle, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense,
+    reduce, repeatable, write,
 };
 use crate::algorithms::{self, operators};
 use crate::plan::{Trust, Untrusted};
@@ -150,6 +150,21 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn chain<J: IntoDeviceIterator<Item = Self::Item>>(self, next: J) -> Chain<Self, J::Iter> {
         Chain { base: self, next: next.into_device_iter() }
+    }
+
+    /// All the items, so many `times` over. Zipped with a grid, it gives each row the same weights or biases, and by wide
+    /// loads if they are a multiple of 16 bytes.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let biases = device.upload(&[100, 200])?;
+    /// let biased = device.range(0..6).zip(biases.iter().cycle(3)).map(|(x, bias)| x + bias);
+    /// assert_eq!(biased.collect()?.to_vec()?, [100, 201, 102, 203, 104, 205]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn cycle(self, times: usize) -> Cycle<Self> {
+        Cycle { base: self, times }
     }
 
     /// The items at `indices`.

@@ -141,7 +141,7 @@ pub use hashing::Distinct;
 pub use host::{HostIter, host_iter};
 pub use indexed::IndexedDeviceIterator;
 pub use into::{IntoDeviceIterator, IntoKnownLength};
-pub use reorder::{Chain, Gather, Rev, Skip, StepBy, Take};
+pub use reorder::{Chain, Cycle, Gather, Rev, Skip, StepBy, Take};
 pub use rows::GatherRows;
 pub use scan::{AdjacentDifference, ExclusiveScan, InclusiveScan};
 pub use sortable::Sortable;

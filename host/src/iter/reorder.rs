@@ -1,10 +1,12 @@
 //! Steps that pick items by index.
 
+use super::grid::cells_of;
 use super::{DeviceIterator, IndexedDeviceIterator, KnownLength, dense};
 use crate::Error;
 use crate::plan::Trust;
 use crate::primitives::Dense;
-use warpline_device::source::Shifted;
+use warpline_device::grid::{GatheredRows, Positions};
+use warpline_device::source::{Counter, Shifted, Source};
 
 /// `$base` is the base's `Dense`.
 macro_rules! reorder {
@@ -113,6 +115,17 @@ reorder!(Chain<I, J>, [J: IndexedDeviceIterator<Item = I::Item>], |self, job, ba
     plan: base.chained(dense(&self.next, job)?)?,
     also next
 );
+
+lazy! {
+    /// From [`IndexedDeviceIterator::cycle`].
+    Cycle<I> { base: I, times: usize }
+}
+
+reorder!(Cycle<I>, [], |self, job, base| len: self.base.len().saturating_mul(self.times), plan: {
+    let shape = [self.times, base.len];
+    let source = GatheredRows { cells: base.source, rows: Counter.map(|_| 0), positions: Positions::new(shape) };
+    Dense { source, len: cells_of(&shape)? }
+});
 
 lazy! {
     /// From [`IndexedDeviceIterator::gather`].

@@ -186,9 +186,11 @@ where
             let before = self.before.run(line, shared);
             let term = before.map(|before| move |item| (self.term)(B::zip(item, before)));
             let own = line.fold(term, self.op, B::WORDS, shared);
+            // A guard that captured the line would keep all that it holds in memory.
+            let number = line.number();
             let finish = |own| {
                 let output = self.finish.finish(own);
-                if let Some(number) = line.number() {
+                if let Some(number) = number {
                     self.finish.keep(number, output);
                 }
                 output

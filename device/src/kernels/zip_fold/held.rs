@@ -66,8 +66,9 @@ pub struct Held<'a, T: Copy> {
     pub(super) teams: Teams,
     pub(super) team: Team<'a>,
     pub(super) slots: RowSlots,
-    /// The row's number, for its first thread.
-    pub(super) number: Option<usize>,
+    pub(super) row: usize,
+    /// Whether it is the row's first thread, in a team that has a row of its own.
+    pub(super) is_first: bool,
     /// Room for so many `vectors` of so many items. Both are constants, as is `has_tails`.
     pub(super) vectors: usize,
     pub(super) vector: usize,
@@ -91,7 +92,7 @@ impl<T: Copy> Line<T> for Held<'_, T> {
 
     #[inline(always)]
     fn number(&self) -> Option<usize> {
-        self.number
+        self.is_first.then_some(self.row)
     }
 
     #[inline(always)]
