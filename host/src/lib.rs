@@ -125,6 +125,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../../docs/rows.md")]
+    mod rows {}
     #[doc = include_str!("../../docs/loops.md")]
     mod loops {}
     #[doc = include_str!("../../docs/math.md")]

@@ -5,6 +5,7 @@ use crate::registers::{Registers, items_in};
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::{ByGeneration, Cost, Kernel, Shape, SharedMemory, Thread, WARP};
+use core::hint::select_unpredictable as select;
 
 /// The rows that a warp of [`TopRows`] takes together.
 pub const TOP_ROWS: usize = 4;
@@ -39,18 +40,22 @@ impl<W: Ordered, S: Source<Item = W>, K, H: Shape> TopRows<S, K, H> {
         i * WARP as u32 + thread.lane() as u32
     }
 
-    /// This lane's cells of each row, among `len` columns from `start` on. Past those or the rows, it repeats the last.
+    /// This lane's cells of each row, among `len` columns from `start` on. The others are 0.
+    ///
+    /// Past the last column or row it makes that again, so that no branch parts cells that share a look-up.
     #[inline(always)]
     unsafe fn load(&self, thread: Thread<'_>, first_row: usize, start: usize, len: u32) -> Registers<W> {
         let mut keys = Registers::empty();
         let mut make_column = |i: usize| {
-            let column = start + Self::place(thread, i as u32).min(len - 1) as usize;
+            let place = Self::place(thread, i as u32);
+            let column = start + place.min(len - 1) as usize;
             for turn in unrolled(TOP_ROWS) {
                 let row = (first_row + turn).min(self.rows - 1);
                 // SAFETY: the cell exists, and the keys fit.
                 unsafe {
-                    keys.set(turn * Self::HELD + i, self.source.get_cell(row * self.width + column, [row, column]))
-                };
+                    let key = self.source.get_cell(row * self.width + column, [row, column]);
+                    keys.set(turn * Self::HELD + i, select(place < len, key, W::zero()));
+                }
             }
         };
         // The cost includes finding a position and all look-ups, which these copies do not repeat.

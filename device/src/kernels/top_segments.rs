@@ -85,7 +85,8 @@ impl<W: Ordered> Best<W> {
         Self { k, offers, spare, ranked: 0, len: 0, bar: Offer { key: W::zero(), place: u32::MAX } }
     }
 
-    /// Offers those of a lane's `held` keys that have a bit in `left`. Their `place`s rise. The whole warp calls it.
+    /// Offers those of a lane's `held` keys that have a bit in `left`. Their `place`s rise, and the others are 0.
+    /// The whole warp calls it.
     #[inline(always)]
     pub(super) unsafe fn offer(
         &mut self,

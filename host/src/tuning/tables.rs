@@ -176,7 +176,7 @@ tables! {
     }
 
     /// A lane holds its bytes of several rows.
-    TopRows "top_rows", try [[64, 256, 0], [64, 64, 0]] {
+    TopRows "top_rows", try [] {
         [],         ANY, ANY => 64,     128,  0;
     }
 
@@ -224,7 +224,7 @@ tables! {
     }
 
     /// A thread has its bytes in flight. Lines may be few, so small blocks spread them over the multiprocessors.
-    Walk "walk", try [[32, 128, 0], [128, 128, 0], [64, 64, 0]] {
+    Walk "walk", try [] {
         [],         ANY, ANY => 64,     128,  0;
     }
 
