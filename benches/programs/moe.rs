@@ -13,7 +13,7 @@ struct Routes {
     gates: DeviceVec<f32>,
     pick_of_slot: DeviceVec<u32>,
     slot_of_pick: DeviceVec<u32>,
-    counts: DeviceVec<usize>,
+    offsets: DeviceVec<usize>,
 }
 
 fn logit(i: usize) -> f32 {
@@ -28,8 +28,8 @@ fn route(logits: &DeviceVec<f32>) -> Result<Routes> {
     let best = logits.iter().chunks(EXPERTS).top_k(2).map(Option::unwrap);
     let (experts, scores) = best.map(|(expert, score)| (expert as u8, score)).unzip()?;
     let gates = scores.iter().enumerate().with(&scores).map(|((i, own), all)| (1.0 + (all[i ^ 1] - own).exp()).recip());
-    let (gates, counts) = (gates.collect()?, experts.iter().map(usize::from).histogram(EXPERTS)?);
-    Ok(Routes { gates, pick_of_slot: experts.iter().argsort_u32()?, slot_of_pick: experts.iter().ranks_u32()?, counts })
+    let slots = experts.iter().argsort_groups(EXPERTS)?;
+    Ok(Routes { gates: gates.collect()?, pick_of_slot: slots.order, slot_of_pick: slots.ranks, offsets: slots.offsets })
 }
 
 fn permute(rows: &DeviceVec<bf16>, routes: &Routes, width: usize) -> Result<DeviceVec<bf16>> {
@@ -66,7 +66,7 @@ pub fn run(device: &Device) -> Result<()> {
     let logits = device.range(0..tokens * EXPERTS).map(logit).collect()?;
     let routes = measure(device, "moe_route", tokens, 4 * tokens * EXPERTS, || route(&logits))?;
     let mut answer: Vec<_> = routes.pick_of_slot.to_vec()?.into_iter().map(f64::from).collect();
-    answer.extend(routes.counts.to_vec()?.iter().map(|&count| count as f64));
+    answer.extend(routes.offsets.to_vec()?.windows(2).map(|ends| (ends[1] - ends[0]) as f64));
     verify("moe_route", &answer, 0.0, || {
         let (picks, order) = routes_reference(tokens);
         let counts = (0..EXPERTS).map(|expert| picks.iter().filter(|pick| pick.0 == expert).count());

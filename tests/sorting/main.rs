@@ -3,8 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod group_order;
 mod half_floats;
 mod own_keys;
-mod ranks;
 mod sorted_input;
 mod sorts;

@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "a type's comment names its fields")]
 
 use super::Positions;
+use crate::instruction;
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 
@@ -99,6 +100,8 @@ impl<T, J: Source<Item = Option<usize>>, K: Sink<T>> Sink<T> for ScatteredRows<J
     unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
         // SAFETY: as in `put`. An aligned vector lies in one row, and is aligned in any other.
         unsafe {
+            // The cells' loads need not wait for their place.
+            instruction::pin_loads();
             match self.place_of(start) {
                 Some(place) => self.inner.put_wide(place, count, item),
                 // A row that is dropped is still made, so that no panic or effect is missed.

@@ -1,9 +1,9 @@
 use crate::collective::{Batch, load_item};
-use crate::loops::rolled_by;
+use crate::loops::{rolled_by, unrolled};
 use crate::registers::{Registers, hidden, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
-use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread};
+use crate::{ByGeneration, Cost, Costs, Kernel, Shape, SharedMemory, Thread, instruction};
 use core::ops::Range;
 
 const MOST_ROWS: usize = 2;
@@ -38,7 +38,11 @@ enum Way {
 
 impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     /// Vectors for each thread.
-    const ROWS: usize = smaller(H::BYTES.div_ceil(16), MOST_ROWS);
+    const ROWS: usize = match S::LOOKS_UP_VECTORS {
+        // Each waits for its address first, so more must be in flight.
+        true => smaller(items_in(64, Self::VECTOR * larger(S::BYTES, size_of::<S::Item>())), 4),
+        false => smaller(H::BYTES.div_ceil(16), MOST_ROWS),
+    };
     /// Adjacent items that a thread moves at once. Items that no array holds go one by one.
     const VECTOR: usize = match larger(S::WIDEST, K::WIDEST) {
         0 => 1,
@@ -87,6 +91,17 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         let start = |row: usize| tile + (row * H::THREADS + thread.index()) * Self::VECTOR;
         // SAFETY: the caller found the tile whole and fit for it.
         unsafe {
+            if const { S::LOOKS_UP_VECTORS && Self::ROWS > 1 } {
+                // Such a vector is loaded only when its items are made, which must so come before any store.
+                let mut items = Registers::empty();
+                let batch = Batch::<4> { rows: Self::ROWS, vector: Self::VECTOR, fit };
+                batch.for_each(&self.source, start, |number, item| items.set(number, item));
+                instruction::pin_loads();
+                for row in unrolled(Self::ROWS) {
+                    self.sink.put_wide(start(row), Self::VECTOR, |i| items.get(row * Self::VECTOR + i));
+                }
+                return;
+            }
             let loaded = Batch::<MOST_ROWS> { rows: Self::ROWS, vector: Self::VECTOR, fit }.load(&self.source, start);
             loaded.for_each_row(Self::ROWS, |row, item| self.sink.put_wide(start(row), Self::VECTOR, item));
         }

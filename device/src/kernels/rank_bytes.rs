@@ -1,54 +1,58 @@
-use crate::collective::{Batch, BlockScratch};
+use crate::collective::BlockScratch;
 use crate::loops::{rolled_by, unrolled};
 use crate::order::RADIX;
+use crate::registers::items_in;
 use crate::sink::Sink;
-use crate::source::Source;
+use crate::source::{Fit, Source};
 use crate::{Kernel, Shape, Shared, SharedMemory, Thread, WARP, atomic};
-
-/// The bytes that a thread loads at once.
-const BATCH: usize = 8;
 
 /// Puts for each of a few bytes its place in a stable sort, in one launch and with no scratch.
 ///
 /// A thread ranks one byte. Each block counts all of them for itself, so none waits for another.
 #[derive(Clone, Copy)]
-pub struct RankBytes<S, K, H> {
-    /// It has a thread for each value of a byte, or more.
+pub struct RankBytes<S, K, O, H> {
+    /// It has more threads than a byte has values.
     pub shape: H,
     /// It gives the same bytes each time, and cannot panic.
     pub source: S,
     /// Not 0, and under 2^31.
     pub len: usize,
-    pub sink: K,
+    pub ranks: K,
+    /// Gets for each number up to 256 how many bytes are less.
+    pub offsets: O,
 }
 
-impl<S: Source<Item = u8>, K, H: Shape> RankBytes<S, K, H> {
+impl<S: Source<Item = u8>, K, O, H: Shape> RankBytes<S, K, O, H> {
     const WARPS: usize = H::THREADS / WARP;
+    const VECTOR: usize = items_in(16, S::WIDEST);
     /// A row of counts for the bytes before the block's, one for the others, and one for each warp's own.
     const COUNTS: usize = (2 + Self::WARPS) * RADIX;
 
     /// Adds this thread's share of all bytes to the first two rows.
     #[inline(always)]
     unsafe fn count_all(&self, thread: Thread<'_>, counts: Shared<u32>) {
-        for first in rolled_by(thread.index()..self.len, BATCH * H::THREADS) {
-            let index = |i: usize| first + i * H::THREADS;
-            // SAFETY: past the end, the last byte is loaded and not counted.
-            unsafe {
-                Batch::<BATCH>::of_items(BATCH).for_each(
-                    &self.source,
-                    |i| index(i).min(self.len - 1),
-                    |i, byte| {
-                        let row = usize::from(index(i) >= thread.block() * H::THREADS);
-                        atomic::fetch_add(counts.at(row * RADIX + usize::from(byte)), (index(i) < self.len).into());
-                    },
-                );
+        // SAFETY: a byte is below the length of a row.
+        let count = |index: usize, byte: u8| unsafe {
+            let row = usize::from(index >= thread.block() * H::THREADS);
+            atomic::fetch_add(counts.at(row * RADIX + usize::from(byte)), 1);
+        };
+        let in_vectors = self.len / Self::VECTOR * Self::VECTOR;
+        // SAFETY: all bytes are in bounds. No vector lies across the start of a block.
+        unsafe {
+            for start in rolled_by(thread.index() * Self::VECTOR..in_vectors, H::THREADS * Self::VECTOR) {
+                let byte = self.source.load(start, Self::VECTOR, Fit::Anywhere);
+                unrolled(Self::VECTOR).for_each(|i| count(start, byte(i)));
+            }
+            let index = in_vectors + thread.index();
+            if index < self.len {
+                count(index, self.source.get(index));
             }
         }
     }
 }
 
 // SAFETY: each byte has one thread, barriers part the uses of the counts, and all threads reach each collective.
-unsafe impl<S: Source<Item = u8>, K: Sink<u32>, H: Shape> Kernel for RankBytes<S, K, H> {
+unsafe impl<S: Source<Item = u8>, K: Sink<u32>, O: Sink<u32>, H: Shape> Kernel for RankBytes<S, K, O, H> {
     const THREADS: usize = H::THREADS;
 
     fn shared_bytes(&self) -> usize {
@@ -90,8 +94,13 @@ unsafe impl<S: Source<Item = u8>, K: Sink<u32>, H: Shape> Kernel for RankBytes<S
             }
             thread.barrier();
 
+            if index <= RADIX {
+                // The first block's first warp has no earlier bytes.
+                let offset = if index < RADIX { counts.read(of_warp(0, index)) } else { self.len as u32 };
+                thread.guard(|| self.offsets.put(index, offset));
+            }
             if index < self.len {
-                thread.guard(|| self.sink.put(index, counts.read(of_warp(thread.warp(), byte.into())) + in_warp));
+                thread.guard(|| self.ranks.put(index, counts.read(of_warp(thread.warp(), byte.into())) + in_warp));
             }
         }
     }

@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 
 const MOST_ROWS: usize = 16;
 /// Bounds the steps of a batch, since all that they compute may take registers at once.
-const BATCH_INSTRUCTIONS: usize = 1024;
+const BATCH_INSTRUCTIONS: usize = 512;
 
 /// Gives each line a thread, which keeps the state in registers and makes each item once.
 ///

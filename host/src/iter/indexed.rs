@@ -2,13 +2,14 @@ use super::into::sealed::IsUsize;
 use super::sortable::precedes;
 use super::sorted::{Merge, SetOperation, search};
 use super::{
-    Chain, Cycle, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense,
-    reduce, repeatable, write,
+    Chain, Cycle, Gather, GroupOrder, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted,
+    dense, reduce, repeatable, write,
 };
 use crate::algorithms::{self, operators};
 use crate::plan::{Trust, Untrusted};
 use crate::runtime::Job;
 use crate::{Closure, DeviceIterator, DeviceValue, DeviceVec, Error, Result, SortKey, Target, primitives};
+use num_traits::{AsPrimitive, Unsigned};
 use std::cmp::Reverse;
 use std::convert::identity;
 use warpline_device::order::Keeps;
@@ -303,36 +304,28 @@ pub trait IndexedDeviceIterator: KnownLength {
             .map(DeviceVec)
     }
 
-    /// The place that a stable sort gives each item. It is the inverse of [`argsort`](Self::argsort).
+    /// As [`argsort_u32`](Self::argsort_u32), for items that are the numbers of `count` groups. It also gives the inverse of
+    /// the order, and where each group starts. Both counts must fit in a `u32`.
+    ///
+    /// Up to 256 groups of about 130,000 stored items take one launch. A number past the groups is
+    /// `Error::GroupOutOfRange`, from the next call that waits.
     ///
     /// ```
     /// # use warpline::prelude::*;
     /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(b"caba")?.iter().ranks()?.to_vec()?, [3, 0, 2, 1]);
+    /// let sorted = device.upload(&[2u8, 0, 2, 0])?.iter().argsort_groups(3)?;
+    /// assert_eq!(sorted.order.to_vec()?, [1, 3, 0, 2]);
+    /// assert_eq!(sorted.ranks.to_vec()?, [2, 0, 3, 1]);
+    /// assert_eq!(sorted.offsets.to_vec()?, [0, 2, 2, 4]);
     /// # Ok::<(), warpline::Error>(())
     /// ```
-    fn ranks(self) -> Result<DeviceVec<usize>>
+    fn argsort_groups(self, count: usize) -> Result<GroupOrder>
     where
-        Self::Item: Sortable,
+        Self::Item: Unsigned + AsPrimitive<usize>,
     {
-        Job::run(self.device(), |job| algorithms::ranks(job, dense(&Sortable::keys_of(self.clone()), job)?))
-            .map(DeviceVec)
-    }
-
-    /// As [`ranks`](Self::ranks), with places of half the size. More than 2^32 items are an error.
-    ///
-    /// ```
-    /// # use warpline::prelude::*;
-    /// # let device = Device::best()?;
-    /// assert_eq!(device.upload(&[0.5, 0.9, 0.1])?.iter().ranks_u32()?.to_vec()?, [1u32, 2, 0]);
-    /// # Ok::<(), warpline::Error>(())
-    /// ```
-    fn ranks_u32(self) -> Result<DeviceVec<u32>>
-    where
-        Self::Item: Sortable,
-    {
-        Job::run(self.device(), |job| algorithms::ranks_u32(job, dense(&Sortable::keys_of(self.clone()), job)?))
-            .map(DeviceVec)
+        let (order, ranks, offsets) =
+            Job::run(self.device(), |job| algorithms::group_order(job, dense(&self, job)?, count))?;
+        Ok(GroupOrder { order: DeviceVec(order), ranks: DeviceVec(ranks), offsets: DeviceVec(offsets) })
     }
 
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.

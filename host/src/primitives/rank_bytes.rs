@@ -4,35 +4,29 @@ use crate::tuning::{self, with_shape};
 use crate::{Result, SortKey};
 use warpline_device::Shape;
 use warpline_device::kernels::RankBytes;
-use warpline_device::sink::{Calling, Sink};
-use warpline_device::source::Slice;
+use warpline_device::sink::{Calling, Discard, Sink};
+use warpline_device::source::{Slice, Source};
 
 /// Whether so many keys of one byte can be ranked in one launch. The CPU has no use for that.
 pub(crate) fn are_bytes_few(job: &Job, len: usize) -> bool {
     len > 0 && !job.is_on_cpu() && !tuning::fills_gpu(job.limits(), len)
 }
 
-/// The place of each key in a stable sort. The keys are of one byte, and few.
-#[derive(Clone, Copy)]
-pub(crate) struct ByteRanks<K>(pub Dense<Slice<K>>);
-
-impl<K: SortKey> Primitive for ByteRanks<K> {
-    type Item = u32;
-
-    fn len(&self) -> usize {
-        self.0.len
-    }
-
-    unsafe fn run(self, job: &Job, sink: impl Sink<u32>) -> Result<()> {
-        let Dense { source, len } = self.0.mapped(|key| key.ordered_bits() as u8);
-        with_shape!(RankBytes<u8>, job, len, |shape| {
-            // SAFETY: by this module's contract; there is a thread for each key.
-            unsafe { job.launch(RankBytes { shape, source, len, sink }, len.div_ceil(shape.threads())) }
-        })
-    }
+/// Puts the place of each of a few bytes in a stable sort, and for each number up to 256 how many are less. The source runs
+/// no closure of a caller's.
+pub(crate) unsafe fn rank_bytes(
+    job: &Job,
+    Dense { source, len }: Dense<impl Source<Item = u8>>,
+    ranks: impl Sink<u32>,
+    offsets: impl Sink<u32>,
+) -> Result<()> {
+    with_shape!(RankBytes<u8>, job, len, |shape| {
+        // SAFETY: by this module's contract; there is a thread for each byte.
+        unsafe { job.launch(RankBytes { shape, source, len, ranks, offsets }, len.div_ceil(shape.threads())) }
+    })
 }
 
-/// The indices of such keys, in the order that a stable sort gives them.
+/// The indices of a few keys of one byte, in the order that a stable sort gives them.
 #[derive(Clone, Copy)]
 pub(crate) struct ByteOrder<K>(pub Dense<Slice<K>>);
 
@@ -44,7 +38,8 @@ impl<K: SortKey> Primitive for ByteOrder<K> {
     }
 
     unsafe fn run(self, job: &Job, sink: impl Sink<u32>) -> Result<()> {
+        let bytes = self.0.mapped(|key| key.ordered_bits() as u8);
         // SAFETY: by this module's contract; each place is the rank of one key.
-        unsafe { ByteRanks(self.0).run(job, Calling(move |index, rank| sink.put(rank as usize, index as u32))) }
+        unsafe { rank_bytes(job, bytes, Calling(move |index, rank| sink.put(rank as usize, index as u32)), Discard) }
     }
 }

@@ -1,0 +1,13 @@
+use crate::DeviceVec;
+
+/// Items in the stable order of their groups. It comes from [`argsort_groups`](super::IndexedDeviceIterator::argsort_groups).
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GroupOrder {
+    /// The index of the item at each place. Gathering by it brings each group together.
+    pub order: DeviceVec<u32>,
+    /// The place of each item. Gathering by it brings the items back.
+    pub ranks: DeviceVec<u32>,
+    /// The place at which each group starts, and then the number of items: the offsets for `segments`.
+    pub offsets: DeviceVec<usize>,
+}
