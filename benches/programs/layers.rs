@@ -31,10 +31,9 @@ fn number(seed: u64, i: usize) -> bf16 {
 fn quantize([x, residual, weights]: &Rows) -> Result<Quantized> {
     let (device, width) = (x.device(), weights.len());
     let mut scales = device.repeat(0.0, x.len() / width).collect()?;
-    let cells = warpline::zip((x, residual, weights.iter().cycle(scales.len()))).map(|(x, residual, weight)| {
-        let sum = x.to_f32() + residual.to_f32();
-        (sum, sum * weight.to_f32())
-    });
+    let [x, residual, weights] = [x, residual, weights].map(|numbers| numbers.iter().map(bf16::to_f32));
+    let cells = x.zip(residual).map(|(x, residual)| x + residual).zip(weights.cycle(scales.len()));
+    let cells = cells.map(|(sum, weight)| (sum, sum * weight));
     let folded = cells.chunks(width).zip_fold(|(sum, y)| (sum * sum, y.abs()), |a, b| (a.0 + b.0, a.1.max(b.1)));
     let folded = folded
         .map_fold(move |(squares, peak)| (127.0 / peak, peak / 127.0 * math::rsqrt(squares / width as f32 + EPSILON)));

@@ -11,3 +11,19 @@ pub struct GroupOrder {
     /// The place at which each group starts, and then the number of items: the offsets for `segments`.
     pub offsets: DeviceVec<usize>,
 }
+
+/// An unsigned integer that numbers groups: `u8`, `u16`, `u32` or `usize`.
+pub trait GroupNumber: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed: num_traits::AsPrimitive<usize> {}
+}
+
+macro_rules! group_numbers {
+    ($($type:ty),*) => {$(
+        impl sealed::Sealed for $type {}
+        impl GroupNumber for $type {}
+    )*};
+}
+
+group_numbers!(u8, u16, u32, usize);

@@ -2,14 +2,13 @@ use super::into::sealed::IsUsize;
 use super::sortable::precedes;
 use super::sorted::{Merge, SetOperation, search};
 use super::{
-    Chain, Cycle, Gather, GroupOrder, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted,
-    dense, reduce, repeatable, write,
+    Chain, Cycle, Gather, GroupNumber, GroupOrder, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take,
+    TakeCounted, dense, reduce, repeatable, write,
 };
 use crate::algorithms::{self, operators};
 use crate::plan::{Trust, Untrusted};
 use crate::runtime::Job;
 use crate::{Closure, DeviceIterator, DeviceValue, DeviceVec, Error, Result, SortKey, Target, primitives};
-use num_traits::{AsPrimitive, Unsigned};
 use std::cmp::Reverse;
 use std::convert::identity;
 use warpline_device::order::Keeps;
@@ -321,7 +320,7 @@ pub trait IndexedDeviceIterator: KnownLength {
     /// ```
     fn argsort_groups(self, count: usize) -> Result<GroupOrder>
     where
-        Self::Item: Unsigned + AsPrimitive<usize>,
+        Self::Item: GroupNumber,
     {
         let (order, ranks, offsets) =
             Job::run(self.device(), |job| algorithms::group_order(job, dense(&self, job)?, count))?;

@@ -136,7 +136,7 @@ pub use elementwise::{Enumerate, Map, With, Zip};
 pub use expand::{Expand, FlatMap, Flatten};
 pub use filter::{Dedup, Filter, FilterMap, TakeCounted};
 pub use grid::{Grid, Transposed};
-pub use group_order::GroupOrder;
+pub use group_order::{GroupNumber, GroupOrder};
 pub use grouped::{Axis, ChunkSize, Cut, Grouping, Indices, Keys, Offsets, Runs};
 pub use grouped::{GroupScan, Grouped, KeepFinalStates, KeepFolds, Keyed, Labels, Numbered, PerGroup, Walk, ZipFold};
 pub use hashing::Distinct;
