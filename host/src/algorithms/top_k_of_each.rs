@@ -6,17 +6,16 @@ use crate::plan::Plan;
 use crate::primitives::{
     Dense, Segmentation, StoredOffsets, choose_short_top, choose_top_rows, for_tiles, most_top, top_segments,
 };
+use crate::primitives::{Primitive, for_each};
 use crate::runtime::Job;
-use crate::{Error, Result, SortKey, tuning};
+use crate::{Error, Item, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
-use warpline_device::grid::Divisor;
+use warpline_device::grid::Positions;
 use warpline_device::kernels::{Ordered, TOP_ROWS};
 use warpline_device::segments::Bounds;
 use warpline_device::sink::{Calling, Sink};
 use warpline_device::source::{Slice, Source};
 
-/// Stands for the index of an item that a short segment lacks.
-const MISSING: usize = usize::MAX;
 /// The tile that bounds are made for. Only a few searches use it.
 const TILE: usize = 1 << 20;
 
@@ -26,26 +25,48 @@ pub(crate) fn top_k_of_each<K: SortKey>(
     items: Dense<impl Source<Item = K>>,
     given: Segmentation<impl Bounds>,
     k: usize,
-) -> Result<Dense<impl Source<Item = (usize, Option<[usize; 2]>)>>> {
-    let len = given.segments().checked_mul(k).ok_or(Error::TooLong)?;
-    let bounds = given.verified(job, items.len)?;
-    let found = if k == 0 {
-        Dense { source: Slice(job.temporary(0)?), len }
-    } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
-        by_warps::<u32, K>(job, items, bounds, k)?
-    } else if const { K::KEY_BYTES > 4 && K::KEY_BYTES <= 8 } && k <= most_top::<u64>() {
-        by_warps::<u64, K>(job, items, bounds, k)?
-    } else if const { K::KEY_BYTES > 8 && K::KEY_BYTES <= 16 } && k <= most_top::<u128>() {
-        by_warps::<u128, K>(job, items, bounds, k)?
-    } else {
-        sort_contenders(job, items, given.stored(job)?, k)?
-    };
-    let each = Divisor::new(k);
-    Ok(found.enumerated().mapped(move |(number, index)| {
-        let (segment, _) = each.divide(number);
-        // SAFETY: each number is that of a segment's rank.
-        (segment, (index != MISSING).then(|| [unsafe { bounds.offset(segment) }, index]))
-    }))
+) -> Result<impl Plan<Item = (usize, Option<[usize; 2]>)>> {
+    given.segments().checked_mul(k).ok_or(Error::TooLong)?;
+    given.verified(job, items.len)?;
+    Ok(TopOfEach { items, given, k })
+}
+
+/// The plan of [`top_k_of_each`]. The segments are checked.
+#[derive(Clone, Copy)]
+struct TopOfEach<S, B> {
+    items: Dense<S>,
+    given: Segmentation<B>,
+    k: usize,
+}
+
+impl<K: SortKey, S: Source<Item = K>, B: Bounds> Primitive for TopOfEach<S, B> {
+    type Item = (usize, Option<[usize; 2]>);
+
+    fn len(&self) -> usize {
+        self.given.segments() * self.k
+    }
+
+    unsafe fn run(self, job: &Job, sink: impl Sink<Self::Item>) -> Result<()> {
+        let Self { items, given, k } = self;
+        let bounds = given.bounds;
+        // SAFETY: by this method's contract. Each way puts every rank of every segment, once.
+        unsafe {
+            let put = move |segment: usize, (rank, index): (usize, Option<usize>)| {
+                sink.put(segment * k + rank, (segment, index.map(|index| [bounds.offset(segment), index])));
+            };
+            if k == 0 {
+                Ok(())
+            } else if const { K::KEY_BYTES <= 4 } && k <= most_top::<u32>() {
+                by_warps::<u32, K>(job, items, bounds, k, put)
+            } else if const { K::KEY_BYTES > 4 && K::KEY_BYTES <= 8 } && k <= most_top::<u64>() {
+                by_warps::<u64, K>(job, items, bounds, k, put)
+            } else if const { K::KEY_BYTES > 8 && K::KEY_BYTES <= 16 } && k <= most_top::<u128>() {
+                by_warps::<u128, K>(job, items, bounds, k, put)
+            } else {
+                sort_contenders(job, items, given.stored(job)?, k, put)
+            }
+        }
+    }
 }
 
 /// A long segment is cut into pieces of at least `least` items. Each piece has a slot: the `j`th has the `j`th from the
@@ -84,7 +105,7 @@ impl<B: Bounds> SegmentPieces<B> {
     }
 }
 
-/// The index of the item of each rank of each segment. The bounds are checked.
+/// Calls `put` with each segment and each of its ranks, with the index of the item that has that. The bounds are checked.
 ///
 /// Some lanes take each short chunk, and a warp several rows that are made from their positions. Or else a warp takes
 /// each piece of a long segment and each other segment, and then one takes the best of each long one.
@@ -93,7 +114,8 @@ fn by_warps<W: Ordered + 'static, K: SortKey>(
     items: Dense<impl Source<Item = K>>,
     bounds: impl Bounds,
     k: usize,
-) -> Result<Dense<Slice<usize>>>
+    put: impl Fn(usize, (usize, Option<usize>)) + Item,
+) -> Result<()>
 where
     u128: AsPrimitive<W>,
 {
@@ -103,16 +125,11 @@ where
     // SAFETY: each way puts every rank of every segment. Pieces are in bounds and have more than `k` items, and each has
     // room for its finalists.
     unsafe {
-        let found = job.uninit(segments * k)?;
-        let start = found.start();
-        let put = move |segment, (rank, index): (usize, Option<usize>)| {
-            start.write(segment * k + rank, index.unwrap_or(MISSING))
-        };
         if let Some(short) = bounds.chunk_size().and_then(|size| choose_short_top(job, keys, size, k, Calling(put))) {
-            return short.launch().map(|()| found.items());
+            return short.launch();
         }
         if by_tiles(job, keys, bounds, k, Calling(put))? {
-            return Ok(found.items());
+            return Ok(());
         }
 
         let slots = if bounds.chunk_size().is_some_and(|size| size < 2 * least) { 0 } else { items.len / least };
@@ -143,7 +160,7 @@ where
             pieces.in_slot(slot).inspect(|piece| put(piece.segment, (rank, index)));
         };
         let keys = Dense { source: Slice(finalists), len: slots * k }.mapped(|(key, _)| key);
-        top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put_best)).map(|()| found.items())
+        top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put_best))
     }
 }
 
@@ -188,19 +205,21 @@ unsafe fn by_tiles<W: Ordered + 'static, S: Source<Item = W>, B: Bounds>(
     Ok(false)
 }
 
-/// The index of the item of each rank of each segment, by a sort. The offsets are checked.
+/// As [`by_warps`], by a sort. The offsets are checked.
 fn sort_contenders<K: SortKey>(
     job: &Job,
     items: Dense<impl Source<Item = K>>,
     given: StoredOffsets,
     k: usize,
-) -> Result<Dense<Slice<usize>>> {
+    put: impl Fn(usize, (usize, Option<usize>)) + Item,
+) -> Result<()> {
     let (pairs, kept) = contenders(job, items, given, k)?;
     sort_within(job, pairs, kept.bounds, |a: (usize, K), b: (usize, K)| goes_first(a.1, b.1))?;
     let (pairs, offsets) = (pairs.items(), kept.offsets());
-    let pick = move |number: usize| {
-        let place = offsets.get(number / k)? + number % k;
-        pairs.get(place).filter(|_| Some(place) < offsets.get(number / k + 1)).map(|(index, _)| index)
+    let pick = move |segment: usize, rank: usize| {
+        let place = offsets.get(segment)? + rank;
+        pairs.get(place).filter(|_| Some(place) < offsets.get(segment + 1)).map(|(index, _)| index)
     };
-    Dense::indices(kept.segments() * k).mapped(move |number| pick(number).unwrap_or(MISSING)).stored(job)
+    let ranks = Dense { source: Positions::new([kept.segments(), k]), len: kept.segments() * k };
+    for_each(job, ranks, move |[segment, rank]| put(segment, (rank, pick(segment, rank))))
 }

@@ -138,7 +138,7 @@ flow!(
         let width = self.base.shape[1];
         Error::unless_equal(width, self.other.shape[1])?;
         cells_of(&rows)?;
-        PairedRows(RowPairs { left, right, rows, width, first: self.first, step: self.step })
+        PairedRows::new(job, RowPairs { left, right, rows, width, first: self.first, step: self.step })
     },
     also other
 );

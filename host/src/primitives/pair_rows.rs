@@ -10,25 +10,30 @@ use warpline_device::source::Source;
 
 /// The fold of each pair, by the left row and then the right. A `usize` counts them, and cells may be made again.
 #[derive(Clone, Copy)]
-pub(crate) struct PairedRows<L, R, A, F>(pub RowPairs<L, R, A, F>);
+pub(crate) struct PairedRows<L, R, A, F> {
+    pairs: RowPairs<L, R, A, F>,
+    /// Tiles fold some pairs twice, which an atomic view in the chain so far could tell.
+    may_tile: bool,
+}
+
+impl<L, R, A, F> PairedRows<L, R, A, F> {
+    pub fn new(job: &Job, pairs: RowPairs<L, R, A, F>) -> Self {
+        Self { pairs, may_tile: !job.is_on_cpu() && job.is_pure() }
+    }
+}
 
 impl<L: Source, R: Source, A: Item, F: Fn(A, L::Item, R::Item) -> A + Item> Primitive for PairedRows<L, R, A, F> {
     type Item = A;
 
     fn len(&self) -> usize {
-        self.0.rows[0] * self.0.rows[1]
+        self.pairs.rows[0] * self.pairs.rows[1]
     }
 
     unsafe fn run(self, job: &Job, sink: impl Sink<A>) -> Result<()> {
-        let (pairs, len) = (self.0, self.len());
+        let (pairs, len) = (self.pairs, self.len());
         // SAFETY: by this module's contract; each position is that of a pair.
         unsafe {
-            // Tiles fold some pairs twice, which an atomic view among the cells could tell.
-            if const { is_small::<A>() && is_small::<L::Item>() && is_small::<R::Item>() }
-                && len > 0
-                && !job.is_on_cpu()
-                && job.is_pure()
-            {
+            if const { is_small::<A>() && is_small::<L::Item>() && is_small::<R::Item>() } && len > 0 && self.may_tile {
                 return with_shape!(PairRows<A>, job, len, |shape| self.by_tiles(shape, job, sink));
             }
             apply(job, Dense { source: Positions::new(pairs.rows).map(move |rows| pairs.fold(rows)), len }, sink)
@@ -42,10 +47,10 @@ const fn is_small<T>() -> bool {
 
 impl<L: Source, R: Source, A: Item, F: Fn(A, L::Item, R::Item) -> A + Item> PairedRows<L, R, A, F> {
     unsafe fn by_tiles<H: Shape, K: Sink<A>>(self, shape: H, job: &Job, sink: K) -> Result<()> {
-        let [down, across] = self.0.rows.map(|rows| rows.div_ceil(PairRows::<L, R, A, F, K, H>::TILE));
+        let [down, across] = self.pairs.rows.map(|rows| rows.div_ceil(PairRows::<L, R, A, F, K, H>::TILE));
         // SAFETY: by this module's contract; there is a block for each tile.
         unsafe {
-            job.launch(PairRows { shape, pairs: self.0, tiles_across: Divisor::new(across), sink }, down * across)
+            job.launch(PairRows { shape, pairs: self.pairs, tiles_across: Divisor::new(across), sink }, down * across)
         }
     }
 }

@@ -142,7 +142,7 @@ pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
 
 /// The pieces into which rows of `width` cells are cut for a top-k of each, where a warp takes a piece of one of `bands`.
 pub(crate) fn top_row_pieces(limits: Limits, bands: usize, width: usize, k: usize) -> usize {
-    let wanted = limits.multiprocessors * knob("top_row_warps", 16) / bands;
+    let wanted = limits.multiprocessors * knob("top_row_warps", 8) / bands;
     wanted.min(width / (k * 32).max(limits.multiprocessors * 32)).max(width.div_ceil(1 << 30))
 }
 

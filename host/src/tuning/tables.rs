@@ -177,7 +177,6 @@ tables! {
 
     /// A lane holds its bytes of several rows.
     TopRows "top_rows", try [] {
-        [90],       4,   ANY => 64,     128,  8;
         [],         ANY, ANY => 64,     128,  0;
     }
 

@@ -137,6 +137,6 @@ pub trait Grouping<T: Item>: Clone {
         let Arranged { values, segments, keys, .. } = self.arrange(job, items)?.parts();
         let states = FinalStates(Walks { items: values, tracks: segments.verified(job, values.len)?, walker });
         // SAFETY: each segment has a key.
-        Ok(unsafe { states.zip(keys) }.map(|(state, key)| Self::Labels::label_unless_empty(key, state)))
+        Ok(unsafe { states.zip(keys) }.map(|(state, key)| Self::Labels::unless_empty(key, state)))
     }
 }

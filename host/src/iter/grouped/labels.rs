@@ -16,9 +16,9 @@ pub trait Labels: Item {
     #[doc(hidden)]
     fn label<U: Item>(key: Self::Key, result: U) -> Self::Each<U>;
 
-    /// `result` is there unless the group is empty.
+    /// Labels a result that only an empty group lacks.
     #[doc(hidden)]
-    fn label_unless_empty<U: Item>(key: Self::Key, result: Option<U>) -> Self::UnlessEmpty<U>;
+    fn unless_empty<U: Item>(key: Self::Key, result: Option<U>) -> Self::UnlessEmpty<U>;
 
     #[doc(hidden)]
     fn map<U: Item, V: Item>(result: Self::UnlessEmpty<U>, function: impl Fn(U) -> V) -> Self::UnlessEmpty<V>;
@@ -43,7 +43,7 @@ impl Labels for Numbered {
     }
 
     #[inline(always)]
-    fn label_unless_empty<U: Item>(_: usize, result: Option<U>) -> Option<U> {
+    fn unless_empty<U: Item>(_: usize, result: Option<U>) -> Option<U> {
         result
     }
 
@@ -73,8 +73,8 @@ impl<K: Item> Labels for Keyed<K> {
     }
 
     #[inline(always)]
-    fn label_unless_empty<U: Item>(key: K, result: Option<U>) -> (K, U) {
-        (key, result.expect("a key has values"))
+    fn unless_empty<U: Item>(key: K, result: Option<U>) -> (K, U) {
+        (key, result.expect("a group with a key is never empty"))
     }
 
     #[inline(always)]

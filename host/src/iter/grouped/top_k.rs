@@ -2,6 +2,7 @@ use super::{Grouped, Grouping, Labels, PerGroup};
 use crate::Sortable;
 use crate::algorithms::{self, Arranged, Arrangement};
 use crate::iter::{DeviceIterator, repeatable};
+use crate::plan::Plan;
 use warpline_device::source::Source;
 
 impl<T: Sortable, N: Labels, I: DeviceIterator, G: Grouping<I::Item, Value = T, Labels = N>> Grouped<I, G> {
@@ -38,7 +39,7 @@ flow!(
         let Arranged { values, segments, keys, .. } = self.grouping.arrange(job, repeatable(&self.base, job)?)?.parts();
         let found = algorithms::top_k_of_each(job, values.mapped(Sortable::sort_key), segments, self.k)?;
         // SAFETY: each segment has a key, and each index is a value's.
-        found.mapped(move |(segment, found)| unsafe {
+        found.map(move |(segment, found)| unsafe {
             G::Labels::label(keys.get(segment), found.map(|[start, index]| (index - start, values.source.get(index))))
         })
     }
