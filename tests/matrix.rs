@@ -197,6 +197,32 @@ fn rows_and_columns<T: Sample>() {
     });
 }
 
+fn whole_rows<T: Sample>() {
+    at_lengths(|device, len| {
+        let (rows, width) = (len.isqrt(), len / len.isqrt());
+        let host = samples::<T>(rows * width, 10);
+        let x = device.upload(&host)?;
+        let grid = x.iter().into_grid([rows, width]);
+
+        let turned: Vec<_> = host.chunks(width).rev().flatten().copied().collect();
+        assert_items(grid.clone().gather_rows(device.range(0..rows).rev()), turned.clone());
+        let mut target = x.iter().collect()?;
+        grid.clone().scatter_rows(device.range(0..rows).rev(), &mut target)?;
+        assert_items(target.iter(), turned);
+
+        let step = |state: &mut T, item: T| std::mem::replace(state, state.plus(item));
+        let walk = |row: &[T]| row.iter().scan(row[0], |state, &item| Some(step(state, item))).collect::<Vec<_>>();
+        assert_items(x.iter().chunks(width).walk(|first| first, step), host.chunks(width).flat_map(walk));
+
+        let others = rows.min(3);
+        let step = |fold: T, left: T, right: T| fold.plus(fold).plus(left).plus(right).plus(right);
+        let pair = |left: &[T], right: &[T]| left.iter().zip(right).fold(host[0], |fold, (&a, &b)| step(fold, a, b));
+        let pairs = host.chunks(width).flat_map(|left| host.chunks(width).take(others).map(|right| pair(left, right)));
+        assert_items(grid.pair_rows(x.slice(..others * width).iter().into_grid([others, width]), host[0], step), pairs);
+        Ok(())
+    });
+}
+
 fn keyed<T: Sample>() {
     at_lengths(|device, len| {
         let (host, mut folds) = (samples::<T>(len, 11), BTreeMap::new());
@@ -263,7 +289,7 @@ matrix!(bytes_1: u8, bytes_2: i16, bytes_3: [u8; 3], bytes_4: u32, bytes_8: i64,
 macro_rules! odd_sizes {
     ($($size:ident: $type:ty),*) => {$(
         mod $size {
-            matrix!(@tests $type: rows_and_columns, keyed, changes);
+            matrix!(@tests $type: rows_and_columns, whole_rows, keyed, changes);
         }
     )*};
 }
