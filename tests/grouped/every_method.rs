@@ -60,7 +60,7 @@ type Group = (u16, Vec<usize>);
 /// Takes the labels off results, after it has put them in the order of their keys.
 trait Unlabel: Labels {
     fn each<U: Item>(results: Vec<Self::Each<U>>, keys: Vec<u16>) -> Vec<U>;
-    fn unless_empty<U: Item>(results: Vec<Self::UnlessEmpty<U>>, keys: Vec<u16>) -> Vec<Option<U>>;
+    fn optional<U: Item>(results: Vec<Self::UnlessEmpty<U>>, keys: Vec<u16>) -> Vec<Option<U>>;
 }
 
 impl Unlabel for Numbered {
@@ -68,7 +68,7 @@ impl Unlabel for Numbered {
         results
     }
 
-    fn unless_empty<U: Item>(results: Vec<Option<U>>, _: Vec<u16>) -> Vec<Option<U>> {
+    fn optional<U: Item>(results: Vec<Option<U>>, _: Vec<u16>) -> Vec<Option<U>> {
         results
     }
 }
@@ -81,7 +81,7 @@ impl Unlabel for Keyed<u16> {
         results
     }
 
-    fn unless_empty<U: Item>(results: Vec<(u16, U)>, keys: Vec<u16>) -> Vec<Option<U>> {
+    fn optional<U: Item>(results: Vec<(u16, U)>, keys: Vec<u16>) -> Vec<Option<U>> {
         Self::each(results, keys).into_iter().map(Some).collect()
     }
 }
@@ -115,21 +115,21 @@ where
     }
     for_each_group! {
         each: grouped.fold(FIRST, Value::then) => |group| group.fold(FIRST, Value::then);
-        unless_empty: grouped.argmax() => |group| group.enumerate().min_by_key(|(_, value)| Reverse(value.sort_key()));
+        optional: grouped.argmax() => |group| group.enumerate().min_by_key(|(_, value)| Reverse(value.sort_key()));
     }
     if const { ALL || EVERY_METHOD } {
         for_each_group! {
-            unless_empty: grouped.reduce(Value::then) => |group| group.reduce(Value::then);
-            unless_empty: using.reduce(Value::then_using) => |group| group.reduce(Value::then);
+            optional: grouped.reduce(Value::then) => |group| group.reduce(Value::then);
+            optional: using.reduce(Value::then_using) => |group| group.reduce(Value::then);
             each: using.fold(FIRST, Value::then_using) => |group| group.fold(FIRST, Value::then);
             each: grouped.fold_commutative(FIRST, Value::plus) => |group| group.fold(FIRST, Value::plus);
             each: grouped.sum() => |group| group.sum::<Value>();
             each: grouped.count() => |group| group.count();
-            unless_empty: grouped.min() => |group| group.min_by_key(|value| value.sort_key());
-            unless_empty: grouped.max() => |group| group.max_by_key(|value| value.sort_key());
-            unless_empty: grouped.min_by_key(Value::other_key) => |group| group.min_by_key(|value| value.other_key());
-            unless_empty: grouped.max_by_key(Value::other_key) => |group| group.max_by_key(|value| value.other_key());
-            unless_empty: grouped.argmin() => |group| group.enumerate().min_by_key(|(_, value)| value.sort_key());
+            optional: grouped.min() => |group| group.min_by_key(|value| value.sort_key());
+            optional: grouped.max() => |group| group.max_by_key(|value| value.sort_key());
+            optional: grouped.min_by_key(Value::other_key) => |group| group.min_by_key(|value| value.other_key());
+            optional: grouped.max_by_key(Value::other_key) => |group| group.max_by_key(|value| value.other_key());
+            optional: grouped.argmin() => |group| group.enumerate().min_by_key(|(_, value)| value.sort_key());
         }
     }
 
@@ -160,7 +160,7 @@ where
         let walked = grouped.clone().walk(|_| FIRST, |state, value| std::mem::replace(state, state.then(value)));
         assert_items(walked.clone(), exclusive);
         let want = groups.iter().map(|group| members(group).into_iter().reduce(Value::then).map(|all| FIRST.then(all)));
-        assert_same(&N::unless_empty(items(walked.final_states())?, keys().collect()), &want.collect::<Vec<_>>());
+        assert_same(&N::optional(items(walked.final_states())?, keys().collect()), &want.collect::<Vec<_>>());
     }
     assert_items(grouped.zip_fold(std::convert::identity, Value::then), values.iter().copied().zip(whole));
     Ok(())
