@@ -7,6 +7,7 @@ mod expand;
 mod group_order;
 mod hashing;
 pub(crate) mod histogram;
+pub(crate) mod lists;
 pub(crate) mod operators;
 mod partition;
 mod permute;
