@@ -31,6 +31,7 @@ pub mod source;
 pub mod text;
 mod thread;
 pub mod view;
+pub mod walk;
 
 pub use cost::{Cost, Costs};
 pub use key::{NanLast, Recoding, SortKey};

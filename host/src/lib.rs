@@ -62,8 +62,8 @@ pub use vec::{DeviceLists, DeviceString, DeviceTexts, Dictionary, DictionaryView
 pub use vec::{DeviceMap, DeviceMultiMap, DeviceSet};
 pub use vec::{DeviceValue, Pending, PinnedVec};
 pub use warpline_device::grid::{Axes, GridView, Window, edge};
-pub use warpline_device::once::{OnceView, WriteView};
 pub use warpline_device::hash::{HashKey, MapEditor, MapView, MultiMapView, SetEditor, SetView};
+pub use warpline_device::once::{OnceView, WriteView};
 pub use warpline_device::source::{Integer, Number};
 pub use warpline_device::text::Text;
 ///
@@ -130,6 +130,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../../docs/rows.md")]
+    mod rows {}
     #[doc = include_str!("../../docs/texts.md")]
     mod texts {}
     #[doc = include_str!("../../docs/building-on-warpline.md")]

@@ -4,6 +4,7 @@
 mod common;
 
 mod columns;
+mod group_order;
 mod half_floats;
 mod own_keys;
 mod selection;

@@ -4,6 +4,7 @@ mod append;
 mod arrange;
 mod contenders;
 mod expand;
+mod group_order;
 mod hashing;
 pub(crate) mod histogram;
 pub(crate) mod lists;
@@ -12,6 +13,7 @@ mod partition;
 mod permute;
 mod reduce_by_index;
 mod scatter;
+mod scatter_rows;
 mod search;
 mod select;
 mod sort;
@@ -22,6 +24,7 @@ mod zip_fold;
 pub(crate) use append::append;
 pub(crate) use arrange::{Arranged, Arrangement, Order, Unmoved, arrange_by_index, arrange_columns, arrange_runs};
 pub(crate) use expand::{expand, flat_map};
+pub(crate) use group_order::group_order;
 pub(crate) use hashing::{
     HashTable, PackedTable, arrange_by_key, distinct, full_join, join, map, multimap, reduce_by_key,
 };
@@ -29,6 +32,7 @@ pub(crate) use partition::{partition, split};
 pub(crate) use permute::Spare;
 pub(crate) use reduce_by_index::{reduce_groups, scatter_reduce};
 pub(crate) use scatter::scatter;
+pub(crate) use scatter_rows::scatter_rows;
 pub(crate) use search::{Sorted, search};
 pub(crate) use select::{Wanted, nth, quantiles, select, select_of_each};
 pub(crate) use sort::{

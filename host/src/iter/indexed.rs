@@ -2,8 +2,8 @@ use super::into::sealed::IsUsize;
 use super::sortable::precedes;
 use super::sorted::{Merge, SetOperation, search};
 use super::{
-    Chain, Gather, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take, TakeCounted, dense, reduce,
-    repeatable, write,
+    Chain, Cycle, Gather, GroupNumber, GroupOrder, IntoDeviceIterator, KnownLength, Rev, Skip, Sortable, StepBy, Take,
+    TakeCounted, dense, reduce, repeatable, write,
 };
 use crate::algorithms::{self, operators};
 use crate::plan::{Trust, Untrusted};
@@ -152,6 +152,21 @@ pub trait IndexedDeviceIterator: KnownLength {
         Chain { base: self, next: next.into_device_iter() }
     }
 
+    /// All the items, so many `times` over. Zipped with a grid, it gives each row the same weights or biases, and by wide
+    /// loads if they are a multiple of 16 bytes.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let biases = device.upload(&[100, 200])?;
+    /// let biased = device.range(0..6).zip(biases.iter().cycle(3)).map(|(x, bias)| x + bias);
+    /// assert_eq!(biased.collect()?.to_vec()?, [100, 201, 102, 203, 104, 205]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn cycle(self, times: usize) -> Cycle<Self> {
+        Cycle { base: self, times }
+    }
+
     /// The items at `indices`.
     ///
     /// The step that runs it waits, to report an index out of range. [`with`](DeviceIterator::with) needs no wait.
@@ -286,6 +301,30 @@ pub trait IndexedDeviceIterator: KnownLength {
     {
         Job::run(self.device(), |job| algorithms::argsort_u32(job, dense(&Sortable::keys_of(self.clone()), job)?))
             .map(DeviceVec)
+    }
+
+    /// As [`argsort_u32`](Self::argsort_u32), for items that are the numbers of `count` groups. It also gives the inverse of
+    /// the order, and where each group starts. Both counts must fit in a `u32`.
+    ///
+    /// Up to 256 groups of about 130,000 stored items take one launch. A number past the groups is
+    /// `Error::GroupOutOfRange`, from the next call that waits.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// # let device = Device::best()?;
+    /// let sorted = device.upload(&[2u8, 0, 2, 0])?.iter().argsort_groups(3)?;
+    /// assert_eq!(sorted.order.to_vec()?, [1, 3, 0, 2]);
+    /// assert_eq!(sorted.ranks.to_vec()?, [2, 0, 3, 1]);
+    /// assert_eq!(sorted.offsets.to_vec()?, [0, 2, 2, 4]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    fn argsort_groups(self, count: usize) -> Result<GroupOrder>
+    where
+        Self::Item: GroupNumber,
+    {
+        let (order, ranks, offsets) =
+            Job::run(self.device(), |job| algorithms::group_order(job, dense(&self, job)?, count))?;
+        Ok(GroupOrder { order: DeviceVec(order), ranks: DeviceVec(ranks), offsets: DeviceVec(offsets) })
     }
 
     /// The `k` greatest items, or all if they are fewer, each after its index: greatest first, and equal ones by index.

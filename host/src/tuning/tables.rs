@@ -175,6 +175,11 @@ tables! {
         [],         ANY, ANY => 128,    128,  0;
     }
 
+    /// A lane holds its bytes of several rows.
+    TopRows "top_rows", try [] {
+        [],         ANY, ANY => 64,     128,  0;
+    }
+
     /// A lane holds its bytes of a chunk.
     TopShortChunks "top_short_chunks", try [] {
         [],         ANY, ANY => 128,    64,   0;
@@ -216,6 +221,17 @@ tables! {
         [],         16,  ANY => 512,    64,   1;
         [],         128, ANY => 128,    64,   0;
         [],         ANY, ANY => 32,     64,   0;
+    }
+
+    /// A thread has its bytes in flight. Lines may be few, so small blocks spread them over the multiprocessors.
+    Walk "walk", try [] {
+        [],         ANY, ANY => 64,     128,  0;
+    }
+
+    /// The kernel fixes its threads and their bytes.
+    PairRows "pair_rows", try [] {
+        [90],       4,   ANY => 256,    256,  2;
+        [],         ANY, ANY => 256,    256,  1;
     }
 
     /// Also the counts of digits for a radix sort or selection.
@@ -268,6 +284,11 @@ tables! {
     /// The same for still fewer items.
     RankSort "rank_sort", try [] {
         [],         ANY, ANY => 1024,   24,   0;
+    }
+
+    /// A thread ranks one key.
+    RankBytes "rank_bytes", try [] {
+        [],         ANY, ANY => 1024,   0,    0;
     }
 
     /// A warp finds the rank of one key.

@@ -145,6 +145,8 @@ impl<S: Source, B: Bounds, G: Folds<S::Item>, K: Sink<G::Zipped>, const HAS_TAIL
             teams,
             team: teams.in_warp(thread),
             slots: RowSlots { board: self.board, all: self.slots, first: first_slot, own: first_slot + part },
+            row: number,
+            is_first: (skipped == 0) & (number < rows),
             vectors: Self::VECTORS,
             vector: Self::VECTOR,
             has_tails: HAS_TAILS,
