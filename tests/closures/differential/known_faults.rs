@@ -149,6 +149,20 @@ faults! {
         (x as i8).clamp(-100, y as i8 & 63),
     ];
 
+    /// NVIDIA's assembler dropped the negation as it joined two extremes into one instruction.
+    an_extreme_of_three_keeps_a_negation: |x, y, z| [
+        (x as i32).max((y as i32).wrapping_neg()).max(z as i32),
+        (x as i32).wrapping_neg().min(y as i32).min(z as i32),
+        (x as i32).max(y as i32).max((z as i32).wrapping_neg()),
+        (x as i32).wrapping_abs().max(y as i32),
+        (x as i32).wrapping_neg().max((y as i32).wrapping_neg()).max(z as i32),
+        (x as i16).max((y as i16).wrapping_neg()).max(z as i16),
+        (x as i8).min((y as i8).wrapping_neg()).min(z as i8),
+        (x as i64).max((y as i64).wrapping_neg()).max(z as i64),
+        (x as u32).max((y as u32).wrapping_neg()).max(z as u32),
+        (x as f32).max(-(y as i64 as f32 + 0.5)).max(z as i64 as f32 + 0.5).to_bits(),
+    ];
+
     /// NVIDIA's assembler miscounted an unrolled loop whose counter, or whose distance to its end, passed the sign bit.
     an_unrolled_loop_keeps_its_count: |x, y, z| [
         ((y as u32).saturating_sub(z as u32 % 40)..y as u32).fold(x, |x, at| x.rotate_left(1) ^ u64::from(at)),

@@ -18,6 +18,7 @@ mod locals;
 mod logic;
 mod loops;
 mod narrow;
+mod negations;
 mod nests;
 mod operator;
 mod overlap;
@@ -277,7 +278,8 @@ fn finish(
         Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
         other => other,
     })?;
-    let ptx = literals::pool(loops::sign_equalities(&narrow::mend(&String::from_utf8_lossy(&ptx))));
+    let cures = [narrow::mend, negations::spell_out, loops::sign_equalities];
+    let ptx = literals::pool(cures.iter().fold(String::from_utf8_lossy(&ptx).into_owned(), |ptx, cure| cure(&ptx)));
     Ok((Image { architecture, can_fail, ptx: format!("// {}\n{ptx}", declaration.type_name) }, has_gather))
 }
 

@@ -95,6 +95,8 @@ const SELECTS: &[&str] = &[
     "($x as $S).max($x as $S) as $T",
     "($x as $N).min($x as $N) as $T",
     "$x.clamp($xbounds)",
+    "$x.max($x.wrapping_neg()).max($x)",
+    "$x.min($x.wrapping_$operation($x)).min($x.wrapping_neg())",
     "($x as $S).signum() as $T",
     "$x.cmp(&$x) as $T",
 ];

@@ -1,0 +1,93 @@
+//! Keeps NVIDIA's assembler from losing the negation in `a.max(-b).max(c)`.
+//!
+//! On Hopper it joins two signed minima or maxima into one instruction, which cannot negate an operand. It takes any
+//! difference from zero for a negation, also a counter's in the first iteration of a loop that it unrolls. So such a
+//! difference becomes a complement and a sum. LLVM would turn those back, which is why this works on the PTX.
+
+use std::collections::HashSet;
+
+/// An instruction that has no predicate.
+struct Instruction<'a> {
+    name: &'a str,
+    result: &'a str,
+    sources: Vec<&'a str>,
+}
+
+impl<'a> Instruction<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (name, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
+        let mut operands = operands.split(',').map(str::trim);
+        Some(Self { name, result: operands.next()?, sources: operands.collect() })
+    }
+}
+
+pub fn spell_out(ptx: &str) -> String {
+    if !ptx.contains("min.s32") && !ptx.contains("max.s32") {
+        return ptx.into();
+    }
+    let instructions: Vec<_> = ptx.lines().filter_map(Instruction::parse).collect();
+    let extremes = instructions.iter().filter(|one| matches!(one.name, "min.s32" | "max.s32"));
+    let moves = instructions.iter().filter(|one| matches!(one.name, "mov.b32" | "mov.u32") && one.sources.len() == 1);
+    let compared = reached(
+        extremes.flat_map(|one| one.sources.clone()).collect(),
+        &moves.clone().map(|one| [one.result, one.sources[0]]).collect::<Vec<_>>(),
+    );
+    let may_be_zero = reached(["0"].into(), &moves.map(|one| [one.sources[0], one.result]).collect::<Vec<_>>());
+
+    let rewritten = |line| {
+        let Instruction { name, result, sources } = Instruction::parse(line)?;
+        let [left, right] = match (name, &sources[..]) {
+            ("neg.s32", &[only]) => ["0", only],
+            ("sub.s32", &[left, right]) => [left, right],
+            _ => return None,
+        };
+        (compared.contains(result) && may_be_zero.contains(left)).then(|| {
+            let sum = format!("not.b32 sum, {right}; add.s32 sum, sum, {left}; add.s32 {result}, sum, 1;");
+            format!("\t{{ .reg .b32 sum; {sum} }}\n")
+        })
+    };
+    ptx.split_inclusive('\n').map(|line| rewritten(line).map_or(line.into(), std::borrow::Cow::Owned)).collect()
+}
+
+/// The `operands`, and all to which any number of `steps` lead from them.
+fn reached<'a>(mut operands: HashSet<&'a str>, steps: &[[&'a str; 2]]) -> HashSet<&'a str> {
+    loop {
+        let before = operands.len();
+        for &[from, to] in steps {
+            if operands.contains(from) {
+                operands.insert(to);
+            }
+        }
+        if operands.len() == before {
+            return operands;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::spell_out;
+
+    const MAXIMUM: &str = "\tmov.b32 \t%r4, %r3;\n\tmax.s32 \t%r5, %r1, %r4;\n";
+
+    #[test]
+    fn a_difference_from_zero_that_reaches_an_extreme_becomes_a_sum() {
+        let sum = |left| {
+            format!(
+                "\t{{ .reg .b32 sum; not.b32 sum, %r2; add.s32 sum, sum, {left}; add.s32 %r3, sum, 1; }}\n{MAXIMUM}"
+            )
+        };
+        assert_eq!(spell_out(&format!("\tneg.s32 \t%r3, %r2;\n{MAXIMUM}")), sum("0"));
+        let counter = "\tmov.b32 \t%r6, 0;\n\tmov.b32 \t%r7, %r6;\n";
+        assert_eq!(
+            spell_out(&format!("{counter}\tsub.s32 \t%r3, %r7, %r2;\n{MAXIMUM}")),
+            counter.to_owned() + &sum("%r7")
+        );
+    }
+
+    #[test]
+    fn other_differences_stay() {
+        let kept = format!("\tneg.s32 \t%r8, %r2;\n\tsub.s32 \t%r3, %r7, %r2;\n\tmax.u32 \t%r9, %r1, %r8;\n{MAXIMUM}");
+        assert_eq!(spell_out(&kept), kept);
+    }
+}
