@@ -149,6 +149,15 @@ faults! {
         (x as i8).clamp(-100, y as i8 & 63),
     ];
 
+    /// NVIDIA's assembler took an absolute value to be at least zero.
+    the_absolute_value_of_the_least_integer_is_negative: |x, y, z| [
+        if (x as i32).wrapping_abs() < 0 { y } else { z },
+        if (x as i64).wrapping_abs() < 0 { y } else { z },
+        (x as i32).wrapping_abs().wrapping_abs(),
+        (x as i32).wrapping_abs().wrapping_rem(x as i32 | 1),
+        (x as i64).wrapping_abs().wrapping_div(y as i64 | 1),
+    ];
+
     /// NVIDIA's assembler dropped the negation as it joined two extremes into one instruction.
     an_extreme_of_three_keeps_a_negation: |x, y, z| [
         (x as i32).max((y as i32).wrapping_neg()).max(z as i32),

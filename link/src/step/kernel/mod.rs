@@ -278,7 +278,8 @@ fn finish(
         Error::Llvm(message) => explain(refuse::Fault::uncompilable(&message)),
         other => other,
     })?;
-    let cures = [narrow::mend, negations::spell_out, loops::sign_equalities];
+    let cures =
+        [narrow::mend, negations::spell_out_in_extremes, negations::spell_out_absolutes, loops::sign_equalities];
     let ptx = literals::pool(cures.iter().fold(String::from_utf8_lossy(&ptx).into_owned(), |ptx, cure| cure(&ptx)));
     Ok((Image { architecture, can_fail, ptx: format!("// {}\n{ptx}", declaration.type_name) }, has_gather))
 }

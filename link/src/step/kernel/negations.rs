@@ -1,8 +1,6 @@
-//! Keeps NVIDIA's assembler from losing the negation in `a.max(-b).max(c)`.
+//! Keeps NVIDIA's assembler from getting the negation of an integer wrong, by writing it as a complement and a sum.
 //!
-//! On Hopper it joins two signed minima or maxima into one instruction, which cannot negate an operand. It takes any
-//! difference from zero for a negation, also a counter's in the first iteration of a loop that it unrolls. So such a
-//! difference becomes a complement and a sum. LLVM would turn those back, which is why this works on the PTX.
+//! LLVM would turn those back, which is why this works on the PTX.
 
 use std::collections::HashSet;
 
@@ -21,7 +19,18 @@ impl<'a> Instruction<'a> {
     }
 }
 
-pub fn spell_out(ptx: &str) -> String {
+/// The assembler takes the result of `abs` to be at least zero, though that of the least integer is not.
+pub fn spell_out_absolutes(ptx: &str) -> String {
+    replace_lines(ptx, |Instruction { name, result, sources }| {
+        let (bits @ ("32" | "64"), &[source]) = (name.strip_prefix("abs.s")?, &sources[..]) else { return None };
+        let negation = format!("not.b{bits} negated, {source}; add.s{bits} negated, negated, 1;");
+        Some(format!("\t{{ .reg .b{bits} negated; {negation} max.s{bits} {result}, {source}, negated; }}\n"))
+    })
+}
+
+/// On Hopper the assembler joins the extremes of `a.max(-b).max(c)` into one instruction, and drops the negation. It takes any
+/// difference from zero for one, also a counter's in the first iteration of a loop that it unrolls.
+pub fn spell_out_in_extremes(ptx: &str) -> String {
     if !ptx.contains("min.s32") && !ptx.contains("max.s32") {
         return ptx.into();
     }
@@ -34,8 +43,7 @@ pub fn spell_out(ptx: &str) -> String {
     );
     let may_be_zero = reached(["0"].into(), &moves.map(|one| [one.sources[0], one.result]).collect::<Vec<_>>());
 
-    let rewritten = |line| {
-        let Instruction { name, result, sources } = Instruction::parse(line)?;
+    replace_lines(ptx, |Instruction { name, result, sources }| {
         let [left, right] = match (name, &sources[..]) {
             ("neg.s32", &[only]) => ["0", only],
             ("sub.s32", &[left, right]) => [left, right],
@@ -45,8 +53,13 @@ pub fn spell_out(ptx: &str) -> String {
             let sum = format!("not.b32 sum, {right}; add.s32 sum, sum, {left}; add.s32 {result}, sum, 1;");
             format!("\t{{ .reg .b32 sum; {sum} }}\n")
         })
-    };
-    ptx.split_inclusive('\n').map(|line| rewritten(line).map_or(line.into(), std::borrow::Cow::Owned)).collect()
+    })
+}
+
+/// Replaces each instruction for which `rewritten` has a line.
+fn replace_lines(ptx: &str, rewritten: impl Fn(Instruction) -> Option<String>) -> String {
+    let replaced = |line| Instruction::parse(line).and_then(&rewritten).map_or(line.into(), std::borrow::Cow::Owned);
+    ptx.split_inclusive('\n').map(replaced).collect()
 }
 
 /// The `operands`, and all to which any number of `steps` lead from them.
@@ -66,7 +79,7 @@ fn reached<'a>(mut operands: HashSet<&'a str>, steps: &[[&'a str; 2]]) -> HashSe
 
 #[cfg(test)]
 mod tests {
-    use super::spell_out;
+    use super::{spell_out_absolutes, spell_out_in_extremes};
 
     const MAXIMUM: &str = "\tmov.b32 \t%r4, %r3;\n\tmax.s32 \t%r5, %r1, %r4;\n";
 
@@ -77,10 +90,10 @@ mod tests {
                 "\t{{ .reg .b32 sum; not.b32 sum, %r2; add.s32 sum, sum, {left}; add.s32 %r3, sum, 1; }}\n{MAXIMUM}"
             )
         };
-        assert_eq!(spell_out(&format!("\tneg.s32 \t%r3, %r2;\n{MAXIMUM}")), sum("0"));
+        assert_eq!(spell_out_in_extremes(&format!("\tneg.s32 \t%r3, %r2;\n{MAXIMUM}")), sum("0"));
         let counter = "\tmov.b32 \t%r6, 0;\n\tmov.b32 \t%r7, %r6;\n";
         assert_eq!(
-            spell_out(&format!("{counter}\tsub.s32 \t%r3, %r7, %r2;\n{MAXIMUM}")),
+            spell_out_in_extremes(&format!("{counter}\tsub.s32 \t%r3, %r7, %r2;\n{MAXIMUM}")),
             counter.to_owned() + &sum("%r7")
         );
     }
@@ -88,6 +101,13 @@ mod tests {
     #[test]
     fn other_differences_stay() {
         let kept = format!("\tneg.s32 \t%r8, %r2;\n\tsub.s32 \t%r3, %r7, %r2;\n\tmax.u32 \t%r9, %r1, %r8;\n{MAXIMUM}");
-        assert_eq!(spell_out(&kept), kept);
+        assert_eq!(spell_out_in_extremes(&kept), kept);
+    }
+
+    #[test]
+    fn the_absolute_value_of_an_integer_becomes_a_maximum() {
+        let sum = "not.b32 negated, %r1; add.s32 negated, negated, 1;";
+        let want = format!("\t{{ .reg .b32 negated; {sum} max.s32 %r2, %r1, negated; }}\n\tabs.f32 \t%r3, %r1;\n");
+        assert_eq!(spell_out_absolutes("\tabs.s32 \t%r2, %r1;\n\tabs.f32 \t%r3, %r1;\n"), want);
     }
 }
