@@ -28,8 +28,8 @@ pub fn spell_out_absolutes(ptx: &str) -> String {
     })
 }
 
-/// On Hopper the assembler joins the extremes of `a.max(-b).max(c)` into one instruction, and drops the negation. It takes any
-/// difference from zero for one, also a counter's in the first iteration of a loop that it unrolls.
+/// On Hopper the assembler fuses `a.max(-b).max(c)` into one instruction, and drops the negation. It treats `0 - b` as a
+/// negation too, and so also `i - b` in the first iteration of an unrolled loop whose counter `i` starts at zero.
 pub fn spell_out_in_extremes(ptx: &str) -> String {
     if !ptx.contains("min.s32") && !ptx.contains("max.s32") {
         return ptx.into();
@@ -62,7 +62,7 @@ fn replace_lines(ptx: &str, rewritten: impl Fn(Instruction) -> Option<String>) -
     ptx.split_inclusive('\n').map(replaced).collect()
 }
 
-/// The `operands`, and all to which any number of `steps` lead from them.
+/// The `operands`, and every register that can be reached from them along the `[from, to]` pairs in `steps`.
 fn reached<'a>(mut operands: HashSet<&'a str>, steps: &[[&'a str; 2]]) -> HashSet<&'a str> {
     loop {
         let before = operands.len();

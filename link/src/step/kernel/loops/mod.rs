@@ -30,9 +30,9 @@ const FOLD: &str = "function(instsimplify,reassociate,instsimplify,early-cse)";
 const HOIST: &str = "function(instsimplify,early-cse,adce,loop-mssa(licm))";
 const CLEAN_UP: &str = "function(instsimplify,early-cse,adce)";
 
-/// The library's own loops do not need this. It runs while checks are still branches.
+/// Rewrites the loops of a kernel whose closures have some. It runs while checks are still branches.
 ///
-/// Tells whether it has unrolled a [`gather`], whose loads need registers.
+/// Returns whether it has unrolled a [`gather`], whose loads need registers.
 pub fn shape(module: &Module, machine: &Machine) -> Result<bool> {
     let loops = || module.definitions().into_iter().flat_map(|function| Flow::of(function).loops());
     loops().flat_map(|cycle| cycle.blocks).for_each(chain_cases);

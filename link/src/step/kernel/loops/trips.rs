@@ -8,8 +8,8 @@ use super::ranges::{Range, Ranges};
 use crate::step::llvm::{Block, Module, Opcode, Value};
 use std::cell::LazyCell;
 
-/// Makes each test of equality a signed one, as nvcc writes it. For those alone the assembler checks that the counter
-/// will not wrap before it takes the unrolled path.
+/// Turns each `setp.eq` and `setp.ne` on bits into the signed form, which nvcc writes. Only for that form does the
+/// assembler check, before the unrolled path, that the counter will not wrap.
 pub fn sign_equalities(ptx: &str) -> String {
     let tests = ["setp.eq", "setp.ne"].into_iter().flat_map(|test| [(test, 32), (test, 64)]);
     tests.fold(ptx.into(), |ptx: String, (test, bits)| {
@@ -33,7 +33,7 @@ pub fn keep_doubtful_rolled(module: &Module) {
     }
 }
 
-/// An inequality between a counter and a fixed end, by which a loop goes on.
+/// A loop's condition that compares a counter with a loop-invariant end, such as `i < end`.
 struct ExitTest {
     counter: Value,
     /// Adds a constant to the counter.
@@ -73,7 +73,7 @@ impl ExitTest {
             return false;
         }
         if self.is_signed {
-            // No sum or difference of three such numbers wraps.
+            // If the start, the end and the step are all this small, no sum or difference of them wraps.
             let small = all_bits / 8;
             let is_small = |range: Range| range.greatest <= small || range.least >= all_bits - small;
             let first = cycle.entry().map(|entry| self.counter.incoming_from(entry));
