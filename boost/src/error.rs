@@ -21,6 +21,10 @@ pub enum Error {
     #[error(transparent)]
     Device(#[from] warpline::Error),
 
+    /// The [`Team`](crate::Team) failed, or one of its ranks did.
+    #[error(transparent)]
+    Team(#[from] warpline_team::Error),
+
     /// A parameter is unknown, out of range or at odds with another.
     #[error("{name} {problem}")]
     #[non_exhaustive]

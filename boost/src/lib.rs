@@ -42,8 +42,7 @@ pub use metric::{Evaluation, Metric, Tally};
 pub use model::{Layout, Model};
 pub use rows::Rows;
 pub use train::{Trainer, train};
-#[cfg(feature = "mpi")]
-pub use workers::Mpi;
+pub use warpline_team::Team;
 pub use workers::{Alone, Workers};
 
 use objective::GradientPair;

@@ -48,8 +48,7 @@ pub trait SortKey: Item + sealed::Sealed + 'static {
     #[doc(hidden)]
     const RECODING: Option<Recoding<u128>> = None;
 
-    /// Whether `self` goes strictly before `other`.
-    #[doc(hidden)]
+    /// Whether a sort puts `self` strictly before `other`. The host and every device agree on it.
     fn precedes(self, other: Self) -> bool;
 
     /// A number that is in the same order as the key, if `KEY_BYTES` is at most 16.

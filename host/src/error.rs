@@ -177,7 +177,7 @@ impl fmt::Display for Error {
             }
             Self::TooLong => write!(f, "there are too many items for one operation"),
             Self::DeviceMismatch { expected, found } => {
-                write!(f, "work on {expected} cannot use data on {found}: move it with `to_vec` and `upload`")
+                write!(f, "work on {expected} cannot use data on {found}: copy it with `to_device`")
             }
             Self::WaitInRecording => write!(
                 f,

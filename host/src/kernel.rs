@@ -166,4 +166,29 @@ impl Device {
             unsafe { job.launch(kernel, blocks) }
         })
     }
+
+    /// Lets a C library work on vectors. What `work` queues on [`cuda_stream`](Self::cuda_stream) is ordered like a
+    /// launch, and the GPU's context is current meanwhile. On the other devices, the addresses are the host's.
+    ///
+    /// If earlier work on the stream may yet fail, it waits first, and returns that failure without calling `work`.
+    /// An address stays valid until its vector is dropped or grows.
+    ///
+    /// # Safety
+    /// The library keeps to the access that each vector was bound for, and writes only valid items.
+    ///
+    /// ```
+    /// let device = warpline::Device::cpu();
+    /// let mut x = device.upload(&[1u8; 4])?;
+    /// // SAFETY: the vector has four bytes, in the host's memory.
+    /// unsafe { device.enqueue(|bind| Ok(libc::memset(bind.overwrite(&mut x)?.as_ptr().cast(), 7, 4))) }?;
+    /// assert_eq!(x.to_vec()?, [7; 4]);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub unsafe fn enqueue<R>(&self, work: impl FnOnce(&Bind) -> Result<R>) -> Result<R> {
+        Job::run(self, |job| {
+            job.wait_if_in_doubt()?;
+            let _current = self.backend().cuda().map(|stream| stream.gpu.enter()).transpose()?;
+            work(&Bind(job))
+        })
+    }
 }

@@ -1,42 +1,42 @@
-//! The processes of one run: this one alone, or the ranks that `mpirun` started.
+//! The processes of one run: this one alone, or the ranks that a launcher started.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use std::process::ExitCode;
 use warpline::{Device, DeviceKind};
-use warpline_boost::{Alone, Workers};
+use warpline_team::Team;
 
-/// Set by the launchers of Open MPI, MPICH and Slurm.
-const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
-
-pub struct Job<'a> {
-    pub workers: &'a dyn Workers,
-    rank_on_machine: usize,
+pub struct Job {
+    pub team: Team,
 }
 
-/// An error that every worker knows of, so that all can end in good order.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Shared(String);
-
-impl Job<'_> {
-    /// Runs `work`, and reports its error.
+impl Job {
+    /// Runs `work`, and reports its error once for all ranks.
     pub fn run(work: impl FnOnce(&Job) -> Result<()>) -> ExitCode {
-        let is_launched = RANK_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
-        let outcome = if is_launched { run_launched(work) } else { work(&Job { workers: &Alone, rank_on_machine: 0 }) };
-        outcome.map_or_else(report, |()| ExitCode::SUCCESS)
+        let job = match Team::join() {
+            Ok(team) => Job { team },
+            Err(error) => return report(error.into()),
+        };
+        // The other ranks learn of this rank's own error from whichever call they make next.
+        match job.agree(work(&job)) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) if !job.is_first() && team_error(&error).is_some_and(warpline_team::Error::is_shared) => {
+                ExitCode::FAILURE
+            }
+            Err(error) => report(error),
+        }
     }
 
-    /// Whether this is the worker that prints and writes files.
+    /// Whether this is the rank that prints and writes files.
     pub fn is_first(&self) -> bool {
-        self.workers.rank() == 0
+        self.team.rank() == 0
     }
 
-    /// The device of the `wanted` kind, or else the best. The ranks of one machine take its GPUs in turn.
+    /// The device of the `wanted` kind, or else this rank's best.
     pub fn device(&self, wanted: Option<DeviceKind>) -> Result<Device> {
         if wanted == Some(DeviceKind::Cpu) {
             return Ok(Device::cpu());
         }
-        let device = self.best_device()?;
+        let device = self.team.device()?;
         ensure!(
             wanted.is_none_or(|kind| kind == device.kind()),
             "device_type asks for a GPU, but the device is {device}"
@@ -44,24 +44,20 @@ impl Job<'_> {
         Ok(device)
     }
 
-    fn best_device(&self) -> Result<Device> {
-        if self.rank_on_machine > 0
-            && std::env::var_os("WARPLINE_DEVICE").is_none()
-            && let Some(index) = self.rank_on_machine.checked_rem(Device::cuda_count()?)
-        {
-            return Ok(Device::cuda(index)?);
-        }
-        Ok(Device::best()?)
-    }
-
-    /// Fails on every worker if `own` failed on any. All must call it.
+    /// Fails on every rank if `own` failed on any. All must call it.
     pub fn agree<T>(&self, own: Result<T>) -> Result<T> {
-        let message = own.as_ref().err().map_or(String::new(), |error| format!("{error:#}"));
-        match self.workers.gather(message.as_bytes())?.into_iter().find(|message| !message.is_empty()) {
-            Some(message) => Err(anyhow!(Shared(String::from_utf8_lossy(&message).into()))),
-            None => own,
-        }
+        let needs_no_vote = self.team.size() == 1 || own.as_ref().is_err_and(|error| team_error(error).is_some());
+        if needs_no_vote { own } else { Ok(self.team.agree(own)?) }
     }
+}
+
+/// The error that a call of the team gave, if that is what `error` is. The other ranks then need not be told.
+fn team_error(error: &anyhow::Error) -> Option<&warpline_team::Error> {
+    let in_library = || match error.downcast_ref() {
+        Some(warpline_boost::Error::Team(error)) => Some(error),
+        _ => None,
+    };
+    error.downcast_ref().or_else(in_library).filter(|error| !matches!(error, warpline_team::Error::Device(_)))
 }
 
 pub fn report(error: anyhow::Error) -> ExitCode {
@@ -69,37 +65,4 @@ pub fn report(error: anyhow::Error) -> ExitCode {
     let line = format!("error: {error:#}\n");
     eprint!("{line}");
     ExitCode::FAILURE
-}
-
-#[cfg(feature = "mpi")]
-fn run_launched(work: impl FnOnce(&Job) -> Result<()>) -> Result<()> {
-    let mpi = warpline_boost::Mpi::join()?;
-    let job = Job { workers: &mpi, rank_on_machine: mpi.rank_on_machine() };
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&job))) {
-        Ok(Ok(())) => Ok(()),
-        Ok(Err(error)) if error.is::<Shared>() => {
-            if job.is_first() {
-                report(error);
-            }
-            drop(mpi);
-            std::process::exit(1)
-        }
-        Ok(Err(error)) => {
-            report(error.context(format!("rank {}", mpi.rank())));
-            mpi.abort()
-        }
-        Err(_) => mpi.abort(),
-    }
-}
-
-#[cfg(not(feature = "mpi"))]
-fn run_launched(work: impl FnOnce(&Job) -> Result<()>) -> Result<()> {
-    let size = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"].into_iter().find_map(std::env::var_os);
-    ensure!(
-        size.is_some_and(|size| size == "1"),
-        "this program was built without MPI, but may be one of several tasks; build it with `--features mpi`, or unset \
-        {} to run it alone",
-        RANK_VARIABLES.join(", ")
-    );
-    work(&Job { workers: &Alone, rank_on_machine: 0 })
 }

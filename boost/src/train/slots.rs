@@ -67,11 +67,11 @@ impl Slots {
         if workers.count() == 1 {
             return Ok(());
         }
-        let mut sums = slots.iter().map(|&slot| self.download(slot)).collect::<Result<Vec<_>>>()?.concat();
-        workers.sum(sums.as_flattened_mut())?;
-        for (&slot, sums) in slots.iter().zip(sums.chunks(self.cells)) {
-            self.histograms.slice_mut(slot * self.cells..(slot + 1) * self.cells).copy_from_host(sums)?;
-        }
+        let (slots, shape) =
+            (self.histograms.device().upload(slots)?, [self.histograms.len() / self.cells, self.cells]);
+        let own = self.histograms.iter().into_grid(shape).gather_rows(&slots).collect()?;
+        let sums = workers.sum_histograms(&own)?;
+        sums.iter().into_grid([slots.len(), self.cells]).scatter_rows(&slots, &mut self.histograms)?;
         Ok(())
     }
 }

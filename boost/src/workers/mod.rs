@@ -1,16 +1,15 @@
-//! The processes that share a job, and the two ways in which they talk.
+//! The processes that share a job, and the ways in which they talk.
 
 mod exact_sum;
-#[cfg(feature = "mpi")]
-mod mpi;
 
-#[cfg(feature = "mpi")]
-pub use self::mpi::Mpi;
 pub(crate) use exact_sum::ExactSum;
 
-use crate::Result;
+use crate::{Result, Team};
+use warpline::DeviceVec;
 
 /// The processes that each hold some of the rows. All must make the same calls in the same order.
+///
+/// A [`Team`] is such a set of workers, on NCCL and MPI. Implement the trait to train over another transport.
 ///
 /// If row `i` of the whole is dealt to worker `i % count`, the model is the same for any count.
 ///
@@ -51,6 +50,21 @@ pub trait Workers {
     /// ```
     fn sum(&self, values: &mut [i64]) -> Result<()>;
 
+    /// The sums over all workers of histograms that are on a device. By default they go through the host and
+    /// [`sum`](Self::sum).
+    ///
+    /// ```
+    /// # use warpline_boost::{Alone, Workers};
+    /// let cells = warpline::Device::best()?.upload(&[[3, 4]])?;
+    /// assert_eq!(Alone.sum_histograms(&cells)?.to_vec()?, [[3, 4]]);
+    /// # Ok::<(), warpline_boost::Error>(())
+    /// ```
+    fn sum_histograms(&self, cells: &DeviceVec<[i64; 2]>) -> Result<DeviceVec<[i64; 2]>> {
+        let mut sums = cells.to_vec()?;
+        self.sum(sums.as_flattened_mut())?;
+        Ok(cells.device().upload(&sums)?)
+    }
+
     /// Every worker's bytes, in order of rank.
     ///
     /// ```
@@ -84,6 +98,35 @@ impl Workers for Alone {
 
     fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
         Ok(vec![bytes.to_vec()])
+    }
+}
+
+impl Workers for Team {
+    fn rank(&self) -> usize {
+        Team::rank(self)
+    }
+
+    fn count(&self) -> usize {
+        self.size()
+    }
+
+    fn sum(&self, values: &mut [i64]) -> Result<()> {
+        let all = self.all_gather_host(values)?;
+        if all.iter().any(|own| own.len() != values.len()) {
+            return Err(crate::Error::input("the workers sum different numbers of values"));
+        }
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = all.iter().map(|own| own[index]).fold(0, i64::wrapping_add);
+        }
+        Ok(())
+    }
+
+    fn sum_histograms(&self, cells: &DeviceVec<[i64; 2]>) -> Result<DeviceVec<[i64; 2]>> {
+        Ok(self.all_reduce(cells, |a, b| [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])])?)
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+        Ok(self.all_gather_host(bytes)?)
     }
 }
 

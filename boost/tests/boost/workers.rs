@@ -2,39 +2,27 @@
 
 use crate::common::*;
 use std::cell::Cell;
-use std::sync::{Barrier, Mutex};
 use warpline::Device;
-use warpline_boost::{Alone, Config, Dataset, Error, Result, Trainer, Workers, objective};
+use warpline_boost::{Alone, Config, Dataset, Error, Result, Team, Trainer, Workers, objective};
 
-struct Threads<'a> {
-    rank: usize,
-    posts: &'a Mutex<Vec<Vec<u8>>>,
-    barrier: &'a Barrier,
-}
+/// Workers of a user's own, whose histograms go through the host.
+struct OwnTransport<'a>(&'a Team);
 
-impl Workers for Threads<'_> {
+impl Workers for OwnTransport<'_> {
     fn rank(&self) -> usize {
-        self.rank
+        self.0.rank()
     }
 
     fn count(&self) -> usize {
-        self.posts.lock().unwrap().len()
+        self.0.size()
     }
 
     fn sum(&self, values: &mut [i64]) -> Result<()> {
-        let posts = self.gather(&values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())?;
-        for (index, value) in values.iter_mut().enumerate() {
-            *value = posts.iter().map(|post| i64::from_le_bytes(post.as_chunks().0[index])).sum();
-        }
-        Ok(())
+        self.0.sum(values)
     }
 
     fn gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
-        self.posts.lock().unwrap()[self.rank] = bytes.to_vec();
-        self.barrier.wait();
-        let posts = self.posts.lock().unwrap().clone();
-        self.barrier.wait();
-        Ok(posts)
+        self.0.gather(bytes)
     }
 }
 
@@ -51,9 +39,8 @@ fn train_on(
     features.iter_mut().skip(1).step_by(WIDTH).for_each(|value| *value += 2.0 * f64::from(are_grouped));
     let all: Vec<usize> = (0..rows).collect();
     let groups: Vec<&[usize]> = all.chunk_by(|_, next| are_grouped && next % 17 != 0 && next % 23 != 0).collect();
-    let (posts, barrier) = (&Mutex::new(vec![Vec::new(); count]), &Barrier::new(count));
-    let work = |rank: usize| {
-        let own_groups = || groups.iter().skip(rank).step_by(count);
+    let work = |team: &Team| {
+        let own_groups = || groups.iter().skip(team.rank()).step_by(count);
         let own = || own_groups().flat_map(|group| group.iter().copied());
         let features: Vec<f64> = own().flat_map(|row| &features[row * WIDTH..][..WIDTH]).copied().collect();
         let (labels, weights): (Vec<f32>, Vec<f32>) =
@@ -63,18 +50,13 @@ fn train_on(
             let sizes: Vec<usize> = own_groups().map(|group| group.len()).collect();
             data = data.with_groups(&sizes).unwrap().with_categorical_features(&[1]).unwrap();
         }
-        let workers = Threads { rank, posts, barrier };
-        let mut trainer =
-            Trainer::new(&Device::best().unwrap(), config, objective::from_config(config).unwrap(), &data, &workers)
-                .unwrap();
+        let workers: &dyn Workers = if count == 2 { &OwnTransport(team) } else { team };
+        let mut trainer = Trainer::new(&team.device()?, config, objective::from_config(config)?, &data, workers)?;
         assert!((0..3).all(|_| trainer.step().unwrap()));
         let metrics = metrics.map(|name| trainer.training_metric(&name.parse().unwrap()).unwrap());
-        (trainer.into_model().to_string(), metrics)
+        Ok::<_, Error>((trainer.into_model().to_string(), metrics))
     };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..count).map(|rank| scope.spawn(move || work(rank))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
+    Team::on_threads(&(0..count).map(|_| Device::best().unwrap()).collect::<Vec<_>>(), work).unwrap()
 }
 
 #[test]

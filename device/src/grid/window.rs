@@ -78,6 +78,14 @@ where
         self.position
     }
 
+    /// The same cells, with `origin` added to their [`position`](Self::position). It suits a grid that is a part of a
+    /// larger one, and starts at `origin` there.
+    #[inline(always)]
+    #[must_use]
+    pub fn with_origin(self, origin: [usize; N]) -> Self {
+        Self { position: core::array::from_fn(|axis| self.position[axis].wrapping_add(origin[axis])), ..self }
+    }
+
     /// Whether it reaches beyond an edge of the grid.
     #[inline(always)]
     pub fn is_border(&self) -> bool {

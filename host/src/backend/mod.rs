@@ -236,6 +236,21 @@ impl Backend {
         Ok(())
     }
 
+    /// Copies from the memory of the device `source`. The copy is done with that memory on return.
+    ///
+    /// # Safety
+    /// As for [`copy`](Self::copy). The work that writes `from` has ended.
+    pub unsafe fn copy_from(&self, to: *mut u8, source: &Self, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: by this method's contract. The memory of a device that is no GPU is the host's.
+        unsafe {
+            match (self.cuda(), source.cuda()) {
+                (Some(stream), Some(source)) => stream.copy_from_gpu(to, source.gpu, from, bytes),
+                (None, Some(_)) => source.copy(Transfer::Download, to, from, bytes),
+                (_, None) => self.copy(Transfer::Upload, to, from, bytes),
+            }
+        }
+    }
+
     /// Even if it fails, none of the work that was queued is still running afterwards.
     pub fn synchronize(&self) -> Result<()> {
         self.cuda().map_or(Ok(()), cuda::Stream::synchronize)

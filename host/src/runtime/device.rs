@@ -137,6 +137,15 @@ impl Device {
         self.backend().name()
     }
 
+    /// The GPU's UUID, which is the same in every process, whatever number the GPU has there. Other devices have none.
+    ///
+    /// ```
+    /// assert_eq!(warpline::Device::cpu().uuid(), None);
+    /// ```
+    pub fn uuid(&self) -> Option<[u8; 16]> {
+        self.backend().cuda().map(|stream| stream.gpu.uuid)
+    }
+
     /// Waits for this stream's work, and returns its first failure that no call has returned yet.
     ///
     /// ```

@@ -113,6 +113,29 @@ readable_methods! {
         Ok(items)
     }
 
+    /// Copies the items to a new vector on `device`, which may be another GPU or the CPU. It waits for the copy.
+    ///
+    /// ```
+    /// # use warpline::prelude::*;
+    /// let on_cpu = Device::best()?.upload(&[1, 2, 3])?.to_device(&Device::cpu())?;
+    /// assert_eq!(on_cpu.iter().sum()?, 6);
+    /// # Ok::<(), warpline::Error>(())
+    /// ```
+    pub fn to_device(&self, device: &Device) -> Result<super::DeviceVec<T>> {
+        Job::run(self.device(), |job| {
+            let from = job.needs_host().and_then(|()| self.raw().bind(job, Access::Read))?;
+            job.wait()?;
+            // SAFETY: the copy fills it, or else it is dropped.
+            let copy = unsafe { super::DeviceVec::<T>::uninit(device, self.len()) }?;
+            Job::run(device, |arrival| {
+                let (to, bytes) = (copy.raw().bind(arrival, Access::Overwrite)?, self.len() * size_of::<T>());
+                // SAFETY: both sides hold `bytes`, and the wait found that no failure left the items half-written.
+                unsafe { device.backend().copy_from(to.as_ptr().cast(), job.device().backend(), from.as_ptr().cast(), bytes) }
+            })?;
+            Ok(copy)
+        })
+    }
+
     /// Copies the items over `items`, which must be as many. Unlike `to_vec`, it need not wait for fresh pages.
     ///
     /// ```

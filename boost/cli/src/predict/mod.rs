@@ -17,7 +17,9 @@ use warpline_boost::{Alone, Model};
 const BATCH_CELLS: usize = 1 << 22;
 
 pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
-    job.agree(if job.is_first() { predict(settings, job, log) } else { Ok(()) })
+    // The other ranks have nothing to do, and wait for as long as the first takes.
+    job.team.set_timeout(std::time::Duration::MAX);
+    if job.is_first() { predict(settings, job, log) } else { Ok(()) }
 }
 
 fn predict(settings: &Settings, job: &Job, log: &Log) -> Result<()> {

@@ -40,14 +40,14 @@ pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
         Ok((device, inputs))
     };
     let (device, mut inputs) = job.agree(prepare())?;
-    report::tables(&inputs, job.workers, log)?;
+    report::tables(&inputs, &job.team, log)?;
 
     let (clock, start) = (Instant::now(), inputs.start.take());
     let Inputs { config, table, .. } = &inputs;
     let (objective, old_rounds) = (objective::from_config(config)?, start.as_ref().map_or(0, Model::rounds));
     let mut trainer = inputs.training().with_dataset(|data| match start {
-        Some(model) => Trainer::resume(&device, config, objective, data, job.workers, model),
-        None => Trainer::new(&device, config, objective, data, job.workers),
+        Some(model) => Trainer::resume(&device, config, objective, data, &job.team, model),
+        None => Trainer::new(&device, config, objective, data, &job.team),
     })?;
     if let Some(valid) = inputs.validation() {
         valid.with_dataset(|data| trainer.validate_on(data))?;
@@ -69,7 +69,7 @@ pub fn run(settings: &Settings, job: &Job, log: &Log) -> Result<()> {
         report::outcome(&history, &model, config, log);
         Ok(())
     };
-    job.agree(if job.is_first() { finish() } else { Ok(()) })
+    if job.is_first() { finish() } else { Ok(()) }
 }
 
 impl Inputs {
@@ -87,7 +87,7 @@ impl Inputs {
         check(settings, job)?;
         let (options, mut config) = (&settings.table, settings.config.clone());
         let read = |path, trains, known| {
-            Source { path, options, trains, needs_label: true, known, workers: job.workers, log }.read()
+            Source { path, options, trains, needs_label: true, known, workers: &job.team, log }.read()
         };
         let (start, known) = settings.input_model.as_deref().map(models::read).transpose()?.unzip();
         let mut table = read(&settings.data, true, known.as_ref())?;

@@ -168,6 +168,7 @@ functions! {
     cuDeviceGetCount(count: *mut i32);
     cuDeviceGet(device: *mut i32, index: i32);
     cuDeviceGetName(name: *mut c_char, room: i32, device: i32);
+    cuDeviceGetUuid(uuid: *mut [u8; 16], device: i32);
     cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: i32);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32);
     cuCtxGetCurrent(context: *mut Handle);
@@ -192,6 +193,7 @@ functions! {
     cuMemHostAlloc(start: *mut *mut c_void, bytes: usize, flags: u32);
     cuMemFreeHost(start: *mut c_void);
     cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle);
+    cuMemcpyPeerAsync(to: u64, to_context: Handle, from: u64, from_context: Handle, bytes: usize, stream: Handle);
     cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle);
     cuPointerGetAttributes(count: u32, attributes: *mut u32, values: *mut *mut c_void, address: u64);
 

@@ -29,6 +29,7 @@ const MEMORY_POOLS_SUPPORTED: u32 = 115;
 pub(crate) struct Gpu {
     pub index: usize,
     pub name: String,
+    pub uuid: [u8; 16],
     pub limits: Limits,
     pub ledger: Ledger,
     /// Whether each kernel waits for the one before by itself, which saves up to a microsecond and a half.
@@ -64,6 +65,8 @@ impl Gpu {
             driver!(cuDeviceGetName(model.as_mut_ptr(), model.len() as i32, device))?;
             driver!(cuDriverGetVersion(&mut version))?;
             let name = format!("{} (cuda:{index})", CStr::from_ptr(model.as_ptr()).to_string_lossy());
+            let mut uuid = [0; 16];
+            driver!(cuDeviceGetUuid(&mut uuid, device))?;
             let attribute = |which| {
                 let mut value = 0;
                 driver!(cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as usize)
@@ -91,6 +94,7 @@ impl Gpu {
             let gpu = Self {
                 index,
                 name,
+                uuid,
                 limits,
                 ledger: Ledger::new(),
                 starts_early: capability >= EARLY_STARTS.0 && version >= EARLY_STARTS.1,
@@ -106,7 +110,7 @@ impl Gpu {
 
     /// Makes this GPU the calling thread's for a while.
     #[inline]
-    pub(super) fn enter(&self) -> Result<Current> {
+    pub fn enter(&self) -> Result<Current> {
         // SAFETY: the context is the primary one, and is never released.
         unsafe { Current::enter(self.context, self.index) }
     }

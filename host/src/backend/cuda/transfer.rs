@@ -3,7 +3,7 @@
 //! The driver stages pageable memory with one thread, at a fraction of the bus's speed. Large copies are therefore cut
 //! into lanes, each of which stages its chunks through two pinned blocks on a thread of its own.
 
-use super::{Event, Pinned, Stream, driver};
+use super::{Event, Gpu, Pinned, Stream, driver};
 use crate::Result;
 use crate::backend::threads;
 use rayon::prelude::*;
@@ -129,6 +129,22 @@ impl Stream {
         let _current = self.gpu.enter()?;
         // SAFETY: the caller passes valid memory, and the driver tells the sides apart by address.
         unsafe { driver!(cuMemcpyAsync(to as u64, from as u64, bytes, self.handle)) }
+    }
+
+    /// Copies from the memory of `source`, which may be another GPU, and waits for the copy to end.
+    ///
+    /// # Safety
+    /// Both sides are valid for `bytes`, and the work that writes `from` has ended.
+    pub unsafe fn copy_from_gpu(&self, to: *mut u8, source: &Gpu, from: *const u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let _current = self.gpu.enter()?;
+        // SAFETY: by this method's contract. Each address comes with the context that it belongs to.
+        unsafe {
+            driver!(cuMemcpyPeerAsync(to as u64, self.gpu.context, from as u64, source.context, bytes, self.handle))
+        }?;
+        self.synchronize()
     }
 
     /// [`copy`](Self::copy), which also gives the copy's end. After an error, the copy is no longer under way.
