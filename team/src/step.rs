@@ -48,7 +48,8 @@ pub(crate) struct Step<'a> {
 }
 
 impl Team {
-    /// Runs this rank's part of `call`, and waits for its work on `device`. It succeeds on all ranks or on none.
+    /// Runs this rank's part of `call`, and waits for its work on `device` unless it is alone.
+    /// It succeeds on all ranks or on none.
     pub(crate) fn step<R>(
         &self,
         call: Call,

@@ -14,7 +14,8 @@ use warpline::Device;
 /// One rank's handle on the ranks that run a program together.
 ///
 /// Every rank must make the same calls in the same order, with the same arguments other than its own items. A call
-/// returns once every rank has finished it, and an error on one rank is an error on all.
+/// returns once every rank has finished it, and an error on one rank is an error on all. A team of one waits for its
+/// device no more than the same steps would without a team.
 ///
 /// Dropping a team waits for the other ranks to drop theirs. A rank that makes another call instead gets
 /// [`Error::Left`].

@@ -1,6 +1,5 @@
 use crate::data::*;
 use crate::on_threads;
-use std::fmt::Debug;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -10,8 +9,10 @@ use warpline_team::{Error, Result};
 
 /// Checks that this rank got an error which names `culprit` and holds `words`, and that the team still works.
 #[track_caller]
-fn assert_blames(team: &Team, outcome: Result<impl Debug>, culprit: usize, words: &str) {
-    match outcome {
+fn assert_blames(team: &Team, outcome: Result<impl Sized>, culprit: usize, words: &str) {
+    // A team of one does not wait for its device, so a closure's panic may come with the next wait.
+    let wait = || team.agree(team.device()?.synchronize());
+    match outcome.and_then(|_| if team.size() == 1 { wait() } else { Ok(()) }) {
         Err(Error::Rank { rank, cause, .. }) if rank == culprit && cause.contains(words) => {}
         other => panic!("rank {} got {other:?}", team.rank()),
     }
