@@ -37,7 +37,7 @@
 //! # Ok::<(), warpline::Error>(())
 //! ```
 
-use crate::runtime::{Access, Job};
+use crate::runtime::{Access, Job, Label};
 use crate::{Device, DeviceSlice, DeviceSliceMut, Item, Result};
 
 pub use warpline_device::collective::{BlockScratch, Prefix, TileScratch};
@@ -157,7 +157,8 @@ impl Device {
         Job::run(self, |job| {
             let kernel = arguments(&Bind(job))?;
             if job.is_on_cpu() {
-                return job.on_cpu_now(std::any::type_name::<K>(), blocks, || {
+                let name = std::any::type_name::<K>();
+                return job.on_cpu_now(Label { name, type_name: name }, blocks, || {
                     on_cpu(&kernel);
                     Ok(())
                 });

@@ -237,7 +237,7 @@ impl Replay {
                             commands.launch(call, parameters.launch())?;
                         }
                         Step::Zero { start, bytes } => commands.zero(start.as_ptr(), *bytes)?,
-                        Step::OnCpu { name, len, work } => trace::timed_on_cpu(name, *len, || panics::catch(work))??,
+                        Step::OnCpu { label, len, work } => trace::timed_on_cpu(*label, *len, || panics::catch(work))??,
                     }
                 }
             }

@@ -2,6 +2,7 @@
 
 use super::claims::{Addresses, Claim, Hold, TapeId, WHOLE};
 use super::memory::layout_of;
+use super::trace::Label;
 use super::{Access, Allocation, Buffer, Shape};
 use crate::backend::KernelCall;
 use crate::{Device, Error, Result};
@@ -34,7 +35,7 @@ pub(super) enum Step {
         bytes: usize,
     },
     OnCpu {
-        name: &'static str,
+        label: Label,
         len: usize,
         work: Box<CpuWork<'static>>,
     },
