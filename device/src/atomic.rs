@@ -18,6 +18,10 @@ use crate::instruction::{self, Update};
 use core::mem::MaybeUninit;
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`AtomicNumber` is sealed, so `{Self}` cannot implement it",
+        note = "atomics take numbers of 32 or 64 bits, so store such a number and convert it in the closure"
+    )]
     pub trait Word: Sized {
         const ADD: super::Update;
         const IS_SIGNED: bool;

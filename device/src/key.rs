@@ -5,6 +5,10 @@ use core::cmp::{Ordering, Reverse};
 use core::hash::{Hash, Hasher};
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`SortKey` is sealed, so `{Self}` cannot implement it",
+        note = "implement `warpline::Sortable`, whose `sort_key` returns a number or a tuple of fields"
+    )]
     pub trait Sealed {}
 }
 
@@ -29,7 +33,8 @@ mod sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no sort key",
     note = "a key is a number, a `bool`, a `char`, a `Reverse` or an `Option` of a key, or a tuple or an array of keys",
-    note = "return such fields from the closure, or compare with `sort_by`"
+    note = "return such fields from the closure, or compare with `sort_by`",
+    note = "a tuple has up to six keys; nest more, as in `((a, b, c, d), (e, f, g))`"
 )]
 pub trait SortKey: Item + sealed::Sealed + 'static {
     /// The bytes of [`ordered_bits`](Self::ordered_bits).

@@ -12,6 +12,8 @@ pub mod fieldwise;
 pub mod grid;
 pub mod hash;
 pub mod instruction;
+// Otherwise `warpline`'s documentation would list every kernel as an implementor of `Kernel`.
+#[cfg_attr(not(doc), doc(hidden))]
 pub mod kernels;
 mod key;
 pub mod launch;

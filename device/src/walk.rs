@@ -18,10 +18,12 @@ pub trait Walker<T>: Item {
     fn step(&self, state: &mut Self::State, item: T) -> Self::Output;
 }
 
-/// The one [`Walker`].
+/// The closures of a walk: `A` gives a group's first state, and `F` takes one step.
 #[derive(Clone, Copy, Debug)]
 pub struct Stepping<A, F, const IS_BACKWARDS: bool> {
+    #[doc(hidden)]
     pub start: A,
+    #[doc(hidden)]
     pub step: F,
 }
 

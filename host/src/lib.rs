@@ -14,6 +14,8 @@
 //! A program's `build.rs` calls `warpline_link::build()`, which compiles its closures for the GPU. Without a GPU the
 //! same program runs on the CPU's threads. Start from [`Device`], [`DeviceIterator`] and [`IndexedDeviceIterator`].
 
+#![warn(unnameable_types)]
+
 // `docs/architecture.md` says which of these may import which.
 /// Implements `Debug` by a type's name and some fields. The rest is closures, or lies in a device's memory.
 macro_rules! debug {
@@ -31,6 +33,7 @@ mod algorithms;
 mod backend;
 mod error;
 mod in_place;
+#[allow(unnameable_types, reason = "some of its features have sealed traits")]
 pub mod interop;
 pub mod iter;
 pub mod kernel;

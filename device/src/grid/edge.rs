@@ -3,6 +3,10 @@
 use crate::Item;
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`Edge` is sealed, so `{Self}` cannot implement it",
+        note = "pass `Clamp`, `Wrap` or `Fill(value)`, and handle any other rule with the window's `position`"
+    )]
     pub trait Sealed {}
 
     impl Sealed for super::Clamp {}

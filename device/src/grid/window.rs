@@ -10,6 +10,10 @@ mod sealed {
     #[derive(Clone, Copy)]
     pub struct Padded<T, const R: usize, const LEN: usize>([T; R], [T; LEN], [T; R]);
 
+    #[diagnostic::on_unimplemented(
+        message = "`Axes` is sealed, so `{Self}` cannot implement it",
+        note = "a stencil takes a shape of `[usize; 1]`, `[usize; 2]` or `[usize; 3]`"
+    )]
     pub trait Sealed {}
 
     impl<const N: usize> Sealed for [usize; N] {}

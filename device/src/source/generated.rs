@@ -19,6 +19,10 @@ impl Source for Counter {
 }
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`Number` is sealed, so `{Self}` cannot implement it",
+        note = "generate primitive numbers, and `map` them to your type"
+    )]
     pub trait Sealed {}
 }
 

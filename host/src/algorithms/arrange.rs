@@ -13,6 +13,7 @@ use warpline_device::source::{Counter, Source};
 
 /// Values in segments, of which each is a group in its own order.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Arranged<S, B, Q, O> {
     pub(crate) values: Dense<S>,
     pub(crate) segments: Segmentation<B>,
@@ -23,6 +24,7 @@ pub struct Arranged<S, B, Q, O> {
 }
 
 /// An [`Arranged`]. The trait spares signatures those parameters.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Arrangement: Copy {
     type Value: Item;
     type Key: Item;
@@ -41,6 +43,7 @@ impl<S: Source, B: Bounds, Q: Source, O: Order> Arrangement for Arranged<S, B, Q
 }
 
 /// How values have moved.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Order: Copy {
     /// A result for each value, back in the order of the items.
     fn restore<P: Plan>(self, job: &Job, results: P) -> Result<impl Plan<Item = P::Item>>;

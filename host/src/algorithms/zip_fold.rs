@@ -13,6 +13,7 @@ use warpline_device::sink::Sink;
 use warpline_device::source::{Counter, Source};
 
 /// Rows or columns.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Lines: Copy + 'static {
     fn count(self) -> usize;
 
@@ -102,6 +103,7 @@ impl Lines for ColumnSizes {
 }
 
 /// [`Folds`] that can also be made by a pass each.
+#[expect(unnameable_types, reason = "it is a sealed trait")]
 pub trait FoldStack<T>: Folds<T> {
     /// The lines whose folds it has room to keep.
     fn room(self) -> usize;

@@ -4,6 +4,7 @@ use super::{Axis, DeviceIterator, Grouped, IndexedDeviceIterator, Iter, KnownLen
 use crate::plan::{self, Plan};
 use crate::primitives::Dense;
 use crate::runtime::Job;
+use crate::vec::SealedTable;
 use crate::{Device, Error, Item, Result, Table};
 use warpline_device::grid::edge::Edge;
 use warpline_device::grid::{Axes, GridView, Positions, Window, Windows, grid_view};
@@ -168,6 +169,8 @@ impl<I: IndexedDeviceIterator> Grid<I, 3> {
         Stencil { base: self, edge }
     }
 }
+
+impl<T: Item + 'static, const N: usize> SealedTable for &Grid<Iter<'_, T>, N> {}
 
 impl<'a, T: Item + 'static, const N: usize> Table for &Grid<Iter<'a, T>, N> {
     type View = GridView<'a, T, N>;

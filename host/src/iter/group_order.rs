@@ -16,6 +16,11 @@ pub struct GroupOrder {
 pub trait GroupNumber: sealed::Sealed {}
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`GroupNumber` is sealed, so `{Self}` cannot implement it",
+        note = "`map` the items to `u8`, `u16`, `u32` or `usize`"
+    )]
+    #[expect(unnameable_types, reason = "it is a seal")]
     pub trait Sealed: num_traits::AsPrimitive<usize> {}
 }
 

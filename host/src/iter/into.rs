@@ -19,7 +19,8 @@ use crate::{DeviceSlice, DeviceSliceMut, DeviceVec, Item};
 #[diagnostic::on_unimplemented(
     message = "this argument must be a `&DeviceVec`, a slice of one, or a chain whose items can be read by index",
     note = "after a filter or a scan, zip before the filter, or `.collect()?` first and pass a reference to the vector",
-    note = "for the host's items, pass `&device.upload(&items)?`"
+    note = "for the host's items, pass `&device.upload(&items)?`",
+    note = "a tuple has two to eight inputs; nest more, as in `((a, b, c, d, e), (f, g, h, i))`"
 )]
 pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceIterator>::Item> {
     /// What it yields.
@@ -54,6 +55,11 @@ pub trait IntoDeviceIterator: IntoKnownLength<Element = <Self as IntoDeviceItera
 /// assert_eq!(x.to_vec()?, [2, 5]);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "this argument must be a `&DeviceVec`, a slice of one, or a chain whose length is known before it runs",
+    note = "after a filter, `.collect()?` first and pass a reference to the vector",
+    note = "a tuple has two to eight inputs; nest more, as in `((a, b, c, d, e), (f, g, h, i))`"
+)]
 pub trait IntoKnownLength: Sized {
     /// What it yields.
     type Element: Item;
@@ -68,12 +74,14 @@ pub(super) mod sealed {
         message = "indices and offsets are `usize`, and these are `{Self}`",
         note = "for `u32`, write `.iter().widen()`, which costs nothing; for other types, `.map(|index| index as usize)`"
     )]
+    #[expect(unnameable_types, reason = "it is a seal")]
     pub trait IsUsize {}
 
     #[diagnostic::do_not_recommend]
     impl IsUsize for usize {}
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: KnownLength> IntoKnownLength for I {
     type Element = I::Item;
 

@@ -165,6 +165,32 @@ pub use using::Using;
 pub use warpline_device::view::ViewIter;
 pub use zip_mut::{MapMut, ZipMut};
 
+/// The type arguments in which some adaptors keep their closures and settings, as in `GroupScan<I, G, Inclusive, F>`.
+///
+/// Name them to write out such an adaptor's type. Returning `impl DeviceIterator` is usually simpler.
+///
+/// ```
+/// use warpline::iter::{ChunkSize, GroupScan, Iter, parts::Inclusive};
+/// use warpline::{Closure, prelude::*};
+///
+/// type RowScan<'a, F> = GroupScan<Iter<'a, u32>, ChunkSize, Inclusive, F>;
+///
+/// fn running_totals(pairs: &DeviceVec<u32>) -> RowScan<'_, impl Fn(u32, u32) -> u32 + Closure> {
+///     pairs.iter().chunks(2).inclusive_scan(|a, b| a + b)
+/// }
+///
+/// let pairs = Device::best()?.upload(&[1, 2, 3, 4])?;
+/// assert_eq!(running_totals(&pairs).collect()?.to_vec()?, [1, 3, 3, 7]);
+/// # Ok::<(), warpline::Error>(())
+/// ```
+pub mod parts {
+    pub use super::grouped::SideOutput;
+    pub use super::operator::Reading;
+    pub use crate::primitives::{Exclusive, Inclusive};
+    #[doc(inline)]
+    pub use warpline_device::{kernels::Then, walk::Stepping};
+}
+
 use crate::Result;
 use crate::plan::{Effects, Plan};
 use crate::primitives::Dense;

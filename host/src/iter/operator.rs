@@ -4,6 +4,7 @@ use crate::runtime::Job;
 use crate::{Item, Result, Table};
 
 /// What a fold or a scan holds until a job runs it.
+#[expect(unnameable_types, reason = "it is a sealed trait")]
 pub trait Operator<T>: Copy {
     /// The function, which only the job's own work may call.
     fn bind(self, job: &Job) -> Result<impl Fn(T, T) -> T + Item>;
@@ -15,12 +16,14 @@ impl<T, F: Fn(T, T) -> T + Item> Operator<T> for F {
     }
 }
 
-/// An operator that takes a view of `table` after its operands.
+/// An operator `F` that takes a view of the table `L` after its operands. It comes from `using`.
 #[derive(Clone, Copy)]
 pub struct Reading<L, F> {
     pub(super) table: L,
     pub(super) op: F,
 }
+
+debug!([L, F] Reading<L, F>);
 
 impl<T, L: Table, F: Fn(T, T, L::View) -> T + Item> Operator<T> for Reading<L, F> {
     fn bind(self, job: &Job) -> Result<impl Fn(T, T) -> T + Item> {

@@ -44,7 +44,8 @@ use warpline_device::source::Source;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no order that Warpline knows",
     note = "name a key, as in `sort_by_key(|item| item.field)` or `min_by_key`, or implement `Sortable` for it",
-    note = "for texts and lists, call `argsort` or `sort` on the `DeviceTexts` or `DeviceLists` that `collect_owned` gives"
+    note = "for texts and lists, call `argsort` or `sort` on the `DeviceTexts` or `DeviceLists` that `collect_owned` gives",
+    note = "a tuple has up to six keys; nest more, as in `((a, b, c, d), (e, f, g))`"
 )]
 pub trait Sortable: Item + 'static {
     /// What it is ordered by.

@@ -39,6 +39,10 @@ lazy! {
 /// assert_eq!(letters.to_vec()?, ['a']);
 /// # Ok::<(), warpline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`unzip` takes tuples of two to eight fields, and these items are `{Self}`",
+    note = "for more fields, nest the tuples and `write_to` vectors that are nested alike"
+)]
 pub trait Unzip: Item + 'static {
     /// A tuple with a [`DeviceVec`] for each field.
     type Vectors;

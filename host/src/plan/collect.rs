@@ -17,6 +17,7 @@ const SPARE_BYTES: usize = 128 << 20;
 pub(super) const SAMPLE_STEP: usize = 61;
 
 /// Room for a plan's items, which can grow as they come.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Output<T> {
     /// The memory that an item takes.
     const ITEM_BYTES: usize;

@@ -7,6 +7,7 @@ use crate::{Item, Result};
 use warpline_device::source::Source;
 
 /// It is a type, so that a chain without effects gets no code for them. The methods' bodies are for such a chain.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Effects: Copy {
     /// Those of two chains together.
     fn and(self, other: impl Effects) -> impl Effects;

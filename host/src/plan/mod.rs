@@ -35,6 +35,7 @@ use warpline_device::source::{Slice, Source, no_steps};
 
 /// How many items a plan makes.
 #[derive(Clone, Copy, Debug)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub enum Count {
     Exact(usize),
     /// The data decides.
@@ -42,6 +43,7 @@ pub enum Count {
 }
 
 /// A recipe for items. It is good for the job that it was made for, and no other.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Plan: Copy {
     type Item: Item;
 

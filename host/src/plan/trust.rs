@@ -10,6 +10,7 @@ use warpline_device::segments::Bounds;
 use warpline_device::source::Source;
 
 /// Knowledge of an iterator's items. Each method gets exactly those items, and by default has the device check them.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Trust: Copy {
     /// What is known of them as the offsets of segments.
     fn offset_facts(self) -> Option<OffsetFacts> {

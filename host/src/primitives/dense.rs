@@ -5,6 +5,7 @@ use warpline_device::source::{Adjacent, Counter, Map, Skip, Slice, Source, Zip};
 
 /// A source with its length.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Dense<S> {
     pub(crate) source: S,
     pub(crate) len: usize,

@@ -66,7 +66,8 @@ pub(crate) use reduce_groups::{LARGEST_GROUPED, most_groups, reduce_groups};
 pub(crate) use reduce_runs::reduce_runs;
 pub(crate) use reduce_segments::ReducedSegments;
 use scan::running_folds;
-pub(crate) use scan::{Exclusive, First, Inclusive, Scanned, TiledScan};
+pub use scan::{Exclusive, Inclusive};
+pub(crate) use scan::{First, Scanned, TiledScan};
 pub(crate) use scan_columns::ScannedColumns;
 pub(crate) use scan_waves::scan_waves;
 pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, for_tiles, locate};
@@ -87,6 +88,7 @@ use crate::{Item, Result};
 use warpline_device::sink::Sink;
 
 /// A primitive with its inputs, whose number of items is known before it runs. Each is also a plan.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub trait Primitive: Copy {
     type Item: Item;
 

@@ -18,6 +18,7 @@ const LONGEST_SHORT: usize = 64;
 
 /// Each segment's first index, and its fold unless it is empty.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct ReducedSegments<S, B, F> {
     pub(crate) input: Dense<S>,
     pub(crate) segments: Segmentation<B>,

@@ -32,12 +32,14 @@ impl<S, F, E> Scanned<S, Whole, F, E> {
 }
 
 /// What a scan's groups start from: nothing if it is [`Inclusive`], or the value of an [`Exclusive`] one.
+#[expect(unnameable_types, reason = "it is a sealed trait")]
 pub trait First<T>: Item {
     /// An item's result, from the folds of its group before it and through it.
     fn result(self, op: impl Fn(T, T) -> T, before: Option<T>, through: T) -> T;
 }
 
-#[derive(Clone, Copy)]
+/// Marks a scan of groups in which each result includes its own item.
+#[derive(Clone, Copy, Debug)]
 pub struct Inclusive;
 
 impl<T> First<T> for Inclusive {
@@ -47,7 +49,8 @@ impl<T> First<T> for Inclusive {
     }
 }
 
-#[derive(Clone, Copy)]
+/// The value that an exclusive scan starts each group from.
+#[derive(Clone, Copy, Debug)]
 pub struct Exclusive<T>(pub(crate) T);
 
 impl<T: Item> First<T> for Exclusive<T> {

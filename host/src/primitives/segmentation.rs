@@ -11,6 +11,7 @@ use warpline_device::source::{Slice, Source};
 
 /// Bounds that may not suit their items. Each method that takes a `len` is told the items' number.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Segmentation<B> {
     /// They are made for no size of tile yet.
     pub(crate) bounds: B,
@@ -23,6 +24,7 @@ pub type StoredOffsets = Segmentation<Offsets>;
 
 /// Of offsets that do not decrease.
 #[derive(Clone, Copy, Debug)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct OffsetFacts {
     pub first: usize,
     pub last: usize,

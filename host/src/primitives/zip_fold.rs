@@ -17,6 +17,7 @@ use warpline_device::{DevicePtr, Kernel, Shape, WARP};
 
 /// To put each of the items, which are some, with the folds of its row or column.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct ZipFolding<'a, S, G, K> {
     pub job: &'a Job<'a>,
     pub items: Dense<S>,

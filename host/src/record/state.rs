@@ -35,7 +35,8 @@ use std::marker::PhantomData;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the state of a recording",
     note = "pass the vectors that a round writes, as a tuple, or implement `warpline::State` for your struct",
-    note = "let the closure capture whatever never changes"
+    note = "let the closure capture whatever never changes",
+    note = "a tuple has two to eight parts; nest more, as in `((a, b, c, d, e), (f, g, h, i))`"
 )]
 pub trait State {
     /// Adds every field to `fields`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use warpline_device::DevicePtr;
 
 /// Items that own their buffer: a `DeviceVec` without its methods.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Array<T> {
     buffer: Arc<Buffer>,
     len: usize,

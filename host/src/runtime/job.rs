@@ -17,6 +17,7 @@ use warpline_device::source::Source;
 use warpline_device::{Cost, Costs, Kernel};
 
 /// One call's work.
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Job<'a> {
     device: &'a Device,
     /// What gets its work if that is being recorded, and where that stood at its start.

@@ -11,6 +11,7 @@ use warpline_device::DevicePtr;
 ///
 /// All of them have been written, so a function that takes one can be safe.
 #[derive(Clone, Copy)]
+#[expect(unnameable_types, reason = "only hidden methods name it")]
 pub struct Scratch<'a, T> {
     start: DevicePtr<T>,
     len: usize,

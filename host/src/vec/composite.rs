@@ -1,5 +1,6 @@
 //! Tables that are made of other tables.
 
+use super::SealedTable;
 use super::{DeviceSlice, DeviceVec, Table};
 use crate::plan::{Effects, Plan};
 use crate::runtime::Job;
@@ -56,6 +57,9 @@ pub trait CompositeTable: Copy {
 }
 
 #[diagnostic::do_not_recommend]
+impl<C: CompositeTable> SealedTable for C {}
+
+#[diagnostic::do_not_recommend]
 impl<C: CompositeTable> Table for C {
     type View = C::View;
 
@@ -101,6 +105,8 @@ impl Device {
         Ok(Columns { columns, views: DeviceVec(views) })
     }
 }
+
+impl<T: Item + 'static> SealedTable for &Columns<'_, T> {}
 
 impl<'a, T: Item + 'static> Table for &'a Columns<'_, T> {
     type View = View<'a, View<'a, T>>;

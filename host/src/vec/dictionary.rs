@@ -1,5 +1,6 @@
 //! Numbers for texts or lists, by which they are keys of maps, sets and joins.
 
+use super::SealedTable;
 use super::{DeviceLists, DeviceMultiMap, DeviceTexts, List, ListsView, Table};
 use crate::runtime::Job;
 use crate::{HashKey, Item, MultiMapView, Result};
@@ -59,6 +60,8 @@ fn viewer<'a, T: Item + 'static>(
     Ok(move || DictionaryView { keys: keys(), codes: codes() })
 }
 
+impl<T: Item + 'static> SealedTable for &Dictionary<DeviceLists<T>> {}
+
 impl<'a, T: Item + 'static> Table for &'a Dictionary<DeviceLists<T>> {
     type View = DictionaryView<'a, T>;
 
@@ -66,6 +69,8 @@ impl<'a, T: Item + 'static> Table for &'a Dictionary<DeviceLists<T>> {
         viewer(job, &self.keys, &self.codes)
     }
 }
+
+impl SealedTable for &Dictionary<DeviceTexts> {}
 
 impl<'a> Table for &'a Dictionary<DeviceTexts> {
     type View = DictionaryView<'a, u8>;

@@ -1,5 +1,6 @@
 //! Maps and sets in a device's memory.
 
+use super::SealedTable;
 use super::{DeviceVec, Table};
 use crate::algorithms::{HashTable, PackedTable};
 use crate::runtime::Job;
@@ -49,6 +50,8 @@ macro_rules! common_methods {
 
 common_methods!(DeviceMap<K, V>, DeviceSet<K>, DeviceMultiMap<K, V>);
 
+impl<K: HashKey, V: Item + 'static> SealedTable for &DeviceMap<K, V> {}
+
 impl<'a, K: HashKey, V: Item + 'static> Table for &'a DeviceMap<K, V> {
     type View = MapView<'a, K, V>;
 
@@ -56,6 +59,8 @@ impl<'a, K: HashKey, V: Item + 'static> Table for &'a DeviceMap<K, V> {
         self.0.viewer(job)
     }
 }
+
+impl<K: HashKey> SealedTable for &DeviceSet<K> {}
 
 impl<'a, K: HashKey> Table for &'a DeviceSet<K> {
     type View = SetView<'a, K>;
@@ -65,6 +70,8 @@ impl<'a, K: HashKey> Table for &'a DeviceSet<K> {
         Ok(move || set_view(keys()))
     }
 }
+
+impl<K: HashKey, V: Item + 'static> SealedTable for &DeviceMultiMap<K, V> {}
 
 impl<'a, K: HashKey, V: Item + 'static> Table for &'a DeviceMultiMap<K, V> {
     type View = MultiMapView<'a, K, V>;

@@ -4,6 +4,11 @@ use super::{DeviceLists, DeviceTexts};
 use crate::{Item, Text, View};
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`List` is sealed, so `{Self}` cannot implement it",
+        note = "`map` the items to the `View` or `Text` that they hold"
+    )]
+    #[expect(unnameable_types, reason = "it is a seal")]
     pub trait Sealed {}
 }
 

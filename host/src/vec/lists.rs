@@ -1,5 +1,6 @@
 //! Lists of any lengths in one vector, as Arrow lays them out.
 
+use super::SealedTable;
 use super::{DeviceSlice, DeviceVec, Table};
 use crate::algorithms::lists::Joined;
 use crate::runtime::Job;
@@ -138,6 +139,8 @@ impl<T: Item> Index<usize> for ListsView<'_, T> {
         &self.values.as_slice()[self.offsets[index]..self.offsets[index + 1]]
     }
 }
+
+impl<T: Item + 'static> SealedTable for &DeviceLists<T> {}
 
 impl<'a, T: Item + 'static> Table for &'a DeviceLists<T> {
     type View = ListsView<'a, T>;

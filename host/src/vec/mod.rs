@@ -41,6 +41,7 @@ pub use pending::Pending;
 pub use pinned::PinnedVec;
 pub use slice::DeviceSlice;
 pub use slice_mut::DeviceSliceMut;
+pub(crate) use table::SealedTable;
 pub use table::{Atomic, Table};
 pub use target::Target;
 pub(crate) use target::nested;

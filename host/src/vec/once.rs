@@ -1,5 +1,6 @@
 //! Vectors that closures fill by index.
 
+use super::SealedTable;
 use super::{DeviceVec, Table};
 use crate::plan::{Effects, Writes};
 use crate::primitives::{self, Dense};
@@ -120,6 +121,8 @@ macro_rules! tables {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name<'a, T>(&'a OnceVec<T>);
+
+        impl<T: Item + 'static> SealedTable for $name<'_, T> {}
 
         impl<'a, T: Item + 'static> Table for $name<'a, T> {
             type View = $view<'a, T>;

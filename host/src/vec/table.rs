@@ -5,6 +5,14 @@ use warpline_device::atomic::AtomicNumber;
 use warpline_device::instruction::gpu;
 use warpline_device::view::{atomic_view, view};
 
+/// Keeps other crates from implementing [`Table`], and tells them what to write instead.
+#[diagnostic::on_unimplemented(
+    message = "`Table` is sealed, so `{Self}` cannot implement it",
+    note = "implement `warpline::CompositeTable`, which builds a table of yours from vectors and other tables"
+)]
+#[expect(unnameable_types, reason = "it is a seal")]
+pub trait SealedTable {}
+
 /// Device data that [`with`](crate::DeviceIterator::with) lends to a closure: a vector or slice as a [`View`], an
 /// [`Atomic`] as an [`AtomicView`], or a tuple of two to eight tables as the tuple of their views.
 ///
@@ -22,9 +30,10 @@ use warpline_device::view::{atomic_view, view};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no table on a device",
     note = "pass `&vector`, `vector.atomic()`, `&value`, or a tuple of those",
-    note = "for the host's items, make a vector with `device.upload(&items)?`, or capture a small array by `move`"
+    note = "for the host's items, make a vector with `device.upload(&items)?`, or capture a small array by `move`",
+    note = "a tuple has two to eight tables; nest more, as in `((a, b, c, d, e), (f, g, h, i))`"
 )]
-pub trait Table: Copy {
+pub trait Table: Copy + SealedTable {
     /// What the closure gets.
     type View: Item;
 
@@ -39,6 +48,8 @@ pub trait Table: Copy {
     }
 }
 
+impl<T: Item + 'static> SealedTable for DeviceSlice<'_, T> {}
+
 impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
     type View = View<'a, T>;
 
@@ -52,6 +63,8 @@ impl<'a, T: Item + 'static> Table for DeviceSlice<'a, T> {
 
 macro_rules! borrowed_tables {
     ($($type:ty),*) => {$(
+        impl<'a, T: Item + 'static> SealedTable for &'a $type {}
+
         impl<'a, T: Item + 'static> Table for &'a $type {
             type View = View<'a, T>;
 
@@ -66,6 +79,8 @@ borrowed_tables!(DeviceVec<T>, DeviceSlice<'a, T>, DeviceSliceMut<'_, T>);
 
 macro_rules! tuples {
     ($(($($field:tt $name:ident $table:ident $other:ident),*))*) => {$(
+        impl<$($table),*> SealedTable for ($($table,)*) {}
+
         impl<$($table: Table),*> Table for ($($table,)*) {
             type View = ($($table::View,)*);
 
@@ -96,6 +111,8 @@ warpline_device::for_tuples!(tuples);
 /// ```
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T>(RawSlice<'a, T>);
+
+impl<T: Item + 'static> SealedTable for Atomic<'_, T> {}
 
 impl<'a, T: Item + 'static> Table for Atomic<'a, T> {
     type View = AtomicView<'a, T>;

@@ -4,6 +4,14 @@ use crate::{DeviceSliceMut, DeviceValue, DeviceVec, Error, Item, Result};
 use warpline_device::sink::{Sink, Store};
 use warpline_device::source::{Slice, Source};
 
+/// Keeps other crates from implementing [`Target`], and tells them what to write instead.
+#[diagnostic::on_unimplemented(
+    message = "`Target` is sealed, so `{Self}` cannot implement it",
+    note = "`map` the items to tuples, and write them to a tuple of the vectors that your type holds"
+)]
+#[expect(unnameable_types, reason = "it is a seal")]
+pub trait SealedTarget {}
+
 /// Where items can be written: a `&mut DeviceVec`, a [`DeviceSliceMut`] (also by `&mut`), a `&mut DeviceValue`, or a tuple of up to eight
 /// targets, which unzips.
 ///
@@ -18,9 +26,10 @@ use warpline_device::source::{Slice, Source};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "items of type `{T}` cannot be written to `{Self}`",
-    note = "pass `&mut vector`, `vector.slice_mut(range)` or `&mut value` with items of that type, or a tuple of those"
+    note = "pass `&mut vector`, `vector.slice_mut(range)` or `&mut value` with items of that type, or a tuple of those",
+    note = "a tuple has two to eight targets; nest more, as in `((a, b, c, d, e), (f, g, h, i))`, and the items alike"
 )]
-pub trait Target<T> {
+pub trait Target<T>: SealedTarget {
     /// The items that it has room for.
     #[doc(hidden)]
     fn room(&self) -> usize;
@@ -55,6 +64,8 @@ pub trait Target<T> {
 
 macro_rules! targets {
     ($($type:ty),*) => {$(
+        impl<T: Item + 'static> SealedTarget for $type {}
+
         impl<T: Item + 'static> Target<T> for $type {
             fn room(&self) -> usize {
                 self.len()
@@ -87,6 +98,8 @@ pub(crate) use nested;
 
 macro_rules! tuples {
     ($(($($field:tt $name:ident $target:ident $item:ident),*))*) => {$(
+        impl<$($target),*> SealedTarget for ($($target,)*) {}
+
         impl<$($item: Item, $target: Target<$item>),*> Target<($($item,)*)> for ($($target,)*) {
             fn room(&self) -> usize {
                 usize::MAX$(.min(self.$field.room()))*

@@ -2,6 +2,7 @@
 //!
 //! The functions that launch kernels are inlined, so that only programs that call them get those.
 
+use super::SealedTable;
 use super::{DeviceLists, DeviceSlice, DeviceVec, ListsView, Table};
 use crate::algorithms::lists::{check_boundaries, check_utf8};
 use crate::runtime::Job;
@@ -112,6 +113,8 @@ impl Index<usize> for TextsView<'_> {
     }
 }
 
+impl SealedTable for &DeviceTexts {}
+
 impl<'a> Table for &'a DeviceTexts {
     type View = TextsView<'a>;
 
@@ -174,6 +177,8 @@ impl DeviceString {
         Ok(String::from_utf8(self.0.to_vec()?).expect("a string is UTF-8"))
     }
 }
+
+impl SealedTable for &DeviceString {}
 
 impl<'a> Table for &'a DeviceString {
     type View = Text<'a>;

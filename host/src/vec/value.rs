@@ -1,3 +1,4 @@
+use super::SealedTable;
 use super::{Atomic, DeviceVec, Pending, Table};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Item, Result, primitives};
@@ -87,6 +88,8 @@ impl<T: Item + 'static> DeviceValue<T> {
         self.0.raw()
     }
 }
+
+impl<T: Item + 'static> SealedTable for &DeviceValue<T> {}
 
 impl<T: Item + 'static> Table for &DeviceValue<T> {
     type View = T;

@@ -147,12 +147,17 @@ impl<A, M: Finish<A>, K: Sink<M::Output>> Finish<A> for Keeping<M, K> {
     }
 }
 
-/// The folds `before`, and then that of each item's `term` by `op`.
+/// The folds of a `zip_fold`: the earlier folds `B`, and then the fold of each item's term `L` by the operator `F`.
+/// `M` holds the function of a `map_fold`, if there is one.
 #[derive(Clone, Copy, Debug)]
 pub struct Then<B, L, F, M = ()> {
+    #[doc(hidden)]
     pub before: B,
+    #[doc(hidden)]
     pub term: L,
+    #[doc(hidden)]
     pub op: F,
+    #[doc(hidden)]
     pub finish: M,
 }
 

@@ -9,6 +9,12 @@ use warpline_device::DevicePtr;
 use warpline_device::sink::{Mapped, Sink, Store};
 
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is no weight, and the trait `Weight` is sealed",
+        note = "a weight is a number, or a tuple of up to four weights",
+        note = "for any other type, pair each value with its bin and call `groups(bins).fold(..)`"
+    )]
+    #[expect(unnameable_types, reason = "it is a seal")]
     pub trait Sum: super::Item + 'static {
         fn none() -> Self;
         fn plus(self, other: Self) -> Self;

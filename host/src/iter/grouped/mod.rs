@@ -25,6 +25,7 @@ pub use neighbours::GroupNeighbours;
 pub use runs::Runs;
 pub use scans::GroupScan;
 pub use segments::{ChunkSize, Cut, Offsets};
+pub use side_output::SideOutput;
 pub use walk::{KeepFinalStates, Walk};
 pub use zip_fold::{KeepFolds, ZipFold};
 
@@ -60,8 +61,10 @@ lazy! {
     ///
     /// # Atomics
     ///
-    /// After `groups` and `by_key`, an operator that takes the sum, an extreme or a bit operation of each field is replaced by
-    /// atomics, if it cannot panic. Results still repeat: floats are added exactly, and rounded once.
+    /// After `groups` and `by_key`, Warpline may use atomics for an operator that cannot panic and takes the sum, an
+    /// extreme or a bit operation of each field. It does so only where atomics are the better method, so not on the CPU
+    /// device, nor on a short input with few groups. Atomics add floats exactly and round once, whereas the other
+    /// methods round after each addition. Either way, the same input on the same device gives the same bits.
     Grouped<I, G> { base: I, grouping: G }
 }
 

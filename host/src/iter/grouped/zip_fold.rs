@@ -11,9 +11,10 @@ use warpline_device::sink::Mapped;
 impl<I: DeviceIterator, G: Grouping<I::Item>> Grouped<I, G> {
     /// Each value with its group's `term`s, folded by `op`. Segments must cover all items.
     ///
-    /// It is how a row is normalized. On a GPU, a row of up to some million items, or a column of up to 4,096 words, is read
-    /// once and held while it is folded. Longer, very uneven or empty ones cost a pass for each fold, as do all on the CPU,
-    /// and all in a chain with an atomic view, whose effects so happen once. After `runs` it waits, and after `groups` or
+    /// It is how a row is normalized. A GPU reads a row or a column once, if it can hold it while it is folded. That is
+    /// so for a row of up to some million items, and for a column of up to 2,048 four-byte items (4,096 on Hopper).
+    /// Longer, very uneven or empty groups cost a pass for each fold. So do all groups on the CPU, and in a chain with
+    /// an atomic view, whose effects must happen once. After `runs` this step synchronizes, and after `groups` or
     /// `by_key` it also takes a sort.
     ///
     /// ```
