@@ -10,5 +10,5 @@ done
 OMP_NUM_THREADS=1 "$1" boost/cli/tests/against_lightgbm.py "$built/warpline-boost"
 
 # Naming an example keeps the features of the test build, so that little is built again.
-cargo build --workspace --features warpline-boost-cli/mpi --bin warpline-boost --example word_count
+cargo build --workspace --features warpline-boost-cli/mpi --bin warpline-boost --example summary
 bash boost/cli/tests/three_ranks.sh "$built/warpline-boost"

@@ -1,18 +1,54 @@
 //! Iterator chains with plain closures and your own types, run on an NVIDIA GPU.
 //!
+//! A program opens a [`Device`], puts data in [`DeviceVec`]s on it, and processes the data with iterator chains. A chain
+//! is lazy, and Warpline fuses its steps into as few kernels as it can. Without a GPU, the same program runs on the
+//! CPU's threads.
+//!
 //! ```
 //! use warpline::prelude::*;
 //!
 //! let device = Device::best()?;
-//! let x = device.upload(&[1.0f32, 2.0, 3.0])?;
-//! let y = device.range(0..3u32).map(|i| i as f32).collect()?;
-//! let a = 2.5;
-//! assert_eq!(x.iter().zip(&y).map(move |(x, y)| a * x * y).sum()?, 20.0); // one kernel
+//! let prices = device.upload(&[4.0f32, 12.0, 20.0])?;
+//! let discount = 0.25;
+//! let savings = prices.iter().filter(|price| price > 10.0).map(move |price| price * discount);
+//! assert_eq!(savings.sum()?, 8.0); // one kernel
 //! # Ok::<(), warpline::Error>(())
 //! ```
 //!
-//! A program's `build.rs` calls `warpline_link::build()`, which compiles its closures for the GPU. Without a GPU the
-//! same program runs on the CPU's threads. Start from [`Device`], [`DeviceIterator`] and [`IndexedDeviceIterator`].
+//! A program also needs a `build.rs` that calls `warpline_link::build()`, which compiles its closures for the GPU.
+//! [Set-up](manual::setup) has the lines to copy. Then follow the [tutorial](manual::tutorial), and read the
+//! [guide](manual::guide). The rest of the [manual] has a page for each topic.
+//!
+//! # A map of the crate
+//!
+//! | To | Use | Manual |
+//! |---|---|---|
+//! | Open a GPU, upload data, or generate it | [`Device`] | [Devices](manual::guide#devices) |
+//! | Hold data on a device | [`DeviceVec`], [`DeviceSlice`], [`DeviceSliceMut`], [`DeviceValue`] | [Memory](manual::guide#memory) |
+//! | Map, filter, reduce and scan | [`DeviceIterator`], [`IndexedDeviceIterator`], [`zip`] | [Chains](manual::guide#chains-and-passes) |
+//! | Change a vector in place | [`DeviceVec::update`], [`InPlace`] | [In place](manual::guide#in-place) |
+//! | Sort, search and merge | [`DeviceVec::sort`], [`Sortable`], [`SortKey`] | [Sorting](manual::sorting) |
+//! | Reduce or scan each row or group | [`iter::Grouped`] | [Groups](manual::guide#groups-and-rows), [rows](manual::rows) |
+//! | Run stencils and transposes | [`iter::Grid`], [`Window`], [`edge`] | [Grids](manual::guide#grids) |
+//! | Read by index in a closure | [`DeviceIterator::with`], [`Table`], [`View`] | [Tables](manual::guide#tables) |
+//! | Write by index in a closure | [`OnceVec`], [`AtomicView`] | [Writing by index](manual::writing) |
+//! | Look up keys, and join | [`DeviceMap`], [`DeviceSet`], [`DeviceMultiMap`] | [Maps, sets and joins](manual::maps) |
+//! | Process strings and lists | [`DeviceString`], [`DeviceTexts`], [`DeviceLists`] | [Texts](manual::texts) |
+//! | Replay a loop as a CUDA graph, or overlap copies | [`Device::record`], [`PinnedVec`] | [Loops and copies](manual::loops) |
+//! | Know what a closure may capture and call | [`Closure`], [`Item`], [`math`] | [Closures](manual::closures), [math](manual::math) |
+//! | Handle a failure or a panic | [`Error`] | [Errors](manual::guide#errors) |
+//! | Write a kernel by hand | [`kernel`] | [Kernels of your own](manual::kernels) |
+//! | Share memory with another library | [`interop`] | [Other libraries](manual::interop) |
+//!
+//! # Features
+//!
+//! No feature is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests |
+//! | `half` | The `half` crate's `f16` and `bf16` as numbers and sort keys |
+//! | `cudarc`, `cust`, `dlpack`, `ndarray` | The module of that name in [`interop`] |
 
 #![warn(unnameable_types)]
 
@@ -37,6 +73,9 @@ mod in_place;
 pub mod interop;
 pub mod iter;
 pub mod kernel;
+#[cfg(any(doc, doctest))]
+#[path = "../doc/manual.rs"]
+pub mod manual;
 pub mod math;
 mod pipe;
 mod plan;
@@ -125,30 +164,3 @@ pub trait Closure: Item + 'static {}
 
 #[diagnostic::do_not_recommend]
 impl<F: Item + 'static> Closure for F {}
-
-/// Runs the manual's code as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../README.md")]
-    mod readme {}
-    #[doc = include_str!("../../docs/guide.md")]
-    mod guide {}
-    #[doc = include_str!("../../docs/rows.md")]
-    mod rows {}
-    #[doc = include_str!("../../docs/texts.md")]
-    mod texts {}
-    #[doc = include_str!("../../docs/building-on-warpline.md")]
-    mod building_on_warpline {}
-    #[doc = include_str!("../../docs/loops.md")]
-    mod loops {}
-    #[doc = include_str!("../../docs/sorting.md")]
-    mod sorting {}
-    #[doc = include_str!("../../docs/writing.md")]
-    mod writing {}
-    #[doc = include_str!("../../docs/maps.md")]
-    mod maps {}
-    #[doc = include_str!("../../docs/math.md")]
-    mod math {}
-    #[doc = include_str!("../../docs/from-thrust.md")]
-    mod from_thrust {}
-}

@@ -1,6 +1,6 @@
 //! Groups the rows of a CSV file by one column, and gives the count, sum, mean, minimum, median and maximum of another.
 //!
-//! `cargo run --release --example group_by [FILE.csv KEY_COLUMN VALUE_COLUMN]`
+//! `cargo run --release -p warpline-tutorial --bin group_by [FILE.csv KEY_COLUMN VALUE_COLUMN]`
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -39,16 +39,19 @@ fn read(bytes: &[u8], key: &str, value: &str) -> Result<Table, Box<dyn Error>> {
 fn group_by() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let Table { groups, rows } = match arguments.as_slice() {
-        [] => read(include_bytes!("data/breast_cancer_train.csv"), "label", "f0")?,
+        [] => read(include_bytes!("../examples/data/breast_cancer_train.csv"), "label", "f0")?,
         [path, key, value] => read(&std::fs::read(path).map_err(|error| format!("{path}: {error}"))?, key, value)?,
         _ => return Err("the arguments are FILE.csv KEY_COLUMN VALUE_COLUMN".into()),
     };
 
-    // Sorting by group and then value makes each group a segment, whose ends and middle are its extremes and median.
     let device = Device::best()?;
+    eprintln!("running on {device}");
+
+    // Sorting by group and then value makes each group a segment, whose ends and middle are its extremes and median.
     let mut rows = device.upload(&rows)?;
     rows.sort()?;
     let offsets = rows.iter().map(|(group, _)| group).lower_bound(device.sequence(0, 1, groups.len() + 1)).collect()?;
+
     let sums = rows.iter().map(|(_, value)| value).segments(&offsets).sum();
     let ends = offsets.iter().take(groups.len()).zip(offsets.iter().skip(1));
     let summaries = sums.zip(ends).with(&rows).map(|((sum, (start, end)), rows)| {

@@ -1,6 +1,6 @@
 //! Estimates π from random points in a square. No point is ever stored, and every device gets the same answer.
 //!
-//! `cargo run --release --example monte_carlo [POINTS]`
+//! `cargo run --release -p warpline-tutorial --bin monte_carlo [POINTS]`
 
 use rand::RngExt;
 use warpline::prelude::*;
@@ -13,11 +13,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         None => 10_000_000,
     };
     let device = Device::best()?;
+    eprintln!("running on {device}");
+
     let point = |mut generator: warpline::Philox| (generator.random::<f64>(), generator.random::<f64>());
     let inside = device.generators(points, SEED).map(point).filter(|(x, y)| x * x + y * y < 1.0).count()?;
 
     let share = inside as f64 / points as f64;
     let error = 4.0 * (share * (1.0 - share) / points as f64).sqrt();
-    println!("pi is about {:.6} ± {error:.6}, from {points} points on {device}", 4.0 * share);
+    println!("pi is about {:.6} ± {error:.6}, from {points} points", 4.0 * share);
     Ok(())
 }
