@@ -1,7 +1,6 @@
 //! Tables that are made of other tables.
 
-use super::SealedTable;
-use super::{DeviceSlice, DeviceVec, Table};
+use super::{DeviceSlice, DeviceVec, SealedTable, Table};
 use crate::plan::{Effects, Plan};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, View};

@@ -1,7 +1,6 @@
 //! Numbers for texts or lists, by which they are keys of maps, sets and joins.
 
-use super::SealedTable;
-use super::{DeviceLists, DeviceMultiMap, DeviceTexts, List, ListsView, Table};
+use super::{DeviceLists, DeviceMultiMap, DeviceTexts, List, ListsView, SealedTable, Table};
 use crate::runtime::Job;
 use crate::{HashKey, Item, MultiMapView, Result};
 use warpline_device::hash::hash;

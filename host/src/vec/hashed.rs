@@ -1,7 +1,6 @@
 //! Maps and sets in a device's memory.
 
-use super::SealedTable;
-use super::{DeviceVec, Table};
+use super::{DeviceVec, SealedTable, Table};
 use crate::algorithms::{HashTable, PackedTable};
 use crate::runtime::Job;
 use crate::{Device, Item, Result};

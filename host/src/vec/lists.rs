@@ -1,7 +1,6 @@
 //! Lists of any lengths in one vector, as Arrow lays them out.
 
-use super::SealedTable;
-use super::{DeviceSlice, DeviceVec, Table};
+use super::{DeviceSlice, DeviceVec, SealedTable, Table};
 use crate::algorithms::lists::Joined;
 use crate::runtime::Job;
 use crate::{Device, Item, Result, View};

@@ -1,7 +1,6 @@
 //! Vectors that closures fill by index.
 
-use super::SealedTable;
-use super::{DeviceVec, Table};
+use super::{DeviceVec, SealedTable, Table};
 use crate::plan::{Effects, Writes};
 use crate::primitives::{self, Dense};
 use crate::runtime::{Access, Array, Job};

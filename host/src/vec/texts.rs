@@ -2,8 +2,7 @@
 //!
 //! The functions that launch kernels are inlined, so that only programs that call them get those.
 
-use super::SealedTable;
-use super::{DeviceLists, DeviceSlice, DeviceVec, ListsView, Table};
+use super::{DeviceLists, DeviceSlice, DeviceVec, ListsView, SealedTable, Table};
 use crate::algorithms::lists::{check_boundaries, check_utf8};
 use crate::runtime::Job;
 use crate::{Device, Item, Result, Text};

@@ -1,5 +1,4 @@
-use super::SealedTable;
-use super::{Atomic, DeviceVec, Pending, Table};
+use super::{Atomic, DeviceVec, Pending, SealedTable, Table};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Item, Result, primitives};
 use warpline_device::atomic::AtomicNumber;
