@@ -1,6 +1,6 @@
 //! Tables that are made of other tables.
 
-use super::{DeviceSlice, DeviceVec, Table};
+use super::{DeviceSlice, DeviceVec, SealedTable, Table};
 use crate::plan::{Effects, Plan};
 use crate::runtime::Job;
 use crate::{Closure, Device, Item, Result, View};
@@ -56,6 +56,9 @@ pub trait CompositeTable: Copy {
 }
 
 #[diagnostic::do_not_recommend]
+impl<C: CompositeTable> SealedTable for C {}
+
+#[diagnostic::do_not_recommend]
 impl<C: CompositeTable> Table for C {
     type View = C::View;
 
@@ -101,6 +104,8 @@ impl Device {
         Ok(Columns { columns, views: DeviceVec(views) })
     }
 }
+
+impl<T: Item + 'static> SealedTable for &Columns<'_, T> {}
 
 impl<'a, T: Item + 'static> Table for &'a Columns<'_, T> {
     type View = View<'a, View<'a, T>>;

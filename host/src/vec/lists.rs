@@ -1,6 +1,6 @@
 //! Lists of any lengths in one vector, as Arrow lays them out.
 
-use super::{DeviceSlice, DeviceVec, Table};
+use super::{DeviceSlice, DeviceVec, SealedTable, Table};
 use crate::algorithms::lists::Joined;
 use crate::runtime::Job;
 use crate::{Device, Item, Result, View};
@@ -138,6 +138,8 @@ impl<T: Item> Index<usize> for ListsView<'_, T> {
         &self.values.as_slice()[self.offsets[index]..self.offsets[index + 1]]
     }
 }
+
+impl<T: Item + 'static> SealedTable for &DeviceLists<T> {}
 
 impl<'a, T: Item + 'static> Table for &'a DeviceLists<T> {
     type View = ListsView<'a, T>;

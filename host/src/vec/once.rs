@@ -1,6 +1,6 @@
 //! Vectors that closures fill by index.
 
-use super::{DeviceVec, Table};
+use super::{DeviceVec, SealedTable, Table};
 use crate::plan::{Effects, Writes};
 use crate::primitives::{self, Dense};
 use crate::runtime::{Access, Array, Job};
@@ -120,6 +120,8 @@ macro_rules! tables {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name<'a, T>(&'a OnceVec<T>);
+
+        impl<T: Item + 'static> SealedTable for $name<'_, T> {}
 
         impl<'a, T: Item + 'static> Table for $name<'a, T> {
             type View = $view<'a, T>;

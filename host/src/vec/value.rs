@@ -1,4 +1,4 @@
-use super::{Atomic, DeviceVec, Pending, Table};
+use super::{Atomic, DeviceVec, Pending, SealedTable, Table};
 use crate::runtime::{Access, Job, RawSlice};
 use crate::{Device, Item, Result, primitives};
 use warpline_device::atomic::AtomicNumber;
@@ -87,6 +87,8 @@ impl<T: Item + 'static> DeviceValue<T> {
         self.0.raw()
     }
 }
+
+impl<T: Item + 'static> SealedTable for &DeviceValue<T> {}
 
 impl<T: Item + 'static> Table for &DeviceValue<T> {
     type View = T;
