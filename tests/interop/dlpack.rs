@@ -1,8 +1,10 @@
 use crate::common::on_devices;
 use dlpk::sys::{self, DLManagedTensorVersioned as Managed};
+use half::{bf16, f16};
 use std::cell::Cell;
+use std::fmt::Debug;
 use std::ptr::{NonNull, null_mut};
-use warpline::interop::dlpack::{export, import};
+use warpline::interop::dlpack::{Element, export, import};
 use warpline::{Error, Result, prelude::*};
 
 /// Another library's view of a tensor of ours, which counts its deletions.
@@ -101,6 +103,61 @@ fn a_wrong_shape_or_a_half_written_vector_is_not_exported() {
     on_devices(|device| {
         assert!(matches!(export(device.upload(&[1, 2, 3])?, &[2, 2]), Err(Error::LengthMismatch { .. })));
         assert!(matches!(export(device.range(0..4u32).map(|i| 12 / i).collect()?, &[4]), Err(Error::Panic { .. })));
+        Ok(())
+    });
+}
+
+/// Checks the type that `items` are exported as, and that they come back from the tensor.
+fn assert_round_trip<T: Element + Debug + PartialEq>(device: &Device, items: &[T], code: u8, bits: u8) -> Result<()> {
+    let tensor = export(device.upload(items)?, &[items.len()])?;
+    // SAFETY: the tensor is valid.
+    let data_type = unsafe { tensor.cast::<Managed>().as_ref() }.dl_tensor.dtype;
+    assert_eq!((data_type.code as u8, data_type.bits, data_type.lanes), (code, bits, 1));
+    // SAFETY: the tensor is valid, ready and ours alone.
+    assert_eq!(unsafe { import::<T>(device, tensor) }?.0.to_vec()?, items);
+    Ok(())
+}
+
+#[test]
+fn each_kind_of_element_has_the_code_of_the_standard() {
+    on_devices(|device| {
+        assert_round_trip(device, &[i16::MIN, 7], 0, 16)?;
+        assert_round_trip(device, &[u64::MAX, 7], 1, 64)?;
+        assert_round_trip(device, &[f16::MAX, f16::NEG_ONE], 2, 16)?;
+        assert_round_trip(device, &[bf16::MAX, bf16::NEG_ONE], 4, 16)?;
+        assert_round_trip(device, &[true, false, true], 6, 8)?;
+        assert_round_trip::<bool>(device, &[], 6, 8)
+    });
+}
+
+#[test]
+fn one_float_of_16_bits_is_not_taken_for_the_other() {
+    on_devices(|device| {
+        let tensor = export(device.upload(&[bf16::ONE])?, &[1])?;
+        // SAFETY: the tensor is valid, ready and ours alone.
+        let message = unsafe { import::<f16>(device, tensor) }.unwrap_err().to_string();
+        assert_eq!(message, "the tensor holds bfloat16, not f16");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_bool_that_is_not_0_or_1_is_refused_and_left_as_it_is() {
+    on_devices(|device| {
+        for (index, byte) in [(0, 2), (3001, 255), (5002, 128)] {
+            let mut bytes = Vec::from_iter((0..5003).map(|i| u8::from(i % 3 == 0)));
+            bytes[index] = byte;
+            let (tensor, deletions) = (export(device.upload(&bytes)?, &[bytes.len()])?, Cell::new(0));
+            // SAFETY: the view has the tensor's bytes, and is gone before the tensor is used.
+            unsafe {
+                let mut view = view_of(tensor.cast(), &deletions);
+                view.dl_tensor.dtype.code = sys::DLDataTypeCode::kDLBool;
+                let message = import::<bool>(device, NonNull::from(&mut view).cast()).unwrap_err().to_string();
+                assert!(message.contains(&format!("item {index} of the tensor is {byte},")), "{message}");
+                assert_eq!(deletions.get(), 1);
+                assert_eq!(import::<u8>(device, tensor)?.0.to_vec()?, bytes);
+            }
+        }
         Ok(())
     });
 }

@@ -15,14 +15,15 @@
 
 use super::foreign;
 use crate::runtime::{Access, Job};
-use crate::{Device, DeviceVec, Error, Item, Result};
+use crate::{Device, DeviceVec, Error, IndexedDeviceIterator, Item, Result};
 use dlpk::sys::{self, DLManagedTensorVersioned as Managed, DLTensor};
-use dlpk::{DLDataTypeCode, DLDevice, DLDeviceType, DLPackVersion};
+use dlpk::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType, DLPackVersion};
 use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
 use std::slice;
 
-/// What a tensor can hold: integers of 8 to 64 bits, `f32` and `f64`.
+/// What a tensor can hold: integers of 8 to 64 bits, `f32`, `f64` and `bool`. The feature `half` adds the `half` crate's
+/// `f16` and `bf16`.
 ///
 /// ```
 /// fn accepts<T: warpline::interop::dlpack::Element>() {}
@@ -31,32 +32,62 @@ use std::slice;
 pub trait Element: Item + 'static + sealed::Typed {}
 
 mod sealed {
-    pub trait Typed {
-        fn data_type() -> dlpk::DLDataType;
+    use crate::{DeviceVec, Result};
+
+    pub trait Typed: Sized {
+        const DATA_TYPE: dlpk::DLDataType;
+
+        /// Fails unless another library's bytes are valid items. Any bytes are a valid number.
+        fn check(_items: &DeviceVec<Self>) -> Result<()> {
+            Ok(())
+        }
     }
 }
 
-macro_rules! elements {
-    ($($type:ty),*) => {$(
+macro_rules! numbers {
+    ($code:ident: $($type:ty),*) => {$(
         impl Element for $type {}
 
         impl sealed::Typed for $type {
-            fn data_type() -> dlpk::DLDataType {
-                <Self as dlpk::GetDLPackDataType>::get_dlpack_data_type()
-            }
+            const DATA_TYPE: DLDataType =
+                DLDataType { code: DLDataTypeCode::$code, bits: 8 * size_of::<Self>() as u8, lanes: 1 };
         }
     )*};
 }
 
-elements!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+numbers!(kDLInt: i8, i16, i32, i64);
+numbers!(kDLUInt: u8, u16, u32, u64);
+numbers!(kDLFloat: f32, f64);
+#[cfg(feature = "half")]
+numbers!(kDLFloat: half::f16);
+#[cfg(feature = "half")]
+numbers!(kDLBfloat: half::bf16);
+
+impl Element for bool {}
+
+impl sealed::Typed for bool {
+    const DATA_TYPE: DLDataType = DLDataType { code: DLDataTypeCode::kDLBool, bits: 8, lanes: 1 };
+
+    // This is inlined so that only programs that import `bool`s get its kernel.
+    #[inline(always)]
+    fn check(items: &DeviceVec<bool>) -> Result<()> {
+        let bytes = items.cast::<u8>()?;
+        let Some(index) = bytes.iter().position(|byte| byte > 1)? else { return Ok(()) };
+        let byte = bytes.get(index)?;
+        Err(Error::invalid(format!("item {index} of the tensor is {byte}, but a bool must be 0 or 1")))
+    }
+}
 
 /// Takes over `tensor`, and gives its items and its shape. It must be writable, row-major without gaps, of `T`, and on
 /// `device`. Dropping the vector waits for its stream and calls the tensor's deleter; an error calls it at once.
 ///
+/// A tensor of `bool`s is refused if any of its bytes is not 0 or 1. That check reads the tensor once, and waits.
+///
 /// # Safety
 /// `tensor` is a valid `DLManagedTensorVersioned` that the caller owns, whose deleter may run on any thread. Its items
 /// are ready for [`Device::cuda_stream`], which is what Python's `__dlpack__(stream=…)` arranges. Nothing else uses
-/// them while Warpline's work on them is queued or running.
+/// them while Warpline's work on them is queued or running. While a vector of `bool`s lives, nothing else writes any
+/// byte but 0 or 1 to it.
 ///
 /// ```
 /// use warpline::{interop::dlpack, prelude::*};
@@ -74,14 +105,17 @@ pub unsafe fn import<T: Element>(device: &Device, tensor: NonNull<c_void>) -> Re
     if tensor.device != place_of(device) {
         return Err(Error::DeviceMismatch { expected: device.name(), found: tensor.device.to_string() });
     }
-    if tensor.dtype != T::data_type() {
-        return Err(Error::invalid(format!("the tensor holds {}, not {}", tensor.dtype, T::data_type())));
+    if tensor.dtype != T::DATA_TYPE {
+        return Err(Error::invalid(format!("the tensor holds {}, not {}", tensor.dtype, T::DATA_TYPE)));
     }
     // SAFETY: the tensor is valid.
     let shape = unsafe { row_major_shape(&tensor) }?;
     let (start, len) = (tensor.data.wrapping_byte_add(tensor.byte_offset as usize), count(&shape)?);
-    // SAFETY: by this function's contract; the items are of `T`, adjacent and on this device.
-    Ok((unsafe { foreign::vector(device, start.cast(), len, Some(Box::new(owner))) }?, shape))
+    // SAFETY: by this function's contract; the items are adjacent and on this device. Nothing reads them as `T` until
+    // they have passed the check.
+    let items = unsafe { foreign::vector(device, start.cast(), len, Some(Box::new(owner))) }?;
+    T::check(&items)?;
+    Ok((items, shape))
 }
 
 /// Turns `items` into a row-major `DLManagedTensorVersioned` of `shape`, which the caller owns.
@@ -111,7 +145,7 @@ pub fn export<T: Element>(items: DeviceVec<T>, shape: &[usize]) -> Result<NonNul
         data: if items.is_empty() { null_mut() } else { start.as_ptr().cast() },
         device: place_of(items.device()),
         ndim,
-        dtype: T::data_type(),
+        dtype: T::DATA_TYPE,
         shape: shape.as_mut_ptr(),
         strides: strides.as_mut_ptr(),
         byte_offset: 0,
