@@ -1,0 +1,5 @@
+//! Compiles the kernels of this package's tests and example.
+
+fn main() {
+    warpline_link::build();
+}
