@@ -1,4 +1,4 @@
-//! The build step that compiles a [Warpline](https://docs.rs/warpline) program's closures for the GPU.
+//! The build step that compiles a Warpline program's closures for the GPU.
 //!
 //! Every package that links a program which uses Warpline has this `build.rs`:
 //!
