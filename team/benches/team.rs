@@ -9,7 +9,7 @@ use warpline::edge::Clamp;
 use warpline_team::Result;
 use warpline_team::prelude::*;
 
-const REPEATS: usize = 15;
+const REPEATS: usize = 25;
 
 fn main() -> Result<()> {
     let team = Team::join()?;
@@ -22,9 +22,13 @@ fn main() -> Result<()> {
     if team.size() == 1 { compare_with_no_team(&team, &keys) } else { measure_ranks(&team, &keys) }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+/// The least time of `first` over that of `second`. They take turns, so that both meet the same noise.
+fn ratio_of_best(first: &mut dyn FnMut() -> Result<f64>, second: &mut dyn FnMut() -> Result<f64>) -> Result<f64> {
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..REPEATS {
+        best = [best[0].min(first()?), best[1].min(second()?)];
+    }
+    Ok(best[0] / best[1])
 }
 
 fn compare_with_no_team(team: &Team, keys: &DeviceVec<u32>) -> Result<()> {
@@ -35,9 +39,8 @@ fn compare_with_no_team(team: &Team, keys: &DeviceVec<u32>) -> Result<()> {
             keys.device().synchronize()?;
             Ok(start.elapsed().as_secs_f64())
         };
-        // The two take turns, so that both meet the same changes in the machine's speed.
-        let ratios = (0..REPEATS).map(|_| Ok(seconds(in_team)? / seconds(plain)?)).collect::<Result<_>>()?;
-        println!("{name}: a team of one takes {:.3} times as long", median(ratios));
+        let ratio = ratio_of_best(&mut || seconds(in_team), &mut || seconds(plain))?;
+        println!("{name}: a team of one takes {ratio:.3} times as long");
         Ok(())
     };
     let (add, bin) = (u32::wrapping_add, |key: u32| key as usize % 1024);
@@ -103,18 +106,18 @@ fn measure_ranks(team: &Team, keys: &DeviceVec<u32>) -> Result<()> {
         (after.bytes - before.bytes) as f64 / bytes_of(2 * leaving),
     )?;
     report("shuffle, exchanges", (after.exchanges - before.exchanges) as f64)?;
-    drop(arrived);
+    drop((sorted, arrived));
 
     if device.kind() != DeviceKind::Cpu {
         return Ok(());
     }
-    let mut cpu_time_of = |sort: &dyn Fn(&mut DeviceVec<u32>) -> Result<()>| -> Result<f64> {
-        keys.iter().write_to(&mut sorted)?;
-        team.agree(Ok::<(), String>(()))?;
+    let cpu_time_of = |sort: &dyn Fn(&mut DeviceVec<u32>) -> Result<()>| -> Result<f64> {
+        let mut copy = team.agree(keys.try_clone())?;
         let start = cpu_seconds();
-        sort(&mut sorted)?;
+        sort(&mut copy)?;
         Ok(cpu_seconds() - start)
     };
-    let ratio = |_| Ok(cpu_time_of(&|keys| team.sort(keys))? / cpu_time_of(&|keys| Ok(keys.sort()?))?);
-    report("sort, CPU time over that of a plain sort of one share", median((0..5).map(ratio).collect::<Result<_>>()?))
+    let ratio =
+        ratio_of_best(&mut || cpu_time_of(&|keys| team.sort(keys)), &mut || cpu_time_of(&|keys| Ok(keys.sort()?)))?;
+    report("sort, CPU time over that of a plain sort of one share", ratio)
 }

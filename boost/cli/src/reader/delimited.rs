@@ -104,7 +104,13 @@ fn check(cells: &ByteRecord, width: usize, format: &Format) -> Result<()> {
     let spans_lines = cells.as_slice().contains(&b'\n');
     let lies_under_header = format.has_header() && cells.len() <= format.full_width;
     let fits = cells.len() >= width && (lies_under_header || (width..cells.len()).all(|cell| is_blank(&cells[cell])));
-    let hint = if spans_lines { "; if a quote in it is text, give --quotes false" } else { "" };
+    let hint = if spans_lines {
+        "; if a quote in it is text, give --quotes false"
+    } else if format.has_header() && cells.len() == width + 1 {
+        "; if each row starts with its name, start the header with a separator"
+    } else {
+        ""
+    };
     ensure!(fits, "the row has {}, but the table has {}{hint}", counted(cells.len(), "cell"), counted(width, "column"));
     let is_doubtful = spans_lines && format.has_quotes.is_none() && holds_rows(cells, format);
     ensure!(!is_doubtful, "a quoted cell holds lines that look like rows; give --quotes false if so, or else true");

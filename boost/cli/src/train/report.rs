@@ -95,8 +95,9 @@ pub fn outcome(history: &History, model: &Model, config: &Config, log: &Log) {
     if used.is_empty() {
         log.warn(format_args!(
             "no tree has a split, so every prediction is the same; a split needs labels that differ, and \
-            --min-data-in-leaf rows on each side, which is now {}",
-            config.min_data_in_leaf
+            --min-data-in-leaf rows on each side, which is now {}; a split of many categories needs \
+            --min-data-per-group rows, which is now {}",
+            config.min_data_in_leaf, config.min_data_per_group
         ));
     } else {
         log.print(format_args!(
