@@ -405,6 +405,9 @@ fn it_works_from_git() {
 #[ignore = "builds the trainer twice"]
 fn an_installed_trainer_has_its_kernels() {
     let (project, (address, commit)) = (Project::plain("git"), git_source());
+    // The repository's own profile would optimise the trainer in both builds, though it never runs here.
+    let project =
+        project.set("CARGO_PROFILE_DEV_OPT_LEVEL", "0").set("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "0");
     project
         .cargo(&format!("install --debug --force --root installed --git {address} --rev {commit} warpline-boost-cli"));
     let kernels = project.kernels("installed/bin/warpline-boost");
