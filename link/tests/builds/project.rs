@@ -1,10 +1,10 @@
 //! A copy of `sample`, outside the repository, so that none of the repository's settings reach it.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 /// What `app` prints.
@@ -25,7 +25,7 @@ pub struct Project {
     pub root: PathBuf,
     cargo: PathBuf,
     variables: Vec<(String, String)>,
-    _turn: MutexGuard<'static, ()>,
+    _turn: File,
 }
 
 pub struct Outcome {
@@ -37,9 +37,10 @@ pub struct Outcome {
 impl Project {
     /// Two dependencies and a build script, and no other set-up.
     pub fn plain(name: &str) -> Self {
-        // Tests share projects, and each build uses every core.
-        static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        // Tests that share a project take turns, also from different processes.
+        fs::create_dir_all(scratch()).unwrap();
+        let turn = File::create(scratch().join(format!("{name}.lock"))).unwrap();
+        turn.lock().unwrap();
         let root = scratch().join(name);
         let project = Self { root, cargo: env!("CARGO").into(), variables: Vec::new(), _turn: turn };
         project.copy(&repository().join("link/tests/builds/sample"), Path::new(""));
