@@ -171,7 +171,7 @@ fn mistakes_get_messages_that_say_what_to_write() {
     let errors: Vec<_> = outcome.log.split("\nerror").collect();
     let lines: Vec<_> = source.lines().map(str::trim).collect();
     let expected = (2..).zip(&lines).filter_map(|(next_line, text)| Some((next_line, text.strip_prefix("// ")?)));
-    assert_eq!(expected.clone().count(), 12);
+    assert_eq!(expected.clone().count(), 17);
     for (line, words) in expected {
         let is_it = |error: &&str| error.contains(&format!("src/main.rs:{line}:")) && error.contains(words);
         assert!(errors.iter().any(is_it), "no \"{words}\" for line {line} in\n{}", outcome.log);
@@ -405,10 +405,29 @@ fn it_works_from_git() {
 #[ignore = "builds the trainer twice"]
 fn an_installed_trainer_has_its_kernels() {
     let (project, (address, commit)) = (Project::plain("git"), git_source());
+    // The repository's own profile would optimise the trainer in both builds, though it never trains here.
+    let project =
+        project.set("CARGO_PROFILE_DEV_OPT_LEVEL", "0").set("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "0");
     project
         .cargo(&format!("install --debug --force --root installed --git {address} --rev {commit} warpline-boost-cli"));
     let kernels = project.kernels("installed/bin/warpline-boost");
     assert!(kernels.keys().any(|entry| entry.contains("Histogram")), "{:?}", kernels.keys());
+
+    // This is the only build of the trainer without MPI, so it also shows that such a build never trains as one of
+    // several tasks.
+    let refuses = |variables: &[(&str, &str)]| {
+        let mut trainer = Command::new(project.root.join("installed/bin/warpline-boost"));
+        let outcome = trainer.args(["train", "--data", "absent.csv"]).envs(variables.iter().copied()).output().unwrap();
+        let message = String::from_utf8_lossy(&outcome.stderr).into_owned();
+        assert!(
+            !outcome.status.success() && message.contains("built without MPI") != message.contains("absent.csv"),
+            "{message}"
+        );
+        message.contains("built without MPI")
+    };
+    assert!(refuses(&[("PMIX_RANK", "0")]) && refuses(&[("PMIX_RANK", "1")]));
+    assert!(refuses(&[("PMI_RANK", "0"), ("PMI_SIZE", "2")]));
+    assert!(!refuses(&[("PMIX_RANK", "0"), ("SLURM_STEP_NUM_TASKS", "1")]));
 }
 
 #[test]

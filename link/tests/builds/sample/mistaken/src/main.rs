@@ -5,6 +5,26 @@ use warpline::prelude::*;
 #[derive(Clone, Copy)]
 struct Point(f32, f32);
 
+#[derive(Clone, Copy)]
+struct Rank(u8);
+
+// implement `warpline::Sortable`
+impl warpline::SortKey for Rank {}
+
+// implement `warpline::CompositeTable`
+impl warpline::Table for Point {
+    type View = f32;
+}
+
+fn nine(x: &DeviceVec<f32>) {
+    // a tuple has two to eight inputs
+    warpline::zip((x, x, x, x, x, x, x, x, x));
+    // a tuple has two to eight tables
+    x.iter().with((x, x, x, x, x, x, x, x, x));
+    // `unzip` takes tuples of two to eight fields
+    x.iter().map(|x| (x, x, x, x, x, x, x, x, x)).unzip();
+}
+
 fn captures(x: &DeviceVec<f32>, table: Vec<f32>) -> warpline::Result<f32> {
     // upload a `Vec` or a slice, and read it through `.with(&table)`
     x.iter().map(move |x| x * table[0]).sum()
