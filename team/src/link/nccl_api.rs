@@ -53,6 +53,7 @@ macro_rules! functions {
 }
 
 functions! {
+    ncclGetVersion(version: *mut c_int) -> Status;
     ncclGetUniqueId(id: *mut UniqueId) -> Status;
     ncclCommInitRankConfig(made: *mut Communicator, size: c_int, id: UniqueId, rank: c_int, config: *mut Config) -> Status;
     ncclCommGetAsyncError(communicator: Communicator, status: *mut Status) -> Status;
@@ -66,12 +67,24 @@ functions! {
     ncclRecv(start: *mut u8, len: usize, item: c_int, peer: c_int, on: Communicator, stream: *mut c_void) -> Status;
 }
 
+/// Older versions write straight into the vectors of another GPU in the same process. Those come from that GPU's memory
+/// pool, which no other GPU may access.
+const OLDEST_VERSION: c_int = 22_400;
+
 pub(crate) fn load() -> Result<&'static Functions> {
     static FUNCTIONS: LazyLock<Result<Functions>> = LazyLock::new(|| {
-        Functions::find().map_err(|error| {
+        let functions = Functions::find().map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            Error::setup(format!("cannot load NCCL 2.14 or later, whose folder may belong in LD_LIBRARY_PATH: {cause}"))
-        })
+            Error::setup(format!("cannot load NCCL, whose folder may belong in LD_LIBRARY_PATH: {cause}"))
+        })?;
+        let mut version = 0;
+        // SAFETY: the pointer is to a local of the right type.
+        unsafe { (functions.ncclGetVersion)(&mut version) };
+        if version < OLDEST_VERSION {
+            let (major, minor) = (version / 10_000, version / 100 % 100);
+            return Err(Error::setup(format!("a team needs NCCL 2.24 or later, and this is {major}.{minor}")));
+        }
+        Ok(functions)
     });
     FUNCTIONS.as_ref().map_err(Error::clone)
 }
