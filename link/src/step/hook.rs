@@ -6,6 +6,7 @@
 use super::cache::Cache;
 use super::error::{Error, Result};
 use super::inputs::Inputs;
+use super::llvm::Cpu;
 use super::process::Process;
 use super::table::{self, Table};
 use super::{compile, install, kernel, replay};
@@ -29,19 +30,20 @@ pub fn link(folder: &Path) -> Result<Infallible> {
     let output = output.ok_or_else(|| Error::at(&driver.program)("the link names no output"))?;
 
     kernel::start(&folder.join(install::LLVM))?;
+    let cpu = install::target_cpu(folder)?;
     let inputs = Inputs::read(&arguments)?;
     inputs.remove_stale_bitcode();
     let compile = |ptx: &Path| {
         let table = compile::all(&inputs, &Cache::new(folder))?;
         table.keep_ptx(ptx)?;
-        table.object()
+        table.object(cpu)
     };
     if let Some(tables) = replay::tables() {
         replay::deliver(&tables, &inputs, &output, compile)?;
         std::process::exit(0);
     }
     let table = match compile(&table::ptx_folder(&output)) {
-        Err(missing @ Error::NoBitcode(_)) => without_bitcode(&driver, folder, &inputs, &output).ok_or(missing)?,
+        Err(missing @ Error::NoBitcode(_)) => without_bitcode(&driver, folder, &inputs, &output, cpu).ok_or(missing)?,
         table => table,
     }?;
 
@@ -57,19 +59,25 @@ pub fn link(folder: &Path) -> Result<Infallible> {
 }
 
 /// The table for a link whose inputs have no bitcode, or `None` if cargo is not behind the link.
-fn without_bitcode(driver: &Process, folder: &Path, inputs: &Inputs, output: &Path) -> Option<Result<Vec<u8>>> {
+fn without_bitcode(
+    driver: &Process,
+    folder: &Path,
+    inputs: &Inputs,
+    output: &Path,
+    cpu: Cpu,
+) -> Option<Result<Vec<u8>>> {
     let is_cargo = |program: &Path| {
         env::var_os("CARGO").is_some_and(|cargo| fs::canonicalize(cargo).is_ok_and(|cargo| cargo == program))
     };
     let caller =
         driver.ancestors().find(|process| process.program.ends_with("rustdoc") || is_cargo(&process.program))?;
     if caller.program.ends_with("rustdoc") {
-        return Some(Table::absent(DOCTEST).object());
+        return Some(Table::absent(DOCTEST).object(cpu));
     }
     Some(match replay::object(&caller, folder, inputs, output) {
         // These build only to see that the package builds.
         Err(Error::NotRepeatable(command)) if command == "package" || command == "publish" => {
-            Table::absent("the program was built by `cargo package`; build it with `cargo build`").object()
+            Table::absent("the program was built by `cargo package`; build it with `cargo build`").object(cpu)
         }
         // The two builds must have read the same text.
         Ok(table) => inputs.edited_source().map_or(Ok(table), |file| Err(Error::Edited(file))),

@@ -5,9 +5,11 @@
 //! did not run.
 
 use super::error::{Error, Result};
+use super::llvm::Cpu;
 use super::process::Process;
 use super::table::Table;
 use super::{kernel, llvm, replay, self_check, toolchain};
+use object::{Architecture, Object};
 use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::Path;
@@ -91,6 +93,18 @@ fn write_reason(object: &Path, reason: &str) -> Result<()> {
     let source = object.with_extension("rs");
     let text = format!("#![no_std]\ncore::arch::global_asm!({:?});", Table::absent(reason).assembly());
     fs::write(&source, text).map_err(Error::at(&source))?;
-    toolchain::output_of(toolchain::rustc().args(["--crate-type=lib", "--emit=obj", "-o"]).args([object, &source]))
-        .map(drop)
+    let mut rustc = toolchain::rustc();
+    rustc.args(["--target", &toolchain::variable("TARGET")?, "--crate-type=lib", "--emit=obj", "-o"]);
+    toolchain::output_of(rustc.args([object, &source])).map(drop)
+}
+
+/// The CPU that the program is linked for. The table without kernels in the hook's `folder` was assembled for it.
+pub fn target_cpu(folder: &Path) -> Result<Cpu> {
+    let path = folder.join(NO_KERNELS);
+    let bytes = fs::read(&path).map_err(Error::at(&path))?;
+    match object::File::parse(&*bytes).map_err(Error::at(&path))?.architecture() {
+        Architecture::X86_64 => Ok(Cpu::X86_64),
+        Architecture::Aarch64 => Ok(Cpu::Aarch64),
+        other => Err(Error::at(&path)(format!("it is an object for {other:?}"))),
+    }
 }

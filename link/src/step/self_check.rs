@@ -3,7 +3,7 @@
 use super::error::{Error, Result};
 use super::inputs::Inputs;
 use super::kernel::{self, Kernel};
-use super::llvm::{self, Context, Module};
+use super::llvm::{self, Context, Cpu, Module};
 use super::program::Program;
 use super::table::Table;
 use std::ops::RangeInclusive;
@@ -53,7 +53,7 @@ fn find_fault(sample: &str) -> Result<Option<&'static str>> {
         ("the guard of a shift", has(&["setp.", "64 ", ", 64;"]) || has(&["setp.", "64 ", ", 63;"])),
         ("the sign of a widened shift", !has(&["mul.wide.s32", "-2147483648"])),
         ("a negation that keeps a NaN's bits", !has(&["neg.f32"])),
-        ("an object file", Table::default().object()?.starts_with(b"\x7fELF")),
+        ("an object file", Table::default().object(Cpu::OWN)?.starts_with(b"\x7fELF")),
     ];
     Ok(needs.into_iter().find(|(_, is_met)| !is_met).map(|(need, _)| need))
 }

@@ -12,7 +12,7 @@
 
 use super::error::{Error, Result};
 use super::kernel::{Bound, Kernel};
-use super::llvm::{Context, Machine, Module, Output};
+use super::llvm::{Context, Cpu, Machine, Module, Output};
 use super::program::Sites;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -59,9 +59,9 @@ impl Table {
         [index, modules].join("\0").into_bytes()
     }
 
-    /// An object file that defines the table.
-    pub fn object(&self) -> Result<Vec<u8>> {
-        let (context, machine) = (Context::new(), Machine::host()?);
+    /// An object file that defines the table, for a program that runs on `cpu`.
+    pub fn object(&self, cpu: Cpu) -> Result<Vec<u8>> {
+        let (context, machine) = (Context::new(), Machine::cpu(cpu)?);
         let module = Module::new(&context, &machine);
         module.add_constant(SYMBOL, context.bytes(&self.bytes())).hide();
         machine.emit(&module, Output::Object)

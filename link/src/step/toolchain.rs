@@ -24,15 +24,15 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// Fails unless the program is built for the kind of CPU that builds it, and the step knows that kind.
+/// Fails unless the program is built for a platform that the step knows, whose byte order and pointers are a GPU's.
 pub fn check_target() -> Result<()> {
-    let [os, cpu] = ["CARGO_CFG_TARGET_OS", "CARGO_CFG_TARGET_ARCH"].map(variable);
-    let (os, cpu, bits) = (os?, cpu?, variable("CARGO_CFG_TARGET_POINTER_WIDTH")?);
-    if os == "linux" && cpu == env::consts::ARCH && bits == "64" && ["x86_64", "aarch64"].contains(&cpu.as_str()) {
+    let [os, cpu, bits, order] =
+        ["OS", "ARCH", "POINTER_WIDTH", "ENDIAN"].map(|name| variable(&format!("CARGO_CFG_TARGET_{name}")));
+    if os? == "linux" && ["x86_64", "aarch64"].contains(&cpu?.as_str()) && bits? == "64" && order? == "little" {
         return Ok(());
     }
     let target = variable("TARGET")?;
-    Err(Error::Unsupported(format!("the GPU needs a native build on x86-64 or AArch64 Linux, not one for {target}")))
+    Err(Error::Unsupported(format!("the GPU needs a build for x86-64 or AArch64 Linux, not one for {target}")))
 }
 
 /// The LLVM that the user names, or else the one that rustc uses: its own, or the system's where a distribution built it.

@@ -31,7 +31,7 @@ mod random_loops;
 mod random_programs;
 mod refuse;
 #[cfg(test)]
-mod sample;
+pub mod sample;
 mod schedule;
 mod shifts;
 mod signs;

@@ -1,7 +1,7 @@
 //! Tests the rewrites of control flow on seeded random programs, which run on the host before and after.
 
 use super::{nests, predicate, unroll};
-use crate::step::llvm::{Context, Machine, Module, Output, Value};
+use crate::step::llvm::{Context, Cpu, Machine, Module, Output, Value};
 use crate::step::toolchain;
 use std::fmt::Write;
 use std::process::Command;
@@ -194,7 +194,7 @@ fn program(seed: u64, is_marked: bool) -> String {
 /// The log of each program for each of some inputs. `prepare` gives the programs the shapes that the optimiser does.
 fn logs(name: &str, program: Program, prepare: &str, rewrite: Option<Rewrite>) -> Vec<u64> {
     super::start(&toolchain::llvm_library().unwrap()).unwrap();
-    let (context, machine) = (Context::new(), Machine::host().unwrap());
+    let (context, machine) = (Context::new(), Machine::cpu(Cpu::OWN).unwrap());
     let programs: String = (0..PROGRAMS).map(|seed| program(seed, rewrite.is_some())).collect();
     let text = programs + "declare i1 @warpline.guard_end(i32) convergent nounwind willreturn memory(none)";
     let module = Module::parse(&context, &text).unwrap();

@@ -211,6 +211,8 @@ api! {
     LLVMGetCalledValue(Handle) -> Handle;
     LLVMGetNumArgOperands(Handle) -> c_uint;
     LLVMGetInlineAsm(Handle, *const u8, usize, *const u8, usize, c_int, c_int, c_int, c_int) -> Handle;
+    LLVMGetInlineAsmConstraintString(Handle, *mut usize) -> *const u8;
+    LLVMGetInlineAsmFunctionType(Handle) -> Handle;
     LLVMGetInlineAsmAsmString(Handle, *mut usize) -> *const u8;
     LLVMGetNSW(Handle) -> c_int;
     LLVMGetNUW(Handle) -> c_int;
@@ -227,6 +229,7 @@ api! {
     LLVMGetTypeKind(Handle) -> c_int;
     LLVMGetTypeContext(Handle) -> Handle;
     LLVMGetIntTypeWidth(Handle) -> c_uint;
+    LLVMVectorType(Handle, c_uint) -> Handle;
     LLVMGetVectorSize(Handle) -> c_uint;
     LLVMGetElementType(Handle) -> Handle;
     LLVMVoidTypeInContext(Handle) -> Handle;
@@ -266,6 +269,9 @@ api! {
     LLVMBuildSelect(Handle, Handle, Handle, Handle, Text) -> Handle;
     LLVMBuildICmp(Handle, c_int, Handle, Handle, Text) -> Handle;
     LLVMBuildBinOp(Handle, c_int, Handle, Handle, Text) -> Handle;
+    LLVMBuildExtractElement(Handle, Handle, Handle, Text) -> Handle;
+    LLVMBuildInsertElement(Handle, Handle, Handle, Handle, Text) -> Handle;
+    LLVMBuildInsertValue(Handle, Handle, Handle, c_uint, Text) -> Handle;
     LLVMBuildRetVoid(Handle) -> Handle;
     LLVMBuildUnreachable(Handle) -> Handle;
     LLVMBuildFreeze(Handle, Handle, Text) -> Handle;

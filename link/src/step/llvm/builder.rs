@@ -65,6 +65,30 @@ impl Builder {
         Value(llvm!(LLVMBuildFPTrunc(self.0, value.0, to.0, c"".as_ptr())))
     }
 
+    /// The item of `vector` at `index`, or poison if it has none there.
+    pub fn lane(&self, vector: Value, index: Value) -> Value {
+        Value(llvm!(LLVMBuildExtractElement(self.0, vector.0, index.0, c"".as_ptr())))
+    }
+
+    /// The items of `vector`.
+    pub fn lanes(&self, vector: Value) -> Vec<Value> {
+        (0..vector.ty().lane_count()).map(|index| self.lane(vector, lane_index(vector, index))).collect()
+    }
+
+    /// The vector of these `lanes`, of which there is at least one.
+    pub fn vector(&self, lanes: &[Value]) -> Value {
+        (0..).zip(lanes).fold(lanes[0].ty().vector(lanes.len()).undefined(), |vector, (index, lane)| {
+            Value(llvm!(LLVMBuildInsertElement(self.0, vector.0, lane.0, lane_index(vector, index).0, c"".as_ptr())))
+        })
+    }
+
+    /// The struct of type `ty` with these `fields`.
+    pub fn structure(&self, ty: Type, fields: &[Value]) -> Value {
+        (0..).zip(fields).fold(ty.undefined(), |whole, (index, field)| {
+            Value(llvm!(LLVMBuildInsertValue(self.0, whole.0, field.0, index, c"".as_ptr())))
+        })
+    }
+
     pub fn local(&self, ty: Type) -> Value {
         Value(llvm!(LLVMBuildAlloca(self.0, ty.0, c"".as_ptr())))
     }
@@ -160,6 +184,10 @@ impl Builder {
     pub fn unreachable(&self) {
         llvm!(LLVMBuildUnreachable(self.0));
     }
+}
+
+fn lane_index(vector: Value, index: u32) -> Value {
+    Type(llvm!(LLVMIntTypeInContext(vector.context(), 32))).constant(index.into())
 }
 
 impl Drop for Builder {

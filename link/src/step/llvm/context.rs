@@ -109,9 +109,25 @@ impl Type {
         self.kind() == numbering::get().struct_type
     }
 
+    /// Whether it is a vector whose length is a multiple of `vscale`, which only the CPU knows.
+    pub fn is_scalable(self) -> bool {
+        self.kind() == numbering::get().scalable_vector_type
+    }
+
+    /// The number of a vector's items.
+    pub fn lane_count(self) -> u32 {
+        llvm!(LLVMGetVectorSize(self.0))
+    }
+
+    /// A vector of `len` items of this type.
+    pub fn vector(self, len: usize) -> Self {
+        Self(llvm!(LLVMVectorType(self.0, len as u32)))
+    }
+
     /// A vector's item, or else the type itself.
     pub fn scalar(self) -> Self {
-        if self.kind() == numbering::get().vector_type { Self(llvm!(LLVMGetElementType(self.0))) } else { self }
+        let is_vector = self.kind() == numbering::get().vector_type || self.is_scalable();
+        if is_vector { Self(llvm!(LLVMGetElementType(self.0))) } else { self }
     }
 
     pub fn integer_bits(self) -> Option<u32> {
@@ -124,7 +140,7 @@ impl Type {
             Some("f32") => Some(32),
             Some(_) => Some(64),
             None if self.scalar() == self => self.integer_bits(),
-            None => Some(self.scalar().number_bits()? * llvm!(LLVMGetVectorSize(self.0))),
+            None => Some(self.scalar().number_bits()? * self.lane_count()),
         }
     }
 

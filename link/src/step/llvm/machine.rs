@@ -46,6 +46,18 @@ pub enum Output {
     Object = 1,
 }
 
+/// The kinds of CPU for which a program with kernels can be linked.
+#[derive(Clone, Copy)]
+pub enum Cpu {
+    X86_64,
+    Aarch64,
+}
+
+impl Cpu {
+    /// The kind that runs the step. In a cross-compilation the program is linked for the other.
+    pub const OWN: Self = if cfg!(target_arch = "aarch64") { Self::Aarch64 } else { Self::X86_64 };
+}
+
 pub struct Machine {
     handle: Handle,
     triple: CString,
@@ -57,9 +69,11 @@ impl Machine {
         Self::new("nvptx64-nvidia-cuda", &format!("sm_{architecture}"), &format!("+ptx{ptx_version}"))
     }
 
-    /// The CPU that this step runs on, which is of the kind that the program is linked for.
-    pub fn host() -> Result<Self> {
-        let target = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
+    pub fn cpu(cpu: Cpu) -> Result<Self> {
+        let (target, triple) = match cpu {
+            Cpu::X86_64 => ("X86", "x86_64-unknown-linux-gnu"),
+            Cpu::Aarch64 => ("AArch64", "aarch64-unknown-linux-gnu"),
+        };
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
             // SAFETY: each target has these four functions, which take and return nothing.
             unsafe {
@@ -68,7 +82,7 @@ impl Machine {
                 initialize.map_err(|error| Error::Llvm(error.to_string()))?();
             }
         }
-        Self::new(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH), "", "")
+        Self::new(triple, "", "")
     }
 
     fn new(triple: &str, cpu: &str, features: &str) -> Result<Self> {

@@ -31,7 +31,7 @@ pub use block::Block;
 pub use builder::Builder;
 pub use context::{Context, Type};
 pub use lines::Line;
-pub use machine::{Machine, Output, start};
+pub use machine::{Cpu, Machine, Output, start};
 pub use module::Module;
 pub use numbering::Opcode;
 pub use value::{Linkage, Place, Value};

@@ -6,7 +6,7 @@
 declare ptx_kernel void @kernel()
 declare void @pure() memory(none)
 
-define void @samples(i64 %integer, ptr %pointer, <2 x i32> %vector, float %float, double %double, { i64 } %struct) personality ptr @pure {
+define void @samples(i64 %integer, ptr %pointer, <2 x i32> %vector, float %float, double %double, { i64 } %struct, <vscale x 2 x i32> %scalable) personality ptr @pure {
 start:
   %add = add i64 %integer, 1
   %sub = sub i64 %integer, 1

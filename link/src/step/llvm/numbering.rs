@@ -91,6 +91,7 @@ pub(super) struct Numbering {
     pub integer_type: i32,
     pub pointer_type: i32,
     pub vector_type: i32,
+    pub scalable_vector_type: i32,
     pub float_type: i32,
     pub double_type: i32,
     pub struct_type: i32,
@@ -118,8 +119,8 @@ pub(super) fn learn() -> Result<()> {
     }
 
     let sample = |name| samples.iter().find(|sample| sample.name() == name).expect("`numbering.ll` has it").0;
-    let [integer_type, pointer_type, vector_type, float_type, double_type, struct_type] =
-        [0, 1, 2, 3, 4, 5].map(|index| llvm!(LLVMGetTypeKind(symbol("samples").parameter(index).ty().0)));
+    let [integer_type, pointer_type, vector_type, float_type, double_type, struct_type, scalable_vector_type] =
+        [0, 1, 2, 3, 4, 5, 6].map(|index| llvm!(LLVMGetTypeKind(symbol("samples").parameter(index).ty().0)));
     let effects = symbol("pure").attribute(Place::Function, "memory");
     NUMBERING.get_or_init(|| Numbering {
         opcodes,
@@ -140,6 +141,7 @@ pub(super) fn learn() -> Result<()> {
         integer_type,
         pointer_type,
         vector_type,
+        scalable_vector_type,
         float_type,
         double_type,
         struct_type,

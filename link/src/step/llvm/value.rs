@@ -143,6 +143,13 @@ impl Value {
         })
     }
 
+    /// The constraints on the operands of inline assembly, and the type of function that it is called as.
+    pub fn assembly_operands(self) -> (String, Type) {
+        let mut len = 0;
+        let start = llvm!(LLVMGetInlineAsmConstraintString(self.0, &mut len));
+        (copy_text(start, len), Type(llvm!(LLVMGetInlineAsmFunctionType(self.0))))
+    }
+
     /// What a call calls: a function, assembly or a pointer.
     pub fn callee(self) -> Option<Self> {
         matches!(self.opcode()?, Opcode::CALL | Opcode::INVOKE).then(|| Self(llvm!(LLVMGetCalledValue(self.0))))

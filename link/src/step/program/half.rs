@@ -1,14 +1,15 @@
 //! Gives the `half` crate's conversions of `f16` the GPU's instructions.
 //!
-//! On x86 the crate asks whether the CPU has F16C, and then calls a function that cannot be inlined. A GPU has no
-//! feature, which would leave some thirty instructions in software. So those questions alone are answered with yes.
-//! With `target-cpu` it asks nothing, and its functions are inlined. Either way F16C's instructions are left to translate.
+//! The crate asks whether the CPU has F16C on x86, or FP16 on AArch64, and then calls a function that cannot be inlined.
+//! A GPU has no feature, which would leave some thirty instructions in software. So those questions alone are answered
+//! with yes. With `target-cpu` it asks nothing, and its functions are inlined. Either way the CPU's instructions are left
+//! to translate: F16C's here, and FP16's in `aarch64.rs`.
 
 use crate::step::llvm::{Builder, Module, Opcode, Value};
 use crate::step::names;
 
-/// Starts the path of each of the crate's functions that use F16C.
-const WITH_F16C: &str = "half::binary16::arch::x86::";
+/// Starts the path of each of the crate's functions that use the CPU's instructions.
+const IN_HARDWARE: [&str; 2] = ["half::binary16::arch::x86::", "half::binary16::arch::aarch64::"];
 
 /// F16C's instructions that narrow, and their bodies in `support.ll`. LLVM itself rewrites those that widen.
 const NARROWING: [(&str, &str); 2] =
@@ -17,8 +18,11 @@ const ROUND_TO_NEAREST: u64 = 0;
 
 pub fn redirect(module: &Module) {
     let narrows = |function: &Value| NARROWING.iter().any(|&(instruction, _)| function.name() == instruction);
-    let uses_f16c = |function: &Value| narrows(function) || names::demangle(&function.name()).starts_with(WITH_F16C);
-    let users = module.functions().into_iter().filter(uses_f16c).flat_map(Value::users);
+    let is_in_hardware = |function: &Value| {
+        let path = names::demangle(&function.name());
+        narrows(function) || IN_HARDWARE.iter().any(|start| path.starts_with(start))
+    };
+    let users = module.functions().into_iter().filter(is_in_hardware).flat_map(Value::users);
     for block in users.filter(|user| user.is_instruction()).map(Value::block) {
         for from in block.predecessors() {
             let branch = from.terminator();

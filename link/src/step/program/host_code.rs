@@ -92,7 +92,7 @@ fn call_supplied(module: &Module, builder: &Builder, name: &str, arguments: &[Va
 /// Rewrites the assembly that has a meaning on the GPU. Any other is refused if it is left after optimising.
 fn translate_assembly(module: &Module, call: Value, text: &str) {
     let (builder, arguments, ty) = (Builder::before(call), call.arguments(), call.ty());
-    let is_square_root = ["sqrtss ", "sqrtsd ", "fsqrt "].iter().any(|name| text.starts_with(name));
+    let is_square_root = ["sqrtss ", "sqrtsd "].iter().any(|name| text.starts_with(name));
     if text.contains("warpline_global") {
         let address = call_supplied(module, &builder, names::GLOBAL, &arguments);
         let alignment = text.split_once("aligned to ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());

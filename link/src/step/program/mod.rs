@@ -1,10 +1,12 @@
 //! The code that a program's kernels reach, in one module, with the host's ways taken out.
 
+mod aarch64;
 mod gather;
 mod half;
 mod host_code;
 mod math;
 mod panics;
+mod scalable;
 mod tables;
 
 pub use panics::{Sites, key_locations};
@@ -34,6 +36,8 @@ impl Program {
         // Keeps the scalariser off the wide accesses. It goes with the host's attributes.
         module.definitions().into_iter().for_each(|supplied| supplied.add_attributes(&["optnone", "noinline"]));
         let roots = gather::link_reached(&module, inputs, &machine, keeps_lines)?;
+        let module = scalable::fix_lengths(module)?;
+        aarch64::translate(&module, &machine)?;
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.
         machine.run(&module, "function(lower-invoke,simplifycfg<no-speculate-blocks>,scalarizer<load-store>)")?;
