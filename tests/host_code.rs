@@ -20,7 +20,7 @@ fn agrees<T: Item + PartialEq + Debug + 'static>(closure: impl Fn(&[u32]) -> T +
     let numbers: Vec<_> = (1..100u32).map(|index| index.wrapping_mul(0x9e37_79b9) >> 8).collect();
     on_devices(|device| {
         let table = device.upload(&numbers)?;
-        let results = device.range(0..100usize).with(&table).map(move |(len, table)| closure(&table[..len]));
+        let results = device.range(0..100usize).with(&table).map(move |(len, table)| closure(table.split_at(len).0));
         assert_items(results, (0..100).map(|len| closure(&numbers[..len])));
         Ok(())
     });

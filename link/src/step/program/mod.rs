@@ -4,6 +4,7 @@ mod aarch64;
 mod gather;
 mod half;
 mod host_code;
+mod lanes;
 mod math;
 mod panics;
 mod scalable;
@@ -37,6 +38,7 @@ impl Program {
         module.definitions().into_iter().for_each(|supplied| supplied.add_attributes(&["optnone", "noinline"]));
         let roots = gather::link_reached(&module, inputs, &machine, keeps_lines)?;
         let module = scalable::fix_lengths(module)?;
+        lanes::spell_out(&module);
         aarch64::translate(&module, &machine)?;
 
         // Nothing unwinds on a GPU, and it has no use for the host's SIMD.

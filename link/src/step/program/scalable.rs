@@ -2,25 +2,19 @@
 //!
 //! The host's optimiser writes vectors whose lengths are multiples of `vscale`, which only the CPU knows. That code is
 //! right for every `vscale`, so the GPU gets it as the CPU with the shortest vectors would run it: with `vscale` 1.
+//! `lanes.rs` then gives that answer to the code that asks for `vscale`.
 
 use crate::step::error::{Error, Result};
-use crate::step::llvm::{Builder, Module, Value};
+use crate::step::llvm::{Module, Value};
 
 pub fn fix_lengths(module: Module<'_>) -> Result<Module<'_>> {
     let is_scalable = |value: Value| value.ty().is_scalable();
-    let mut instructions = module.definitions().into_iter().flat_map(Value::instructions);
-    if !instructions
-        .any(|it| is_scalable(it) || it.operands().any(is_scalable) || intrinsic(it) == Some("vscale".into()))
-    {
+    let has_scalable = |instruction: Value| is_scalable(instruction) || instruction.operands().any(is_scalable);
+    if !module.definitions().into_iter().flat_map(Value::instructions).any(has_scalable) {
         return Ok(module);
     }
     // LLVM cannot change the type of a value, but it can read the module again.
     let module = Module::parse(module.context, &with_fixed_types(&module.text())?)?;
-    for call in module.definitions().into_iter().flat_map(Value::instructions) {
-        if let Some(result) = intrinsic(call).and_then(|name| spell_out(&name, call)) {
-            call.replace(result);
-        }
-    }
     // Without a machine, no masked access counts as legal, and each becomes a branch for every lane.
     module.run("function(scalarize-masked-mem-intrin)")?;
     Ok(module)
@@ -41,37 +35,11 @@ fn with_fixed_types(module: &str) -> Result<String> {
     Ok(fixed)
 }
 
-/// The name of the intrinsic that `call` calls, without `llvm.`, `vector.` and its types.
-fn intrinsic(call: Value) -> Option<String> {
-    let name = call.callee()?.name();
-    Some(name.strip_prefix("llvm.")?.trim_start_matches("vector.").split('.').next()?.into())
-}
-
-/// The result of an intrinsic that stands for a constant or a shuffle, which a scalable vector cannot have written out.
-fn spell_out(name: &str, call: Value) -> Option<Value> {
-    let (builder, ty) = (Builder::before(call), call.ty());
-    let lanes: Vec<_> = match name.trim_end_matches(|letter: char| letter.is_ascii_digit()) {
-        "vscale" => return Some(ty.constant(1)),
-        "stepvector" => (0..ty.lane_count()).map(|index| ty.scalar().constant(index.into())).collect(),
-        "reverse" => builder.lanes(call.operand(0)).into_iter().rev().collect(),
-        "interleave" => {
-            let parts: Vec<_> = call.arguments().into_iter().map(|part| builder.lanes(part)).collect();
-            (0..parts[0].len()).flat_map(|index| parts.iter().map(move |part| part[index])).collect()
-        }
-        stem @ "deinterleave" => {
-            let (lanes, count) = (builder.lanes(call.operand(0)), name[stem.len()..].parse().ok()?);
-            let part = |first| builder.vector(&lanes[first..].iter().copied().step_by(count).collect::<Vec<_>>());
-            return Some(builder.structure(ty, &(0..count).map(part).collect::<Vec<_>>()));
-        }
-        _ => return None,
-    };
-    Some(builder.vector(&lanes))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::step::kernel::sample;
+    use crate::step::program::lanes;
 
     /// The constant that the function of these `lines` returns in `%result`. `V` stands for a scalable vector of `i8`s,
     /// in which `%steps` counts from 0.
@@ -82,6 +50,7 @@ mod tests {
         );
         sample::with_module(&text.replace('V', "<vscale x 4 x i8>"), |module| {
             let module = fix_lengths(module.clone()).unwrap();
+            lanes::spell_out(&module);
             module.verify().unwrap();
             module.run("function(instcombine,simplifycfg,instcombine)").unwrap();
             module.symbol("sample").unwrap().blocks()[0].terminator().operands().next()?.as_integer()
@@ -112,6 +81,18 @@ mod tests {
              %lanes = call V @llvm.vector.interleave2({half} %odd, {half} %even)"
         );
         assert_eq!(lanes(&swap_pairs), Some([1, 0, 3, 2]));
+    }
+
+    #[test]
+    fn a_partial_sum_takes_every_lane_once() {
+        // The intrinsic was experimental until LLVM 22.
+        let prefix = if sample::with_module("", |_| crate::step::llvm::version()) < 22 { "experimental." } else { "" };
+        let half = "<vscale x 2 x i8>";
+        let sum = format!(
+            "%sums = call {half} @llvm.{prefix}vector.partial.reduce.add({half} splat (i8 10), V %steps)\n\
+             %result = call i8 @llvm.vector.reduce.add({half} %sums)"
+        );
+        assert_eq!(result("i8", &sum), Some(26));
     }
 
     #[test]
