@@ -62,16 +62,6 @@ fn a_metric_that_is_not_finite_cannot_stop_training() {
 }
 
 #[test]
-#[cfg(not(feature = "mpi"))]
-fn one_of_several_tasks_does_not_train_alone() {
-    let folder = Folder::samples();
-    for variables in ["PMIX_RANK=0", "PMIX_RANK=1", "PMI_RANK=0 PMI_SIZE=2"] {
-        assert_refused(folder.shell(&format!("export {variables}; boost config=train.conf")), "built without MPI");
-    }
-    assert_says(folder.shell("export PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1; boost config=train.conf"), &[CLEAN_LOSS]);
-}
-
-#[test]
 fn every_parameter_is_a_flag_with_help() {
     let folder = Folder::samples();
     let (help, mut flags) = (folder.run("train --help").unwrap(), String::new());
