@@ -31,6 +31,7 @@ jobs:
       - name: Install system packages
         run: |
           sudo apt-get update
-          sudo apt-get install -y --no-install-recommends libopenmpi-dev openmpi-bin libclang-dev clang mold
+          sudo apt-get install -y --no-install-recommends libopenmpi-dev openmpi-bin libclang-dev clang mold \
+            qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
       - name: Run every check that needs no GPU
         run: .ci/run
