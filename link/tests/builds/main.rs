@@ -417,7 +417,12 @@ fn an_installed_trainer_has_its_kernels() {
     // several tasks.
     let refuses = |variables: &[(&str, &str)]| {
         let mut trainer = Command::new(project.root.join("installed/bin/warpline-boost"));
-        let outcome = trainer.args(["train", "--data", "absent.csv"]).envs(variables.iter().copied()).output().unwrap();
+        let outcome = trainer
+            .args(["train", "--data", "absent.csv", "--model", "model.txt"])
+            .current_dir(&project.root)
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap();
         let message = String::from_utf8_lossy(&outcome.stderr).into_owned();
         assert!(
             !outcome.status.success() && message.contains("built without MPI") != message.contains("absent.csv"),
