@@ -63,7 +63,7 @@ impl<O: Source, F: Item> Steps<O, F> {
         F: Fn(S::Item, O::Item) -> U,
     {
         let Self { other, function } = self;
-        source.zip(other).map(move |(item, beside)| function(item, beside))
+        source.zip(other).map(on_pairs(function))
     }
 
     /// A sink that hands each item's result to `sink`.
@@ -72,6 +72,12 @@ impl<O: Source, F: Item> Steps<O, F> {
         F: Fn(T, O::Item) -> U,
     {
         let Self { other, function } = self;
-        Zipped { other, inner: Mapped { function: move |(item, beside)| function(item, beside), inner: sink } }
+        Zipped { other, inner: Mapped { function: on_pairs(function), inner: sink } }
     }
+}
+
+/// It is made apart from the source or the sink, so that its type does not repeat theirs.
+#[inline(always)]
+fn on_pairs<T, B, U>(function: impl Fn(T, B) -> U + Item) -> impl Fn((T, B)) -> U + Item {
+    move |(item, beside)| function(item, beside)
 }

@@ -49,10 +49,7 @@ pub(super) fn reduce_by_index<const COMMUTES: bool, T: Item, P: Destination<T>>(
     places: P,
 ) -> Result<()> {
     let count = places.count();
-    let pairs = pairs.map(move |(index, item)| match P::STRAY_INDEX {
-        Some(failure) if index >= count => fail(failure, index, count),
-        _ => (index, item),
-    });
+    let pairs = pairs.map(failing_strays::<T, P>(count));
     if without_sorting::<COMMUTES, T, P>(job, pairs, op, places)? {
         Ok(())
     } else if const { P::CAN_PASS_U32 } && u32::try_from(count).is_err() {
@@ -95,8 +92,7 @@ fn in_one_pass<const COMMUTES: bool, T: Item, P: Destination<T>>(
     } else if rival == Rival::Sort {
         return Ok(false);
     }
-    let narrowed = move |(index, item): (usize, T)| (index < count).then_some((index as u32, item));
-    let pairs = pairs.sparse(job)?.mapped(move |pair| pair.and_then(narrowed));
+    let pairs = pairs.sparse(job)?.mapped(dropping_strays(count));
     // SAFETY: the indices are checked, and the sink has room for all places.
     unsafe {
         if const { COMMUTES } && rival == Rival::Threads {
@@ -117,7 +113,7 @@ fn by_atomics<T: Item, P: Destination<T>>(
 ) -> Result<bool> {
     if const { matches!(P::EMPTY, Empty::Marked) } {
         // One more field keeps the fold of a place that gets items from being the identity.
-        let marked = pairs.map(|(index, item)| (index, (item, 1u32)));
+        let marked = pairs.map(marking());
         let op = move |(left, left_mark), (right, right_mark): (T, u32)| (op(left, right), left_mark | right_mark);
         let sink = Mapped { function: |fold: Option<(T, u32)>| fold.map(|(fold, _)| fold), inner: places.sink() };
         // SAFETY: the sink has room for all places.
@@ -154,7 +150,7 @@ pub(super) fn sorted_by_index<'a, I: Coordinate + SortKey, T: Item>(
     job: &'a Job,
     pairs: impl Plan<Item = (usize, T)>,
 ) -> Result<(Scratch<'a, I>, Scratch<'a, T>)> {
-    let (indices, items) = pairs.map(|(index, item)| (I::of(index), item)).unzipped(job)?;
+    let (indices, items) = pairs.map(narrowing::<I, T>()).unzipped(job)?;
     sort_with(job, indices, items).map(|()| (indices, items))
 }
 
@@ -187,7 +183,7 @@ fn in_sorted_runs<I: Coordinate + SortKey + PartialEq, T: Item, P: Destination<T
         // SAFETY: the sink has room for all places.
         unsafe { primitives::apply(job, Dense::indices(count).mapped(|_| None), sink) }?;
     }
-    let (keys, items) = sorted_by_index::<I, T>(job, pairs.map(move |(index, item)| (index.min(count), item)))?;
+    let (keys, items) = sorted_by_index::<I, T>(job, pairs.map(gathering_strays(count)))?;
     // SAFETY: each place has one run.
     unsafe {
         let put = move |(place, _, fold): (I, usize, T)| {
@@ -282,4 +278,30 @@ unsafe impl<T: Item, F: Fn(usize, T) + Item> Destination<T> for Merging<F> {
     fn sink(self) -> impl Sink<Option<T>> {
         Present(Calling(self.merge))
     }
+}
+
+// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+
+fn failing_strays<T: Item, P: Destination<T>>(count: usize) -> impl Fn((usize, T)) -> (usize, T) + Item {
+    move |(index, item)| match P::STRAY_INDEX {
+        Some(failure) if index >= count => fail(failure, index, count),
+        _ => (index, item),
+    }
+}
+
+fn dropping_strays<T>(count: usize) -> impl Fn(Option<(usize, T)>) -> Option<(u32, T)> + Item {
+    move |pair| pair.and_then(|(index, item)| (index < count).then_some((index as u32, item)))
+}
+
+/// Gives every stray item the index `count`.
+fn gathering_strays<T>(count: usize) -> impl Fn((usize, T)) -> (usize, T) + Item {
+    move |(index, item)| (index.min(count), item)
+}
+
+fn marking<T>() -> impl Fn((usize, T)) -> (usize, (T, u32)) + Item {
+    |(index, item)| (index, (item, 1))
+}
+
+fn narrowing<I: Coordinate, T>() -> impl Fn((usize, T)) -> (I, T) + Item {
+    |(index, item)| (I::of(index), item)
 }

@@ -21,8 +21,7 @@ lazy! {
 }
 
 flow!(Filter<I, F>, [I: DeviceIterator, F: Fn(I::Item) -> bool + Closure], Item = I::Item, |self, job| {
-    let predicate = self.predicate;
-    self.base.effects().filtered(self.base.plan(job)?, job, move |item| item.filter(|&item| predicate(item)))?
+    self.base.effects().filtered(self.base.plan(job)?, job, keeping(self.predicate))?
 });
 
 lazy! {
@@ -39,8 +38,7 @@ lazy! {
 }
 
 flow!(FilterMap<I, F>, [I: DeviceIterator, U: Item, F: Fn(I::Item) -> Option<U> + Closure], Item = U, |self, job| {
-    let function = self.function;
-    self.base.effects().filtered(self.base.plan(job)?, job, move |item| item.and_then(function))?
+    self.base.effects().filtered(self.base.plan(job)?, job, and_then(self.function))?
 });
 
 lazy! {
@@ -78,3 +76,13 @@ flow!(TakeCounted<'_, I>, [I: IndexedDeviceIterator], Item = I::Item, |self, job
     let count = self.count.0.raw().bind(job, Access::Read)?;
     Filtered::new(Dense { source: Counted { base, count }, len })
 });
+
+// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+
+fn keeping<T: Item>(predicate: impl Fn(T) -> bool + Item) -> impl Fn(Option<T>) -> Option<T> + Item {
+    move |item| item.filter(|&item| predicate(item))
+}
+
+fn and_then<T, U>(function: impl Fn(T) -> Option<U> + Item) -> impl Fn(Option<T>) -> Option<U> + Item {
+    move |item| item.and_then(function)
+}

@@ -31,8 +31,8 @@ impl<T: Item, S: Source<Item = Option<T>>, const SIFTS: bool> Plan for Filtered<
     }
 
     unsafe fn drive(self, job: &Job, sink: impl Sink<T>, count: impl Sink<usize>) -> Result<()> {
-        let kept = self.items.source.map(|item| item.map(|item| (true, item)));
-        let count = Mapped { function: |[count]: [usize; 1]| count, inner: count };
+        let kept = self.items.source.map(where_present(flagged()));
+        let count = Mapped { function: only_count(), inner: count };
         // SAFETY: by this method's contract.
         unsafe { primitives::filter_portion(job, kept, self.portion, (sink, Discard), count) }
     }
@@ -46,9 +46,9 @@ impl<T: Item, S: Source<Item = Option<T>>, const SIFTS: bool> Plan for Filtered<
     fn fill<O: Output<T>>(self, job: &Job, output: &mut O) -> Result<usize> {
         let Dense { source, len } = self.items;
         if const { SIFTS } && job.is_pure() {
-            let kept = primitives::sift(job, self.items.mapped(|item| item.is_some()))?;
+            let kept = primitives::sift(job, self.items.mapped(is_present()))?;
             output.reserve(job, 0, kept.count)?;
-            let items = source.map(|item| item.expect("a filter gave two answers for one item"));
+            let items = source.map(present_again());
             // SAFETY: there is room for the kept items.
             return unsafe { kept.pick(job, items, output.sink(0)) }.map(|()| kept.count);
         }
@@ -69,6 +69,28 @@ impl<T: Item, S: Source<Item = Option<T>>, const SIFTS: bool> Plan for Filtered<
     }
 
     fn map<U: Item>(self, function: impl Fn(T) -> U + Item) -> impl Plan<Item = U> {
-        Filtered::<_, SIFTS> { items: self.items.mapped(move |item| item.map(function)), portion: self.portion }
+        Filtered::<_, SIFTS> { items: self.items.mapped(where_present(function)), portion: self.portion }
     }
+}
+
+// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+
+fn where_present<T, U>(function: impl Fn(T) -> U + Item) -> impl Fn(Option<T>) -> Option<U> + Item {
+    move |item| item.map(function)
+}
+
+fn flagged<T>() -> impl Fn(T) -> (bool, T) + Item {
+    |item| (true, item)
+}
+
+fn only_count() -> impl Fn([usize; 1]) -> usize + Item {
+    |[count]| count
+}
+
+fn is_present<T>() -> impl Fn(Option<T>) -> bool + Item {
+    |item| item.is_some()
+}
+
+fn present_again<T>() -> impl Fn(Option<T>) -> T + Item {
+    |item| item.expect("a filter gave two answers for one item")
 }

@@ -45,6 +45,11 @@ impl<T: Item, const N: usize, S: Source<Item = [T; N]>> Plan for Flattened<S> {
     }
 
     fn map<U: Item>(self, function: impl Fn(T) -> U + Item) -> impl Plan<Item = U> {
-        Flattened { arrays: self.arrays.mapped(move |array| array.map(function)), len: self.len }
+        Flattened { arrays: self.arrays.mapped(on_elements(function)), len: self.len }
     }
+}
+
+/// It is made apart from the chain, so that its type does not repeat the chain's.
+fn on_elements<T, U, const N: usize>(function: impl Fn(T) -> U + Item) -> impl Fn([T; N]) -> [U; N] + Item {
+    move |array| array.map(function)
 }

@@ -81,8 +81,12 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
 
 /// Puts `item` at index 0.
 pub(crate) unsafe fn put_one<T: Item>(job: &Job, item: T, sink: impl Sink<T>) -> Result<()> {
+    /// It is made apart from the sink, so that its type does not repeat the sink's.
+    fn always<T: Item>(item: T) -> impl Fn(usize) -> T + Item {
+        move |_| item
+    }
     // SAFETY: by this module's contract.
-    unsafe { apply(job, Dense { source: Counter.map(move |_| item), len: 1 }, sink) }
+    unsafe { apply(job, Dense { source: Counter.map(always(item)), len: 1 }, sink) }
 }
 
 /// Copies stored items to `to`, which does not overlap them. It goes by bytes, so all types share one kernel.
