@@ -11,7 +11,7 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/../target}/candle
   cargo clippy -q --locked --all-targets -- -D warnings
   RUSTDOCFLAGS="-D warnings" cargo doc -q --locked --no-deps
   NVCC=$PWD/tests/empty-nvcc CUDA_COMPUTE_CAP=90 CUDARC_CUDA_VERSION=12080 \
-    cargo clippy -q --locked --all-targets --features cuda -- -D warnings
+    cargo clippy -q --locked --all-targets --features cuda,test-all-types -- -D warnings
 )
 
 # No GPU runs the doctests here, so they need no kernels.

@@ -41,6 +41,7 @@ pub use sort::{Order, argsort, sort};
 pub use top_k::top_k;
 pub use unique::unique;
 
+/// Runs the manual's code as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/candle.md")]
-struct Manual;
+mod manual {}

@@ -4,13 +4,18 @@ use warpline_candle::{
     Element, Float, Order, Sampling, Side, cumsum, nonzero, sample, searchsorted, sort, top_k, unique,
 };
 
+/// Converts on the CPU, so that no test depends on which casts candle has on a GPU.
+fn convert<T: Element>(tensor: &Tensor) -> Result<Tensor> {
+    Ok(on_cpu(tensor)?.to_dtype(T::DTYPE)?.to_device(&DEVICE)?)
+}
+
 /// Checks that the operations which compare elements give the same results for `T` as for `f32`.
 fn check_element<T: Element>() -> Result<()> {
     let wide = scattered((3, 40))?.abs()?;
-    let x = wide.to_dtype(T::DTYPE)?;
+    let x = convert::<T>(&wide)?;
     let sorted = sort::<T>(&x, Order::Ascending)?;
     let wide_sorted = sort::<f32>(&wide, Order::Ascending)?;
-    assert_same(&sorted.0, &wide_sorted.0.to_dtype(T::DTYPE)?);
+    assert_same(&sorted.0, &convert::<T>(&wide_sorted.0)?);
     assert_same(&sorted.1, &wide_sorted.1);
     assert_same(&top_k::<T>(&x, 5)?.1, &top_k::<f32>(&wide, 5)?.1);
     assert_same(&nonzero::<T>(&x)?, &nonzero::<f32>(&wide)?);
@@ -23,8 +28,8 @@ fn check_element<T: Element>() -> Result<()> {
 /// Checks that sums and draws give the same results for `T` as for `f32`.
 fn check_float<T: Float>() -> Result<()> {
     let wide = scattered((3, 40))?;
-    let x = wide.to_dtype(T::DTYPE)?;
-    assert_same(&cumsum::<T>(&x, 1)?, &cumsum::<f32>(&wide, 1)?.to_dtype(T::DTYPE)?);
+    let x = convert::<T>(&wide)?;
+    assert_same(&cumsum::<T>(&x, 1)?, &convert::<T>(&cumsum::<f32>(&wide, 1)?)?);
     let sampling = Sampling { temperature: 20.0, top_k: Some(9), top_p: Some(0.9) };
     assert_same(&sample::<T>(&x, sampling, 3)?, &sample::<f32>(&wide, sampling, 3)?);
     Ok(())
