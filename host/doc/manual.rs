@@ -33,11 +33,13 @@ pages! {
     // The examples of this page are fragments, and need a GPU.
     #[cfg(not(doctest))]
     interop: "interop.md", "Sharing memory and streams with other libraries.";
-    // This crate cannot use the crates that these two pages describe. Those crates run the pages' examples.
+    // This crate cannot use the crates that these three pages describe. Those crates run the pages' examples.
     #[cfg(not(doctest))]
     ranks: "ranks.md", "One job on several GPUs and machines.";
     #[cfg(not(doctest))]
     arrow: "arrow.md", "Arrow's columns on the device.";
+    #[cfg(not(doctest))]
+    candle: "candle.md", "Chains, sorts and sampling on candle's tensors.";
     boosting: "boosting.md", "The program that trains gradient-boosted trees.";
     // This crate cannot use the library that the page describes.
     #[cfg(not(doctest))]
