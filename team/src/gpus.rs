@@ -28,9 +28,11 @@ impl Step<'_> {
         let gpu = device.uuid().map(|uuid| signature_of((uuid, std::env::var_os("NCCL_HOSTID"))));
         let ranks = self.all_gather((gpu, gpu.is_some() && link::load_nccl().is_ok()))?;
         let gpus: HashSet<u64> = ranks.iter().filter_map(|&(gpu, _)| gpu).collect();
-        let obstacle = match ranks.iter().position(|&(_, has_nccl)| !has_nccl) {
-            _ if gpus.len() < ranks.len() => Some("not every rank has a GPU of its own".into()),
-            rank => rank.map(|rank| format!("rank {rank} cannot load NCCL 2.24 or later")),
+        let obstacle = if gpus.len() < ranks.len() {
+            Some("not every rank has a GPU of its own".into())
+        } else {
+            let without_nccl = ranks.iter().position(|&(_, has_nccl)| !has_nccl);
+            without_nccl.map(|rank| format!("rank {rank} cannot load NCCL 2.24 or later"))
         };
         if self.team.rank() == 0 && std::env::var_os("WARPLINE_LOG").is_some_and(|log| !log.is_empty() && log != "0") {
             let route = obstacle.as_ref().map(|obstacle| format!("through the hosts' memory, as {obstacle}"));

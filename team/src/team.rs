@@ -1,7 +1,7 @@
 //! One rank's place in a team, and its exchanges of bytes with the others.
 
 use crate::link::{Link, Mail, Message, Nccl};
-use crate::vote::{Farewell, Stance};
+use crate::vote::Stance;
 use crate::{Error, Result};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
@@ -174,9 +174,8 @@ impl Drop for Team {
         if link.must_outlast_others() {
             self.set_timeout(Duration::MAX);
         }
-        let farewell = if std::thread::panicking() { Farewell::Panicked } else { Farewell::Done };
         // The ranks that are still at work get the error. A rank that is leaving has no use for it.
-        self.vote(Stance::Leaves(farewell)).ok();
+        self.vote(Stance::Leaves { has_panicked: std::thread::panicking() }).ok();
         if self.end.get().is_some_and(Error::is_broken_link) {
             link.abandon();
             self.nccl.get().into_iter().flatten().for_each(|nccl| nccl.abort());

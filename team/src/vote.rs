@@ -1,12 +1,12 @@
 //! How the ranks make sure that all are at the same point of the same call, and that none has failed.
 //!
-//! A vote comes before every exchange of items and at the end of every call. It has the same messages wherever it
-//! stands, so a rank that fails can skip to its next vote and still meets the others there.
+//! A vote comes before every exchange of items and at the end of every call. All votes send messages of the same
+//! size to the same ranks. So a rank that fails can vote at once, and meets the others at whichever vote they reach next.
 
 use crate::{Error, Result, Team};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// A rank tells one fewer than this many ranks in each round. Up to 16 ranks vote in one round, and 4,096 in three.
+/// In each round, a rank sends its ballot to up to `FAN_OUT - 1` others. So 16 ranks need one round, and 4,096 need three.
 const FAN_OUT: usize = 16;
 
 /// The ballot of a rank that has failed, or that has seen two different ballots.
@@ -17,19 +17,11 @@ const LEAVING: u64 = 2;
 #[derive(Clone, Copy)]
 pub(crate) enum Stance<'a> {
     /// It has reached the point with this `signature` in `call`.
-    Continues {
-        signature: u64,
-        call: &'a str,
-    },
+    Continues { signature: u64, call: &'a str },
     /// Its part of the call failed, for this reason.
     Fails(&'a str),
-    Leaves(Farewell),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Farewell {
-    Done,
-    Panicked,
+    /// It is dropping its team.
+    Leaves { has_panicked: bool },
 }
 
 /// A stance as it travels when a vote has found trouble. Its text follows separately.
@@ -53,14 +45,14 @@ impl Stance<'_> {
             // The other two ballots are even.
             Self::Continues { signature, .. } => signature | 1,
             Self::Fails(_) => TROUBLE,
-            Self::Leaves(_) => LEAVING,
+            Self::Leaves { .. } => LEAVING,
         }
     }
 
     fn text(&self) -> &str {
         match self {
             Self::Continues { call: text, .. } | Self::Fails(text) => text,
-            Self::Leaves(_) => "",
+            Self::Leaves { .. } => "",
         }
     }
 }
@@ -87,7 +79,7 @@ impl Team {
 
     /// Tells every rank every stance, and returns the error that follows from them.
     fn find_trouble(&self, stance: Stance) -> Result<Error> {
-        let (text, has_panicked) = (stance.text().as_bytes(), matches!(stance, Stance::Leaves(Farewell::Panicked)));
+        let (text, has_panicked) = (stance.text().as_bytes(), matches!(stance, Stance::Leaves { has_panicked: true }));
         let own = Report { ballot: stance.ballot(), has_panicked, text_bytes: text.len() };
         // SAFETY: the vote has ended in trouble on every rank, so all are here. A report holds no address.
         let reports = unsafe { self.swap_with_all(&[own], &vec![1; self.size()]) }?;

@@ -76,7 +76,7 @@ impl<O: Source, F: Item> Steps<O, F> {
     }
 }
 
-/// It is made apart from the source or the sink, so that its type does not repeat theirs.
+/// Calls `function` on a pair. A closure written in the caller would have the source's or sink's type in its type's name.
 #[inline(always)]
 fn on_pairs<T, B, U>(function: impl Fn(T, B) -> U + Item) -> impl Fn((T, B)) -> U + Item {
     move |(item, beside)| function(item, beside)

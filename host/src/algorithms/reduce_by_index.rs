@@ -280,7 +280,7 @@ unsafe impl<T: Item, F: Fn(usize, T) + Item> Destination<T> for Merging<F> {
     }
 }
 
-// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+// A closure's type names every type parameter of its function. These functions keep the chain's long type out of theirs.
 
 fn failing_strays<T: Item, P: Destination<T>>(count: usize) -> impl Fn((usize, T)) -> (usize, T) + Item {
     move |(index, item)| match P::STRAY_INDEX {

@@ -77,7 +77,7 @@ flow!(TakeCounted<'_, I>, [I: IndexedDeviceIterator], Item = I::Item, |self, job
     Filtered::new(Dense { source: Counted { base, count }, len })
 });
 
-// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+// A closure's type names every type parameter of its function. These functions keep the chain's long type out of theirs.
 
 fn keeping<T: Item>(predicate: impl Fn(T) -> bool + Item) -> impl Fn(Option<T>) -> Option<T> + Item {
     move |item| item.filter(|&item| predicate(item))

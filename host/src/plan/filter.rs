@@ -73,7 +73,7 @@ impl<T: Item, S: Source<Item = Option<T>>, const SIFTS: bool> Plan for Filtered<
     }
 }
 
-// The closures below are made apart from the chain, so that their types do not repeat its type. See `docs/extending.md`.
+// A closure's type names every type parameter of its function. These functions keep the chain's long type out of theirs.
 
 fn where_present<T, U>(function: impl Fn(T) -> U + Item) -> impl Fn(Option<T>) -> Option<U> + Item {
     move |item| item.map(function)

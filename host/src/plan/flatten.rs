@@ -49,7 +49,7 @@ impl<T: Item, const N: usize, S: Source<Item = [T; N]>> Plan for Flattened<S> {
     }
 }
 
-/// It is made apart from the chain, so that its type does not repeat the chain's.
+/// Maps an array's elements. A closure written in `map` would have the whole chain's type in its own type's name.
 fn on_elements<T, U, const N: usize>(function: impl Fn(T) -> U + Item) -> impl Fn([T; N]) -> [U; N] + Item {
     move |array| array.map(function)
 }

@@ -81,7 +81,7 @@ pub(crate) unsafe fn apply_present<T: Item, S: Source<Item = Option<T>>>(
 
 /// Puts `item` at index 0.
 pub(crate) unsafe fn put_one<T: Item>(job: &Job, item: T, sink: impl Sink<T>) -> Result<()> {
-    /// It is made apart from the sink, so that its type does not repeat the sink's.
+    /// A closure written in `put_one` itself would have the sink's type in its own type's name.
     fn always<T: Item>(item: T) -> impl Fn(usize) -> T + Item {
         move |_| item
     }

@@ -6,7 +6,6 @@
 //! are one stride apart. The stride shrinks to one, where the samples are the items and the cut is exact.
 
 use crate::step::{Outcome, Step};
-use std::cmp::Ordering;
 use warpline::SortKey;
 
 /// By how much the stride shrinks in a round. A search gets up to twice this many samples for each rank of the team.
@@ -28,8 +27,9 @@ pub(super) fn find<K: SortKey>(
 ) -> Outcome<Vec<usize>> {
     let (team, extents) = (step.team, step.extents(len)?);
     let total = extents[team.size() - 1].end;
-    // The windows of this rank's search, in each rank's items. And those of each rank's search, in this rank's items.
+    // For each rank, where this rank's share may start among that rank's items.
     let mut searched: Vec<Window> = extents.iter().map(|extent| [0, extent.len()]).collect();
+    // For each rank, where that rank's share may start among this rank's items.
     let mut own: Vec<Window> = vec![[0, len]; team.size()];
     let mut stride = total.div_ceil(2 * SHRINK * team.size()).max(1);
     loop {
@@ -52,10 +52,10 @@ pub(super) fn find<K: SortKey>(
 fn narrow<K: SortKey>(windows: &mut [Window], samples: &[Vec<K>], stride: usize, target: usize) {
     let mut merged: Vec<(K, usize)> =
         samples.iter().enumerate().flat_map(|(rank, keys)| keys.iter().map(move |&key| (key, rank))).collect();
-    merged.sort_by(|(a, _), (b, _)| Ordering::reverse(a.precedes(*b).cmp(&b.precedes(*a))));
+    merged.sort_by(|(a, _), (b, _)| b.precedes(*a).cmp(&a.precedes(*b)));
 
-    // The samples before the cut are the first of `merged`. Each stands for one stride of the missing items, and each
-    // rank has less than a stride more.
+    // `missing` items lie between the windows' starts and the cut. Each sample before the cut accounts for one stride of
+    // them, which leaves under one stride for each rank. That bounds how many of `merged` come before the cut.
     let missing = target - windows.iter().map(|[low, _]| low).sum::<usize>();
     let most = (missing / stride).min(merged.len());
     let least = missing.saturating_sub(windows.len() * (stride - 1)).div_ceil(stride).min(most);
