@@ -1,7 +1,7 @@
 //! What a team costs. `docs/ranks.md` has the method and the figures.
 //!
 //! Alone, it times a team of one beside no team. Under a launcher, it reports the bytes, the work and the memory of a
-//! sort, and the bytes of a shuffle. `ITEMS` sets each rank's share.
+//! sort, and the bytes of a shuffle. `ITEMS` sets each rank's share. `own_work.sh` runs it with `SORT_ONCE` set.
 
 use std::time::Instant;
 use warpline::DeviceKind;
@@ -12,14 +12,36 @@ use warpline_team::prelude::*;
 const REPEATS: usize = 25;
 
 fn main() -> Result<()> {
+    if let Ok(how) = std::env::var("SORT_ONCE") {
+        return sort_once_on_eight_threads(&how);
+    }
     let team = Team::join()?;
-    let len = std::env::var("ITEMS").map_or(1 << 24, |text| text.parse().expect("ITEMS is a number"));
-    let device = team.device()?;
-    let keys = device.uniform(0..u32::MAX, len, team.rank() as u64).collect()?;
+    let keys = random_keys(&team)?;
     if team.rank() == 0 {
-        println!("{} ranks on {device}, with {len} u32 each", team.size());
+        println!("{} ranks on {}, with {} u32 each", team.size(), keys.device(), keys.len());
     }
     if team.size() == 1 { compare_with_no_team(&team, &keys) } else { measure_ranks(&team, &keys) }
+}
+
+fn random_keys(team: &Team) -> Result<DeviceVec<u32>> {
+    let len = std::env::var("ITEMS").map_or(1 << 24, |text| text.parse().expect("ITEMS is a number"));
+    Ok(team.device()?.uniform(0..u32::MAX, len, team.rank() as u64).collect()?)
+}
+
+/// Gives a profiler the kernels of one sort. The ranks share a GPU, so a clock would also count the others' work.
+fn sort_once_on_eight_threads(how: &str) -> Result<()> {
+    let devices: Vec<Device> = (0..8).map(|_| Device::best()).collect::<warpline::Result<_>>()?;
+    let sort = |team: &Team| {
+        let mut keys = random_keys(team)?;
+        match how {
+            "not" => {}
+            "alone" => keys.sort()?,
+            "together" => team.sort(&mut keys)?,
+            _ => panic!("SORT_ONCE is `not`, `alone` or `together`"),
+        }
+        Ok(keys.device().synchronize()?)
+    };
+    Team::on_threads(&devices, sort).map(drop)
 }
 
 /// The least time of `first` over that of `second`. They take turns, so that both meet the same noise.
