@@ -99,6 +99,16 @@ faults! {
         f64::from(u8::from(x < y)).to_bits(),
     ];
 
+    /// NVIDIA's assembler shifted the result together with whatever lay in the other half of its register.
+    a_narrow_cast_of_a_float_keeps_its_sign: |x, y, _| [
+        f32::from_bits(x as u32) as i16 >> 1,
+        { let cast = f32::from(x as i16) as i16; cast >> 1 ^ cast.wrapping_shr(y as u32) },
+        { let cast = f64::from_bits(x) as i16; cast >> 1 ^ cast.wrapping_shr(y as u32) },
+        { let cast = f32::from(x as i16) as i8; cast >> 1 ^ cast.wrapping_shr(y as u32) },
+        { let cast = f32::from(x as i16) as u16; cast >> 1 ^ cast.wrapping_shr(y as u32) },
+        { let cast = f32::from(x as i16) as u8; cast >> 1 ^ cast.wrapping_shr(y as u32) },
+    ];
+
     /// NVIDIA's assembler skipped the conversion, and gave 1 for the bits of 1.0.
     the_bits_of_a_converted_condition_are_a_floats: |x, y, z| [
         f32::from(u8::from(if z as f32 > 255.0 { x as f32 > y as f32 } else { x & 0x1_0001 == 0 })).to_bits(),

@@ -18,15 +18,20 @@ fn convert(module: &Module, call: Value, sign: char) -> Option<Value> {
     let float = call.operand(0);
     let source = float.ty().float_name()?;
     let bits = call.ty().integer_bits().filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
-    let register = module.context.integer(bits.max(32));
-    let constraints = format!("={},{}", if bits == 64 { 'l' } else { 'r' }, if source == "f64" { 'd' } else { 'f' });
+    // Given a wider register, NVIDIA's assembler can lose the sign of a 16-bit result that is then shifted.
+    let (register_bits, kind) = match bits {
+        64 => (64, 'l'),
+        32 => (32, 'r'),
+        _ => (16, 'h'),
+    };
+    let register = module.context.integer(register_bits);
+    let constraints = format!("={kind},{}", if source == "f64" { 'd' } else { 'f' });
     let conversion = format!("cvt.rzi.{sign}{bits}.{source} $0, $1;");
     // With 64 bits on either side, a NaN does not become 0.
     let text = match (source, bits) {
         ("f32", ..=32) => conversion,
         _ => format!(
-            "{{ .reg .pred nan; setp.nan.{source} nan, $1, $1; {conversion} selp.b{} $0, 0, $0, nan; }}",
-            bits.max(32)
+            "{{ .reg .pred nan; setp.nan.{source} nan, $1, $1; {conversion} selp.b{register_bits} $0, 0, $0, nan; }}"
         ),
     };
     let builder = Builder::before(call);
@@ -51,6 +56,12 @@ mod tests {
     fn a_narrow_cast_is_one_instruction() {
         let ptx = ptx("fptoui", "float", "i8");
         assert!(ptx.contains("cvt.rzi.u8.f32") && !ptx.contains("setp") && !ptx.contains("max"), "{ptx}");
+    }
+
+    #[test]
+    fn a_narrow_cast_fills_a_narrow_register() {
+        let ptx = ptx("fptosi", "float", "i16");
+        assert!(ptx.contains("cvt.rzi.s16.f32 %rs"), "{ptx}");
     }
 
     #[test]
