@@ -3,7 +3,7 @@
 //! It turns a loop with a `continue` into an inner loop for that way round and an outer one for the rest. Each lane of a
 //! warp would then wait for all the others to leave the inner loop, in every turn of the outer one.
 
-use super::effects::may_meet_others;
+use super::effects::{has_effect, is_division, may_meet_others};
 use super::loops::{Flow, Loop};
 use crate::step::llvm::{Block, Builder, Context, Module, Opcode, Value};
 
@@ -20,11 +20,15 @@ fn find_nest(function: Value) -> Option<(Loop, Loop)> {
     let flow = Flow::of(function);
     function.blocks().into_iter().find_map(|header| {
         let [next] = header.successors()[..] else { return None };
-        if header.start() != header.terminator() || next == header {
+        let outer = flow.loop_at(header).filter(|_| next != header)?;
+        let inner = flow.loop_at(next)?;
+        // A nest that the programmer wrote starts its inner counter afresh.
+        let goes_on = |phi: &Value| header.phis().contains(&phi.incoming_from(header));
+        let is_harmless = |&invariant: &Value| !has_effect(invariant) && !is_division(invariant);
+        let hoisted = hoisted_into(header);
+        if !(hoisted.is_empty() || next.phis().iter().all(goes_on) && hoisted.iter().all(is_harmless)) {
             return None;
         }
-        let outer = flow.loop_at(header)?;
-        let inner = flow.loop_at(next)?;
         let is_only_way_in = next.predecessors().len() == inner.latches.len() + 1;
         let are_apart = outer.latches.iter().all(|latch| !inner.latches.contains(latch));
         let has_collective = outer.instructions().any(may_meet_others);
@@ -34,8 +38,40 @@ fn find_nest(function: Value) -> Option<(Loop, Loop)> {
     })
 }
 
+/// What the outer header computes before the inner loop, such as that loop's last index.
+fn hoisted_into(header: Block) -> Vec<Value> {
+    let mut instructions = header.instructions();
+    instructions.retain(|&instruction| !instruction.is(Opcode::PHI) && instruction != header.terminator());
+    instructions
+}
+
+/// Computes what was [`hoisted_into`] the header on each way to it instead, so that the header holds only `phi`s.
+fn empty_header(header: Block) {
+    for hoisted in hoisted_into(header) {
+        let phi = Builder::before(header.start()).phi(hoisted.ty());
+        for from in header.predecessors() {
+            // Two ways from one block must bring the same value.
+            let known = phi.incoming_blocks().any(|block| block == from).then(|| phi.incoming_from(from));
+            phi.add_incoming(known.unwrap_or_else(|| copy_into(from, hoisted)), from);
+        }
+        hoisted.replace(phi);
+    }
+}
+
+/// A copy, at the end of `from`, of the first instruction after a block's `phi`s.
+fn copy_into(from: Block, instruction: Value) -> Value {
+    let copy = Builder::before(from.terminator()).copy_of(instruction);
+    for (index, operand) in instruction.operands().enumerate() {
+        if operand.is(Opcode::PHI) && operand.block() == instruction.block() {
+            copy.set_operand(index, operand.incoming_from(from));
+        }
+    }
+    copy
+}
+
 /// Leads the ways back of both loops to one new latch, and that to the outer header.
 fn merge(context: &Context, outer: &Loop, inner: &Loop) {
+    empty_header(outer.header);
     let latch = outer.header.function().add_block();
     let builder = Builder::at_end(latch);
     let entries: Vec<_> =
@@ -64,5 +100,52 @@ fn merge(context: &Context, outer: &Loop, inner: &Loop) {
     phis.into_iter().zip(replacements).for_each(|(phi, merged)| phi.replace(merged));
     for nested in [outer, inner] {
         nested.latches.iter().for_each(|from| from.redirect(nested.header, latch));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::flatten;
+    use crate::step::kernel::{sample, unroll};
+
+    /// The loops that are left of a nest whose inner counter starts from `first`.
+    fn loops_left(first: &str) -> usize {
+        let text = format!(
+            "define void @march(ptr %items, i32 %start, i32 %end) {{
+            entry:
+                br label %outer
+            outer:
+                %resumed = phi i32 [ %start, %entry ], [ %next, %found ]
+                %last = call i32 @llvm.smax.i32(i32 %resumed, i32 %end)
+                %after = add i32 %last, 1
+                br label %inner
+            inner:
+                %index = phi i32 [ {first}, %outer ], [ %next, %test ]
+                %next = add i32 %index, 1
+                %is_done = icmp eq i32 %next, %after
+                br i1 %is_done, label %exit, label %test
+            test:
+                %place = getelementptr i32, ptr %items, i32 %index
+                %item = load i32, ptr %place
+                %is_empty = icmp eq i32 %item, 0
+                br i1 %is_empty, label %inner, label %found
+            found:
+                store i32 %last, ptr %place
+                br label %outer
+            exit:
+                ret void
+            }}
+            declare i32 @llvm.smax.i32(i32, i32)"
+        );
+        sample::with_module(&text, |module| {
+            flatten(module);
+            module.verify().unwrap();
+            unroll::loops(module.symbol("march").unwrap()).len()
+        })
+    }
+
+    #[test]
+    fn a_counted_loop_with_a_continue_is_one_loop_and_a_true_nest_stays_two() {
+        assert_eq!([loops_left("%resumed"), loops_left("0")], [1, 2]);
     }
 }
