@@ -5,7 +5,7 @@ use crate::step::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
 
 /// NVPTX writes a shorter copy out as loads and stores.
 const LONG: u64 = 128;
-const WIDEST: u64 = 16;
+pub const WIDEST: u64 = 16;
 
 /// Each copy, and whether its two sides may overlap.
 fn copies(module: &Module) -> Vec<(Value, bool)> {
@@ -78,24 +78,35 @@ pub fn expand_long(module: &Module, machine: &Machine) -> Result<()> {
     let (context, mut loops) = (module.context, Vec::new());
     for (call, may_overlap) in copies(module) {
         if call.operand(2).as_integer().is_none_or(|len| len >= LONG) {
-            let [to, from, bytes] = [0, 1, 2].map(|index| call.operand(index));
-            let width = width(call, WIDEST);
-            let name = format!("warpline.long_copy.{width}");
-            if module.symbol(&name).is_none() {
-                let unit = if width == WIDEST { "<4 x i32>".into() } else { format!("i{}", 8 * width) };
-                let text = include_str!("long_copy.ll").replace("WIDTH", &width.to_string()).replace("UNIT", &unit);
-                let source = Module::parse(context, &text)?;
-                machine.adopt(&source);
-                module.link(source)?;
-            }
-            let (builder, function) = (Builder::before(call), module.symbol(&name).expect("it was just linked"));
-            let [to, from] = [to, from].map(|side| builder.cast(Opcode::ADDRESS_SPACE_CAST, side, context.pointer(0)));
-            let bytes = builder.cast(Opcode::ZERO_EXTEND, bytes, context.integer(64));
+            let function =
+                supply_loop(module, machine, "long_copy", include_str!("long_copy.ll"), width(call, WIDEST))?;
+            let builder = Builder::before(call);
+            let [to, from] =
+                [0, 1].map(|side| builder.cast(Opcode::ADDRESS_SPACE_CAST, call.operand(side), context.pointer(0)));
+            let bytes = builder.cast(Opcode::ZERO_EXTEND, call.operand(2), context.integer(64));
             builder.call(function, &[to, from, bytes, context.integer(1).constant(may_overlap.into())]);
             call.erase();
             loops.push(function);
         }
     }
+    inline_loops(module, machine, &loops)
+}
+
+/// The function `warpline.<name>.<width>`, which `template` defines for accesses of any width.
+pub fn supply_loop(module: &Module, machine: &Machine, name: &str, template: &str, width: u64) -> Result<Value> {
+    let name = format!("warpline.{name}.{width}");
+    if module.symbol(&name).is_none() {
+        let unit = if width == WIDEST { "<4 x i32>".into() } else { format!("i{}", 8 * width) };
+        let source =
+            Module::parse(module.context, &template.replace("WIDTH", &width.to_string()).replace("UNIT", &unit))?;
+        machine.adopt(&source);
+        module.link(source)?;
+    }
+    Ok(module.symbol(&name).expect("it has been linked"))
+}
+
+/// Inlines the functions that [`supply_loop`] gave.
+pub fn inline_loops(module: &Module, machine: &Machine, loops: &[Value]) -> Result<()> {
     loops.iter().for_each(|function| function.set_linkage(Linkage::Internal));
     if loops.is_empty() { Ok(()) } else { machine.run(module, "always-inline,globaldce") }
 }

@@ -1,7 +1,4 @@
-//! Tells LLVM that a local variable holds nothing when its life starts, which it forgets as it makes registers of one.
-//!
-//! What a failed guard has not set would otherwise be the value from the last turn of the kernel's loop, and would take a
-//! register all the way round that loop.
+//! A kernel's local variables.
 
 use super::guard;
 use crate::step::error::Result;
@@ -10,7 +7,18 @@ use crate::step::llvm::{Builder, Machine, Module, Opcode, Value};
 /// The size of the device crate's `Registers`. Filling a struct of several can keep its loops from being unrolled.
 const MOST_BYTES: u64 = 256;
 
-/// Moves to registers the variables that are ready for that.
+/// Aligns the variables that stay in local memory, so that wide accesses can fill and copy them.
+pub fn align(module: &Module) {
+    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let is_array = |local: &Value| local.is(Opcode::ALLOCA) && local.local_size().is_some_and(|size| size >= 16);
+    instructions.filter(is_array).for_each(|local| local.raise_alignment(16));
+}
+
+/// Tells LLVM that a variable holds nothing when its life starts, which it forgets as it makes registers of one. It then
+/// moves to registers the variables that are ready for that.
+///
+/// What a failed guard has not set would otherwise be the value from the last turn of the kernel's loop, and would take a
+/// register all the way round that loop.
 pub fn forget_old_values(module: &Module, machine: &Machine) -> Result<()> {
     guard::unmark_infallible(module);
     if !guard::can_fail(module) {

@@ -246,7 +246,9 @@ fn finish(
     refuse::host_code(module, &declaration.entry()).map_err(&explain)?;
     let entry = module.symbol(&declaration.entry()).expect("it is external");
     pointers::check(module, entry).map_err(&explain)?;
+    locals::align(module);
     copies::expand_long(module, &machine)?;
+    fills::expand_long(module, &machine)?;
     fields::load_before_phis(module);
     address::lower_markers(module);
     machine.run(module, NAME_SPACES)?;

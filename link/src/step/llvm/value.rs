@@ -472,6 +472,11 @@ impl Value {
         llvm!(LLVMGetAlignment(self.0))
     }
 
+    /// Aligns a local variable to at least so many bytes.
+    pub fn raise_alignment(self, bytes: u32) {
+        llvm!(LLVMSetAlignment(self.0, self.alignment().max(bytes)));
+    }
+
     /// Whether a load or store is neither atomic nor volatile.
     pub fn is_ordinary_access(self) -> bool {
         llvm!(LLVMGetOrdering(self.0)) == numbering::get().not_atomic && llvm!(LLVMGetVolatile(self.0)) == 0
