@@ -70,7 +70,7 @@ pub use scan::{Exclusive, Inclusive};
 pub(crate) use scan::{First, Scanned, TiledScan};
 pub(crate) use scan_columns::ScannedColumns;
 pub(crate) use scan_waves::scan_waves;
-pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, for_tiles, locate};
+pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, for_tiles, locate, locate_every};
 pub(crate) use select_digit::select;
 pub(crate) use set_operation::SetOperation;
 pub(crate) use sift::{Kept, sift};

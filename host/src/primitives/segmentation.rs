@@ -201,12 +201,22 @@ pub(super) unsafe fn index_at<B: Bounds>(
 /// For each of `len` items, the index of the last offset that is not past it, and how far it is from that: its segment
 /// and its rank there. An item before all offsets gets the first, and its rank wraps.
 pub(crate) fn locate<B: Bounds>(job: &Job, bounds: B, len: usize) -> Result<Dense<impl Source<Item = (usize, usize)>>> {
-    /// A search spans only the segments of its tile, which stay in the L1 cache.
-    const TILE: usize = 1024;
-    let bounds = for_tiles(job, bounds, len, TILE)?;
+    locate_every::<1, B>(job, bounds, len)
+}
+
+/// [`locate`], for every `STEP`-th item.
+pub(crate) fn locate_every<const STEP: usize, B: Bounds>(
+    job: &Job,
+    bounds: B,
+    len: usize,
+) -> Result<Dense<impl Source<Item = (usize, usize)>>> {
+    /// A search spans only the segments of its tile, so a short tile saves steps. Each tile takes a whole search.
+    const SEARCHES_IN_TILE: usize = 64;
+    let bounds = for_tiles(job, bounds, len, SEARCHES_IN_TILE * STEP)?;
     // SAFETY: the bounds are made for these items, and a search keeps among them whatever they hold.
-    Ok(Dense::indices(len).mapped(move |item| unsafe {
-        let next = bounds.first_past_item(item, TILE);
+    Ok(Dense::indices(len.div_ceil(STEP)).mapped(move |number| unsafe {
+        let item = number.wrapping_mul(STEP);
+        let next = bounds.first_past_item(item, SEARCHES_IN_TILE * STEP);
         let segment = if const { B::ARE_STORED } { next.saturating_sub(1) } else { next - 1 };
         (segment, item.wrapping_sub(bounds.offset(segment)))
     }))

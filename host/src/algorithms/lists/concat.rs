@@ -1,7 +1,7 @@
 //! Copying lists from anywhere into one vector. Threads share out the result, so no list is too long or too short.
 
 use crate::plan::{Growing, Plan};
-use crate::primitives::{Dense, Inclusive, StoredOffsets, locate, reduce_to_host};
+use crate::primitives::{Dense, Inclusive, StoredOffsets, locate, locate_every, reduce_to_host};
 use crate::runtime::{Array, Job};
 use crate::{Error, Item, Result, View};
 use std::any::TypeId;
@@ -9,7 +9,6 @@ use std::slice;
 use warpline_device::DevicePtr;
 use warpline_device::list::words_at;
 use warpline_device::segments::{Bounds, Offsets};
-use warpline_device::source::Source;
 
 /// The bytes of the result that a thread puts together, and stores at once.
 const PIECE: usize = size_of::<u128>();
@@ -57,27 +56,25 @@ unsafe fn join<T: Item + 'static>(
         return Err(Error::TooLong);
     }
     let bounds = StoredOffsets::made(ends).bounds;
-    let places = locate(job, bounds, total)?;
     // SAFETY: by this function's contract. Each place is a list and a rank in it, and the pieces hold all bytes.
     let values = unsafe {
         if const { size_of::<T>() == 1 } && TypeId::of::<T>() == TypeId::of::<u8>() {
-            join_bytes(job, starts.cast(), bounds, places)?.cast(total)
+            join_bytes(job, starts.cast(), bounds, total)?.cast(total)
         } else {
-            places.mapped(move |(list, rank)| starts.read(list).read(rank)).collect(job)?
+            locate(job, bounds, total)?.mapped(move |(list, rank)| starts.read(list).read(rank)).collect(job)?
         }
     };
     Ok(Joined { values, offsets })
 }
 
 /// # Safety
-/// As for [`join`], and `places` has the list of each byte.
+/// As for [`join`], and the lists have `total` bytes.
 unsafe fn join_bytes(
     job: &Job,
     starts: DevicePtr<DevicePtr<u8>>,
     bounds: Offsets,
-    places: Dense<impl Source<Item = (usize, usize)>>,
+    total: usize,
 ) -> Result<Array<u128>> {
-    let total = places.len;
     // SAFETY: by this function's contract. While bytes are left, so is a list.
     let piece = move |(number, (mut list, mut rank)): (usize, (usize, usize))| unsafe {
         let mut at = number * PIECE;
@@ -99,5 +96,5 @@ unsafe fn join_bytes(
         }
         bytes
     };
-    places.step_by(PIECE).enumerated().mapped(piece).collect(job)
+    locate_every::<PIECE, _>(job, bounds, total)?.enumerated().mapped(piece).collect(job)
 }
