@@ -44,10 +44,16 @@ impl Cost {
         usize::from(self.0 as u16)
     }
 
+    /// Whether its code is so long that starting a thread costs little beside it.
+    #[inline(always)]
+    pub(crate) fn is_long(self) -> bool {
+        self.instructions() >= Self::SLOW
+    }
+
     /// Whether it takes so long that a thread should have one item at a time.
     #[inline(always)]
     pub fn is_slow(self) -> bool {
-        (self.0 & Self::LOOPS != 0) | (self.instructions() >= Self::SLOW)
+        (self.0 & Self::LOOPS != 0) | self.is_long()
     }
 
     /// Whether making an item is so costly that occupancy and L1 cache matter more than wide loads. A kernel should then

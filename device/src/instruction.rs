@@ -165,6 +165,12 @@ instructions! {
         (machine::get().ballot)(vote)
     }
 
+    /// Whether all 32 lanes run this at the same moment, and pass the same `number`. Any lanes may call it. Only a GPU
+    /// can tell, so the other devices say no.
+    fn is_warp_agreed(number: u64) -> bool {
+        core::hint::black_box((number, false)).1
+    }
+
     /// The lanes of the whole warp that pass the same low byte, by a ballot on each bit. `match.any` is slower.
     ///
     /// `ones` is `!0`. If that is no constant, complements are multiply-adds, which leave the pipe for logic free.

@@ -24,6 +24,12 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     #[doc(hidden)]
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = [Self::RESIDENT_BLOCKS; GENERATIONS.len()];
 
+    /// The threads of this launch's blocks: whole warps, and at most `THREADS`. With fewer, it may use no block collective.
+    #[doc(hidden)]
+    fn threads(&self) -> usize {
+        Self::THREADS
+    }
+
     /// The shared memory of a block: the sum of [`SharedMemory::size_of`] over the arrays that `run` takes.
     ///
     /// ```

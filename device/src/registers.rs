@@ -182,6 +182,16 @@ impl<T: Copy> Registers<T> {
         unsafe { place_of(core::ptr::from_ref(self).cast::<T>(), index).read() }
     }
 
+    /// The four bytes from `4 * index` on.
+    ///
+    /// # Safety
+    /// They lie within the items.
+    #[inline(always)]
+    pub(crate) unsafe fn word(&self, index: usize) -> MaybeUninit<u32> {
+        // SAFETY: by this function's contract, and the registers are aligned for words.
+        unsafe { place_of(core::ptr::from_ref(self).cast::<MaybeUninit<u32>>(), index).read() }
+    }
+
     /// Sets item `index`.
     ///
     /// # Safety

@@ -73,6 +73,13 @@ define i32 @warpline_ballot(i1 %vote) {
   ret i32 %votes
 }
 
+; One piece of assembly, so that a lane which has failed a check skips all of it, and is not counted.
+define i1 @warpline_is_warp_agreed(i64 %number) {
+  %lanes = call i32 asm sideeffect "{ .reg .b32 here; activemask.b32 here; match.all.sync.b64 $0, $1, here; }", "=r,l"(i64 %number) #0
+  %is_whole = icmp eq i32 %lanes, -1
+  ret i1 %is_whole
+}
+
 ; From a plain `and` beside each vote, `ptxas` sets several predicates at once. It would take all seven that a thread has,
 ; and then fail to allocate registers (C7600), so the top two bits are masked by an instruction that it does not know so.
 define internal i32 @match_bit(i32 %byte, i32 %bit, i32 %ones) {

@@ -5,3 +5,4 @@ mod common;
 
 mod cost_and_data;
 mod long_inputs;
+mod wide_items;

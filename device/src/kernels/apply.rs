@@ -1,4 +1,4 @@
-use crate::collective::{Batch, load_item};
+use crate::collective::{Batch, load_item, takes_several_stores};
 use crate::loops::{rolled_by, unrolled};
 use crate::registers::{Registers, hidden, items_in, larger, smaller};
 use crate::sink::Sink;
@@ -15,6 +15,8 @@ pub struct Apply<S, K, H> {
     source: S,
     sink: K,
     len: usize,
+    /// In a block. Slow closures get fewer than the shape has.
+    threads: usize,
     /// Items for each block.
     tile: usize,
     /// The items that the first block lacks, so that the others start where the sink is aligned.
@@ -23,6 +25,8 @@ pub struct Apply<S, K, H> {
     wide: [usize; 2],
     /// Whether the source is aligned there too.
     is_aligned: bool,
+    /// Whether the blocks are fewer than the tiles, and take them in turn.
+    takes_turns: bool,
 }
 
 /// How a thread takes its items.
@@ -34,6 +38,20 @@ enum Way {
     Batches,
     /// One at a time, with one copy of the closures' code.
     Singly,
+    /// Only one. In a loop, the optimiser would compute the invariants of all a long closure's branches beforehand, and
+    /// keep them in registers.
+    Once,
+}
+
+/// How to share out items that go by no vectors.
+#[derive(Clone, Copy)]
+pub struct Sharing {
+    /// The most items for a thread, unless there are too few blocks for that.
+    pub rows: usize,
+    /// For slow closures, the most threads of a block: whole warps.
+    pub block_threads: usize,
+    /// For slow closures, the most threads in all, unless the closures are long.
+    pub all_threads: usize,
 }
 
 impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
@@ -55,7 +73,9 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     #[inline(always)]
     fn way(Costs { source, rest }: Costs) -> Way {
         let copies = 2 * Self::ROWS * Self::VECTOR + Self::BATCH;
-        if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
+        if source.is_long() | rest.is_long() {
+            Way::Once
+        } else if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
             Way::Singly
         } else if source.looks_up()
             & const { !S::LOOKS_UP_VECTORS && Self::VECTOR <= 4 && larger(S::WIDEST, K::WIDEST) <= 8 }
@@ -66,11 +86,25 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         }
     }
 
-    /// The kernel and its blocks. A thread that takes no vectors gets up to `most_rows` items, and at least one.
-    pub fn new(shape: H, source: S, sink: K, len: usize, costs: Costs, most_rows: usize) -> (Self, usize) {
-        let mut kernel =
-            Self { _shape: shape, source, sink, len, tile: Self::TILE, skew: 0, wide: [1, 0], is_aligned: false };
-        if Self::way(costs) == Way::Vectors {
+    /// The kernel and its blocks.
+    pub fn new(shape: H, source: S, sink: K, len: usize, costs: Costs, sharing: Sharing) -> (Self, usize) {
+        let (way, threads, tile) = (Self::way(costs), H::THREADS, Self::TILE);
+        let mut kernel = Self {
+            _shape: shape,
+            source,
+            sink,
+            len,
+            threads,
+            tile,
+            skew: 0,
+            wide: [1, 0],
+            is_aligned: false,
+            takes_turns: false,
+        };
+        if let Way::Singly | Way::Once = way {
+            kernel.threads = sharing.block_threads.min(H::THREADS);
+        }
+        if way == Way::Vectors {
             let mut heads = (0..Self::VECTOR).filter(|&head| sink.is_aligned(head, Self::VECTOR));
             let for_both = heads.clone().find(|&head| source.is_aligned(head, Self::VECTOR));
             kernel.is_aligned = for_both.is_some();
@@ -81,9 +115,28 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
                 (kernel.skew, kernel.wide) = ((Self::TILE - head) % Self::TILE, [head.max(margin), last]);
             }
         } else {
-            kernel.tile = H::THREADS * most_rows.clamp(1, 4);
+            kernel.tile = kernel.threads * if way == Way::Once { 1 } else { sharing.rows.clamp(1, 4) };
         }
-        (kernel, len.saturating_add(kernel.skew).div_ceil(kernel.tile))
+        let blocks = len.saturating_add(kernel.skew).div_ceil(kernel.tile);
+        let most_blocks = sharing.all_threads.div_ceil(kernel.threads);
+        if way == Way::Singly && blocks > most_blocks {
+            (kernel.tile, kernel.takes_turns) = (kernel.threads, true);
+            return (kernel, most_blocks);
+        }
+        (kernel, blocks)
+    }
+
+    /// Puts an item whose neighbours are the neighbouring lanes'. A wide one is stored together with theirs.
+    #[inline(always)]
+    unsafe fn put(&self, index: usize, item: S::Item) {
+        // SAFETY: the caller's thread has this index alone.
+        unsafe {
+            if const { takes_several_stores(K::WIDEST) } && self.sink.is_aligned(0, 1) {
+                self.sink.put_wide(index, 1, |_| item);
+            } else {
+                self.sink.put(index, item);
+            }
+        }
     }
 
     #[inline(always)]
@@ -127,7 +180,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
                 });
                 for i in 0..Self::BATCH {
                     if is_real(i) {
-                        self.sink.put(index(i), items.get(i));
+                        self.put(index(i), items.get(i));
                     }
                 }
             }
@@ -140,7 +193,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     unsafe fn apply_singly(&self, indices: Range<usize>, step: usize) {
         for index in rolled_by(indices, step) {
             // SAFETY: the index is in bounds.
-            unsafe { self.sink.put(index, load_item(&self.source, index)) };
+            unsafe { self.put(index, load_item(&self.source, index)) };
         }
     }
 }
@@ -149,6 +202,10 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
 unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
+
+    fn threads(&self) -> usize {
+        self.threads
+    }
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
@@ -170,8 +227,13 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
                 };
             }
             let (first, end) = (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(tile)));
-            if way == Way::Singly {
-                self.apply_singly(thread.block() * H::THREADS + thread.index()..self.len, thread.blocks() * H::THREADS);
+            if way == Way::Once {
+                if first + thread.index() < end {
+                    self.put(first + thread.index(), load_item(&self.source, first + thread.index()));
+                }
+            } else if way == Way::Singly {
+                let (end, turns) = if self.takes_turns { (self.len, thread.blocks()) } else { (end, 1) };
+                self.apply_singly(first + thread.index()..end, turns * self.threads);
             } else if (way == Way::Vectors) & costs.source.looks_up() {
                 // A batch of look-ups would take more registers than the vectors do, and so leave fewer warps resident.
                 self.apply_singly(first + thread.index()..end, H::THREADS);

@@ -46,7 +46,7 @@ mod walk;
 mod weigh;
 mod zip_fold;
 
-pub use apply::Apply;
+pub use apply::{Apply, Sharing};
 pub use apply_reduce::ApplyReduce;
 pub use filter::Filter;
 pub use find::{Find, NEWS_SLOTS};

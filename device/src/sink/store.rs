@@ -1,6 +1,7 @@
 //! Sinks that end in memory.
 
 use super::Sink;
+use crate::collective::store_coalesced;
 use crate::registers::{self, Registers};
 use crate::{DevicePtr, Item, instruction};
 
@@ -24,7 +25,7 @@ impl<T: Item> Sink<T> for Store<T> {
 
     #[inline(always)]
     unsafe fn put_wide(&self, start: usize, count: usize, item: impl Fn(usize) -> T) {
-        Registers::from_fn(count, item).store(self.0.as_ptr().add(start), count);
+        store_coalesced(&Registers::from_fn(count, item), self.0.as_ptr().add(start), count);
     }
 
     #[inline(always)]

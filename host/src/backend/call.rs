@@ -24,7 +24,7 @@ impl KernelCall {
             // The compile step finds a kernel by its entry, which must therefore survive optimisation.
             entry: std::hint::black_box(entry::<K>),
             blocks,
-            threads: K::THREADS,
+            threads: kernel.threads(),
             shared_bytes: kernel.shared_bytes(),
             is_together: false,
         }

@@ -4,7 +4,7 @@ use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
 use crate::{Item, Result};
 use std::ops::Range;
-use warpline_device::kernels::Apply;
+use warpline_device::kernels::{Apply, Sharing};
 use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Discard, Present, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
@@ -26,14 +26,17 @@ unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, inp
     let costs = job.costs::<Apply<S, K, H>>();
     // The lanes of a loop over atomics drift apart, and would take their later items alone.
     let can_drift = costs.source.is_slow() && !job.is_pure();
-    let most_rows = if can_drift { 1 } else { tuning::apply_rows(job.limits(), input.len) };
-    let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, most_rows);
     let is_walking = costs.source.is_slow() && costs.source.looks_up();
-    let blocks = if is_walking {
-        blocks.min(tuning::walking_blocks(job.limits(), H::THREADS, job.table_bytes(), input.len))
-    } else {
-        blocks
+    let sharing = Sharing {
+        rows: if can_drift { 1 } else { tuning::apply_rows(job.limits(), input.len) },
+        block_threads: tuning::slow_block_threads(job.limits(), input.len),
+        all_threads: if is_walking {
+            tuning::walking_threads(job.limits(), job.table_bytes(), input.len)
+        } else {
+            usize::MAX
+        },
     };
+    let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, sharing);
     // SAFETY: by this module's contract; the blocks are the kernel's own.
     unsafe { job.launch(kernel, blocks) }
 }
@@ -122,8 +125,9 @@ mod tests {
 
     fn cost_of<S: Source<Item = u32>>(source: S) -> Cost {
         let shape = Slot::<tables::Apply, u32, 0>::SHAPE;
-        let (kernel, _) =
-            Apply::new(shape, source, Store(DevicePtr::new(std::ptr::null_mut())), 0, Costs::default(), 1);
+        let (sink, sharing) =
+            (Store(DevicePtr::new(std::ptr::null_mut())), Sharing { rows: 1, block_threads: 32, all_threads: 32 });
+        let (kernel, _) = Apply::new(shape, source, sink, 0, Costs::default(), sharing);
         Costs::new(crate::backend::costs_of(crate::backend::KernelCall::new(&kernel, 0).key)).source
     }
 

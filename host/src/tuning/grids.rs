@@ -92,14 +92,17 @@ pub(crate) fn whole_tally(
     within(knob("tally_bytes", half_of_shared(limits))).or_else(|| within(limits.shared_bytes))
 }
 
-/// The most blocks of `threads` for `len` closures that loop over `table_bytes` in all. If each has a long stretch of its
-/// own, more would push each other's lines out of the nearest cache before they are used up.
-pub(crate) fn walking_blocks(limits: Limits, threads: usize, table_bytes: usize, len: usize) -> usize {
-    if table_bytes / 128 < len {
-        usize::MAX
-    } else {
-        limits.multiprocessors * knob("walking_threads", BUSY_THREADS) / threads
-    }
+/// The most threads for `len` closures that loop over `table_bytes` in all. If each has a long stretch of its own, more
+/// would push each other's lines out of the nearest cache before they are used up.
+pub(crate) fn walking_threads(limits: Limits, table_bytes: usize, len: usize) -> usize {
+    if table_bytes / 128 < len { usize::MAX } else { limits.multiprocessors * knob("walking_threads", BUSY_THREADS) }
+}
+
+/// The threads of a block that runs slow closures on `len` items. Small blocks spread a few items over all
+/// multiprocessors, fit beside each other however many registers they take, and wait less for their slowest warp.
+pub(crate) fn slow_block_threads(limits: Limits, len: usize) -> usize {
+    let warps = len / (limits.multiprocessors * WARP);
+    WARP << warps.clamp(1, knob("slow_block_warps", 4)).ilog2()
 }
 
 /// A block for each `items`, up to as many as are resident at once, but enough that no counter of 32 bits overflows.

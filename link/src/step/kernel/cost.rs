@@ -8,6 +8,8 @@ use std::collections::HashMap;
 
 const LOOPS: u32 = 1 << 16;
 const LOOKS_UP: u32 = 1 << 17;
+/// The instructions from which `device/src/cost.rs` calls a closure long.
+const LONG: usize = 256;
 
 const UNROLL: &str = "jump-threading,loop-mssa(loop-rotate),instcombine,loop(indvars,loop-deletion,loop-unroll-full),\
                       sroa,early-cse,instcombine,simplifycfg";
@@ -59,7 +61,9 @@ fn weigh(module: &Module, probe: Value, machine: &Machine) -> Result<u32> {
     let addresses = instructions.iter().filter(is_address).filter(|&&address| !is_fixed(address)).count();
     let streams =
         callees().filter(|callee| callee.as_assembly().is_some_and(|text| text.starts_with("prefetch"))).count();
-    let size = u16::try_from(size_of(probe)).unwrap_or(u16::MAX);
+    // The kernel will unroll a loop over a local array, or else keep the array in memory. Either is long.
+    let least_size = if unroll::array_loops(probe).is_empty() { 0 } else { LONG };
+    let size = u16::try_from(size_of(probe).max(least_size)).unwrap_or(u16::MAX);
     Ok(u32::from(size) | if has_loop { LOOPS } else { 0 } | if addresses > streams { LOOKS_UP } else { 0 })
 }
 

@@ -128,7 +128,7 @@ fn array_indices(function: Value) -> Vec<Value> {
 }
 
 /// The [`loops`] whose counters those indices are computed from.
-fn array_loops(function: Value) -> HashMap<Block, Vec<Block>> {
+pub fn array_loops(function: Value) -> HashMap<Block, Vec<Block>> {
     let (mut pending, mut seen, mut headers) = (array_indices(function), HashSet::new(), HashSet::new());
     while let Some(value) = pending.pop() {
         if !value.is_instruction() || !seen.insert(value) {
