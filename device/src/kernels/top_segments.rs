@@ -185,9 +185,13 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
     const HELD: usize = smaller(items_in(H::BYTES, larger(size_of::<W>(), S::BYTES)), 32);
     /// A lane has at most eight.
     const VECTOR: usize = larger(smaller(items_in(16, larger(S::WIDEST, 2)), Self::HELD), Self::HELD / 8);
-    const BATCH: usize = WARP * Self::HELD;
-    /// A bit for each of a lane's items.
-    const ALL: u32 = u32::MAX >> (32 - Self::HELD);
+
+    /// The items of a batch that a lane holds. Heavy ones take many registers while they are made.
+    #[inline(always)]
+    fn held() -> usize {
+        let is_heavy = Self::is_striped() & Cost::of_source::<S>().is_heavy::<S>();
+        if is_heavy { smaller(Self::HELD, 8) } else { Self::HELD }
+    }
 
     /// Whether the items are only looked up. Neighbouring lanes then take neighbouring ones, so that their loads coalesce.
     #[inline(always)]
@@ -207,20 +211,21 @@ impl<W: Ordered, S: Source<Item = W>, T, K, H: Shape> TopSegments<S, T, K, H> {
     unsafe fn load(&self, thread: Thread<'_>, start: usize, len: u32) -> (Registers<W>, u32) {
         let (source, place) = (&self.source, |i: usize| Self::place(thread, i as u32));
         let is_fit = source.is_aligned(start, Self::VECTOR) | Fit::has_margins(start, len as usize, self.len);
-        let can_unroll = Cost::of_source::<S>().can_unroll(2 * Self::HELD);
+        let (held, all) = (Self::held(), u32::MAX >> (32 - Self::held()));
+        let can_unroll = Cost::of_source::<S>().can_unroll(2 * held);
         let (mut keys, mut present) = (Registers::empty(), 0);
         // SAFETY: only items below `len` are made.
         unsafe {
-            let is_whole = can_unroll & (len as usize == Self::BATCH);
+            let is_whole = can_unroll & (len as usize == WARP * held);
             if is_whole & Self::is_striped() {
-                return (Registers::from_fn(Self::HELD, |i| source.get(start + place(i) as usize)), Self::ALL);
+                return (Registers::from_fn(held, |i| source.get(start + place(i) as usize)), all);
             }
             if is_whole & is_fit {
                 let batch = Batch::<8> { rows: Self::HELD / Self::VECTOR, vector: Self::VECTOR, fit: Fit::Inside };
                 batch.for_each(source, |row| start + place(row * Self::VECTOR) as usize, |i, key| keys.set(i, key));
-                return (keys, Self::ALL);
+                return (keys, all);
             }
-            for i in if can_unroll { 0..Self::HELD } else { rolled(Self::HELD) } {
+            for i in if can_unroll { 0..held } else { rolled(held) } {
                 present |= u32::from(place(i) < len) << i;
                 keys.set(i, if place(i) < len { source.get(start + place(i) as usize) } else { W::zero() });
             }
@@ -254,13 +259,13 @@ where
             };
             let mut first = 0;
             while first < len {
-                let items = (len - first).min(Self::BATCH as u32);
+                let items = (len - first).min((WARP * Self::held()) as u32);
                 let batch = thread.guard(|| self.load(thread, start + first as usize, items));
                 if thread.has_warp_failed(batch.is_none()) {
                     return;
                 }
                 let (keys, present) = batch.unwrap_unchecked();
-                best.offer(thread, &keys, Self::HELD, present, |i| first.wrapping_add(Self::place(thread, i)));
+                best.offer(thread, &keys, Self::held(), present, |i| first.wrapping_add(Self::place(thread, i)));
                 first += items;
             }
             best.finish(thread, start, self.sink, number);

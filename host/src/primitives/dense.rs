@@ -1,5 +1,5 @@
 use crate::runtime::{Access, Job, RawSlice, Scratch};
-use crate::{Error, Item, Result};
+use crate::{Error, Item, Result, tuning};
 use warpline_device::grid::Positions;
 use warpline_device::source::{Adjacent, Counter, Map, Skip, Slice, Source, Zip};
 
@@ -32,9 +32,12 @@ impl<T: Item> RawSlice<'_, T> {
 }
 
 impl<S: Source> Dense<S> {
-    /// The length by which to choose a tile. Heavy items get the small tiles of a short input, however many they are.
+    /// The length by which to choose a tile. Heavy items get the small tiles of a short input, however many they are. So do
+    /// items with look-ups, if large tiles would leave too few threads to wait for those.
     pub(super) fn len_for_tiles(self, job: &Job) -> usize {
-        if job.cost_of(self.source).is_heavy::<S>() { 0 } else { self.len }
+        let cost = job.cost_of(self.source);
+        let lacks_threads = cost.looks_up() && !tuning::do_large_tiles_fill_gpu(job.limits(), self.len);
+        if cost.is_heavy::<S>() || lacks_threads { 0 } else { self.len }
     }
 
     pub(crate) fn mapped<U: Item, F: Fn(S::Item) -> U + Item>(self, function: F) -> Dense<Map<S, F>> {

@@ -20,6 +20,11 @@ pub(crate) fn fills_gpu(limits: Limits, threads: usize) -> bool {
     threads >= limits.multiprocessors * BUSY_THREADS
 }
 
+/// Whether `len` items keep the GPU busy if each thread takes as many as in a large tile.
+pub(crate) fn do_large_tiles_fill_gpu(limits: Limits, len: usize) -> bool {
+    fills_gpu(limits, len / knob("large_tile_items", 16))
+}
+
 /// The most items for a thread that takes them one by one, such that there are still many waves of blocks.
 pub(crate) fn apply_rows(limits: Limits, len: usize) -> usize {
     len / (limits.multiprocessors * BUSY_THREADS * knob("apply_waves", 8))
@@ -163,7 +168,7 @@ pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
 /// The pieces into which rows of `width` cells are cut for a top-k of each, where a warp takes a piece of one of `bands`.
 pub(crate) fn top_row_pieces(limits: Limits, bands: usize, width: usize, k: usize) -> usize {
     let wanted = limits.multiprocessors * knob("top_row_warps", 8) / bands;
-    wanted.min(width / (k * 32).max(limits.multiprocessors * 32)).max(width.div_ceil(1 << 30))
+    wanted.min(width / (k * 32).max(knob("least_row_piece", 256))).max(width.div_ceil(1 << 30))
 }
 
 /// Whether `len` keys take so long to sort by hash that a look for frequent ones costs little beside it.
