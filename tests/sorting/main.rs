@@ -7,6 +7,7 @@ mod columns;
 mod group_order;
 mod half_floats;
 mod own_keys;
+mod rows;
 mod selection;
 mod sorted_input;
 mod sorts;

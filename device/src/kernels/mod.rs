@@ -54,7 +54,7 @@ pub use fold_cells::{Examine, FinishCells, SampleFloats};
 pub use histogram::{AddToBins, Histogram};
 pub use merge::{MergeTiles, Split, SplitLists};
 pub use pair_rows::{LARGEST_PAIRED, PairRows};
-pub use radix_sort::{CountDigits, DigitStates, RadixPass};
+pub use radix_sort::{CountDigits, DigitStates, RadixInBlock, RadixPass};
 pub use rank_bytes::RankBytes;
 pub use rank_sort::RankSort;
 pub use reduce::Reduce;

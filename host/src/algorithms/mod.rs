@@ -36,7 +36,8 @@ pub(crate) use scatter_rows::scatter_rows;
 pub(crate) use search::{Sorted, search};
 pub(crate) use select::{Wanted, nth, quantiles, select, select_of_each};
 pub(crate) use sort::{
-    argsort, argsort_u32, sort, sort_both_by_key, sort_by_key, sort_segments, sort_segments_by, sort_with, sort_within,
+    argsort, argsort_u32, sort, sort_both_by_key, sort_by_key, sort_segments, sort_segments_by, sort_segments_by_key,
+    sort_segments_with, sort_segments_with_by, sort_with, sort_within,
 };
 pub(crate) use top_k::top_k;
 pub(crate) use top_k_of_each::top_k_of_each;

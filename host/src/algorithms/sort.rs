@@ -2,12 +2,13 @@
 
 use super::permute::{Permutation, Spare};
 use crate::plan::{Count, Plan};
-use crate::primitives::{self, Dense, LARGEST_MERGED, Segmentation, merge_sort, radix_sort};
+use crate::primitives::{self, Dense, LARGEST_MERGED, SegmentRadixSort, Segmentation, merge_sort, radix_sort};
 use crate::runtime::{Array, Job, Prepared, Scratch};
 use crate::{Error, Item, Result, SortKey};
 use warpline_device::grid::Coordinate;
 use warpline_device::order::Less;
 use warpline_device::segments::{Bounds, Whole};
+use warpline_device::sink::{Mapped, Sink, Store};
 use warpline_device::source::Source;
 
 /// The largest value that a kernel moves with its key.
@@ -22,6 +23,11 @@ pub(super) const fn is_radix_key<K: SortKey>() -> bool {
 /// once, which costs about as much as carrying 48 bytes through one pass.
 const fn is_carried<K: SortKey, V>() -> bool {
     size_of::<V>() <= 8 || size_of::<V>() <= LARGEST_CARRIED && K::KEY_BYTES * size_of::<V>() <= 48
+}
+
+/// Whether segments of such keys and values can take a radix sort. Longer keys need more passes than merges do.
+const fn suits_segment_radix<K: SortKey, V>() -> bool {
+    is_radix_key::<K>() && matches!(K::KEY_BYTES, 1..=8) && is_carried::<K, V>()
 }
 
 /// Runs `body` with the narrowest type of index for `len` items.
@@ -169,11 +175,92 @@ pub(crate) fn sort_segments<K: SortKey>(
     if longest < 2 {
         return Ok(());
     }
-    // SAFETY: finding the longest has checked the offsets.
-    match unsafe { primitives::choose_short_segment_sort(job, keys, stored.offsets(), longest) } {
-        Some(short) => short.launch(),
-        None => sort_within(job, keys, stored.bounds, K::precedes),
+    // SAFETY: finding the longest has checked the offsets, and the radix sort is chosen for these items.
+    unsafe {
+        if let Some(short) = primitives::choose_short_segment_sort(job, keys, stored.offsets(), longest) {
+            short.launch()
+        } else if const { suits_segment_radix::<K, ()>() }
+            && let Some(radix) = SegmentRadixSort::choose::<K, ()>(job, stored.bounds, keys.len(), longest)
+        {
+            radix.run(job, keys, keys.units())
+        } else {
+            sort_within(job, keys, stored.bounds, K::precedes)
+        }
     }
+}
+
+/// The radix sort of each segment of `len` keys and values, if the segments suit one. It may wait to check them.
+fn choose_segment_radix<K: SortKey, V: Item, B: Bounds>(
+    job: &Job,
+    segments: Segmentation<B>,
+    len: usize,
+) -> Result<Option<SegmentRadixSort<B>>> {
+    let longest = segments.longest(job, len)?;
+    // SAFETY: finding the longest has checked the offsets.
+    Ok(if longest < 2 { None } else { unsafe { SegmentRadixSort::choose::<K, V>(job, segments.bounds, len, longest) } })
+}
+
+/// Sorts each segment of keys, and moves as many other values with them.
+pub(crate) fn sort_segments_with<K: SortKey, V: Item>(
+    job: &Job,
+    keys: Scratch<K>,
+    values: Scratch<V>,
+    segments: Segmentation<impl Bounds>,
+) -> Result<()> {
+    assert_eq!(keys.len(), values.len());
+    if const { suits_segment_radix::<K, V>() }
+        && let Some(radix) = choose_segment_radix::<K, V, _>(job, segments, keys.len())?
+    {
+        // SAFETY: it is chosen for these items.
+        return unsafe { radix.run(job, keys, values) };
+    }
+    sort_segments_with_by(job, keys, values, segments, K::precedes)
+}
+
+/// The same by a comparator.
+pub(crate) fn sort_segments_with_by<T: Item, V: Item>(
+    job: &Job,
+    items: Scratch<T>,
+    values: Scratch<V>,
+    segments: Segmentation<impl Bounds>,
+    less: impl Less<T>,
+) -> Result<()> {
+    let pairs = items.items().zipped(values.items())?;
+    // SAFETY: the sink is the pairs' own memory.
+    unsafe { merge_sort_pairs(job, pairs, segments, less, (Store(items.start()), Store(values.start()))) }
+}
+
+/// Sorts each segment of items by `key`.
+pub(crate) fn sort_segments_by_key<T: Item, K: SortKey>(
+    job: &Job,
+    items: Scratch<T>,
+    segments: Segmentation<impl Bounds>,
+    key: impl Fn(T) -> K + Item,
+) -> Result<()> {
+    if const { suits_segment_radix::<K, T>() }
+        && let Some(radix) = choose_segment_radix::<K, T, _>(job, segments, items.len())?
+    {
+        let mut keys = items.items().mapped(key).collect(job)?;
+        // SAFETY: it is chosen for these items.
+        return unsafe { radix.run(job, keys.scratch(), items) };
+    }
+    let sink = Mapped { function: |(_, item)| item, inner: Store(items.start()) };
+    // SAFETY: the sink is the items' own memory.
+    unsafe { merge_sort_pairs(job, items.items().mapped(move |item| (key(item), item)), segments, K::precedes, sink) }
+}
+
+/// Sorts each segment of a copy of the pairs by their first halves, and puts it. The sink is the job's, and has room.
+unsafe fn merge_sort_pairs<T: Item, V: Item>(
+    job: &Job,
+    pairs: Dense<impl Source<Item = (T, V)>>,
+    segments: Segmentation<impl Bounds>,
+    less: impl Less<T>,
+    sink: impl Sink<(T, V)>,
+) -> Result<()> {
+    let pairs = pairs.copied(job)?;
+    sort_segments_by(job, pairs, segments, move |a: (T, V), b: (T, V)| less(a.0, b.0))?;
+    // SAFETY: by this function's contract.
+    unsafe { primitives::apply(job, pairs.items(), sink) }
 }
 
 /// Sorts each segment of items by a comparator. Nothing moves if the check of the segments fails.

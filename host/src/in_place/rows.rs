@@ -2,13 +2,10 @@
 
 use super::sort::is_less;
 use crate::iter::{ChunkSize, Cut, Offsets, Using};
-use crate::primitives::{self, Dense};
 use crate::runtime::{Job, RawSlice};
 use crate::vec::writable_methods;
 use crate::{Closure, IntoDeviceIterator, Item, Result, SortKey, Sortable, Table, Target, algorithms};
 use std::cmp::Ordering;
-use warpline_device::sink::{Mapped, Sink, Store};
-use warpline_device::source::Source;
 
 /// Groups of adjacent items that can be changed, from [`DeviceVec::chunks_mut`](crate::DeviceVec::chunks_mut) or
 /// [`DeviceVec::segments_mut`](crate::DeviceVec::segments_mut). Each sort is stable, and keeps every item in its group.
@@ -96,10 +93,8 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     /// ```
     pub fn sort_by_key<K: SortKey>(self, key: impl Fn(T) -> K + Closure) -> Result<()> {
         Job::run(&self.items.buffer.home, |job| {
-            let items = self.items.scratch(job)?;
-            let sink = Mapped { function: |(_, item)| item, inner: Store(items.start()) };
-            // SAFETY: the sink is the items' own memory.
-            unsafe { self.sort_pairs(job, items.items().mapped(move |item| (key(item), item)), sink) }
+            let segments = self.cut.segmentation(job, self.items.len)?;
+            algorithms::sort_segments_by_key(job, self.items.scratch(job)?, segments, key)
         })
     }
 
@@ -120,11 +115,9 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     {
         values.expect_len(self.items.len)?;
         Job::run(&self.items.buffer.home, |job| {
+            let segments = self.cut.segmentation(job, self.items.len)?;
             let keys = self.items.scratch(job)?;
-            let sink = (Store(keys.start()), values.sink(job, 0)?);
-            let pairs = keys.items().zipped(Dense { source: values.items(job), len: keys.len() })?;
-            // SAFETY: the sink is the pairs' own memory.
-            unsafe { self.sort_pairs(job, pairs, sink) }
+            values.change(job, |values| T::sort_item_segments_with(job, keys, values, segments))
         })
     }
 
@@ -145,20 +138,6 @@ impl<T: Item + 'static, C: Cut> SegmentsMut<'_, T, C> {
     fn sort_in(&self, job: &Job, compare: impl Fn(T, T) -> Ordering + Item) -> Result<()> {
         let segments = self.cut.segmentation(job, self.items.len)?;
         algorithms::sort_segments_by(job, self.items.scratch(job)?, segments, is_less(compare))
-    }
-
-    /// Sorts a copy of a pair for each item by their keys, and puts it. The sink is the job's, and has room.
-    unsafe fn sort_pairs<K: Sortable, V: Item>(
-        &self,
-        job: &Job,
-        pairs: Dense<impl Source<Item = (K, V)>>,
-        sink: impl Sink<(K, V)>,
-    ) -> Result<()> {
-        let segments = self.cut.segmentation(job, pairs.len)?;
-        let pairs = pairs.copied(job)?;
-        algorithms::sort_segments_by(job, pairs, segments, |a, b| a.0.sort_key().precedes(b.0.sort_key()))?;
-        // SAFETY: by this method's contract.
-        unsafe { primitives::apply(job, pairs.items(), sink) }
     }
 }
 

@@ -97,6 +97,16 @@ pub trait Sortable: Item + 'static {
     fn sort_item_segments(job: &Job, items: Scratch<Self>, segments: Segmentation<impl Bounds>) -> Result<()> {
         algorithms::sort_segments_by(job, items, segments, precedes)
     }
+
+    #[doc(hidden)]
+    fn sort_item_segments_with<V: Item>(
+        job: &Job,
+        items: Scratch<Self>,
+        values: Scratch<V>,
+        segments: Segmentation<impl Bounds>,
+    ) -> Result<()> {
+        algorithms::sort_segments_with_by(job, items, values, segments, precedes)
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -126,6 +136,15 @@ impl<K: SortKey> Sortable for K {
 
     fn sort_item_segments(job: &Job, items: Scratch<K>, segments: Segmentation<impl Bounds>) -> Result<()> {
         algorithms::sort_segments(job, items, segments)
+    }
+
+    fn sort_item_segments_with<V: Item>(
+        job: &Job,
+        items: Scratch<K>,
+        values: Scratch<V>,
+        segments: Segmentation<impl Bounds>,
+    ) -> Result<()> {
+        algorithms::sort_segments_with(job, items, values, segments)
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) use merge::{LARGEST_MERGED, Merged};
 pub(crate) use merge_sort::{choose_short_sort, merge_sort};
 pub(crate) use pair_rows::PairedRows;
 pub(crate) use pieces::{SegmentPiece, SegmentPieces};
-pub(crate) use radix_sort::radix_sort;
+pub(crate) use radix_sort::{SegmentRadixSort, radix_sort};
 pub(crate) use rank_bytes::{ByteOrder, are_bytes_few, rank_bytes};
 pub(crate) use reduce::{reduce, reduce_to_host};
 pub(crate) use reduce_columns::ReducedColumns;

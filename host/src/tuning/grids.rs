@@ -109,6 +109,26 @@ pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, le
     len.div_ceil(items).min(resident).max(len.div_ceil(1 << 31))
 }
 
+/// Whether a radix sort of segments of this `mean` and `longest` length should give each a small block.
+pub(crate) fn suit_small_blocks(mean: usize, longest: usize) -> bool {
+    mean >= knob("least_radix_sorted", 192) && longest <= knob("small_block_sorted", 2048)
+}
+
+/// Whether segments of this `mean` length repay the counters of a large block, in a radix sort.
+pub(crate) fn repay_large_blocks(mean: usize) -> bool {
+    mean >= knob("least_large_sorted", 1024)
+}
+
+/// Whether a radix sort wastes little by giving each segment the tiles of the `longest`. Chunks always pass.
+pub(crate) fn fill_their_tiles(mean: usize, longest: usize) -> bool {
+    mean >= longest / 2
+}
+
+/// The length by which to choose the tiles of a radix sort of `len` items. Large ones suit only segments that fill several.
+pub(crate) fn len_for_radix_tiles(len: usize, longest: usize) -> usize {
+    if longest >= knob("large_tiles_sorted", 1 << 16) { len } else { 0 }
+}
+
 /// Whether a radix selection in each of so many `segments` of `len` items is quicker than sorting them.
 pub(crate) fn are_segments_worth_selecting(len: usize, segments: usize) -> bool {
     len / knob("least_selected", 1025) >= segments

@@ -269,6 +269,16 @@ tables! {
         [],         ANY, ANY => 512,    64,   1;
     }
 
+    /// A block sorts one segment. Each warp has counters to clear and add up in each pass, so short segments get few.
+    RadixInBlock "radix_in_block", try [] {
+        [],         ANY, ANY => 128,    0,    0;
+    }
+
+    /// The same for longer segments, of which shared memory holds few.
+    RadixInLargeBlock "radix_in_large_block", try [] {
+        [],         ANY, ANY => 512,    0,    0;
+    }
+
     /// The first step of a merge sort. Threads are a power of two.
     SortTiles "sort_tiles", try [[256, 132, 0], [512, 116, 0], [128, 132, 0]] {
         [90],       ANY, ANY => 256,    132,  0;

@@ -1,22 +1,28 @@
-use crate::collective::{Tally, TallyLayout, visit_share};
+use crate::collective::{Among, Tally, TallyLayout, visit_share_among};
+use crate::grid::Divisor;
 use crate::order::{RADIX, digit};
 use crate::registers::Registers;
+use crate::segments::Bounds;
 use crate::source::{Fit, Slice, Source};
 use crate::{DevicePtr, Item, Kernel, Shape, SharedMemory, SortKey, Thread, WARP, atomic};
 
-/// Counts the values of every digit of `len` keys, at least one. No block may get 2^32 keys.
+/// Counts the values of every digit in each segment of `len` keys, at least one. No block may get 2^32 keys.
 #[derive(Clone, Copy)]
-pub struct CountDigits<K, H> {
+pub struct CountDigits<K, B, H> {
     pub shape: H,
     pub keys: DevicePtr<K>,
     pub len: usize,
+    /// They are checked.
+    pub bounds: B,
+    /// The blocks that share each segment.
+    pub each: Divisor,
     /// `RADIX` bins for each place.
     pub tally: TallyLayout,
-    /// As many zeros.
+    /// As many zeros for each segment.
     pub counts: DevicePtr<usize>,
     /// Zero. It gets a bit for each place whose digit is not the same in all keys.
     pub varying: DevicePtr<u32>,
-    /// Aligned room for the keys. If a few of them vary in an odd number of places, all are copied there on the way,
+    /// Aligned room for the keys of one whole segment. If a few of them vary in an odd number of places, all are copied there on the way,
     /// which costs half as much as a copy after the passes.
     pub spare: Option<DevicePtr<K>>,
 }
@@ -60,7 +66,7 @@ impl<T: Item> Source for Copying<T> {
 }
 
 // SAFETY: a digit is below `RADIX`, and no collective is behind a branch.
-unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
+unsafe impl<K: SortKey, B: Bounds, H: Shape> Kernel for CountDigits<K, B, H> {
     const THREADS: usize = H::THREADS;
     /// Its counters leave no room for a second. Not told so, the assembler saves registers by loading late.
     const RESIDENT_BLOCKS: usize = 1;
@@ -83,9 +89,11 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
             };
             let sample = || self.keys.read(thread.lane() * (self.len / WARP)).ordered_bits();
             let to = self.spare.filter(|_| varying(sample() ^ first).count_ones() % 2 == 1);
-            visit_share(
+            let (segment, block) = if B::IS_WHOLE { (0, thread.block()) } else { self.each.divide(thread.block()) };
+            visit_share_among::<4, _>(
                 thread,
-                (&Copying { from: self.keys, to }, self.len),
+                Among { block, blocks: self.each.get(), ..Among::alone(self.bounds.offset(segment)) },
+                (&Copying { from: self.keys, to }, self.bounds.offset(segment + 1).min(self.len)),
                 |_| true,
                 |key| {
                     differences |= key.ordered_bits() ^ first;
@@ -96,7 +104,7 @@ unsafe impl<K: SortKey, H: Shape> Kernel for CountDigits<K, H> {
             if thread.lane() == 0 && varying & !atomic::load(self.varying.as_ptr()) != 0 {
                 atomic::fetch_or(self.varying.as_ptr(), varying);
             }
-            tally.flush(thread, self.tally.bins(), self.counts);
+            tally.flush(thread, self.tally.bins(), self.counts.offset(segment * K::KEY_BYTES * RADIX));
         }
     }
 }

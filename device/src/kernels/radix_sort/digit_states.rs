@@ -34,10 +34,11 @@ impl DigitStates {
         (COUNT as usize / tile_len).ilog2()
     }
 
-    /// The words of `digit`, for a pass that follows `passes` others.
+    /// The words of `digit` in the segment that starts at `first_tile`, for a pass that follows `passes` others. Its
+    /// tiles and portions are numbered from there.
     #[inline(always)]
-    pub(super) fn column(self, digit: usize, passes: u32) -> Column {
-        let words = self.words.offset(AT_ONCE * RADIX + digit);
+    pub(super) fn column(self, first_tile: u32, digit: usize, passes: u32) -> Column {
+        let words = self.words.offset((AT_ONCE + first_tile as usize) * RADIX + digit);
         Column { words, portion_bits: self.portion_bits, stale: (passes * RUNNING) << COUNT_BITS }
     }
 }

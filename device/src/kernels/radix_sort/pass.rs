@@ -1,28 +1,34 @@
 //! One pass of a radix sort, which reads and writes each item once.
 
 use super::count_digits::IS_COPIED;
-use super::digit_states::{Column, DigitStates};
+use super::digit_states::DigitStates;
+use super::ranks::{sum_of_lower_digits, take_place};
+use crate::grid::Divisor;
 use crate::order::{RADIX, digit};
 use crate::registers::{Registers, is_full, larger, smaller};
+use crate::segments::Bounds;
 use crate::{ByGeneration, DevicePtr, Item, Kernel, Shape, Shared, SharedMemory, SortKey, Thread, WARP, atomic};
 use core::mem::MaybeUninit;
-use core::ops::{Add, Sub};
 
-/// Moves keys and their values to the other buffer, in stable order of the digit at `place`.
+/// Moves each segment's keys and their values to the other buffer, in stable order of the digit at `place`.
 ///
 /// Blocks take tiles by ticket. A block counts a tile's digits, publishes the counts, orders the tile in shared memory
 /// and writes it out behind the earlier tiles. A pass whose digit is constant does nothing, except that the last such
 /// pass copies if that makes the sort end in buffer 0.
 #[derive(Clone, Copy)]
-pub struct RadixPass<K, V, H> {
+pub struct RadixPass<K, V, B, H> {
     pub shape: H,
     /// The items start in buffer 0, or in both if the count has copied them.
     pub keys: [DevicePtr<K>; 2],
     pub values: [DevicePtr<V>; 2],
     pub len: usize,
+    /// They are checked, and some segment has an item.
+    pub bounds: B,
+    /// The tiles of each segment. A short segment leaves some empty.
+    pub each: Divisor,
     /// Each place below `PASSES` gets a launch, in rising order.
     pub place: u32,
-    /// From `CountDigits`.
+    /// From `CountDigits`. Unless one segment has all items, each is replaced by the sum of those of the lower digits.
     pub counts: DevicePtr<usize>,
     /// From `CountDigits`.
     pub varying: DevicePtr<u32>,
@@ -53,6 +59,16 @@ struct OwnItems<K: Copy, V: Copy> {
     values: Registers<MaybeUninit<V>>,
 }
 
+/// Where a tile lies. An empty one starts at some segment's item too.
+#[derive(Clone, Copy)]
+struct Extent {
+    segment: usize,
+    /// The segment's tiles before this one.
+    earlier: u32,
+    start: usize,
+    len: usize,
+}
+
 /// A tile, and the stretch that this thread's digit takes in it once it is ordered.
 #[derive(Clone, Copy)]
 struct Counted {
@@ -61,7 +77,7 @@ struct Counted {
     count: u32,
 }
 
-impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
+impl<K: SortKey, V: Item, B: Bounds, H: Shape> RadixPass<K, V, B, H> {
     /// Large tiles of keys alone are bound by the pipe for logic, and those with values by their registers.
     const IS_LARGE: bool = H::BYTES > 128;
     const HAS_VALUES: bool = size_of::<V>() > 0;
@@ -96,21 +112,37 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     }
 
     #[inline(always)]
-    fn tile_len(&self, tile: u32) -> usize {
-        Self::TILE.min(self.len - tile as usize * Self::TILE)
+    unsafe fn extent(&self, tile: u32) -> Extent {
+        if B::IS_WHOLE {
+            let start = tile as usize * Self::TILE;
+            return Extent { segment: 0, earlier: tile, start, len: Self::TILE.min(self.len - start) };
+        }
+        let (segment, earlier) = self.each.divide(tile);
+        let segment = segment as usize;
+        // SAFETY: the caller's tile exists, and so does its segment.
+        unsafe {
+            let start = self.bounds.offset(segment) + earlier as usize * Self::TILE;
+            let len = Self::TILE.min(self.bounds.offset(segment + 1).saturating_sub(start));
+            Extent { segment, earlier, start: if len == 0 { self.bounds.offset(0) } else { start }, len }
+        }
+    }
+
+    /// This pass's entry in the `counts` for a digit of a segment.
+    #[inline(always)]
+    unsafe fn counted(&self, segment: usize, digit: usize) -> usize {
+        // SAFETY: the caller's segment and digit exist, and the count has ended.
+        unsafe { self.counts.read((segment * K::KEY_BYTES + self.place as usize) * RADIX + digit) }
     }
 
     /// Past the end it holds the last key, which a stable order leaves at the end of the tile.
     #[inline(always)]
-    unsafe fn load(&self, thread: Thread<'_>, from: u32, tile: u32) -> OwnItems<K, V> {
+    unsafe fn load(&self, thread: Thread<'_>, from: u32, Extent { start, len, .. }: Extent) -> OwnItems<K, V> {
         let first = thread.warp() * WARP * Self::ROWS + thread.lane();
-        let len = self.tile_len(tile);
         let (keys, values) = self.buffer(from);
-        let start = tile as usize * Self::TILE;
         let keys = keys.offset(start);
         let values = values.offset(start);
         let mut held = OwnItems { keys: Registers::empty(), values: Registers::empty() };
-        // SAFETY: the rows fit, and only items below `len` are read.
+        // SAFETY: the rows fit, and only items below `len`, or the item at `start`, are read.
         unsafe {
             if is_full(len, Self::TILE) {
                 for row in 0..Self::ROWS {
@@ -118,7 +150,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
                     held.values.set(row, values.offset(first).read(row * WARP));
                 }
             } else {
-                let start = first.min(len - 1);
+                let start = first.min(if B::IS_WHOLE { len - 1 } else { len.saturating_sub(1) });
                 let rows = (len.saturating_sub(first) as u32).div_ceil(WARP as u32);
                 for row in 0..Self::ROWS {
                     let skipped = (row as u32).min(rows.saturating_sub(1)) as usize * WARP;
@@ -152,16 +184,17 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
 
     /// Publishes the tile's counts, and turns the warps' counts into cursors. The whole block calls it.
     #[inline(always)]
-    unsafe fn plan(&self, thread: Thread<'_>, stage: Stage<K, V>, states: Column, number: u32) -> Counted {
+    unsafe fn plan(&self, thread: Thread<'_>, stage: Stage<K, V>, number: u32, passes: u32) -> Counted {
         let cursor = |warp: usize| stage.cursors.at(warp * RADIX + thread.index());
         let mut count = 0;
         // SAFETY: a thread with a digit owns that digit's words, and the caller's barrier came after the counting.
         unsafe {
             if thread.index() < RADIX {
                 count = (0..H::THREADS / WARP).map(|warp| cursor(warp).read()).sum();
-                states.publish(number, count);
+                let earlier = self.extent(number).earlier;
+                self.states.column(number - earlier, thread.index(), passes).publish(earlier, count);
             }
-            let start = sum_of_lower_digits(thread, stage.warp_sums.narrowed(), count);
+            let start = sum_of_lower_digits(thread, RADIX, stage.warp_sums.narrowed(), count);
             if thread.index() < RADIX {
                 (0..H::THREADS / WARP).fold(start, |start, warp| start + cursor(warp).replace(start));
             }
@@ -179,37 +212,28 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         held: &OwnItems<K, V>,
         digits: &Registers<u32>,
     ) {
-        let lower = !(!0u32 << thread.lane());
-        let higher = !1u32 << thread.lane();
         // Neither compiler can tell that it is zero.
         let zero = self.radix ^ RADIX as u32;
         let ones = if Self::IS_LARGE && !Self::HAS_VALUES { !zero } else { !0 };
         for row in 0..Self::ROWS {
-            // SAFETY: the counts gave each item a place of its own. One lane moves a cursor, between warp barriers.
+            // SAFETY: the counts gave each item a place of its own. The cursors are this warp's.
             unsafe {
                 let digit = match Self::IS_LARGE && Self::HAS_VALUES {
                     true => digit(held.keys.get(row), self.place | zero),
                     false => (digits.get(row / 4) >> (row % 4 * 8)) as u8,
                 };
-                let peers = thread.match_byte(digit, ones);
-                let rank = cursors.read(digit.into()) + (peers & lower).count_ones();
-                thread.warp_barrier();
-                if peers & higher == 0 {
-                    cursors.write(digit.into(), rank + 1);
-                }
-                thread.warp_barrier();
+                let rank = take_place(thread, cursors, digit, ones);
                 stage.keys.write(rank as usize, held.keys.get(row));
                 stage.values.write(rank as usize, held.values.get(row));
             }
         }
     }
 
-    /// Writes the staged `tile` to buffer `to`, behind the earlier tiles' items with the same digits.
+    /// Writes the `len` staged items to buffer `to`, behind the earlier tiles' items with the same digits.
     #[inline(always)]
-    unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, tile: u32) {
+    unsafe fn write_out(&self, thread: Thread<'_>, stage: Stage<K, V>, to: u32, len: usize) {
         let (keys, values) = self.buffer(to);
         let index = thread.index();
-        let len = self.tile_len(tile);
         let keys = keys.offset(index);
         let values = values.offset(index);
         let mut skipped = 0;
@@ -242,9 +266,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     #[inline(always)]
     unsafe fn sort(&self, thread: Thread<'_>, stage: Stage<K, V>, from: u32, passes: u32) {
         let index = thread.index();
-        let tiles = self.len.div_ceil(Self::TILE) as u32;
+        let tiles = ((self.bounds.count() - 1) * self.each.get()) as u32;
         let has_digit = index < RADIX;
-        let states = self.states.column(index, passes);
         let own_cursors = stage.cursors.slice(thread.warp() * RADIX, RADIX);
         // SAFETY: a thread with a digit owns that digit's words, and barriers part each phase from the next.
         unsafe {
@@ -255,22 +278,28 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
                 }
             };
             take_ticket();
-            let total = if has_digit { self.counts.read(self.place as usize * RADIX + index) } else { 0 };
-            let output_start = sum_of_lower_digits(thread, stage.warp_sums, total);
+            let total = if B::IS_WHOLE && has_digit { self.counted(0, index) } else { 0 };
+            let whole_start = sum_of_lower_digits(thread, RADIX, stage.warp_sums, total);
+            let output_start = |segment| match B::IS_WHOLE {
+                true => whole_start,
+                false => self.bounds.offset(segment) + self.counted(segment, index),
+            };
             let mut staged = Counted { number: u32::MAX, start: 0, count: 0 };
             loop {
                 let number = stage.ticket.read(0);
                 let is_staged = staged.number < tiles;
-                let held = self.load(thread, from, number.min(tiles - 1));
+                let held = self.load(thread, from, self.extent(number.min(tiles - 1)));
                 if is_staged && has_digit {
-                    let before = output_start + states.look_back(thread, staged.number, staged.count);
+                    let Extent { segment, earlier, .. } = self.extent(staged.number);
+                    let states = self.states.column(staged.number - earlier, index, passes);
+                    let before = output_start(segment) + states.look_back(thread, earlier, staged.count);
                     stage.shifts.write(index, before.wrapping_sub(staged.start as usize));
                 }
                 let digits = self.count(thread, own_cursors, &held);
                 thread.barrier();
-                let next = if number < tiles { self.plan(thread, stage, states, number) } else { staged };
+                let next = if number < tiles { self.plan(thread, stage, number, passes) } else { staged };
                 if is_staged {
-                    self.write_out(thread, stage, from + 1, staged.number);
+                    self.write_out(thread, stage, from + 1, self.extent(staged.number).len);
                 }
                 if number >= tiles {
                     return;
@@ -284,14 +313,16 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
         }
     }
 
-    /// Copies buffer `from` to the other.
+    /// Copies the segments' items from buffer `from` to the other.
     #[inline(always)]
     unsafe fn copy(&self, thread: Thread<'_>, from: u32) {
         let (keys, values) = self.buffer(from);
         let (to_keys, to_values) = self.buffer(from + 1);
-        let first = thread.warp() * WARP * Self::ROWS + thread.lane();
-        let whole_tiles = self.len / Self::TILE;
-        // SAFETY: each item below `len` goes to its own index.
+        // SAFETY: there is at least one offset.
+        let [begin, end] = [0, self.bounds.count() - 1].map(|index| unsafe { self.bounds.offset(index) }.min(self.len));
+        let first = begin + thread.warp() * WARP * Self::ROWS + thread.lane();
+        let whole_tiles = (end - begin) / Self::TILE;
+        // SAFETY: each item of a segment goes to its own index.
         unsafe {
             for start in (thread.block()..whole_tiles).step_by(thread.blocks()).map(|tile| tile * Self::TILE + first) {
                 let held_keys = Registers::from_fn(Self::ROWS, |row| keys.offset(start).read(row * WARP));
@@ -301,7 +332,7 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
                     to_values.offset(start).write(row * WARP, held_values.get(row));
                 }
             }
-            let rest = whole_tiles * Self::TILE + thread.block() * H::THREADS + thread.index()..self.len;
+            let rest = begin + whole_tiles * Self::TILE + thread.block() * H::THREADS + thread.index()..end;
             for index in rest.step_by(thread.blocks() * H::THREADS) {
                 to_keys.write(index, keys.read(index));
                 to_values.write(index, values.read(index));
@@ -310,33 +341,8 @@ impl<K: SortKey, V: Item, H: Shape> RadixPass<K, V, H> {
     }
 }
 
-/// Gives each of the first `RADIX` threads the sum of the counts before its own. The whole block calls it, and it
-/// holds one barrier.
-#[inline(always)]
-unsafe fn sum_of_lower_digits<N>(thread: Thread<'_>, warp_sums: Shared<N>, count: N) -> N
-where
-    N: Copy + Default + Add<Output = N> + Sub<Output = N>,
-{
-    let mut through = count;
-    for distance in (0..WARP.ilog2()).map(|step| 1 << step) {
-        let lower = thread.shuffle_up(through, distance);
-        through = through + if thread.lane() >= distance { lower } else { N::default() };
-    }
-    // SAFETY: each warp writes its own sum before the barrier, and the caller has another before the next use.
-    unsafe {
-        if thread.lane() == WARP - 1 && thread.index() < RADIX {
-            warp_sums.write(thread.warp(), through);
-        }
-        thread.barrier();
-        (0..RADIX / WARP).fold(through - count, |sum, warp| {
-            let of_warp = warp_sums.read(warp);
-            sum + if warp < thread.warp() { of_warp } else { N::default() }
-        })
-    }
-}
-
 // SAFETY: the counts give each item one place in the output. Branches around collectives are the same for a block.
-unsafe impl<K: SortKey, V: Item, H: Shape> Kernel for RadixPass<K, V, H> {
+unsafe impl<K: SortKey, V: Item, B: Bounds, H: Shape> Kernel for RadixPass<K, V, B, H> {
     const THREADS: usize = H::THREADS;
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = H::RESIDENT_BLOCKS;
 
