@@ -96,6 +96,20 @@ fn queries_that_seem_to_rise_are_all_answered() {
 }
 
 #[test]
+fn many_queries_search_few_items() {
+    on_devices(|device| {
+        let queries = random_below(70_000, 2, 1100);
+        for len in [255, 256, 511, 512, 1030] {
+            let mut items = random_below(len, 1, 1000);
+            items.sort();
+            let found = device.upload(&items)?.iter().lower_bound(&device.upload(&queries)?).collect()?;
+            assert_items(found.iter(), queries.iter().map(|query| items.partition_point(|item| item < query)));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_sort_ends_in_its_vector_however_many_bytes_vary() {
     on_devices(|device| {
         // An outlier makes one more byte vary than a few keys show.

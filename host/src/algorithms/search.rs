@@ -16,13 +16,14 @@ pub(crate) struct Sorted<S: Source> {
 }
 
 impl<S: Source> Sorted<S> {
-    /// Samples the items first, if they outgrow the nearest cache and the queries are many enough to repay that.
+    /// Samples the items first, if the queries are many enough to repay that.
     pub fn new(job: &Job, items: Dense<S>, queries: usize) -> Result<Self> {
         Self::unless_bracketed(job, items, queries, None)
     }
 
     fn unless_bracketed(job: &Job, items: Dense<S>, queries: usize, brackets: Option<Brackets>) -> Result<Self> {
-        let is_worthwhile = items.len >= 1 << 14 && u32::try_from(items.len).is_ok() && queries >= items.len / 8;
+        let is_worthwhile =
+            u32::try_from(items.len).is_ok() && tuning::is_index_worthwhile(job.limits(), items.len, queries);
         let levels = if is_worthwhile { SearchIndex::<S::Item>::levels_for(items.len) } else { 0 };
         let mut index = SearchIndex { len: items.len, levels, samples: job.temporary(0)? };
         if is_worthwhile {

@@ -156,6 +156,13 @@ pub(crate) fn longest_piece(limits: Limits, len: usize, round: usize) -> usize {
     round << (len / (round * limits.multiprocessors * knob("chunk_warps", 256))).clamp(4, WARP).ilog2()
 }
 
+/// Whether searches repay the launch that samples their sorted `items`. Even items that the nearest cache holds are quicker
+/// to search by samples, since a warp's first steps then read few lines.
+pub(crate) fn is_index_worthwhile(limits: Limits, items: usize, queries: usize) -> bool {
+    let least_items = if fills_gpu(limits, queries / knob("many_searches", 32)) { 256 } else { 1 << 14 };
+    items >= least_items && queries >= items / 8 && fills_gpu(limits, queries)
+}
+
 /// Whether searches take so long that a look at the order of their queries costs little beside them.
 pub(crate) fn are_searches_many(limits: Limits, items: usize, queries: usize) -> bool {
     items >= 1 << 14 && fills_gpu(limits, queries / knob("many_searches", 32))
