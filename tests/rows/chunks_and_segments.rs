@@ -285,6 +285,23 @@ fn long_rows_give_many_of_their_greatest() {
 }
 
 #[test]
+fn the_best_of_many_pieces_are_joined_in_rounds() {
+    on_devices(|device| {
+        let keys = random_below(40_000, 3, 3000);
+        // Few multiprocessors join few lists at a time, so these segments end in different rounds.
+        let offsets = [5, 2500, 2600, 8000, 39_990];
+        let (stored, ends) = (device.upload(&keys)?, device.upload(&offsets)?);
+        for k in [20, 33] {
+            let want = top(offsets.windows(2).map(|ends| &keys[ends[0]..ends[1]]), k);
+            assert_items(stored.iter().segments(&ends).top_k(k), want);
+            top_of_chunks(device, &keys, 40_000, k)?;
+            top_of_chunks(device, &keys, 17_000, k)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn each_segment_gives_its_greatest() {
     check(24, (lengths(), widths(), ks(), any::<u64>()), |device, &(len, longest, k, seed)| {
         let len = len.min(50 * longest);

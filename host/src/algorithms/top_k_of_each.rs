@@ -8,6 +8,7 @@ use crate::primitives::{choose_short_top, choose_top_rows, for_each, most_top, t
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey, tuning};
 use num_traits::AsPrimitive;
+use warpline_device::DevicePtr;
 use warpline_device::grid::Positions;
 use warpline_device::kernels::{Ordered, TOP_ROWS};
 use warpline_device::segments::Bounds;
@@ -67,7 +68,7 @@ impl<K: SortKey, S: Source<Item = K>, B: Bounds> Primitive for TopOfEach<S, B> {
 /// Calls `put` with each segment and each of its ranks, with the index of the item that has that. The bounds are checked.
 ///
 /// Some lanes take each short chunk, and a warp several rows that are made from their positions. Or else a warp takes
-/// each piece of a long segment and each other segment, and then one takes the best of each long one.
+/// each piece of a long segment and each other segment, and then [`best_of_pieces`] finishes the long ones.
 fn by_warps<W: Ordered + 'static, K: SortKey>(
     job: &Job,
     items: Dense<impl Source<Item = K>>,
@@ -110,17 +111,57 @@ where
             (None, None) => {}
         };
         top_segments(job, keys, Dense::indices(slots + segments).mapped(stretch), k, Calling(put_first))?;
-
-        let of_segment = move |slot| {
-            pieces.in_slot(slot).filter(|piece| piece.number == 0).map(|piece| (slot * k, (piece.count * k) as u32))
-        };
-        let put_best = move |slot, (rank, place): (usize, Option<usize>)| {
-            let index = place.map(|place| finalists.read(place).1);
-            pieces.in_slot(slot).inspect(|piece| put(piece.segment, (rank, index)));
-        };
-        let keys = Dense { source: Slice(finalists), len: slots * k }.mapped(|(key, _)| key);
-        top_segments(job, keys, Dense::indices(slots).mapped(of_segment), k, Calling(put_best))
+        let most_pieces = bounds.chunk_size().map_or(slots, |size| slots.min(size / least));
+        best_of_pieces(job, pieces, most_pieces, finalists, k, put)
     }
+}
+
+/// Calls `put` with each rank of each segment that is cut, into at most `most_pieces`.
+///
+/// In each round a warp makes one list of the best in several, until a segment has one list. Its lists lie in order in
+/// its first slots, so equal keys stay in order of index.
+///
+/// # Safety
+/// Each piece's slot has a list of `k` finalists, which are keys with their indices.
+unsafe fn best_of_pieces<W: Ordered + 'static>(
+    job: &Job,
+    pieces: SegmentPieces<impl Bounds>,
+    most_pieces: usize,
+    mut finalists: DevicePtr<(W, usize)>,
+    k: usize,
+    put: impl Fn(usize, (usize, Option<usize>)) + Item,
+) -> Result<()> {
+    let len = pieces.slots * k;
+    let joined = tuning::top_lists_joined(job.limits(), k);
+    let mut winners = job.temporary::<(W, usize)>(if most_pieces > joined { len } else { 0 })?;
+    let mut pieces_in_list = 1;
+    while pieces_in_list < most_pieces {
+        // SAFETY: a segment's lists are in its own slots, and the last round wrote all of them. The winners have room
+        // if any segment needs another round.
+        unsafe {
+            let stretch = move |slot: usize| {
+                let SegmentPiece { number, count, .. } = pieces.in_slot(slot)?;
+                let lists = count.div_ceil(pieces_in_list);
+                let first = number * joined;
+                (lists > 1 && first < lists)
+                    .then(|| ((slot - number + first) * k, (joined.min(lists - first) * k) as u32))
+            };
+            let put_best = move |slot: usize, (rank, place): (usize, Option<usize>)| {
+                let (Some(piece), Some(place)) = (pieces.in_slot(slot), place) else { return };
+                let (key, index) = finalists.read(place);
+                if piece.count <= pieces_in_list * joined {
+                    put(piece.segment, (rank, Some(index)));
+                } else {
+                    winners.write(slot * k + rank, (key, index));
+                }
+            };
+            let keys = Dense { source: Slice(finalists), len }.mapped(|(key, _)| key);
+            top_segments(job, keys, Dense::indices(pieces.slots).mapped(stretch), k, Calling(put_best))?;
+        }
+        (finalists, winners) = (winners, finalists);
+        pieces_in_list *= joined;
+    }
+    Ok(())
 }
 
 /// Tells whether the segments are rows that share their look-ups. If so, it has put each rank of each.

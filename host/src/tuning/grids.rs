@@ -184,6 +184,11 @@ pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
     (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
 }
 
+/// How many pieces' lists of `k` finalists one warp joins: about as many items as the shortest piece has.
+pub(crate) fn top_lists_joined(limits: Limits, k: usize) -> usize {
+    (limits.multiprocessors * 32 / k).max(2)
+}
+
 /// The pieces into which rows of `width` cells are cut for a top-k of each, where a warp takes a piece of one of `bands`.
 pub(crate) fn top_row_pieces(limits: Limits, bands: usize, width: usize, k: usize) -> usize {
     let wanted = limits.multiprocessors * knob("top_row_warps", 8) / bands;
