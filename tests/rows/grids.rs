@@ -436,6 +436,20 @@ fn equal_lines_are_grouped_alike_wherever_they_lie_and_however_many_they_are() {
 }
 
 #[test]
+fn a_scan_along_the_last_axis_is_grouped_as_a_scan_of_chunks() {
+    on_devices(|device| {
+        for width in [1, 50, 1000, 9001] {
+            let cells = device.upload(&words(3 * width))?;
+            let lines = cells.iter().into_grid([3, 1, width]).along(2);
+            let chunks = cells.iter().chunks(width);
+            assert_items(lines.clone().inclusive_scan(tangle), items(chunks.clone().inclusive_scan(tangle))?);
+            assert_items(lines.exclusive_scan(0, tangle), items(chunks.exclusive_scan(0, tangle))?);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_scan_makes_cells_with_effects_once() {
     on_devices(|device| {
         let mut calls = device.upload(&[0u32])?;

@@ -103,7 +103,7 @@ impl<I: KnownLength, const N: usize> Grid<I, N> {
 
     /// The lines of cells along `axis`, to fold or scan. An axis that the grid lacks is an error.
     ///
-    /// For the last axis, [`chunks`](DeviceIterator::chunks) is faster.
+    /// A scan along the last axis is a scan of [`chunks`](DeviceIterator::chunks). To fold that axis, `chunks` is faster.
     ///
     /// ```
     /// # use warpline::prelude::*;

@@ -68,7 +68,7 @@ pub(crate) use reduce_segments::ReducedSegments;
 use scan::running_folds;
 pub use scan::{Exclusive, Inclusive};
 pub(crate) use scan::{First, Scanned, TiledScan};
-pub(crate) use scan_columns::ScannedColumns;
+pub(crate) use scan_columns::ScannedLines;
 pub(crate) use scan_waves::scan_waves;
 pub(crate) use segmentation::{OffsetFacts, Segmentation, StoredOffsets, for_tiles, locate};
 pub(crate) use select_digit::select;

@@ -1,4 +1,5 @@
-use super::{Primitive, ReducedColumns};
+use super::scan_chunks::scan_chunks;
+use super::{Dense, First, Primitive, ReducedColumns};
 use crate::backend::cpu;
 use crate::runtime::Job;
 use crate::tuning::{self, with_shape};
@@ -9,34 +10,59 @@ use warpline_device::sink::{Discard, Mapped, Sink, Store};
 use warpline_device::source::{Slice, Source};
 use warpline_device::{DevicePtr, Shape};
 
-/// For each cell, the fold of those above it and the fold through it. A column's grouping does not depend on the others.
+/// The scan of each line of a grid along one axis.
 #[derive(Clone, Copy)]
-pub struct ScannedColumns<S, F> {
+pub struct ScannedLines<S, F, E> {
     pub(crate) cells: S,
     pub(crate) sizes: ColumnSizes,
+    /// Whether the axis is the last, whose lines are chunks. The sizes must not choose the kernel: a grid's only column
+    /// is grouped as it would be beside others.
+    pub(crate) are_rows: bool,
     pub(crate) op: F,
+    pub(crate) first: E,
 }
 
-impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> Primitive for ScannedColumns<S, F> {
-    type Item = (Option<T>, T);
+impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item, E: First<T>> Primitive for ScannedLines<S, F, E> {
+    type Item = T;
 
     fn len(&self) -> usize {
         self.sizes.cells()
     }
 
-    unsafe fn run(self, job: &Job, sink: impl Sink<Self::Item>) -> Result<()> {
+    unsafe fn run(self, job: &Job, sink: impl Sink<T>) -> Result<()> {
+        let Self { cells, sizes, are_rows, op, first } = self;
+        let output = move |before, through| first.result(op, before, through);
         // SAFETY: by this module's contract.
         unsafe {
-            match self.len() {
+            if are_rows {
+                return scan_chunks(job, Dense { source: cells, len: self.len() }, sizes.len, (op, output), sink);
+            }
+            let sink = Mapped { function: move |(above, through)| output(above, through), inner: sink };
+            ScannedColumns { cells, sizes, op }.run(job, sink)
+        }
+    }
+}
+
+/// For each cell, the fold of those above it and the fold through it. A column's grouping does not depend on the others.
+#[derive(Clone, Copy)]
+struct ScannedColumns<S, F> {
+    cells: S,
+    sizes: ColumnSizes,
+    op: F,
+}
+
+impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ScannedColumns<S, F> {
+    unsafe fn run(self, job: &Job, sink: impl Sink<(Option<T>, T)>) -> Result<()> {
+        // SAFETY: by this module's contract.
+        unsafe {
+            match self.sizes.cells() {
                 0 => Ok(()),
                 _ if job.is_on_cpu() => self.on_cpu(job, sink),
                 len => with_shape!(ScanColumns<T>, job, len, |shape| self.launch(shape, job, sink)),
             }
         }
     }
-}
 
-impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ScannedColumns<S, F> {
     /// Long columns are cut into parts, whose folds are scanned first. That makes each cell twice.
     unsafe fn on_cpu(self, job: &Job, sink: impl Sink<(Option<T>, T)>) -> Result<()> {
         let Self { cells, sizes, op } = self;
@@ -50,7 +76,7 @@ impl<T: Item, S: Source<Item = T>, F: Fn(T, T) -> T + Item> ScannedColumns<S, F>
                 let sink = Mapped { function: through, inner: Store(carries) };
                 ScannedColumns { cells: Slice(folds), sizes, op }.on_cpu(job, sink)?;
             }
-            job.on_cpu("ScanColumns", self.len(), move || cpu::scan_columns(cells, sizes, part, op, sink, carries))
+            job.on_cpu("ScanColumns", sizes.cells(), move || cpu::scan_columns(cells, sizes, part, op, sink, carries))
         }
     }
 

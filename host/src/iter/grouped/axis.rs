@@ -5,7 +5,7 @@ use crate::algorithms::{self, Arrangement, FoldStack, ZipFolds, operators};
 use crate::iter::grid::cells_of;
 use crate::iter::{DeviceIterator, dense};
 use crate::plan::Plan;
-use crate::primitives::{Dense, FinalStates, First, ReducedColumns, ScannedColumns, WalkOutputs, Walks};
+use crate::primitives::{Dense, FinalStates, First, ReducedColumns, ScannedLines, WalkOutputs, Walks};
 use crate::runtime::Job;
 use crate::{Error, Item, Result, SortKey};
 use warpline_device::grid::{ColumnSizes, Positions};
@@ -15,7 +15,10 @@ use warpline_device::walk::{ColumnTracks, Walker};
 
 /// The [`Grouping`] of [`Grid::along`](crate::iter::Grid::along) and [`Grid::columns`](crate::iter::Grid::columns).
 #[derive(Clone, Debug)]
-pub struct Axis(Result<ColumnSizes>);
+pub struct Axis {
+    sizes: Result<ColumnSizes>,
+    is_last: bool,
+}
 
 impl Axis {
     /// The lines of `cells`, whose plan checks that it has as many as `shape`.
@@ -26,7 +29,7 @@ impl Axis {
             let (outer, inner) = (cells_of(&shape[..axis])?, cells_of(&shape[axis + 1..])?);
             cells_of(&[outer, inner]).map(|_| ColumnSizes { outer, len, inner })
         };
-        Grouped { base: cells, grouping: Self(sizes()) }
+        Grouped { base: cells, grouping: Self { sizes: sizes(), is_last: axis.checked_add(1) == Some(shape.len()) } }
     }
 }
 
@@ -41,7 +44,7 @@ impl<T: Item> Grouping<T> for Axis {
         term: impl Fn(T) -> U + Item,
         op: impl Fn(U, U) -> U + Item,
     ) -> Result<impl Plan<Item = Option<U>>> {
-        Ok(ReducedColumns { cells: dense(cells, job)?.source.map(term), sizes: self.0.clone()?, op })
+        Ok(ReducedColumns { cells: dense(cells, job)?.source.map(term), sizes: self.sizes.clone()?, op })
     }
 
     fn arrange(
@@ -49,7 +52,7 @@ impl<T: Item> Grouping<T> for Axis {
         job: &Job,
         cells: Dense<impl Source<Item = T>>,
     ) -> Result<impl Arrangement<Value = T, Key = usize>> {
-        algorithms::arrange_columns(job, cells, self.0.clone()?)
+        algorithms::arrange_columns(job, cells, self.sizes.clone()?)
     }
 
     fn first_least<K: SortKey>(
@@ -59,7 +62,7 @@ impl<T: Item> Grouping<T> for Axis {
         key: impl Fn(T) -> K + Item,
     ) -> Result<impl Plan<Item = Option<(usize, T)>>> {
         let cells = dense(cells, job)?.enumerated().source;
-        let sizes = self.0.clone()?;
+        let sizes = self.sizes.clone()?;
         let positions = Positions::new([sizes.outer, sizes.len, sizes.inner]);
         let least = ReducedColumns { cells, sizes, op: operators::first_least_indexed(key) };
         Ok(least.map(move |least| least.map(|(number, cell)| (positions.of(number)[1], cell))))
@@ -72,8 +75,7 @@ impl<T: Item> Grouping<T> for Axis {
         first: impl First<T>,
         op: impl Fn(T, T) -> T + Item,
     ) -> Result<impl Plan<Item = T>> {
-        let scanned = ScannedColumns { cells: cells.source, sizes: self.0.clone()?, op };
-        Ok(scanned.map(move |(above, through)| first.result(op, above, through)))
+        Ok(ScannedLines { cells: cells.source, sizes: self.sizes.clone()?, are_rows: self.is_last, op, first })
     }
 
     fn zip_fold<F: FoldStack<T>>(
@@ -82,7 +84,7 @@ impl<T: Item> Grouping<T> for Axis {
         cells: Dense<impl Source<Item = T>>,
         folds: F,
     ) -> Result<impl Plan<Item = F::Zipped>> {
-        ZipFolds::new(job, cells, self.0.clone()?, folds)
+        ZipFolds::new(job, cells, self.sizes.clone()?, folds)
     }
 
     fn walk<S, W: Walker<T, State = S>, E: Sink<Option<S>>>(
@@ -92,7 +94,7 @@ impl<T: Item> Grouping<T> for Axis {
         walker: W,
         states: impl FnOnce(usize) -> Result<E>,
     ) -> Result<impl Plan<Item = W::Output>> {
-        let sizes = self.0.clone()?;
+        let sizes = self.sizes.clone()?;
         Ok(WalkOutputs(Walks { items: cells, tracks: ColumnTracks::new(sizes), walker }, states(sizes.columns())?))
     }
 
@@ -102,6 +104,6 @@ impl<T: Item> Grouping<T> for Axis {
         cells: Dense<impl Source<Item = T>>,
         walker: W,
     ) -> Result<impl Plan<Item = Option<W::State>>> {
-        Ok(FinalStates(Walks { items: cells, tracks: ColumnTracks::new(self.0.clone()?), walker }))
+        Ok(FinalStates(Walks { items: cells, tracks: ColumnTracks::new(self.sizes.clone()?), walker }))
     }
 }

@@ -47,8 +47,8 @@ lazy! {
     /// A scan, a walk or a `zip_fold` yields one result for each item, in the items' order.
     ///
     /// An operator sees each group's values in their order, so it need not commute, and floats repeat. Work is shared out
-    /// by items, however uneven the groups. Equal chunks, and equal lines of a grid, give equal bits, wherever they lie and
-    /// however many they are.
+    /// by items, however uneven the groups. Equal chunks, and equal lines along one axis, give equal bits, wherever they lie
+    /// and however many they are.
     ///
     /// ```
     /// # use warpline::prelude::*;
