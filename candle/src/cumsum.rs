@@ -15,12 +15,17 @@ pub fn cumsum<T: Float>(tensor: &Tensor, axis: impl Dim) -> Result<Tensor> {
 
 fn running_sums<T: Float>(tensor: &Tensor, axis: usize) -> Result<Tensor> {
     let dims = tensor.dims();
-    let grid = [dims[..axis].iter().product(), dims[axis], dims[axis + 1..].iter().product()];
+    let outer = dims[..axis].iter().product();
+    let (grid, grid_axis) = match dims[axis + 1..].iter().product() {
+        // Lines whose elements are adjacent are rows.
+        1 => ([outer, 1, dims[axis]], 2),
+        inner => ([outer, dims[axis], inner], 1),
+    };
     let sums = read::<T, _>(&tensor.detach(), |items| {
         if items.is_empty() {
             return Ok(tensor.detach());
         }
-        let sums = items.iter().map(T::widen).into_grid(grid).along(1).inclusive_scan(|a, b| a + b);
+        let sums = items.iter().map(T::widen).into_grid(grid).along(grid_axis).inclusive_scan(|a, b| a + b);
         collect(tensor.device(), dims, sums.map(T::narrow))
     })?;
     if !tensor.track_op() || tensor.elem_count() == 0 {

@@ -1,8 +1,7 @@
 //! Warpline's chains on [candle](candle_core)'s tensors, and the scans, sorts and sampling that are built on them.
 //!
-//! [`read`] lends a tensor's elements to a chain, and [`collect`] stores a chain's items as a new tensor. Every other
-//! function is written with those two. Each takes the tensor's element type as a parameter, so a program compiles kernels
-//! only for the types that it names.
+//! [`read`] lends a tensor's elements to a chain, and [`collect`] stores a chain's items as a new tensor. Each function
+//! takes the tensor's element type as a parameter, so a program compiles kernels only for the types that it names.
 //!
 //! ```
 //! use warpline_candle::candle_core::{Device, Tensor};

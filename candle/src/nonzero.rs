@@ -1,8 +1,9 @@
 //! The positions of the elements that are not zero.
 
+use crate::bridge::create;
 use crate::rows::check_u32;
-use crate::{Element, Result, collect, read};
-use candle_core::{Layout, Tensor};
+use crate::{Element, Result, read};
+use candle_core::Tensor;
 use warpline::prelude::*;
 
 /// The position of each element that is not zero, in row-major order, as a `u32` tensor of shape `(count, rank)`.
@@ -10,18 +11,47 @@ use warpline::prelude::*;
 /// A NaN is not zero, and -0 is. The call waits for the device, to learn the count.
 pub fn nonzero<T: Element>(tensor: &Tensor) -> Result<Tensor> {
     tensor.dims().iter().try_for_each(|&extent| check_u32(extent))?;
-    let offsets = read::<T, _>(&tensor.detach(), |items| {
-        Ok(items.iter().enumerate().filter_map(|(offset, item)| (item != T::zero()).then_some(offset)).collect()?)
-    })?;
+    let extents = Vec::from_iter(tensor.dims().iter().map(|&extent| Divisor::new(extent)));
+    read::<T, _>(&tensor.detach(), |items| {
+        let extents = items.device().upload(&extents)?;
+        let offsets =
+            items.iter().enumerate().filter_map(|(offset, item)| (item != T::zero()).then_some(offset)).collect()?;
+        create::<u32>(tensor.device(), (offsets.len(), tensor.rank()).into(), items.device(), |mut positions| {
+            let found = offsets.iter().enumerate().with((&extents, positions.atomic()));
+            Ok(found.for_each(|((number, offset), (extents, positions))| {
+                let Some(last_axis) = extents.len().checked_sub(1) else { return };
+                let first = number * extents.len();
+                let mut rest = offset as u64;
+                for axis in (0..last_axis).rev() {
+                    let (quotient, coordinate) = extents[axis + 1].divide(rest);
+                    positions.store(first + axis + 1, coordinate as u32);
+                    rest = quotient;
+                }
+                positions.store(first, rest as u32);
+            })?)
+        })
+    })
+}
 
-    let strides = Layout::contiguous(tensor.shape()).stride().to_vec();
-    let axes: Vec<(usize, usize)> = strides.into_iter().zip(tensor.dims().iter().copied()).collect();
-    let axes = offsets.device().upload(&axes)?;
-    let shape = [offsets.len(), tensor.rank()];
-    let cells = offsets.device().grid_indices(shape).with((&offsets, &axes));
-    let coordinates = cells.map(|([found, axis], (offsets, axes))| {
-        let (stride, extent) = axes[axis];
-        (offsets[found] / stride % extent) as u32
-    });
-    collect(tensor.device(), &shape[..], coordinates)
+/// A number to divide by. A GPU multiplies by its reciprocal several times as fast.
+#[derive(Clone, Copy)]
+struct Divisor {
+    value: u64,
+    reciprocal: u64,
+}
+
+impl Divisor {
+    /// A `value` of 0 divides nothing, but may be the extent of an empty tensor.
+    fn new(value: usize) -> Self {
+        Self { value: value as u64, reciprocal: u64::MAX / value.max(1) as u64 }
+    }
+
+    /// The quotient and the remainder.
+    #[inline]
+    fn divide(self, number: u64) -> (u64, u64) {
+        // This is the quotient or one less.
+        let low = ((u128::from(number) * u128::from(self.reciprocal)) >> 64) as u64;
+        let rest = number - low * self.value;
+        if rest < self.value { (low, rest) } else { (low + 1, rest - self.value) }
+    }
 }

@@ -44,12 +44,7 @@ fn sort_rows<T: Element>(tensor: &Tensor, order: Order) -> Result<(DeviceVec<T::
             Order::Ascending => pairs.unzip()?,
             Order::Descending => pairs.rev().unzip()?,
         };
-        match rows {
-            0 => {}
-            // A whole vector gets the radix sort, which is faster than the merge sort of segments.
-            1 => keys.sort_with(&mut indices)?,
-            _ => keys.chunks_mut(width).sort_with(&mut indices)?,
-        }
+        keys.chunks_mut(width.max(1)).sort_with(&mut indices)?;
         Ok((keys, indices))
     })
 }

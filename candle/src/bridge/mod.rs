@@ -61,18 +61,28 @@ pub fn collect<T: Element>(
     shape: impl Into<Shape>,
     chain: impl DeviceIterator<Item = T>,
 ) -> Result<Tensor> {
-    let shape = shape.into();
+    create(device, shape.into(), &chain.device().clone(), |target| {
+        let len = target.len();
+        match chain.write_to(target)? {
+            written if written == len => Ok(()),
+            written => Err(Error::InvalidArgument(format!("the chain has {written} items, but the shape needs {len}"))),
+        }
+    })
+}
+
+/// A new tensor on `device`. `fill` writes all of its elements, by chains on `chain_device`.
+pub(crate) fn create<T: Element>(
+    device: &candle_core::Device,
+    shape: Shape,
+    chain_device: &Device,
+    fill: impl FnOnce(DeviceSliceMut<'_, T>) -> Result<()>,
+) -> Result<Tensor> {
     let len = shape.dims().iter().try_fold(1usize, |len, &extent| len.checked_mul(extent));
     let len = len.ok_or_else(|| Error::InvalidArgument(format!("the shape {shape:?} has too many elements")))?;
-    let chain_device = chain.device().clone();
-    let fill = |target: DeviceSliceMut<'_, T>| match chain.write_to(target)? {
-        written if written == len => Ok(()),
-        written => Err(Error::InvalidArgument(format!("the chain has {written} items, but the shape needs {len}"))),
-    };
     let storage = match device {
-        candle_core::Device::Cpu => Storage::Cpu(T::to_cpu_storage_owned(cpu::create(&chain_device, len, fill)?)),
+        candle_core::Device::Cpu => Storage::Cpu(T::to_cpu_storage_owned(cpu::create(chain_device, len, fill)?)),
         #[cfg(feature = "cuda")]
-        candle_core::Device::Cuda(gpu) => Storage::Cuda(cuda::create(gpu, &chain_device, len, fill)?),
+        candle_core::Device::Cuda(gpu) => Storage::Cuda(cuda::create(gpu, chain_device, len, fill)?),
         _ => return Err(Error::UnsupportedDevice(device.location())),
     };
     Ok(Tensor::from_storage(storage, shape, BackpropOp::none(), false))

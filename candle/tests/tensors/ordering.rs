@@ -22,6 +22,18 @@ fn sorts_are_candles() -> Result<()> {
 }
 
 #[test]
+fn rows_sort_alike_at_each_length_that_has_its_own_method() -> Result<()> {
+    for shape in [(9, 1000), (3, 20_001), (1, 20_001)] {
+        let x = (scattered(shape)? * 0.37)?;
+        let (values, indices) = on_cpu(&x)?.sort_last_dim(true)?;
+        let found = sort::<f32>(&x, Order::Ascending)?;
+        assert_same(&found.0, &values);
+        assert_same(&found.1, &indices);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_nan_is_greatest_and_the_zeros_are_equal() -> Result<()> {
     let x = Tensor::new(&[0.0, -f32::NAN, -0.0, f32::INFINITY, -1.0], &DEVICE)?;
     assert_eq!(elements::<u32>(&argsort::<f32>(&x, Order::Ascending)?)?, [4, 0, 2, 3, 1]);

@@ -27,8 +27,11 @@ fn unique_counts_each_value() -> Result<()> {
     assert_eq!(elements::<f32>(&values)?, expected.keys().map(|&value| value as f32).collect::<Vec<_>>());
     assert_eq!(elements::<u32>(&counts)?, expected.into_values().collect::<Vec<_>>());
 
-    let special = Tensor::new(&[f32::NAN, 0.0, -f32::NAN, -0.0, 0.0, 1.0], &DEVICE)?;
-    assert_eq!(elements::<u32>(&unique::<f32>(&special)?.1)?, [3, 1, 2]);
+    let special = [f32::NAN, -0.0, -f32::NAN, 0.0, 0.0, f32::INFINITY, -1e-45, f32::NEG_INFINITY];
+    let (values, counts) = unique::<f32>(&Tensor::new(&special, &DEVICE)?)?;
+    let expected = [f32::NEG_INFINITY, -1e-45, 0.0, f32::INFINITY, f32::NAN].map(f32::to_bits);
+    assert_eq!(Vec::from_iter(elements::<f32>(&values)?.into_iter().map(f32::to_bits)), expected);
+    assert_eq!(elements::<u32>(&counts)?, [1, 1, 3, 1, 2]);
     assert_eq!(unique::<f32>(&scattered(0)?)?.0.dims(), [0]);
     Ok(())
 }

@@ -19,7 +19,10 @@ fn check_element<T: Element>() -> Result<()> {
     assert_same(&sorted.1, &wide_sorted.1);
     assert_same(&top_k::<T>(&x, 5)?.1, &top_k::<f32>(&wide, 5)?.1);
     assert_same(&nonzero::<T>(&x)?, &nonzero::<f32>(&wide)?);
-    assert_same(&unique::<T>(&x)?.1, &unique::<f32>(&wide)?.1);
+    let distinct = unique::<T>(&x)?;
+    let wide_distinct = unique::<f32>(&wide)?;
+    assert_same(&distinct.0, &convert::<T>(&wide_distinct.0)?);
+    assert_same(&distinct.1, &wide_distinct.1);
     let expected = searchsorted::<f32>(&wide_sorted.0.get(1)?, &wide, Side::Right)?;
     assert_same(&searchsorted::<T>(&sorted.0.get(1)?, &x, Side::Right)?, &expected);
     Ok(())
