@@ -1,6 +1,6 @@
 //! Times each operation on `f32`, beside candle's where candle has one. `operations.py` times PyTorch on the same shapes.
 //!
-//! It uses GPU 0 with the feature `cuda`. Otherwise it uses the CPU, with shorter tensors.
+//! It uses GPU 0 with the feature `cuda`. Otherwise it uses the CPU, with shorter tensors. With `DEFAULT_POOL` set, it leaves the driver's memory pool as it is.
 
 use candle_core::{D, Device, Tensor};
 use std::time::Instant;
@@ -65,12 +65,32 @@ fn time_all(x: &Tensor) -> Result<()> {
     time(x, "sample_top_p", "warpline", || warpline_candle::sample::<f32>(x, top_p, 1))
 }
 
+/// Makes the pool that candle allocates from keep freed memory, as PyTorch's does. By default the driver takes it back at
+/// each synchronization, so each timed call of either library would map its result's memory anew.
+#[cfg(feature = "cuda")]
+fn keep_freed_memory(device: &Device) -> candle_core::Result<()> {
+    use candle_core::cuda::WrapErr;
+    use candle_core::cuda::cudarc::driver::{result, sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD};
+
+    let gpu = device.as_cuda_device()?.cuda_stream().context().cu_device();
+    let mut bytes = u64::MAX;
+    // SAFETY: the GPU is open, and this attribute is a `u64`.
+    unsafe {
+        let pool = result::device::get_mem_pool(gpu).w()?;
+        result::mem_pool::set_attribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut bytes).cast()).w()
+    }
+}
+
 fn main() -> Result<()> {
     let (device, shapes) = if cfg!(feature = "cuda") {
         (Device::new_cuda_with_stream(0)?, &[(16_384, 1024), (64, 131_072), (1, 131_072), (1, 1 << 24)][..])
     } else {
         (Device::Cpu, &[(16, 128), (1, 1024)][..])
     };
+    #[cfg(feature = "cuda")]
+    if std::env::var_os("DEFAULT_POOL").is_none() {
+        keep_freed_memory(&device)?;
+    }
     println!("operation,rows,width,library,microseconds");
     shapes.iter().try_for_each(|&shape| time_all(&Tensor::randn(0f32, 1.0, shape, &device)?))
 }
