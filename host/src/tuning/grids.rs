@@ -117,6 +117,26 @@ pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, le
     len.div_ceil(items).min(resident).max(len.div_ceil(1 << 31))
 }
 
+/// Whether a radix sort of segments of this `mean` and `longest` length should give each a small block.
+pub(crate) fn suit_small_blocks(mean: usize, longest: usize) -> bool {
+    mean >= knob("least_radix_sorted", 192) && longest <= knob("small_block_sorted", 2048)
+}
+
+/// Whether segments of this `mean` length repay the counters of a large block, in a radix sort.
+pub(crate) fn repay_large_blocks(mean: usize) -> bool {
+    mean >= knob("least_large_sorted", 1024)
+}
+
+/// Whether a radix sort wastes little by giving each segment the tiles of the `longest`. Chunks always pass.
+pub(crate) fn fill_their_tiles(mean: usize, longest: usize) -> bool {
+    mean >= longest / 2
+}
+
+/// The length by which to choose the tiles of a radix sort of `len` items. Large ones suit only segments that fill several.
+pub(crate) fn len_for_radix_tiles(len: usize, longest: usize) -> usize {
+    if longest >= knob("large_tiles_sorted", 1 << 16) { len } else { 0 }
+}
+
 /// Whether a radix selection in each of so many `segments` of `len` items is quicker than sorting them.
 pub(crate) fn are_segments_worth_selecting(len: usize, segments: usize) -> bool {
     len / knob("least_selected", 1025) >= segments
@@ -144,6 +164,13 @@ pub(crate) fn longest_piece(limits: Limits, len: usize, round: usize) -> usize {
     round << (len / (round * limits.multiprocessors * knob("chunk_warps", 256))).clamp(4, WARP).ilog2()
 }
 
+/// Whether searches repay the launch that samples their sorted `items`. Even items that the nearest cache holds are quicker
+/// to search by samples, since a warp's first steps then read few lines.
+pub(crate) fn is_index_worthwhile(limits: Limits, items: usize, queries: usize) -> bool {
+    let least_items = if fills_gpu(limits, queries / knob("many_searches", 32)) { 256 } else { 1 << 14 };
+    items >= least_items && queries >= items / 8 && fills_gpu(limits, queries)
+}
+
 /// Whether searches take so long that a look at the order of their queries costs little beside them.
 pub(crate) fn are_searches_many(limits: Limits, items: usize, queries: usize) -> bool {
     items >= 1 << 14 && fills_gpu(limits, queries / knob("many_searches", 32))
@@ -163,6 +190,11 @@ pub(crate) fn group_blocks(limits: Limits, shared_bytes: usize) -> usize {
 /// The fewest items that a warp takes of a row that it shares with others, in a top-k of each among `len` in all.
 pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
     (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
+}
+
+/// How many pieces' lists of `k` finalists one warp joins: about as many items as the shortest piece has.
+pub(crate) fn top_lists_joined(limits: Limits, k: usize) -> usize {
+    (limits.multiprocessors * 32 / k).max(2)
 }
 
 /// The pieces into which rows of `width` cells are cut for a top-k of each, where a warp takes a piece of one of `bands`.
