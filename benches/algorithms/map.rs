@@ -17,6 +17,9 @@ pub fn run(bench: &Bench) {
     bench.row("map.saxpy_f32", LONG, |row| saxpy(row, false));
     bench.row("map.saxpy_f32_waited", LONG, |row| saxpy(row, true));
     bench.row("map.gather_u32_waited", 1 << 26, gather);
+    bench.row("map.scale_12_bytes", 1 << 26, scale::<3>);
+    bench.row("map.scale_36_bytes", 1 << 24, scale::<9>);
+    bench.row("map.scale_64_bytes", 1 << 24, scale::<16>);
     let steps = black_box(4096);
     for len in [1 << 12, 1 << 14, 1 << 16] {
         bench.row("map.costly_f32", len, |row| costly(row, move |x| orbit(x, steps)));
@@ -73,6 +76,13 @@ fn gather(row: &Row) -> Result<()> {
     let gathered = table.iter().gather(indices.iter().map(|index| index as usize));
     row.host(12 * len, || gathered.clone().write_to(&mut out).map(drop))?;
     row.expect(indices.iter().zip(&out).with(&table).all(|((index, got), table)| got == table[index as usize])?)
+}
+
+/// Items that take several stores each. Every number depends on its item's first.
+fn scale<const N: usize>(row: &Row) -> Result<()> {
+    let x = row.random_arrays::<f32, N>(1, signed_fraction)?;
+    let scaled = |item: [f32; N]| item.map(|number| number * item[0]);
+    row.write(8 * N * row.len, x.iter().map(scaled), || Ok(x.to_vec()?.into_iter().map(scaled).collect()))
 }
 
 /// Few items that each take long, so that they need a thread each.

@@ -43,6 +43,12 @@ pub const PROGRAMS: &[(&str, Program)] = &[
         let pixels = bench.tabulate(width * width, |i| (below(3, i, 1 << 32) as u32).to_le_bytes())?;
         bench.scan(answers!(sample_image, places.iter(), [pixels], [width]))
     }),
+    ("march_ray", |bench| {
+        let width = 1000;
+        let is_fog = |i| below(2, i / 16, 4) == 0;
+        let densities = bench.tabulate(width * width, move |i| if is_fog(i) { below(1, i, 8) as u8 } else { 0 })?;
+        bench.map(answers!(march_ray, bench.device.range(0..size(1 << 21, 5000)), [densities], [width]))
+    }),
     ("first_peak", |bench| {
         let n = size(1 << 23, 5000);
         let (starts, len) = bench.starts(n, 32)?;
@@ -108,6 +114,25 @@ fn sample_image([x, y]: [u32; 2], pixels: impl Table<[u8; 4]>, width: usize) -> 
     let top = blend(pixels[corner], pixels[corner + 1], x % 256);
     let bottom = blend(pixels[corner + width], pixels[corner + width + 1], x % 256);
     u32::from_le_bytes(blend(top, bottom, y % 256))
+}
+
+/// The light that a slanting ray gathers in fog. It skips clear cells, and ends once little light passes.
+fn march_ray(ray: usize, densities: impl Table<u8>, width: usize) -> u32 {
+    let (width, ray) = (width as i32, ray as i32);
+    let (left, slope) = (ray % (width / 2), ray / (width / 2) % 128);
+    let (mut light, mut passing) = (0u32, 1u32 << 16);
+    for row in slope / 8..width / 4 + slope {
+        let density = u32::from(densities[(row * width + left + row * slope / 256) as usize]);
+        if density == 0 {
+            continue;
+        }
+        light += (passing * density) >> 8;
+        passing -= (passing * density) >> 6;
+        if passing < 1 << 10 {
+            break;
+        }
+    }
+    light
 }
 
 /// The height of the first pulse, which starts at 800 and ends below 100.

@@ -665,6 +665,26 @@ void time_sample_image(Bench& bench) {
   bench.scan(places, n, [=] __device__(uint2 place) { return sample_image(place, pixels, width); });
 }
 
+__device__ u32 march_ray(int ray, Table<u8> densities, int width) {
+  const int left = ray % (width / 2), slope = ray / (width / 2) % 128;
+  u32 light = 0, passing = 1 << 16;
+  for (int row = slope / 8; row < width / 4 + slope; ++row) {
+    const u32 density = densities[row * width + left + row * slope / 256];
+    if (density == 0) continue;
+    light += passing * density >> 8;
+    passing -= passing * density >> 6;
+    if (passing < 1 << 10) break;
+  }
+  return light;
+}
+
+void time_march_ray(Bench& bench) {
+  int width = 1000;
+  const auto density = [] __device__(int i) { return below(2, i / 16, 4) == 0 ? below(1, i, 8) : 0; };
+  const u8* densities = bench.tabulate<u8>(width * width, density);
+  bench.map(INDICES, size(1 << 21, 5000), [=] __device__(int ray) { return march_ray(ray, densities, width); });
+}
+
 __device__ u32 first_peak(int row, Table<u32> starts, Table<u16> samples) {
   u32 at = starts[row];
   const u32 end = starts[row + 1];
@@ -741,8 +761,8 @@ const std::pair<const char*, void (*)(Bench&)> PROGRAMS[] = {
     PROGRAM(probe_slots),    PROGRAM(probe_buckets), PROGRAM(test_bloom),      PROGRAM(intersect_lists),
     PROGRAM(star_join),      PROGRAM(collatz_steps), PROGRAM(gcd),             PROGRAM(digit_sum),
     PROGRAM(escape_time),    PROGRAM(dot_rows),      PROGRAM(dot_bf16),        PROGRAM(dot_sparse),
-    PROGRAM(nearest_centre), PROGRAM(sample_image),  PROGRAM(first_peak),      PROGRAM(deposit_charge),
-    PROGRAM(relax_edges),
+    PROGRAM(nearest_centre), PROGRAM(sample_image),  PROGRAM(march_ray),       PROGRAM(first_peak),
+    PROGRAM(deposit_charge), PROGRAM(relax_edges),
 };
 
 int main(int count, char** arguments) {

@@ -19,6 +19,14 @@ struct Saxpy {
   float a;
   __host__ __device__ float operator()(float x, float y) const { return a * x + y; }
 };
+template <int N>
+struct Scale {
+  __host__ __device__ Lanes<float, N> operator()(Lanes<float, N> item) const {
+    const float first = item.lanes[0];
+    for (float& number : item.lanes) number *= first;
+    return item;
+  }
+};
 struct SaxpyZipped {
   float a;
   template <class Tuple>
@@ -81,6 +89,22 @@ void gather(Row row) {
   row.expect(count_where(n, [=] __device__(int i) { return y[i] != x[indices[i]]; }) == 0);
 }
 
+// The plain kernel gives each number a thread, which coalesces its accesses but suits only so simple a function.
+template <int N>
+void scale(Row row) {
+  using Item = Lanes<float, N>;
+  const float* numbers = row.random<float>(row.n * N, 1, SignedFraction{});
+  Item* y = row.zeros<Item>(row.n);
+  const auto scaled = cuda::proclaim_copyable_arguments(Scale<N>{});
+  const Item* x = reinterpret_cast<const Item*>(numbers);
+  row.events("cub", 8.0 * N * row.n, [&] { CHECK(cub::DeviceTransform::Transform(x, y, row.n, scaled)); });
+  row.answer(y, row.n);
+  float* out = reinterpret_cast<float*>(y);
+  const auto scale_one = [=] __device__(int i, float number) { out[i] = number * numbers[i - i % N]; };
+  row.events("kernel", 8.0 * N * row.n, [&] { each_item(numbers, row.n * N, scale_one); });
+  row.answer(y, row.n);
+}
+
 template <class T, class F>
 void costly(Row row, F function) {
   const float* x = row.random<float>(row.n, 1, Fraction{});
@@ -98,6 +122,9 @@ int main() {
   saxpy({"map.saxpy_f32", LONG}, false);
   saxpy({"map.saxpy_f32_waited", LONG}, true);
   gather({"map.gather_u32_waited", 1 << 26});
+  scale<3>({"map.scale_12_bytes", 1 << 26});
+  scale<9>({"map.scale_36_bytes", 1 << 24});
+  scale<16>({"map.scale_64_bytes", 1 << 24});
   u32 steps = 4096;
   for (const int n : {1 << 12, 1 << 14, 1 << 16}) {
     costly<float>({"map.costly_f32", n}, [=] __device__(float x) { return orbit(x, steps); });

@@ -81,7 +81,7 @@ where
 {
     let segments = bounds.count() - 1;
     let keys = items.mapped(|key| key.ordered_bits().as_());
-    let least = tuning::top_piece(job.limits(), items.len, k);
+    let least = tuning::top_piece(job.limits(), items.len, k, keys.are_heavy(job));
     // SAFETY: each way puts every rank of every segment. Pieces are in bounds and have more than `k` items, and each has
     // room for its finalists.
     unsafe {

@@ -40,6 +40,11 @@ impl<S: Source> Dense<S> {
         if cost.is_heavy::<S>() || lacks_threads { 0 } else { self.len }
     }
 
+    /// Whether the items are looked up by position, at a cost that needs many threads.
+    pub(crate) fn are_heavy(self, job: &Job) -> bool {
+        if const { S::WIDEST == 0 } { job.cost_of(self.source).is_heavy::<S>() } else { false }
+    }
+
     pub(crate) fn mapped<U: Item, F: Fn(S::Item) -> U + Item>(self, function: F) -> Dense<Map<S, F>> {
         Dense { source: self.source.map(function), len: self.len }
     }

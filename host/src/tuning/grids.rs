@@ -187,9 +187,12 @@ pub(crate) fn group_blocks(limits: Limits, shared_bytes: usize) -> usize {
     limits.multiprocessors * fitting.min(knob("group_blocks", 16)).max(1)
 }
 
-/// The fewest items that a warp takes of a row that it shares with others, in a top-k of each among `len` in all.
-pub(crate) fn top_piece(limits: Limits, len: usize, k: usize) -> usize {
-    (len / (limits.multiprocessors * knob("top_warps", 16))).max(k * 32).max(limits.multiprocessors * 32).min(1 << 30)
+/// The fewest items that a warp takes of a row that it shares with others, in a top-k of each among `len` in all. A warp
+/// has few heavy items in flight, so those need more warps.
+pub(crate) fn top_piece(limits: Limits, len: usize, k: usize, are_heavy: bool) -> usize {
+    let parts = if are_heavy { knob("top_heavy_parts", 4) } else { 1 };
+    let piece = (len / (limits.multiprocessors * knob("top_warps", 16))).max(limits.multiprocessors * 32);
+    (piece / parts).max(k * 32).min(1 << 30)
 }
 
 /// How many pieces' lists of `k` finalists one warp joins: about as many items as the shortest piece has.
