@@ -3,10 +3,12 @@
 //! If each lane stores its own item piece by piece, every instruction writes a part of many 32-byte sectors, and each
 //! part costs the L2 cache as much as a whole sector. So a warp whose lanes have adjacent items first trades the pieces.
 
+use super::keep_together;
 use crate::instruction::{self, Shuffle};
 use crate::loops::unrolled;
 use crate::registers::{Registers, width};
 use crate::{Thread, WARP};
+use core::hint::select_unpredictable as select;
 use core::mem::MaybeUninit;
 
 /// More would take too many registers while they are traded.
@@ -108,7 +110,7 @@ impl Pieces {
                 let before = words;
                 for word in unrolled(len) {
                     let (own, further) = (before.get(word), before.get((word + (width << bit)) % len));
-                    words.set(word, if rotation >> bit & 1 == 1 { further } else { own });
+                    words.set(word, select(keep_together(rotation >> bit & 1 == 1), further, own));
                 }
             }
 
@@ -122,18 +124,18 @@ impl Pieces {
     /// For an even count, whose pieces have 16 bytes. Two neighbouring lanes write each sector together.
     #[inline(always)]
     unsafe fn store_in_pairs(&self, lane: usize, to: *mut Word) {
-        let (is_odd, len) = (lane % 2 == 1, self.count * 4);
+        let (is_odd, len) = (|| keep_together(lane % 2 == 1), self.count * 4);
         // The even lane writes the first half of each sector of both, and the odd lane the second half.
-        let of_even = if is_odd { to.wrapping_sub(len - 4) } else { to };
+        let of_even = to.wrapping_sub(lane % 2 * (len - 4));
         for sector in unrolled(self.count / 2) {
             let (mut for_even, mut for_odd) = (Registers::empty(), Registers::empty());
             // SAFETY: every index is below `len`, and the places are the two lanes'.
             unsafe {
                 for word in unrolled(4) {
                     let (first, second) = (self.words.get(8 * sector + word), self.words.get(8 * sector + 4 + word));
-                    let traded = shuffled(if is_odd { first } else { second }, Shuffle::Xor, 1);
-                    for_even.set(word, if is_odd { traded } else { first });
-                    for_odd.set(word, if is_odd { second } else { traded });
+                    let traded = shuffled(select(is_odd(), first, second), Shuffle::Xor, 1);
+                    for_even.set(word, select(is_odd(), traded, first));
+                    for_odd.set(word, select(is_odd(), second, traded));
                 }
                 for_even.store(of_even.wrapping_add(8 * sector), 4);
                 for_odd.store(of_even.wrapping_add(8 * sector + len), 4);
