@@ -7,7 +7,7 @@ here=$(dirname "$(realpath "$0")")
 BUILD=$(realpath -m "${BUILD:-$here/../target/benches}")
 CCCL=$(realpath -m "${CCCL:-$BUILD/cccl}")
 export BUILD CCCL NVCC=${NVCC:-nvcc} ARCH=${ARCH:-sm_90}
-mkdir -p "$BUILD/peers/programs"
+mkdir -p "$BUILD/peers/programs/drafts"
 cp "$here"/{run.sh,compare.py} "$BUILD"
 
 build_ours() {

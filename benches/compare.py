@@ -51,6 +51,8 @@ class Row:
         family = self.case.partition(".")[0]
         if any(variant.startswith("torch") for variant in self.peers):
             return "pytorch"
+        if self.case.startswith("program.draft_"):
+            return "drafts"
         if family in ("closure", "program"):
             return f"{family}s"
         if family == "boosting":

@@ -14,7 +14,8 @@ TITLES = {
     "cub": "Algorithms, against CUB and Thrust",
     "kernels": "Algorithms, against plain CUDA",
     "closures": "Closures, against the same lines in CUDA",
-    "programs": "Whole programs, against hand-written CUDA",
+    "drafts": "First drafts, against hand-written CUDA",
+    "programs": "Whole programs that the library was tuned on, against hand-written CUDA",
     "pytorch": "Softmax and sampling, against PyTorch",
     "xgboost": "Boosting, against XGBoost",
 }
@@ -29,7 +30,7 @@ def family(row: Row) -> str:
         case "closure":
             return rest[0]
         case "program":
-            return re.sub(rf"^({SHARED_LINES})_.*", r"\1", rest[0])
+            return re.sub(rf"^({SHARED_LINES})_.*", r"\1", rest[0]).removeprefix("draft_")
         case "boosting":
             return rest[1].rpartition("_")[0]
         case _:

@@ -11,6 +11,7 @@ mod bfs;
 mod brc;
 mod cg;
 mod compute;
+mod drafts;
 mod grid;
 mod group_by;
 mod hash;
@@ -65,6 +66,12 @@ const PROGRAMS: &[(Program, &str)] = &[
     (sketch::run, "median hll"),
     (strings::run, "word_count string_sort string_take"),
     (tpch::run, "tpch_q1 tpch_q3"),
+    (drafts::bm25::run, "draft_bm25"),
+    (drafts::kalman::run, "draft_kalman"),
+    (drafts::kmer_count::run, "draft_kmer_count"),
+    (drafts::merkle_tree::run, "draft_merkle_tree"),
+    (drafts::rolling_stats::run, "draft_rolling_stats"),
+    (drafts::stereo::run, "draft_stereo"),
 ];
 
 fn main() -> Result<ExitCode> {
