@@ -39,21 +39,22 @@ impl Cost {
     /// Bounds unrolled code, which the driver must compile on first use.
     const LONGEST_CODE: usize = 4096;
 
+    /// How many compute something, with each loop counted once.
     #[inline(always)]
-    pub(crate) fn instructions(self) -> usize {
+    pub fn instructions(self) -> usize {
         usize::from(self.0 as u16)
     }
 
-    /// Whether its code is so long that starting a thread costs little beside it.
+    /// Whether its code is long, and more than arithmetic. Starting a thread costs little beside such code.
     #[inline(always)]
-    pub(crate) fn is_long(self) -> bool {
-        self.instructions() >= Self::SLOW
+    pub(crate) fn is_intricate(self) -> bool {
+        (self.instructions() >= Self::SLOW) & (self.0 & (Self::LOOPS | Self::LOOKS_UP) != 0)
     }
 
     /// Whether it takes so long that a thread should have one item at a time.
     #[inline(always)]
     pub fn is_slow(self) -> bool {
-        (self.0 & Self::LOOPS != 0) | self.is_long()
+        (self.0 & Self::LOOPS != 0) | (self.instructions() >= Self::SLOW)
     }
 
     /// Whether making an item is so costly that occupancy and L1 cache matter more than wide loads. A kernel should then

@@ -68,6 +68,8 @@ impl Track {
 pub trait Tracks: Item {
     /// Whether each line's items are adjacent.
     const ARE_ADJACENT: bool;
+    /// Whether the lines may have any lengths.
+    const ARE_UNEVEN: bool = false;
 
     fn lines(&self) -> usize;
 
@@ -78,6 +80,7 @@ pub trait Tracks: Item {
 
 impl<B: Bounds> Tracks for B {
     const ARE_ADJACENT: bool = true;
+    const ARE_UNEVEN: bool = B::ARE_STORED;
 
     #[inline(always)]
     fn lines(&self) -> usize {

@@ -110,6 +110,31 @@ fn a_long_step_with_effects_takes_each_item_once() {
     });
 }
 
+/// So many costly steps are shared out in order of their lines' lengths, which must change no result.
+#[test]
+fn many_uneven_lines_keep_their_outputs_and_states() {
+    fn long_step(state: &mut u32, item: u32) -> u32 {
+        (0..32).fold(item, |item, _| step(state, item).rotate_left(5) ^ item)
+    }
+    on_devices(|device| {
+        let lens = (0..1500 * device.multiprocessors().max(2)).map(|line| line * 7919 % 101 * (line % 5));
+        let offsets: Vec<usize> = [0].into_iter().chain(serial_scan(lens, |a, b| a + b)).collect();
+        let host = random_below(offsets[offsets.len() - 1], 1, 1000);
+        let (mut want, mut want_states) = (Vec::new(), Vec::new());
+        for line in offsets.windows(2).map(|ends| &host[ends[0]..ends[1]]) {
+            let mut state = line.first().map_or(0, |&item| start(item));
+            want.extend(line.iter().map(|&item| long_step(&mut state, item)));
+            want_states.push(state);
+        }
+
+        let (items, offsets) = (device.upload(&host)?, device.upload(&offsets)?);
+        let mut states = device.repeat(0, want_states.len()).collect()?;
+        assert_items(items.iter().segments(&offsets).walk(start, long_step).keep_final_states(&mut states), want);
+        assert_same(&states.to_vec()?, &want_states);
+        Ok(())
+    });
+}
+
 #[test]
 fn a_walk_reaches_past_32_bits() {
     on_devices(|device| {

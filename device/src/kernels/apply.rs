@@ -39,7 +39,7 @@ enum Way {
     /// One at a time, with one copy of the closures' code.
     Singly,
     /// Only one. In a loop, the optimiser would compute the invariants of all a long closure's branches beforehand, and
-    /// keep them in registers.
+    /// keep them in registers. Plain arithmetic gains from a loop, which keeps its constants in registers.
     Once,
 }
 
@@ -50,7 +50,7 @@ pub struct Sharing {
     pub rows: usize,
     /// For slow closures, the most threads of a block: whole warps.
     pub block_threads: usize,
-    /// For slow closures, the most threads in all, unless the closures are long.
+    /// For slow closures, the most threads in all, unless each thread takes only one item.
     pub all_threads: usize,
 }
 
@@ -73,7 +73,7 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
     #[inline(always)]
     fn way(Costs { source, rest }: Costs) -> Way {
         let copies = 2 * Self::ROWS * Self::VECTOR + Self::BATCH;
-        if source.is_long() | rest.is_long() {
+        if source.is_intricate() | rest.is_intricate() {
             Way::Once
         } else if source.is_slow() | rest.is_slow() | !source.can_unroll(copies) | !rest.can_unroll(copies) {
             Way::Singly

@@ -4,7 +4,7 @@ use crate::registers::{Registers, items_in, larger, smaller};
 use crate::sink::Sink;
 use crate::source::{Fit, Source};
 use crate::walk::{Track, Tracks, Walker};
-use crate::{ByGeneration, Cost, Kernel, Shape, SharedMemory, Thread, instruction};
+use crate::{ByGeneration, Cost, DevicePtr, Kernel, Shape, SharedMemory, Thread, instruction};
 use core::mem::MaybeUninit;
 
 const MOST_ROWS: usize = 16;
@@ -20,6 +20,8 @@ pub struct Walk<S, L, W, K, E, H> {
     pub shape: H,
     pub source: S,
     pub tracks: L,
+    /// Each thread's line, if that is not the one of its own number. Only uneven lines may have an order.
+    pub order: Option<DevicePtr<u32>>,
     pub walker: W,
     /// Gets each item's output.
     pub outputs: K,
@@ -130,10 +132,13 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, thread: Thread<'_>, _: SharedMemory) {
-        let line = thread.block() * H::THREADS + thread.index();
-        if line < self.tracks.lines() {
-            // SAFETY: the line exists.
-            thread.guard(|| unsafe { self.states.put(line, self.walk(self.tracks.track(line))) });
+        let number = thread.block() * H::THREADS + thread.index();
+        if number < self.tracks.lines() {
+            // SAFETY: an order holds each line once, so the line exists.
+            unsafe {
+                let line = self.order.filter(|_| L::ARE_UNEVEN).map_or(number, |order| order.read(number) as usize);
+                thread.guard(|| self.states.put(line, self.walk(self.tracks.track(line))));
+            }
         }
     }
 }

@@ -110,6 +110,13 @@ pub(crate) fn slow_block_threads(limits: Limits, len: usize) -> usize {
     WARP << warps.clamp(1, knob("slow_block_warps", 4)).ilog2()
 }
 
+/// Whether so many `lines` of a walk repay a sort by length: the steps of its `len` items, with these `instructions` each,
+/// must be what takes the time, and must take much longer than the sort. Such lines are fewer than 2^32.
+pub(crate) fn are_lines_worth_ordering(limits: Limits, lines: usize, len: usize, instructions: usize) -> bool {
+    let is_long = len.saturating_mul(instructions) / limits.multiprocessors >= knob("ordered_walk_work", 1 << 24);
+    fills_gpu(limits, lines) && u32::try_from(lines).is_ok() && instructions >= knob("ordered_step", 48) && is_long
+}
+
 /// A block for each `items`, up to as many as are resident at once, but enough that no counter of 32 bits overflows.
 pub(crate) fn tally_blocks(limits: Limits, shared_bytes: usize, items: usize, len: usize) -> usize {
     let resident =
