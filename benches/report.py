@@ -15,7 +15,7 @@ TITLES = {
     "kernels": "Algorithms, against plain CUDA",
     "closures": "Closures, against the same lines in CUDA",
     "drafts": "First drafts, against hand-written CUDA",
-    "programs": "Whole programs that the library was tuned on, against hand-written CUDA",
+    "programs": "Tuned programs, against hand-written CUDA",
     "pytorch": "Softmax and sampling, against PyTorch",
     "xgboost": "Boosting, against XGBoost",
 }
