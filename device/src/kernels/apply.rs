@@ -118,10 +118,9 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
             kernel.tile = kernel.threads * if way == Way::Once { 1 } else { sharing.rows.clamp(1, 4) };
         }
         let blocks = len.saturating_add(kernel.skew).div_ceil(kernel.tile);
-        let most_blocks = sharing.all_threads.div_ceil(kernel.threads);
-        if way == Way::Singly && blocks > most_blocks {
-            (kernel.tile, kernel.takes_turns) = (kernel.threads, true);
-            return (kernel, most_blocks);
+        if way == Way::Singly && blocks.saturating_mul(kernel.threads) > sharing.all_threads {
+            (kernel.threads, kernel.tile, kernel.takes_turns) = (H::THREADS, H::THREADS, true);
+            return (kernel, sharing.all_threads.div_ceil(H::THREADS));
         }
         (kernel, blocks)
     }

@@ -103,11 +103,13 @@ pub(crate) fn walking_threads(limits: Limits, table_bytes: usize, len: usize) ->
     if table_bytes / 128 < len { usize::MAX } else { limits.multiprocessors * knob("walking_threads", BUSY_THREADS) }
 }
 
-/// The threads of a block that runs slow closures on `len` items. Small blocks spread a few items over all
-/// multiprocessors, fit beside each other however many registers they take, and wait less for their slowest warp.
+/// The threads of a block that runs slow closures on `len` items.
+///
+/// In one wave, each multiprocessor should get a block, but many small ones are dealt out unevenly. In several waves, small
+/// blocks fit beside each other however many registers they take, and wait less for their slowest warp.
 pub(crate) fn slow_block_threads(limits: Limits, len: usize) -> usize {
-    let warps = len / (limits.multiprocessors * WARP);
-    WARP << warps.clamp(1, knob("slow_block_warps", 4)).ilog2()
+    let most_warps = if fills_gpu(limits, len) { knob("slow_block_warps", 4) } else { 8 };
+    WARP << (len / (limits.multiprocessors * WARP)).clamp(1, most_warps).ilog2()
 }
 
 /// Whether so many `lines` of a walk repay a sort by length: the steps of its `len` items, with these `instructions` each,
