@@ -19,7 +19,8 @@ pub struct Apply<S, K, H> {
     threads: usize,
     /// Items for each block.
     tile: usize,
-    /// The items that the first block lacks, so that the others start where the sink is aligned.
+    /// The items that the first block lacks, so that the others start where the sink is aligned. It is negative for
+    /// a later part of the blocks.
     skew: usize,
     /// The first and the last item at which a tile can start and go by vectors.
     wide: [usize; 2],
@@ -125,6 +126,11 @@ impl<S: Source, K: Sink<S::Item>, H: Shape> Apply<S, K, H> {
         (kernel, blocks)
     }
 
+    /// The kernel that starts at block `first` of this one's, for blocks that are too many for one launch.
+    pub fn skipping(self, first: usize) -> Self {
+        Self { skew: self.skew.wrapping_sub(first * self.tile), ..self }
+    }
+
     /// Puts an item whose neighbours are the neighbouring lanes'. A wide one is stored together with theirs.
     #[inline(always)]
     unsafe fn put(&self, index: usize, item: S::Item) {
@@ -225,7 +231,7 @@ unsafe impl<S: Source, K: Sink<S::Item>, H: Shape> Kernel for Apply<S, K, H> {
                     false => self.apply_vectors(thread, start, Fit::Inside),
                 };
             }
-            let (first, end) = (if thread.block() == 0 { 0 } else { start }, self.len.min(start.wrapping_add(tile)));
+            let (first, end) = (start.cast_signed().max(0) as usize, self.len.min(start.wrapping_add(tile)));
             if way == Way::Once {
                 if first + thread.index() < end {
                     self.put(first + thread.index(), load_item(&self.source, first + thread.index()));

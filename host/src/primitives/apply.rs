@@ -2,13 +2,18 @@ use super::Dense;
 use crate::backend::cpu;
 use crate::runtime::{Job, Scratch};
 use crate::tuning::{self, with_shape};
-use crate::{Item, Result};
+use crate::{Error, Item, Result};
 use std::ops::Range;
 use warpline_device::kernels::{Apply, Sharing};
 use warpline_device::loops::rolled_by;
 use warpline_device::sink::{Discard, Present, Sink, Store};
 use warpline_device::source::{Counter, Slice, Source};
 use warpline_device::{DevicePtr, Shape};
+
+/// A lazy input may have more items than fit in any memory. A count past this is more likely a mistake.
+const MOST_ITEMS: usize = 1 << 44;
+/// A launch may have fewer than 2^31 blocks. The unit tests reach the limit sooner.
+const LAUNCH_BLOCKS: usize = if cfg!(test) { 3 } else { 1 << 30 };
 
 /// Hands each item to the sink.
 pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<S>, sink: K) -> Result<()> {
@@ -37,8 +42,12 @@ unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, inp
         },
     };
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, sharing);
-    // SAFETY: by this module's contract; the blocks are the kernel's own.
-    unsafe { job.launch(kernel, blocks) }
+    if input.len > MOST_ITEMS {
+        return Err(Error::TooLong);
+    }
+    // SAFETY: by this module's contract; the launches have each of the kernel's blocks once.
+    let launch_from = |first: usize| unsafe { job.launch(kernel.skipping(first), (blocks - first).min(LAUNCH_BLOCKS)) };
+    (0..blocks).step_by(LAUNCH_BLOCKS).try_for_each(launch_from)
 }
 
 /// Calls `function` on each item.
@@ -129,6 +138,18 @@ mod tests {
             (Store(DevicePtr::new(std::ptr::null_mut())), Sharing { rows: 1, block_threads: 32, all_threads: 32 });
         let (kernel, _) = Apply::new(shape, source, sink, 0, Costs::default(), sharing);
         Costs::new(crate::backend::costs_of(crate::backend::KernelCall::new(&kernel, 0).key)).source
+    }
+
+    #[test]
+    fn blocks_that_take_several_launches_cover_each_item_once() -> Result<()> {
+        use crate::prelude::*;
+        let numbers = Device::emulator(0).range(0..9001u32).collect()?;
+        let mut sums = numbers.try_clone()?;
+        let stirred = |x: u32| (0..x % 5).fold(x, |x, _| x ^ x >> 3);
+        sums.slice_mut(1..).update(|x| 2 * x)?;
+        sums.update_with(numbers.iter().map(stirred), |sum, x| sum + x)?;
+        assert_eq!(sums.to_vec()?, (0..9001).map(|x| 2 * x + stirred(x)).collect::<Vec<_>>());
+        Ok(())
     }
 
     #[test]
