@@ -131,3 +131,20 @@ impl<T: Item + 'static> DeviceVec<T> {
         Ok(())
     }
 }
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests {
+    use crate::{Result, prelude::*};
+
+    /// In unit tests, a launch of a map has only three blocks.
+    #[test]
+    fn blocks_that_take_several_launches_cover_each_item_once() -> Result<()> {
+        let numbers = Device::emulator(0).range(0..9001u32).collect()?;
+        let mut sums = numbers.try_clone()?;
+        let stirred = |x: u32| (0..x % 5).fold(x, |x, _| x ^ x >> 3);
+        sums.slice_mut(1..).update(|x| 2 * x)?;
+        sums.update_with(numbers.iter().map(stirred), |sum, x| sum + x)?;
+        assert_eq!(sums.to_vec()?, (0..9001).map(|x| 2 * x + stirred(x)).collect::<Vec<_>>());
+        Ok(())
+    }
+}

@@ -141,18 +141,6 @@ mod tests {
     }
 
     #[test]
-    fn blocks_that_take_several_launches_cover_each_item_once() -> Result<()> {
-        use crate::prelude::*;
-        let numbers = Device::emulator(0).range(0..9001u32).collect()?;
-        let mut sums = numbers.try_clone()?;
-        let stirred = |x: u32| (0..x % 5).fold(x, |x, _| x ^ x >> 3);
-        sums.slice_mut(1..).update(|x| 2 * x)?;
-        sums.update_with(numbers.iter().map(stirred), |sum, x| sum + x)?;
-        assert_eq!(sums.to_vec()?, (0..9001).map(|x| 2 * x + stirred(x)).collect::<Vec<_>>());
-        Ok(())
-    }
-
-    #[test]
     #[cfg_attr(not(target_os = "linux"), ignore = "needs the compile step")]
     fn the_compile_step_sees_loops_and_look_ups() {
         let words = Slice(DevicePtr::<u32>::new(std::ptr::null_mut()));
