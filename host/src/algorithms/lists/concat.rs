@@ -69,6 +69,7 @@ unsafe fn join<T: Item + 'static>(
 
 /// # Safety
 /// As for [`join`], and the lists have `total` bytes.
+#[inline] // It is not generic, so this crate would otherwise hold its kernels for every program.
 unsafe fn join_bytes(
     job: &Job,
     starts: DevicePtr<DevicePtr<u8>>,
