@@ -1,6 +1,7 @@
 //! Times each operation on `f32`, beside candle's where candle has one. `operations.py` times PyTorch on the same shapes.
 //!
-//! It uses GPU 0 with the feature `cuda`. Otherwise it uses the CPU, with shorter tensors. With `DEFAULT_POOL` set, it leaves the driver's memory pool as it is.
+//! It uses GPU 0 with the feature `cuda`. Otherwise it uses the CPU, with shorter tensors. With `DEFAULT_POOL` set, it
+//! leaves the driver's memory pool as it is.
 
 use candle_core::{D, Device, Tensor};
 use std::time::Instant;

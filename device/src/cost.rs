@@ -39,13 +39,13 @@ impl Cost {
     /// Bounds unrolled code, which the driver must compile on first use.
     const LONGEST_CODE: usize = 4096;
 
-    /// How many compute something, with each loop counted once.
+    /// The number of its instructions, without loads and stores. A loop's body counts once.
     #[inline(always)]
     pub fn instructions(self) -> usize {
         usize::from(self.0 as u16)
     }
 
-    /// Whether its code is long, and more than arithmetic. Starting a thread costs little beside such code.
+    /// Whether its code is long, and has a loop or a look-up. Starting a thread costs little beside such code.
     #[inline(always)]
     pub(crate) fn is_intricate(self) -> bool {
         (self.instructions() >= Self::SLOW) & (self.0 & (Self::LOOPS | Self::LOOKS_UP) != 0)

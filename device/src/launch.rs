@@ -24,7 +24,8 @@ pub unsafe trait Kernel: Copy + Send + Sync {
     #[doc(hidden)]
     const RESIDENT_BLOCKS_BY_GENERATION: ByGeneration = [Self::RESIDENT_BLOCKS; GENERATIONS.len()];
 
-    /// The threads of this launch's blocks: whole warps, and at most `THREADS`. With fewer, it may use no block collective.
+    /// The threads of each block in this launch: whole warps, and at most `THREADS`. A kernel that asks for fewer must
+    /// not use a block's collectives.
     #[doc(hidden)]
     fn threads(&self) -> usize {
         Self::THREADS

@@ -44,7 +44,8 @@ pub(crate) unsafe fn store_coalesced<T: Copy>(items: &Registers<T>, to: *mut T, 
 }
 
 impl Thread<'_> {
-    /// What [`store_coalesced`] does in a whole warp, for a test to call where a device cannot tell that it has one.
+    /// The trade and the stores of [`store_coalesced`], for tests. The emulator would otherwise never run them, since it
+    /// cannot tell that a whole warp has reached a store.
     ///
     /// # Safety
     /// All lanes call it, with adjacent places that are aligned. An item has up to 128 bytes, in several pieces of 4 or more.
@@ -95,8 +96,8 @@ impl Pieces {
         let (mut words, len) = (self.words, count * width);
         // SAFETY: every index is below `len`, and the rows tile the warp's places.
         unsafe {
-            // Lane `s` has the warp's pieces `s * count + piece`. An odd count has an inverse modulo 32, so for each
-            // `piece`, every lane wants it of exactly one other.
+            // Piece `p` of lane `s` must go to lane `(s * count + p) % 32`. An odd count has an inverse modulo 32, so one
+            // shuffle delivers piece `p` of all lanes, and each lane can compute where its own comes from.
             let inverse = count.wrapping_mul(2usize.wrapping_sub(count * count));
             for word in unrolled(len) {
                 let giver = lane.wrapping_sub(word / width).wrapping_mul(inverse);

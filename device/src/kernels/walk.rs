@@ -20,7 +20,7 @@ pub struct Walk<S, L, W, K, E, H> {
     pub shape: H,
     pub source: S,
     pub tracks: L,
-    /// Each thread's line, if that is not the one of its own number. Only uneven lines may have an order.
+    /// The line that each thread walks. Without it, thread `i` walks line `i`. It is read only if the lines are uneven.
     pub order: Option<DevicePtr<u32>>,
     pub walker: W,
     /// Gets each item's output.

@@ -12,7 +12,7 @@ use warpline_device::{DevicePtr, Shape};
 
 /// A lazy input may have more items than fit in any memory. A count past this is more likely a mistake.
 const MOST_ITEMS: usize = 1 << 44;
-/// A launch may have fewer than 2^31 blocks. The unit tests reach the limit sooner.
+/// The most blocks of one launch, which CUDA limits to 2^31 - 1. Unit tests get few, so that they take several launches.
 const LAUNCH_BLOCKS: usize = if cfg!(test) { 3 } else { 1 << 30 };
 
 /// Hands each item to the sink.
@@ -28,6 +28,9 @@ pub(crate) unsafe fn apply<S: Source, K: Sink<S::Item>>(job: &Job, input: Dense<
 }
 
 unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, input: Dense<S>, sink: K) -> Result<()> {
+    if input.len > MOST_ITEMS {
+        return Err(Error::TooLong);
+    }
     let costs = job.costs::<Apply<S, K, H>>();
     // The lanes of a loop over atomics drift apart, and would take their later items alone.
     let can_drift = costs.source.is_slow() && !job.is_pure();
@@ -42,9 +45,6 @@ unsafe fn launch<H: Shape, S: Source, K: Sink<S::Item>>(shape: H, job: &Job, inp
         },
     };
     let (kernel, blocks) = Apply::new(shape, input.source, sink, input.len, costs, sharing);
-    if input.len > MOST_ITEMS {
-        return Err(Error::TooLong);
-    }
     // SAFETY: by this module's contract; the launches have each of the kernel's blocks once.
     let launch_from = |first: usize| unsafe { job.launch(kernel.skipping(first), (blocks - first).min(LAUNCH_BLOCKS)) };
     (0..blocks).step_by(LAUNCH_BLOCKS).try_for_each(launch_from)

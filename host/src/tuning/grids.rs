@@ -105,15 +105,16 @@ pub(crate) fn walking_threads(limits: Limits, table_bytes: usize, len: usize) ->
 
 /// The threads of a block that runs slow closures on `len` items.
 ///
-/// In one wave, each multiprocessor should get a block, but many small ones are dealt out unevenly. In several waves, small
-/// blocks fit beside each other however many registers they take, and wait less for their slowest warp.
+/// If all blocks are resident at once, they are as large as still gives each multiprocessor one, because the GPU deals
+/// out many small blocks unevenly. Otherwise they are smaller, which wastes fewer registers and shortens the wait for a
+/// block's slowest warp.
 pub(crate) fn slow_block_threads(limits: Limits, len: usize) -> usize {
     let most_warps = if fills_gpu(limits, len) { knob("slow_block_warps", 4) } else { 8 };
     WARP << (len / (limits.multiprocessors * WARP)).clamp(1, most_warps).ilog2()
 }
 
-/// Whether so many `lines` of a walk repay a sort by length: the steps of its `len` items, with these `instructions` each,
-/// must be what takes the time, and must take much longer than the sort. Such lines are fewer than 2^32.
+/// Whether a walk should first sort its `lines` by length. They have `len` items in all, and each item takes so many
+/// `instructions`. The walk must be bound by arithmetic, and take much longer than the sort. It is false from 2^32 lines on.
 pub(crate) fn are_lines_worth_ordering(limits: Limits, lines: usize, len: usize, instructions: usize) -> bool {
     let is_long = len.saturating_mul(instructions) / limits.multiprocessors >= knob("ordered_walk_work", 1 << 24);
     fills_gpu(limits, lines) && u32::try_from(lines).is_ok() && instructions >= knob("ordered_step", 48) && is_long
@@ -176,13 +177,18 @@ pub(crate) fn longest_piece(limits: Limits, len: usize, round: usize) -> usize {
 /// Whether searches repay the launch that samples their sorted `items`. Even items that the nearest cache holds are quicker
 /// to search by samples, since a warp's first steps then read few lines.
 pub(crate) fn is_index_worthwhile(limits: Limits, items: usize, queries: usize) -> bool {
-    let least_items = if fills_gpu(limits, queries / knob("many_searches", 32)) { 256 } else { 1 << 14 };
+    let least_items = if are_queries_many(limits, queries) { 256 } else { 1 << 14 };
     items >= least_items && queries >= items / 8 && fills_gpu(limits, queries)
 }
 
 /// Whether searches take so long that a look at the order of their queries costs little beside them.
 pub(crate) fn are_searches_many(limits: Limits, items: usize, queries: usize) -> bool {
-    items >= 1 << 14 && fills_gpu(limits, queries / knob("many_searches", 32))
+    items >= 1 << 14 && are_queries_many(limits, queries)
+}
+
+/// Whether the queries of a search fill the GPU many times over.
+fn are_queries_many(limits: Limits, queries: usize) -> bool {
+    fills_gpu(limits, queries / knob("many_searches", 32))
 }
 
 /// The most groups for which two blocks have room, if each takes `bytes` of a block.

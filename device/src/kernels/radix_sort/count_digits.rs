@@ -22,8 +22,8 @@ pub struct CountDigits<K, B, H> {
     pub counts: DevicePtr<usize>,
     /// Zero. It gets a bit for each place whose digit is not the same in all keys.
     pub varying: DevicePtr<u32>,
-    /// Aligned room for the keys of one whole segment. If a few of them vary in an odd number of places, all are copied there on the way,
-    /// which costs half as much as a copy after the passes.
+    /// Aligned room for the keys of one whole segment. If a few of them vary in an odd number of places, all are
+    /// copied there on the way, which costs half as much as a copy after the passes.
     pub spare: Option<DevicePtr<K>>,
 }
 

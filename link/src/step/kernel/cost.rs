@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 const LOOPS: u32 = 1 << 16;
 const LOOKS_UP: u32 = 1 << 17;
-/// The instructions from which `device/src/cost.rs` calls a closure long.
+/// The least instructions of a long closure. It equals `Cost::SLOW` in `device/src/cost.rs`.
 const LONG: usize = 256;
 
 const UNROLL: &str = "jump-threading,loop-mssa(loop-rotate),instcombine,loop(indvars,loop-deletion,loop-unroll-full),\

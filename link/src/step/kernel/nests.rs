@@ -22,11 +22,7 @@ fn find_nest(function: Value) -> Option<(Loop, Loop)> {
         let [next] = header.successors()[..] else { return None };
         let outer = flow.loop_at(header).filter(|_| next != header)?;
         let inner = flow.loop_at(next)?;
-        // A nest that the programmer wrote starts its inner counter afresh.
-        let goes_on = |phi: &Value| header.phis().contains(&phi.incoming_from(header));
-        let is_harmless = |&invariant: &Value| !has_effect(invariant) && !is_division(invariant);
-        let hoisted = hoisted_into(header);
-        if !(hoisted.is_empty() || next.phis().iter().all(goes_on) && hoisted.iter().all(is_harmless)) {
+        if !can_empty_header(header, next) {
             return None;
         }
         let is_only_way_in = next.predecessors().len() == inner.latches.len() + 1;
@@ -45,7 +41,16 @@ fn hoisted_into(header: Block) -> Vec<Value> {
     instructions
 }
 
-/// Computes what was [`hoisted_into`] the header on each way to it instead, so that the header holds only `phi`s.
+/// Whether an outer loop's header holds only `phi`s, or should be made to by [`empty_header`].
+fn can_empty_header(outer: Block, inner: Block) -> bool {
+    let hoisted = hoisted_into(outer);
+    // In a nest that the programmer wrote, the inner counter starts afresh. After a `continue` it resumes.
+    let resumes = inner.phis().iter().all(|phi| outer.phis().contains(&phi.incoming_from(outer)));
+    let can_move = hoisted.iter().all(|&instruction| !has_effect(instruction) && !is_division(instruction));
+    hoisted.is_empty() || (resumes && can_move)
+}
+
+/// Moves the instructions that were [`hoisted_into`] the header to its predecessors, so that it holds only `phi`s.
 fn empty_header(header: Block) {
     for hoisted in hoisted_into(header) {
         let phi = Builder::before(header.start()).phi(hoisted.ty());
